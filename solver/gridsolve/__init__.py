@@ -1,0 +1,1 @@
+"""A distributed solver for games on large grids."""

@@ -1,0 +1,1 @@
+"""Rules, notation and kernels. Nothing here knows of storage, Ray or the terminal."""

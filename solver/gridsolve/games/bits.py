@@ -1,0 +1,97 @@
+"""Machine instructions for kernels. All words are int64, so that Numba never mixes signs into floats."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+_BYTE, _INT, _WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
+_LANES = ir.VectorType(_BYTE, 8)
+
+
+def _word_operation(arity: int, emit: Callable[..., Any]) -> Callable[..., int]:
+    signature = types.int64(*[types.int64] * arity)
+
+    def generate(context: Any, builder: Any, signature: Any, words: Any) -> Any:
+        return emit(builder, *words)
+
+    def unary(typing: Any, a: Any) -> Any:
+        return signature, generate
+
+    def binary(typing: Any, a: Any, b: Any) -> Any:
+        return signature, generate
+
+    return cast(Callable[..., int], intrinsic(unary if arity == 1 else binary))
+
+
+def _lanewise(emit: Callable[..., Any]) -> Callable[..., int]:
+    """An operation on two words, each taken as eight signed bytes."""
+
+    def on_words(builder: Any, a: Any, b: Any) -> Any:
+        return builder.bitcast(emit(builder, builder.bitcast(a, _LANES), builder.bitcast(b, _LANES)), _WORD)
+
+    return _word_operation(2, on_words)
+
+
+def _shuffle(builder: Any, source: Any, order: Any) -> Any:
+    # Sixteen lanes, spelt out one by one: LLVM turns exactly this into one instruction where there is one.
+    pair, wide = ir.VectorType(_WORD, 2), ir.VectorType(_BYTE, 16)
+    source, order = (
+        builder.bitcast(builder.insert_element(pair(None), word, _INT(0)), wide) for word in (source, order)
+    )
+    picked = wide(None)
+    for lane in map(_INT, range(8)):
+        chosen = builder.extract_element(source, builder.extract_element(order, lane))
+        picked = builder.insert_element(picked, chosen, lane)
+    return builder.extract_element(builder.bitcast(picked, pair), _INT(0))
+
+
+popcount = _word_operation(1, lambda builder, word: builder.ctpop(word))
+lowest_bit = _word_operation(1, lambda builder, word: builder.cttz(word, ir.IntType(1)(0)))
+"""The index of the lowest set bit, or 64."""
+shift_right = _word_operation(2, lambda builder, word, by: builder.lshr(word, by))
+"""Shifts zeros in, unlike >>, and vectorises."""
+lanes_add = _lanewise(lambda builder, a, b: builder.add(a, b))
+lanes_subtract = _lanewise(lambda builder, a, b: builder.sub(a, b))
+lanes_max = _lanewise(lambda builder, a, b: builder.select(builder.icmp_signed(">", a, b), a, b))
+lanes_shuffle = _word_operation(2, _shuffle)
+"""Byte i of the result is the byte of the first word that byte i of the second names."""
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    return builder.gep(array.data, [arguments[1]])
+
+
+def _prefetch(typing: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = builder.bitcast(_address(context, builder, signature, arguments), _BYTE.as_pointer())
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, _INT(0), _INT(3), _INT(1)])
+        return context.get_dummy_value()
+
+    return types.void(array, types.int64), generate
+
+
+def _load_word(typing: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments)
+        return builder.load(builder.bitcast(address, _WORD.as_pointer()), align=1)
+
+    return types.int64(array, types.int64), generate
+
+
+def _unsigned(typing: Any, index: Any) -> Any:
+    return types.uint64(types.int64), lambda context, builder, signature, arguments: arguments[0]
+
+
+prefetch = cast(Callable[[Any, int], None], intrinsic(_prefetch))
+"""Start loading an element of a contiguous array, counted as if it were flat."""
+load_word = cast(Callable[[Any, int], int], intrinsic(_load_word))
+"""The eight bytes that start at an element of a contiguous array."""
+at = cast(Callable[[int], int], intrinsic(_unsigned))
+"""Marks an index as not negative. `array[at(i)]` skips Numba's wraparound test, which blocks vectorising."""

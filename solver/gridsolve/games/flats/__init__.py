@@ -1,0 +1,1 @@
+"""Flats and Steeps, Straight and Articulated."""
