@@ -5,7 +5,8 @@ from typing import Any, cast
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, config
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
 _BYTE, _INT, _WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
@@ -37,16 +38,18 @@ def _lanewise(emit: Callable[..., Any]) -> Callable[..., int]:
 
 
 def _shuffle(builder: Any, source: Any, order: Any) -> Any:
-    # Sixteen lanes, spelt out one by one: LLVM turns exactly this into one instruction where there is one.
-    pair, wide = ir.VectorType(_WORD, 2), ir.VectorType(_BYTE, 16)
-    source, order = (
-        builder.bitcast(builder.insert_element(pair(None), word, _INT(0)), wide) for word in (source, order)
-    )
-    picked = wide(None)
+    if "+ssse3" in (config.CPU_FEATURES if config.CPU_FEATURES is not None else get_host_cpu_features()):
+        pair, wide = ir.VectorType(_WORD, 2), ir.VectorType(_BYTE, 16)
+        kind = ir.FunctionType(wide, [wide, wide])
+        pshufb = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.ssse3.pshuf.b.128")
+        words = [builder.insert_element(pair(None), word, _INT(0)) for word in (source, order)]
+        picked = builder.call(pshufb, [builder.bitcast(word, wide) for word in words])
+        return builder.extract_element(builder.bitcast(picked, pair), _INT(0))
+    source, order, picked = builder.bitcast(source, _LANES), builder.bitcast(order, _LANES), _LANES(None)
     for lane in map(_INT, range(8)):
         chosen = builder.extract_element(source, builder.extract_element(order, lane))
         picked = builder.insert_element(picked, chosen, lane)
-    return builder.extract_element(builder.bitcast(picked, pair), _INT(0))
+    return builder.bitcast(picked, _WORD)
 
 
 popcount = _word_operation(1, lambda builder, word: builder.ctpop(word))
