@@ -1,0 +1,66 @@
+"""An index from two-word keys to their place in an array, for kernels."""
+
+import numpy as np
+
+from gridsolve.games.base import Array, Words
+from gridsolve.games.bits import at, lowest_bit, prefetch, shift_right
+from gridsolve.games.jit import inline, kernel
+
+_GOLDEN = 0x9E3779B97F4A7C15 - 2**64
+_SCRAMBLE = 0x2545F4914F6CDD1D
+
+
+@inline
+def slot_of(word: int, shift: int) -> int:
+    """A slot among 2 ** (64 - shift)."""
+    return shift_right((word ^ shift_right(word, 29)) * _GOLDEN, shift)
+
+
+@inline
+def shift_for(slots: int) -> int:
+    """The `shift` of the smallest table that has at least this many slots."""
+    shift = 60
+    while 1 << (64 - shift) < slots:
+        shift -= 1
+    return shift
+
+
+@inline
+def slot_of_key(first: int, second: int, slots: Array) -> int:
+    return slot_of(first * _SCRAMBLE + second, 64 - lowest_bit(len(slots)))
+
+
+@kernel
+def build_index(entries: Words, count: int, room: int, ignored_bits: int) -> Array:
+    """Slots that hold 1 + the row of each entry, whose key is its first two words."""
+    slots = np.zeros(1 << (64 - shift_for(2 * room + 2)), np.int32)
+    last = len(slots) - 1
+    for row in range(count):
+        if row + 16 < count:
+            prefetch(slots, slot_of_key(entries[at(row + 16), 0], entries[at(row + 16), 1] >> ignored_bits, slots))
+        slot = slot_of_key(entries[at(row), 0], entries[at(row), 1] >> ignored_bits, slots)
+        while slots[at(slot)]:
+            slot = (slot + 1) & last
+        slots[at(slot)] = row + 1
+    return slots
+
+
+@inline
+def start_finding(slots: Array, entries: Words, firsts: Words, seconds: Words, count: int, found: Words) -> None:
+    """Hash a batch of keys and start loading their entries, so that the cache misses overlap."""
+    for i in range(count):
+        found[at(i)] = slot_of_key(firsts[at(i)], seconds[at(i)], slots)
+        prefetch(slots, found[at(i)])
+    for i in range(count):
+        prefetch(entries, (slots[at(found[at(i)])] - 1) * entries.shape[1])
+
+
+@inline
+def probe(slots: Array, entries: Words, slot: int, first: int, second: int, ignored_bits: int) -> int:
+    """The slot that holds a key, or the empty one where it belongs."""
+    while slots[at(slot)]:
+        row = at(slots[at(slot)] - 1)
+        if (entries[row, 0] ^ first) | (entries[row, 1] >> ignored_bits ^ second) == 0:
+            break
+        slot = (slot + 1) & (len(slots) - 1)
+    return slot

@@ -34,8 +34,11 @@ def kernel(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """A small helper that is compiled into the kernels that call it."""
-    return cast(Function, numba.njit(forceinline=True, nogil=True, error_model="numpy")(function))
+    """A small helper that is compiled into the kernels that call it. It cannot make or return arrays.
+
+    In return it does not count references to the arrays that it is given, which would cost more than its work.
+    """
+    return cast(Function, numba.njit(forceinline=True, _nrt=False, error_model="numpy")(function))
 
 
 @functools.cache

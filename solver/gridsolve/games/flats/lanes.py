@@ -1,0 +1,108 @@
+"""Kernel parts that both games share: mirrors, and the values of all switch settings at once.
+
+A key's low bits are the sizes of switch that can occur beside it, and it has one row for each subset of
+them. Moves do not depend on the switches, so each is made once for a key, and its values for the eight
+settings travel together as the eight bytes, or lanes, of a word.
+"""
+
+import numpy as np
+
+from gridsolve.games.base import Array, Words
+from gridsolve.games.bits import at, lanes_add, lanes_max, lanes_shuffle, lanes_subtract, load_word, popcount
+from gridsolve.games.flats.encoding import SMALLEST_SWITCH, SWITCH_BITS, SWITCHES
+from gridsolve.games.jit import inline, kernel
+
+_EVERY_LANE = 0x0101010101010101
+_NO_MOVE = -128
+_SETTINGS = SWITCHES + 1
+
+
+def _row_orders() -> Words:
+    """For a child's switch sizes and those that a move flips: the child's row for each of our settings."""
+    orders = np.zeros((_SETTINGS, _SETTINGS, _SETTINGS), np.int8)
+    for sizes, flipped, setting in np.ndindex(orders.shape):
+        rows = [subset for subset in range(_SETTINGS) if subset & sizes == subset]
+        orders[sizes, flipped, setting] = rows.index((setting ^ flipped) & sizes)
+    return orders.view(np.int64).ravel()
+
+
+_ROW_ORDERS = _row_orders()
+
+
+def no_moves(keys: int) -> Words:
+    """The best move so far of each side from each key, in lanes, as that side sees it."""
+    return np.full((2, keys * _SETTINGS), _NO_MOVE, np.int8).view(np.int64)
+
+
+def empty_values(rows: int) -> tuple[Array, Array]:
+    """Columns for Flats and for Steeps to move. A lane load may read past the last row, hence the room."""
+    values = np.zeros((2, rows + _SETTINGS), np.int8)
+    return values[0, :rows], values[1, :rows]
+
+
+@kernel
+def first_rows(marks: Words) -> Words:
+    """The first row of each key, and then the number of rows."""
+    rows = np.empty(len(marks) + 1, np.int64)
+    row = 0
+    for key in range(len(marks)):
+        rows[key] = row
+        row += 1 << popcount(marks[key] & SWITCHES)
+    rows[-1] = row
+    return rows
+
+
+@inline
+def consider(best: int, side: int, replies: Array, row: int, sizes: int, flipped: int, gain: int) -> int:
+    """Improve `best` with a move to the child at `row`. `replies` is the column of the other side."""
+    values = lanes_shuffle(load_word(replies, row), _ROW_ORDERS[at(sizes * _SETTINGS + flipped)])
+    values = lanes_add(values, (gain & 255) * _EVERY_LANE)
+    return lanes_max(best, lanes_subtract(0, values) if side else values)
+
+
+@inline
+def finish(flats_best: int, steeps_best: int, sizes: int, row: int, flats_first: Array, steeps_first: Array) -> None:
+    """Write a key's rows, now also weighing the moves that take a switch. Those lead to earlier rows."""
+    setting = 0
+    for offset in range(1 << popcount(sizes)):
+        flats, steeps = flats_best << (56 - 8 * setting) >> 56, steeps_best << (56 - 8 * setting) >> 56
+        for bit in range(SWITCH_BITS):
+            if setting >> bit & 1:
+                without = at(row + offset - (1 << popcount(sizes & ((1 << bit) - 1))))
+                flats = max(flats, SMALLEST_SWITCH + bit + steeps_first[without])
+                steeps = max(steeps, SMALLEST_SWITCH + bit - flats_first[without])
+        if flats == _NO_MOVE:  # a side with nothing to claim waits
+            flats = 0 if steeps == _NO_MOVE else -steeps
+        if steeps == _NO_MOVE:
+            steeps = -flats
+        flats_first[at(row + offset)], steeps_first[at(row + offset)] = flats, -steeps
+        setting = (setting - sizes) & sizes
+
+
+@inline
+def mirrored(tables: Words, mirror: int, word: int) -> int:
+    image = 0
+    for byte in range(8):
+        image |= tables[at(mirror), byte, at(word >> 8 * byte & 255)]
+    return image
+
+
+@kernel
+def _mirror_each(tables: Words, mirror: int, words: Words) -> Words:
+    images = np.empty_like(words)
+    for i in range(len(words)):
+        images[i] = mirrored(tables, mirror, words[i])
+    return images
+
+
+def mirror_all(tables: Words, mirror: int, words: Words) -> Words:
+    return _mirror_each(tables, mirror, words) if mirror else words
+
+
+def with_room(array: Array, used: int, needed: int) -> Array:
+    """The same array if it is long enough, or else a longer copy of its used part."""
+    if needed <= len(array):
+        return array
+    longer = np.empty((max(needed, 2 * len(array)), *array.shape[1:]), array.dtype)
+    longer[:used] = array[:used]
+    return longer

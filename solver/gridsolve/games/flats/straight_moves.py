@@ -1,0 +1,271 @@
+"""Compiled moves of Straight.
+
+A move's child depends on both words of the key, so moves go through in batches, one short loop after
+another: list them, keep those that lead into the target shard, settle them, look them up. The middle
+loops have no branches and vectorise. As in Articulated, parents are mirrored and children never are.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gridsolve.games.base import Array, Words
+from gridsolve.games.bits import at, lowest_bit, popcount, shift_right
+from gridsolve.games.flats import straight
+from gridsolve.games.flats.encoding import SWITCH_BITS, SWITCHES
+from gridsolve.games.flats.lanes import consider, finish, mirrored
+from gridsolve.games.flats.rules import FLATS, STEEPS
+from gridsolve.games.hashing import probe, slot_of, start_finding
+from gridsolve.games.jit import inline, kernel
+
+_settle = inline(straight.settle)
+
+_BATCH = 512
+BATCH_ROOM = _BATCH + 64
+# Masking with this tells the compiler that a word is positive, so that its shifts vectorise.
+_ANY_DOT = (1 << straight.Straight.most_dots) - 1
+
+# The words of an entry. NOTE is its dots in play while discovering, and its first row while solving.
+FLATS_WORD, MARKS_WORD, NOTE = range(3)
+
+
+class Target(NamedTuple):
+    """The grid, and the shard that moves must lead into."""
+
+    cols: int
+    key_dots: int
+    shard: int
+    symmetries: int
+    leaving: int
+    """One of the key dots that the move must take out of play, or 0."""
+    near: int
+    """Only a move that takes one of these dots can do so."""
+    flat_table: Words
+    steep_table: Words
+
+
+class _Batch(NamedTuple):
+    flats: Words
+    steeps: Words
+    parents: Words
+    gains: Words
+    """What a move banks << 6 | the sizes of switch that it makes << 3 | those that it flips."""
+    found: Words
+
+
+@kernel
+def _new_batch() -> _Batch:
+    words = np.empty((5, BATCH_ROOM), np.int64)
+    return _Batch(words[0], words[1], words[2], words[3], words[4])
+
+
+@inline
+def in_play(flats: int, steeps: int, cols: int) -> int:
+    return (flats | flats << 1) & (steeps | steeps << cols)
+
+
+@inline
+def _useful_dots(flats: int, steeps: int, crossings: int, to: Target) -> int:
+    """A dot leaves play only by a chain of at most three steps from a taken one, all of which leave too."""
+    open_dots, chain = crossings & ~to.shard, to.leaving
+    for _ in range(3):
+        flat_steps = (chain & flats) << 1 | chain >> 1 & flats
+        chain |= (flat_steps | (chain & steeps) << to.cols | chain >> to.cols & steeps) & open_dots
+    return to.near & (chain if to.leaving else open_dots)
+
+
+@inline
+def _list(
+    flats: Words, marks: Words, parent: int, side: int, best_only: bool, to: Target, batch: _Batch
+) -> tuple[int, int]:
+    """Fill the batch with one side's moves. Returns the next parent and the number of moves.
+
+    With `best_only`, leave out a segment that takes one dot where another takes that dot and one more.
+    """
+    out_flats, out_steeps, parents = batch.flats, batch.steeps, batch.parents
+    along, across = (to.cols, 1) if side else (1, to.cols)
+    count = 0
+    while parent < len(flats) and count < _BATCH:
+        all_flats, all_steeps = flats[at(parent)], marks[at(parent)] >> SWITCH_BITS
+        crossings = in_play(all_flats, all_steeps, to.cols)
+        useful = _useful_dots(all_flats, all_steeps, crossings, to)
+        own = all_steeps if side else all_flats
+        segments = own & (useful | useful >> along) & ~(to.shard | to.shard >> along)
+        if best_only:
+            links = own & crossings & crossings >> along
+            linked = links | links << along
+            segments &= links | ~(linked | linked >> along)
+        while segments:
+            ends = (1 | 1 << along) << lowest_bit(segments)
+            segments &= segments - 1
+            spoilt = ends | ends >> across
+            out_flats[at(count)] = all_flats & ~spoilt if side else all_flats
+            out_steeps[at(count)] = all_steeps if side else all_steeps & ~spoilt
+            parents[at(count)] = parent
+            count += 1
+        parent += 1
+    return parent, count
+
+
+@kernel
+def _find_shards(flats: Words, steeps: Words, count: int, cols: int, key_dots: int, shards: Words) -> None:
+    for i in range(count):
+        shards[at(i)] = _settle(flats[at(i)] & _ANY_DOT, steeps[at(i)] & _ANY_DOT, cols)[0] & key_dots
+
+
+@kernel
+def _settle_all(flats: Words, steeps: Words, count: int, cols: int, gains: Words) -> None:
+    for i in range(count):
+        old_flats, old_steeps = flats[at(i)] & _ANY_DOT, steeps[at(i)] & _ANY_DOT
+        dots, twos, threes, fours, more_flats, more_steeps, by_two = _settle(old_flats, old_steeps, cols)
+        new_flats = old_flats & (dots | shift_right(dots, 1))
+        new_steeps = old_steeps & (dots | shift_right(dots, cols))
+        banked = 2 * (popcount(old_flats ^ new_flats) - popcount(old_steeps ^ new_steeps))
+        # The other end of a wide hub is free for counting it twice.
+        banked -= popcount(more_flats | (more_flats & by_two) << cols)
+        banked += popcount(more_steeps | (more_steeps & by_two) << 1)
+        flipped = popcount(twos) & 1 | (popcount(threes) & 1) << 1 | (popcount(fours) & 1) << 2
+        made = (twos != 0) | (threes != 0) << 1 | (fours != 0) << 2
+        flats[at(i)], steeps[at(i)] = new_flats, new_steeps
+        gains[at(i)] = banked << 2 * SWITCH_BITS | made << SWITCH_BITS | flipped
+
+
+@inline
+def _keep_children(batch: _Batch, count: int, to: Target) -> int:
+    """Settle the moves whose shard, in `batch.found`, is the target, and drop the rest."""
+    flats, steeps, parents, gains, shards = batch
+    kept = 0
+    for i in range(count):
+        flats[at(kept)], steeps[at(kept)], parents[at(kept)] = flats[at(i)], steeps[at(i)], parents[at(i)]
+        kept += shards[at(i)] == to.shard
+    _settle_all(flats, steeps, kept, to.cols, gains)
+    for mirror in range(1, 4):
+        if to.symmetries >> mirror & 1:
+            count, kept = kept, 0
+            for i in range(count):
+                image = mirrored(to.flat_table, mirror, flats[at(i)])
+                flats[at(kept)], steeps[at(kept)] = flats[at(i)], steeps[at(i)]
+                parents[at(kept)], gains[at(kept)] = parents[at(i)], gains[at(i)]
+                if image == flats[at(i)]:
+                    kept += steeps[at(i)] <= mirrored(to.steep_table, mirror, steeps[at(i)])
+                else:
+                    kept += flats[at(i)] < image
+    return kept
+
+
+@inline
+def _note_exits(shards: Words, count: int, exits: Words) -> None:
+    """`exits` is a hash set with -1 for empty."""
+    shift = 64 - lowest_bit(len(exits))
+    for i in range(count):
+        slot = slot_of(shards[at(i)], shift)
+        while exits[at(slot)] != shards[at(i)]:
+            if exits[at(slot)] < 0:
+                exits[at(slot)] = shards[at(i)]
+            else:
+                slot = (slot + 1) & (len(exits) - 1)
+
+
+@kernel
+def pour(
+    flats: Words, marks: Words, parent: int, side: int, to: Target, slots: Array, entries: Words, used: int
+) -> tuple[int, int]:
+    """Add the children of one side's moves to the entries, while there is room.
+
+    Returns the next parent and the number of entries.
+    """
+    batch = _new_batch()
+    child_flats, child_steeps, parents, gains, found = batch
+    while parent < len(flats) and used + BATCH_ROOM <= len(entries):
+        parent, count = _list(flats, marks, parent, side, False, to, batch)
+        _find_shards(child_flats, child_steeps, count, to.cols, to.key_dots, found)
+        count = _keep_children(batch, count, to)
+        start_finding(slots, entries, child_flats, child_steeps, count, found)
+        for i in range(count):
+            first, second = child_flats[at(i)], child_steeps[at(i)]
+            slot = at(probe(slots, entries, found[at(i)], first, second, SWITCH_BITS))
+            if not slots[slot]:
+                entries[at(used), FLATS_WORD], entries[at(used), MARKS_WORD] = first, second << SWITCH_BITS
+                entries[at(used), NOTE] = popcount(in_play(first, second, to.cols))
+                used += 1
+                slots[slot] = used
+            sizes = (marks[at(parents[at(i)])] | gains[at(i)] >> SWITCH_BITS) & SWITCHES
+            entries[at(slots[slot] - 1), MARKS_WORD] |= sizes
+    return parent, used
+
+
+@kernel
+def exits(flats: Words, marks: Words, anywhere: Target) -> Words:
+    """The key dots that some move leaves in play. `anywhere` is a target that rules out no move."""
+    batch = _new_batch()
+    found = np.full(1 << 14, -1)
+    for side in (FLATS, STEEPS):
+        parent = 0
+        while parent < len(flats):
+            parent, count = _list(flats, marks, parent, side, False, anywhere, batch)
+            _find_shards(batch.flats, batch.steeps, count, anywhere.cols, anywhere.key_dots, batch.found)
+            _note_exits(batch.found, count, found)
+    return found[found >= 0]
+
+
+@kernel
+def back_up(
+    flats: Words, marks: Words, best: Words, side: int, to: Target, slots: Array, entries: Words, replies: Array
+) -> int:
+    """Offer each parent one side's moves into a child shard. Returns how many children were missing."""
+    batch = _new_batch()
+    child_flats, child_steeps, parents, gains, found = batch
+    parent = missing = 0
+    while parent < len(flats):
+        parent, count = _list(flats, marks, parent, side, True, to, batch)
+        _find_shards(child_flats, child_steeps, count, to.cols, to.key_dots, found)
+        count = _keep_children(batch, count, to)
+        start_finding(slots, entries, child_flats, child_steeps, count, found)
+        for i in range(count):
+            slot = probe(slots, entries, found[at(i)], child_flats[at(i)], child_steeps[at(i)], SWITCH_BITS)
+            if not slots[at(slot)]:
+                missing += 1
+                continue
+            child, source, gain = at(slots[at(slot)] - 1), at(parents[at(i)]), gains[at(i)]
+            row, sizes = entries[child, NOTE], entries[child, MARKS_WORD] & SWITCHES
+            best[source] = consider(best[source], side, replies, row, sizes, gain & SWITCHES, gain >> 2 * SWITCH_BITS)
+    return missing
+
+
+@kernel
+def finish_all(
+    flats_best: Words, steeps_best: Words, marks: Words, rows: Words, flats_first: Array, steeps_first: Array
+) -> None:
+    for key in range(len(marks)):
+        finish(flats_best[key], steeps_best[key], marks[key] & SWITCHES, rows[key], flats_first, steeps_first)
+
+
+@kernel
+def entries_of(classes: Words, starts: Words, marks: Words) -> Words:
+    entries = np.empty((len(marks), 3), np.int64)
+    row = 0
+    for block in range(len(classes)):
+        for key in range(starts[block], starts[block + 1]):
+            entries[at(key), FLATS_WORD], entries[at(key), MARKS_WORD] = classes[block], marks[at(key)]
+            entries[at(key), NOTE] = row
+            row += 1 << popcount(marks[at(key)] & SWITCHES)
+    return entries
+
+
+@kernel
+def sort_within_classes(flats: Words, marks: Words) -> None:
+    """Classes are short, so insertion with shrinking gaps beats a call to a sort for each."""
+    start = 0
+    for end in range(1, len(flats) + 1):
+        if end < len(flats) and flats[end] == flats[start]:
+            continue
+        gap = end - start
+        while gap > 1:
+            gap = gap // 3 + 1 if gap > 8 else 1
+            for key in range(start + gap, end):
+                held, place = marks[at(key)], key
+                while place - gap >= start and marks[at(place - gap)] > held:
+                    marks[at(place)] = marks[at(place - gap)]
+                    place -= gap
+                marks[at(place)] = held
+        start = end

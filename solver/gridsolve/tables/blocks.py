@@ -1,0 +1,126 @@
+"""A shard's keys, values or carry as one record of compressed, checksummed blocks.
+
+    | checksum of the index | number of blocks | index | zstd frame | zstd frame | ...
+
+Integers are little-endian int64. The index has a row for each block, with the columns named below.
+Each checksum is seeded by the table, the record's key and the block's number, so a block that is whole
+but misplaced fails too.
+"""
+
+import threading
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import xxhash
+import zstandard
+from numpy.typing import NDArray
+
+Buffer = bytes | memoryview | NDArray[np.uint8]
+Words = NDArray[np.int64]
+
+KEYS_PER_BLOCK = 8192
+ROWS_PER_BLOCK = 32768
+
+END, CHECKSUM, RAW_BYTES, ITEMS, FIRST_ROW, FIRST_CLASS, FIRST_MARKS = range(7)
+_INDEX_WORDS = 7
+_LEVEL = 1
+_local = threading.local()
+
+
+class BadRecord(Exception):
+    """A record fails its checksum or is missing. Whoever knows the table turns this into `Damaged`."""
+
+
+def record_seed(table_seed: int, key: bytes) -> int:
+    return xxhash.xxh3_64_intdigest(key, table_seed)
+
+
+def checksum(data: Any, seed: int) -> int:
+    return xxhash.xxh3_64_intdigest(data, seed % 2**64) >> 1
+
+
+def join_blocks(seed: int, blocks: Iterable[tuple[Buffer, Sequence[int]]]) -> NDArray[np.uint8]:
+    """Build a record from raw blocks, each with its index columns from ITEMS on."""
+    if not hasattr(_local, "compressor"):
+        _local.compressor = zstandard.ZstdCompressor(level=_LEVEL)
+    frames, index, end = [], [], 0
+    for number, (raw, columns) in enumerate(blocks, 1):
+        frames.append(_local.compressor.compress(raw))
+        end += len(frames[-1])
+        index += [end, checksum(frames[-1], seed + number), len(raw), *columns]
+        index += [0] * (-len(index) % _INDEX_WORDS)
+    head = np.array([len(frames), *index], "<i8").tobytes()
+    return np.frombuffer(b"".join([checksum(head, seed).to_bytes(8, "little"), head, *frames]), np.uint8)
+
+
+class Blocks:
+    """Reads a record, checking each part before it is used."""
+
+    def __init__(self, seed: int, record: Buffer) -> None:
+        self._seed = seed
+        view = memoryview(record)  # type: ignore[arg-type]
+        frames_at = 16 + 8 * _INDEX_WORDS * int.from_bytes(view[8:16], "little")
+        head = bytes(view[8:frames_at])
+        if len(view) < frames_at or checksum(head, seed) != int.from_bytes(view[:8], "little"):
+            raise BadRecord("a block index fails its checksum")
+        self.index: Words = np.frombuffer(head, "<i8", offset=8).reshape(-1, _INDEX_WORDS)
+        self._frames = view[frames_at:]
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    @property
+    def items(self) -> int:
+        return int(self.index[:, ITEMS].sum())
+
+    def check(self) -> None:
+        for block in range(len(self)):
+            self._frame(block)
+
+    def raw(self, block: int) -> NDArray[np.uint8]:
+        if not hasattr(_local, "decompressor"):
+            _local.decompressor = zstandard.ZstdDecompressor()
+        try:
+            raw = _local.decompressor.decompress(self._frame(block))
+        except zstandard.ZstdError as error:
+            raise BadRecord(f"a block does not decompress ({error})") from None
+        if len(raw) != self.index.item(block, RAW_BYTES):
+            raise BadRecord("a block has the wrong length")
+        return np.frombuffer(raw, np.uint8)
+
+    def keys(self, block: int) -> tuple[Words, Words]:
+        """The class and the marks of each key in a block.
+
+        A block is one list of words, stored as byte planes: the step to each class, the number of keys
+        in each class, and each key's marks XOR those before them.
+        """
+        words = from_planes(self.raw(block), "<i8")
+        count = (len(words) - self.index.item(block, ITEMS)) // 2
+        classes = np.repeat(np.cumsum(words[:count]), words[count : 2 * count])
+        return classes, np.bitwise_xor.accumulate(words[2 * count :])
+
+    def values(self, block: int, types: Sequence[str]) -> list[NDArray[Any]]:
+        """The columns of a block, each stored as byte planes."""
+        raw, rows, columns = self.raw(block), self.index.item(block, ITEMS), []
+        for kind in types:
+            length = rows * np.dtype(kind).itemsize
+            columns.append(from_planes(raw[:length], kind))
+            raw = raw[length:]
+        return columns
+
+    def _frame(self, block: int) -> memoryview:
+        start = self.index.item(block - 1, END) if block else 0
+        frame = self._frames[start : self.index.item(block, END)]
+        if checksum(frame, self._seed + block + 1) != self.index.item(block, CHECKSUM):
+            raise BadRecord("a block fails its checksum")
+        return frame
+
+
+def from_planes(raw: NDArray[np.uint8], kind: str) -> NDArray[Any]:
+    """Planes hold the lowest byte of every number, then the next byte of every number, and so on."""
+    planes = raw.reshape(np.dtype(kind).itemsize, -1)
+    numbers = np.empty(planes.shape[::-1], np.uint8)
+    for byte, plane in enumerate(planes):
+        numbers[:, byte] = plane
+    return numbers.view(kind).ravel()

@@ -1,0 +1,145 @@
+"""Walks an LMDB file with plain reads, so that damage is an error and not a crash.
+
+LMDB trusts its file: a wrong page number or length makes it read outside the map. So the few pages
+that hold the tree are checked here before LMDB sees them. The layout is that of LMDB 0.9 on a
+64-bit little-endian machine.
+"""
+
+import os
+import struct
+from collections.abc import Iterable
+from pathlib import Path
+from typing import BinaryIO
+
+import xxhash
+
+from gridsolve.tables.blocks import BadRecord
+
+_PAGE_HEAD = struct.Struct("<QxxHHH")  # number, flags, end of the node offsets, start of the nodes
+_META = struct.Struct("<IIQQ" + "IHH32xQ" * 2 + "QQ")
+_NODE = struct.Struct("<IHH")  # size or child page, flags or the child's high bits, key length
+_MAGIC, _VERSION, _NO_PAGE = 0xBEEFC0DE, 1, 2**64 - 1
+_BRANCH, _LEAF, _OVERFLOW, _META_PAGE, _BIG_DATA = 1, 2, 4, 8, 1
+_INTEGER_KEYS, _ONE_FILE = 0x08, 0x4000
+
+
+class Survey:
+    """The tree pages of a file, and the offset and length of each record.
+
+    With `salvage`, damaged branches are passed over and the rest is listed.
+    """
+
+    def __init__(self, path: Path, salvage: bool = False) -> None:
+        self.pages = [0, 1]
+        self.records: dict[bytes, tuple[int, int]] = {}
+        self._salvage = salvage
+        with path.open("rb", buffering=0) as self._file:
+            self._file_size = os.fstat(self._file.fileno()).st_size
+            try:
+                self._walk_file()
+            except struct.error:
+                raise BadRecord("its LMDB file is cut short or malformed") from None
+
+    def _walk_file(self) -> None:
+        first = self._meta(0)
+        self.page_size = first[4]
+        if self.page_size not in (4096, 8192, 16384, 32768):
+            raise BadRecord("its LMDB file has an impossible page size")
+        meta = max(first, self._meta(self.page_size), key=lambda fields: fields[-1])
+        page_size, _, free_depth, free_root, _, _, depth, root, last_page, _ = meta[4:]
+        if page_size != self.page_size or last_page * page_size > 2 * self._file_size + 2**24:
+            raise BadRecord("its LMDB file is cut short")
+        self._used = bytearray(last_page + 1)
+        self._walk(root, depth, self.records, b"", None)
+        if not self._salvage:
+            free_lists: dict[bytes, tuple[int, int]] = {}
+            self._walk(free_root, free_depth, free_lists, None, None)
+            for offset, length in free_lists.values():
+                count, *free = struct.unpack(f"<{length // 8}Q", self._read(offset, length))
+                if count > len(free) or free[:count] != sorted(free[:count], reverse=True):
+                    raise BadRecord("its list of free pages is malformed")
+                for page in free[:count]:
+                    self._claim(page, 1)
+
+    def _meta(self, offset: int) -> tuple[int, ...]:
+        page = self._read(offset, _PAGE_HEAD.size + _META.size)
+        fields = _META.unpack_from(page, _PAGE_HEAD.size)
+        flags = _PAGE_HEAD.unpack_from(page)[1], fields[5] & ~_ONE_FILE, fields[9]
+        if fields[:3] != (_MAGIC, _VERSION, 0) or flags != (_META_PAGE, _INTEGER_KEYS, 0):
+            raise BadRecord("its file is not an LMDB file that gridsolve wrote")
+        return fields
+
+    def _walk(
+        self, number: int, depth: int, found: dict[bytes, tuple[int, int]], low: bytes | None, high: bytes | None
+    ) -> None:
+        """Keys must lie from `low` up to `high`. A `low` of None is for integer keys, which are not compared."""
+        if number == _NO_PAGE and not depth:
+            return
+        try:
+            nodes = self._nodes(number, _LEAF if depth == 1 else _BRANCH)
+            keys = [key for key, *_ in nodes]
+            if low is not None:
+                bounded = [low, *keys[depth != 1 :], *([] if high is None else [high])]
+                if bounded != sorted(bounded) and not self._salvage:
+                    raise BadRecord("its LMDB keys are out of order")
+            for index, (key, size, flags, offset) in enumerate(nodes):
+                if depth == 1:
+                    found[key] = self._locate(size, flags, offset), size
+                else:
+                    after = keys[index + 1] if index + 1 < len(keys) else high
+                    self._walk(size | flags << 32, depth - 1, found, key if index and low is not None else low, after)
+        except (BadRecord, struct.error):
+            if not self._salvage:
+                raise
+
+    def _nodes(self, number: int, kind: int) -> list[tuple[bytes, int, int, int]]:
+        self._claim(number, 1)
+        self.pages.append(number)
+        page = self._read(number * self.page_size, self.page_size)
+        own_number, flags, lower, upper = _PAGE_HEAD.unpack_from(page)
+        if (own_number, flags) != (number, kind) or not _PAGE_HEAD.size < lower <= upper <= self.page_size:
+            raise BadRecord("an LMDB page is malformed")
+        nodes, room = [], self.page_size - upper
+        for (start,) in struct.iter_unpack("<H", page[_PAGE_HEAD.size : lower]):
+            size, flags, key_length = _NODE.unpack_from(page, start)
+            data = start + _NODE.size + key_length
+            end = data + (0 if kind == _BRANCH else 8 if flags else size)
+            room -= end - start + (end - start) % 2
+            if start < upper or start % 2 or end > self.page_size or (kind == _LEAF and flags > _BIG_DATA):
+                raise BadRecord("an LMDB page is malformed")
+            nodes.append((page[start + _NODE.size : data], size, flags, number * self.page_size + data))
+        if (room or (kind == _BRANCH and len(nodes) < 2)) and not self._salvage:
+            raise BadRecord("an LMDB page is malformed")
+        return nodes
+
+    def _locate(self, size: int, flags: int, offset: int) -> int:
+        if not flags:
+            return offset
+        first = int.from_bytes(self._read(offset, 8), "little")
+        start = first * self.page_size + _PAGE_HEAD.size
+        if self._salvage:
+            return start
+        if start + size > self._file_size:
+            raise BadRecord("its LMDB file is cut short")
+        own_number, kind, pages = struct.unpack("<QxxHI", self._read(start - _PAGE_HEAD.size, _PAGE_HEAD.size))
+        if (own_number, kind) != (first, _OVERFLOW) or pages * self.page_size < size + _PAGE_HEAD.size:
+            raise BadRecord("an LMDB page is malformed")
+        self._claim(first, pages)
+        return start
+
+    def _claim(self, page: int, pages: int) -> None:
+        if not 2 <= page <= len(self._used) - pages or 1 in self._used[page : page + pages]:
+            raise BadRecord("an LMDB page number is wrong")
+        self._used[page : page + pages] = b"\1" * pages
+
+    def _read(self, offset: int, length: int) -> bytes:
+        if offset + length > self._file_size:
+            raise BadRecord("its LMDB file is cut short")
+        return os.pread(self._file.fileno(), length, offset)
+
+
+def hash_pages(file: BinaryIO, page_size: int, pages: Iterable[int]) -> str:
+    digest = xxhash.xxh3_64()
+    for page in pages:
+        digest.update(os.pread(file.fileno(), page_size, page * page_size))
+    return digest.hexdigest()
