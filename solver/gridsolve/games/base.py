@@ -7,6 +7,7 @@ shards, for solving, and loads Numba. Users write neither: see `general.rules`.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from random import Random
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
@@ -123,6 +124,10 @@ class Game(ABC, Generic[Position]):
     title: str
     players: tuple[str, ...] = ()
     """Empty where both players have the same moves."""
+    file: Path | None = None
+    """Where a user's game was read from."""
+    has_table = True
+    """False for a grid past the limit of the encoding."""
 
     @property
     def table_spec(self) -> Spec:

@@ -30,10 +30,14 @@ class Articulated(Encoding):
     most_dots = 30
 
     def __init__(self, size: Size) -> None:
-        self.grid = grid = Grid(size, max(4, size.cells - 13))
+        self.grid = grid = Grid(size, self.key_dot_count(size))
         self.degrees = np.array([grid.around(1 << dot).bit_count() for dot in range(size.cells)], np.int64)
         self.marks_table = grid.mirror_table((1 << 2 * size.cells + SWITCH_BITS) - 1, self._mirror_mark)
         self._by_degree = [mask_of(np.flatnonzero(self.degrees == degree).tolist()) for degree in range(5)]
+
+    @staticmethod
+    def key_dot_count(size: Size) -> int:
+        return min(24, max(4, size.cells - 13))
 
     def encode(self, flats_dots: Words, steeps_dots: Words, compensation: Words) -> States:
         grid = self.grid

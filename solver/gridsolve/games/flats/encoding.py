@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from gridsolve.games.base import Array, Kernel, Words
 from gridsolve.games.flats.grid import Grid, count
+from gridsolve.games.size import Size
 
 SWITCH_BITS = 3
 SWITCHES = 7
@@ -27,6 +28,11 @@ class States(NamedTuple):
 class Encoding(ABC):
     most_dots: int
     grid: Grid
+
+    @staticmethod
+    @abstractmethod
+    def key_dot_count(size: Size) -> int:
+        """At most how many key dots a grid has. Each two more give about four times the shards."""
 
     @abstractmethod
     def encode(self, flats_dots: Words, steeps_dots: Words, compensation: Words) -> States: ...

@@ -51,7 +51,7 @@ class Straight(Encoding):
     most_dots = 56
 
     def __init__(self, size: Size) -> None:
-        self.grid = grid = Grid(size, min(24, max(4, (size.cells - 18) * 2 // 3)))
+        self.grid = grid = Grid(size, self.key_dot_count(size))
         self.flat_table = grid.mirror_table(
             grid.flats, lambda mirror, flat: min(grid.mirror_dot(mirror, end) for end in (flat, flat + 1))
         )
@@ -59,6 +59,10 @@ class Straight(Encoding):
             grid.steeps,
             lambda mirror, steep: min(grid.mirror_dot(mirror, end) for end in (steep, steep + grid.cols)),
         )
+
+    @staticmethod
+    def key_dot_count(size: Size) -> int:
+        return min(24, max(4, (size.cells - 18) * 2 // 3))
 
     def encode(self, flats_dots: Words, steeps_dots: Words, compensation: Words) -> States:
         grid, cols = self.grid, self.grid.cols

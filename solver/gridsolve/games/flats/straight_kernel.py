@@ -24,7 +24,7 @@ class StraightKernel(Kernel):
         self.root = encoding.encode(nothing, nothing, nothing)
 
     def discover(self, shard: int, parents: Sequence[Stored]) -> tuple[Keys, list[int]]:
-        entries: Words = np.empty((1 << 13, 3), np.int64)
+        entries: Words = np.empty((1 << 15, 3), np.int64)
         used = int(shard == self.root.shards[0])
         entries[0] = self.root.classes[0], self.root.marks[0], self.grid.size.cells
         slots = build_index(entries, used, len(entries), SWITCH_BITS)
@@ -100,7 +100,7 @@ class StraightKernel(Kernel):
             # The two ends of a segment may each account for some of the dots.
             near &= grid.around(reach) | reach
         tables = self.encoding.flat_table, self.encoding.steep_table
-        last = 1 << leaving.bit_length() >> 1
+        last = 1 << leaving.bit_length() >> 1 or grid.dots
         return Target(grid.cols, grid.key_dots, shard, grid.symmetries(shard), last, near & reach, *tables)
 
     def _mirror(self, mirror: int, flats: Words, marks: Words) -> tuple[Words, Words]:

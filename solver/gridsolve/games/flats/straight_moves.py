@@ -21,7 +21,8 @@ from gridsolve.games.jit import inline, kernel
 _settle = inline(straight.settle)
 
 _BATCH = 512
-BATCH_ROOM = _BATCH + 64
+_PARENTS = 128
+BATCH_ROOM = _BATCH + _PARENTS * straight.Straight.most_dots
 # Masking with this tells the compiler that a word is positive, so that its shifts vectorise.
 _ANY_DOT = (1 << straight.Straight.most_dots) - 1
 
@@ -37,7 +38,7 @@ class Target(NamedTuple):
     shard: int
     symmetries: int
     leaving: int
-    """One of the key dots that the move must take out of play, or 0."""
+    """One of the key dots that the move must take out of play, or all dots if there is none."""
     near: int
     """Only a move that takes one of these dots can do so."""
     flat_table: Words
@@ -49,13 +50,14 @@ class _Batch(NamedTuple):
     steeps: Words
     parents: Words
     gains: Words
-    """What a move banks << 6 | the sizes of switch that it makes << 3 | those that it flips."""
+    """What a move banks << 3 | the switches that it flips; in discovery, the sizes of switch that it makes."""
     found: Words
 
 
 @kernel
 def _new_batch() -> _Batch:
-    words = np.empty((5, BATCH_ROOM), np.int64)
+    # An odd length keeps the five arrays out of each other's cache sets.
+    words = np.empty((5, BATCH_ROOM + 72), np.int64)
     return _Batch(words[0], words[1], words[2], words[3], words[4])
 
 
@@ -65,46 +67,63 @@ def in_play(flats: int, steeps: int, cols: int) -> int:
 
 
 @inline
-def _useful_dots(flats: int, steeps: int, crossings: int, to: Target) -> int:
-    """A dot leaves play only by a chain of at most three steps from a taken one, all of which leave too."""
-    open_dots, chain = crossings & ~to.shard, to.leaving
-    for _ in range(3):
-        flat_steps = (chain & flats) << 1 | chain >> 1 & flats
-        chain |= (flat_steps | (chain & steeps) << to.cols | chain >> to.cols & steeps) & open_dots
-    return to.near & (chain if to.leaving else open_dots)
+def _choose(flats: Words, marks: Words, side: int, best_only: bool, to: Target, segments: Words) -> None:
+    """For each parent, the segments of one side that may lead into the target.
+
+    With `best_only`, leave out a segment that takes one dot where another takes that dot and one more.
+    """
+    cols, along = to.cols, to.cols if side else 1
+    spare = ~(to.shard | to.shard >> along)
+    for i in range(len(flats)):
+        all_flats, all_steeps = flats[i] & _ANY_DOT, shift_right(marks[i], SWITCH_BITS)
+        crossings = in_play(all_flats, all_steeps, cols)
+        # A dot leaves play only by a chain of at most three steps from a taken one, all of which leave too.
+        may_leave, chain = crossings & ~to.shard, to.leaving
+        for _ in range(3):
+            steps = (chain & all_flats) << 1 | shift_right(chain, 1) & all_flats
+            chain |= (steps | (chain & all_steeps) << cols | shift_right(chain, cols) & all_steeps) & may_leave
+        useful = chain & to.near
+        own = all_steeps if side else all_flats
+        links = own & crossings & shift_right(crossings, along)
+        linked = (links | links << along) & -np.int64(best_only)
+        undominated = links | ~(linked | shift_right(linked, along))
+        segments[i] = own & (useful | shift_right(useful, along)) & spare & undominated
 
 
 @inline
 def _list(
-    flats: Words, marks: Words, parent: int, side: int, best_only: bool, to: Target, batch: _Batch
+    flats: Words, marks: Words, first: int, side: int, best_only: bool, to: Target, batch: _Batch
 ) -> tuple[int, int]:
     """Fill the batch with one side's moves. Returns the next parent and the number of moves.
 
-    With `best_only`, leave out a segment that takes one dot where another takes that dot and one more.
+    Each round takes one move from every parent that has one left, so no branch depends on a parent.
     """
-    out_flats, out_steeps, parents = batch.flats, batch.steeps, batch.parents
-    along, across = (to.cols, 1) if side else (1, to.cols)
+    out_flats, out_steeps, parents, segments, waiting = batch
+    shape, across = (1 | 1 << to.cols, 1) if side else (3, to.cols)
     count = 0
-    while parent < len(flats) and count < _BATCH:
-        all_flats, all_steeps = flats[at(parent)], marks[at(parent)] >> SWITCH_BITS
-        crossings = in_play(all_flats, all_steeps, to.cols)
-        useful = _useful_dots(all_flats, all_steeps, crossings, to)
-        own = all_steeps if side else all_flats
-        segments = own & (useful | useful >> along) & ~(to.shard | to.shard >> along)
-        if best_only:
-            links = own & crossings & crossings >> along
-            linked = links | links << along
-            segments &= links | ~(linked | linked >> along)
-        while segments:
-            ends = (1 | 1 << along) << lowest_bit(segments)
-            segments &= segments - 1
-            spoilt = ends | ends >> across
-            out_flats[at(count)] = all_flats & ~spoilt if side else all_flats
-            out_steeps[at(count)] = all_steeps if side else all_steeps & ~spoilt
-            parents[at(count)] = parent
-            count += 1
-        parent += 1
-    return parent, count
+    while first < len(flats) and count < _BATCH:
+        last = min(first + _PARENTS, len(flats))
+        _choose(flats[first:last], marks[first:last], side, best_only, to, segments)
+        left = 0
+        for i in range(last - first):
+            some = segments[at(i)]
+            segments[at(left)], waiting[at(left)] = some, first + i
+            left += some != 0
+        while left:
+            round_size, left = left, 0
+            for i in range(round_size):
+                some, parent = segments[at(i)], waiting[at(i)]
+                ends = shape << lowest_bit(some)
+                spoilt = ends | shift_right(ends, across)
+                out_flats[at(count + i)] = flats[at(parent)] & ~(spoilt if side else 0)
+                out_steeps[at(count + i)] = marks[at(parent)] >> SWITCH_BITS & ~(0 if side else spoilt)
+                parents[at(count + i)] = parent
+                some &= some - 1
+                segments[at(left)], waiting[at(left)] = some, parent
+                left += some != 0
+            count += round_size
+        first = last
+    return first, count
 
 
 @kernel
@@ -114,7 +133,16 @@ def _find_shards(flats: Words, steeps: Words, count: int, cols: int, key_dots: i
 
 
 @kernel
-def _settle_all(flats: Words, steeps: Words, count: int, cols: int, gains: Words) -> None:
+def _settle_for_discovery(flats: Words, steeps: Words, count: int, cols: int, gains: Words) -> None:
+    for i in range(count):
+        dots, twos, threes, fours, _, _, _ = _settle(flats[at(i)] & _ANY_DOT, steeps[at(i)] & _ANY_DOT, cols)
+        flats[at(i)] &= dots | shift_right(dots, 1)
+        steeps[at(i)] &= dots | shift_right(dots, cols)
+        gains[at(i)] = (twos != 0) | (threes != 0) << 1 | (fours != 0) << 2
+
+
+@kernel
+def _settle_and_score(flats: Words, steeps: Words, count: int, cols: int, gains: Words) -> None:
     for i in range(count):
         old_flats, old_steeps = flats[at(i)] & _ANY_DOT, steeps[at(i)] & _ANY_DOT
         dots, twos, threes, fours, more_flats, more_steeps, by_two = _settle(old_flats, old_steeps, cols)
@@ -125,31 +153,39 @@ def _settle_all(flats: Words, steeps: Words, count: int, cols: int, gains: Words
         banked -= popcount(more_flats | (more_flats & by_two) << cols)
         banked += popcount(more_steeps | (more_steeps & by_two) << 1)
         flipped = popcount(twos) & 1 | (popcount(threes) & 1) << 1 | (popcount(fours) & 1) << 2
-        made = (twos != 0) | (threes != 0) << 1 | (fours != 0) << 2
-        flats[at(i)], steeps[at(i)] = new_flats, new_steeps
-        gains[at(i)] = banked << 2 * SWITCH_BITS | made << SWITCH_BITS | flipped
+        flats[at(i)], steeps[at(i)], gains[at(i)] = new_flats, new_steeps, banked << SWITCH_BITS | flipped
 
 
 @inline
-def _keep_children(batch: _Batch, count: int, to: Target) -> int:
+def _keep_children(batch: _Batch, count: int, scored: bool, to: Target) -> int:
     """Settle the moves whose shard, in `batch.found`, is the target, and drop the rest."""
     flats, steeps, parents, gains, shards = batch
     kept = 0
-    for i in range(count):
-        flats[at(kept)], steeps[at(kept)], parents[at(kept)] = flats[at(i)], steeps[at(i)], parents[at(i)]
-        kept += shards[at(i)] == to.shard
-    _settle_all(flats, steeps, kept, to.cols, gains)
+    # By way of a mask, since a store whose address waits for a load holds up the loads after it.
+    for start in range(0, count, 64):
+        chosen = 0
+        for i in range(min(64, count - start)):
+            chosen |= np.int64(shards[at(start + i)] == to.shard) << i
+        while chosen:
+            i = at(start + lowest_bit(chosen))
+            chosen &= chosen - 1
+            flats[at(kept)], steeps[at(kept)], parents[at(kept)] = flats[i], steeps[i], parents[i]
+            kept += 1
+    if scored:
+        _settle_and_score(flats, steeps, kept, to.cols, gains)
+    else:
+        _settle_for_discovery(flats, steeps, kept, to.cols, gains)
     for mirror in range(1, 4):
         if to.symmetries >> mirror & 1:
+            for i in range(kept):
+                shards[i] = mirrored(to.flat_table, mirror, flats[i]) - flats[i]
+                if not shards[i]:
+                    shards[i] = mirrored(to.steep_table, mirror, steeps[i]) - steeps[i]
             count, kept = kept, 0
             for i in range(count):
-                image = mirrored(to.flat_table, mirror, flats[at(i)])
-                flats[at(kept)], steeps[at(kept)] = flats[at(i)], steeps[at(i)]
-                parents[at(kept)], gains[at(kept)] = parents[at(i)], gains[at(i)]
-                if image == flats[at(i)]:
-                    kept += steeps[at(i)] <= mirrored(to.steep_table, mirror, steeps[at(i)])
-                else:
-                    kept += flats[at(i)] < image
+                flats[at(kept)], steeps[at(kept)] = flats[i], steeps[i]
+                parents[at(kept)], gains[at(kept)] = parents[i], gains[i]
+                kept += shards[i] >= 0
     return kept
 
 
@@ -179,7 +215,7 @@ def pour(
     while parent < len(flats) and used + BATCH_ROOM <= len(entries):
         parent, count = _list(flats, marks, parent, side, False, to, batch)
         _find_shards(child_flats, child_steeps, count, to.cols, to.key_dots, found)
-        count = _keep_children(batch, count, to)
+        count = _keep_children(batch, count, False, to)
         start_finding(slots, entries, child_flats, child_steeps, count, found)
         for i in range(count):
             first, second = child_flats[at(i)], child_steeps[at(i)]
@@ -189,7 +225,7 @@ def pour(
                 entries[at(used), NOTE] = popcount(in_play(first, second, to.cols))
                 used += 1
                 slots[slot] = used
-            sizes = (marks[at(parents[at(i)])] | gains[at(i)] >> SWITCH_BITS) & SWITCHES
+            sizes = (marks[at(parents[at(i)])] | gains[at(i)]) & SWITCHES
             entries[at(slots[slot] - 1), MARKS_WORD] |= sizes
     return parent, used
 
@@ -219,7 +255,7 @@ def back_up(
     while parent < len(flats):
         parent, count = _list(flats, marks, parent, side, True, to, batch)
         _find_shards(child_flats, child_steeps, count, to.cols, to.key_dots, found)
-        count = _keep_children(batch, count, to)
+        count = _keep_children(batch, count, True, to)
         start_finding(slots, entries, child_flats, child_steeps, count, found)
         for i in range(count):
             slot = probe(slots, entries, found[at(i)], child_flats[at(i)], child_steeps[at(i)], SWITCH_BITS)
@@ -228,7 +264,7 @@ def back_up(
                 continue
             child, source, gain = at(slots[at(slot)] - 1), at(parents[at(i)]), gains[at(i)]
             row, sizes = entries[child, NOTE], entries[child, MARKS_WORD] & SWITCHES
-            best[source] = consider(best[source], side, replies, row, sizes, gain & SWITCHES, gain >> 2 * SWITCH_BITS)
+            best[source] = consider(best[source], side, replies, row, sizes, gain & SWITCHES, gain >> SWITCH_BITS)
     return missing
 
 

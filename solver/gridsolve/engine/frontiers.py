@@ -1,0 +1,82 @@
+"""Which shards are ready. Both orders follow dependencies, so no layer ends with idle workers."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from gridsolve.games.base import Game, Words
+
+
+class Forward:
+    """For discovery. A shard is ready once no unfinished shard may lead to it."""
+
+    def __init__(self, game: Game[Any], finished: Mapping[int, Sequence[int]]) -> None:
+        self._game = game
+        self.parents: dict[int, list[int]] = defaultdict(list)
+        self._seen = set(finished)
+        self._pending: Words = np.empty(0, np.int64)
+        self._blockers: Words = np.empty(0, np.int64)
+        self._taken: set[int] = set()
+        for shard in game.first_shards():
+            self._meet(shard)
+        for shard, needs in finished.items():
+            self._note_children(shard, needs)
+
+    @property
+    def pending(self) -> list[int]:
+        shards: list[int] = self._pending.tolist()
+        return shards
+
+    def take(self) -> int | None:
+        ready = set(self._pending[self._blockers == 0].tolist()) - self._taken
+        shard: int | None = min(ready, key=self._game.rank, default=None)
+        if shard is not None:
+            self._taken.add(shard)
+        return shard
+
+    def finish(self, shard: int, needs: Sequence[int]) -> None:
+        self._note_children(shard, needs)
+        others = self._pending != shard
+        self._pending = self._pending[others]
+        self._blockers = self._blockers[others] - self._game.may_lead(np.array([shard]), self._pending)
+        self._taken.remove(shard)
+
+    def _note_children(self, shard: int, needs: Sequence[int]) -> None:
+        for child in needs:
+            self.parents[child].append(shard)
+            self._meet(child)
+
+    def _meet(self, shard: int) -> None:
+        if shard not in self._seen:
+            self._seen.add(shard)
+            new = np.array([shard])
+            blocked = self._blockers + self._game.may_lead(new, self._pending)
+            self._blockers = np.append(blocked, np.count_nonzero(self._game.may_lead(self._pending, new)))
+            self._pending = np.append(self._pending, shard)
+
+
+class Backward:
+    """For solving. A shard is ready once all that it needs are finished, or are not waited for."""
+
+    def __init__(self, game: Game[Any], needs: Mapping[int, Sequence[int]], todo: Collection[int]) -> None:
+        self._game = game
+        self._missing = dict.fromkeys(todo, 0)
+        self._waiting: dict[int, list[int]] = defaultdict(list)
+        for shard in todo:
+            for need in needs.get(shard, ()):
+                if need in self._missing:
+                    self._missing[shard] += 1
+                    self._waiting[need].append(shard)
+        self._ready = sorted((-game.rank(shard), shard) for shard in todo if not self._missing[shard])
+
+    def take(self) -> int | None:
+        return heapq.heappop(self._ready)[1] if self._ready else None
+
+    def finish(self, shard: int, needs: Sequence[int]) -> None:
+        for waiter in self._waiting.pop(shard, ()):
+            self._missing[waiter] -= 1
+            if not self._missing[waiter]:
+                heapq.heappush(self._ready, (-self._game.rank(waiter), waiter))

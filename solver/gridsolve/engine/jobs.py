@@ -1,0 +1,106 @@
+"""The one scheduler: it keeps the workers fed, and hands what they finish to the caller to commit."""
+
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import Any, NamedTuple, Protocol
+
+from gridsolve.errors import Unavailable
+from gridsolve.games.base import Spec
+from gridsolve.runtime.base import Done, Lost, Runtime
+
+_MOST_LOSSES = 8
+
+
+class Context(NamedTuple):
+    spec: Spec
+    seed: int
+    worker_bytes: int
+
+
+class Job(NamedTuple):
+    shard: int
+    task: str
+    """A function of `engine.tasks`. Only workers import that, since it loads Numba."""
+    arguments: Sequence[Any]
+    inputs: list[bytes]
+    """The keys of the records that the task reads."""
+    outputs: list[bytes]
+
+
+class Frontier(Protocol):
+    def take(self) -> int | None:
+        """A shard that is ready to run, if there is one."""
+
+    def finish(self, shard: int, needs: Sequence[int]) -> None: ...
+
+
+def call_task(name: str, *arguments: Any) -> Any:
+    return getattr(import_module("gridsolve.engine.tasks"), name)(*arguments)
+
+
+class Scheduler:
+    """Records travel from task to task as handles. The table is read only when a handle is gone."""
+
+    def __init__(self, runtime: Runtime, read: Callable[[bytes], bytes]) -> None:
+        self._runtime, self._read = runtime, read
+        self._handles: OrderedDict[bytes, tuple[Any, int]] = OrderedDict()
+        self._held_bytes = 0
+        self.bytes_moved = 0
+
+    def run(self, frontier: Frontier, job_for: Callable[[int], Job], commit: Callable[[list[Done]], None]) -> None:
+        """Run until the frontier is empty. `commit` also gets an empty list about twice a second."""
+        losses: Counter[int] = Counter()
+        running = 0
+        while True:
+            # Each worker has a task waiting, so that it never idles during a commit.
+            while running < 2 * self._runtime.workers() and (shard := frontier.take()) is not None:
+                self._submit(job_for(shard))
+                running += 1
+            if not running:
+                return
+            done = []
+            for ended in self._runtime.collect():
+                if isinstance(ended, Lost):
+                    losses[ended.tag.shard] += 1
+                    self._retry(ended, losses[ended.tag.shard])
+                else:
+                    done.append(ended)
+            commit(done)
+            for job, result, outputs, handles in done:
+                for key, output, handle in zip(job.outputs, outputs, handles, strict=True):
+                    self._hold(key, handle, len(output))
+                    self.bytes_moved += len(output)
+                frontier.finish(job.shard, result.get("needs", ()))
+                running -= 1
+
+    def _submit(self, job: Job) -> None:
+        handles = []
+        for key in job.inputs:
+            if key in self._handles:
+                self._handles.move_to_end(key)
+                handle, size = self._handles[key]
+            else:
+                record = self._read(key)
+                handle, size = self._runtime.share(record), len(record)
+                self._hold(key, handle, size)
+            handles.append(handle)
+            self.bytes_moved += size
+        self._runtime.submit(job, call_task, (job.task, *job.arguments, job.shard, job.inputs), handles)
+
+    def _retry(self, lost: Lost, losses: int) -> None:
+        if losses > _MOST_LOSSES:
+            raise Unavailable(
+                f"Workers died {losses} times on one shard ({lost.reason}), perhaps for lack of memory. "
+                "All committed work is kept."
+            )
+        # Any handle may have gone with the node.
+        self._handles.clear()
+        self._held_bytes = 0
+        self._submit(lost.tag)
+
+    def _hold(self, key: bytes, handle: Any, size: int) -> None:
+        self._handles[key] = handle, size
+        self._held_bytes += size
+        while self._held_bytes > self._runtime.shared_bytes and self._handles:
+            self._held_bytes -= self._handles.popitem(last=False)[1][1]

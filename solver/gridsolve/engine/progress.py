@@ -1,0 +1,51 @@
+"""Reports of how far a long job is."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Progress:
+    """One report. `done` and `total` count `unit`s, and the total may be an estimate."""
+
+    name: str
+    """What is worked on, such as `articulated 5x5`."""
+    phase: str
+    """discovering, solving, checking, exporting, downloading, loading or proving."""
+    done: int
+    total: int
+    unit: str = "states"
+    rate: float = 0.0
+    """Units a second, since this phase began in this process."""
+    seconds_left: float | None = None
+    layers: tuple[tuple[int, int, int], ...] = ()
+    """Each layer met so far, with its finished and its known shards."""
+
+
+Report = Callable[[Progress], None]
+
+_PAUSE_SECONDS = 0.2
+
+
+class Meter:
+    """Counts one phase, and reports a few times a second."""
+
+    def __init__(self, report: Report | None, name: str, phase: str, total: float, done: int = 0, unit: str = "states") -> None:
+        self._report, self._name, self._phase, self._unit = report, name, phase, unit
+        self.total, self.done, self._done_before = int(total), done, done
+        self._started, self._reported = time.monotonic(), 0.0
+
+    def advance(self, amount: int, layers: Callable[[], tuple[Iterable[int], Iterable[int]]] | None = None) -> None:
+        """`layers` gives the layer of each finished shard, and of each known one."""
+        self.done += amount
+        now = time.monotonic()
+        if self._report is None or (now - self._reported < _PAUSE_SECONDS and self.done != self.total):
+            return
+        self._reported, total = now, max(self.total, self.done)
+        rate = (self.done - self._done_before) / max(now - self._started, 1e-3)
+        left = (total - self.done) / rate if rate and self.total else None
+        finished, known = map(Counter, layers() if layers else ((), ()))
+        by_layer = tuple((layer, finished[layer], known[layer]) for layer in sorted(known))
+        self._report(Progress(self._name, self._phase, self.done, total, self._unit, rate, left, by_layer))

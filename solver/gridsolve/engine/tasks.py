@@ -1,0 +1,136 @@
+"""What workers do. Each task unpacks its inputs, calls the game's kernel, and packs the result."""
+
+import ctypes
+import functools
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from gridsolve.engine import packing
+from gridsolve.engine.jobs import Context
+from gridsolve.games.base import Array, Arrays, Game, Kernel, Keys, MissingState, Solution, Spec
+from gridsolve.games.registry import build_game
+from gridsolve.tables.blocks import BadRecord, Buffer, record_seed
+from gridsolve.tables.store import Fields
+from gridsolve.tables.table import CARRY, KEYS, VALUES, shard_key
+
+_kept: OrderedDict[tuple[Any, ...], tuple[Any, int]] = OrderedDict()
+_keeping = threading.Lock()
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+class Shard:
+    """A shard's records, as `games.base.Stored`."""
+
+    def __init__(self, context: Context, shard: int, records: dict[bytes, Buffer]) -> None:
+        self.shard, self._context, self._records = shard, context, records
+
+    def seed(self, kind: bytes) -> int:
+        return record_seed(self._context.seed, shard_key(kind, self.shard))
+
+    def keys(self) -> Keys:
+        return packing.unpack_keys(self.seed(KEYS), self._records[KEYS])
+
+    def values(self) -> list[Array]:
+        types = [kind for _, kind in _load(self._context.spec)[0].layout.columns]
+        return packing.unpack_values(self.seed(VALUES), self._records[VALUES], types)
+
+    def carry(self) -> Array:
+        return packing.unpack_carry(self.seed(CARRY), self._records[CARRY])
+
+    def remember(self, name: str, make: Callable[[], Arrays]) -> Arrays:
+        # A record starts with a checksum of its content, so what is kept is never out of date.
+        key = name, self.shard, *(bytes(record[:8]) for record in self._records.values())
+        with _keeping:
+            if key in _kept:
+                _kept.move_to_end(key)
+                known: Arrays = _kept[key][0]
+                return known
+        arrays = make()
+        with _keeping:
+            _kept[key] = arrays, sum(array.nbytes for array in arrays)
+            excess = sum(size for _, size in _kept.values()) - self._context.worker_bytes
+            while excess > 0:
+                excess -= _kept.popitem(last=False)[1][1]
+        return arrays
+
+
+def discover(context: Context, shard: int, keys: list[bytes], inputs: Sequence[Buffer]) -> tuple[Fields, list[Array]]:
+    game, kernel = _load(context.spec)
+    own, parents = _shards(context, shard, keys, inputs)
+    found, needs = kernel.discover(shard, parents)
+    record, rows = packing.pack_keys(own.seed(KEYS), found, game.layout.subset_bits)
+    return {"rows": rows, "needs": needs}, [record]
+
+
+def solve(context: Context, shard: int, keys: list[bytes], inputs: Sequence[Buffer]) -> tuple[Fields, list[Array]]:
+    game, kernel = _load(context.spec)
+    own, needs = _shards(context, shard, keys, inputs)
+    own_keys = own.keys() if game.layout.key_words else None
+    solution = _solve(kernel, shard, own_keys, needs)
+    records = [packing.pack_values(own.seed(VALUES), solution.values), *_carry(own, solution)]
+    return _describe(game, shard, own_keys, solution.values), records
+
+
+def check(
+    context: Context, again: bool, shard: int, keys: list[bytes], inputs: Sequence[Buffer]
+) -> tuple[Fields, list[Array]]:
+    """Hold a shard's stored values against the game's theorems and, with `again`, against its children."""
+    game, kernel = _load(context.spec)
+    own, needs = _shards(context, shard, keys, inputs)
+    own_keys, stored = own.keys() if game.layout.key_words else None, own.values()
+    description, carry = _describe(game, shard, own_keys, stored), []
+    if own_keys is None and len(stored[0]) != game.rows(shard):
+        raise BadRecord(f"shard {shard} has the wrong number of values")
+    if wrong := kernel.contradictions(shard, stored):
+        raise BadRecord(f"{wrong:,} of the values in shard {shard} contradict the formula")
+    if again:
+        solution = _solve(kernel, shard, own_keys, needs)
+        if not all(map(np.array_equal, stored, solution.values)):
+            raise BadRecord(f"a value in shard {shard} disagrees with the values of its children")
+        carry = _carry(own, solution)
+    return description, carry
+
+
+def forget() -> None:
+    with _keeping:
+        _kept.clear()
+
+
+def _solve(kernel: Kernel, shard: int, keys: Keys | None, needs: list[Shard]) -> Solution:
+    try:
+        return kernel.solve(shard, keys, needs)
+    except MissingState:
+        raise BadRecord(f"a move from shard {shard} leads to a state that is missing") from None
+
+
+def _carry(own: Shard, solution: Solution) -> list[Array]:
+    return [] if solution.carry is None else [packing.pack_carry(own.seed(CARRY), solution.carry)]
+
+
+def _describe(game: Game[Any], shard: int, keys: Keys | None, values: list[Array]) -> Fields:
+    return {"rows": len(values[0]), "digest": packing.digest(shard, keys, game.layout.subset_bits, values)}
+
+
+def _shards(context: Context, own: int, keys: list[bytes], inputs: Sequence[Buffer]) -> tuple[Shard, list[Shard]]:
+    records: dict[int, dict[bytes, Buffer]] = {own: {}}
+    for key, record in zip(keys, inputs, strict=True):
+        # Ray's arrays are read-only views; as memoryviews all inputs look alike.
+        records.setdefault(int.from_bytes(key[1:], "big"), {})[key[:1]] = memoryview(record)  # type: ignore[arg-type]
+    first, *others = (Shard(context, shard, held) for shard, held in records.items())
+    return first, others
+
+
+@functools.lru_cache(maxsize=4)
+def _load(spec: Spec) -> tuple[Game[Any], Kernel]:
+    with suppress(AttributeError, OSError):
+        # Have glibc reuse freed arrays. Mapping each afresh costs a tenth of the run in page faults.
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+    game = build_game(spec)
+    return game, game.kernel()

@@ -1,0 +1,1 @@
+"""Runs tasks, in the process or on Ray. The only importer of Ray."""

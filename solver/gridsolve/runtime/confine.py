@@ -1,0 +1,54 @@
+"""Keeps Ray from reaching outside the machine.
+
+Left alone, Ray finds its own address by way of a public DNS server, and its head probes cloud metadata
+addresses even with usage statistics off. What is changed here is private to Ray, so its version is
+bounded and a test watches the system calls.
+"""
+
+import os
+import signal
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+QUIET = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "disabled",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0",
+    "RAY_task_oom_retries": "0",
+    "RAY_enable_metrics_collection": "0",
+    "RAY_task_events_report_interval_ms": "0",
+    "OPENBLAS_NUM_THREADS": "1",
+}
+
+
+@contextmanager
+def confined_ray(settings: Mapping[str, str]) -> Iterator[Any]:
+    """The `ray` module, with these variables set for it and for the processes that it starts."""
+    settings = QUIET | dict(settings)
+    before = {name: os.environ.get(name) for name in settings}
+    on_terminate = signal.getsignal(signal.SIGTERM)
+    os.environ.update(settings)
+    try:
+        import ray
+        from ray._private import node, ray_constants, services
+
+        # The program may have imported Ray before the variables were set.
+        ray_constants.ENABLE_RAY_CLUSTER = ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
+        ray._private.utils.set_sigterm_handler = lambda handler: None
+        node.Node.start_api_server = lambda *arguments, **options: None
+        services.node_ip_address_from_perspective = lambda address=None: "127.0.0.1"
+        ray._raylet.AuthenticationTokenLoader.instance().reset_cache()
+        ray._raylet.Config.initialize("")
+        yield ray
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+        if on_terminate is not None and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, on_terminate)
