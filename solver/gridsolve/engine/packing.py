@@ -31,7 +31,7 @@ def pack_keys(seed: int, keys: Keys, subset_bits: int) -> tuple[Array, int]:
 def unpack_keys(seed: int, record: Buffer) -> Keys:
     blocks = Blocks(seed, record)
     total = blocks.items
-    classes, starts, marks = np.empty(total, np.int64), np.empty(total + 1, np.int64), np.empty(total, np.int64)
+    classes, starts, marks = (np.empty(total, np.int64), np.empty(total + 1, np.int64), np.empty(total, np.int64))
     words = np.empty(3 * KEYS_PER_BLOCK, np.int64)
     found = start = 0
     for block, count in enumerate(blocks.index[:, ITEMS].tolist()):

@@ -32,10 +32,13 @@ _PAUSE_SECONDS = 0.2
 class Meter:
     """Counts one phase, and reports a few times a second."""
 
-    def __init__(self, report: Report | None, name: str, phase: str, total: float, done: int = 0, unit: str = "states") -> None:
+    def __init__(
+        self, report: Report | None, name: str, phase: str, total: float, done: int = 0, unit: str = "states"
+    ) -> None:
         self._report, self._name, self._phase, self._unit = report, name, phase, unit
         self.total, self.done, self._done_before = int(total), done, done
         self._started, self._reported = time.monotonic(), 0.0
+        self._reports = 0  # the first few include compiling, and would promise hours
 
     def advance(self, amount: int, layers: Callable[[], tuple[Iterable[int], Iterable[int]]] | None = None) -> None:
         """`layers` gives the layer of each finished shard, and of each known one."""
@@ -43,9 +46,10 @@ class Meter:
         now = time.monotonic()
         if self._report is None or (now - self._reported < _PAUSE_SECONDS and self.done != self.total):
             return
+        self._reports += bool(amount)
         self._reported, total = now, max(self.total, self.done)
         rate = (self.done - self._done_before) / max(now - self._started, 1e-3)
-        left = (total - self.done) / rate if rate and self.total else None
+        left = (total - self.done) / rate if rate and self.total and self._reports > 3 else None
         finished, known = map(Counter, layers() if layers else ((), ()))
         by_layer = tuple((layer, finished[layer], known[layer]) for layer in sorted(known))
         self._report(Progress(self._name, self._phase, self.done, total, self._unit, rate, left, by_layer))

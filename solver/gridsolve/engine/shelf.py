@@ -39,6 +39,7 @@ class Status:
     states: int | None = None
     shards: int | None = None
     """How many steps of shards, or subproblems of a proof, are committed."""
+    nodes: int | None = None
     digest: str | None = None
     detail: str | None = None
 
@@ -93,7 +94,9 @@ class Place:
         try:
             yield
         except NewerFormat as error:
-            raise Damaged(f"The table {self.name} in {self.folder} cannot be read: {error}. Upgrade gridsolve.") from None
+            raise Damaged(
+                f"The table {self.name} in {self.folder} cannot be read: {error}. Upgrade gridsolve."
+            ) from None
         except BadRecord as error:
             repair = self.command("solve", "--repair")
             raise Damaged(f"The table {self.name} is damaged: {error}.\nRepair it with {repair}.") from None
@@ -121,6 +124,13 @@ class Place:
         self.require_own(header)
         return settings, progress
 
+    def check_pages(self) -> None:
+        """For the holder of the lock, before LMDB may open a table that is not sealed."""
+        if not (self.folder / FILE).is_file():
+            raise BadRecord(f"{FILE} is missing")
+        Survey(self.folder / FILE)
+        self.unfinished()
+
     def _not_solved(self) -> NotSolved:
         if self.data.is_busy(self.folder):
             return NotSolved(f"{self.name} is being solved. `gridsolve status` shows how far it is.")
@@ -130,21 +140,15 @@ class Place:
         message, estimate = f"{self.name} is not solved.", self.game.estimate()
         if estimate.states > _HUGE_STATES and self.game.layout.subset_bits:
             disk = format_bytes(estimate.table_bytes)
-            return NotSolved(f"{message} Its table would take about {disk}; search instead with {self.command('prove')}.")
+            return NotSolved(
+                f"{message} Its table would take about {disk}; search instead with {self.command('prove')}."
+            )
         return NotSolved(f"{message} Solve it with {self.command('solve')}.")
 
 
 def read_unfinished(data: DataDirectory, folder: Path) -> tuple[Fields, Fields, Fields]:
-    """The header, settings and progress. A running writer has checked the pages, and they move as it writes."""
-    try:
-        if not data.is_busy(folder):
-            Survey(folder / FILE)
-    except (FileNotFoundError, IsADirectoryError):
-        raise BadRecord(f"{FILE} is missing") from None
-    except BadRecord:
-        if not data.is_busy(folder):
-            raise
-    with store.reading(folder, being_written=True) as snapshot:
+    """The header, settings and progress."""
+    with data.reading_unsealed(folder) as snapshot:
         return snapshot.header, snapshot.fields(SETTINGS), snapshot.fields(PROGRESS)
 
 

@@ -17,8 +17,7 @@ from gridsolve.runtime.budget import Demand, Resources, allot, started
 from gridsolve.runtime.machine import format_bytes
 from gridsolve.tables import store
 from gridsolve.tables.directory import DataDirectory, explaining_writes
-from gridsolve.tables.pages import Survey
-from gridsolve.tables.store import FILE, Fields, Writer
+from gridsolve.tables.store import Fields, Writer
 from gridsolve.tables.table import (
     CARRY,
     DISCOVERED,
@@ -39,9 +38,10 @@ NO_PROGRESS = {"phase": "discovering", "done": 0, "total": 0, "steps": 0, "secon
 _UNPACKED_BYTES_PER_STATE = 30
 
 
-def demand_of(estimate: Estimate) -> Demand:
+def demand_of(estimate: Estimate, share: float = 1) -> Demand:
+    """For a job that does this share of a solve's work."""
     useful = estimate.states * _UNPACKED_BYTES_PER_STATE
-    return Demand(estimate.cpu_seconds, estimate.task_bytes, useful, 2.5 * estimate.table_bytes)
+    return Demand(share * estimate.cpu_seconds, estimate.task_bytes, useful, 2.5 * estimate.table_bytes)
 
 
 def check_room(place: Place, resources: Resources, force: bool, export_bytes: float = 0) -> None:
@@ -69,12 +69,17 @@ def runtime_for(data: DataDirectory, resources: Resources, demand: Demand) -> It
             tasks.forget()
 
 
-def solve_table(place: Place, resources: Resources, settings: Fields, report: Report | None) -> None:
+def solve_table(
+    place: Place,
+    resources: Resources,
+    settings: Fields,
+    report: Report | None,
+    before_sealing: Callable[[], None] | None = None,
+) -> None:
     """The caller holds the table's lock."""
     with place.explaining_damage():
         if place.folder.exists():
-            place.unfinished()
-            Survey(place.folder / FILE)
+            place.check_pages()
         with runtime_for(place.data, resources, demand_of(place.game.estimate())) as runtime:
             if not place.folder.exists():
                 with place.data.building(place.folder, place.header) as writer:
@@ -83,6 +88,8 @@ def solve_table(place: Place, resources: Resources, settings: Fields, report: Re
                 writer.commit({SETTINGS: settings})
                 _Solve(place, writer, runtime, report).run()
         with explaining_writes(place.folder):
+            if before_sealing:
+                before_sealing()
             seal(place.folder)
 
 
@@ -115,7 +122,7 @@ class _Solve:
         self.context = Context(place.game.table_spec, writer.seed, runtime.worker_bytes)
         self.scheduler = Scheduler(runtime, writer.get)
         with writer.snapshot() as snapshot:
-            self.discovered, self.solved = shard_records(snapshot, DISCOVERED), shard_records(snapshot, SOLVED)
+            self.discovered, self.solved = (shard_records(snapshot, DISCOVERED), shard_records(snapshot, SOLVED))
             self.before = snapshot.fields(PROGRESS)
         self.started = time.monotonic()
 

@@ -170,11 +170,8 @@ class Game(ABC, Generic[Position]):
         """A few moves among which a best one is expected, where listing them all costs too much."""
         return self.moves(position)
 
-    def sample(self, random: Random) -> Position:
-        """A position from a random game."""
-        return random.choice(list(self.playout(random)))
-
     def playout(self, random: Random) -> Iterator[Position]:
+        """The positions of a random game."""
         position = self.parse("")
         yield position
         while moves := self.moves(position):
@@ -196,6 +193,9 @@ class Game(ABC, Generic[Position]):
     def literal_margin(self, position: Position) -> int | None:
         """The margin by the literal rules alone, for a late position of a game that has one."""
         return None
+
+    def check_fast_paths(self, positions: Sequence[Position]) -> None:
+        """Raise BadInput if a user's fast code disagrees with their plain code."""
 
     # Shards
 

@@ -3,8 +3,6 @@
 import fcntl
 import functools
 import hashlib
-import os
-import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,7 +10,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-import platformdirs
+
+from gridsolve.games.cache import cache_root
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -39,18 +38,6 @@ def inline(function: Function) -> Function:
     In return it does not count references to the arrays that it is given, which would cost more than its work.
     """
     return cast(Function, numba.njit(forceinline=True, _nrt=False, error_model="numpy")(function))
-
-
-@functools.cache
-def cache_root() -> Path:
-    """A writable folder for compiled code, since the install may be read-only."""
-    chosen = Path(os.environ.get("GRIDSOLVE_CACHE") or platformdirs.user_cache_path("gridsolve"))
-    try:
-        chosen.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=chosen).close()
-    except OSError:
-        return Path(tempfile.mkdtemp(prefix="gridsolve-kernels-"))
-    return chosen
 
 
 @functools.cache

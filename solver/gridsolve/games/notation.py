@@ -46,7 +46,9 @@ def parse_pair(word: str, size: Size) -> Pair:
     if not match:
         raise BadInput("is not a move: write two neighbours, such as b2-c2")
     try:
-        first, second = sorted(row * size.cols + col for row, col in (parse_square(end, size) for end in match.groups()))
+        first, second = sorted(
+            row * size.cols + col for row, col in (parse_square(end, size) for end in match.groups())
+        )
     except BadInput as error:
         raise BadInput(f"leaves the board: {error}") from None
     if (first, second) not in pair_names(size):

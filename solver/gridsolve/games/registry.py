@@ -42,7 +42,6 @@ def source_hash(source: str) -> str:
 
 
 def game_name(game: GameName) -> str:
-    """The name that tables go by."""
     if is_file(game):
         return GameFile.read(game).name
     name = plain(os.fspath(game))
@@ -51,6 +50,11 @@ def game_name(game: GameName) -> str:
         hint = f"Did you mean {close[0]}?" if close else f"The games are {', '.join(NAMES)}, or a .py file of your own."
         raise BadInput(f"{quoted(os.fspath(game))} is not a game. {hint}")
     return name
+
+
+def table_name(game: GameName) -> str:
+    """The name that a game's tables go by."""
+    return "wythoff" if (name := game_name(game)) in WYTHOFF else name
 
 
 def open_game(game: GameName, size: str | int, grundy: bool = False, beyond_limits: bool = False) -> Game[Any]:

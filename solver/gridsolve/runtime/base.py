@@ -28,9 +28,14 @@ class Lost(NamedTuple):
 
 class Runtime(ABC):
     worker_bytes: int
-    """What each worker may keep between tasks."""
+    """What each worker process may keep between tasks."""
     shared_bytes: int
     """How many bytes of handles the scheduler may hold on to."""
+
+    @property
+    def private_bytes(self) -> int:
+        """What a worker may keep that it cannot share with other workers in its process."""
+        return self.worker_bytes
 
     @abstractmethod
     def workers(self) -> int:

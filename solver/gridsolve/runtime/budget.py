@@ -79,25 +79,33 @@ def split_address(address: str) -> tuple[str, int]:
     return host.strip("[]"), int(port)
 
 
+def least_bytes(demand: Demand, on_ray: bool, workers: int) -> int:
+    if on_ray:
+        return int(RAY_BYTES + _least_store(demand) + workers * (PROCESS_BYTES + demand.task_bytes))
+    # In one process, the inputs of running and waiting tasks are copies in its own memory.
+    return int(PROCESS_BYTES + 32 * MB + workers * (1.3 * demand.task_bytes + MB))
+
+
+def _least_store(demand: Demand) -> int:
+    return int(max(LEAST_STORE_BYTES, min(demand.task_bytes / 2, demand.shared_bytes)))
+
+
 def allot(resources: Resources, demand: Demand) -> Allotment:
     """Raises BadInput, with the least budget that would do, if not even one worker fits."""
-    budget, wanted = resources.budget, resources.workers or usable_cores()
-    least_store = int(max(LEAST_STORE_BYTES, min(demand.task_bytes / 2, demand.shared_bytes)))
-    ray_base, ray_worker = RAY_BYTES + least_store, PROCESS_BYTES + demand.task_bytes
-    worthwhile = demand.cpu_seconds > _WORTH_RAY_SECONDS and wanted > 1 and budget >= ray_base + 2 * ray_worker
+    budget, workers = resources.budget, resources.workers or usable_cores()
+    worthwhile = demand.cpu_seconds > _WORTH_RAY_SECONDS and workers > 1 and budget >= least_bytes(demand, True, 2)
     on_ray = resources.address is not None or (worthwhile if resources.ray is None else resources.ray)
-    # In one process, the inputs of running and waiting tasks are copies in its own memory.
-    base, worker = (ray_base, ray_worker) if on_ray else (PROCESS_BYTES + 32 * MB, 1.3 * demand.task_bytes + MB)
-    if budget < base + worker:
-        least = math.ceil((base + worker) / (10 * MB)) * 10
-        raise BadInput(f"{format_bytes(budget)} of memory is too little for this. The least that would do is --memory {least}MB.")
-    workers = min(wanted, int((budget - base) // worker))
-    spare = 0.9 * (budget - base - workers * worker)
+    while budget < (needed := least_bytes(demand, on_ray, workers)):
+        if (workers := workers - 1) == 0:
+            least = math.ceil(needed / (10 * MB)) * 10
+            raise BadInput(
+                f"{format_bytes(budget)} of memory is too little. The least that would do is --memory {least}MB."
+            )
+    spare = 0.9 * (budget - needed)
     store = int(min(spare / 3, demand.shared_bytes)) if on_ray else 0
     keepers = workers if on_ray else 1
     kept = int(min((spare - store) / keepers, demand.useful_bytes))
-    total = int(base + workers * worker + store + keepers * kept)
-    return Allotment(on_ray, workers, kept, least_store + store if on_ray else 0, total)
+    return Allotment(on_ray, workers, kept, on_ray * _least_store(demand) + store, needed + store + keepers * kept)
 
 
 @contextmanager

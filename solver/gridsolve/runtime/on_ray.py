@@ -25,7 +25,7 @@ def entry_point() -> Callable[..., Any]:
         except ImportError:
             found = "no gridsolve"
         if found != expected:
-            outcome = "version", f"The node {socket.gethostname()} has {found}, and the driver has {expected}."
+            outcome = ("version", f"The node {socket.gethostname()} has {found}, and the driver has {expected}.")
         else:
             try:
                 task, arguments = pickle.loads(call)

@@ -19,6 +19,10 @@ class Threads(Runtime):
         for _ in range(workers):
             threading.Thread(target=self._work, daemon=True).start()
 
+    @property
+    def private_bytes(self) -> int:
+        return self.worker_bytes // self._workers
+
     def workers(self) -> int:
         return self._workers
 

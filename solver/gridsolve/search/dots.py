@@ -36,20 +36,14 @@ class Dots:
 
     def last_movers_view(self, node: Node) -> tuple[State, int]:
         """The state as if the player who is not on move were, and the points that they have banked."""
-        if (
-            node.flats & node.steeps
-            or (node.flats | node.steeps) & ~self._everything
-            or node.mover not in (0, 1)
-        ):
+        if node.flats & node.steeps or (node.flats | node.steeps) & ~self._everything or node.mover not in (0, 1):
             raise BadInput(f"{node} is not a position of a {self._rows}x{self._cols} grid.")
         side = 1 - node.mover
         own, other = node[side], node[node.mover]
         if self._articulated:
             free = self._everything & ~own & ~other
             flags = side | COMPENSATION * bool(node.compensation)
-            state = State(
-                signed(self._reach(own) & free), signed(self._reach(other) & free), signed(free), flags
-            )
+            state = State(signed(self._reach(own) & free), signed(self._reach(other) & free), signed(free), flags)
             return state, sum((segment & own).bit_count() for segment in self._all_segments)
         mine = [segment for segment in self._segments[side] if not segment & other]
         theirs = [segment for segment in self._segments[node.mover] if not segment & own]

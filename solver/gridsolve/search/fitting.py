@@ -75,9 +75,7 @@ def _ridge(inputs: Floats, outputs: Floats) -> Floats:
 
 def fit(articulated: bool, weights: Weights) -> Weights:
     """Better weights, from positions that a search with the given ones meets."""
-    samples = np.array(
-        [row for side in _SIDES[articulated] for row in _sample(side, articulated, weights)], float
-    )
+    samples = np.array([row for side in _SIDES[articulated] for row in _sample(side, articulated, weights)], float)
     counts, (shares, slacks, nodes) = samples[:, :-3], samples[:, -3:].T
     # Work is counted in the points of slack that would make up for it.
     effort = _ridge(np.column_stack([counts, slacks]), np.log1p(nodes))

@@ -47,11 +47,7 @@ def next_move(grid: Grid, state: State, moves: Moves) -> tuple[int, int, Moves]:
     if own:
         along, across = directions(grid, state.flags)
         segment = own & -own
-        prize = (
-            ends(segment, along)
-            if grid.articulated
-            else straight.crossed(segment, along, state.theirs, across)
-        )
+        prize = ends(segment, along) if grid.articulated else straight.crossed(segment, along, state.theirs, across)
         return prize, 0, (own ^ segment, singles, strays)
     if singles:
         return singles & -singles, 0, (0, singles & singles - 1, strays)
@@ -64,9 +60,7 @@ def next_move(grid: Grid, state: State, moves: Moves) -> tuple[int, int, Moves]:
 def claim(grid: Grid, state: State, prize: int, used: int) -> tuple[State, int]:
     """The opponent's state and the mover's gain. `used` is the flag that the move uses up, if any."""
     rest = State(state.mine, state.theirs, state.free, state.flags ^ used)
-    child, gain = (
-        articulated.claim(grid, rest, prize) if grid.articulated else straight.claim(grid, rest, prize)
-    )
+    child, gain = articulated.claim(grid, rest, prize) if grid.articulated else straight.claim(grid, rest, prize)
     return child, gain + largest_switch(used)
 
 

@@ -84,9 +84,7 @@ def _try_move(grid: Grid, stack: Words, row: int) -> State:
     prize, used, moves = play.next_move(grid, state, moves)
     stack[at(row), _OWN], stack[at(row), _SINGLES], stack[at(row), _STRAYS] = moves
     stack[at(row), _UNTRIED] -= 1
-    rest, gain = articulated.claim(
-        grid, State(state.mine, state.theirs, state.free, state.flags ^ used), prize
-    )
+    rest, gain = articulated.claim(grid, State(state.mine, state.theirs, state.free, state.flags ^ used), prize)
     gain += play.largest_switch(used)
     if stack[at(row), _TURN] == _HERO:
         stack[at(row), _GAIN] = gain

@@ -70,9 +70,7 @@ def make_grid(rows: int, cols: int, articulated: bool, rules: Rule) -> Grid:
     steep = Direction(min(cols, 63), mask([row < rows - 1 for row, _ in places]))
     first_column = mask([col == 0 for _, col in places])
     segments = sum(degrees) // 2
-    return Grid(
-        articulated, rules.value, rows, cols, flat, steep, (ones, twos, fours), first_column, segments
-    )
+    return Grid(articulated, rules.value, rows, cols, flat, steep, (ones, twos, fours), first_column, segments)
 
 
 @inline

@@ -72,9 +72,7 @@ def pot(state: State) -> int:
 
 
 @inline
-def _lift_stars(
-    centres: int, along: Direction, rays: int, across: Direction, flags: int
-) -> tuple[int, int, int]:
+def _lift_stars(centres: int, along: Direction, rays: int, across: Direction, flags: int) -> tuple[int, int, int]:
     """Turns each centre and its rays into a switch. Returns the other rays, flags, and what each banks."""
     banked = 0
     while centres:
@@ -133,8 +131,7 @@ def _side_features(mine: int, along: Direction, theirs: int, across: Direction) 
     # Playing one of these also saves the next segment in line, whose far end is not contested.
     contested = ends(theirs, across)
     saves = mine & (
-        shift_right(mine & ~shift_right(contested, along.step), along.step)
-        | (mine & ~contested) << along.step
+        shift_right(mine & ~shift_right(contested, along.step), along.step) | (mine & ~contested) << along.step
     )
     return (
         popcount(mine),

@@ -17,10 +17,13 @@ import platformdirs
 
 from gridsolve.errors import BadInput, Unavailable
 from gridsolve.tables import store
-from gridsolve.tables.store import Fields, Writer
+from gridsolve.tables.blocks import BadRecord
+from gridsolve.tables.pages import Survey
+from gridsolve.tables.store import FILE, Fields, Snapshot, Writer
 
 PathLike = str | os.PathLike[str]
 
+_INSTANT = 0.5  # seconds; longer than `status` takes a lock to test it
 _NETWORK_FILE_SYSTEMS = (
     "nfs", "cifs", "smb", "afs", "afpfs", "ceph", "lustre", "gpfs", "beegfs", "glusterfs", "9p", "webdav", "davfs",
     "sshfs", "s3fs", "gcsfuse", "rclone", "juicefs",
@@ -49,22 +52,24 @@ def require_writable(folder: Path) -> Path:
 
 
 @contextmanager
-def holding(lock: Path, busy: str, patience: float = 0.5) -> Iterator[None]:
-    """Hold a lock. The patience outlasts a `status`, which takes it for an instant."""
+def holding(lock: Path, busy: str, patience: float = _INSTANT) -> Iterator[None]:
+    """Lock a folder, or a file, which is made if need be."""
     with explaining_writes(lock.parent):
         lock.parent.mkdir(parents=True, exist_ok=True)
-        file = lock.open("a")
-    with file:
+        descriptor = os.open(lock, os.O_RDONLY if lock.is_dir() else os.O_RDONLY | os.O_CREAT, 0o666)
+    try:
         deadline = time.monotonic() + patience
         while True:
             try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 break
             except BlockingIOError:
                 if time.monotonic() > deadline:
                     raise Unavailable(busy) from None
                 time.sleep(0.02)
         yield
+    finally:
+        os.close(descriptor)
 
 
 def is_held(lock: Path) -> bool:
@@ -116,9 +121,23 @@ class DataDirectory:
         return is_held(self._lock_of(folder))
 
     @contextmanager
-    def locked(self, folder: Path) -> Iterator[None]:
+    def reading_unsealed(self, folder: Path) -> Iterator[Snapshot]:
+        """A running writer has checked the pages itself, and they move as it writes."""
+        try:
+            if not self.is_busy(folder):
+                Survey(folder / FILE)
+        except (FileNotFoundError, IsADirectoryError):
+            raise BadRecord(f"{FILE} is missing") from None
+        except BadRecord:
+            if not self.is_busy(folder):
+                raise
+        with store.reading(folder, being_written=True) as snapshot:
+            yield snapshot
+
+    @contextmanager
+    def locked(self, folder: Path, patience: float = _INSTANT) -> Iterator[None]:
         busy = f"{folder.name} is busy: another process is writing it. `gridsolve status` shows how far it is."
-        with holding(self._lock_of(folder), busy):
+        with holding(self._lock_of(folder), busy, patience):
             yield
 
     @contextmanager

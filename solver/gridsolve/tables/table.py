@@ -33,7 +33,10 @@ KEYS, VALUES, CARRY, DISCOVERED, SOLVED = b"K", b"V", b"C", b"D", b"S"
 _REMEMBERED_BYTES = 128 << 20
 # Where a subset comes among the subsets of a set of three bits, or -1.
 _SUBSET_RANK = np.array(
-    [[sum(less & whole == less for less in range(part)) if part & whole == part else -1 for part in range(8)] for whole in range(8)]
+    [
+        [sum(less & whole == less for less in range(part)) if part & whole == part else -1 for part in range(8)]
+        for whole in range(8)
+    ]
 )
 
 

@@ -138,7 +138,9 @@ class _Found:
         starts = np.concatenate([nothing, *(starts[:-1] for _, starts in self.blocks)])
         ends = np.concatenate([nothing, *(starts[1:] for _, starts in self.blocks)])
         order = np.argsort(classes)
-        blocks = [self.marks[start:end] for start, end in zip(starts[order].tolist(), ends[order].tolist(), strict=True)]
+        blocks = [
+            self.marks[start:end] for start, end in zip(starts[order].tolist(), ends[order].tolist(), strict=True)
+        ]
         for block in blocks:
             block.sort()
         return Keys(classes[order], np.append(0, np.cumsum((ends - starts)[order])), np.concatenate([nothing, *blocks]))

@@ -25,7 +25,9 @@ _ARTICULATED = _Model(0.9, -0.2, -0.2, -1.7, 1.8, 0.4e-6, 110)
 
 def estimate(size: Size, articulated: bool, key_dots: int) -> Estimate:
     model = _ARTICULATED if articulated else _STRAIGHT
-    states = math.exp(model.per_dot * size.cells + model.per_row * size.rows + model.per_column * size.cols + model.constant)
+    states = math.exp(
+        model.per_dot * size.cells + model.per_row * size.rows + model.per_column * size.cols + model.constant
+    )
     largest = states * min(1, (1.2 if articulated else 3) * 0.72**key_dots)
     return Estimate(
         states=states,

@@ -81,7 +81,7 @@ class FlatsAndSteeps(Game[Board]):
         return Values((margin > 0) != (mover == STEEPS), margin=margin)
 
     def identity(self, position: Board) -> object:
-        return frozenset(position.segments[::2]), frozenset(position.segments[1::2]), position.compensation_left
+        return (frozenset(position.segments[::2]), frozenset(position.segments[1::2]), position.compensation_left)
 
     def mirror_id(self, position: Board) -> str:
         least = min(

@@ -113,9 +113,7 @@ class Grid:
         return words[0], words[1], words[2]
 
     def _nearest_the_corners(self, wanted: int) -> int:
-        quarter = [
-            (row, col) for row in range((self.size.rows + 1) // 2) for col in range((self.cols + 1) // 2)
-        ]
+        quarter = [(row, col) for row in range((self.size.rows + 1) // 2) for col in range((self.cols + 1) // 2)]
         chosen = 0
         for row, col in sorted(quarter, key=lambda dot: (sum(dot), min(dot), dot)):
             orbit = mask_of(self.mirror_dot(mirror, row * self.cols + col) for mirror in MIRRORS)

@@ -56,8 +56,7 @@ class Straight(Encoding):
             grid.flats, lambda mirror, flat: min(grid.mirror_dot(mirror, end) for end in (flat, flat + 1))
         )
         self.steep_table = grid.mirror_table(
-            grid.steeps,
-            lambda mirror, steep: min(grid.mirror_dot(mirror, end) for end in (steep, steep + grid.cols)),
+            grid.steeps, lambda mirror, steep: min(grid.mirror_dot(mirror, end) for end in (steep, steep + grid.cols))
         )
 
     @staticmethod

@@ -64,7 +64,9 @@ class StraightKernel(Kernel):
         images = {0: (flats[order], keys.marks[order])}
         best = no_moves(len(order))
 
-        def back_up(targets: list[tuple[int, Target]], part: slice, child: Words, slots: Array, values: Sequence[Array]) -> None:
+        def back_up(
+            targets: list[tuple[int, Target]], part: slice, child: Words, slots: Array, values: Sequence[Array]
+        ) -> None:
             for mirror, to in targets:
                 if mirror not in images:
                     images[mirror] = self._mirror(mirror, *images[0])

@@ -1,0 +1,87 @@
+"""The Typer application, and how errors and interruptions end it."""
+
+import functools
+import os
+import shlex
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Annotated, Any, NoReturn
+
+import typer
+
+from gridsolve.cli import asking, sharing, solving
+from gridsolve.errors import GridsolveError, Unavailable
+from gridsolve.version import __version__
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+_RESUMABLE = ("solve", "resume", "prove", "export", "download")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"gridsolve {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _gridsolve(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Solve games on large grids completely, and ask who wins.
+
+    Start with: gridsolve solve articulated 4x4
+    """
+
+
+def _ending_cleanly(command: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        try:
+            command(**arguments)
+            sys.stdout.flush()
+        except GridsolveError as error:
+            _leave(error.exit_code, str(error))
+        except MemoryError:
+            _leave(Unavailable.exit_code, "Memory ran out. All finished work is kept.")
+        except BrokenPipeError:
+            _leave(128 + signal.SIGPIPE, "")
+        except OSError as error:
+            _leave(Unavailable.exit_code, f"{error}. All finished work is kept.")
+        except KeyboardInterrupt as stop:
+            again = f" Finished work is kept. Go on with `{_again(command.__name__, arguments)}`."
+            _leave(128 + getattr(stop, "number", signal.SIGINT), "Stopped." + again * (command.__name__ in _RESUMABLE))
+
+    return run
+
+
+def _again(name: str, arguments: dict[str, Any]) -> str:
+    """One grid's run may be resumed, if it got as far as being stored. The same command always works."""
+    same = shlex.join(["gridsolve", *sys.argv[1:]])
+    data = ["--data", str(arguments["data"])] if arguments["data"] else []
+    if name in ("solve", "prove") and not arguments["config"] and len(arguments.get("sizes") or [0]) == 1:
+        return f"{shlex.join(['gridsolve', 'resume', *data])}` or with `{same}"
+    return same
+
+
+def _leave(code: int, message: str) -> NoReturn:
+    """Exit at once: a kernel may still be running on a thread, and a lost cluster would be waited for."""
+    with suppress(OSError):
+        sys.stdout.flush()
+    with suppress(OSError):
+        if message:
+            print(message, file=sys.stderr, flush=True)
+    os._exit(code)
+
+
+for _panel, _commands in {
+    "Solve": (solving.solve, solving.plan, solving.status, solving.resume, solving.verify, solving.remove),
+    "Ask": (asking.query, asking.show, asking.prove, asking.check),
+    "Share": (sharing.export, sharing.download, sharing.serve),
+}.items():
+    for _command in _commands:
+        app.command(rich_help_panel=_panel)(_ending_cleanly(_command))

@@ -1,0 +1,51 @@
+"""The arguments and options that commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+_GAME = "straight, articulated, wythoff, lady, fibonacci, domineering, or a .py file of your own."
+_SIZE = "Rows by columns, such as 4x5, or 4 for 4x4."
+_WHERE = "Where it runs"
+
+Game = Annotated[str, Argument(metavar="GAME", help=_GAME)]
+Size = Annotated[str, Argument(metavar="SIZE", help=_SIZE)]
+AnyGame = Annotated[str | None, Argument(metavar="[GAME]", help=_GAME, show_default=False)]
+AnySize = Annotated[str | None, Argument(metavar="[SIZE]", help=_SIZE, show_default=False)]
+Position = Annotated[
+    list[str] | None,
+    Argument(metavar="[POSITION]", help='The moves so far ("b2-c2 a3-a4"), the piles (3,5) or a square (e6).'),
+]
+
+Data = Annotated[
+    Path | None,
+    Option("--data", metavar="DIR", help="The data directory. By default GRIDSOLVE_DATA, or else your own."),
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON object a line, and nothing else.")]
+Grundy = Annotated[bool, Option("--grundy", help="With the Grundy values of Wythoff's Nim.")]
+Config = Annotated[Path | None, Option("--config", metavar="FILE", help="Run a TOML plan.")]
+Force = Annotated[bool, Option("--force", help="Start even if the disk seems too small.")]
+Seed = Annotated[int | None, Option("--seed", metavar="S", help="The seed of the sample. By default 0.")]
+
+Workers = Annotated[
+    int | None, Option("--workers", metavar="N", help="By default one for each core.", rich_help_panel=_WHERE)
+]
+Memory = Annotated[
+    str | None,
+    Option("--memory", metavar="SIZE", help="For all processes on one node, such as 4GB.", rich_help_panel=_WHERE),
+]
+Address = Annotated[
+    str | None, Option("--address", metavar="HOST:PORT", help="A running Ray cluster.", rich_help_panel=_WHERE)
+]
+Ray = Annotated[
+    bool | None, Option("--ray/--no-ray", help="Force a local Ray, or this process.", rich_help_panel=_WHERE)
+]
+
+Export = Annotated[bool | None, Option("--export/--no-export", help="Write Parquet when solved. On by default.")]
+Out = Annotated[
+    Path | None, Option("--out", metavar="DIR", help="The catalog folder. By default `export` in the data directory.")
+]
+Positions = Annotated[
+    int | None, Option("--positions", metavar="N", help="Rows of the `positions` dataset. By default 5,000.")
+]

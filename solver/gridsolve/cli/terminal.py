@@ -1,0 +1,83 @@
+"""Results go to standard output, and progress to standard error."""
+
+import json
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any, Self, TypeVar
+
+import gridsolve
+from gridsolve.cli import words
+
+Result = TypeVar("Result")
+
+_LOG_SECONDS = 10
+_LAYERS_SHOWN = 40
+
+
+class Terminal:
+    def __init__(self, as_json: bool) -> None:
+        self._as_json = as_json
+        self._live: Any = None
+        self._logged = time.monotonic() - _LOG_SECONDS + 2
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._clear()
+
+    def print(self, result: Result, in_words: Callable[[Result], str]) -> None:
+        self._clear()
+        print(json.dumps(gridsolve.to_json(result)) if self._as_json else in_words(result), flush=True)
+
+    def print_all(self, results: Sequence[Result], in_words: Callable[[Sequence[Result]], str]) -> None:
+        if self._as_json:
+            for result in results:
+                self.print(result, str)
+        elif results:
+            self.print(results, in_words)
+
+    def remark(self, text: str) -> None:
+        self._clear()
+        print(text, file=sys.stderr if self._as_json else sys.stdout)
+
+    def progress(self, report: "gridsolve.Progress") -> None:
+        """A live display on a terminal, and elsewhere a line now and then. Losing either must not stop a run."""
+        with self._lock, suppress(OSError):
+            if sys.stderr.isatty():
+                self._draw(report)
+            elif time.monotonic() - self._logged > _LOG_SECONDS:
+                self._logged = time.monotonic()
+                print(words.progress(report), file=sys.stderr, flush=True)
+
+    def _draw(self, report: "gridsolve.Progress") -> None:
+        from rich.console import Console, Group
+        from rich.live import Live
+        from rich.progress_bar import ProgressBar
+        from rich.text import Text
+
+        if self._live is None:
+            console = Console(stderr=True)
+            self._live = Live(
+                console=console, transient=True, auto_refresh=False, redirect_stdout=False, redirect_stderr=False
+            )
+            self._live.start()
+        rows: list[Any] = [
+            Text(words.progress(report)),
+            ProgressBar(report.total or None, report.done, width=60),
+            Text(),
+        ]
+        if 1 < len(report.layers) <= _LAYERS_SHOWN:
+            levels = "".join("·▁▂▃▄▅▆▇█"[-(-7 * done // known) + (done == known)] for _, done, known in report.layers)
+            rows[-1] = Text(f"\nlayers {levels}", style="cyan")
+        self._live.update(Group(*rows), refresh=True)
+
+    def _clear(self) -> None:
+        if self._live is not None:
+            with suppress(OSError):
+                self._live.stop()
+            self._live = None

@@ -1,0 +1,1 @@
+"""Parquet datasets, the catalog that lists them, and downloads."""

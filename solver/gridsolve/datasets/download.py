@@ -1,0 +1,111 @@
+"""Fetches a published table, and loads it into LMDB or saves its files."""
+
+import shutil
+import threading
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from gridsolve.datasets import states
+from gridsolve.datasets.catalog import updating
+from gridsolve.datasets.export import on_threads, threads_for
+from gridsolve.datasets.manifest import Entry, File
+from gridsolve.datasets.sources import Source
+from gridsolve.engine.progress import Meter, Report
+from gridsolve.engine.shelf import Place
+from gridsolve.engine.solve import summary_of
+from gridsolve.errors import Damaged, Unavailable
+from gridsolve.runtime.budget import Resources
+from gridsolve.runtime.machine import format_bytes
+from gridsolve.tables.blocks import BadRecord
+from gridsolve.tables.directory import explaining_writes
+from gridsolve.tables.store import Fields
+from gridsolve.tables.table import SETTINGS, SOLVED, SUMMARY, seal, shard_key
+
+_COMMIT_ROWS = 8_000_000
+
+
+def save_files(source: Source, entry: Entry, out: Path, report: Report | None) -> None:
+    """The folder becomes a catalog too."""
+    with updating(out) as catalog:
+        wanted = [file for file in entry.files if not catalog.is_whole([file])]
+        paths = _fetch_all(source, entry, wanted, catalog.staging, report)
+        catalog.publish(entry, {file.path: path for file, path in zip(wanted, paths, strict=True)})
+
+
+def load_table(source: Source, entry: Entry, place: Place, resources: Resources, report: Report | None) -> None:
+    """The table appears only once its digest is the published one."""
+    game, outcome, files = place.game, entry.outcome, entry.files_of("states")
+    if (outcome.encoding, outcome.rules) != (game.layout.encoding, game.layout.rules):
+        raise Damaged(
+            f"{place.name} at {source.where} has encoding {outcome.encoding} and rules {outcome.rules}. "
+            "Upgrade gridsolve."
+        )
+    if entry.source != place.header["source"]:
+        raise Damaged(f"{place.name} at {source.where} was solved from another version of the game file.")
+    threads, parts = threads_for(place, resources), place.data.path / "downloads" / place.folder.name
+    place.data.require_local_and_writable()
+    with place.data.locked(place.folder):
+        if _is_here(place, entry):
+            return
+        started = time.monotonic()
+        paths = _fetch_all(source, entry, files, parts, report)
+        meter = Meter(report, place.name, "loading", outcome.states or 0)
+        solved: dict[int, Fields] = {}
+        try:
+            with place.data.building(place.folder, place.header, seal) as writer:
+
+                def load(path: Path, stop: threading.Event) -> None:
+                    batch, rows = {}, 0
+                    for shard, records in states.records_from(game, writer.seed, path):
+                        if stop.is_set():
+                            return
+                        solved[shard] = records[shard_key(SOLVED, shard)]
+                        batch |= records
+                        meter.advance(solved[shard]["rows"])
+                        if (rows := rows + solved[shard]["rows"]) > _COMMIT_ROWS:
+                            writer.commit(batch)
+                            batch, rows = {}, 0
+                    writer.commit(batch)
+
+                on_threads(threads, load, paths)
+                summary = summary_of(solved, time.monotonic() - started) | {"software": outcome.software}
+                if (summary["digest"], summary["states"]) != (outcome.digest, outcome.states):
+                    raise BadRecord("its rows do not have the digest that the manifest lists")
+                writer.commit({SUMMARY: summary, SETTINGS: {"file": game.file and str(game.file)}})
+        except BadRecord as error:
+            shutil.rmtree(parts, ignore_errors=True)
+            raise Damaged(f"{place.name} at {source.where} is damaged: {error}. Nothing was loaded.") from None
+        shutil.rmtree(parts, ignore_errors=True)
+
+
+def _is_here(place: Place, entry: Entry) -> bool:
+    try:
+        digest = place.open().summary["digest"] if place.is_sealed else None
+    except Damaged:
+        return False
+    if digest not in (None, entry.outcome.digest):
+        raise Damaged(
+            f"{place.name} is here with digest {digest}, and the catalog has {entry.outcome.digest}. "
+            f"Yours was kept: check it with {place.command('verify')}."
+        )
+    return digest is not None
+
+
+def _fetch_all(source: Source, entry: Entry, files: Sequence[File], folder: Path, report: Report | None) -> list[Path]:
+    name = f"{entry.outcome.game} {entry.outcome.size}"
+    meter = Meter(report, name, "downloading", sum(file.bytes for file in files), unit="bytes")
+    paths = [folder / f"{file.sha256}.part" for file in files]
+    with explaining_writes(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        needed, free = (
+            meter.total - sum(path.stat().st_size for path in paths if path.exists()),
+            shutil.disk_usage(folder).free,
+        )
+        if needed > free:
+            raise Unavailable(
+                f"{name} needs {format_bytes(needed)} of disk, and {folder} has {format_bytes(free)} free."
+            )
+        for file, path in zip(files, paths, strict=True):
+            source.fetch(file, path, meter.advance)
+    return paths

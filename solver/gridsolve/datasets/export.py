@@ -1,0 +1,153 @@
+"""The final pass: writes tables and proved outcomes into a catalog."""
+
+import hashlib
+import threading
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from gridsolve.datasets import positions, states
+from gridsolve.datasets.catalog import Catalog
+from gridsolve.datasets.manifest import Entry, File
+from gridsolve.datasets.outcomes import Outcome, completeness, outcome_of_table
+from gridsolve.datasets.pairs import safe_pairs
+from gridsolve.engine.progress import Meter, Report
+from gridsolve.engine.shelf import Place
+from gridsolve.runtime.budget import Demand, Resources, allot
+from gridsolve.runtime.machine import MB
+from gridsolve.tables.table import SealedTable
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_OUTCOMES = pa.schema(
+    [
+        ("wins", pa.bool_()),
+        ("winner", pa.string()),
+        ("margin", pa.int16()),
+        ("plies", pa.int32()),
+        ("winning_moves", pa.list_(pa.string())),
+        ("moves_complete", pa.bool_()),
+        ("method", pa.string()),
+        ("states", pa.int64()),
+        ("digest", pa.string()),
+        ("rules", pa.int16()),
+        ("encoding", pa.int16()),
+        ("software", pa.string()),
+    ]
+)
+
+
+def threads_for(place: Place, resources: Resources) -> int:
+    """How many shards may be unpacked at once. Raises BadInput if the budget holds none."""
+    task_bytes = place.game.estimate().task_bytes / 2 + 100 * MB
+    return allot(Resources(resources.workers, resources.memory, ray=False), Demand(0, task_bytes, 0)).workers
+
+
+def on_threads(threads: int, work: Callable[[Item, threading.Event], Result], items: Sequence[Item]) -> list[Result]:
+    """Work is told by the event when the rest has failed or was interrupted, so that it can stop."""
+    stop = threading.Event()
+    with ThreadPoolExecutor(threads) as pool:
+        try:
+            return list(pool.map(lambda item: work(item, stop), items))
+        finally:
+            stop.set()
+
+
+def export_outcome(catalog: Catalog, outcome: Outcome) -> Entry:
+    """List a proved outcome, unless the catalog already knows more."""
+    old = catalog.manifest.find(outcome.game, outcome.size)
+    if old and completeness(old.outcome) > completeness(outcome):
+        return old
+    file, staged = _outcome_file(catalog, outcome)
+    entry = Entry(outcome=outcome, files=[file])
+    catalog.publish(entry, {file.path: staged})
+    return entry
+
+
+def export_table(
+    catalog: Catalog,
+    place: Place,
+    datasets: Collection[str],
+    sample: tuple[int, int],
+    resources: Resources,
+    report: Report | None,
+) -> Entry:
+    """Datasets that the catalog already has for this very table are kept, whether asked for or not."""
+    game, table, threads = place.game, place.open(), threads_for(place, resources)
+    name, size, outcome = game.spec.name, game.spec.size, outcome_of_table(place, table)
+    old = catalog.manifest.find(name, size)
+    if old and old.grundy and not game.spec.grundy:
+        return old
+    if old and old.outcome.digest != outcome.digest:
+        old = None
+    label = f"{name}-{size}-{outcome.digest}"
+    makers: dict[str, Callable[[], list[Path]]] = {
+        "states": lambda: _stage_states(catalog, place, table, label, threads, report),
+        "positions": lambda: [
+            catalog.write(
+                f"{label}-positions-{sample[0]}-{sample[1]}",
+                positions.SCHEMA,
+                positions.batches_of(game, table.read, *sample),
+            )
+        ],
+    }
+    if name == "wythoff":
+        makers["pairs"] = lambda: [_stage_pairs(catalog, place, table, label)]
+
+    file, path = _outcome_file(catalog, outcome)
+    files, staged = [file], {file.path: path}
+    for dataset, make in makers.items():
+        had = old.files_of(dataset) if old else []
+        outdated = dataset == "positions" and dataset in datasets and old is not None and old.sample != sample
+        if had and not outdated and catalog.is_whole(had):
+            files += had
+        elif dataset in datasets:
+            with place.explaining_damage():
+                for number, path in enumerate(make()):
+                    files.append(catalog.describe(path, dataset, name, size, number))
+                    staged[files[-1].path] = path
+    drawn = sample if "positions" in datasets else old.sample if old else None
+    entry = Entry(outcome=outcome, grundy=game.spec.grundy, source=place.header["source"], sample=drawn, files=files)
+    catalog.publish(entry, staged)
+    return entry
+
+
+def _outcome_file(catalog: Catalog, outcome: Outcome) -> tuple[File, Path]:
+    name = hashlib.sha256(repr(outcome).encode()).hexdigest()
+    path = catalog.write(name, _OUTCOMES, iter([pa.Table.from_pylist([asdict(outcome)], _OUTCOMES)]))
+    return catalog.describe(path, "outcomes", outcome.game, outcome.size), path
+
+
+def _stage_pairs(catalog: Catalog, place: Place, table: SealedTable, label: str) -> Path:
+    lower, upper = safe_pairs(place.game, table)
+    pairs = pa.table({"k": np.arange(len(lower)), "lower": lower, "upper": upper})
+    options: dict[str, Any] = {"use_dictionary": False, "column_encoding": "DELTA_BINARY_PACKED"}
+    return catalog.write(f"{label}-pairs", pairs.schema, iter([pairs]), **options)
+
+
+def _stage_states(
+    catalog: Catalog, place: Place, table: SealedTable, label: str, threads: int, report: Report | None
+) -> list[Path]:
+    meter = Meter(report, place.name, "exporting", table.summary["states"])
+
+    def stage(numbered: tuple[int, list[states.Shard]], stop: threading.Event) -> Path:
+        number, shards = numbered
+        schema, options = states.schema_of(place.game, shards)
+
+        def batches() -> Iterator[pa.Table]:
+            for shard in shards:
+                for batch in states.batches_of(place.game, table, schema, shard):
+                    if stop.is_set():
+                        raise InterruptedError
+                    yield batch
+                    meter.advance(len(batch))
+
+        return catalog.write(f"{label}-states-{number}", schema, batches(), **options)
+
+    return on_threads(threads, stage, list(enumerate(states.split_into_files(table))))

@@ -1,0 +1,66 @@
+"""What a solve would take, without solving."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from gridsolve.engine.solve import demand_of
+from gridsolve.errors import BadInput
+from gridsolve.games.base import Game
+from gridsolve.runtime.budget import Resources, allot, least_bytes
+from gridsolve.runtime.machine import usable_cores
+
+_START_SECONDS, _RAY_START_SECONDS = 1.0, 4.0
+_DRIVER_SHARE = 0.02
+# Each table byte crosses the network this often, at 10 Gbit/s for each node.
+_TRANSFERS, _NETWORK_BYTES_PER_SECOND = 20, 1.2e9
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Estimates, good to a factor of two on the sizes solved so far. Memory is for one node."""
+
+    game: str
+    size: str
+    states: int
+    memory_bytes: int
+    """What the run would use, given the budget."""
+    least_memory_bytes: int
+    table_bytes: int
+    export_bytes: int
+    seconds: float
+    cpu_seconds: float
+    nodes: int
+    cores: int
+    """On each node."""
+    solvable: bool
+    """False if the grid is past the limit of its game's encoding."""
+
+
+def plan_table(game: Game[Any], nodes: int, cores: int | None, memory: str | int | None) -> Plan:
+    if nodes < 1 or (cores is not None and cores < 1):
+        raise BadInput("--nodes and --cores must be at least 1.")
+    estimate = game.estimate()
+    demand, this_machine, cores = demand_of(estimate), nodes == 1 and cores is None, cores or usable_cores()
+    ray = True if nodes > 1 else None
+    least = least_bytes(demand, nodes > 1, 1)
+    if memory is None:
+        # Other machines are taken to have room for a task on every core, and half as much again.
+        memory = max(least, Resources().budget) if this_machine else int(1.5 * least_bytes(demand, True, cores))
+    allotment = allot(Resources(cores, memory, ray=ray), demand)
+    workers = max(1.0, min(nodes * allotment.workers, estimate.parallel_tasks))
+    network = (nodes > 1) * _TRANSFERS * estimate.table_bytes / _NETWORK_BYTES_PER_SECOND / nodes
+    seconds = max(estimate.cpu_seconds * max(1 / workers, _DRIVER_SHARE), network)
+    return Plan(
+        game.spec.name,
+        game.spec.size,
+        round(estimate.states),
+        allotment.total_bytes,
+        least,
+        round(estimate.table_bytes),
+        round(estimate.export_bytes),
+        round(seconds + (_RAY_START_SECONDS if allotment.on_ray else _START_SECONDS), 1),
+        round(estimate.cpu_seconds, 1),
+        nodes,
+        cores,
+        game.has_table,
+    )

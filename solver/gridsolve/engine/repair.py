@@ -1,0 +1,75 @@
+"""Rebuilds a damaged table from what is still whole in it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from gridsolve.engine.progress import Report
+from gridsolve.engine.shelf import Place
+from gridsolve.engine.solve import NO_PROGRESS, solve_table
+from gridsolve.engine.verify import verify_table
+from gridsolve.errors import Damaged
+from gridsolve.runtime.budget import Resources
+from gridsolve.tables import store
+from gridsolve.tables.blocks import BadRecord, Blocks, record_seed
+from gridsolve.tables.pages import Survey
+from gridsolve.tables.store import FILE, Fields, NewerFormat
+from gridsolve.tables.table import CARRY, DISCOVERED, KEYS, PROGRESS, SETTINGS, SOLVED, VALUES
+
+_COMMIT_BYTES = 64 << 20
+
+
+def repair_table(place: Place, resources: Resources, settings: Fields, report: Report | None) -> bool:
+    """Keep each shard whose checksums hold and solve the rest. If `verify` still objects, solve it all.
+
+    The caller holds the table's lock. Returns False if there was nothing to repair.
+    """
+    try:
+        if place.is_sealed:
+            verify_table(place, resources, None, 0, report)
+            return False
+        with place.explaining_damage():
+            place.check_pages()
+    except Damaged as error:
+        if isinstance(error.__context__, NewerFormat):
+            raise
+    for salvage in (True, False):
+        with place.data.building(place.folder, place.header) as writer:
+            writer.commit({SETTINGS: settings, PROGRESS: NO_PROGRESS})
+            for records in _whole_shards(place, writer.seed) if salvage else ():
+                writer.commit(records)
+        try:
+            solve_table(place, resources, settings, report)
+            verify_table(place, resources, None, 0, report)
+            break
+        except Damaged:
+            if not salvage:
+                raise
+    return True
+
+
+def _whole_shards(place: Place, seed: int) -> Iterator[dict[bytes, Any]]:
+    """Batches of records. They are read without LMDB, which cannot be trusted with this file."""
+    try:
+        located = Survey(place.folder / FILE, salvage=True).records
+    except (BadRecord, OSError):
+        return
+    steps = {DISCOVERED: [KEYS], SOLVED: [VALUES] if place.game.layout.key_words else [VALUES, CARRY]}
+    batch: dict[bytes, Any] = {}
+    with (place.folder / FILE).open("rb") as file:
+
+        def read(key: bytes) -> bytes:
+            offset, length = located[key]
+            file.seek(offset)
+            return file.read(length)
+
+        for key in located:
+            with suppress(BadRecord, KeyError, OSError, ValueError):
+                blocks = {kind + key[1:]: read(kind + key[1:]) for kind in steps[key[:1]]}
+                for name, record in blocks.items():
+                    Blocks(record_seed(seed, name), record).check()
+                batch |= blocks | {key: store.unpack(seed, key, read(key))}
+            if sum(map(len, batch.values())) > _COMMIT_BYTES:
+                yield batch
+                batch = {}
+    yield batch

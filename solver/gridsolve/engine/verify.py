@@ -1,0 +1,119 @@
+"""Checks a finished table: every checksum, each value against its children, and late positions by the rules."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass
+from random import Random
+
+from gridsolve.engine.frontiers import Backward
+from gridsolve.engine.jobs import Context, Job, Scheduler
+from gridsolve.engine.literal import check_games
+from gridsolve.engine.progress import Meter, Report
+from gridsolve.engine.shelf import Place
+from gridsolve.engine.solve import demand_of, inputs_for, needs_of, runtime_for, summary_of
+from gridsolve.errors import BadInput
+from gridsolve.runtime.base import Done
+from gridsolve.runtime.budget import Resources
+from gridsolve.tables.blocks import BadRecord
+from gridsolve.tables.store import Fields
+from gridsolve.tables.table import (
+    CARRY,
+    DISCOVERED,
+    KEYS,
+    SOLVED,
+    VALUES,
+    SealedTable,
+    blocks_of,
+    shard_key,
+    shard_records,
+)
+
+_GAMES, _BRUTE_FORCE_MOVES = 20, 2000
+
+
+@dataclass(frozen=True)
+class Verification:
+    """A table that passed. One that fails raises `Damaged`."""
+
+    game: str
+    size: str
+    ok: bool
+    states: int
+    states_checked: int
+    """Held against their children, or in a sample of Wythoff's Nim against the formula."""
+    positions_checked: int
+    """Held against brute force by the literal rules."""
+    digest: str
+    seconds: float
+
+
+def verify_table(
+    place: Place, resources: Resources, sample: int | None, seed: int, report: Report | None
+) -> Verification:
+    """With `sample`, only that many random shards are solved again. Every checksum is read all the same."""
+    if sample is not None and sample < 1:
+        raise BadInput(f"--sample is a number of shards, at least 1, not {sample}.")
+    started, game, table = time.monotonic(), place.game, place.open()
+    with place.explaining_damage():
+        with table.snapshot() as snapshot:
+            discovered, solved = shard_records(snapshot, DISCOVERED), shard_records(snapshot, SOLVED)
+        needs = needs_of(game, discovered)
+        summary = summary_of(solved, 0)
+        wanted = {*game.first_shards(), *(need for some in needs.values() for need in some)}
+        if not wanted == needs.keys() == solved.keys() or summary["digest"] != table.summary["digest"]:
+            raise BadRecord("its shards do not add up to its digest")
+        _check_checksums(table, solved, Meter(report, place.name, "reading", summary["states"]))
+        chosen = Random(seed).sample(sorted(solved), min(sample or len(solved), len(solved)))
+        checked = sum(solved[shard]["rows"] for shard in chosen)
+        meter = Meter(report, place.name, "checking", checked)
+        _check_shards(place, table, resources, {shard: solved[shard] for shard in chosen}, needs, meter)
+        _, positions = check_games(game, table.read, seed, _GAMES, _BRUTE_FORCE_MOVES)
+    seconds = round(time.monotonic() - started, 3)
+    return Verification(
+        game.spec.name, game.spec.size, True, summary["states"], checked, positions, summary["digest"], seconds
+    )
+
+
+def _check_checksums(table: SealedTable, solved: dict[int, Fields], meter: Meter) -> None:
+    for shard, fields in solved.items():
+        with table.snapshot() as snapshot:
+            for kind in (KEYS, VALUES, CARRY):
+                if kind == VALUES or snapshot.has(shard_key(kind, shard)):
+                    blocks_of(snapshot, kind, shard).check()
+        meter.advance(fields["rows"])
+
+
+def _check_shards(
+    place: Place,
+    table: SealedTable,
+    resources: Resources,
+    chosen: dict[int, Fields],
+    needs: dict[int, list[int]],
+    meter: Meter,
+) -> None:
+    game, dense = place.game, not place.game.layout.key_words
+    # A dense shard is checked with carries made afresh, so that needs all the shards before it.
+    again = not dense or len(chosen) == len(needs)
+    carries: dict[bytes, bytes] = {}
+    users = Counter(need for some in needs.values() for need in some)
+
+    def job_for(shard: int) -> Job:
+        inputs = [shard_key(VALUES, shard), *(inputs_for(game, shard, needs[shard]) if again else [])]
+        return Job(shard, "check", (context, again), inputs, [shard_key(CARRY, shard)] if dense and again else [])
+
+    def compare(batch: list[Done]) -> None:
+        for job, fields, outputs, _ in batch:
+            if fields != chosen[job.shard]:
+                raise BadRecord(f"shard {job.shard} does not match its digest")
+            carries.update(zip(job.outputs, map(bytes, outputs), strict=True))
+            for need in needs[job.shard]:
+                users[need] -= 1
+                if not users[need]:
+                    carries.pop(shard_key(CARRY, need), None)
+        meter.advance(sum(done.result["rows"] for done in batch))
+
+    demand = demand_of(game.estimate(), meter.total / max(table.summary["states"], 1) / 2)
+    with runtime_for(place.data, resources, demand) as runtime:
+        context = Context(game.table_spec, table.seed, runtime.worker_bytes)
+        scheduler = Scheduler(runtime, lambda key: carries.get(key) or table.get(key))
+        scheduler.run(Backward(game, needs if again else {}, chosen), job_for, compare)

@@ -1,0 +1,1 @@
+"""Wythoff's Nim, and Corner the Lady as a view of the same table."""

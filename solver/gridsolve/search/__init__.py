@@ -1,0 +1,1 @@
+"""Answers by search, without a table. It shares no encoding or move generator with the tables."""
