@@ -1,8 +1,10 @@
 """The one scheduler: it keeps the workers fed, and hands what they finish to the caller to commit."""
 
+import os
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Sequence
 from importlib import import_module
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from gridsolve.errors import Unavailable
@@ -36,6 +38,10 @@ class Frontier(Protocol):
 
 
 def call_task(name: str, *arguments: Any) -> Any:
+    """Runs on a worker. The last three arguments are the shard, the keys of its inputs, and those inputs."""
+    if log := os.environ.get("GRIDSOLVE_TASK_LOG"):
+        with Path(log).open("a") as file:
+            print(name, arguments[-3], file=file)
     return getattr(import_module("gridsolve.engine.tasks"), name)(*arguments)
 
 

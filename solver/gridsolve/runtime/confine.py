@@ -6,8 +6,6 @@ bounded and a test watches the system calls.
 """
 
 import os
-import signal
-import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -30,7 +28,6 @@ def confined_ray(settings: Mapping[str, str]) -> Iterator[Any]:
     """The `ray` module, with these variables set for it and for the processes that it starts."""
     settings = QUIET | dict(settings)
     before = {name: os.environ.get(name) for name in settings}
-    on_terminate = signal.getsignal(signal.SIGTERM)
     os.environ.update(settings)
     try:
         import ray
@@ -38,7 +35,7 @@ def confined_ray(settings: Mapping[str, str]) -> Iterator[Any]:
 
         # The program may have imported Ray before the variables were set.
         ray_constants.ENABLE_RAY_CLUSTER = ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
-        ray._private.utils.set_sigterm_handler = lambda handler: None
+        ray._private.utils.set_sigterm_handler = lambda handler: None  # the program's own handler stays
         node.Node.start_api_server = lambda *arguments, **options: None
         services.node_ip_address_from_perspective = lambda address=None: "127.0.0.1"
         ray._raylet.AuthenticationTokenLoader.instance().reset_cache()
@@ -50,5 +47,3 @@ def confined_ray(settings: Mapping[str, str]) -> Iterator[Any]:
                 os.environ.pop(name, None)
             else:
                 os.environ[name] = value
-        if on_terminate is not None and threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGTERM, on_terminate)

@@ -1,6 +1,7 @@
 """Discovers and solves one shard of Articulated, by links between blocks."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -39,21 +40,21 @@ class ArticulatedKernel(Kernel):
 
         def back_up(target: int, child: Keys, rows: Words, values: Sequence[Array]) -> None:
             to = self._target(target)
-            links, marks = [np.empty((0, LINK_WORDS), np.int64)], []
+            links, marks = [], []
             for mirror, leaving in self.grid.approaches(shard, target):
                 if mirror not in images:
                     images[mirror] = mirror_all(to.marks_table, mirror, keys.marks)
                 links.append(self._links(keys, mirror, leaving, True, to))
-                links[-1][:, START : END + 1] += len(marks) * len(keys.marks)
+                if marks:
+                    links[-1][:, START : END + 1] += len(marks) * len(keys.marks)
                 marks.append(images[mirror])
-            joined = marks[0] if len(marks) == 1 else np.concatenate([keys.marks[:0], *marks])
-            by_child = _by_child(np.concatenate(links))
+            by_child, joined = _by_child(_joined(links)), _joined(marks)
             if moves.back_up(by_child, joined, best, child, rows, values[0], values[1], target == shard, to):
                 raise MissingState
 
         for need in needs:
-            child = need.remember("keys", need.keys)
-            back_up(need.shard, child, first_rows(child.marks), need.remember("values", need.values))
+            classes, starts, marks, rows, *replies = need.remember("solved", partial(_unpacked, need))
+            back_up(need.shard, Keys(classes, starts, marks), rows, replies)
         rows = first_rows(keys.marks)
         values = empty_values(rows[-1])
         back_up(shard, keys, rows, values)
@@ -74,12 +75,21 @@ class ArticulatedKernel(Kernel):
         # A dot leaves play only if it or a neighbour is taken.
         near = leaving & -leaving | self.grid.around(leaving & -leaving) if leaving else self.grid.dots
         classes = mirror_all(to.dot_table, mirror, keys.classes >> 1) << 1 | keys.classes & 1
-        links = np.empty((4 * len(classes), LINK_WORDS), np.int64)
+        links = np.empty(((6 if leaving else 24) * len(classes), LINK_WORDS), np.int64)
         block = used = 0
         while block < len(classes):
             links = with_room(links, used, used + moves.MOST_LINKS)
             block, used = moves.list_links(classes, keys.starts, block, near, best_only, to, links, used)
         return links[:used]
+
+
+def _unpacked(stored: Stored) -> tuple[Array, ...]:
+    keys = stored.keys()
+    return *keys, first_rows(keys.marks), *stored.values()
+
+
+def _joined(arrays: list[Words]) -> Words:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
 def _by_child(links: Words) -> Words:
@@ -93,7 +103,7 @@ class _Found:
 
     def __init__(self, to: Target) -> None:
         self.to = to
-        self.marks: Words = np.empty(1 << 16, np.int64)
+        self.marks: Words = np.empty(1 << 21, np.int64)
         self.end = 0
         self.links: dict[int, list[Words]] = {}
         self.blocks: list[tuple[Words, Words]] = []
@@ -121,7 +131,7 @@ class _Found:
         """Find the blocks with this many dots in play. All their links are known, since moves take dots."""
         if in_play not in self.links:
             return None
-        links = _by_child(np.concatenate(self.links.pop(in_play)))
+        links = _by_child(_joined(self.links.pop(in_play)))
         classes, starts = [], [np.array([self.end])]
         while True:
             new_classes, new_starts, done = moves.pour(links, self.marks, self.end, self.to)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gridsolve.games.base import Array, Keys, Words
-from gridsolve.games.bits import at, lowest_bit, shift_right
+from gridsolve.games.bits import at, lowest_bit, prefetch, shift_right
 from gridsolve.games.flats import articulated, grid
 from gridsolve.games.flats.encoding import SMALLEST_SWITCH, SWITCH_BITS, SWITCHES
 from gridsolve.games.flats.lanes import consider, finish, mirrored
@@ -26,6 +26,7 @@ _flats_marks = inline(articulated.flats_marks)
 # The words of a link. START and END bound the parent's block, and TIES are the mirrors that keep the child class.
 CHILD, START, END, FREE, TAKEN, SIDE, TIES = range(7)
 LINK_WORDS = 7
+SPENDS = 2  # added to SIDE if the move spends the compensation
 MOST_LINKS = 5 * articulated.Articulated.most_dots
 _USED = -(2**63)
 
@@ -109,7 +110,7 @@ def list_links(
                     links[count, CHILD], links[count, TIES] = in_play << 1 | usable, ties
                     links[count, START], links[count, END] = starts[block], starts[block + 1]
                     links[count, FREE], links[count, TAKEN] = free, taken
-                    links[count, SIDE] = side | (kind == 4) << 1
+                    links[count, SIDE] = side | (kind == 4) * SPENDS
                     count += 1
     return len(classes), count
 
@@ -139,15 +140,32 @@ def _play(links: Words, link: int, marks: Words, needless: bool, to: Target, mov
     """
     taken, side = links[link, TAKEN], links[link, SIDE] & 1
     touched = _flats_marks(_around(taken, to.cols, to.has_left) & to.dots) << side
+    start, end, is_pair = links[link, START], links[link, END], taken & (taken - 1) != 0
+    if is_pair and not (needless and links[link, SIDE] < SPENDS):
+        for i in range(end - start):
+            moved[at(i)], sources[at(i)] = marks[at(start + i)] | touched, start + i
+        return int(end - start)
     tested = _flats_marks(taken) << side
-    wanted = tested
-    if taken & (taken - 1):
-        tested, wanted = tested * (needless and links[link, SIDE] < 2), 0
-    count = 0
-    for key in range(links[link, START], links[link, END]):
-        moved[at(count)], sources[at(count)] = marks[at(key)] | touched, key
-        count += marks[at(key)] & tested == wanted
+    wanted, count = 0 if is_pair else tested, 0
+    # By way of a mask, since a store whose address waits for a load holds up the loads after it.
+    for first in range(start, end, 64):
+        allowed = 0
+        for i in range(min(64, end - first)):
+            allowed |= np.int64(marks[at(first + i)] & tested == wanted) << i
+        while allowed:
+            key = first + lowest_bit(allowed)
+            allowed &= allowed - 1
+            moved[at(count)], sources[at(count)] = marks[at(key)] | touched, key
+            count += 1
     return count
+
+
+@inline
+def _fetch_ahead(links: Words, link: int, words: Words, offset: int) -> None:
+    """Links in the order of their children meet the parents' blocks at random, so load the next one early."""
+    if link + 1 < len(links):
+        for key in range(links[link + 1, START], min(links[link + 1, END] + 7, links[link + 1, START] + 128), 8):
+            prefetch(words, key + offset)
 
 
 @inline
@@ -185,6 +203,7 @@ def pour(links: Words, marks: Words, end: int, to: Target) -> tuple[Words, Words
             table = np.zeros(1 << (64 - shift), np.int64)
         last_slot, kept, start = (1 << (64 - shift)) - 1, 3 * _flats_marks(child >> 1) | SWITCHES, end
         for link in range(first, last):
+            _fetch_ahead(links, link, marks, 0)
             count = _play(links, link, marks, True, to, moved, sources)
             lone = _lone_dots(links, link)
             while lone:
@@ -258,6 +277,8 @@ def back_up(
             table[at(slot), 0], table[at(slot), 1] = child_marks[at(key)] | _USED, rows[at(key)]
 
         while link < len(links) and links[link, CHILD] == child.classes[block]:
+            _fetch_ahead(links, link, marks, 0)
+            _fetch_ahead(links, link, best, (links[min(link + 1, len(links) - 1), SIDE] & 1) * best.shape[1])
             count = _play(links, link, marks, False, to, moved, sources)
             _score(links, link, moved, count, to.degrees, gains)
             side, image = links[link, SIDE] & 1, links[link, START] // best.shape[1] * best.shape[1]

@@ -1,0 +1,51 @@
+"""Starts a Ray head or worker for gridsolve. It stays in the foreground, and Ctrl-C or SIGTERM ends the node.
+
+python cluster/start_node.py --ip 192.0.2.1 --token token
+python cluster/start_node.py --ip 192.0.2.2 --token token --head 192.0.2.1:6379
+"""
+
+import os
+import secrets
+import signal
+import sys
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gridsolve.errors import BadInput, GridsolveError
+from gridsolve.runtime.budget import Resources, split_address
+from gridsolve.runtime.cluster import require_head
+from gridsolve.runtime.machine import usable_cores
+from gridsolve.runtime.node import run_node
+
+
+def main(
+    ip: Annotated[str, typer.Option(help="This machine's address, as the other nodes reach it.")],
+    token: Annotated[Path, typer.Option(help="The file with the cluster's secret. A head makes it if need be.")],
+    head: Annotated[str | None, typer.Option(help="HOST:PORT of the head. Without it, this is the head.")] = None,
+    port: Annotated[int, typer.Option(help="The port that a head listens on.")] = 6379,
+    cores: Annotated[int | None, typer.Option(min=0, help="For tasks. By default all.")] = None,
+    memory: Annotated[str | None, typer.Option(help="For the whole node. A quarter is its object store.")] = None,
+    temp: Annotated[Path | None, typer.Option(help="A short path for logs, sockets and spilled objects.")] = None,
+) -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    try:
+        budget = Resources(memory=memory).budget
+        if head:
+            require_head(split_address(head))
+        if not token.exists():
+            if head:
+                raise BadInput(f"{token} does not exist. Copy it from the head.")
+            with os.fdopen(os.open(token, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
+                file.write(secrets.token_hex(32))
+    except GridsolveError as error:
+        print(error, file=sys.stderr)
+        raise typer.Exit(error.exit_code) from None
+    with tempfile.TemporaryDirectory(prefix="ray-", dir=temp, ignore_cleanup_errors=True) as folder:
+        run_node(ip, head, port, token, usable_cores() if cores is None else cores, budget, Path(folder))
+
+
+if __name__ == "__main__":
+    typer.run(main)
