@@ -19,9 +19,17 @@ _MARKS = [
     (codecs.BOM_UTF16_BE, "utf-16"),
 ]
 _AS_WINDOWS = "gridsolve-windows-1252"
-codecs.register_error(
-    _AS_WINDOWS, lambda error: (error.object[error.start : error.end].decode("cp1252", "replace"), error.end)
-)  # type: ignore[attr-defined]
+_ZIP = b"PK\x03\x04"
+# A cell that a spreadsheet failed to compute is a bad line, and must not pass for a comment.
+_COMMENT = re.compile(r"#(?!N/A|NAME\?|(?:DIV/0|NULL|NUM|REF|SPILL|VALUE)!).*", re.DOTALL)
+
+
+def _as_windows(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error(_AS_WINDOWS, _as_windows)
 
 
 def open_file(path: Path) -> BufferedReader:
@@ -34,6 +42,8 @@ def open_file(path: Path) -> BufferedReader:
 def decoded(stream: BufferedReader) -> io.TextIOWrapper:
     """UTF-8, UTF-16 or UTF-32 with any line ends. Bytes that are not UTF-8 are taken for Windows-1252."""
     start = stream.peek(4)[:4]
+    if start == _ZIP:
+        raise BadInput("This is a workbook, a document or a zip file. Save it as plain text or CSV.")
     encoding = next((name for mark, name in _MARKS if start.startswith(mark)), None)
     if encoding is None and b"\0" in start[:2]:
         encoding = "utf-16-be" if start[0] == 0 else "utf-16-le"
@@ -51,7 +61,7 @@ def batch_lines(stream: BufferedReader) -> Iterator[tuple[int, str]]:
         if len(line) <= LONGEST_LINE or line.lstrip().startswith("#"):
             # A spreadsheet quotes a cell that holds a comma, and pads its rows with separators.
             line = " ".join(next(csv.reader([line.strip()]))) if re.match(r'\s*"', line) else line
-            line = line.partition("#")[0].strip().strip("\ufeff\x1a,; \t")
-        if line:
+            line = _COMMENT.sub("", line).strip().strip("\ufeff\x1a,; \t")
+        if line and (number, line) != (1, "sep="):  # how Excel is told the separator
             yield number, line
     text.detach()

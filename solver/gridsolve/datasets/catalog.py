@@ -62,6 +62,8 @@ class Catalog:
     def publish(self, entry: Entry, staged: dict[str, Path]) -> None:
         """List an entry in place of the one for its grid. `staged` has the files that are not in place yet."""
         old = self.manifest.find(entry.outcome.game, entry.outcome.size)
+        if not (self.folder / manifest.NAME).exists():
+            self._save_manifest()  # marks the folder as a catalog, so that what a kill leaves in it is tidied
         for path, file in staged.items():
             (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
             file.replace(self.folder / path)
@@ -69,9 +71,10 @@ class Catalog:
         others = [other for other in self.manifest.tables if other is not old]
         entries = sorted([*others, entry], key=lambda listed: grid_order(listed.outcome))
         self.manifest = Manifest(format=1, software=__version__, tables=entries)
-        with replacing(self.folder / manifest.NAME) as draft:
-            draft.write_text(self.manifest.text(), "utf-8")
+        self._save_manifest()
         self.tidy(partition(entry.outcome.game, entry.outcome.size))
+        with replacing(self.folder / _CARD) as draft:
+            draft.write_text(card.text(self.manifest), "utf-8")
 
     def tidy(self, grids: str = "*/*") -> None:
         """Remove dataset files that the manifest does not list, since readers of the folder would see them."""
@@ -83,6 +86,10 @@ class Catalog:
                 with suppress(OSError):
                     path.parent.rmdir()
 
+    def _save_manifest(self) -> None:
+        with replacing(self.folder / manifest.NAME) as draft:
+            draft.write_text(self.manifest.text(), "utf-8")
+
 
 @contextmanager
 def updating(folder: Path) -> Iterator[Catalog]:
@@ -91,10 +98,7 @@ def updating(folder: Path) -> Iterator[Catalog]:
         folder.mkdir(parents=True, exist_ok=True)
         with holding(folder, f"Another process is writing the catalog {folder}.", _PATIENCE_SECONDS):
             catalog = Catalog(folder)
-            if catalog.manifest.tables:
+            if (folder / manifest.NAME).exists():
                 catalog.tidy()
             yield catalog
-            if catalog.manifest.tables:
-                with replacing(folder / _CARD) as draft:
-                    draft.write_text(card.text(catalog.manifest), "utf-8")
             shutil.rmtree(catalog.staging, ignore_errors=True)

@@ -7,20 +7,32 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gridsolve.datasets import states
-from gridsolve.datasets.catalog import updating
+from gridsolve.datasets.catalog import Catalog, updating
 from gridsolve.datasets.export import on_threads, threads_for
 from gridsolve.datasets.manifest import Entry, File
+from gridsolve.datasets.outcomes import completeness
 from gridsolve.datasets.sources import Source
 from gridsolve.engine.progress import Meter, Report
 from gridsolve.engine.shelf import Place
 from gridsolve.engine.solve import summary_of
-from gridsolve.errors import Damaged, Unavailable
+from gridsolve.errors import BadInput, Damaged, Unavailable
 from gridsolve.runtime.budget import Resources
 from gridsolve.runtime.machine import format_bytes
 from gridsolve.tables.blocks import BadRecord
 from gridsolve.tables.directory import explaining_writes
-from gridsolve.tables.store import Fields
-from gridsolve.tables.table import SETTINGS, SOLVED, SUMMARY, seal, shard_key
+from gridsolve.tables.store import Fields, NewerFormat
+from gridsolve.tables.table import (
+    KEYS,
+    SETTINGS,
+    SOLVED,
+    SUMMARY,
+    VALUES,
+    SealedTable,
+    blocks_of,
+    seal,
+    shard_key,
+    shard_records,
+)
 
 _COMMIT_ROWS = 8_000_000
 
@@ -28,9 +40,27 @@ _COMMIT_ROWS = 8_000_000
 def save_files(source: Source, entry: Entry, out: Path, report: Report | None) -> None:
     """The folder becomes a catalog too."""
     with updating(out) as catalog:
+        listed = _merged(catalog, entry, source)
         wanted = [file for file in entry.files if not catalog.is_whole([file])]
         paths = _fetch_all(source, entry, wanted, catalog.staging, report)
-        catalog.publish(entry, {file.path: path for file, path in zip(wanted, paths, strict=True)})
+        catalog.publish(listed, {file.path: path for file, path in zip(wanted, paths, strict=True)})
+
+
+def _merged(catalog: Catalog, entry: Entry, source: Source) -> Entry:
+    """What to list for a grid that the folder may already have. Nothing that only the folder has is given up."""
+    old = catalog.manifest.find(entry.outcome.game, entry.outcome.size)
+    if old is None:
+        return entry
+    if old.is_of_table(entry.outcome.digest, entry.source):
+        kept = [file for file in old.files if file.dataset not in entry.datasets]
+        sample = entry.sample if "positions" in entry.datasets else old.sample
+        return entry.model_copy(update={"files": entry.files + kept, "sample": sample})
+    if old.outcome.method == "search" and completeness(old.outcome) <= completeness(entry.outcome):
+        return entry
+    raise BadInput(
+        f"{catalog.folder} has other results for {old.outcome.game} {old.outcome.size} than {source.where}. "
+        "They were kept. Choose another folder."
+    )
 
 
 def load_table(source: Source, entry: Entry, place: Place, resources: Resources, report: Report | None) -> None:
@@ -42,11 +72,12 @@ def load_table(source: Source, entry: Entry, place: Place, resources: Resources,
             "Upgrade gridsolve."
         )
     if entry.source != place.header["source"]:
-        raise Damaged(f"{place.name} at {source.where} was solved from another version of the game file.")
+        raise Damaged(f"{place.name} at {source.where} was solved from another version of the game file. Use that one.")
     threads, parts = threads_for(place, resources), place.data.path / "downloads" / place.folder.name
     place.data.require_local_and_writable()
     with place.data.locked(place.folder):
         if _is_here(place, entry):
+            shutil.rmtree(parts, ignore_errors=True)
             return
         started = time.monotonic()
         paths = _fetch_all(source, entry, files, parts, report)
@@ -80,16 +111,30 @@ def load_table(source: Source, entry: Entry, place: Place, resources: Resources,
 
 
 def _is_here(place: Place, entry: Entry) -> bool:
-    try:
-        digest = place.open().summary["digest"] if place.is_sealed else None
-    except Damaged:
-        return False
+    """A damaged table is not, so a download replaces it. One that a later gridsolve wrote is left alone."""
+    with place.explaining_damage():
+        try:
+            digest = _checked_digest(place) if place.is_sealed else None
+        except NewerFormat:
+            raise
+        except BadRecord:
+            return False
     if digest not in (None, entry.outcome.digest):
         raise Damaged(
             f"{place.name} is here with digest {digest}, and the catalog has {entry.outcome.digest}. "
             f"Yours was kept: check it with {place.command('verify')}."
         )
     return digest is not None
+
+
+def _checked_digest(place: Place) -> str:
+    table = SealedTable(place.folder)
+    place.require_own(table.header)
+    with table.snapshot() as snapshot:
+        for shard in shard_records(snapshot, SOLVED):
+            for kind in (KEYS, VALUES) if place.game.layout.key_words else (VALUES,):
+                blocks_of(snapshot, kind, shard).check()
+    return str(table.summary["digest"])
 
 
 def _fetch_all(source: Source, entry: Entry, files: Sequence[File], folder: Path, report: Report | None) -> list[Path]:

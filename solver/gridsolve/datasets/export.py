@@ -21,12 +21,14 @@ from gridsolve.engine.shelf import Place
 from gridsolve.runtime.budget import Demand, Resources, allot
 from gridsolve.runtime.machine import MB
 from gridsolve.tables.table import SealedTable
+from gridsolve.version import __version__
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _OUTCOMES = pa.schema(
     [
+        ("grid", pa.string()),
         ("wins", pa.bool_()),
         ("winner", pa.string()),
         ("margin", pa.int16()),
@@ -84,9 +86,10 @@ def export_table(
     old = catalog.manifest.find(name, size)
     if old and old.grundy and not game.spec.grundy:
         return old
-    if old and old.outcome.digest != outcome.digest:
+    source = place.header["source"]
+    if old and not old.is_of_table(outcome.digest, source):
         old = None
-    label = f"{name}-{size}-{outcome.digest}"
+    label = f"{place.folder.name}-{outcome.digest}-{__version__}"
     makers: dict[str, Callable[[], list[Path]]] = {
         "states": lambda: _stage_states(catalog, place, table, label, threads, report),
         "positions": lambda: [
@@ -113,14 +116,16 @@ def export_table(
                     files.append(catalog.describe(path, dataset, name, size, number))
                     staged[files[-1].path] = path
     drawn = sample if "positions" in datasets else old.sample if old else None
-    entry = Entry(outcome=outcome, grundy=game.spec.grundy, source=place.header["source"], sample=drawn, files=files)
+    entry = Entry(outcome=outcome, grundy=game.spec.grundy, source=source, sample=drawn, files=files)
     catalog.publish(entry, staged)
     return entry
 
 
 def _outcome_file(catalog: Catalog, outcome: Outcome) -> tuple[File, Path]:
-    name = hashlib.sha256(repr(outcome).encode()).hexdigest()
-    path = catalog.write(name, _OUTCOMES, iter([pa.Table.from_pylist([asdict(outcome)], _OUTCOMES)]))
+    # Readers take `game` and `size` from the path. `grid` is for those that do not.
+    row = asdict(outcome) | {"grid": f"{outcome.game} {outcome.size}"}
+    name = hashlib.sha256(repr(row).encode()).hexdigest()
+    path = catalog.write(name, _OUTCOMES, iter([pa.Table.from_pylist([row], _OUTCOMES)]))
     return catalog.describe(path, "outcomes", outcome.game, outcome.size), path
 
 
@@ -136,8 +141,7 @@ def _stage_states(
 ) -> list[Path]:
     meter = Meter(report, place.name, "exporting", table.summary["states"])
 
-    def stage(numbered: tuple[int, list[states.Shard]], stop: threading.Event) -> Path:
-        number, shards = numbered
+    def stage(shards: list[states.Shard], stop: threading.Event) -> Path:
         schema, options = states.schema_of(place.game, shards)
 
         def batches() -> Iterator[pa.Table]:
@@ -148,6 +152,6 @@ def _stage_states(
                     yield batch
                     meter.advance(len(batch))
 
-        return catalog.write(f"{label}-states-{number}", schema, batches(), **options)
+        return catalog.write(f"{label}-states-{shards[0].shard}-{shards[-1].shard}", schema, batches(), **options)
 
-    return on_threads(threads, stage, list(enumerate(states.split_into_files(table))))
+    return on_threads(threads, stage, states.split_into_files(table))

@@ -58,10 +58,25 @@ class Entry(BaseModel):
             raise ValueError("a game or a size is malformed")
         if any(f"/{partition(game, size)}/" not in file.path for file in self.files):
             raise ValueError(f"a file of {game} {size} lies in another grid's folder")
-        words = (*self.outcome.winning_moves, self.outcome.winner, self.outcome.digest, self.outcome.method)
+        if not len(self.files) == len({file.path for file in self.files}) == len({file.sha256 for file in self.files}):
+            raise ValueError(f"a file of {game} {size} is listed twice")
+        outcome = self.outcome
+        words = (*outcome.winning_moves, outcome.winner, outcome.digest, outcome.method, outcome.software)
         if not all(word is None or word.isprintable() for word in words):
             raise ValueError(f"the outcome of {game} {size} has control characters")
+        if None in (outcome.digest, outcome.states) and self.datasets - {"outcomes"}:
+            raise ValueError(f"the table of {game} {size} lacks its digest or its count of states")
+        if self.grundy and game != "wythoff":
+            raise ValueError(f"{game} has no Grundy values")
         return self
+
+    @property
+    def datasets(self) -> set[str]:
+        return {file.dataset for file in self.files}
+
+    def is_of_table(self, digest: str | None, source: str | None) -> bool:
+        """Two versions of a game file may give the same rows and yet name their moves differently."""
+        return digest is not None and (self.outcome.digest, self.source) == (digest, source)
 
     def files_of(self, dataset: str) -> list[File]:
         return [file for file in self.files if file.dataset == dataset]
@@ -72,6 +87,12 @@ class Manifest(BaseModel):
     software: str
     license: str = "MIT"
     tables: list[Entry]
+
+    @model_validator(mode="after")
+    def _lists_grids_once(self) -> "Manifest":
+        if len({(entry.outcome.game, entry.outcome.size) for entry in self.tables}) < len(self.tables):
+            raise ValueError("a grid is listed twice")
+        return self
 
     def find(self, game: str, size: str) -> Entry | None:
         return next((entry for entry in self.tables if (entry.outcome.game, entry.outcome.size) == (game, size)), None)
@@ -110,4 +131,6 @@ def parse_manifest(text: bytes, origin: object) -> Manifest:
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"])) or "its top"
-        raise Damaged(f"The manifest of {origin} is malformed at {where}: {first['msg']}.") from None
+        raise Damaged(
+            f"The manifest of {origin} is malformed at {where}: {first['msg'].removeprefix('Value error, ')}."
+        ) from None

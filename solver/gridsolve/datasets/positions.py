@@ -1,19 +1,15 @@
 """The `positions` dataset: real positions with every move's value, for people and for machine learning."""
 
-from collections.abc import Iterator
-from itertools import zip_longest
-from random import Random
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
-from gridsolve.engine.answers import Answer, answer_each
-from gridsolve.games.base import Game, Read
+from gridsolve.datasets.sampling import choose
+from gridsolve.games.base import Game, Read, Values
 
-MOVES_PER_POSITION = 200
-"""The dataset holds at most this many moves for each position asked for, which only very wide games reach."""
-
-_MOVES_PER_BATCH = 100_000
+_MOVES_PER_BATCH = 50_000
 _FEATURES = {
     "dots": pa.list_(pa.int8()),
     "segments": pa.list_(pa.int8()),
@@ -22,6 +18,7 @@ _FEATURES = {
     "state": pa.int64(),
 }
 _VALUES = [("wins", pa.bool_()), ("margin", pa.int16()), ("plies", pa.int32()), ("grundy", pa.int32())]
+_MOVE = pa.struct([("move", pa.string()), *_VALUES])
 
 SCHEMA = pa.schema(
     [
@@ -32,67 +29,69 @@ SCHEMA = pa.schema(
         ("to_move", pa.string()),
         ("winner", pa.string()),
         *_VALUES,
-        ("moves", pa.list_(pa.struct([("move", pa.string()), *_VALUES]))),
+        ("moves", pa.list_(_MOVE)),
         ("mirror_id", pa.string()),
     ]
 )
 
 
+class _Row(NamedTuple):
+    ply: int
+    position: Any
+    moves: list[tuple[str, Any]]
+
+
 def batches_of(game: Game[Any], read: Read, count: int, seed: int) -> Iterator[pa.Table]:
-    moves_left = MOVES_PER_POSITION * max(count, 1000)
-    chosen = choose(game, count, seed, moves_left)
-    start, size = 0, 1
-    while start < len(chosen) and moves_left > 0:
-        batch = chosen[start : start + size]
-        answers = answer_each(game, read, [position for _, position in batch])
-        yield pa.Table.from_pylist(
-            [_row(game, *one, answer) for one, answer in zip(batch, answers, strict=True)], SCHEMA
-        )
-        moves = sum(len(answer.moves) + 1 for answer in answers)
-        start, moves_left = start + size, moves_left - moves
-        size = max(1, min(size * _MOVES_PER_BATCH // moves, 64 * size))
+    batch, listed = [], 0
+    for ply, position in choose(game, count, seed):
+        batch.append(_Row(ply, position, game.moves(position)))
+        if (listed := listed + 1 + len(batch[-1].moves)) >= _MOVES_PER_BATCH:
+            yield _table(game, read, batch)
+            batch, listed = [], 0
+    if batch:
+        yield _table(game, read, batch)
 
 
-def choose(game: Game[Any], count: int, seed: int, most_moves: int) -> list[tuple[int, Any]]:
-    """Positions with their plies: the start and each first move, and then all others or a sample, up to `count`.
-
-    The sample follows random games ply by ply, as many at each ply, so that late plies are not starved.
-    """
-    random, start = Random(seed), game.parse("")
-    seen = {game.identity(start)}
-
-    def unseen(positions: list[Any]) -> list[Any]:
-        fresh = {game.identity(position): position for position in positions}
-        new = [position for identity, position in fresh.items() if identity not in seen]
-        seen.update(fresh)
-        return new
-
-    first = unseen([child for _, child in game.moves(start)])
-    # Each ply keeps every position while it has few, so that a small game is listed whole.
-    plies, listed = [first], 0
-    while plies[-1] and listed < most_moves:
-        children: list[Any] = []
-        whole = sum(map(len, plies)) <= count
-        parents = plies[-1] if whole else random.sample(plies[-1], min(len(plies[-1]), max(count // 5, 20)))
-        for parent in parents:
-            moves = [child for _, child in game.moves(parent)]
-            listed += len(moves)
-            children += unseen(moves if whole and len(children) <= count else random.sample(moves, min(2, len(moves))))
-            if listed >= most_moves:
-                break
-        plies.append(children)
-    later = [[(ply, position) for position in random.sample(some, len(some))] for ply, some in enumerate(plies[1:], 2)]
-    spread = [one for turn in zip_longest(*later) for one in turn if one][: max(0, count - 1 - len(first))]
-    return [(0, start), *((1, position) for position in first), *sorted(spread, key=lambda one: one[0])]
+def _table(game: Game[Any], read: Read, rows: Sequence[_Row]) -> pa.Table:
+    values = game.assess([row.position for row in rows], read)
+    described = [_described(game, row, wins) for row, wins in zip(rows, values.wins, strict=True)]
+    columns = _arrays(values) | {"moves": _ranked_moves(game, read, rows)}
+    others = {name: [fields.get(name) for fields in described] for name in SCHEMA.names if name not in columns}
+    return pa.table(others | columns, SCHEMA)
 
 
-def _row(game: Game[Any], ply: int, position: Any, answer: Answer) -> dict[str, Any]:
-    named = ("position", "to_move", "winner", "wins", "margin", "plies", "grundy")
+def _described(game: Game[Any], row: _Row, wins: bool) -> dict[str, Any]:
+    to_move = game.to_move(row.position)
     return {
-        **{name: getattr(answer, name) for name in named},
-        **game.features(position),
-        "ply": ply,
-        "board": game.draw(position),
-        "moves": [(move.move, move.wins, move.margin, move.plies, move.grundy) for move in answer.moves],
-        "mirror_id": game.mirror_id(position),
+        "position": game.format(row.position),
+        "ply": row.ply,
+        "board": game.draw(row.position),
+        **game.features(row.position),
+        "to_move": to_move,
+        "winner": to_move and (to_move if wins else game.players[1 - game.players.index(to_move)]),
+        "mirror_id": game.mirror_id(row.position),
+    }
+
+
+def _ranked_moves(game: Game[Any], read: Read, rows: Sequence[_Row]) -> pa.ListArray:
+    """As `query` gives them, but by columns, since there may be millions."""
+    counts = [len(row.moves) for row in rows]
+    after = game.assess([child for row in rows for _, child in row.moves], read)
+    values = after._replace(wins=~after.wins, plies=None if after.plies is None else after.plies + 1)
+    if values.margin is not None:
+        signs = [-1 if game.to_move(row.position) == game.players[0] else 1 for row in rows]
+        badness = values.margin * np.repeat(signs, counts)
+    else:
+        assert values.plies is not None
+        badness = np.where(values.wins, values.plies, -values.plies)
+    order = np.lexsort((badness, after.wins, np.repeat(np.arange(len(rows)), counts)))
+    names = pa.array([name for row in rows for name, _ in row.moves], pa.string())
+    moves = pa.StructArray.from_arrays([names, *_arrays(values).values()], fields=list(_MOVE))
+    return pa.ListArray.from_arrays(np.cumsum([0, *counts]), moves.take(order))
+
+
+def _arrays(values: Values) -> dict[str, pa.Array]:
+    return {
+        name: pa.nulls(len(values.wins), kind) if (column := getattr(values, name)) is None else pa.array(column, kind)
+        for name, kind in _VALUES
     }

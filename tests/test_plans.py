@@ -1,0 +1,90 @@
+import pytest
+
+import gridsolve
+from gridsolve.errors import BadInput
+from gridsolve.plans import Step, read_plan
+
+PLAN = """# Not 0x4, café
+workers = 1
+ray = false
+out = "tables"
+
+[[solve]]
+game = "straight"
+sizes = ["2x3", 3]
+
+[[prove]]
+game = "straight"
+sizes = "3x4"
+all_moves = true
+"""
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "plan.toml"
+
+
+def test_a_plan_runs_and_exports_beside_itself(path, data):
+    path.write_text(PLAN, "utf-8")
+    assert [result.size for result in gridsolve.run_plan(path, data=data)] == ["2x3", "3x3", "3x4"]
+    assert [one.outcome.method for one in gridsolve.published(path.parent / "tables")] == ["table", "table", "search"]
+
+
+SAVED = {
+    "clean": PLAN.encode(),
+    "Notepad": PLAN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "PowerShell": PLAN.replace("\n", "\r\n").encode("utf-16"),
+    "Windows-1252": PLAN.encode("cp1252"),
+    "old Mac": PLAN.replace("\n", "\r").encode(),
+    "from a web page": PLAN.replace(" ", "\u00a0").encode(),
+    "capitals": PLAN.replace("solve", "Solve").replace("game", "GAME").replace("all_moves", "All-Moves").encode(),
+    "stray spaces": PLAN.replace("\n", " \t\n  ").replace('"straight"', '" straight "').encode(),
+    "single brackets": PLAN.replace("[[", "[").replace("]]", "]").encode(),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_a_plan_as_people_save_it(path, name):
+    path.write_bytes(SAVED[name])
+    solves = [Step("solve", "straight", size, {}) for size in ("2x3", "3")]
+    assert read_plan(path) == (
+        {"workers": 1, "ray": False, "out": path.parent / "tables"},
+        [*solves, Step("prove", "straight", "3x4", {"all_moves": True})],
+    )
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "message"),
+    [
+        ("workers", "wrokers", "Did you mean 'workers'"),
+        ('sizes = "3x4"', 'size = "3x4"', r"\[\[prove\]\] number 1. Did you mean 'sizes'"),
+        ('sizes = "3x4"', "", "are needed"),
+        ("ray = false", "Workers = 2", "twice"),
+        ("workers = 1", 'workers = "1"', "whole number"),
+        ("workers = 1", "workers = true", "whole number"),
+        ("workers = 1", "workers = 0", "from 1 to"),
+        pytest.param("workers = 1", "workers = " + "9" * 5000, "not valid TOML", id="huge number"),
+        ("workers = 1", 'memory = "lots"', "lots"),
+        ("workers = 1", "positions = -1", "positions"),
+        ("false", "False", "lower case"),
+        ('"tables"', '""', "empty"),
+        ('"tables"', r'"C:\data"', "paths with /"),
+        ('"tables"', "“tables”", "straight quotes"),
+        ("# Not", "```toml\n#", "```"),
+        (", 3]", ", 4x4]", "in quotes"),
+        (", 3]", ", 0x4]", "no side of 0"),
+        (", 3]", ", 3.5]", r"\[\[solve\]\] number 1: '3.5' is not a size"),
+        (", 3]", ', "99x99"]', "99x99"),
+        (", 3]", ", 3]\ngrundy = true", "wythoff and lady"),
+        ('"straight"\nsizes = "', '"wythoff"\nsizes = "', "Search is for"),
+        ('"straight"', '"strait"', "Did you mean straight"),
+        pytest.param(PLAN, "", "has no", id="empty"),
+    ],
+)
+def test_a_mistake_is_named_before_anything_is_solved(path, data, right, wrong, message):
+    path.write_text(PLAN.replace(right, wrong), "utf-8")
+    with pytest.raises(BadInput, match=message) as refusal:
+        gridsolve.run_plan(path, data=data)
+    assert str(path) in str(refusal.value)
+    assert list(path.parent.iterdir()) == [path]
