@@ -1,0 +1,1 @@
+"""The explorer, its HTTP API and the arena."""

@@ -1,0 +1,69 @@
+"""How a request is turned down: a status, and a JSON body with one `error` sentence."""
+
+import logging
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+
+from gridsolve.errors import BadInput, Damaged, GridsolveError, NotSolved
+
+log = logging.getLogger("gridsolve.web")
+
+
+class Refusal(HTTPException):
+    """Its reason is fit for a client to read."""
+
+    def __init__(self, status: int, reason: str) -> None:
+        super().__init__(status, reason, {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}.get(status))
+
+
+class Error(BaseModel):
+    error: str = Field(description="The cause, and the next step if there is one.")
+
+
+def documented(reasons: dict[int, str]) -> dict[int | str, dict[str, Any]]:
+    """A route's refusals for OpenAPI. `default` also keeps FastAPI from listing a 422 that is never sent."""
+    other = "Any other refusal: a malformed request, or one past a limit."
+    listed: list[tuple[int | str, str]] = [*reasons.items(), ("default", other)]
+    return {status: {"model": Error, "description": reason} for status, reason in listed}
+
+
+def refusal_for(error: Exception) -> HTTPException:
+    if isinstance(error, HTTPException):
+        return error
+    if isinstance(error, RequestValidationError):
+        return Refusal(400, _first_problem(error))
+    if isinstance(error, BadInput):
+        return Refusal(400, str(error))
+    if isinstance(error, NotSolved):
+        return Refusal(404, str(error))
+    # The rest name files on the server, so only its operator reads them.
+    log.error("%s", error)
+    if isinstance(error, Damaged):
+        return Refusal(500, "Stored data is damaged. The server's log says how to repair it.")
+    return Refusal(503, "The server cannot use its storage now. Its log says why.")
+
+
+def response_for(error: Exception) -> JSONResponse:
+    refusal = refusal_for(error)
+    reason = refusal.detail.encode(errors="replace").decode()  # JSON input can hold a lone surrogate
+    return JSONResponse({"error": reason}, refusal.status_code, refusal.headers)
+
+
+def answer_refusals(app: FastAPI) -> None:
+    async def answer(request: Request, error: Exception) -> JSONResponse:
+        return response_for(error)
+
+    for kind in (HTTPException, RequestValidationError, GridsolveError, OSError):
+        app.add_exception_handler(kind, answer)
+
+
+def _first_problem(error: RequestValidationError) -> str:
+    problem = error.errors()[0]
+    if problem["type"] == "json_invalid" or tuple(problem["loc"]) == ("body",):
+        return "The body must be a JSON object, sent with Content-Type: application/json."
+    return f"{str(problem['loc'][1])[:40]}: {problem['msg'].removeprefix('Value error, ')}."

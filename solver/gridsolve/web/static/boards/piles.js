@@ -1,0 +1,36 @@
+// Wythoff's two piles. Choosing a stone takes it and all that come after it.
+
+import { html, range } from "../dom.js";
+import { counted } from "../games.js";
+import { target } from "./targets.js";
+
+const LARGEST_DRAWN_PILE = 60;
+
+export function pilesBoard({ position, choices, play }) {
+  const [a, b] = position.split(",").map(Number);
+  if (Math.max(a, b) > LARGEST_DRAWN_PILE) return null;
+  const byMove = new Map(choices.map((choice) => [choice.move, choice]));
+
+  function row(kind, title, source, count, leaves) {
+    const stones = range(count).map((index) => {
+      const taken = count - index;
+      const choice = byMove.get(leaves(taken).join(","));
+      return html(
+        "div",
+        choice ? target(choice, play, `Take ${taken} from ${source}`) : {},
+        html("span", { class: "stone" }, choice && taken),
+        html("span", { class: `tag ${choice?.hint?.kind ?? ""}` }, choice?.hint?.text),
+      );
+    });
+    return html("div", { class: `pile ${kind}` }, html("h2", {}, title), html("div", { class: "stones" }, stones));
+  }
+
+  return html(
+    "div",
+    { class: "piles" },
+    row("one", `First pile: ${counted(a, "stone")}`, "the first pile", a, (taken) => [a - taken, b]),
+    row("two", `Second pile: ${counted(b, "stone")}`, "the second pile", b, (taken) => [a, b - taken]),
+    Math.min(a, b) > 0 &&
+      row("both", "Or the same from both", "both piles", Math.min(a, b), (taken) => [a - taken, b - taken]),
+  );
+}
