@@ -310,3 +310,14 @@ def test_the_command_line_and_its_exit_codes(solved, catalog, host, cli):
     next(catalog.glob("states/*/*/*")).unlink()
     assert "missing" in cli("download", *GRID, "--from", host.url, code=4).stderr
     assert "no catalog" in cli("download", *GRID, "--from", catalog / "states", code=5).stderr
+
+
+def test_an_unfinished_table_is_replaced(solved, catalog, data):
+    def interrupt(progress):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        gridsolve.solve(*GRID, data=data, ray=False, export=False, progress=interrupt)
+    assert [status.state for status in gridsolve.status(data=data)] == ["interrupted"]
+    gridsolve.download(*GRID, source=catalog, data=data)
+    assert digests(data) == [solved.digest]

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from gridsolve.datasets import states
 from gridsolve.datasets.catalog import Catalog, updating
@@ -87,7 +88,8 @@ def load_table(source: Source, entry: Entry, place: Place, resources: Resources,
             with place.data.building(place.folder, place.header, seal) as writer:
 
                 def load(path: Path, stop: threading.Event) -> None:
-                    batch, rows = {}, 0
+                    batch: dict[bytes, Any] = {}
+                    rows = 0
                     for shard, records in states.records_from(game, writer.seed, path):
                         if stop.is_set():
                             return

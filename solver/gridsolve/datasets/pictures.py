@@ -39,8 +39,8 @@ def safe_squares(game: Wythoff, table: SealedTable) -> Figure:
     lower, upper = safe_pairs(game, table)
     figure, axes = _piles(game.size, f"Wythoff's Nim {game.size}: the player to move loses on these squares")
     for slope, label, style in ((_GOLDEN_RATIO, "slope φ", "-"), (1 / _GOLDEN_RATIO, "slope 1/φ", "--")):
-        axes.plot([0, cols], [0, cols * slope], style, color=_SECOND, linewidth=1, label=label, zorder=3)
-    side = max(2.5, 280 / max(game.size))
+        axes.plot([0, cols], [0, cols * slope], style, color=_SECOND, linewidth=0.7, alpha=0.7, label=label, zorder=0)
+    side = max(3, 280 / max(game.size))
     axes.scatter(np.append(lower, upper), np.append(upper, lower), side**2, _FIRST, marker="s", linewidths=0)
     axes.set(xlim=(-0.5, cols - 0.5), ylim=(-0.5, rows - 0.5))
     axes.legend(loc="lower right", frameon=False)
@@ -58,7 +58,7 @@ def grundy_values(game: Wythoff, table: SealedTable) -> Figure:
     )
     figure.colorbar(image, label="Grundy value", shrink=0.8, ticks=MaxNLocator(integer=True))
     if max(game.size) <= 20:
-        for row, col, value in zip(a.ravel(), b.ravel(), grundy, strict=True):
+        for row, col, value in zip(a.ravel().tolist(), b.ravel().tolist(), grundy, strict=True):
             colour = "white" if value < 0.6 * grundy.max() else _INK
             axes.text(col, row, str(value), ha="center", va="center", color=colour, fontsize=7)
     return figure
@@ -91,7 +91,8 @@ def winners(by_title: dict[str, Sequence[Outcome]]) -> Figure:
     for axes, (title, outcomes) in zip(
         figure.subplots(1, len(by_title), squeeze=False)[0], by_title.items(), strict=True
     ):
-        sizes = [parse_size(outcome.size if "x" in outcome.size else f"1x{outcome.size}") for outcome in outcomes]
+        is_grid = "x" in outcomes[0].size
+        sizes = [parse_size(outcome.size) if is_grid else Size(1, int(outcome.size)) for outcome in outcomes]
         rows, cols = (sorted(set(sides)) for sides in zip(*sizes, strict=True))
         legend = {}
         for size, outcome in zip(sizes, outcomes, strict=True):
@@ -111,11 +112,14 @@ def winners(by_title: dict[str, Sequence[Outcome]]) -> Figure:
                 weight="bold",
             )
         axes.set_xticks(range(len(cols)), [str(col) for col in cols])
-        axes.set_yticks(range(len(rows)), [str(row) for row in rows])
-        axes.set(
-            xlim=(-0.5, len(cols) - 0.5), ylim=(len(rows) - 0.5, -0.5), aspect="equal", xlabel="columns", ylabel="rows"
-        )
-        axes.set_title(title)
+        axes.set(xlim=(-0.5, len(cols) - 0.5), ylim=(len(rows) - 0.5, -0.5), aspect="equal")
+        if is_grid:
+            axes.set_yticks(range(len(rows)), [str(row) for row in rows])
+            axes.set(xlabel="columns", ylabel="rows")
+        else:
+            axes.set(xlabel="size", yticks=[])
+        has_margins = any(outcome.margin is not None for outcome in outcomes)
+        axes.set_title(title + "\nWinner and margin, Flats minus Steeps" * has_margins, fontsize=11)
         _bare(axes, dict(sorted(legend.items())))
     return figure
 
@@ -134,4 +138,6 @@ def _bare(axes: Axes, legend: dict[str, str]) -> None:
     axes.set_frame_on(False)
     axes.tick_params(length=0)
     handles = [Patch(color=colour, label=label) for label, colour in legend.items()]
-    axes.legend(handles=handles, loc="upper center", bbox_to_anchor=(0.5, -0.11), ncols=2, frameon=False)
+    # In font sizes and not as a share of the height, so that it clears the labels of a flat chart too.
+    gap = 3.6 if axes.get_xlabel() else 2
+    axes.legend(handles=handles, loc="upper center", bbox_to_anchor=(0.5, 0), borderaxespad=gap, ncols=2, frameon=False)
