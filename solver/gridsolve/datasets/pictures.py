@@ -1,6 +1,6 @@
 """Pictures of results, as PNG or SVG."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -85,7 +85,7 @@ def first_moves(title: str, size: Size, start: Answer) -> Figure:
     return figure
 
 
-def winners(by_title: dict[str, Sequence[Outcome]]) -> Figure:
+def winners(by_title: Mapping[str, Sequence[Outcome]]) -> Figure:
     """One chart for each game: the winner's initial on each size, with the margin where it is known."""
     figure = Figure((5.2 * len(by_title), 5.4))
     for axes, (title, outcomes) in zip(
