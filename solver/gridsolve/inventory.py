@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 def best_place(data: DataDirectory, game: GameName, size: str | int, grundy: bool = False) -> Place:
     """A finished table with Grundy values also serves those who do not ask for them."""
-    place = Place(data, open_game(game, size, grundy))
+    place = Place(data, open_game(game, size, grundy, beyond_limits=True))
     if place.game.spec.name in WYTHOFF and not grundy:
         with suppress(BadInput):
             richer = Place(data, open_game(game, size, True))

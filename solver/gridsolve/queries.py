@@ -137,7 +137,7 @@ def _is_due(place: Place) -> bool:
     if place.folder.exists():
         with place.explaining_damage():
             return bool(place.unfinished()[0].get("on_demand"))
-    return place.game.estimate().states <= TINY_STATES
+    return place.game.has_table and place.game.estimate().states <= TINY_STATES
 
 
 def _solve_on_demand(place: Place, report: Report | None) -> None:

@@ -36,7 +36,7 @@ def query(
         raise BadInput("Give a position or --batch, not both.")
     text = " ".join(position or [])
     # A bad position is bad whether or not its grid is solved.
-    open_game(game, size, grundy).parse(text, first)
+    open_game(game, size, grundy, beyond_limits=True).parse(text, first)
     opened = nullcontext(sys.stdin.buffer) if batch is None or str(batch) == "-" else open_file(batch)
     with opened as stream, Terminal(json) as terminal:
         table = gridsolve.open_table(game, size, grundy=grundy, data=data, progress=terminal.progress)

@@ -9,7 +9,7 @@ from typing import Any
 
 from gridsolve.errors import BadInput, Damaged, NotSolved
 from gridsolve.games.base import Game
-from gridsolve.games.registry import GameFile, open_game, source_hash
+from gridsolve.games.registry import FLATS_AND_STEEPS, GameFile, open_game, source_hash
 from gridsolve.runtime.machine import format_bytes
 from gridsolve.tables import store
 from gridsolve.tables.blocks import BadRecord
@@ -138,7 +138,7 @@ class Place:
             self.unfinished()
             return NotSolved(f"{self.name} is not finished. Go on with {self.command('resume')}.")
         message, estimate = f"{self.name} is not solved.", self.game.estimate()
-        if estimate.states > _HUGE_STATES and self.game.layout.subset_bits:
+        if not self.game.has_table or (estimate.states > _HUGE_STATES and self.game.spec.name in FLATS_AND_STEEPS):
             disk = format_bytes(estimate.table_bytes)
             return NotSolved(
                 f"{message} Its table would take about {disk}; search instead with {self.command('prove')}."

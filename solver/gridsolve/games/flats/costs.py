@@ -1,4 +1,4 @@
-"""A model of what a table costs."""
+"""A model of what a table costs, fitted by least squares to the grids solved so far."""
 
 import math
 from typing import NamedTuple
@@ -8,32 +8,36 @@ from gridsolve.games.size import Size
 
 
 class _Model(NamedTuple):
-    """States grow by a factor for each dot, less a share for the edges, so their logarithm is bilinear."""
-
-    per_dot: float
-    per_row: float
-    per_column: float
-    constant: float
-    bytes_per_state: float
+    growth: tuple[float, float, float, float]
+    """Each dot multiplies the states, those on an edge by less. So their logarithm is this much for each
+    dot, each row and each column, and a constant."""
+    largest_share: tuple[float, float]
+    """The largest shard's share of the states: a factor, and another for each key dot."""
     seconds_per_state: float
+    bytes_per_state: float
+    export_bytes_per_state: float
     task_bytes_per_state: float
 
 
-_STRAIGHT = _Model(0.66, -0.3, -0.3, -2.4, 1.8, 1.6e-6, 110)
-_ARTICULATED = _Model(0.9, -0.2, -0.2, -1.7, 1.8, 0.4e-6, 110)
+_STRAIGHT = _Model((0.6604, -0.4673, -0.4535, -0.5867), (2.0, 0.735), 1.5e-6, 1.55, 2.5, 125)
+_ARTICULATED = _Model((0.9015, -0.3420, -0.2982, -0.7424), (1.4, 0.70), 0.42e-6, 1.65, 2.5, 150)
 
 
 def estimate(size: Size, articulated: bool, key_dots: int) -> Estimate:
     model = _ARTICULATED if articulated else _STRAIGHT
-    states = math.exp(
-        model.per_dot * size.cells + model.per_row * size.rows + model.per_column * size.cols + model.constant
-    )
-    largest = states * min(1, (1.2 if articulated else 3) * 0.72**key_dots)
+    terms = size.cells, size.rows, size.cols, 1
+    states = math.exp(sum(factor * term for factor, term in zip(model.growth, terms, strict=True)))
+    # The narrowest grids lack whole kinds of move, and grow more slowly.
+    if not articulated and min(size) <= 2:
+        states = states**0.87 if min(size) == 2 else 1
+    elif articulated and size.cols == 1:
+        states **= 0.83
+    largest = states * min(0.5, model.largest_share[0] * model.largest_share[1] ** key_dots)
     return Estimate(
         states=states,
         task_bytes=largest * model.task_bytes_per_state,
         cpu_seconds=states * model.seconds_per_state,
         table_bytes=states * model.bytes_per_state + 50_000,
-        export_bytes=states * 2.5 + 500_000,
-        parallel_tasks=states / largest / 3,
+        export_bytes=states * model.export_bytes_per_state + 500_000,
+        parallel_tasks=states / largest / 2,
     )

@@ -130,7 +130,8 @@ class FlatsAndSteeps(Game[Board]):
         return self.encoding.kernel()
 
     def estimate(self) -> Estimate:
-        return costs.estimate(self.size, self.start.articulated, self._encoding.key_dot_count(self.size))
+        key_dots = Grid(self.size, self._encoding.key_dot_count(self.size)).key_dots
+        return costs.estimate(self.size, self.start.articulated, key_dots.bit_count())
 
     def name_keys(self, shard: int, classes: Words, marks: Words) -> dict[str, Array]:
         return self.encoding.name_keys(classes, marks)

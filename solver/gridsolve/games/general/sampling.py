@@ -28,7 +28,7 @@ def estimate(game: "GeneralGame", has_fast_moves: bool) -> Estimate:
     return Estimate(
         states=states,
         task_bytes=150 * largest + 80 * min(moves, 1 << 20),
-        cpu_seconds=_PASSES * (moves * (40e-9 if has_fast_moves else 1.5e-6) + states * 60e-9),
+        cpu_seconds=_PASSES * (moves * (70e-9 if has_fast_moves else 1.5e-6) + states * 60e-9),
         table_bytes=1.2 * states + 50_000,
         export_bytes=1.8 * states + 500_000,
         parallel_tasks=rules.shards_per_depth,
@@ -56,7 +56,7 @@ def _walk(game: "GeneralGame", random: np.random.Generator, sample_size: int) ->
         once, twice = np.count_nonzero(repeats == 1), np.count_nonzero(repeats == 2)
         # Chao's estimate of what a sample without replacement has missed.
         missed = once * once / (2 * twice + once * share / (1 - share)) if once and share < 1 else 0
-        by_depth.append(len(seen) + missed)
+        by_depth.append(float(len(seen) + missed))
         if time.process_time() - started > _PATIENCE_SECONDS:
             sample_size = 200
         sample = seen if len(seen) <= sample_size else random.choice(seen, sample_size, replace=False)

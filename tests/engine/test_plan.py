@@ -1,0 +1,45 @@
+from unittest import mock
+
+import pytest
+
+import gridsolve
+from gridsolve.datasets.sources import shipped_catalog
+
+
+def test_states_are_within_a_factor_of_two_on_every_published_table():
+    outcomes = [one.outcome for one in gridsolve.published(shipped_catalog()) if one.outcome.states]
+    ratios = {
+        (one.game, one.size): gridsolve.plan(one.game, one.size, memory="64GB").states / one.states
+        for one in outcomes
+        if one.states > 100
+    }
+    assert len(ratios) > 30
+    assert {grid: ratio for grid, ratio in ratios.items() if not 0.5 < ratio < 2} == {}
+
+
+@pytest.mark.parametrize(
+    ("game", "size"), [("articulated", "4x5"), ("straight", "5x6"), ("wythoff", "3000"), ("domineering", "5x5")]
+)
+def test_disk_is_within_a_factor_of_two(game, size, solved):
+    gridsolve.solve(game, size, data=solved, export=False)
+    assert 0.5 < gridsolve.plan(game, size).table_bytes / gridsolve.status(game, size, data=solved)[0].bytes < 2
+
+
+def test_more_machines_take_less_time():
+    laptop, cluster = gridsolve.plan("straight", 7, cores=4), gridsolve.plan("straight", 7, nodes=4, cores=8)
+    assert laptop.seconds > 4 * cluster.seconds
+    assert not gridsolve.plan("articulated", 6).solvable
+
+
+def test_too_little_memory_is_refused_with_the_least_that_would_do(data):
+    with pytest.raises(gridsolve.BadInput, match=r"--memory \d+MB") as refusal:
+        gridsolve.solve("straight", 5, memory="100MB", data=data)
+    assert not data.exists()
+    least = str(refusal.value).split()[-1].rstrip(".")
+    assert gridsolve.solve("straight", 5, memory=least, data=data, export=False).margin == 1
+
+
+def test_a_network_file_system_is_refused(data, tmp_path):
+    mounts = [mock.Mock(mountpoint="/", fstype="ext4"), mock.Mock(mountpoint=str(tmp_path), fstype="nfs4")]
+    with mock.patch("psutil.disk_partitions", return_value=mounts), pytest.raises(gridsolve.BadInput, match="nfs4"):
+        gridsolve.solve("straight", 3, data=data)

@@ -1,0 +1,108 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+import gridsolve
+from gridsolve.runs import Settings
+from tests.conftest import GRIDSOLVE, ROOT
+from tests.interrupting import interrupted
+from tests.namespaces import needs_namespaces
+
+# Chomp, at a pace that leaves time to interrupt it.
+SLOW_GAME = (ROOT / "examples" / "chomp.py").read_text().replace(
+    "        return [\n",
+    "        __import__('time').sleep(float(__import__('os').environ.get('PACE', 0)))\n        return [\n",
+) + "\n    states = 1000\n"
+
+
+@pytest.mark.parametrize(
+    ("game", "size", "commits"),
+    [
+        ("articulated", "4x4", 2),
+        ("articulated", "4x4", 10),
+        ("straight", "5x5", 9),
+        ("wythoff", "3000", 2),
+        ("domineering", "4x5", 20),
+    ],
+)
+def test_resume_computes_nothing_twice(game, size, commits, data, solved, tmp_path, monkeypatch):
+    calm = gridsolve.solve(game, size, data=solved, export=False)
+    interrupted(game, size, data, commits)
+    (status,) = gridsolve.status(data=data)
+    assert (status.state, status.shards >= commits) == ("interrupted", True)
+    monkeypatch.setenv("GRIDSOLVE_TASK_LOG", str(tmp_path / "resumed"))
+    (resumed,) = gridsolve.resume(data=data, workers=3, memory="1GB")
+    assert (resumed.digest, resumed.exported_to, gridsolve.resume(data=data)) == (calm.digest, None, [])
+    monkeypatch.setenv("GRIDSOLVE_TASK_LOG", str(tmp_path / "whole"))
+    gridsolve.solve(game, size, data=tmp_path / "again", export=False)
+    tasks = [len((tmp_path / log).read_text().splitlines()) for log in ("resumed", "whole")]
+    assert tasks[0] == tasks[1] - status.shards
+
+
+def test_a_run_moves_off_its_cluster():
+    saved = Settings(workers=8, memory="9GB", address="head:6379")
+    assert saved.but(workers=None).address == "head:6379"
+    assert saved.but(ray=False, workers=2) == Settings(workers=2, memory="9GB", ray=False)
+    assert Settings(ray=False).but(address="head:6379") == Settings(address="head:6379")
+
+
+@pytest.mark.parametrize(
+    ("stop", "where"), [(signal.SIGINT, "--ray"), (signal.SIGTERM, "--no-ray"), (signal.SIGHUP, "--no-ray")]
+)
+def test_a_signal_stops_a_solve_that_meanwhile_was_busy(stop, where, data, tmp_path, cli):
+    game = tmp_path / "slow.py"
+    game.write_text(SLOW_GAME)
+    gridsolve.solve("straight", 3, data=data, export=False)
+    command = [*GRIDSOLVE, "solve", game, "5x5", where, "--workers", "1", "--data", data]
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, env=os.environ | {"PACE": "0.5"}, start_new_session=True
+    ) as run:
+        try:
+            while not any(status.shards for status in gridsolve.status(data=data)):
+                assert run.poll() is None
+                time.sleep(0.05)
+            assert [status.state for status in gridsolve.status(data=data)] == ["running", "finished"]
+            with pytest.raises(gridsolve.Unavailable, match="busy"):
+                gridsolve.solve(game, 5, data=data)
+            with pytest.raises(gridsolve.NotSolved, match="being solved"):
+                gridsolve.query(game, 5, data=data)
+            assert gridsolve.query("straight", 3, data=data).margin == 3
+        finally:
+            os.killpg(run.pid, stop)  # as a terminal does
+        assert "gridsolve resume" in run.communicate(timeout=60)[1]
+    assert run.returncode == 128 + stop
+    assert not any((data / "scratch").iterdir())
+    assert cli("resume", "--no-ray", "--json", "--data", data).objects[0]["winning_moves"] == ["b2"]
+
+
+def test_sigkill_at_random_moments():
+    options = ["--kills", "5", "--grid", "straight 5x6", "--ray-share", "0"]
+    output = subprocess.run(
+        [sys.executable, ROOT / "scripts" / "faults.py", *options], stdout=subprocess.PIPE, text=True, check=True
+    )
+    assert "every digest unchanged" in output.stdout
+
+
+@needs_namespaces
+def test_a_full_disk_loses_nothing(data, solved):
+    data.mkdir()
+    script = """
+        data=$1; shift; mount -t tmpfs -o size=900k tmpfs "$data"
+        "$@" solve straight 5x6 --no-export --data "$data"; echo "refused $? $(ls "$data")"
+        "$@" solve straight 5x6 --no-export --data "$data" --force; echo "full $?"
+        "$@" status --data "$data"
+        mount -o remount,size=20m "$data"
+        "$@" resume --json --data "$data"
+    """
+    done = subprocess.run(
+        ["unshare", "--mount", "sh", "-c", script, "sh", data, *GRIDSOLVE], capture_output=True, text=True, check=True
+    )
+    assert done.stdout.startswith("refused 5 \nfull 5\n")
+    assert "--force" in done.stderr
+    assert "The disk is full" in done.stderr
+    assert "interrupted" in done.stdout
+    assert gridsolve.solve("straight", "5x6", data=solved, export=False).digest in done.stdout

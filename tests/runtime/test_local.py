@@ -1,0 +1,76 @@
+import ipaddress
+import re
+import shutil
+
+import pytest
+
+import gridsolve
+from gridsolve.runtime import machine
+from tests.conftest import ROOT
+from tests.namespaces import OFFLINE, needs_namespaces
+
+
+@needs_namespaces
+@pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
+def test_a_local_ray_stays_on_loopback(data, tmp_path, cli):
+    trace = ["strace", "-f", "--seccomp-bpf", "-e", "trace=connect,bind,sendto,sendmsg", "-o", tmp_path / "calls"]
+    cli("solve", "articulated", "4x4", "--ray", "--no-export", "--data", data, prefix=[*OFFLINE, *trace])
+    calls = (tmp_path / "calls").read_text()
+    found = re.findall(r'(\w+)\(\d+, .*?(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"', calls)
+    assert {"bind", "connect"} <= {call for call, _ in found}
+    addresses = {ipaddress.ip_address(address.removeprefix("::ffff:")) for _, address in found}
+    assert {address for address in addresses if not address.is_loopback} == set()
+
+
+def test_the_digest_is_the_same_wherever_a_table_is_solved(tmp_path, cli):
+    (tmp_path / "plan.toml").write_text(
+        'export = false\n[[solve]]\ngame = "straight"\nsizes = ["5x6"]\n'
+        f'[[solve]]\ngame = "{ROOT / "examples" / "chomp.py"}"\nsizes = ["4x5"]\n'
+    )
+    settings = [("--no-ray", 1, "500MB"), ("--no-ray", 5, "8GB"), ("--ray", 3, "2GB")]
+    digests = [
+        [
+            one["digest"]
+            for one in cli(
+                "solve",
+                "--config",
+                tmp_path / "plan.toml",
+                where,
+                "--workers",
+                workers,
+                "--memory",
+                memory,
+                "--json",
+                "--data",
+                tmp_path / memory,
+            ).objects
+        ]
+        for where, workers, memory in settings
+    ]
+    assert len(digests[0]) == 2
+    assert digests[0] == digests[1] == digests[2]
+
+
+@pytest.mark.parametrize(("text", "amount"), [("4GB", 4 * 10**9), ("1.5 gib", 3 << 29), ("800m", 8 * 10**8)])
+def test_amounts_of_memory(text, amount):
+    assert machine.parse_bytes(text) == amount
+
+
+@pytest.mark.parametrize("text", ["4", "GB", "-1GB", "4 gigs"])
+def test_a_bad_amount_is_refused(text):
+    with pytest.raises(gridsolve.BadInput, match="such as 4GB"):
+        machine.parse_bytes(text)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"memory.max": "5000000", "cpu.max": "50000 100000"},
+        {"memory/memory.limit_in_bytes": "5000000", "cpu/cpu.cfs_quota_us": "50000", "cpu/cpu.cfs_period_us": "100000"},
+    ],
+)
+def test_defaults_fit_the_control_group(files, tmp_path):
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    assert (machine.usable_memory(tmp_path), machine.usable_cores(tmp_path)) == (5_000_000, 1)
