@@ -56,7 +56,7 @@ export function hintOf({ wins, margin, plies }) {
   const scored = margin !== undefined;
   const value = scored ? signed(margin) : String(plies);
   const spoken = `${wins ? "wins" : "loses"}${scored ? `, margin ${value}` : ` in ${counted(plies, "move")}`}`;
-  return { kind: wins ? "wins" : "loses", text: `${wins ? "✓" : "✕"}${value}`, spoken };
+  return { kind: wins ? "wins" : "loses", text: `${wins ? "✓" : "✗"}\u202f${value}`, spoken };
 }
 
 export function explorerLink(fields) {

@@ -32,6 +32,6 @@ export function legendOf(game, hints) {
   if (!hints) return how;
   const value = GAMES.get(game).scored
     ? "the margin: Flats's segments minus Steeps's at the end"
-    : "the moves until the end, both players' counted";
-  return `${how}✓ wins and ✕ loses for whoever plays it. The number is ${value}.`;
+    : "the number of moves to the end, both players' counted";
+  return `${how}✓ wins and ✗ loses for whoever plays it. Beside it is ${value}.`;
 }

@@ -46,12 +46,14 @@ export function dotsBoard({ size, position, choices = [], play }) {
     return svg("circle", { class: `dot ${owner ?? "free"}`, cx: x, cy: y, r: owner ? 13 : 7 });
   }
 
+  const axis = (x, y, text) =>
+    svg("text", { class: "axis", transform: `translate(${x} ${y}) scale(${Math.max(rows, cols) > 5 ? 1.6 : 1})` }, text);
   const [width, height] = [LEFT + (cols - 1) * STEP + RIGHT, TOP + (rows - 1) * STEP + BOTTOM];
   return svg(
     "svg",
     { viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": `${size} dots. Drawn: ${position || "nothing"}` },
-    range(cols).map((col) => svg("text", { class: "axis", x: point([0, col])[0], y: height - 18 }, columnName(col))),
-    range(rows).map((row) => svg("text", { class: "axis", x: 14, y: point([row, 0])[1] }, row + 1)),
+    range(cols).map((col) => axis(point([0, col])[0], height - 18, columnName(col))),
+    range(rows).map((row) => axis(14, point([row, 0])[1], row + 1)),
     drawn.length > 0 && line(drawn.at(-1), `last ${SIDES[(drawn.length - 1) % 2]}`),
     drawn.map((move, turn) => line(move, `segment ${SIDES[turn % 2]}`)),
     choices.map(option),

@@ -40,7 +40,7 @@ export function ladyBoard({ size, position, choices, play }) {
       ...parseSquare(choice.move),
       target(choice, play),
       square("area"),
-      choice.hint ? badge(choice.hint, 0, 0, 1.1) : svg("circle", { class: "spot", r: 9 }),
+      choice.hint ? badge(choice.hint, 0, 0, 1.15) : svg("circle", { class: "spot", r: 9 }),
     );
   board.append(on(0, sidesOf(size)[1] - 1, {}, star()), ...choices.map(option));
   if (position) board.append(on(...parseSquare(position), {}, square("here"), svg("path", { class: "queen", d: CROWN })));

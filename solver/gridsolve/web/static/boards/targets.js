@@ -15,7 +15,7 @@ export const target = ({ move, hint }, play, name = move) => ({
 });
 
 export function badge(hint, x, y, scale = 1) {
-  const width = 16 + 11 * hint.text.length;
+  const width = 10 + 11 * hint.text.length;
   return svg(
     "g",
     { class: `badge ${hint.kind}`, transform: `translate(${x} ${y}) scale(${scale})` },

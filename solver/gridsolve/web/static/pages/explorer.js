@@ -103,7 +103,7 @@ function showNotice(title, message, picture = null) {
   byId("verdict").className = "";
   byId("verdict").textContent = title;
   fill(byId("detail"), !GAMES.has(state.game) && message);
-  showBoard(html("div", { class: "notice" }, picture, html("p", {}, withCode(message))));
+  showBoard(html("div", { class: "notice" }, picture, html("p", {}, withCode(message.replace(/`\.$/, "`")))));
   byId("board").setAttribute("aria-busy", Boolean(picture));
   byId("moves-card").hidden = byId("legend").hidden = true;
   byId("undo").disabled = !history.state?.moved;

@@ -1,0 +1,168 @@
+"""The routes that answer from tables, and the guards on every request."""
+
+import re
+import shutil
+import socket
+from concurrent.futures import ThreadPoolExecutor, as_completed
+
+import pytest
+
+import gridsolve
+from gridsolve.tables.directory import DataDirectory
+from tests.web.support import PATIENCE, ROOT, accepted, refused
+
+
+def test_a_query_is_what_the_command_prints(server, cli):
+    printed = cli("query", "articulated", "4x4", "b2-c2 a3-a4", "--json", "--data", server.data).objects
+    assert [accepted(server.query("Articulated", "4×4", "1. C2B2, a3-a4"))] == printed
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        ("straight", "4", ""),
+        ("lady", "8x8", ""),
+        ("lady", "8", "h1"),
+        ("wythoff", "8", "(3, 5)"),
+        ("fibonacci", "9", ""),
+    ],
+)
+def test_a_query_is_what_the_api_returns(server, question):
+    answer = accepted(server.query(*question))
+    assert answer == gridsolve.to_json(gridsolve.query(*question, data=server.data))
+    assert set(answer) <= set(server.http.get("/openapi.json").json()["components"]["schemas"]["Answer"]["properties"])
+
+
+def test_domineering_may_begin_with_either_player(server):
+    assert accepted(server.get("query", game="domineering", size="2x3", first="horizontal"))["to_move"] == "horizontal"
+
+
+@pytest.mark.parametrize(
+    ("question", "reason"),
+    [
+        (("straight", "4x4", "b2-c2 c2-c3"), "move 2, c2-c3, touches Flats's dot c2"),
+        (("straight", "4x4", "\0"), "is not a move"),
+        (("straight", "0x4", ""), "is empty"),
+        (("straight", "9x9", ""), "81 dots"),
+        (("straight", "../4x4", ""), "is not a size"),
+        (("fibonacci", "../9", ""), "one number"),
+        (("lady", "8x8", "z9"), "off the grid"),
+        (("wythoff", "8x8", "9,9"), "go up to 7,7"),
+        (("chess", "8x8", ""), "is not a game"),
+        (("wythoff", "50000", ""), "piles of up to 2,000"),
+        (("wythoff", "50000", "3,2001"), "piles of up to 2,000"),
+        (("wythoff", "8", "1," + "9" * 3000), "piles of up to 2,000"),
+        (("lady", "50000", "a1"), "piles of up to 2,000"),
+        (("fibonacci", "5000", ""), "piles of up to 2,000"),
+    ],
+)
+def test_bad_input_is_400(server, question, reason):
+    assert reason in refused(server.query(*question), 400)
+
+
+def test_a_missing_parameter_is_named(server):
+    assert refused(server.get("query", game="straight"), 400) == "size: Field required."
+
+
+@pytest.mark.parametrize(
+    ("question", "command"),
+    [
+        (("straight", "6x6", ""), "gridsolve solve straight 6x6"),
+        (("articulated", "8x8", ""), "gridsolve prove articulated 8x8"),
+        (("wythoff", "50000", "3,5"), "gridsolve solve wythoff 50000x50000"),
+    ],
+)
+def test_an_unsolved_grid_is_404_with_its_command(server, question, command):
+    assert f"`{command}" in refused(server.query(*question), 404)
+
+
+def test_a_game_file_is_never_run(server, tmp_path):
+    file = tmp_path / "game.py"
+    file.write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    for path in ("query", "outcomes", "opponents"):
+        refused(server.get(path, game=str(file), size="3"), 400)
+    refused(server.post("games", name="host", game=str(file)), 400)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_outcomes_give_winners_by_size(server):
+    outcomes = {one["size"]: one for one in accepted(server.get("outcomes", game="articulated"))["outcomes"]}
+    assert outcomes["4x4"] == {"size": "4x4", "wins": True, "winner": "flats", "margin": 1, "method": "table"}
+
+
+def test_solves_on_demand_stop_at_the_limit_even_after_a_restart(serve, stocked):
+    first = serve(stocked, tiny_tables=4)
+    accepted(first.query("lady", "3"))
+    first.stop()
+    second = serve(stocked, tiny_tables=4)
+    assert "`gridsolve solve lady 5x5`" in refused(second.query("lady", "5"), 404)
+    accepted(second.query("lady", "3"))
+    assert len(gridsolve.status(data=stocked)) == 4
+
+
+def test_requests_share_a_solve_and_the_queue_is_bounded(serve, stocked):
+    server, directory = serve(stocked, queued_solves=1), DataDirectory(stocked)
+    with ThreadPoolExecutor() as pool:
+        # Holding both tables' locks keeps whichever solve begins from ending.
+        with directory.locked(directory.tables / "wythoff-3x3"), directory.locked(directory.tables / "wythoff-4x4"):
+            asked = [pool.submit(server.query, "lady", size) for size in "3344"]
+            done = as_completed(asked, PATIENCE)
+            for _ in range(2):
+                assert "waiting to be solved" in refused(next(done).result(), 503)
+            accepted(server.query("lady", "8"))
+        assert sorted(one.result().status_code for one in asked) == [200, 200, 503, 503]
+
+
+def test_damage_is_explained_only_in_the_log(serve, stocked):
+    for file in (stocked / "tables" / "straight-4x4").iterdir():
+        file.write_bytes(b"\xff" * file.stat().st_size)
+    server = serve(stocked)
+    assert str(stocked) not in refused(server.query("straight", "4"), 500)
+    assert "--repair" in server.log
+
+
+def test_a_removed_table_is_solved_again(serve, stocked):
+    server = serve(stocked)
+    before = accepted(server.query("lady", "8"))
+    shutil.rmtree(stocked / "tables" / "wythoff-8x8")
+    assert accepted(server.query("lady", "8")) == before
+
+
+def test_request_size_is_limited(server):
+    assert "4,096 bytes" in refused(server.post("games", name="x" * 5000), 413)
+    assert "4,096 bytes" in refused(server.http.post("/api/games", content=iter([b" " * 3000] * 2)), 413)
+    assert "4,096 bytes" in refused(server.query("straight", "4", "a" * 5000), 414)
+
+
+def test_a_body_that_never_ends_is_given_up(serve, stocked):
+    server = serve(stocked, body_seconds=0.1)
+    with socket.create_connection(("127.0.0.1", server.port), PATIENCE) as connection:
+        connection.sendall(b"POST /api/games HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{")
+        assert connection.recv(100).startswith(b"HTTP/1.1 408")
+
+
+@pytest.mark.parametrize("path", ["/", "/winners", "/safe-squares", "/arena", "/arena/0", "/docs"])
+def test_pages_may_load_only_from_the_server(server, path):
+    response = server.http.get(path)
+    assert response.headers["content-security-policy"].startswith("default-src 'self';")
+    for address in re.findall(r'(?:src|href)="([^"]*)"', response.text):
+        assert re.match("/(?!/)", address) and server.http.get(address).is_success
+
+
+def test_no_script_writes_markup():
+    scripts = list((ROOT / "solver/gridsolve/web/static").rglob("*.js"))
+    assert scripts
+    assert [script for script in scripts if re.search(r"HTML\b|document\.write", script.read_text())] == []
+
+
+def test_only_static_files_are_served(server):
+    refused(server.http.get("/static/%2e%2e/server.py"), 404)
+    refused(server.http.get("/redoc"), 404)
+
+
+def test_every_route_is_in_the_manual(server):
+    manual = (ROOT / "docs/web.md").read_text() + (ROOT / "docs/arena.md").read_text()
+    paths = server.http.get("/openapi.json").json()["paths"]
+    routes = [f"`{method.upper()} {path}" for path in paths for method in paths[path]]
+    assert len(routes) == 11
+    assert [route for route in routes if route not in manual] == []
