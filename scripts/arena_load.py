@@ -7,13 +7,18 @@ directory. It prints one JSON object, with the latency of /api/query under the l
 import argparse
 import asyncio
 import json
+import multiprocessing
 import random
 import statistics
 import sys
 import tempfile
 import time
 from collections import Counter
+from concurrent.futures import Executor, ProcessPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection, HTTPException
 from typing import Any
+from urllib.parse import urlencode
 
 import httpx
 
@@ -115,21 +120,26 @@ class Trial:
             response = await self.send(client, "GET", path, params={"after": game["version"]})
             game = response.raise_for_status().json()
 
-    async def time_queries(self) -> None:
-        async with self.client() as client:
-            while True:
-                rules, size = self.random.choice(SOLVED_GRIDS)
-                games = [game for game in self.seen.values() if (game["game"], game["size"]) == (rules, size)]
-                moves = self.random.choice(games)["position"].split() if games else []
-                position = " ".join(moves[: self.random.randint(0, len(moves))])
-                began = time.perf_counter()
-                try:
-                    response = await client.get("/query", params={"game": rules, "size": size, "position": position})
-                    self.latencies.append(1000 * (time.perf_counter() - began))
-                    response.raise_for_status()
-                except httpx.TransportError:
-                    await asyncio.sleep(RETRY_SECONDS)
-                await asyncio.sleep(QUERY_PAUSE_SECONDS)
+    async def time_queries(self, timer: Executor) -> None:
+        while True:
+            rules, size = self.random.choice(SOLVED_GRIDS)
+            games = [game for game in self.seen.values() if (game["game"], game["size"]) == (rules, size)]
+            moves = self.random.choice(games)["position"].split() if games else []
+            query = {"game": rules, "size": size, "position": " ".join(moves[: self.random.randint(0, len(moves))])}
+            if timing := await asyncio.wrap_future(timer.submit(timed_query, self.server.url, query)):
+                status, milliseconds = timing
+                self.latencies.append(milliseconds)
+                if status != 200:
+                    self.faults.append(f"the query {query} gave {status}")
+            await asyncio.sleep(QUERY_PAUSE_SECONDS)
+
+    async def half_of_the_load(self) -> None:
+        """On a slow machine it lasts until there is a move for each game, and a query."""
+        moves, queries = self.counts["moves_accepted"] + self.options.games, len(self.latencies) + 1
+        await asyncio.sleep(self.options.seconds / 2)
+        async with asyncio.timeout(RETRIES * RETRY_SECONDS):
+            while self.counts["moves_accepted"] < moves or len(self.latencies) < queries:
+                await asyncio.sleep(RETRY_SECONDS)
 
     async def audit(self, client: httpx.AsyncClient) -> None:
         """Everything that anyone was told must still be so."""
@@ -140,26 +150,39 @@ class Trial:
             if stored["version"] < told["version"]:
                 self.faults.append(f"game {id} went back from version {told['version']} to {stored['version']}")
 
-    async def run(self) -> Json:
+    async def run(self, timer: Executor) -> Json:
         async with self.client() as client:
             for rules, size in [*SOLVED_GRIDS, ("lady", "8x8")]:  # so that no solve competes with the load
                 (await client.get("/query", params={"game": rules, "size": size})).raise_for_status()
             async with asyncio.TaskGroup() as group:
                 load = [group.create_task(self.keep_a_game_going(number)) for number in range(self.options.games)]
-                load.append(group.create_task(self.time_queries()))
-                await asyncio.sleep(self.options.seconds / 2)
+                load.append(group.create_task(self.time_queries(timer)))
+                await self.half_of_the_load()
                 await self.server.kill()
                 self.counts["open_at_kill"] = sum(game["winner"] is None for game in self.seen.values())
                 self.counts["moves_before_kill"] = self.counts["moves_accepted"]
                 await self.server.start()
                 await self.audit(client)
-                await asyncio.sleep(self.options.seconds / 2)
-                for task in load:
-                    task.cancel()
+                await self.half_of_the_load()
+                while running := [task for task in load if task.cancel()]:  # httpx can swallow one cancellation
+                    await asyncio.wait(running, timeout=RETRY_SECONDS)
             await self.audit(client)
         endings = Counter(game["reason"] or "unfinished" for game in self.seen.values())
         report = {"games_at_once": self.options.games, "games": len(self.seen), "endings": endings, **self.counts}
         return report | {"queries": len(self.latencies), "query_ms": summary(self.latencies), "faults": self.faults}
+
+
+def timed_query(url: str, query: Json) -> tuple[int, float] | None:
+    """Status and milliseconds, or None while the server is down. It has its own process, so no player delays it."""
+    began = time.perf_counter()
+    try:
+        with closing(HTTPConnection(url.removeprefix("http://"), timeout=300)) as connection:
+            connection.request("GET", f"/api/query?{urlencode(query)}")
+            response = connection.getresponse()
+            response.read()
+    except (OSError, HTTPException):
+        return None
+    return response.status, 1000 * (time.perf_counter() - began)
 
 
 def summary(values: list[float]) -> dict[str, float]:
@@ -171,11 +194,12 @@ def summary(values: list[float]) -> dict[str, float]:
 
 
 async def main(options: argparse.Namespace) -> int:
-    with tempfile.TemporaryDirectory(prefix="gridsolve-load-") as data:
+    timer = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    with timer, tempfile.TemporaryDirectory(prefix="gridsolve-load-") as data:
         server = Server(data)
         await server.start()
         try:
-            report = await Trial(server, options).run()
+            report = await Trial(server, options).run(timer)
         finally:
             await server.kill()
     print(json.dumps(report))

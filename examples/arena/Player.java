@@ -74,7 +74,7 @@ public class Player {
                 game = call(url + "/moves", "{\"move\":" + quote(chooseMove(game)) + "}", seat.get("token"));
             } catch (Refused refusal) {
                 System.err.println("Refused: " + refusal.getMessage());
-                game = call(url, null, null);
+                game = call(url + "?wait=1&after=" + game.get("version"), null, null);
             }
         }
         return game;

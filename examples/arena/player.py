@@ -70,7 +70,7 @@ def play(games: str, seat: Json) -> Json:
             game = call(f"{url}/moves", {"move": choose_move(game)}, seat["token"])
         except Refused as refusal:
             print(f"Refused: {refusal}", file=sys.stderr)
-            game = call(url)
+            game = call(f"{url}?after={game['version']}&wait=1")
     return game
 
 

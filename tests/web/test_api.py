@@ -1,7 +1,6 @@
 """The routes that answer from tables, and the guards on every request."""
 
 import re
-import shutil
 import socket
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
@@ -90,14 +89,13 @@ def test_outcomes_give_winners_by_size(server):
     assert outcomes["4x4"] == {"size": "4x4", "wins": True, "winner": "flats", "margin": 1, "method": "table"}
 
 
-def test_solves_on_demand_stop_at_the_limit_even_after_a_restart(serve, stocked):
-    first = serve(stocked, tiny_tables=4)
-    accepted(first.query("lady", "3"))
-    first.stop()
-    second = serve(stocked, tiny_tables=4)
-    assert "`gridsolve solve lady 5x5`" in refused(second.query("lady", "5"), 404)
-    accepted(second.query("lady", "3"))
+def test_solves_on_demand_stop_at_a_limit_that_counts_earlier_runs(serve, stocked):
+    server = serve(stocked, tiny_tables=4)  # three are there already
+    accepted(server.query("lady", "3"))
+    assert "`gridsolve solve lady 5x5`" in refused(server.query("lady", "5"), 404)
     assert len(gridsolve.status(data=stocked)) == 4
+    gridsolve.open_table("lady", 5, data=stocked)
+    accepted(server.query("lady", "5"))
 
 
 def test_requests_share_a_solve_and_the_queue_is_bounded(serve, stocked):
@@ -121,11 +119,10 @@ def test_damage_is_explained_only_in_the_log(serve, stocked):
     assert "--repair" in server.log
 
 
-def test_a_removed_table_is_solved_again(serve, stocked):
-    server = serve(stocked)
-    before = accepted(server.query("lady", "8"))
-    shutil.rmtree(stocked / "tables" / "wythoff-8x8")
-    assert accepted(server.query("lady", "8")) == before
+def test_a_removed_table_is_solved_again(server):
+    before = accepted(server.query("lady", "7"))
+    gridsolve.remove("lady", 7, data=server.data)
+    assert accepted(server.query("lady", "7")) == before
 
 
 def test_request_size_is_limited(server):

@@ -38,7 +38,7 @@ def test_win_against_the_perfect_player(visit, start):
     page = visit(f"/?{start}")
     settled(page)
     page.select_option("#opponent", "perfect")
-    expect(page.locator("h1")).to_contain_text("You win")
+    expect(page.locator("h1")).to_contain_text("You can win")
     play_out(page, "wins")
     expect(page.locator("h1")).to_have_text("You won")
 

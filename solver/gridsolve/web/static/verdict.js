@@ -15,7 +15,7 @@ export function verdictOf(answer, mover, you) {
     return { winner, headline, detail: scored ? stuck : done };
   }
 
-  const wins = `${name(winner)} ${winner === you ? "win" : "wins"}`;
+  const wins = `${name(winner)} ${winner === you ? "can win" : "wins"}`;
   const by = answer.margin ? `by ${counted(Math.abs(answer.margin), "segment")}` : "as Flats runs out first";
   const winning = answer.moves.filter((move) => move.wins).length;
   const turn = you === null ? `${sides[mover]} to move` : mover === you ? `Your move, as ${sides[you]}` : "The computer moves";

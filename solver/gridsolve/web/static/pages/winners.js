@@ -36,7 +36,7 @@ function chart(game, outcomes) {
     );
   const head = html("tr", {}, html("td"), cols.map((col) => html("th", { scope: "col" }, col)));
   const legend = "Rows of dots run down, and columns across. F is a win for Flats and S for Steeps. The number is " +
-    "Flats's segments minus Steeps's. A dashed cell was proved by search, and has no table to explore.";
+    "Flats's segments minus Steeps's. A dashed cell was proved by search. Exploring a large grid needs its table.";
   return [
     html("div", { class: "scrolls" }, html("table", { class: "chart" }, head, rows.map(line))),
     html("p", { class: "note" }, legend),
