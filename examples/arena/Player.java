@@ -27,14 +27,16 @@ public class Player {
 
     public static void main(String[] args) throws InterruptedException {
         if (args.length < 3 || args.length > 6) exit(USAGE);
-        String server = args[0].replaceAll("/+$", ""), games = server + "/api/games", name = args[1], opponent = args[2];
+        String server = args[0].replaceAll("/+$", ""), games = server + "/api/games";
+        String name = args[1], opponent = args[2];
         int count = args.length > 3 ? Integer.parseInt(args[3]) : 2, wins = 0;
         String rules = args.length > 4 ? args[4] : "articulated", size = args.length > 5 ? args[5] : "4x4";
         try {
             for (int number = 0; number < count; number++) {
                 String side = number % 2 == 0 ? "flats" : "steeps";
                 String wanted = "{\"name\":%s,\"game\":%s,\"size\":%s,\"side\":%s,\"opponent\":%s}".formatted(
-                    quote(name), quote(rules), quote(size), quote(side), opponent.equals("host") ? "null" : quote(opponent));
+                    quote(name), quote(rules), quote(size), quote(side),
+                    opponent.equals("host") ? "null" : quote(opponent));
                 Json seat = opponent.equals("join") ? join(games, name, rules, size) : call(games, wanted, null);
                 String winner = play(games, seat).get("winner");
                 String result = winner.equals("null") ? "cancelled" : winner.equals(seat.get("side")) ? "won" : "lost";
@@ -55,7 +57,7 @@ public class Player {
                 try {
                     return call(games + "/" + game.get("id") + "/join", "{\"name\":" + quote(name) + "}", null);
                 } catch (Refused refusal) {
-                    if (refusal.status != 404 && refusal.status != 409) throw refusal; // those mean that the seat has gone
+                    if (refusal.status != 404 && refusal.status != 409) throw refusal; // or else the seat has gone
                 }
             }
             Thread.sleep(200);
@@ -83,7 +85,8 @@ public class Player {
     /** A GET, or a POST if there is a body. It keeps trying for a minute, so a game outlives a server's restart. */
     static Json call(String url, String body, String token) throws InterruptedException, Refused {
         var request = HttpRequest.newBuilder(URI.create(url)).timeout(Duration.ofMinutes(2));
-        if (body != null) request.header("Content-Type", "application/json").POST(HttpRequest.BodyPublishers.ofString(body));
+        request.header("Content-Type", "application/json");
+        if (body != null) request.POST(HttpRequest.BodyPublishers.ofString(body));
         if (token != null) request.header("Authorization", "Bearer " + token);
         for (int attempt = 0; attempt < 60; attempt++) {
             try {

@@ -185,6 +185,11 @@ def run_plan(
     for place in places:
         runs.check_solve(place, settings, force)
 
+    if settings.export:
+        from gridsolve.datasets.catalog import require_catalog_folder
+
+        require_catalog_folder(settings.catalog(directory))
+
     def results() -> Iterator[Solved | Proof]:
         for place in places:
             yield runs.run_solve(place, settings, force, repair, progress)
@@ -225,7 +230,13 @@ def resume(
     for folder in inventory.folders_of(directory, directory.proofs, game, size):
         if size is not None or not directory.is_busy(folder):
             results += runs.resume_proofs(directory, folder, given, progress)
-    if game is not None and size is not None and not results and not inventory.statuses(directory, game, size):
+    left = inventory.statuses(directory, game, size)
+    if stranded := next((one for one in left if one.state == "interrupted"), None):
+        raise NotSolved(
+            f"{stranded.game} {stranded.size} cannot be resumed: its game file has moved or changed. "
+            "Solve the file as it was, or remove the run."
+        )
+    if game is not None and size is not None and not left:
         place = Place(directory, open_game(game, size, beyond_limits=True))
         verb = "solve" if place.game.has_table else "prove"
         raise NotSolved(f"There is no run of {place.name} to resume. Start one with {place.command(verb)}.")

@@ -74,7 +74,7 @@ def statuses(data: DataDirectory, game: GameName | None = None, size: str | int 
         if settings["questions"]:
             state = "running" if data.is_busy(folder) else "interrupted"
             status = replace(status, state=state, phase="proving", fraction=round(progress["fraction"], 4))
-        found.append(replace(status, detail=outcome and f"{outcome['winner'].title()} wins, by search"))
+        found.append(replace(status, detail=f"{outcome['winner'].title()} wins, by search" if outcome else None))
     return found
 
 

@@ -1,10 +1,9 @@
 """An open table, as users of the API hold it."""
 
 import itertools
-import shutil
-import tempfile
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from gridsolve.engine.shelf import Place
 from gridsolve.errors import BadInput, NotSolved
 from gridsolve.games.base import Values
 from gridsolve.games.registry import WYTHOFF
-from gridsolve.tables.directory import DataDirectory, PathLike, require_writable
+from gridsolve.tables.directory import PathLike
 from gridsolve.textfiles import LONGEST_LINE
 
 TINY_STATES = 200_000
@@ -33,11 +32,9 @@ class Table:
 
     def __init__(self, place: Place, solve_tiny: bool, report: Report | None) -> None:
         if solve_tiny and _is_due(place):
-            try:
-                require_writable(place.data.path)
-            except BadInput:
-                place = Place(DataDirectory(tempfile.mkdtemp(prefix="gridsolve-tiny-")), place.game)
-                weakref.finalize(self, shutil.rmtree, place.data.path, ignore_errors=True)
+            stack = ExitStack()
+            weakref.finalize(self, stack.close)
+            place = Place(stack.enter_context(place.data.or_temporary()), place.game)
             _solve_on_demand(place, report)
         self._place, self._game, self._table = place, place.game, place.open()
         self.game, self.size = place.game.spec.name, place.game.spec.size

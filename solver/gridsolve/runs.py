@@ -17,7 +17,7 @@ from gridsolve.games.base import Game
 from gridsolve.games.registry import FLATS_AND_STEEPS, GameName, game_name, open_game
 from gridsolve.runtime.budget import Resources
 from gridsolve.search.kept import Proof, read_kept
-from gridsolve.tables.directory import DataDirectory, require_writable
+from gridsolve.tables.directory import DataDirectory
 from gridsolve.tables.store import Fields, replacing
 
 if TYPE_CHECKING:
@@ -88,16 +88,13 @@ class Settings:
 
 def check_solve(place: Place, settings: Settings, force: bool) -> None:
     """Refuse what would fail later, before anything is changed."""
-    same_disk = False
-    if settings.export:
+    catalog = settings.catalog(place.data) if settings.export else None
+    if not place.is_sealed:
+        check_room(place, settings.resources, force, catalog)
+    if catalog:
         from gridsolve.datasets.catalog import require_catalog_folder
 
-        folder = settings.catalog(place.data)
-        if not place.is_sealed:
-            same_disk = require_writable(place.data.path).stat().st_dev == require_writable(folder).stat().st_dev
-        require_catalog_folder(folder)
-    if not place.is_sealed:
-        check_room(place, settings.resources, force, same_disk * place.game.estimate().export_bytes)
+        require_catalog_folder(catalog)
 
 
 def run_solve(place: Place, settings: Settings, force: bool, repair: bool, report: Report | None) -> Solved:

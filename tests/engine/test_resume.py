@@ -51,7 +51,7 @@ def test_a_run_moves_off_its_cluster():
 
 
 @pytest.mark.parametrize(
-    ("stop", "where"), [(signal.SIGINT, "--ray"), (signal.SIGTERM, "--no-ray"), (signal.SIGHUP, "--no-ray")]
+    ("stop", "where"), [(signal.SIGINT, "--ray"), (signal.SIGTERM, "--ray"), (signal.SIGHUP, "--no-ray")]
 )
 def test_a_signal_stops_a_solve_that_meanwhile_was_busy(stop, where, data, tmp_path, cli):
     game = tmp_path / "slow.py"

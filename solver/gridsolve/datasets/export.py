@@ -18,8 +18,8 @@ from gridsolve.datasets.outcomes import Outcome, completeness, outcome_of_table
 from gridsolve.datasets.pairs import safe_pairs
 from gridsolve.engine.progress import Meter, Report
 from gridsolve.engine.shelf import Place
-from gridsolve.runtime.budget import Demand, Resources, allot
-from gridsolve.runtime.machine import MB
+from gridsolve.engine.solve import transfer_demand
+from gridsolve.runtime.budget import Resources, allot
 from gridsolve.tables.table import SealedTable
 from gridsolve.version import __version__
 
@@ -47,8 +47,8 @@ _OUTCOMES = pa.schema(
 
 def threads_for(place: Place, resources: Resources) -> int:
     """How many shards may be unpacked at once. Raises BadInput if the budget holds none."""
-    task_bytes = place.game.estimate().task_bytes / 2 + 100 * MB
-    return allot(Resources(resources.workers, resources.memory, ray=False), Demand(0, task_bytes, 0)).workers
+    here = Resources(resources.workers, resources.memory, ray=False)
+    return allot(here, transfer_demand(place.game.estimate())).workers
 
 
 def on_threads(threads: int, work: Callable[[Item, threading.Event], Result], items: Sequence[Item]) -> list[Result]:

@@ -93,7 +93,7 @@ def with_best_line(game: Game[Any], read: Read, position: Any, answer: Answer) -
 def _as_moves(values: Values) -> Iterator[tuple[bool, int | None, int | None, int | None]]:
     """Each position as seen by the player who moved there."""
     columns = ~values.wins, values.margin, None if values.plies is None else values.plies + 1, values.grundy
-    return zip(*([None] * len(values.wins) if column is None else column.tolist() for column in columns), strict=True)  # type: ignore[return-value]
+    return zip(*([None] * len(values.wins) if column is None else column.tolist() for column in columns), strict=True)
 
 
 def _ranked(game: Game[Any], to_move: str | None, moves: list[Move]) -> tuple[Move, ...]:

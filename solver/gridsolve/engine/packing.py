@@ -166,8 +166,8 @@ def _join_planes(raw: Array, numbers: Array) -> None:
 def _write_keys(
     classes: Words, starts: Words, marks: Words, start: int, end: int, subsets: int, words: Words, raw: Array
 ) -> tuple[int, int, int]:
-    first = np.searchsorted(starts, start, side="right") - 1
-    count = np.searchsorted(starts, end) - first
+    first = int(np.searchsorted(starts, start, side="right")) - 1
+    count = int(np.searchsorted(starts, end)) - first
     for i in range(count):
         words[i] = classes[first + i] - (classes[first + i - 1] if i else 0)
         words[count + i] = min(end, starts[first + i + 1]) - max(start, starts[first + i])
@@ -190,7 +190,7 @@ def _read_keys(
     if not 0 < count <= keys or length > len(words):
         return -1
     for i in range(length):
-        word = 0
+        word = np.int64(0)
         for byte in range(8):
             word |= np.int64(raw[at(byte * length + i)]) << 8 * byte
         words[i] = word

@@ -27,6 +27,7 @@ class Progress:
 Report = Callable[[Progress], None]
 
 _PAUSE_SECONDS = 0.2
+_PAUSE_FOR_EACH_SHARD = 1e-3  # between counts of the layers, which then take a thousandth of the time
 
 
 class Meter:
@@ -38,6 +39,8 @@ class Meter:
         self._report, self._name, self._phase, self._unit = report, name, phase, unit
         self.total, self.done, self._done_before = int(total), done, done
         self._started, self._reported = time.monotonic(), 0.0
+        self._layers: tuple[tuple[int, int, int], ...] = ()
+        self._next_count = 0.0
         self._reports = 0  # the first few include compiling, and would promise hours
 
     def advance(self, amount: int, layers: Callable[[], tuple[Iterable[int], Iterable[int]]] | None = None) -> None:
@@ -50,6 +53,8 @@ class Meter:
         self._reported, total = now, max(self.total, self.done)
         rate = (self.done - self._done_before) / max(now - self._started, 1e-3)
         left = (total - self.done) / rate if rate and self.total and self._reports > 3 else None
-        finished, known = map(Counter, layers() if layers else ((), ()))
-        by_layer = tuple((layer, finished[layer], known[layer]) for layer in sorted(known))
-        self._report(Progress(self._name, self._phase, self.done, total, self._unit, rate, left, by_layer))
+        if layers and (now > self._next_count or self.done == self.total):
+            finished, known = map(Counter, layers())
+            self._layers = tuple((layer, finished[layer], known[layer]) for layer in sorted(known))
+            self._next_count = now + known.total() * _PAUSE_FOR_EACH_SHARD
+        self._report(Progress(self._name, self._phase, self.done, total, self._unit, rate, left, self._layers))

@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from gridsolve.engine.frontiers import Backward, Forward
@@ -13,10 +14,10 @@ from gridsolve.engine.shelf import Place, folder_bytes
 from gridsolve.errors import Unavailable
 from gridsolve.games.base import Estimate, Game
 from gridsolve.runtime.base import Done, Runtime
-from gridsolve.runtime.budget import Demand, Resources, allot, started
-from gridsolve.runtime.machine import format_bytes
+from gridsolve.runtime.budget import Demand, Resources, allot, least_bytes, started
+from gridsolve.runtime.machine import MB, format_bytes
 from gridsolve.tables import store
-from gridsolve.tables.directory import DataDirectory, explaining_writes
+from gridsolve.tables.directory import DataDirectory, explaining_writes, require_writable
 from gridsolve.tables.store import Fields, Writer
 from gridsolve.tables.table import (
     CARRY,
@@ -44,17 +45,24 @@ def demand_of(estimate: Estimate, share: float = 1) -> Demand:
     return Demand(share * estimate.cpu_seconds, estimate.task_bytes, useful, 2.5 * estimate.table_bytes)
 
 
-def check_room(place: Place, resources: Resources, force: bool, export_bytes: float = 0) -> None:
-    """Refuse, before anything is changed, a solve that cannot fit."""
+def transfer_demand(estimate: Estimate) -> Demand:
+    """For an export or a download, which holds one unpacked shard and Parquet's buffers on each thread."""
+    return Demand(0, estimate.task_bytes / 2 + 100 * MB, 0)
+
+
+def check_room(place: Place, resources: Resources, force: bool, catalog: Path | None) -> None:
+    """Refuse, before anything is changed, a solve that cannot fit, with its export to `catalog` if there is one."""
     estimate = place.game.estimate()
     free = place.data.require_local_and_writable()
-    needed = estimate.table_bytes + export_bytes - folder_bytes(place.folder)
+    needed = estimate.table_bytes - folder_bytes(place.folder)
+    if catalog and require_writable(catalog).stat().st_dev == require_writable(place.data.path).stat().st_dev:
+        needed += estimate.export_bytes
     if needed > free and not force:
         raise Unavailable(
             f"{place.name} needs about {format_bytes(needed)} of disk, and {place.data.path} has "
             f"{format_bytes(free)} free. Nothing was changed. Make room, or pass --force to try anyway."
         )
-    allot(resources, demand_of(estimate))
+    allot(resources, demand_of(estimate), least_bytes(transfer_demand(estimate), False, 1) if catalog else 0)
 
 
 @contextmanager

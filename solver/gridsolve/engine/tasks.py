@@ -2,8 +2,6 @@
 
 import ctypes
 import functools
-import threading
-from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
@@ -15,12 +13,12 @@ from gridsolve.engine.jobs import Context
 from gridsolve.games.base import Array, Arrays, Game, Kernel, Keys, MissingState, Solution, Spec
 from gridsolve.games.registry import build_game
 from gridsolve.tables.blocks import BadRecord, Buffer, record_seed
+from gridsolve.tables.recent import Recent
 from gridsolve.tables.store import Fields
 from gridsolve.tables.table import CARRY, KEYS, VALUES, shard_key
 
-_kept: OrderedDict[tuple[Any, ...], tuple[Any, int]] = OrderedDict()
-_keeping = threading.Lock()
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_kept = Recent()
 
 
 class Shard:
@@ -45,18 +43,7 @@ class Shard:
     def remember(self, name: str, make: Callable[[], Arrays]) -> Arrays:
         # A record starts with a checksum of its content, so what is kept is never out of date.
         key = name, self.shard, *(bytes(record[:8]) for record in self._records.values())
-        with _keeping:
-            if key in _kept:
-                _kept.move_to_end(key)
-                known: Arrays = _kept[key][0]
-                return known
-        arrays = make()
-        with _keeping:
-            _kept[key] = arrays, sum(array.nbytes for array in arrays)
-            excess = sum(size for _, size in _kept.values()) - self._context.worker_bytes
-            while excess > 0:
-                excess -= _kept.popitem(last=False)[1][1]
-        return arrays
+        return _kept.get(key, make, self._context.worker_bytes)
 
 
 def discover(context: Context, shard: int, keys: list[bytes], inputs: Sequence[Buffer]) -> tuple[Fields, list[Array]]:
@@ -97,8 +84,7 @@ def check(
 
 
 def forget() -> None:
-    with _keeping:
-        _kept.clear()
+    _kept.shrink(0)
 
 
 def _solve(kernel: Kernel, shard: int, keys: Keys | None, needs: list[Shard]) -> Solution:

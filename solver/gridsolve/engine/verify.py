@@ -113,7 +113,7 @@ def _check_shards(
         meter.advance(sum(done.result["rows"] for done in batch))
 
     demand = demand_of(game.estimate(), meter.total / max(table.summary["states"], 1) / 2)
-    with runtime_for(place.data, resources, demand) as runtime:
+    with place.data.or_temporary() as data, runtime_for(data, resources, demand) as runtime:
         context = Context(game.table_spec, table.seed, runtime.worker_bytes)
         scheduler = Scheduler(runtime, lambda key: carries.get(key) or table.get(key))
         scheduler.run(Backward(game, needs if again else {}, chosen), job_for, compare)

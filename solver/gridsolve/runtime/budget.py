@@ -90,14 +90,17 @@ def _least_store(demand: Demand) -> int:
     return int(max(LEAST_STORE_BYTES, min(demand.task_bytes / 2, demand.shared_bytes)))
 
 
-def allot(resources: Resources, demand: Demand) -> Allotment:
-    """Raises BadInput, with the least budget that would do, if not even one worker fits."""
+def allot(resources: Resources, demand: Demand, afterwards: int = 0) -> Allotment:
+    """Raises BadInput, with the least budget that would do, if not even one worker fits.
+
+    `afterwards` is what a later step under the same budget needs.
+    """
     budget, workers = resources.budget, resources.workers or usable_cores()
     worthwhile = demand.cpu_seconds > _WORTH_RAY_SECONDS and workers > 1 and budget >= least_bytes(demand, True, 2)
     on_ray = resources.address is not None or (worthwhile if resources.ray is None else resources.ray)
-    while budget < (needed := least_bytes(demand, on_ray, workers)):
+    while budget < max(needed := least_bytes(demand, on_ray, workers), afterwards):
         if (workers := workers - 1) == 0:
-            least = math.ceil(needed / (10 * MB)) * 10
+            least = math.ceil(max(needed, afterwards) / (10 * MB)) * 10
             raise BadInput(
                 f"{format_bytes(budget)} of memory is too little. The least that would do is --memory {least}MB."
             )

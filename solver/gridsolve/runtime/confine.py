@@ -16,6 +16,7 @@ QUIET = {
     "RAY_USAGE_STATS_REPORT_URL": "disabled",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
     "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0",
+    "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",
     "RAY_task_oom_retries": "0",
     "RAY_enable_metrics_collection": "0",
     "RAY_task_events_report_interval_ms": "0",
@@ -35,8 +36,11 @@ def confined_ray(settings: Mapping[str, str]) -> Iterator[Any]:
 
         # The program may have imported Ray before the variables were set.
         ray_constants.ENABLE_RAY_CLUSTER = ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
+        ray_constants.RAY_DISABLE_FAILURE_SIGNAL_HANDLER = True
         ray._private.utils.set_sigterm_handler = lambda handler: None  # the program's own handler stays
-        node.Node.start_api_server = lambda *arguments, **options: None
+        # The first holds the probes. The autoscaler and the log relay have no work here, and slow the start.
+        for service in ("start_api_server", "start_monitor", "start_log_monitor"):
+            setattr(node.Node, service, lambda *arguments, **options: None)
         services.node_ip_address_from_perspective = lambda address=None: "127.0.0.1"
         ray._raylet.AuthenticationTokenLoader.instance().reset_cache()
         ray._raylet.Config.initialize("")

@@ -4,8 +4,12 @@ import logging
 import secrets
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
+
+import psutil
 
 from gridsolve.errors import BadInput
 from gridsolve.runtime.base import Runtime
@@ -39,4 +43,18 @@ def local_ray(allotment: Allotment, scratch: Path) -> Iterator[Runtime]:
             )
             yield OnRay(ray, allotment.workers, allotment.worker_bytes, allotment.store_bytes // 2)
         finally:
+            if node := ray._private.worker._global_node:
+                node.kill_all_processes = partial(_end_at_once, node)
             ray.shutdown()
+
+
+def _end_at_once(node: Any, **options: Any) -> None:
+    """Ray would wait for each process to say goodbye, but none holds anything that needs saving."""
+    for services in node.all_processes.values():
+        for service in services:
+            with suppress(psutil.Error):
+                parent = psutil.Process(service.process.pid)
+                for process in [parent, *parent.children(recursive=True)]:
+                    with suppress(psutil.Error):
+                        process.kill()
+    type(node).kill_all_processes(node, check_alive=False, allow_graceful=False, wait=True)

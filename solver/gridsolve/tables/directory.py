@@ -117,6 +117,17 @@ class DataDirectory:
             )
         return shutil.disk_usage(existing).free
 
+    @contextmanager
+    def or_temporary(self) -> Iterator["DataDirectory"]:
+        """This directory, or a stand-in for as long as this lasts if it is read-only."""
+        try:
+            require_writable(self.path)
+        except BadInput:
+            with tempfile.TemporaryDirectory(prefix="gridsolve-") as folder:
+                yield DataDirectory(folder)
+        else:
+            yield self
+
     def is_busy(self, folder: Path) -> bool:
         return is_held(self._lock_of(folder))
 
@@ -193,6 +204,18 @@ def _clear(scratch: Path) -> None:
     """Ray's sockets need a short path, so a run's `temp` is a link to a folder of its own elsewhere."""
     with suppress(OSError):
         temporary = (scratch / "temp").readlink()
-        if temporary.name.startswith("gridsolve-"):
+        if temporary.name.startswith("gridsolve-") and temporary.is_dir():
+            _end_processes_of(temporary)
             shutil.rmtree(temporary, ignore_errors=True)
     shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _end_processes_of(temporary: Path) -> None:
+    """Ray's agents outlive a killed driver by a minute. They are known by their logs in the run's own folder."""
+    import psutil
+
+    for process in psutil.process_iter(["name"]):
+        with suppress(psutil.Error):
+            is_agent = (process.info["name"] or "").startswith("ray::")
+            if is_agent and any(Path(file.path).is_relative_to(temporary) for file in process.open_files()):
+                process.kill()

@@ -27,7 +27,7 @@ Fields = dict[str, Any]
 
 # LMDB lets a process open a file only once, so threads share it.
 _open: dict[Path, tuple[Any, int]] = {}
-_opening = threading.Lock()
+_opening = threading.Condition()
 
 
 class NewerFormat(BadRecord):
@@ -110,6 +110,8 @@ class Snapshot:
 def _environment(folder: Path, **options: Any) -> Iterator[Any]:
     path = (folder / FILE).resolve()
     with _opening:
+        if not options.get("readonly"):
+            _opening.wait_for(lambda: path not in _open)  # readers may have opened it read-only
         environment, users = _open.get(path) or (lmdb.open(str(path), subdir=False, lib_version=0, **options), 0)
         _open[path] = environment, users + 1
     try:
@@ -121,6 +123,7 @@ def _environment(folder: Path, **options: Any) -> Iterator[Any]:
                 _open[path] = environment, users
             else:
                 environment.close()
+                _opening.notify_all()
 
 
 @contextmanager

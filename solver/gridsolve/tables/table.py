@@ -1,10 +1,9 @@
 """The records of a table, its seal, and lookups in a finished one."""
 
 import os
-import threading
-from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +22,7 @@ from gridsolve.tables.blocks import (
     record_seed,
 )
 from gridsolve.tables.pages import Survey, hash_pages
+from gridsolve.tables.recent import Recent
 from gridsolve.tables.store import FILE, Fields, Snapshot
 
 SEAL = "seal"
@@ -75,9 +75,7 @@ class SealedTable:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._checked: object = None
-        self._remembered: OrderedDict[tuple[bytes, int, int], list[NDArray[Any]]] = OrderedDict()
-        self._remembered_bytes = 0
-        self._lock = threading.Lock()
+        self._recent = Recent()
         self._check_seal()
         with store.reading(folder) as snapshot:
             self.header, self.seed = snapshot.header, snapshot.seed
@@ -132,17 +130,8 @@ class SealedTable:
             rows[asked] = offsets[places] + ranks + blocks.index.item(block, FIRST_ROW)
         return rows
 
-    def _remember(
-        self, key: tuple[bytes, int, int], make: Callable[..., list[NDArray[Any]]], *arguments: Any
-    ) -> list[NDArray[Any]]:
-        if (arrays := self._remembered.get(key)) is None:
-            arrays = make(*arguments)
-            with self._lock:
-                if self._remembered.setdefault(key, arrays) is arrays:
-                    self._remembered_bytes += sum(array.nbytes for array in arrays)
-                while self._remembered_bytes > _REMEMBERED_BYTES:
-                    self._remembered_bytes -= sum(array.nbytes for array in self._remembered.popitem(last=False)[1])
-        return arrays
+    def _remember(self, key: object, make: Callable[..., list[NDArray[Any]]], *arguments: Any) -> list[NDArray[Any]]:
+        return self._recent.get(key, partial(make, *arguments), _REMEMBERED_BYTES)
 
     def _check_seal(self) -> None:
         try:

@@ -102,6 +102,9 @@ class Tables:
     def stop(self) -> None:
         for solve in self._solves.values():
             solve.cancel()
+        # Letting go deletes the temporary tables. The command exits without running finalizers.
+        self._temporary.clear()
+        self._opened.clear()
 
     def _stored(self, grid: Grid) -> gridsolve.Table | None:
         """None if the table is due to be solved on demand."""

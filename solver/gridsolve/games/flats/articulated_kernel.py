@@ -1,5 +1,6 @@
 """Discovers and solves one shard of Articulated, by links between blocks."""
 
+import threading
 from collections.abc import Sequence
 from functools import partial
 
@@ -18,10 +19,11 @@ class ArticulatedKernel(Kernel):
         self.encoding, self.grid = encoding, encoding.grid
         nothing = np.zeros(1, np.int64)
         self.root = encoding.encode(nothing, nothing, nothing + 1)
+        self._spare = threading.local()  # the last discovery's room, which saves the next from growing its own
 
     def discover(self, shard: int, parents: Sequence[Stored]) -> tuple[Keys, list[int]]:
         to = self._target(shard)
-        found = _Found(to)
+        found = _Found(to, getattr(self._spare, "marks", np.empty(1 << 20, np.int64)))
         for parent in parents:
             self._link_forward(found, parent.shard, parent.remember("keys", parent.keys), to)
         if shard == self.root.shards[0]:
@@ -29,18 +31,20 @@ class ArticulatedKernel(Kernel):
         for in_play in range(self.grid.size.cells, -1, -1):
             if (keys := found.pour(in_play)) is not None:
                 self._link_forward(found, shard, keys, to)
-        keys = found.keys()
+        keys, self._spare.marks = found.keys(), found.marks
         left_in_play = np.unique(moves.exits(keys.classes, to)).tolist()
         return keys, sorted({self.grid.shard_of(dots) for dots in left_in_play} - {shard})
 
     def solve(self, shard: int, keys: Keys | None, needs: Sequence[Stored]) -> Solution:
         assert keys is not None
+        vars(self._spare).clear()
         best = no_moves(len(keys.marks))
         images: dict[int, Words] = {}
 
         def back_up(target: int, child: Keys, rows: Words, values: Sequence[Array]) -> None:
             to = self._target(target)
-            links, marks = [], []
+            links: list[Words] = []
+            marks: list[Words] = []
             for mirror, leaving in self.grid.approaches(shard, target):
                 if mirror not in images:
                     images[mirror] = mirror_all(to.marks_table, mirror, keys.marks)
@@ -101,9 +105,8 @@ def _by_child(links: Words) -> Words:
 class _Found:
     """The blocks of a shard found so far, with the parents' blocks that lead to the rest."""
 
-    def __init__(self, to: Target) -> None:
-        self.to = to
-        self.marks: Words = np.empty(1 << 21, np.int64)
+    def __init__(self, to: Target, room: Words) -> None:
+        self.to, self.marks = to, room
         self.end = 0
         self.links: dict[int, list[Words]] = {}
         self.blocks: list[tuple[Words, Words]] = []

@@ -151,7 +151,7 @@ def _play(links: Words, link: int, marks: Words, needless: bool, to: Target, mov
     for first in range(start, end, 64):
         allowed = 0
         for i in range(min(64, end - first)):
-            allowed |= np.int64(marks[at(first + i)] & tested == wanted) << i
+            allowed |= (marks[at(first + i)] & tested == wanted) << i
         while allowed:
             key = first + lowest_bit(allowed)
             allowed &= allowed - 1

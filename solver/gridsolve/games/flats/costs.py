@@ -20,7 +20,7 @@ class _Model(NamedTuple):
 
 
 _STRAIGHT = _Model((0.6604, -0.4673, -0.4535, -0.5867), (2.0, 0.735), 1.5e-6, 1.55, 2.5, 125)
-_ARTICULATED = _Model((0.9015, -0.3420, -0.2982, -0.7424), (1.4, 0.70), 0.42e-6, 1.65, 2.5, 150)
+_ARTICULATED = _Model((0.9015, -0.3420, -0.2982, -0.7424), (4.5, 0.62), 0.48e-6, 1.65, 2.5, 150)
 
 
 def estimate(size: Size, articulated: bool, key_dots: int) -> Estimate:

@@ -165,7 +165,7 @@ def _keep_children(batch: _Batch, count: int, scored: bool, to: Target) -> int:
     for start in range(0, count, 64):
         chosen = 0
         for i in range(min(64, count - start)):
-            chosen |= np.int64(shards[at(start + i)] == to.shard) << i
+            chosen |= (shards[at(start + i)] == to.shard) << i
         while chosen:
             i = at(start + lowest_bit(chosen))
             chosen &= chosen - 1

@@ -76,7 +76,8 @@ class Wythoff(Game[Piles]):
         return "\n".join(f"{pile:>{width}}  {row}".rstrip() for pile, row in zip(position, stones, strict=True))
 
     def assess(self, positions: Sequence[Piles], read: Read) -> Values:
-        return self.assess_piles(*np.array(positions, np.int64).reshape(-1, 2).T, read=read)
+        a, b = np.array(positions, np.int64).reshape(-1, 2).T
+        return self.assess_piles(a, b, read)
 
     def assess_piles(self, a: Words, b: Words, read: Read) -> Values:
         shards, rows = self.tiling.locate(np.minimum(a, b), np.maximum(a, b))
@@ -120,7 +121,7 @@ class Wythoff(Game[Piles]):
             states=cells,
             task_bytes=24 * min(cells, SIDE * SIDE) + 5 * carry_bytes,
             cpu_seconds=cells * (12e-9 + grundy * (30e-9 + larges * 5e-12)),
-            table_bytes=cells * (0.1 + 1.2 * grundy) + 50_000,
+            table_bytes=cells * (0.03 + 1.2 * grundy) + 50_000,
             export_bytes=cells * (0.2 + 1.5 * grundy) + 500_000,
             parallel_tasks=max(1, smalls / SIDE / 4),
         )

@@ -17,7 +17,14 @@ export function readAddress() {
 }
 
 export const linkTo = ({ game, size, position, turn, opponent, you }) =>
-  explorerLink({ game, size, position, turn: turn && !GAMES.get(game).scored && 2, opponent, you: opponent && you && 2 });
+  explorerLink({
+    game,
+    size,
+    position,
+    turn: turn && !GAMES.get(game).scored && 2,
+    opponent,
+    you: opponent && you && 2,
+  });
 
 /** Equal piles are won by taking everything, so a new game of Wythoff's starts from unequal ones. */
 export function startOf(game, size) {

@@ -3,34 +3,40 @@
 const FLATS_AND_STEEPS = { sides: ["Flats", "Steeps"], size: "4x4", example: "b2-c2 a3-a4", scored: true };
 const TAKING_TURNS = { sides: ["Player 1", "Player 2"], size: "8x8", scored: false };
 
-export const GAMES = new Map(Object.entries({
-  articulated: {
-    ...FLATS_AND_STEEPS,
-    title: "Articulated",
-    rules: "Flats draws horizontal segments and Steeps vertical ones, in turn. Either may draw the other way from a " +
-      "dot of their own. Nobody may touch the opponent's dots. Once a game, Steeps may draw a flat that is attached " +
-      "to nothing: the compensation. Whoever cannot move loses.",
-  },
-  straight: {
-    ...FLATS_AND_STEEPS,
-    title: "Straight",
-    rules: "Flats draws horizontal segments and Steeps vertical ones, in turn. Nobody may touch a dot that the " +
-      "opponent's segments touch. Whoever cannot move loses.",
-  },
-  lady: {
-    ...TAKING_TURNS,
-    title: "Corner the Lady",
-    example: "e6",
-    rules: "Player 1 puts the queen on the top row or the left column. Then the players take turns to move her any " +
-      "distance right, down, or diagonally between the two. Whoever moves her to the star wins.",
-  },
-  wythoff: {
-    ...TAKING_TURNS,
-    title: "Wythoff's piles",
-    example: "3,5",
-    rules: "Take any number of stones from one pile, or the same number from both. Whoever takes the last stone wins.",
-  },
-}));
+export const GAMES = new Map(
+  Object.entries({
+    articulated: {
+      ...FLATS_AND_STEEPS,
+      title: "Articulated",
+      rules:
+        "Flats draws horizontal segments and Steeps vertical ones, in turn. Either may draw the other way from a " +
+        "dot of their own. Nobody may touch the opponent's dots. Once a game, Steeps may draw a flat that is attached " +
+        "to nothing: the compensation. Whoever cannot move loses.",
+    },
+    straight: {
+      ...FLATS_AND_STEEPS,
+      title: "Straight",
+      rules:
+        "Flats draws horizontal segments and Steeps vertical ones, in turn. Nobody may touch a dot that the " +
+        "opponent's segments touch. Whoever cannot move loses.",
+    },
+    lady: {
+      ...TAKING_TURNS,
+      title: "Corner the Lady",
+      example: "e6",
+      rules:
+        "Player 1 puts the queen on the top row or the left column. Then the players take turns to move her any " +
+        "distance right, down, or diagonally between the two. Whoever moves her to the star wins.",
+    },
+    wythoff: {
+      ...TAKING_TURNS,
+      title: "Wythoff's piles",
+      example: "3,5",
+      rules:
+        "Take any number of stones from one pile, or the same number from both. Whoever takes the last stone wins.",
+    },
+  }),
+);
 
 export const SIDES = ["flats", "steeps"];
 

@@ -18,8 +18,11 @@ export function verdictOf(answer, mover, you) {
   const wins = `${name(winner)} ${winner === you ? "can win" : "wins"}`;
   const by = answer.margin ? `by ${counted(Math.abs(answer.margin), "segment")}` : "as Flats runs out first";
   const winning = answer.moves.filter((move) => move.wins).length;
-  const turn = you === null ? `${sides[mover]} to move` : mover === you ? `Your move, as ${sides[you]}` : "The computer moves";
-  const odds = winning ? `${winning} of ${counted(answer.moves.length, "move")} ${winning === 1 ? "wins" : "win"}` : "every move loses";
+  const turn =
+    you === null ? `${sides[mover]} to move` : mover === you ? `Your move, as ${sides[you]}` : "The computer moves";
+  const odds = winning
+    ? `${winning} of ${counted(answer.moves.length, "move")} ${winning === 1 ? "wins" : "win"}`
+    : "every move loses";
   return {
     winner,
     headline: `${wins} ${scored ? by : `in ${counted(answer.plies, "move")}`}`,

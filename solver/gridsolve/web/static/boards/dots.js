@@ -35,7 +35,10 @@ export function dotsBoard({ size, position, choices = [], play }) {
     const [x1, y1, x2, y2] = ends(choice.move);
     const [x, y, half] = [(x1 + x2) / 2, (y1 + y2) / 2, STEP / 2];
     // Diamonds tile the board, so a finger always lands on the nearest segment.
-    const area = svg("path", { class: "area", d: `M${x - half} ${y}L${x} ${y - half}L${x + half} ${y}L${x} ${y + half}Z` });
+    const area = svg("path", {
+      class: "area",
+      d: `M${x - half} ${y}L${x} ${y - half}L${x + half} ${y}L${x} ${y + half}Z`,
+    });
     const ghost = line(choice.move, `ghost ${SIDES[drawn.length % 2]}`);
     return svg("g", target(choice, play), area, ghost, choice.hint && badge(choice.hint, x, y));
   }
@@ -47,7 +50,11 @@ export function dotsBoard({ size, position, choices = [], play }) {
   }
 
   const axis = (x, y, text) =>
-    svg("text", { class: "axis", transform: `translate(${x} ${y}) scale(${Math.max(rows, cols) > 5 ? 1.6 : 1})` }, text);
+    svg(
+      "text",
+      { class: "axis", transform: `translate(${x} ${y}) scale(${Math.max(rows, cols) > 5 ? 1.6 : 1})` },
+      text,
+    );
   const [width, height] = [LEFT + (cols - 1) * STEP + RIGHT, TOP + (rows - 1) * STEP + BOTTOM];
   return svg(
     "svg",

@@ -29,7 +29,8 @@ export function chessboard(size, label) {
   return { board, on, middle };
 }
 
-export const square = (kind) => svg("rect", { class: kind, x: -SQUARE / 2, y: -SQUARE / 2, width: SQUARE, height: SQUARE });
+export const square = (kind) =>
+  svg("rect", { class: kind, x: -SQUARE / 2, y: -SQUARE / 2, width: SQUARE, height: SQUARE });
 export const star = () => svg("path", { class: "star", d: STAR });
 
 export function ladyBoard({ size, position, choices, play }) {
@@ -43,6 +44,7 @@ export function ladyBoard({ size, position, choices, play }) {
       choice.hint ? badge(choice.hint, 0, 0, 1.15) : svg("circle", { class: "spot", r: 9 }),
     );
   board.append(on(0, sidesOf(size)[1] - 1, {}, star()), ...choices.map(option));
-  if (position) board.append(on(...parseSquare(position), {}, square("here"), svg("path", { class: "queen", d: CROWN })));
+  if (position)
+    board.append(on(...parseSquare(position), {}, square("here"), svg("path", { class: "queen", d: CROWN })));
   return board;
 }

@@ -18,7 +18,13 @@ function typeOf(schema) {
 
 function table(title, rows) {
   const row = ([name, type, text]) =>
-    html("tr", {}, html("td", {}, html("code", {}, name)), html("td", { class: "note" }, type), html("td", {}, withCode(text ?? "")));
+    html(
+      "tr",
+      {},
+      html("td", {}, html("code", {}, name)),
+      html("td", { class: "note" }, type),
+      html("td", {}, withCode(text ?? "")),
+    );
   return rows.length > 0 && [html("h3", {}, title), html("table", { class: "rows fields-of" }, rows.map(row))];
 }
 
@@ -29,9 +35,17 @@ function inputRow(name, schema, required) {
 
 function answerTables(title, schema) {
   const fields = Object.entries(schema.properties);
-  const inner = new Set(fields.map(([, field]) => field.items ?? field).filter((field) => field.$ref).map(resolved));
+  const inner = new Set(
+    fields
+      .map(([, field]) => field.items ?? field)
+      .filter((field) => field.$ref)
+      .map(resolved),
+  );
   return [
-    table(title, fields.map(([name, field]) => [name, typeOf(field), field.description])),
+    table(
+      title,
+      fields.map(([name, field]) => [name, typeOf(field), field.description]),
+    ),
     [...inner].map((part) => answerTables(part.title, part)),
   ];
 }
@@ -42,12 +56,26 @@ function route(path, method, { description, parameters = [], requestBody, respon
   return html(
     "details",
     { class: "card" },
-    html("summary", {}, html("code", {}, `${method.toUpperCase()} ${path}`), html("p", { class: "note" }, withCode(description))),
+    html(
+      "summary",
+      {},
+      html("code", {}, `${method.toUpperCase()} ${path}`),
+      html("p", { class: "note" }, withCode(description)),
+    ),
     security && html("p", {}, withCode("Needs the header `Authorization: Bearer TOKEN`, with your seat's token.")),
-    table("Parameters", parameters.map(({ name, schema, required }) => inputRow(name, schema, required))),
-    table("Body", Object.entries(body.properties).map(([name, field]) => inputRow(name, field, body.required.includes(name)))),
+    table(
+      "Parameters",
+      parameters.map(({ name, schema, required }) => inputRow(name, schema, required)),
+    ),
+    table(
+      "Body",
+      Object.entries(body.properties).map(([name, field]) => inputRow(name, field, body.required.includes(name))),
+    ),
     answerTables(`Answer (${status})`, bodyOf(success)),
-    table('Refusals, as {"error": "…"}', refusals.map(([code, refusal]) => [code, "", refusal.description])),
+    table(
+      'Refusals, as {"error": "…"}',
+      refusals.map(([code, refusal]) => [code, "", refusal.description]),
+    ),
   );
 }
 

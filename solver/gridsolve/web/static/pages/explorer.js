@@ -42,7 +42,9 @@ async function load() {
   showControls();
   if (!GAMES.has(state.game)) return showNotice("There is no such game here", "Choose one of the games above.");
   const slow = setTimeout(() => mine === visit && showWaiting(), PATIENCE_MS);
-  const result = await get("query", { game: state.game, size: state.size, position: state.position }).catch((error) => error);
+  const result = await get("query", { game: state.game, size: state.size, position: state.position }).catch(
+    (error) => error,
+  );
   clearTimeout(slow);
   if (mine !== visit) return;
   if (result instanceof Error) return explain(result, mine);
@@ -92,7 +94,10 @@ function showControls() {
   byId("board").setAttribute("aria-busy", true);
   document.querySelector(".split").hidden = !game;
   if (!game) return;
-  fill(byId("you"), game.sides.map((name, side) => html("option", { value: side }, name)));
+  fill(
+    byId("you"),
+    game.sides.map((name, side) => html("option", { value: side }, name)),
+  );
   for (const field of ["opponent", "you", "size", "position"]) byId(field).value = state[field];
   byId("you").disabled = !state.opponent;
   byId("position").placeholder = `such as ${game.example}`;
@@ -121,14 +126,19 @@ function showAnswer() {
   byId("verdict").textContent = headline;
   document.title = `${GAMES.get(state.game).title} ${state.size}: ${headline} · gridsolve`;
   const compensation = state.game === "articulated" && (compensationLeft(answer.position) ? "left" : "spent");
-  fill(byId("detail"), detail, " ", compensation && html("span", { class: `pill ${compensation}` }, `Compensation ${compensation}`));
+  fill(
+    byId("detail"),
+    detail,
+    " ",
+    compensation && html("span", { class: `pill ${compensation}` }, `Compensation ${compensation}`),
+  );
 
   const choices = answer.moves.map((move) => ({ move: move.move, hint: hints ? hintOf(move) : null }));
   // The server's order, best first, would be a hint too.
   if (!hints) choices.sort((one, other) => one.move.localeCompare(other.move, "en", { numeric: true }));
   const waiting = computerMoves();
   const board = BOARDS[state.game]({ ...state, choices: waiting ? [] : choices, play });
-  const tooLarge = `${state.position ? `The position is ${state.position}. ` : ""}It is too large to draw, so choose from the list of moves.`;
+  const tooLarge = "This position is too large to draw, so choose from the list of moves.";
   showBoard(board ?? html("div", { class: "notice" }, html("p", {}, tooLarge)));
   byId("board").setAttribute("aria-busy", waiting);
   showMoves(choices, hints, waiting);
@@ -141,11 +151,20 @@ function showMoves(choices, hints, waiting, count = MOVES_LISTED) {
   const chip = ({ move, hint }) =>
     html(
       "button",
-      { class: hint?.kind, disabled: waiting, "aria-label": hint && `${move}: ${hint.spoken}`, onclick: () => playListed(move) },
+      {
+        class: hint?.kind,
+        disabled: waiting,
+        "aria-label": hint && `${move}: ${hint.spoken}`,
+        onclick: () => playListed(move),
+      },
       move,
       hint && html("b", {}, hint.text),
     );
-  const more = html("button", { onclick: () => showMoves(choices, hints, waiting, Infinity) }, `Show all ${choices.length}`);
+  const more = html(
+    "button",
+    { onclick: () => showMoves(choices, hints, waiting, Infinity) },
+    `Show all ${choices.length}`,
+  );
   byId("moves-card").hidden = !choices.length;
   byId("moves-title").textContent = hints ? "Moves, best first" : "Moves";
   fill(byId("moves"), choices.slice(0, count).map(chip), choices.length > count && more);

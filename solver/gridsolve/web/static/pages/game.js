@@ -47,7 +47,8 @@ async function act(action, body) {
 
 function headline() {
   const name = (side) => html("bdi", {}, game[side]);
-  if (game.status === "waiting") return ["Waiting for an opponent", seat ? "Send this page's link to a friend." : "One seat is free."];
+  if (game.status === "waiting")
+    return ["Waiting for an opponent", seat ? "Send this page's link to a friend." : "One seat is free."];
   if (game.status === "cancelled") return ["This game was cancelled", "Nobody joined it."];
   if (game.status === "playing") {
     const title = game.to_move === seat?.side ? "Your move" : [name(game.to_move), " to move"];
@@ -105,8 +106,16 @@ function showMoves() {
   const focused = byId("moves").contains(document.activeElement);
   const chips = movesOf(game.position).map((move, index) => {
     const mark = markOf(review?.moves[index]);
-    const replays = finished && { onclick: () => replay(index + 1), "aria-current": index + 1 === shownCount() && "step" };
-    return html(finished ? "button" : "span", { class: SIDES[index % 2], ...replays }, `${index + 1}. ${move}`, mark && html("b", {}, mark));
+    const replays = finished && {
+      onclick: () => replay(index + 1),
+      "aria-current": index + 1 === shownCount() && "step",
+    };
+    return html(
+      finished ? "button" : "span",
+      { class: SIDES[index % 2], ...replays },
+      `${index + 1}. ${move}`,
+      mark && html("b", {}, mark),
+    );
   });
   fill(byId("moves"), chips.length ? chips : html("p", { class: "note" }, "None yet."));
   if (focused) chips[shownCount() - 1]?.focus();

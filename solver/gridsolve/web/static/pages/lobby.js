@@ -27,13 +27,22 @@ function entry(game, action) {
   const player = (side) => html("bdi", { class: side }, game[side] ?? "free seat");
   const ending = game.winner ? `${titled(game.winner)} won` : `${game.seconds_per_move} s a move`;
   const summary = html("small", {}, `${GAMES.get(game.game).title} ${game.size} · ${ending}`);
-  const link = html("a", { class: "button", href: `/arena/${game.id}` }, !game.winner && seatIn(game.id) ? "Return" : action);
+  const link = html(
+    "a",
+    { class: "button", href: `/arena/${game.id}` },
+    !game.winner && seatIn(game.id) ? "Return" : action,
+  );
   return html("li", {}, html("div", {}, player("flats"), " v ", player("steeps"), summary), link);
 }
 
 function standingsTable(standings) {
   if (!standings.length) return html("p", { class: "note" }, "Wins and losses are counted by name.");
-  const row = (tag, ...cells) => html("tr", {}, cells.map((cell) => html(tag, {}, cell)));
+  const row = (tag, ...cells) =>
+    html(
+      "tr",
+      {},
+      cells.map((cell) => html(tag, {}, cell)),
+    );
   const rows = standings.map(({ name, wins, losses }) => row("td", html("bdi", {}, name), wins, losses));
   return html("table", { class: "rows standings" }, row("th", "Name", "Won", "Lost"), rows);
 }

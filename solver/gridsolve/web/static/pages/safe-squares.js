@@ -17,18 +17,25 @@ const named = (squares) => squares.map(nameOf).join(" and ");
 function caption() {
   const { kind, squares, goals } = steps[shown];
   if (shown === 0) return `The corner, ${named(squares)}, is safe: whoever moves the queen there has won.`;
-  const text = kind === "safe"
-    ? `${named(squares)} are the nearest squares left. Every move from them lands on a crossed-out square, so they are safe.`
-    : `Cross out ${counted(squares.length, "square")} in line with ${named(goals)}. Leave the queen on one of them, ` +
-      "and your opponent moves her to safety.";
-  const ending = " Now every square is known. The safe ones follow two lines, of slopes φ and 1/φ, where φ is the golden ratio.";
+  const text =
+    kind === "safe"
+      ? `${named(squares)} are the nearest squares left. ` +
+        "Every move from them lands on a crossed-out square, so they are safe."
+      : `Cross out ${counted(squares.length, "square")} in line with ${named(goals)}. Leave the queen on one of them, ` +
+        "and your opponent moves her to safety.";
+  const ending =
+    " Now every square is known. The safe ones follow two lines, of slopes φ and 1/φ, where φ is the golden ratio.";
   return shown === steps.length - 1 ? text + ending : text;
 }
 
 function rays(middle, [a, b]) {
   const diagonal = side - 1 - Math.max(a, b);
   const [x1, y1] = middle(...placeOf([a, b]));
-  return [[side - 1, b], [a, side - 1], [a + diagonal, b + diagonal]].map((end) => {
+  return [
+    [side - 1, b],
+    [a, side - 1],
+    [a + diagonal, b + diagonal],
+  ].map((end) => {
     const [x2, y2] = middle(...placeOf(end));
     return svg("line", { class: "ray", x1, y1, x2, y2, pathLength: 1 });
   });
@@ -43,13 +50,18 @@ function show() {
       const sign = step.kind === "safe" ? star() : svg("path", { class: "cross", d: "M-9 -9L9 9M9 -9L-9 9" });
       const kind = `mark ${step.kind} ${step === current ? "fresh" : ""}`;
       const mark = on(...placeOf(distances), { class: kind, "data-square": nameOf(distances) }, square("wash"), sign);
-      if (step.goals) mark.style.animationDelay = `${(SPREAD_MS * (Math.max(...distances) - Math.max(...step.goals[0]))) / side}ms`;
+      if (step.goals)
+        mark.style.animationDelay = `${(SPREAD_MS * (Math.max(...distances) - Math.max(...step.goals[0]))) / side}ms`;
       return mark;
     });
   }
 
   const [safe, unsafe] = ["safe", "unsafe"].map((kind) => done.filter((step) => step.kind === kind));
-  board.append(...unsafe.flatMap(marks), ...(current.goals ?? []).flatMap((goal) => rays(middle, goal)), ...safe.flatMap(marks));
+  board.append(
+    ...unsafe.flatMap(marks),
+    ...(current.goals ?? []).flatMap((goal) => rays(middle, goal)),
+    ...safe.flatMap(marks),
+  );
   fill(byId("board"), board);
   byId("step").textContent = `Step ${shown + 1} of ${steps.length}`;
   byId("caption").textContent = caption();

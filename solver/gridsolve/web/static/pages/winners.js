@@ -13,7 +13,8 @@ function sidesShown(outcomes, axis) {
 
 function cell(game, size, outcome) {
   const href = explorerLink({ game, size });
-  if (!outcome) return html("a", { class: "unknown", href, "aria-label": `${size}: not known`, title: `${size}: not known` }, "?");
+  if (!outcome)
+    return html("a", { class: "unknown", href, "aria-label": `${size}: not known`, title: `${size}: not known` }, "?");
   const { winner, margin, method } = outcome;
   const label = `${size}: ${titled(winner)} wins${margin === undefined ? "" : `, margin ${signed(margin)}`}, by ${method}`;
   return html(
@@ -34,8 +35,14 @@ function chart(game, outcomes) {
       html("th", { scope: "row" }, row),
       cols.map((col) => html("td", {}, cell(game, `${row}x${col}`, bySize.get(`${row}x${col}`)))),
     );
-  const head = html("tr", {}, html("td"), cols.map((col) => html("th", { scope: "col" }, col)));
-  const legend = "Rows of dots run down, and columns across. F is a win for Flats and S for Steeps. The number is " +
+  const head = html(
+    "tr",
+    {},
+    html("td"),
+    cols.map((col) => html("th", { scope: "col" }, col)),
+  );
+  const legend =
+    "Rows of dots run down, and columns across. F is a win for Flats and S for Steeps. The number is " +
     "Flats's segments minus Steeps's. A dashed cell was proved by search. Exploring a large grid needs its table.";
   return [
     html("div", { class: "scrolls" }, html("table", { class: "chart" }, head, rows.map(line))),

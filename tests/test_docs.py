@@ -1,0 +1,54 @@
+"""What the docs show is what happens."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+import gridsolve
+from tests.conftest import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def python_of(page):
+    return "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S))
+
+
+def test_the_api_example_prints_what_its_comments_say():
+    code = python_of("api.md")
+    output = subprocess.run([sys.executable, "-c", code], stdout=subprocess.PIPE, text=True, check=True).stdout
+    assert output.splitlines() == re.findall(r"  # (.*)", code)
+
+
+def test_every_public_name_is_documented():
+    text = (ROOT / "docs" / "api.md").read_text()
+    assert [name for name in gridsolve.__all__ if f"`{name}" not in text and name != "__version__"] == []
+    assert all(getattr(gridsolve, name) for name in gridsolve.__all__)
+
+
+def test_the_worked_example_is_a_whole_game(tmp_path):
+    (tmp_path / "nim.py").write_text(python_of("own-game.md"))
+    assert gridsolve.check(tmp_path / "nim.py", 20).ok
+    assert gridsolve.query(tmp_path / "nim.py", 20, "2 1").plies == gridsolve.query("fibonacci", 20, "17,2").plies
+
+
+@pytest.mark.parametrize(("game", "least_margin"), [("straight", 2), ("articulated", 1)])
+def test_the_plan_for_4x4_wins(game, least_margin, solved):
+    table = gridsolve.open_table(game, 4, data=solved)
+    for reply in (move.move for move in table.query("b2-c2").moves):
+        answer = "a4-b4" if reply == "b3-c3" else "c3-d3" if reply[0] in "ab" else "a3-b3"
+        assert table.query(f"b2-c2 {reply} {answer}").margin >= least_margin, reply
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    def headings(path):
+        titles = re.findall(r"^#+ (.*)", path.read_text(), re.M)
+        return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
+
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        assert not anchor or anchor in headings(path), f"{target}#{anchor}"

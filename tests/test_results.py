@@ -1,0 +1,40 @@
+"""results/ is what gridsolve computes."""
+
+import gridsolve
+from gridsolve.datasets.manifest import parse_manifest
+from tests.conftest import ROOT
+
+RESULTS = ROOT / "results"
+
+
+def test_the_catalog_is_whole_and_small():
+    files = [
+        file
+        for entry in parse_manifest((RESULTS / "manifest.json").read_bytes(), RESULTS).tables
+        for file in entry.files
+    ]
+    assert all(file.matches(RESULTS / file.path) for file in files)
+    assert len(files) == len(list(RESULTS.rglob("*.parquet")))
+    assert sum(path.stat().st_size for path in RESULTS.rglob("*") if path.is_file()) < 10**7
+
+
+def test_the_small_tables_solve_to_the_published_digests(data):
+    whole = [one for one in gridsolve.published(RESULTS) if "states" in one.datasets]
+    assert {("straight", "4x4"), ("articulated", "4x4")} <= {(one.game, one.size) for one in whole}
+    for one in whole:
+        solved = gridsolve.solve(one.game, one.size, grundy=one.grundy, data=data, export=False, ray=False)
+        assert (solved.digest, solved.winning_moves) == (one.outcome.digest, one.outcome.winning_moves), one
+
+
+def test_every_grid_has_its_winner_and_up_to_42_dots_its_margin(data):
+    for game, side in (("straight", 8), ("articulated", 7)):
+        known = {outcome.size: outcome for outcome in gridsolve.outcomes(game, data=data)}
+        for rows, cols in ((rows, cols) for rows in range(1, side + 1) for cols in range(1, side + 1)):
+            outcome = known[f"{rows}x{cols}"]
+            assert outcome.published
+            assert outcome.margin is not None or rows * cols > 42
+
+
+def test_a_new_install_downloads_from_the_shipped_catalog(data):
+    gridsolve.download("articulated", 4, data=data)
+    assert gridsolve.open_table("articulated", 4, data=data, solve_tiny=False).query().margin == 1
