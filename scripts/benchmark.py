@@ -2,10 +2,11 @@
 
     python scripts/benchmark.py
 
-It needs g++, about 7 GB of memory and a quarter of an hour. Kernels are compiled before anything is timed.
+It needs g++, about 7 GB of memory and a quarter of an hour. Kernels and modules are compiled before any timing.
 """
 
 import json
+import os
 import platform
 import random
 import shutil
@@ -119,6 +120,7 @@ def main(
     lookups: Annotated[int, typer.Option(help="Random positions for the first grid's batch.")] = 500_000,
     baseline: Annotated[bool, typer.Option(help="Leave it out to compare two versions quickly.")] = True,
 ) -> None:
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     print(f"gridsolve {gridsolve.__version__} on {platform.machine()}, {psutil.cpu_count()} cores")
     with tempfile.TemporaryDirectory() as folder:
         program, data = f"{folder}/baseline", Path(folder) / "data"

@@ -1,6 +1,8 @@
 # Sourced by the scripts beside it. Makes .venv in the checkout, and keeps it in step with pyproject.toml.
 root=$(cd "$(dirname "$0")/.." && pwd)
 venv="$root/.venv"
+# Modules are compiled on first use. Were that not kept, each of Ray's processes would do it again.
+unset PYTHONDONTWRITEBYTECODE
 
 # install NAME [EXTRAS]: NAME marks in .venv what has been installed.
 install() {

@@ -6,7 +6,6 @@ import math
 import os
 import pickle
 import socket
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +16,7 @@ from gridsolve.errors import Unavailable
 from gridsolve.runtime.base import MOST_OUTPUTS, Done, Lost, Runtime
 from gridsolve.runtime.budget import PROCESS_BYTES, RAY_BYTES, Demand, Resources, split_address
 from gridsolve.runtime.confine import confined_ray
-from gridsolve.runtime.on_ray import OnRay, entry_point
+from gridsolve.runtime.on_ray import OnRay, entry_point, say_goodbye
 from gridsolve.version import fingerprint
 
 _CONNECT_SECONDS = 5
@@ -107,7 +106,4 @@ def cluster_ray(address: str, resources: Resources, demand: Demand) -> Iterator[
         try:
             yield OnCluster(ray, head, resources, demand)
         finally:
-            # Without a head, Ray's goodbye waits for a minute.
-            goodbye = threading.Thread(target=ray.shutdown, daemon=True)
-            goodbye.start()
-            goodbye.join(_CONNECT_SECONDS)
+            say_goodbye(ray)

@@ -1,6 +1,7 @@
 """Runs tasks on a Ray that is already connected."""
 
 import pickle
+import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -8,6 +9,15 @@ import numpy as np
 
 from gridsolve.errors import Unavailable
 from gridsolve.runtime.base import MOST_OUTPUTS, Done, Lost, Runtime, Task
+
+_GOODBYE_SECONDS = 5
+
+
+def say_goodbye(ray: Any) -> None:
+    """Without its head, Ray's shutdown waits for a minute or for ever."""
+    goodbye = threading.Thread(target=ray.shutdown, daemon=True)
+    goodbye.start()
+    goodbye.join(_GOODBYE_SECONDS)
 
 
 def entry_point() -> Callable[..., Any]:

@@ -205,17 +205,5 @@ def _clear(scratch: Path) -> None:
     with suppress(OSError):
         temporary = (scratch / "temp").readlink()
         if temporary.name.startswith("gridsolve-") and temporary.is_dir():
-            _end_processes_of(temporary)
             shutil.rmtree(temporary, ignore_errors=True)
     shutil.rmtree(scratch, ignore_errors=True)
-
-
-def _end_processes_of(temporary: Path) -> None:
-    """Ray's agents outlive a killed driver by a minute. They are known by their logs in the run's own folder."""
-    import psutil
-
-    for process in psutil.process_iter(["name"]):
-        with suppress(psutil.Error):
-            is_agent = (process.info["name"] or "").startswith("ray::")
-            if is_agent and any(Path(file.path).is_relative_to(temporary) for file in process.open_files()):
-                process.kill()

@@ -30,14 +30,14 @@ class Articulated(Encoding):
     most_dots = 30
 
     def __init__(self, size: Size) -> None:
-        self.grid = grid = Grid(size, self.key_dot_count(size))
+        self.grid = grid = self.grid_of(size)
         self.degrees = np.array([grid.around(1 << dot).bit_count() for dot in range(size.cells)], np.int64)
         self.marks_table = grid.mirror_table((1 << 2 * size.cells + SWITCH_BITS) - 1, self._mirror_mark)
         self._by_degree = [mask_of(np.flatnonzero(self.degrees == degree).tolist()) for degree in range(5)]
 
     @staticmethod
-    def key_dot_count(size: Size) -> int:
-        return min(24, max(4, size.cells - 13))
+    def grid_of(size: Size) -> Grid:
+        return Grid(size, min(24, max(4, size.cells - 13)))
 
     def encode(self, flats_dots: Words, steeps_dots: Words, compensation: Words) -> States:
         grid = self.grid
@@ -49,10 +49,10 @@ class Articulated(Encoding):
         twos, threes, fours = (lone & flats_reach & steeps_reach & dots for dots in self._by_degree[2:])
         marks = flats_marks(flats_reach & in_play) | flats_marks(steeps_reach & in_play) << 1
         usable = compensation & (in_play & (in_play & grid.has_left) >> 1 != 0)
-        shards, classes, marks = grid.least_image(
+        shards, classes, marks, transposed = grid.least_image(
             in_play, permute(grid.dot_table, in_play) << 1 | usable, permute(self.marks_table, marks)
         )
-        return States(shards, classes, marks | odd_switches(twos, threes, fours), banked)
+        return States(shards, classes, marks | odd_switches(twos, threes, fours), banked, transposed)
 
     def kernel(self) -> Kernel:
         from gridsolve.games.flats.articulated_kernel import ArticulatedKernel

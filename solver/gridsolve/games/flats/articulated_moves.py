@@ -121,9 +121,9 @@ def exits(classes: Words, to: Target) -> Words:
     found = [to.shard]
     for block in range(len(classes)):
         free = classes[block] >> 1
-        near = free & (to.shard | _around(to.shard, to.cols, to.has_left))
+        border = free & _around(to.dots & ~free, to.cols, to.has_left)
         flats, steeps = free & (free & to.has_left) >> 1, free & free >> to.cols
-        for shape, places in ((1, near), (3, flats), (1 | 1 << to.cols, steeps)):
+        for shape, places in ((1, border), (3, flats), (1 | 1 << to.cols, steeps)):
             while places:
                 left = _in_play_after(free, shape << lowest_bit(places), to.cols, to.has_left) & to.key_dots
                 places &= places - 1

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from gridsolve.games.base import Estimate
-from gridsolve.games.size import Size
+from gridsolve.games.flats.grid import MIRRORS, Grid
 
 
 class _Model(NamedTuple):
@@ -23,8 +23,8 @@ _STRAIGHT = _Model((0.6604, -0.4673, -0.4535, -0.5867), (2.0, 0.735), 1.5e-6, 1.
 _ARTICULATED = _Model((0.9015, -0.3420, -0.2982, -0.7424), (4.5, 0.62), 0.48e-6, 1.65, 2.5, 150)
 
 
-def estimate(size: Size, articulated: bool, key_dots: int) -> Estimate:
-    model = _ARTICULATED if articulated else _STRAIGHT
+def estimate(grid: Grid, articulated: bool) -> Estimate:
+    model, size = _ARTICULATED if articulated else _STRAIGHT, grid.size
     terms = size.cells, size.rows, size.cols, 1
     states = math.exp(sum(factor * term for factor, term in zip(model.growth, terms, strict=True)))
     # The narrowest grids lack whole kinds of move, and grow more slowly.
@@ -32,7 +32,8 @@ def estimate(size: Size, articulated: bool, key_dots: int) -> Estimate:
         states = states**0.87 if min(size) == 2 else 1
     elif articulated and size.cols == 1:
         states **= 0.83
-    largest = states * min(0.5, model.largest_share[0] * model.largest_share[1] ** key_dots)
+    largest = states * min(0.5, model.largest_share[0] * model.largest_share[1] ** grid.key_dots.bit_count())
+    states *= len(MIRRORS) / len(grid.mirrors)
     return Estimate(
         states=states,
         task_bytes=largest * model.task_bytes_per_state,

@@ -23,6 +23,8 @@ class States(NamedTuple):
     marks: Words
     banked: Words
     """Half segments, Flats minus Steeps, that the table's value leaves out."""
+    transposed: Array
+    """Whether the table has the state with the players' places traded."""
 
 
 class Encoding(ABC):
@@ -31,8 +33,8 @@ class Encoding(ABC):
 
     @staticmethod
     @abstractmethod
-    def key_dot_count(size: Size) -> int:
-        """At most how many key dots a grid has. Each two more give about four times the shards."""
+    def grid_of(size: Size) -> Grid:
+        """With its key dots. Each two more of those give about four times the shards."""
 
     @abstractmethod
     def encode(self, flats_dots: Words, steeps_dots: Words, compensation: Words) -> States: ...

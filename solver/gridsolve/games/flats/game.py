@@ -72,12 +72,13 @@ class FlatsAndSteeps(Game[Board]):
 
     def _assess(self, facts: Words, read: Read) -> Values:
         flats_dots, steeps_dots, compensation, mover = facts
-        # In parts that fit the cache, since each has four mirror images on the way.
+        # In parts that fit the cache, since each has all its mirror images on the way.
         parts = [slice(start, start + 8192) for start in range(0, max(len(mover), 1), 8192)]
         encoded = [self.encoding.encode(flats_dots[part], steeps_dots[part], compensation[part]) for part in parts]
-        shards, classes, marks, banked = (np.concatenate(words) for words in zip(*encoded, strict=True))
+        shards, classes, marks, banked, transposed = (np.concatenate(words) for words in zip(*encoded, strict=True))
         flats_first, steeps_first = read(shards, classes, marks)
-        margin = (banked + np.where(mover == STEEPS, steeps_first, flats_first)) // 2
+        stored = np.where((mover == STEEPS) != transposed, steeps_first, flats_first)
+        margin = (banked + np.where(transposed, -stored, stored)) // 2
         return Values((margin > 0) != (mover == STEEPS), margin=margin)
 
     def identity(self, position: Board) -> object:
@@ -130,8 +131,7 @@ class FlatsAndSteeps(Game[Board]):
         return self.encoding.kernel()
 
     def estimate(self) -> Estimate:
-        key_dots = Grid(self.size, self._encoding.key_dot_count(self.size)).key_dots
-        return costs.estimate(self.size, self.start.articulated, key_dots.bit_count())
+        return costs.estimate(self._encoding.grid_of(self.size), self.start.articulated)
 
     def name_keys(self, shard: int, classes: Words, marks: Words) -> dict[str, Array]:
         return self.encoding.name_keys(classes, marks)

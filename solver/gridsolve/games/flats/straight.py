@@ -3,7 +3,8 @@
     class   the contested flats
     marks   the contested steeps << 3 | the switches
 
-A dot is in play while a flat and a steep still cross there.
+A dot is in play while a flat and a steep still cross there. On a square, swapping rows with columns
+trades the players' places and nothing else, which halves the table.
 """
 
 from collections.abc import Mapping
@@ -12,7 +13,7 @@ import numpy as np
 
 from gridsolve.games.base import Array, Kernel, Words
 from gridsolve.games.flats.encoding import SWITCH_BITS, SWITCHES, Encoding, States, odd_switches
-from gridsolve.games.flats.grid import Bits, Grid, count, permute
+from gridsolve.games.flats.grid import TRANSPOSE, Bits, Grid, count, permute
 from gridsolve.games.size import Size
 
 
@@ -51,7 +52,7 @@ class Straight(Encoding):
     most_dots = 56
 
     def __init__(self, size: Size) -> None:
-        self.grid = grid = Grid(size, self.key_dot_count(size))
+        self.grid = grid = self.grid_of(size)
         self.flat_table = grid.mirror_table(
             grid.flats, lambda mirror, flat: min(grid.mirror_dot(mirror, end) for end in (flat, flat + 1))
         )
@@ -60,8 +61,8 @@ class Straight(Encoding):
         )
 
     @staticmethod
-    def key_dot_count(size: Size) -> int:
-        return min(24, max(4, (size.cells - 18) * 2 // 3))
+    def grid_of(size: Size) -> Grid:
+        return Grid(size, min(24, max(4, (size.cells - 18) * 2 // 3)), transposing=size.rows == size.cols)
 
     def encode(self, flats_dots: Words, steeps_dots: Words, compensation: Words) -> States:
         grid, cols = self.grid, self.grid.cols
@@ -73,10 +74,10 @@ class Straight(Encoding):
         # A cluster's segments leave play at full value here, so half of its lead is taken back.
         lead = count(more_flats) + count(more_flats & by_two) - count(more_steeps) - count(more_steeps & by_two)
         banked = 2 * (count(flats ^ contested_flats) - count(steeps ^ contested_steeps)) - lead
-        shards, classes, marks = grid.least_image(
-            in_play, permute(self.flat_table, contested_flats), permute(self.steep_table, contested_steeps)
-        )
-        return States(shards, classes, marks << SWITCH_BITS | odd_switches(twos, threes, fours), banked)
+        images = np.stack([permute(self.flat_table, contested_flats), permute(self.steep_table, contested_steeps)])
+        images[:, TRANSPOSE:] = images[::-1, TRANSPOSE:]
+        shards, classes, marks, transposed = grid.least_image(in_play, *images)
+        return States(shards, classes, marks << SWITCH_BITS | odd_switches(twos, threes, fours), banked, transposed)
 
     def kernel(self) -> Kernel:
         from gridsolve.games.flats.straight_kernel import StraightKernel

@@ -7,9 +7,9 @@ import numpy as np
 
 from gridsolve.games.base import Array, Kernel, Keys, MissingState, Solution, Stored, Words, blocks_of
 from gridsolve.games.flats import straight_moves as moves
-from gridsolve.games.flats.encoding import SWITCH_BITS, SWITCHES
-from gridsolve.games.flats.grid import bits_of
-from gridsolve.games.flats.lanes import empty_values, first_rows, mirror_all, no_moves, with_room
+from gridsolve.games.flats.encoding import SWITCH_BITS
+from gridsolve.games.flats.grid import TRANSPOSE, bits_of
+from gridsolve.games.flats.lanes import empty_values, first_rows, no_moves, with_room
 from gridsolve.games.flats.rules import FLATS, STEEPS
 from gridsolve.games.flats.straight import Straight
 from gridsolve.games.flats.straight_moves import FLATS_WORD, MARKS_WORD, NOTE, Target
@@ -19,7 +19,6 @@ from gridsolve.games.hashing import build_index
 class StraightKernel(Kernel):
     def __init__(self, encoding: Straight) -> None:
         self.encoding, self.grid = encoding, encoding.grid
-        self.marks_table = self.grid.mirror_table(self.grid.steeps << SWITCH_BITS | SWITCHES, self._mirror_mark)
         nothing = np.zeros(1, np.int64)
         self.root = encoding.encode(nothing, nothing, nothing)
 
@@ -72,7 +71,8 @@ class StraightKernel(Kernel):
                     images[mirror] = self._mirror(mirror, *images[0])
                 flats, marks = (words[part] for words in images[mirror])
                 for side in (FLATS, STEEPS):
-                    if moves.back_up(flats, marks, best[side, part], side, to, slots, child, values[1 - side]):
+                    own_side = 1 - side if mirror & TRANSPOSE else side
+                    if moves.back_up(flats, marks, best[own_side, part], side, to, slots, child, values[1 - side]):
                         raise MissingState
 
         for need in needs:
@@ -106,13 +106,9 @@ class StraightKernel(Kernel):
         return Target(grid.cols, grid.key_dots, shard, grid.symmetries(shard), last, near & reach, *tables)
 
     def _mirror(self, mirror: int, flats: Words, marks: Words) -> tuple[Words, Words]:
-        return mirror_all(self.encoding.flat_table, mirror, flats), mirror_all(self.marks_table, mirror, marks)
-
-    def _mirror_mark(self, mirror: int, bit: int) -> int:
-        if bit < SWITCH_BITS:
-            return bit
-        ends = bit - SWITCH_BITS, bit - SWITCH_BITS + self.grid.cols
-        return SWITCH_BITS + min(self.grid.mirror_dot(mirror, end) for end in ends)
+        if not mirror:
+            return flats, marks
+        return moves.mirror_keys(flats, marks, mirror, self.encoding.flat_table, self.encoding.steep_table)
 
 
 def _both_words(stored: Stored) -> tuple[Words, Words]:

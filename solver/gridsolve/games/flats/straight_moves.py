@@ -13,6 +13,7 @@ from gridsolve.games.base import Array, Words
 from gridsolve.games.bits import at, lowest_bit, popcount, shift_right
 from gridsolve.games.flats import straight
 from gridsolve.games.flats.encoding import SWITCH_BITS, SWITCHES
+from gridsolve.games.flats.grid import TRANSPOSE
 from gridsolve.games.flats.lanes import consider, finish, mirrored
 from gridsolve.games.flats.rules import FLATS, STEEPS
 from gridsolve.games.hashing import probe, slot_of, start_finding
@@ -64,6 +65,23 @@ def _new_batch() -> _Batch:
 @inline
 def in_play(flats: int, steeps: int, cols: int) -> int:
     return (flats | flats << 1) & (steeps | steeps << cols)
+
+
+@inline
+def _image_flats(flats: int, steeps: int, mirror: int, flat_table: Words, steep_table: Words) -> int:
+    """The flats of a mirror image. With the arguments exchanged, its steeps."""
+    return mirrored(steep_table, mirror, steeps) if mirror & TRANSPOSE else mirrored(flat_table, mirror, flats)
+
+
+@kernel
+def mirror_keys(flats: Words, marks: Words, mirror: int, flat_table: Words, steep_table: Words) -> tuple[Words, Words]:
+    new_flats, new_marks = np.empty_like(flats), np.empty_like(marks)
+    for i in range(len(flats)):
+        steeps = marks[i] >> SWITCH_BITS
+        new_flats[i] = _image_flats(flats[i], steeps, mirror, flat_table, steep_table)
+        new_steeps = _image_flats(steeps, flats[i], mirror, steep_table, flat_table)
+        new_marks[i] = new_steeps << SWITCH_BITS | marks[i] & SWITCHES
+    return new_flats, new_marks
 
 
 @inline
@@ -175,12 +193,12 @@ def _keep_children(batch: _Batch, count: int, scored: bool, to: Target) -> int:
         _settle_and_score(flats, steeps, kept, to.cols, gains)
     else:
         _settle_for_discovery(flats, steeps, kept, to.cols, gains)
-    for mirror in range(1, 4):
+    for mirror in range(1, 2 * TRANSPOSE):
         if to.symmetries >> mirror & 1:
             for i in range(kept):
-                shards[i] = mirrored(to.flat_table, mirror, flats[i]) - flats[i]
+                shards[i] = _image_flats(flats[i], steeps[i], mirror, to.flat_table, to.steep_table) - flats[i]
                 if not shards[i]:
-                    shards[i] = mirrored(to.steep_table, mirror, steeps[i]) - steeps[i]
+                    shards[i] = _image_flats(steeps[i], flats[i], mirror, to.steep_table, to.flat_table) - steeps[i]
             count, kept = kept, 0
             for i in range(count):
                 flats[at(kept)], steeps[at(kept)] = flats[i], steeps[i]
