@@ -26,7 +26,7 @@ import gridsolve
 from gridsolve.games.flats.rules import Board
 from gridsolve.games.notation import pair_names
 from gridsolve.games.size import parse_size
-from gridsolve.tables.table import PROGRESS, SealedTable
+from gridsolve.tables.table import DISCOVERED, KEYS, VALUES, SealedTable, shard_key, shard_records
 
 GRIDSOLVE = [sys.executable, "-m", "gridsolve"]
 GRIDS = ["articulated 5x5", "straight 6x6"]
@@ -73,15 +73,24 @@ def watched(command: Sequence[str], pause: float = 0.5) -> dict[str, Any]:
     return dict(json.loads(output)) | measured
 
 
+def bytes_moved(folder: Path) -> int:
+    """What a table's tasks read and write. On a cluster, at most this crosses the network."""
+    with SealedTable(folder).snapshot() as snapshot:
+        needs = {shard: fields["needs"] for shard, fields in shard_records(snapshot, DISCOVERED).items()}
+        keys, values = ({one: len(snapshot.view(shard_key(kind, one))) for one in needs} for kind in (KEYS, VALUES))
+    own = sum((2 + len(needs[shard])) * keys[shard] + values[shard] for shard in needs)
+    return own + sum(keys[need] + values[need] for some in needs.values() for need in some)
+
+
 def solve(grid: str, data: Path, *options: str) -> dict[str, Any]:
     shutil.rmtree(data, ignore_errors=True)
     result = watched([*GRIDSOLVE, "solve", *grid.split(), "--no-export", "--json", "--data", str(data), *options], 1)
     (folder,) = (data / "tables").iterdir()
-    with SealedTable(folder).snapshot() as snapshot:
-        moved = snapshot.fields(PROGRESS)["bytes_moved"]
+    moved = bytes_moved(folder)
     size = sum(file.stat().st_size for file in folder.iterdir())
     print(
-        f"  {' '.join(options)}: {result['wall']:.1f} s, {result['cpu']:.1f} CPU s ({result['driver_cpu']:.1f} in the driver), "
+        f"  {' '.join(options)}: {result['wall']:.1f} s, "
+        f"{result['cpu']:.1f} CPU s ({result['driver_cpu']:.1f} in the driver), "
         f"peak {result['peak'] / 1e9:.2f} GB, {1e9 * result['wall'] / result['states']:.0f} ns a state\n"
         f"    {result['states']:,} states, table {size / 1e6:.0f} MB ({size / result['states']:.2f} bytes a state), "
         f"{moved / result['states']:.1f} bytes moved a state, digest {result['digest']}",

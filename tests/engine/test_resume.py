@@ -12,11 +12,10 @@ from tests.conftest import GRIDSOLVE, ROOT
 from tests.interrupting import interrupted
 from tests.namespaces import needs_namespaces
 
-# Chomp, at a pace that leaves time to interrupt it.
-SLOW_GAME = (ROOT / "examples" / "chomp.py").read_text().replace(
-    "        return [\n",
-    "        __import__('time').sleep(float(__import__('os').environ.get('PACE', 0)))\n        return [\n",
-) + "\n    states = 1000\n"
+# Chomp, at a pace that leaves time to interrupt it. Only tasks are slowed, and not the estimate before them.
+PAUSE = "time.sleep(float(os.environ.get('PACE', 0)) * ('gridsolve.engine.tasks' in sys.modules))"
+CHOMP = (ROOT / "examples" / "chomp.py").read_text()
+SLOW_GAME = "import os, sys, time\n" + CHOMP.replace("        return [\n", f"        {PAUSE}\n        return [\n")
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol
 from gridsolve.errors import Unavailable
 from gridsolve.games.base import Spec
 from gridsolve.runtime.base import Done, Lost, Runtime
+from gridsolve.tables import store
 
 _MOST_LOSSES = 8
 
@@ -45,14 +46,25 @@ def call_task(name: str, *arguments: Any) -> Any:
     return getattr(import_module("gridsolve.engine.tasks"), name)(*arguments)
 
 
-class Scheduler:
-    """Records travel from task to task as handles. The table is read only when a handle is gone."""
+def _call_on_stored(folder: Path, name: str, *arguments: Any) -> Any:
+    """Like `call_task`, on a worker that sees the table."""
+    *arguments_before, keys, _ = arguments
+    with store.reading(folder, being_written=True, readahead=True) as snapshot:
+        inputs = [bytes(snapshot.view(key)) for key in keys]
+    return call_task(name, *arguments_before, keys, inputs)
 
-    def __init__(self, runtime: Runtime, read: Callable[[bytes], bytes]) -> None:
+
+class Scheduler:
+    """Records travel from task to task as handles. The table is read only when a handle is gone.
+
+    If every input is in the table at `folder` by the time that it is needed, workers may read it there instead.
+    """
+
+    def __init__(self, runtime: Runtime, read: Callable[[bytes], bytes], folder: Path | None) -> None:
         self._runtime, self._read = runtime, read
+        self._folder = folder.absolute() if folder and runtime.reads_from_disk else None
         self._handles: OrderedDict[bytes, tuple[Any, int]] = OrderedDict()
         self._held_bytes = 0
-        self.bytes_moved = 0
 
     def run(self, frontier: Frontier, job_for: Callable[[int], Job], commit: Callable[[list[Done]], None]) -> None:
         """Run until the frontier is empty. `commit` also gets an empty list about twice a second."""
@@ -75,24 +87,30 @@ class Scheduler:
             commit(done)
             for job, result, outputs, handles in done:
                 for key, output, handle in zip(job.outputs, outputs, handles, strict=True):
-                    self._hold(key, handle, len(output))
-                    self.bytes_moved += len(output)
+                    if not self._folder:
+                        self._hold(key, handle, len(output))
                 frontier.finish(job.shard, result.get("needs", ()))
                 running -= 1
 
     def _submit(self, job: Job) -> None:
+        arguments = job.task, *job.arguments, job.shard, job.inputs
+        if self._folder:
+            self._runtime.submit(job, _call_on_stored, (self._folder, *arguments), [])
+        else:
+            self._runtime.submit(job, call_task, arguments, self._handles_for(job))
+
+    def _handles_for(self, job: Job) -> list[Any]:
         handles = []
         for key in job.inputs:
             if key in self._handles:
                 self._handles.move_to_end(key)
-                handle, size = self._handles[key]
+                handle = self._handles[key][0]
             else:
                 record = self._read(key)
-                handle, size = self._runtime.share(record), len(record)
-                self._hold(key, handle, size)
+                handle = self._runtime.share(record)
+                self._hold(key, handle, len(record))
             handles.append(handle)
-            self.bytes_moved += size
-        self._runtime.submit(job, call_task, (job.task, *job.arguments, job.shard, job.inputs), handles)
+        return handles
 
     def _retry(self, lost: Lost, losses: int) -> None:
         if losses > _MOST_LOSSES:

@@ -34,7 +34,7 @@ from gridsolve.tables.table import (
 )
 from gridsolve.version import __version__
 
-NO_PROGRESS = {"phase": "discovering", "done": 0, "total": 0, "steps": 0, "seconds": 0.0, "bytes_moved": 0}
+NO_PROGRESS = {"phase": "discovering", "done": 0, "total": 0, "steps": 0, "seconds": 0.0}
 
 # A fifth of the unpacked table holds most of what tasks read again, and fresh pages cost time too.
 _KEPT_BYTES_PER_STATE = 4
@@ -43,7 +43,7 @@ _KEPT_BYTES_PER_STATE = 4
 def demand_of(estimate: Estimate, share: float = 1) -> Demand:
     """For a job that does this share of a solve's work."""
     useful = estimate.states * _KEPT_BYTES_PER_STATE
-    return Demand(share * estimate.cpu_seconds, estimate.task_bytes, useful, 2.5 * estimate.table_bytes)
+    return Demand(share * estimate.cpu_seconds, estimate.task_bytes, useful)
 
 
 def transfer_demand(estimate: Estimate) -> Demand:
@@ -129,7 +129,7 @@ class _Solve:
     def __init__(self, place: Place, writer: Writer, runtime: Runtime, report: Report | None) -> None:
         self.game, self.name, self.writer, self.report = place.game, place.name, writer, report
         self.context = Context(place.game.table_spec, writer.seed, runtime.worker_bytes)
-        self.scheduler = Scheduler(runtime, writer.get)
+        self.scheduler = Scheduler(runtime, writer.get, place.folder)
         with writer.snapshot() as snapshot:
             self.discovered, self.solved = (shard_records(snapshot, DISCOVERED), shard_records(snapshot, SOLVED))
             self.before = snapshot.fields(PROGRESS)
@@ -187,7 +187,6 @@ class _Solve:
                     "total": meter.total,
                     "steps": len(self.discovered) + len(self.solved),
                     "seconds": self.seconds,
-                    "bytes_moved": self.before["bytes_moved"] + self.scheduler.bytes_moved,
                 }
                 self.writer.commit(records)
             meter.advance(rows, lambda: (map(self.game.layer, finished), map(self.game.layer, known())))

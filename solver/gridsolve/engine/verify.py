@@ -76,7 +76,7 @@ def verify_table(
 
 def _check_checksums(table: SealedTable, solved: dict[int, Fields], meter: Meter) -> None:
     for shard, fields in solved.items():
-        with table.snapshot() as snapshot:
+        with table.snapshot(readahead=True) as snapshot:
             for kind in (KEYS, VALUES, CARRY):
                 if kind == VALUES or snapshot.has(shard_key(kind, shard)):
                     blocks_of(snapshot, kind, shard).check()
@@ -115,5 +115,5 @@ def _check_shards(
     demand = demand_of(game.estimate(), meter.total / max(table.summary["states"], 1) / 2)
     with place.data.or_temporary() as data, runtime_for(data, resources, demand) as runtime:
         context = Context(game.table_spec, table.seed, runtime.worker_bytes)
-        scheduler = Scheduler(runtime, lambda key: carries.get(key) or table.get(key))
+        scheduler = Scheduler(runtime, lambda key: carries.get(key) or table.get(key), None if dense else place.folder)
         scheduler.run(Backward(game, needs if again else {}, chosen), job_for, compare)

@@ -31,6 +31,8 @@ class Runtime(ABC):
     """What each worker process may keep between tasks."""
     shared_bytes: int
     """How many bytes of handles the scheduler may hold on to."""
+    reads_from_disk = False
+    """Whether tasks should read stored inputs themselves. Each object costs Ray about a millisecond to pass."""
 
     @property
     def private_bytes(self) -> int:

@@ -53,8 +53,6 @@ class Demand:
     task_bytes: float
     useful_bytes: float
     """The most that a worker could gain from keeping between tasks."""
-    shared_bytes: float = 0
-    """The most that tasks could hand to each other."""
 
 
 @dataclass(frozen=True)
@@ -80,14 +78,15 @@ def split_address(address: str) -> tuple[str, int]:
 
 
 def least_bytes(demand: Demand, on_ray: bool, workers: int) -> int:
+    tasks = workers * (1.3 * demand.task_bytes + MB)  # with copies of their inputs
     if on_ray:
-        return int(RAY_BYTES + _least_store(demand) + workers * (PROCESS_BYTES + demand.task_bytes))
-    # In one process, the inputs of running and waiting tasks are copies in its own memory.
-    return int(PROCESS_BYTES + 32 * MB + workers * (1.3 * demand.task_bytes + MB))
+        return int(RAY_BYTES + _store_bytes(demand, workers) + workers * PROCESS_BYTES + tasks)
+    return int(PROCESS_BYTES + 32 * MB + tasks)
 
 
-def _least_store(demand: Demand) -> int:
-    return int(max(LEAST_STORE_BYTES, min(demand.task_bytes / 2, demand.shared_bytes)))
+def _store_bytes(demand: Demand, workers: int) -> int:
+    """A local Ray's object store holds results only until they are committed."""
+    return int(LEAST_STORE_BYTES + workers * demand.task_bytes / 10)
 
 
 def allot(resources: Resources, demand: Demand, afterwards: int = 0) -> Allotment:
@@ -104,11 +103,9 @@ def allot(resources: Resources, demand: Demand, afterwards: int = 0) -> Allotmen
             raise BadInput(
                 f"{format_bytes(budget)} of memory is too little. The least that would do is --memory {least}MB."
             )
-    spare = 0.9 * (budget - needed)
-    store = int(min(spare / 3, demand.shared_bytes)) if on_ray else 0
     keepers = workers if on_ray else 1
-    kept = int(min((spare - store) / keepers, demand.useful_bytes))
-    return Allotment(on_ray, workers, kept, on_ray * _least_store(demand) + store, needed + store + keepers * kept)
+    kept = int(min(0.9 * (budget - needed) / keepers, demand.useful_bytes))
+    return Allotment(on_ray, workers, kept, on_ray * _store_bytes(demand, workers), needed + keepers * kept)
 
 
 @contextmanager

@@ -29,6 +29,8 @@ _AGENT_PORTS = "metrics-agent-port", "metrics_export_port", "runtime_env_agent_p
 
 
 class _OnLocalRay(OnRay):
+    reads_from_disk = True
+
     def collect(self) -> list[Done | Lost]:
         if ended := self._ray._private.worker._global_node.dead_processes():
             raise Unavailable(f"Ray's {ended[0][0]} died. All committed work is kept: run the command again.")

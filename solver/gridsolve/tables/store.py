@@ -126,13 +126,19 @@ def _environment(folder: Path, **options: Any) -> Iterator[Any]:
                 _opening.notify_all()
 
 
+def _map_bytes(folder: Path) -> int:
+    """The map is only address space. One as large as the disk never has to grow under a reader."""
+    return max(shutil.disk_usage(folder).total, 1 << 32) >> 20 << 20
+
+
 @contextmanager
-def reading(folder: Path, being_written: bool = False) -> Iterator[Snapshot]:
+def reading(folder: Path, being_written: bool = False, readahead: bool = False) -> Iterator[Snapshot]:
     """Open a store whose pages the caller has checked."""
     lock = being_written and os.access(folder / f"{FILE}-lock", os.W_OK)
+    room = {"map_size": _map_bytes(folder)} if lock else {}
     try:
         with (
-            _environment(folder, readonly=True, lock=lock, readahead=False) as environment,
+            _environment(folder, readonly=True, lock=lock, readahead=readahead, **room) as environment,
             environment.begin(buffers=True) as transaction,
         ):
             yield Snapshot(transaction)
@@ -168,10 +174,8 @@ class Writer:
 def writing(folder: Path, header: Fields) -> Iterator[Writer]:
     """Open a store whose lock the caller holds and whose pages it has checked, or start one."""
     new = not (folder / FILE).exists()
-    # The map is only address space. One as large as the disk never has to grow under a reader.
-    room = max(shutil.disk_usage(folder).total, 1 << 32)
     try:
-        with _environment(folder, map_size=room >> 20 << 20, mode=0o666) as environment:
+        with _environment(folder, map_size=_map_bytes(folder), mode=0o666) as environment:
             environment.reader_check()
             writer = Writer(folder, environment, header)
             if new:

@@ -82,15 +82,15 @@ class SealedTable:
             self.summary, self.settings = snapshot.fields(SUMMARY), snapshot.fields(SETTINGS)
 
     @contextmanager
-    def snapshot(self) -> Iterator[Snapshot]:
+    def snapshot(self, readahead: bool = False) -> Iterator[Snapshot]:
         self._check_seal()
-        with store.reading(self.folder) as snapshot:
+        with store.reading(self.folder, readahead=readahead) as snapshot:
             if snapshot.seed != self.seed:
                 raise BadRecord("it was replaced by another table")
             yield snapshot
 
     def get(self, key: bytes) -> bytes:
-        with self.snapshot() as snapshot:
+        with self.snapshot(readahead=True) as snapshot:
             return bytes(snapshot.view(key))
 
     def read(self, shards: Words, classes: Words, marks: Words) -> list[NDArray[Any]]:
