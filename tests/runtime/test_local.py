@@ -74,3 +74,25 @@ def test_defaults_fit_the_control_group(files, tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text + "\n")
     assert (machine.usable_memory(tmp_path), machine.usable_cores(tmp_path)) == (5_000_000, 1)
+
+
+def chomp_that_once(deed, folder):
+    """A game whose first task does this."""
+    chomp, once = (ROOT / "examples" / "chomp.py").read_text(), str(folder / "once")
+    (folder / "game.py").write_text(
+        f"import os, sys\n\nif 'gridsolve.engine.tasks' in sys.modules and not os.path.exists({once!r}):\n"
+        f"    os.mkdir({once!r})\n    {deed}\n{chomp}"
+    )
+    return folder / "game.py"
+
+
+def test_a_lost_worker_costs_only_its_task_and_leaves_the_json_clean(cli, data, tmp_path):
+    game = chomp_that_once("os.kill(os.getpid(), 9)", tmp_path)
+    (solved,) = cli("solve", game, "3x3", "--ray", "--workers", "1", "--no-export", "--json", "--data", data).objects
+    assert (solved["winning_moves"], (tmp_path / "once").exists()) == (["b2"], True)
+
+
+def test_a_lost_raylet_is_named_and_the_run_resumes(cli, data, tmp_path):
+    game = chomp_that_once("os.kill(os.getppid(), 9)", tmp_path)
+    assert "raylet died" in cli("solve", game, "3x3", "--ray", "--no-export", "--data", data, code=5).stderr
+    assert cli("resume", "--no-ray", "--json", "--data", data).objects[0]["winning_moves"] == ["b2"]

@@ -38,6 +38,8 @@ def confined_ray(settings: Mapping[str, str]) -> Iterator[Any]:
         ray_constants.ENABLE_RAY_CLUSTER = ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
         ray_constants.RAY_DISABLE_FAILURE_SIGNAL_HANDLER = True
         ray._private.utils.set_sigterm_handler = lambda handler: None  # the program's own handler stays
+        # News of a lost worker would land among the JSON on standard output. The scheduler deals with the loss.
+        ray._private.worker.print_to_stdstream = lambda *arguments, **options: None
         # The first holds the probes. The autoscaler and the log relay have no work here, and slow the start.
         for service in ("start_api_server", "start_monitor", "start_log_monitor"):
             setattr(node.Node, service, lambda *arguments, **options: None)
