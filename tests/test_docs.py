@@ -52,3 +52,18 @@ def test_links_lead_somewhere(page):
         path = page.parent / target if target else page
         assert path.exists(), target
         assert not anchor or anchor in headings(path), f"{target}#{anchor}"
+
+
+def test_the_readme_has_the_published_winners(data):
+    rows = re.findall(r"^\| (\dx\d) \|(.*)\|(.*)\|(.*)\|(.*)\|$", (ROOT / "README.md").read_text(), re.M)
+    assert len(rows) == 7
+    for column, game in enumerate(["straight", "articulated"]):
+        known = {outcome.size: outcome for outcome in gridsolve.outcomes(game, data=data)}
+        for size, *cells in rows:
+            verdict, move = (cell.strip() for cell in cells[2 * column : 2 * column + 2])
+            if outcome := known.get(size):
+                by = "" if outcome.margin is None else f" by {abs(outcome.margin)}"
+                assert verdict == outcome.winner.title() + by, (game, size)
+                assert move in (outcome.winning_moves or [""]), (game, size)
+            else:
+                assert verdict == "Open"
