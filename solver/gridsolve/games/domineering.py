@@ -75,7 +75,7 @@ class Domineering(Rules):
         return parents, np.minimum.reduce(self._images(left)) << 1 | vertical[parents]
 
     def depths(self, states: Words) -> Words:
-        return np.subtract(self.size.cells, np.bitwise_count(states >> 1), dtype=np.int64)
+        return self.size.cells - np.asarray(np.bitwise_count(states >> 1), np.int64)
 
     def _images(self, empty: Any) -> list[Any]:
         """The four mirror images of one mask or of an array of them, without the cells that nothing can cover."""

@@ -114,7 +114,7 @@ class Grid:
         for index, images in enumerate(words):
             words[index] = np.where(beaten, np.iinfo(np.int64).max, images).min(axis=0)
             beaten |= images != words[index]
-        return words[0], words[1], words[2], beaten[:TRANSPOSE].all(axis=0)
+        return words[0], words[1], words[2], np.asarray(beaten[:TRANSPOSE].all(axis=0))
 
     def _nearest_the_corners(self, wanted: int) -> int:
         quarter = [(row, col) for row in range((self.size.rows + 1) // 2) for col in range((self.cols + 1) // 2)]
