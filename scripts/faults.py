@@ -38,7 +38,7 @@ def committed(data: Path) -> set[str]:
 
 
 def solve_through_kills(
-    grid: list[str], data: Path, seconds: float, ray_share: float, dice: random.Random
+    grid: list[str], data: Path, seconds: float, most_kills: int, ray_share: float, dice: random.Random
 ) -> tuple[str, list[str]]:
     """Returns the digest, and the phase that each kill fell in."""
     phases: list[str] = []
@@ -56,9 +56,9 @@ def solve_through_kills(
         if dice.random() < 0.8 and not any(data.glob("tables/*/seal")):
             while run.poll() is None and not log.stat().st_size and not any(data.glob("tables/*/seal")):
                 time.sleep(0.01)
-        time.sleep(dice.uniform(0, seconds * (1 + len(phases) / 8)))
+        time.sleep(dice.uniform(0, seconds * 1.25 ** len(phases)))
         started = run.children(recursive=True) if run.poll() is None else []
-        if run.poll() is None:
+        if run.poll() is None and len(phases) < most_kills:
             run.kill()
         output = run.communicate()[0]
         assert not psutil.wait_procs(started, timeout=90)[1], "processes outlived their driver"
@@ -78,7 +78,7 @@ def solve_through_kills(
 
 
 def main(
-    kills: Annotated[int, typer.Option(help="At least this many.")] = 50,
+    kills: Annotated[int, typer.Option(help="How many in all.")] = 50,
     seed: int = 0,
     grid: Annotated[list[str] | None, typer.Option(help='Such as "straight 5x6". May be repeated.')] = None,
     ray_share: Annotated[float, typer.Option(help="The share of runs that use Ray.")] = 0.2,
@@ -103,7 +103,9 @@ def main(
                 result = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
                 undisturbed[name] = result["digest"], min(result["seconds"], 3)
             expected, seconds = undisturbed[name]
-            digest, phases = solve_through_kills(name.split(), Path(folder) / "data", seconds / 4, ray_share, dice)
+            digest, phases = solve_through_kills(
+                name.split(), Path(folder) / "data", seconds / 4, kills - done, ray_share, dice
+            )
         assert digest == expected, f"{name} has digest {digest}, and undisturbed {expected}"
         done, solves = done + len(phases), solves + 1
         counts = ", ".join(f"{phases.count(phase)} in {phase}" for phase in ("discovery", "solving", "export"))

@@ -79,7 +79,7 @@ def test_a_signal_stops_a_solve_that_meanwhile_was_busy(stop, where, data, tmp_p
 
 
 def test_sigkill_at_random_moments():
-    options = ["--kills", "5", "--grid", "straight 5x6", "--ray-share", "0"]
+    options = ["--kills", "8", "--grid", "straight 5x6", "--ray-share", "0"]
     output = subprocess.run(
         [sys.executable, ROOT / "scripts" / "faults.py", *options], stdout=subprocess.PIPE, text=True, check=True
     )

@@ -43,7 +43,8 @@ def test_the_explorer_works_where_nothing_can_be_written(serve, tmp_path, monkey
     assert accepted(server.query("articulated", "4x4"))["margin"] == 1
     assert "arena is unavailable" in refused(server.get("games"), 503)
     assert "arena is unavailable" in refused(server.post("games", name="host"), 503)
-    accepted(server.query("lady", "8x8"))  # the last to be solved at the start
+    for game in ("straight 4x4", "lady 8x8", "wythoff 8x8"):  # those that are solved at the start
+        accepted(server.query(*game.split()))
     assert list(tmp_path.glob("*/tables"))
     server.stop(signal.SIGINT)
     assert not list(tmp_path.glob("*/tables"))

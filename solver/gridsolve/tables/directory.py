@@ -123,7 +123,7 @@ class DataDirectory:
         try:
             require_writable(self.path)
         except BadInput:
-            with tempfile.TemporaryDirectory(prefix="gridsolve-") as folder:
+            with tempfile.TemporaryDirectory(prefix="gridsolve-", ignore_cleanup_errors=True) as folder:
                 yield DataDirectory(folder)
         else:
             yield self

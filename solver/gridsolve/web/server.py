@@ -32,7 +32,8 @@ def run(data: Path | None, host: str, port: int, announce: Callable[[str], None]
     limits = limits or Limits()
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(host, port))
-        tables, referee = Tables(data, limits), None
+        writable = stack.enter_context(DataDirectory(data).or_temporary())
+        tables, referee = Tables(data, writable.path, limits), None
         try:
             referee = Referee(stack.enter_context(opened_store(DataDirectory(data).path / "arena")), tables, limits)
         except BadInput as error:

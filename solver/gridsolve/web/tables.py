@@ -45,11 +45,11 @@ def grid_of(game: str, size: str) -> Grid:
 class Tables:
     """For use on one event loop."""
 
-    def __init__(self, data: Path | None, limits: Limits) -> None:
-        self._data, self._limits = data, limits
+    def __init__(self, data: Path | None, writable: Path, limits: Limits) -> None:
+        """Solves go to `writable`, which is the data directory or a temporary stand-in for it."""
+        self._data, self._writable, self._limits = data, writable, limits
         self._opened: dict[Grid, tuple[float, gridsolve.Table]] = {}
         self._temporary: dict[Grid, gridsolve.Table] = {}
-        """With a read-only data directory, a table that was solved on demand lasts only while it is held."""
         self._solves: dict[Grid, asyncio.Task[gridsolve.Table]] = {}
         self._outcomes: dict[str, tuple[float, list[gridsolve.Outcome]]] = {}
         self._solving, self._listing = asyncio.Lock(), asyncio.Lock()
@@ -102,9 +102,6 @@ class Tables:
     def stop(self) -> None:
         for solve in self._solves.values():
             solve.cancel()
-        # Letting go deletes the temporary tables. The command exits without running finalizers.
-        self._temporary.clear()
-        self._opened.clear()
 
     def _stored(self, grid: Grid) -> gridsolve.Table | None:
         """None if the table is due to be solved on demand."""
@@ -146,7 +143,7 @@ class Tables:
                     f"{grid.game} {grid.size} is not solved, and this server solves no more tables on demand. "
                     f"Solve it with `gridsolve solve {grid.game} {grid.size}`."
                 )
-            table = gridsolve.open_table(*grid, data=self._data)
+            table = gridsolve.open_table(*grid, data=self._writable)
         if self._stored(grid) is None:
             self._temporary[grid] = table
         return table
