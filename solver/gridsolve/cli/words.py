@@ -229,7 +229,8 @@ def plan(planned: gridsolve.Plan) -> str:
         ["  states", amount(planned.states)],
         [
             "  memory",
-            f"{format_bytes(planned.memory_bytes)} a node, and at least {format_bytes(planned.least_memory_bytes)}",
+            f"{format_bytes(planned.memory_bytes)} a node; "
+            f"the least budget is {format_bytes(planned.least_memory_bytes)}",
         ],
         ["  disk", f"{format_bytes(planned.table_bytes)}, and {format_bytes(planned.export_bytes)} for the export"],
         [

@@ -7,10 +7,12 @@ from gridsolve.engine.solve import demand_of, transfer_demand
 from gridsolve.errors import BadInput
 from gridsolve.games.base import Game
 from gridsolve.runtime.budget import Resources, allot, least_bytes
-from gridsolve.runtime.machine import usable_cores
+from gridsolve.runtime.machine import MB, usable_cores
 
 _START_SECONDS, _RAY_START_SECONDS = 1.0, 4.0
 _DRIVER_SHARE = 0.02
+# Of what the budget sets aside for each process, this much is used only to compile the kernels.
+_RESERVE_BYTES = 220 * MB
 # Each table byte crosses the network this often, at 10 Gbit/s for each node.
 _TRANSFERS, _NETWORK_BYTES_PER_SECOND = 20, 1.2e9
 
@@ -25,6 +27,7 @@ class Plan:
     memory_bytes: int
     """What the run would use, given the budget."""
     least_memory_bytes: int
+    """The least budget that is accepted."""
     table_bytes: int
     export_bytes: int
     seconds: float
@@ -54,7 +57,7 @@ def plan_table(game: Game[Any], nodes: int, cores: int | None, memory: str | int
         game.spec.name,
         game.spec.size,
         round(estimate.states),
-        allotment.total_bytes,
+        allotment.total_bytes - _RESERVE_BYTES * (allotment.workers + 1 if allotment.on_ray else 1),
         least,
         round(estimate.table_bytes),
         round(estimate.export_bytes),

@@ -36,13 +36,10 @@ from gridsolve.version import __version__
 
 NO_PROGRESS = {"phase": "discovering", "done": 0, "total": 0, "steps": 0, "seconds": 0.0}
 
-# A fifth of the unpacked table holds most of what tasks read again, and fresh pages cost time too.
-_KEPT_BYTES_PER_STATE = 4
-
 
 def demand_of(estimate: Estimate, share: float = 1) -> Demand:
     """For a job that does this share of a solve's work."""
-    useful = estimate.states * _KEPT_BYTES_PER_STATE
+    useful = estimate.states * estimate.kept_bytes_per_state
     return Demand(share * estimate.cpu_seconds, estimate.task_bytes, useful)
 
 

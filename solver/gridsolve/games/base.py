@@ -78,6 +78,8 @@ class Estimate:
     export_bytes: float
     parallel_tasks: float
     """How many workers the shards can keep busy."""
+    kept_bytes_per_state: float = 4
+    """What is worth keeping between tasks. A fifth of the unpacked table holds most of what they read again."""
 
 
 class Stored(Protocol):

@@ -28,7 +28,7 @@ def estimate(game: "GeneralGame", has_fast_moves: bool) -> Estimate:
     return Estimate(
         states=states,
         task_bytes=150 * largest + 80 * min(moves, 1 << 20),
-        cpu_seconds=_PASSES * (moves * (70e-9 if has_fast_moves else 1.5e-6) + states * 60e-9),
+        cpu_seconds=_PASSES * (moves * (220e-9 if has_fast_moves else 1.5e-6) + states * 60e-9),
         table_bytes=1.2 * states + 50_000,
         export_bytes=1.8 * states + 500_000,
         parallel_tasks=rules.shards_per_depth,

@@ -124,6 +124,7 @@ class Wythoff(Game[Piles]):
             table_bytes=cells * (0.03 + 1.2 * grundy) + 50_000,
             export_bytes=cells * (0.2 + 1.5 * grundy) + 500_000,
             parallel_tasks=max(1, smalls / SIDE / 4),
+            kept_bytes_per_state=0,
         )
 
     def name_keys(self, shard: int, classes: Words, marks: Words) -> dict[str, Array]:
