@@ -2,7 +2,7 @@
 
     python scripts/rebuild_results.py --data DIR
 
-From an empty DIR it takes about an hour and a quarter on two cores, and 13 GB. What DIR already holds is not
+From an empty DIR it takes about an hour and a half on two cores, and 13 GB. What DIR already holds is not
 solved again, and with `--no-solve` only that is published.
 """
 
