@@ -184,11 +184,7 @@ def run_plan(
     proofs = [(runs.searchable(step.game, step.size), step.options) for step in steps if step.verb == "prove"]
     for place in places:
         runs.check_solve(place, settings, force)
-
-    if settings.export:
-        from gridsolve.datasets.catalog import require_catalog_folder
-
-        require_catalog_folder(settings.catalog(directory))
+    runs.check_export(directory, settings)  # a plan may hold only proofs
 
     def results() -> Iterator[Solved | Proof]:
         for place in places:

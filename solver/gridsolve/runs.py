@@ -88,13 +88,16 @@ class Settings:
 
 def check_solve(place: Place, settings: Settings, force: bool) -> None:
     """Refuse what would fail later, before anything is changed."""
-    catalog = settings.catalog(place.data) if settings.export else None
     if not place.is_sealed:
-        check_room(place, settings.resources, force, catalog)
-    if catalog:
+        check_room(place, settings.resources, force, settings.catalog(place.data) if settings.export else None)
+    check_export(place.data, settings)
+
+
+def check_export(data: DataDirectory, settings: Settings) -> None:
+    if settings.export:
         from gridsolve.datasets.catalog import require_catalog_folder
 
-        require_catalog_folder(catalog)
+        require_catalog_folder(settings.catalog(data))
 
 
 def run_solve(place: Place, settings: Settings, force: bool, repair: bool, report: Report | None) -> Solved:

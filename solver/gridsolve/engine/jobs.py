@@ -86,8 +86,8 @@ class Scheduler:
                     done.append(ended)
             commit(done)
             for job, result, outputs, handles in done:
-                for key, output, handle in zip(job.outputs, outputs, handles, strict=True):
-                    if not self._folder:
+                if not self._folder:
+                    for key, output, handle in zip(job.outputs, outputs, handles, strict=True):
                         self._hold(key, handle, len(output))
                 frontier.finish(job.shard, result.get("needs", ()))
                 running -= 1

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from gridsolve.engine.solve import demand_of, transfer_demand
+from gridsolve.engine.solve import demand_of, least_transfer_bytes
 from gridsolve.errors import BadInput
 from gridsolve.games.base import Game
 from gridsolve.runtime.budget import Resources, allot, least_bytes
@@ -45,7 +45,7 @@ def plan_table(game: Game[Any], nodes: int, cores: int | None, memory: str | int
     estimate = game.estimate()
     demand, this_machine, cores = demand_of(estimate), nodes == 1 and cores is None, cores or usable_cores()
     ray = True if nodes > 1 else None
-    least = max(least_bytes(demand, nodes > 1, 1), least_bytes(transfer_demand(estimate), False, 1))
+    least = max(least_bytes(demand, nodes > 1, 1), least_transfer_bytes(estimate))
     if memory is None:
         # Other machines are taken to have room for a task on every core, and half as much again.
         memory = max(least, Resources().budget) if this_machine else int(1.5 * least_bytes(demand, True, cores))

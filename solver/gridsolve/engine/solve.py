@@ -48,6 +48,10 @@ def transfer_demand(estimate: Estimate) -> Demand:
     return Demand(0, estimate.task_bytes / 2 + 100 * MB, 0)
 
 
+def least_transfer_bytes(estimate: Estimate) -> int:
+    return least_bytes(transfer_demand(estimate), on_ray=False, workers=1)
+
+
 def check_room(place: Place, resources: Resources, force: bool, catalog: Path | None) -> None:
     """Refuse, before anything is changed, a solve that cannot fit, with its export to `catalog` if there is one."""
     estimate = place.game.estimate()
@@ -60,7 +64,7 @@ def check_room(place: Place, resources: Resources, force: bool, catalog: Path | 
             f"{place.name} needs about {format_bytes(needed)} of disk, and {place.data.path} has "
             f"{format_bytes(free)} free. Nothing was changed. Make room, or pass --force to try anyway."
         )
-    allot(resources, demand_of(estimate), least_bytes(transfer_demand(estimate), False, 1) if catalog else 0)
+    allot(resources, demand_of(estimate), least_transfer_bytes(estimate) if catalog else 0)
 
 
 @contextmanager

@@ -32,7 +32,7 @@ class Runtime(ABC):
     shared_bytes: int
     """How many bytes of handles the scheduler may hold on to."""
     reads_from_disk = False
-    """Whether tasks should read stored inputs themselves. Each object costs Ray about a millisecond to pass."""
+    """Whether tasks should read stored inputs themselves. Each object costs Ray up to half a millisecond."""
 
     @property
     def private_bytes(self) -> int:
