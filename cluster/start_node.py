@@ -17,7 +17,7 @@ import typer
 from gridsolve.errors import BadInput, GridsolveError
 from gridsolve.runtime.budget import Resources, split_address
 from gridsolve.runtime.cluster import require_head
-from gridsolve.runtime.machine import usable_cores
+from gridsolve.runtime.host import usable_cores
 from gridsolve.runtime.node import run_node
 
 

@@ -23,10 +23,10 @@ import psutil
 import typer
 
 import gridsolve
-from gridsolve.games.flats.rules import Board
+from gridsolve.core.size import parse_size
+from gridsolve.games.flats.board import Board
 from gridsolve.games.notation import pair_names
-from gridsolve.games.size import parse_size
-from gridsolve.tables.table import DISCOVERED, KEYS, VALUES, SealedTable, shard_key, shard_records
+from gridsolve.storage.table import DISCOVERED, KEYS, VALUES, SealedTable, shard_key, shard_records
 
 GRIDSOLVE = [sys.executable, "-m", "gridsolve"]
 GRIDS = ["articulated 5x5", "straight 6x6"]

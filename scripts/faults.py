@@ -19,9 +19,9 @@ import psutil
 import typer
 
 from gridsolve.datasets.manifest import parse_manifest
-from gridsolve.tables import store
-from gridsolve.tables.pages import Survey
-from gridsolve.tables.table import DISCOVERED, SOLVED, shard_records
+from gridsolve.storage import lmdb_file
+from gridsolve.storage.pages import PageTree
+from gridsolve.storage.table import DISCOVERED, SOLVED, shard_records
 
 GRIDSOLVE = [sys.executable, "-m", "gridsolve"]
 GRIDS = ["articulated 4x5", "straight 5x6", "wythoff 7000x7000", "domineering 4x7"]
@@ -29,9 +29,9 @@ GRIDS = ["articulated 4x5", "straight 5x6", "wythoff 7000x7000", "domineering 4x
 
 def committed(data: Path) -> set[str]:
     """The tasks whose results are in the table, as the task log names them."""
-    for file in data.glob(f"tables/*/{store.FILE}"):
-        Survey(file)
-        with store.reading(file.parent) as snapshot:
+    for file in data.glob(f"tables/*/{lmdb_file.FILE}"):
+        PageTree(file)
+        with lmdb_file.reading(file.parent) as snapshot:
             steps = {"discover": DISCOVERED, "solve": SOLVED}
             return {f"{task} {shard}" for task, kind in steps.items() for shard in shard_records(snapshot, kind)}
     return set()

@@ -3,8 +3,8 @@ from unittest import mock
 import pytest
 
 import gridsolve
-from gridsolve.tables.store import Writer
-from gridsolve.tables.table import PROGRESS
+from gridsolve.storage.lmdb_file import Writer
+from gridsolve.storage.table import PROGRESS
 
 
 def interrupted(game, size, data, commits, **options):

@@ -2,8 +2,8 @@ import io
 
 import pytest
 
+from gridsolve.core.textfiles import LONGEST_LINE, batch_lines, open_file
 from gridsolve.errors import BadInput
-from gridsolve.textfiles import LONGEST_LINE, batch_lines, open_file
 
 BATCH = "# café\nb2–c2\n\nb2-c2 a3-a4  # a reply\n"
 

@@ -17,9 +17,9 @@ from gridsolve import inventory, runs
 from gridsolve.datasets.outcomes import Outcome
 from gridsolve.engine.answers import Answer, Move, to_json
 from gridsolve.engine.conformance import Conformance, check_conformance
+from gridsolve.engine.location import Status, TableLocation
 from gridsolve.engine.plan import Plan, plan_table
 from gridsolve.engine.progress import Progress, Report
-from gridsolve.engine.shelf import Place, Status
 from gridsolve.engine.verify import Verification, verify_table
 from gridsolve.errors import NotSolved
 from gridsolve.games.base import Values
@@ -29,7 +29,7 @@ from gridsolve.queries import Table, picture_path
 from gridsolve.runs import Settings, Solved
 from gridsolve.runtime.budget import Resources
 from gridsolve.search.kept import Proof, ProvedMove, prove_wythoff
-from gridsolve.tables.directory import DataDirectory, PathLike
+from gridsolve.storage.directory import DataDirectory, PathLike
 
 if TYPE_CHECKING:
     from gridsolve.datasets.manifest import Entry
@@ -150,7 +150,7 @@ def solve_all(
 ) -> Iterator[Solved]:
     """`solve` for several sizes, as the iterator is read. All are checked before the first begins."""
     settings = Settings(workers, memory, address, ray).but(export=export, out=out, positions=positions, seed=seed)
-    places = [Place(DataDirectory(data), open_game(game, size, grundy)) for size in sizes]
+    places = [TableLocation(DataDirectory(data), open_game(game, size, grundy)) for size in sizes]
     for place in places:
         runs.check_solve(place, settings, force)
     return (runs.run_solve(place, settings, force, repair, progress) for place in places)
@@ -179,7 +179,9 @@ def run_plan(
     settings = Settings().but(**planned).but(workers=workers, memory=memory, address=address, ray=ray)
     settings, directory = (settings.but(export=export, out=out, positions=positions, seed=seed), DataDirectory(data))
     places = [
-        Place(directory, open_game(step.game, step.size, **step.options)) for step in steps if step.verb == "solve"
+        TableLocation(directory, open_game(step.game, step.size, **step.options))
+        for step in steps
+        if step.verb == "solve"
     ]
     proofs = [(runs.searchable(step.game, step.size), step.options) for step in steps if step.verb == "prove"]
     for place in places:
@@ -233,7 +235,7 @@ def resume(
             "Solve the file as it was, or remove the run."
         )
     if game is not None and size is not None and not left:
-        place = Place(directory, open_game(game, size, beyond_limits=True))
+        place = TableLocation(directory, open_game(game, size, beyond_limits=True))
         verb = "solve" if place.game.has_table else "prove"
         raise NotSolved(f"There is no run of {place.name} to resume. Start one with {place.command(verb)}.")
     return results
@@ -429,7 +431,7 @@ def download(
     if out:
         save_files(origin, entry, Path(out).expanduser(), progress)
     else:
-        load_table(origin, entry, Place(directory, open_game(game, size, entry.grundy)), resources, progress)
+        load_table(origin, entry, TableLocation(directory, open_game(game, size, entry.grundy)), resources, progress)
     return _published(entry, published=True)
 
 

@@ -8,24 +8,24 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gridsolve.datasets.outcomes import Outcome, completeness, grid_order, outcome_of_proof, outcome_of_table
+from gridsolve.engine.location import Status, TableLocation, folder_bytes, place_of, status_of
 from gridsolve.engine.progress import Report
-from gridsolve.engine.shelf import Place, Status, folder_bytes, place_of, status_of
 from gridsolve.errors import BadInput, Damaged, NotSolved
 from gridsolve.games.registry import WYTHOFF, GameName, game_name, is_file, open_game, table_name
 from gridsolve.runs import EXPORT_PENDING, Settings, export_place
 from gridsolve.search.kept import read_kept
-from gridsolve.tables.directory import DataDirectory
+from gridsolve.storage.directory import DataDirectory
 
 if TYPE_CHECKING:
     from gridsolve.datasets.manifest import Entry
 
 
-def best_place(data: DataDirectory, game: GameName, size: str | int, grundy: bool = False) -> Place:
+def best_place(data: DataDirectory, game: GameName, size: str | int, grundy: bool = False) -> TableLocation:
     """A finished table with Grundy values also serves those who do not ask for them."""
-    place = Place(data, open_game(game, size, grundy, beyond_limits=True))
+    place = TableLocation(data, open_game(game, size, grundy, beyond_limits=True))
     if place.game.spec.name in WYTHOFF and not grundy:
         with suppress(BadInput):
-            richer = Place(data, open_game(game, size, True))
+            richer = TableLocation(data, open_game(game, size, True))
             if richer.is_sealed or (richer.folder.exists() and not place.folder.exists()):
                 return richer
     return place
@@ -45,11 +45,11 @@ def folders_of(data: DataDirectory, shelf: Path, game: GameName | None, size: st
     )
 
 
-def places_of(data: DataDirectory, game: GameName | None, size: str | int | None) -> Iterator[Place]:
+def places_of(data: DataDirectory, game: GameName | None, size: str | int | None) -> Iterator[TableLocation]:
     """The stored tables whose games can be built. A user's game needs the file that was solved."""
     for folder in folders_of(data, data.tables, game, size):
         if game is not None and is_file(game):
-            if (place := Place(data, open_game(game, folder.name.split("-")[1]))).folder == folder:
+            if (place := TableLocation(data, open_game(game, folder.name.split("-")[1]))).folder == folder:
                 yield place
         else:
             with suppress(NotSolved, BadInput):
@@ -97,7 +97,9 @@ def known_outcomes(data: DataDirectory, game: GameName, published: bool) -> list
     for place in places_of(data, game, None):
         if place.is_sealed:
             view = (
-                Place(data, open_game(name, place.game.spec.size, place.game.spec.grundy)) if name == "lady" else place
+                TableLocation(data, open_game(name, place.game.spec.size, place.game.spec.grundy))
+                if name == "lady"
+                else place
             )
             found.append(outcome_of_table(view, view.open()))
     if published:

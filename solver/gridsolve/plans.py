@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from gridsolve.core.textfiles import decoded, open_file
 from gridsolve.errors import BadInput
 from gridsolve.games.registry import is_file, open_game
 from gridsolve.runs import Settings, searchable
-from gridsolve.textfiles import decoded, open_file
 
 _LONGEST_PLAN = 1 << 20
 _SETTINGS: dict[str, tuple[type, ...]] = {

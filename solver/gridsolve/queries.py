@@ -7,14 +7,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from gridsolve.core.textfiles import LONGEST_LINE
 from gridsolve.engine.answers import Answer, answer_each, with_best_line
+from gridsolve.engine.location import TableLocation
 from gridsolve.engine.progress import Report
-from gridsolve.engine.shelf import Place
 from gridsolve.errors import BadInput, NotSolved
 from gridsolve.games.base import Values
 from gridsolve.games.registry import WYTHOFF
-from gridsolve.tables.directory import PathLike
-from gridsolve.textfiles import LONGEST_LINE
+from gridsolve.storage.directory import PathLike
 
 TINY_STATES = 200_000
 
@@ -30,11 +30,11 @@ class Table:
     states: int
     digest: str
 
-    def __init__(self, place: Place, solve_tiny: bool, report: Report | None) -> None:
+    def __init__(self, place: TableLocation, solve_tiny: bool, report: Report | None) -> None:
         if solve_tiny and _is_due(place):
             stack = ExitStack()
             weakref.finalize(self, stack.close)
-            place = Place(stack.enter_context(place.data.or_temporary()), place.game)
+            place = TableLocation(stack.enter_context(place.data.or_temporary()), place.game)
             _solve_on_demand(place, report)
         self._place, self._game, self._table = place, place.game, place.open()
         self.game, self.size = place.game.spec.name, place.game.spec.size
@@ -98,8 +98,8 @@ class Table:
     def plot(self, file: PathLike, *, grundy: bool = False) -> None:
         """Draw the safe squares or the Grundy values of Wythoff's Nim, or the first moves of a game on a grid."""
         path = picture_path(file)
+        from gridsolve.core.size import parse_size
         from gridsolve.datasets import pictures
-        from gridsolve.games.size import parse_size
         from gridsolve.games.wythoff.game import Wythoff
 
         if grundy and not self._game.spec.grundy:
@@ -127,7 +127,7 @@ def picture_path(file: PathLike) -> Path:
     return Path(file).expanduser()
 
 
-def _is_due(place: Place) -> bool:
+def _is_due(place: TableLocation) -> bool:
     """Whether a query may solve this table. A run that the user started is theirs to resume."""
     if place.is_sealed:
         return False
@@ -137,7 +137,7 @@ def _is_due(place: Place) -> bool:
     return place.game.has_table and place.game.estimate().states <= TINY_STATES
 
 
-def _solve_on_demand(place: Place, report: Report | None) -> None:
+def _solve_on_demand(place: TableLocation, report: Report | None) -> None:
     from gridsolve.engine.solve import solve_table
     from gridsolve.runtime.budget import Resources
 

@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gridsolve.datasets.outcomes import outcome_of_table
+from gridsolve.engine.location import TableLocation, place_of
 from gridsolve.engine.progress import Progress, Report
-from gridsolve.engine.shelf import Place, place_of
 from gridsolve.engine.solve import check_room, solve_table
 from gridsolve.errors import BadInput
 from gridsolve.games.base import Game
 from gridsolve.games.registry import FLATS_AND_STEEPS, GameName, game_name, open_game
 from gridsolve.runtime.budget import Resources
 from gridsolve.search.kept import Proof, read_kept
-from gridsolve.tables.directory import DataDirectory
-from gridsolve.tables.store import Fields, replacing
+from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.lmdb_file import Fields, replacing
 
 if TYPE_CHECKING:
     from gridsolve.datasets.manifest import Entry
@@ -86,7 +86,7 @@ class Settings:
         return Path(self.out) if self.out else data.path / "export"
 
 
-def check_solve(place: Place, settings: Settings, force: bool) -> None:
+def check_solve(place: TableLocation, settings: Settings, force: bool) -> None:
     """Refuse what would fail later, before anything is changed."""
     if not place.is_sealed:
         check_room(place, settings.resources, force, settings.catalog(place.data) if settings.export else None)
@@ -100,7 +100,7 @@ def check_export(data: DataDirectory, settings: Settings) -> None:
         require_catalog_folder(settings.catalog(data))
 
 
-def run_solve(place: Place, settings: Settings, force: bool, repair: bool, report: Report | None) -> Solved:
+def run_solve(place: TableLocation, settings: Settings, force: bool, repair: bool, report: Report | None) -> Solved:
     check_solve(place, settings, force)
     already_solved, pending = place.is_sealed, place.folder / EXPORT_PENDING
     saved = asdict(settings) | {"file": place.game.file and str(place.game.file)}
@@ -140,7 +140,9 @@ def run_solve(place: Place, settings: Settings, force: bool, repair: bool, repor
     )
 
 
-def export_place(place: Place, settings: Settings, datasets: Sequence[str] | None, report: Report | None) -> "Entry":
+def export_place(
+    place: TableLocation, settings: Settings, datasets: Sequence[str] | None, report: Report | None
+) -> "Entry":
     from gridsolve.datasets.catalog import updating
     from gridsolve.datasets.export import export_table
     from gridsolve.datasets.manifest import DATASETS
@@ -179,7 +181,9 @@ def run_proof(
     return prove_position(data, game, question, settings.resources, asdict(settings.resources), tell)
 
 
-def resume_table(place: Place, given: Mapping[str, Any], force: bool, report: Report | None) -> Iterator[Solved]:
+def resume_table(
+    place: TableLocation, given: Mapping[str, Any], force: bool, report: Report | None
+) -> Iterator[Solved]:
     if not place.is_sealed:
         with place.explaining_damage():
             saved = place.unfinished()[0]

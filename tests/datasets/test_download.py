@@ -16,7 +16,7 @@ import gridsolve
 from gridsolve.datasets import sources
 from gridsolve.errors import BadInput, Damaged, NotSolved, Unavailable
 from gridsolve.games.registry import open_game
-from gridsolve.tables import store
+from gridsolve.storage import lmdb_file
 
 GRID = "articulated", "3x4"
 
@@ -251,7 +251,7 @@ def test_a_table_that_is_here_is_kept_unless_it_is_damaged(solved, catalog, host
     gridsolve.download(*GRID, source=catalog, data=data)
     gridsolve.download(*GRID, source=host.url, data=data)
     assert [path for path, _ in host.requests] == ["/manifest.json"]
-    (file,) = data.glob(f"tables/*/{store.FILE}")
+    (file,) = data.glob(f"tables/*/{lmdb_file.FILE}")
     file.write_bytes(file.read_bytes().replace(b"\x28\xb5\x2f\xfd", b"junk"))  # the start of each zstd frame
     gridsolve.download(*GRID, source=host.url, data=data)
     assert gridsolve.verify(*GRID, data=data, ray=False).digest == solved.digest
@@ -264,7 +264,7 @@ def test_a_table_that_is_here_is_kept_unless_it_is_damaged(solved, catalog, host
 def test_a_table_of_a_later_format_is_not_replaced(solved, catalog, data):
     gridsolve.download(*GRID, source=catalog, data=data)
     (seal,) = data.glob("tables/*/seal")
-    seal.write_bytes(later := store.pack(0, b"seal", {"format": store.FORMAT + 1}))
+    seal.write_bytes(later := lmdb_file.pack(0, b"seal", {"format": lmdb_file.FORMAT + 1}))
     with pytest.raises(Damaged, match="Upgrade"):
         gridsolve.download(*GRID, source=catalog, data=data)
     assert seal.read_bytes() == later

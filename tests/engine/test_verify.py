@@ -1,10 +1,9 @@
 import pytest
 
 import gridsolve
-from gridsolve.engine import packing
-from gridsolve.tables import store, table
-from gridsolve.tables.blocks import record_seed
-from gridsolve.tables.pages import Survey
+from gridsolve.storage import lmdb_file, packing, table
+from gridsolve.storage.blocks import record_seed
+from gridsolve.storage.pages import PageTree
 
 
 def forge(folder, column):
@@ -25,7 +24,7 @@ def forge(folder, column):
     values[column][len(values[0]) // 2] += 2
     solved[shard]["digest"] = packing.digest(shard, keys, sealed.header["subset_bits"], values)
     summary = sealed.summary | {"digest": f"{sum(one['digest'] for one in solved.values()) % 2**64:016x}"}
-    with store.writing(folder, sealed.header) as writer:
+    with lmdb_file.writing(folder, sealed.header) as writer:
         records = {key: packing.pack_values(record_seed(sealed.seed, key), values), table.SUMMARY: summary}
         writer.commit(records | {table.shard_key(table.SOLVED, shard): solved[shard]})
     table.seal(folder)
@@ -54,9 +53,9 @@ def test_a_forged_value_is_caught_and_repaired(game, size, column, data):
 def test_a_sample_reads_every_checksum_and_repair_keeps_the_whole_shards(data, tmp_path, monkeypatch):
     solved = gridsolve.solve("straight", "5x5", data=data, export=False)
     assert 0 < gridsolve.verify("straight", 5, sample=2, data=data).states_checked < solved.states
-    file = data / "tables/straight-5x5" / store.FILE
+    file = data / "tables/straight-5x5" / lmdb_file.FILE
     key, (offset, length) = max(
-        (item for item in Survey(file).records.items() if item[0][:1] == table.VALUES), key=lambda item: item[1][1]
+        (item for item in PageTree(file).records.items() if item[0][:1] == table.VALUES), key=lambda item: item[1][1]
     )
     content = bytearray(file.read_bytes())
     content[offset + length - 5] ^= 1

@@ -5,7 +5,8 @@ import shutil
 import pytest
 
 import gridsolve
-from gridsolve.runtime import machine
+from gridsolve.core import amounts
+from gridsolve.runtime import host
 from tests.conftest import ROOT
 from tests.namespaces import OFFLINE, needs_namespaces
 
@@ -53,13 +54,13 @@ def test_the_digest_is_the_same_wherever_a_table_is_solved(tmp_path, cli):
 
 @pytest.mark.parametrize(("text", "amount"), [("4GB", 4 * 10**9), ("1.5 gib", 3 << 29), ("800m", 8 * 10**8)])
 def test_amounts_of_memory(text, amount):
-    assert machine.parse_bytes(text) == amount
+    assert amounts.parse_bytes(text) == amount
 
 
 @pytest.mark.parametrize("text", ["4", "GB", "-1GB", "4 gigs"])
 def test_a_bad_amount_is_refused(text):
     with pytest.raises(gridsolve.BadInput, match="such as 4GB"):
-        machine.parse_bytes(text)
+        amounts.parse_bytes(text)
 
 
 @pytest.mark.parametrize(
@@ -73,7 +74,7 @@ def test_defaults_fit_the_control_group(files, tmp_path):
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text + "\n")
-    assert (machine.usable_memory(tmp_path), machine.usable_cores(tmp_path)) == (5_000_000, 1)
+    assert (host.usable_memory(tmp_path), host.usable_cores(tmp_path)) == (5_000_000, 1)
 
 
 def chomp_that_once(deed, folder):

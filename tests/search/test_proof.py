@@ -5,9 +5,9 @@ import random
 import pytest
 
 import gridsolve
+from gridsolve.core.size import parse_size
 from gridsolve.datasets.sources import shipped_catalog
-from gridsolve.games.flats.rules import Board
-from gridsolve.games.size import parse_size
+from gridsolve.games.flats.board import Board
 from gridsolve.search import proof
 from gridsolve.search.node import Node, Rule
 from gridsolve.search.searcher import Searcher

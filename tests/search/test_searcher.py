@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 import pytest
 
+from gridsolve.core.size import Size
 from gridsolve.errors import BadInput
-from gridsolve.games.flats.rules import Board
-from gridsolve.games.size import Size
+from gridsolve.games.flats.board import Board
 from gridsolve.search.node import Node, Rule
 from gridsolve.search.searcher import Searcher
 

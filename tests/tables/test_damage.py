@@ -10,8 +10,8 @@ import sys
 import pytest
 
 import gridsolve
-from gridsolve.tables import store, table
-from gridsolve.tables.pages import Survey
+from gridsolve.storage import lmdb_file, table
+from gridsolve.storage.pages import PageTree
 from tests.interrupting import interrupted
 from tests.slow import SlowGame
 
@@ -22,7 +22,7 @@ FOLDER = "tables/articulated-3x4"
 @pytest.fixture
 def file(data):
     gridsolve.solve(*GRID, data=data, export=False)
-    return data / FOLDER / store.FILE
+    return data / FOLDER / lmdb_file.FILE
 
 
 def damaged(whole, tree_pages, dice):
@@ -43,7 +43,7 @@ def test_random_damage_never_gives_a_wrong_value(file, data):
     slow, dice = SlowGame("articulated", 3, 4), random.Random(0)
     positions = [text for _ in range(60) for _, text in slow.random_game(dice)]
     right = gridsolve.open_table(*GRID, data=data).lookup(positions).margin.tolist()
-    whole, pages, caught = file.read_bytes(), Survey(file).pages, 0
+    whole, pages, caught = file.read_bytes(), PageTree(file).pages, 0
     for _ in range(600):
         file.write_bytes(damaged(whole, pages, dice))
         gridsolve.status(data=data)
@@ -57,12 +57,12 @@ def test_random_damage_never_gives_a_wrong_value(file, data):
 def test_random_damage_to_an_interrupted_run_never_gives_a_wrong_table(tmp_path, data):
     right = gridsolve.solve(*GRID, data=tmp_path / "calm", export=False).digest
     interrupted(*GRID, tmp_path / "half", commits=10)
-    whole = tmp_path / "half" / FOLDER / store.FILE
-    dice, pages, caught = random.Random(1), Survey(whole).pages, 0
+    whole = tmp_path / "half" / FOLDER / lmdb_file.FILE
+    dice, pages, caught = random.Random(1), PageTree(whole).pages, 0
     for _ in range(120):
         shutil.rmtree(data, ignore_errors=True)
         shutil.copytree(tmp_path / "half", data)
-        (data / FOLDER / store.FILE).write_bytes(damaged(whole.read_bytes(), pages, dice))
+        (data / FOLDER / lmdb_file.FILE).write_bytes(damaged(whole.read_bytes(), pages, dice))
         try:
             assert gridsolve.resume(data=data)[0].digest == right
         except gridsolve.Damaged:
@@ -99,7 +99,7 @@ def test_the_error_names_a_command_that_repairs(harm, file, data, cli):
 
 
 def test_a_newer_format_is_refused_and_left_alone(file, data):
-    file.with_name(table.SEAL).write_bytes(store.pack(0, b"seal", {"format": store.FORMAT + 1}))
+    file.with_name(table.SEAL).write_bytes(lmdb_file.pack(0, b"seal", {"format": lmdb_file.FORMAT + 1}))
     before = file.read_bytes()
     for attempt in (lambda: gridsolve.query(*GRID, data=data), lambda: gridsolve.solve(*GRID, data=data, repair=True)):
         with pytest.raises(gridsolve.Damaged, match="Upgrade gridsolve"):

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 import pytest
 
 import gridsolve
-from gridsolve.tables.directory import DataDirectory
+from gridsolve.storage.directory import DataDirectory
 from tests.web.support import PATIENCE, ROOT, accepted, refused
 
 

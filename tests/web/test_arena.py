@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from gridsolve.games.flats.rules import PLAYERS, Board
-from gridsolve.games.size import parse_size
+from gridsolve.core.size import parse_size
+from gridsolve.games.flats.board import PLAYERS, Board
 from tests.web.support import accepted, refused
 
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from gridsolve.tables.directory import DataDirectory
+from gridsolve.storage.directory import DataDirectory
 from tests.web.support import accepted
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}

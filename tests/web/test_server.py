@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 import pytest
 
 from gridsolve import BadInput, Unavailable
-from gridsolve.tables.directory import DataDirectory
+from gridsolve.storage.directory import DataDirectory
 from gridsolve.web.server import run
 from tests.web.support import PATIENCE, accepted, refused
 

@@ -11,7 +11,7 @@ from typing import Annotated, Any, cast
 import typer
 
 import gridsolve
-from gridsolve.cli import options, words
+from gridsolve.cli import options, render
 from gridsolve.cli.terminal import Terminal
 from gridsolve.errors import BadInput
 
@@ -29,8 +29,8 @@ def query(
     json: options.Json = False,
 ) -> None:
     """Show a position: the board, the verdict, every legal move best first, and the best line."""
+    from gridsolve.core.textfiles import open_file
     from gridsolve.games.registry import open_game
-    from gridsolve.textfiles import open_file
 
     if batch and position:
         raise BadInput("Give a position or --batch, not both.")
@@ -44,12 +44,12 @@ def query(
             _answer_batch(table, cast(BufferedReader, stream), first, terminal)
         else:
             terminal.print(
-                table.query(text, first=first), lambda found: words.answer(found, table.board(text, first=first))
+                table.query(text, first=first), lambda found: render.answer(found, table.board(text, first=first))
             )
 
 
 def _answer_batch(table: "gridsolve.Table", stream: BufferedReader, first: str | None, terminal: Terminal) -> None:
-    from gridsolve.textfiles import batch_lines
+    from gridsolve.core.textfiles import batch_lines
 
     numbers: deque[int] = deque()
 
@@ -62,9 +62,9 @@ def _answer_batch(table: "gridsolve.Table", stream: BufferedReader, first: str |
     for answer in table.query_many(positions(), first=first):
         fields = {"error": str(answer)} if isinstance(answer, BadInput) else vars(answer)
         refused += "error" in fields
-        terminal.print({"line": numbers.popleft()} | fields, words.batch_line)
+        terminal.print({"line": numbers.popleft()} | fields, render.batch_line)
     if refused:
-        raise BadInput(f"{words.counted(refused, 'line')} could not be answered.")
+        raise BadInput(f"{render.counted(refused, 'line')} could not be answered.")
 
 
 def show(
@@ -81,7 +81,7 @@ def show(
         if size is None:
             if plot:
                 gridsolve.plot_outcomes([game], plot, data=data)
-            terminal.print_all(found := gridsolve.outcomes(game, data=data), words.outcomes)
+            terminal.print_all(found := gridsolve.outcomes(game, data=data), render.outcomes)
             if not found:
                 terminal.remark("No size of this game is solved yet.")
             return
@@ -91,9 +91,9 @@ def show(
         if table.game in ("wythoff", "lady"):
             safe = table.safe_pairs()
             fields = {"game": table.game, "size": table.size, "safe_pairs": len(safe), "pairs": safe[:pairs]}
-            terminal.print(fields, lambda _: words.safe_squares(table, safe, pairs, grundy))
+            terminal.print(fields, lambda _: render.safe_squares(table, safe, pairs, grundy))
         else:
-            terminal.print(table.query(), lambda start: words.answer(start, table.board()))
+            terminal.print(table.query(), lambda start: render.answer(start, table.board()))
 
 
 def prove(
@@ -118,16 +118,16 @@ def prove(
     with Terminal(json) as terminal:
         if config and not game:
             for result in gridsolve.run_plan(config, progress=terminal.progress, **where):
-                terminal.print(result, words.run)
+                terminal.print(result, render.run)
         elif config or game is None or size is None:
             raise BadInput("Give a game and a size, as in `gridsolve prove straight 7x7`, or else --config FILE.")
         elif game_name(game) == "wythoff":
-            terminal.print(gridsolve.prove_piles(f"{size} {text}"), words.run)
+            terminal.print(gridsolve.prove_piles(f"{size} {text}"), render.run)
         else:
             proof = gridsolve.prove(
                 game, size, text, margin=margin, all_moves=all_moves, progress=terminal.progress, **where
             )
-            terminal.print(proof, words.run)
+            terminal.print(proof, render.run)
 
 
 def check(
@@ -139,4 +139,4 @@ def check(
     json: options.Json = False,
 ) -> None:
     """Run the conformance test on a small size of a game, such as your own."""
-    Terminal(json).print(gridsolve.check(game, size, grundy=grundy, seed=seed or 0), words.conformance)
+    Terminal(json).print(gridsolve.check(game, size, grundy=grundy, seed=seed or 0), render.conformance)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import gridsolve
-from gridsolve.cli import options, words
+from gridsolve.cli import options, render
 from gridsolve.cli.terminal import Terminal
 from gridsolve.errors import BadInput
 
@@ -39,7 +39,7 @@ def export(
             memory=memory,
             progress=terminal.progress,
         )
-        terminal.print_all(written, words.published)
+        terminal.print_all(written, render.published)
         terminal.remark(f"The catalog is {out or '`export` in the data directory'}.")
 
 
@@ -69,7 +69,7 @@ def download(
                 raise BadInput("--out needs a game and a size.")
             name = game and table_name(game)
             terminal.print_all(
-                [one for one in gridsolve.published(source) if name in (None, one.game)], words.published
+                [one for one in gridsolve.published(source) if name in (None, one.game)], render.published
             )
             return
         fetched = gridsolve.download(

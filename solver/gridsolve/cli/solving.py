@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import gridsolve
-from gridsolve.cli import options, words
+from gridsolve.cli import options, render
 from gridsolve.cli.terminal import Terminal
 from gridsolve.errors import BadInput
 
@@ -44,7 +44,7 @@ def solve(
                 game or "", sizes or [], grundy=grundy, export=export is not False, progress=terminal.progress, **shared
             )
         for result in results:
-            terminal.print(result, words.run)
+            terminal.print(result, render.run)
 
 
 def resume(
@@ -76,7 +76,7 @@ def resume(
             progress=terminal.progress,
         )
         for result in results:
-            terminal.print(result, words.run)
+            terminal.print(result, render.run)
         if not results:
             terminal.remark("There is nothing to resume.")
 
@@ -94,7 +94,9 @@ def plan(
     json: options.Json = False,
 ) -> None:
     """Estimate states, memory, disk and time. Solves nothing."""
-    Terminal(json).print(gridsolve.plan(game, size, grundy=grundy, nodes=nodes, cores=cores, memory=memory), words.plan)
+    Terminal(json).print(
+        gridsolve.plan(game, size, grundy=grundy, nodes=nodes, cores=cores, memory=memory), render.plan
+    )
 
 
 def status(
@@ -102,7 +104,7 @@ def status(
 ) -> None:
     """List tables and proofs: finished, running or interrupted, and how far."""
     terminal, found = Terminal(json), gridsolve.status(game, size, data=data)
-    terminal.print_all(found, words.statuses)
+    terminal.print_all(found, render.statuses)
     if not found:
         terminal.remark("Nothing is solved yet. Try `gridsolve solve articulated 4x4`.")
 
@@ -119,7 +121,7 @@ def remove(
     terminal = Terminal(json)
     found = [one for one in gridsolve.status(game, size, data=data) if one.kind == "proof" or not proofs]
     if found and not yes:
-        print(words.statuses(found), "Delete for good? [y/N] ", sep="\n", end="", file=sys.stderr, flush=True)
+        print(render.statuses(found), "Delete for good? [y/N] ", sep="\n", end="", file=sys.stderr, flush=True)
         if not (reply := sys.stdin.readline()):
             raise BadInput("\nNo answer came, so nothing was deleted. Pass --yes to delete without asking.")
         if reply.strip().lower() not in ("y", "yes"):
@@ -159,4 +161,4 @@ def verify(
             ray=ray,
             progress=terminal.progress,
         )
-        terminal.print(verified, words.verification)
+        terminal.print(verified, render.verification)

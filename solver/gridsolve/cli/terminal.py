@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any, Self, TypeVar
 
 import gridsolve
-from gridsolve.cli import words
+from gridsolve.cli import render
 
 Result = TypeVar("Result")
 
@@ -52,7 +52,7 @@ class Terminal:
                 self._draw(report)
             elif time.monotonic() - self._logged > _LOG_SECONDS:
                 self._logged = time.monotonic()
-                print(words.progress(report), file=sys.stderr, flush=True)
+                print(render.progress(report), file=sys.stderr, flush=True)
 
     def _draw(self, report: "gridsolve.Progress") -> None:
         from rich.console import Console, Group
@@ -67,7 +67,7 @@ class Terminal:
             )
             self._live.start()
         rows: list[Any] = [
-            Text(words.progress(report)),
+            Text(render.progress(report)),
             ProgressBar(report.total or None, report.done, width=60),
             Text(),
         ]

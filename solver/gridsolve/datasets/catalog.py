@@ -17,8 +17,8 @@ from gridsolve.datasets import card, manifest
 from gridsolve.datasets.manifest import Entry, File, Manifest, is_catalog_file, parse_manifest, partition, sha256_of
 from gridsolve.datasets.outcomes import grid_order
 from gridsolve.errors import BadInput
-from gridsolve.tables.directory import explaining_writes, holding, require_writable
-from gridsolve.tables.store import replacing, sync_folder
+from gridsolve.storage.directory import explaining_writes, holding, require_writable
+from gridsolve.storage.lmdb_file import replacing, sync_folder
 from gridsolve.version import __version__
 
 _CARD = "README.md"

@@ -7,22 +7,22 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from gridsolve.core.amounts import format_bytes
 from gridsolve.datasets import states
 from gridsolve.datasets.catalog import Catalog, updating
 from gridsolve.datasets.export import on_threads, threads_for
 from gridsolve.datasets.manifest import Entry, File
 from gridsolve.datasets.outcomes import completeness
 from gridsolve.datasets.sources import Source
+from gridsolve.engine.location import TableLocation
 from gridsolve.engine.progress import Meter, Report
-from gridsolve.engine.shelf import Place
 from gridsolve.engine.solve import summary_of
 from gridsolve.errors import BadInput, Damaged, Unavailable
 from gridsolve.runtime.budget import Resources
-from gridsolve.runtime.machine import format_bytes
-from gridsolve.tables.blocks import BadRecord
-from gridsolve.tables.directory import explaining_writes
-from gridsolve.tables.store import Fields, NewerFormat
-from gridsolve.tables.table import (
+from gridsolve.storage.blocks import BadRecord
+from gridsolve.storage.directory import explaining_writes
+from gridsolve.storage.lmdb_file import Fields, NewerFormat
+from gridsolve.storage.table import (
     KEYS,
     SETTINGS,
     SOLVED,
@@ -64,7 +64,7 @@ def _merged(catalog: Catalog, entry: Entry, source: Source) -> Entry:
     )
 
 
-def load_table(source: Source, entry: Entry, place: Place, resources: Resources, report: Report | None) -> None:
+def load_table(source: Source, entry: Entry, place: TableLocation, resources: Resources, report: Report | None) -> None:
     """The table appears only once its digest is the published one."""
     game, outcome, files = place.game, entry.outcome, entry.files_of("states")
     if (outcome.encoding, outcome.rules) != (game.layout.encoding, game.layout.rules):
@@ -112,7 +112,7 @@ def load_table(source: Source, entry: Entry, place: Place, resources: Resources,
         shutil.rmtree(parts, ignore_errors=True)
 
 
-def _is_here(place: Place, entry: Entry) -> bool:
+def _is_here(place: TableLocation, entry: Entry) -> bool:
     """A damaged table is not, so a download replaces it. One that a later gridsolve wrote is left alone."""
     with place.explaining_damage():
         try:
@@ -129,7 +129,7 @@ def _is_here(place: Place, entry: Entry) -> bool:
     return digest is not None
 
 
-def _checked_digest(place: Place) -> str:
+def _checked_digest(place: TableLocation) -> str:
     table = SealedTable(place.folder)
     place.require_own(table.header)
     with table.snapshot() as snapshot:

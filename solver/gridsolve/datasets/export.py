@@ -16,11 +16,11 @@ from gridsolve.datasets.catalog import Catalog
 from gridsolve.datasets.manifest import Entry, File
 from gridsolve.datasets.outcomes import Outcome, completeness, outcome_of_table
 from gridsolve.datasets.pairs import safe_pairs
+from gridsolve.engine.location import TableLocation
 from gridsolve.engine.progress import Meter, Report
-from gridsolve.engine.shelf import Place
 from gridsolve.engine.solve import transfer_demand
 from gridsolve.runtime.budget import Resources, allot
-from gridsolve.tables.table import SealedTable
+from gridsolve.storage.table import SealedTable
 from gridsolve.version import __version__
 
 Item = TypeVar("Item")
@@ -45,7 +45,7 @@ _OUTCOMES = pa.schema(
 )
 
 
-def threads_for(place: Place, resources: Resources) -> int:
+def threads_for(place: TableLocation, resources: Resources) -> int:
     """How many shards may be unpacked at once. Raises BadInput if the budget holds none."""
     here = Resources(resources.workers, resources.memory, ray=False)
     return allot(here, transfer_demand(place.game.estimate())).workers
@@ -74,7 +74,7 @@ def export_outcome(catalog: Catalog, outcome: Outcome) -> Entry:
 
 def export_table(
     catalog: Catalog,
-    place: Place,
+    place: TableLocation,
     datasets: Collection[str],
     sample: tuple[int, int],
     resources: Resources,
@@ -129,7 +129,7 @@ def _outcome_file(catalog: Catalog, outcome: Outcome) -> tuple[File, Path]:
     return catalog.describe(path, "outcomes", outcome.game, outcome.size), path
 
 
-def _stage_pairs(catalog: Catalog, place: Place, table: SealedTable, label: str) -> Path:
+def _stage_pairs(catalog: Catalog, place: TableLocation, table: SealedTable, label: str) -> Path:
     lower, upper = safe_pairs(place.game, table)
     pairs = pa.table({"k": np.arange(len(lower)), "lower": lower, "upper": upper})
     options: dict[str, Any] = {"use_dictionary": False, "column_encoding": "DELTA_BINARY_PACKED"}
@@ -137,7 +137,7 @@ def _stage_pairs(catalog: Catalog, place: Place, table: SealedTable, label: str)
 
 
 def _stage_states(
-    catalog: Catalog, place: Place, table: SealedTable, label: str, threads: int, report: Report | None
+    catalog: Catalog, place: TableLocation, table: SealedTable, label: str, threads: int, report: Report | None
 ) -> list[Path]:
     meter = Meter(report, place.name, "exporting", table.summary["states"])
 

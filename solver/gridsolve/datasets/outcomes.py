@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from gridsolve.engine.answers import answer_each
-from gridsolve.engine.shelf import Place
-from gridsolve.tables.store import Fields
-from gridsolve.tables.table import SealedTable
+from gridsolve.engine.location import TableLocation
+from gridsolve.storage.lmdb_file import Fields
+from gridsolve.storage.table import SealedTable
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Outcome:
     """True if it comes from a catalog and was not computed here."""
 
 
-def outcome_of_table(place: Place, table: SealedTable) -> Outcome:
+def outcome_of_table(place: TableLocation, table: SealedTable) -> Outcome:
     game, summary = place.game, table.summary
     with place.explaining_damage():
         (start,) = answer_each(game, table.read, [game.parse("")])

@@ -6,8 +6,8 @@ import numpy as np
 
 from gridsolve.games.base import Game, Words
 from gridsolve.games.wythoff.game import Wythoff
-from gridsolve.tables.blocks import BadRecord
-from gridsolve.tables.table import SealedTable
+from gridsolve.storage.blocks import BadRecord
+from gridsolve.storage.table import SealedTable
 
 
 def safe_pairs(game: Game[Any], table: SealedTable) -> tuple[Words, Words]:

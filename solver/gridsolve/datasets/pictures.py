@@ -11,15 +11,15 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import MaxNLocator
 
+from gridsolve.core.size import Size, column_name, parse_size
 from gridsolve.datasets.outcomes import Outcome
 from gridsolve.datasets.pairs import safe_pairs
 from gridsolve.engine.answers import Answer
 from gridsolve.games.notation import parse_pair
-from gridsolve.games.size import Size, column_name, parse_size
 from gridsolve.games.wythoff.game import Wythoff
-from gridsolve.tables.directory import explaining_writes
-from gridsolve.tables.store import replacing
-from gridsolve.tables.table import SealedTable
+from gridsolve.storage.directory import explaining_writes
+from gridsolve.storage.lmdb_file import replacing
+from gridsolve.storage.table import SealedTable
 
 _FIRST, _SECOND, _INK = "#1f6fb2", "#c8570c", "#22272e"
 _GOLDEN_RATIO = (1 + 5**0.5) / 2

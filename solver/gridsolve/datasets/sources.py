@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 from gridsolve.datasets import manifest
 from gridsolve.datasets.manifest import File, Manifest, parse_manifest
 from gridsolve.errors import BadInput, Damaged, Unavailable
-from gridsolve.tables.directory import PathLike
+from gridsolve.storage.directory import PathLike
 
 if TYPE_CHECKING:
     import httpx

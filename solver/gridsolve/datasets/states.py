@@ -13,10 +13,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from gridsolve.engine import packing
 from gridsolve.games.base import Array, Game, Keys, Words, blocks_of
-from gridsolve.tables.blocks import BadRecord, record_seed
-from gridsolve.tables.table import DISCOVERED, KEYS, SOLVED, VALUES, SealedTable, shard_key, shard_records
+from gridsolve.storage import packing
+from gridsolve.storage.blocks import BadRecord, record_seed
+from gridsolve.storage.table import DISCOVERED, KEYS, SOLVED, VALUES, SealedTable, shard_key, shard_records
 
 ROWS_PER_FILE = 32_000_000
 _ROWS_PER_GROUP = 1 << 19

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from gridsolve.games.base import Game, Read, Values
-from gridsolve.tables.blocks import BadRecord
+from gridsolve.storage.blocks import BadRecord
 
 LONGEST_LINE = 200
 _EXACT_IN_JAVASCRIPT = 2**53

@@ -6,14 +6,14 @@ from random import Random
 from typing import Any
 
 from gridsolve.engine.literal import check_games
-from gridsolve.engine.shelf import Place
+from gridsolve.engine.location import TableLocation
 from gridsolve.engine.solve import solve_table
 from gridsolve.engine.verify import verify_table
 from gridsolve.errors import BadInput, Damaged
 from gridsolve.games.base import Game
 from gridsolve.runtime.budget import Resources
-from gridsolve.tables.blocks import BadRecord
-from gridsolve.tables.directory import DataDirectory
+from gridsolve.storage.blocks import BadRecord
+from gridsolve.storage.directory import DataDirectory
 
 MOST_STATES = 5_000_000
 _GAMES, _BRUTE_FORCE_MOVES = 60, 5000
@@ -38,7 +38,7 @@ def check_conformance(game: Game[Any], seed: int) -> Conformance:
         raise BadInput(f"{name} has more than {MOST_STATES:,} states. Check a smaller size.")
     in_process = Resources(ray=False)
     with tempfile.TemporaryDirectory(prefix="gridsolve-check-") as folder:
-        place = Place(DataDirectory(folder), game)
+        place = TableLocation(DataDirectory(folder), game)
         try:
             random = Random(seed)
             game.check_fast_paths([position for _ in range(_GAMES) for position in game.playout(random)])

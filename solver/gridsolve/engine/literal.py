@@ -5,7 +5,7 @@ from typing import Any
 
 from gridsolve.engine.answers import answer_each
 from gridsolve.games.base import Game, Read
-from gridsolve.tables.blocks import BadRecord
+from gridsolve.storage.blocks import BadRecord
 
 
 class _TooDeep(Exception):

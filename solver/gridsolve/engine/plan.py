@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
+from gridsolve.core.amounts import MB
 from gridsolve.engine.solve import demand_of, least_transfer_bytes
 from gridsolve.errors import BadInput
 from gridsolve.games.base import Game
 from gridsolve.runtime.budget import Resources, allot, least_bytes
-from gridsolve.runtime.machine import MB, usable_cores
+from gridsolve.runtime.host import usable_cores
 
 _START_SECONDS, _RAY_START_SECONDS = 1.0, 4.0
 _DRIVER_SHARE = 0.02

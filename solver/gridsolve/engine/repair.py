@@ -4,22 +4,22 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from gridsolve.engine.location import TableLocation
 from gridsolve.engine.progress import Report
-from gridsolve.engine.shelf import Place
 from gridsolve.engine.solve import NO_PROGRESS, solve_table
 from gridsolve.engine.verify import verify_table
 from gridsolve.errors import Damaged
 from gridsolve.runtime.budget import Resources
-from gridsolve.tables import store
-from gridsolve.tables.blocks import BadRecord, Blocks, record_seed
-from gridsolve.tables.pages import Survey
-from gridsolve.tables.store import FILE, Fields, NewerFormat
-from gridsolve.tables.table import CARRY, DISCOVERED, KEYS, PROGRESS, SETTINGS, SOLVED, VALUES
+from gridsolve.storage import lmdb_file
+from gridsolve.storage.blocks import BadRecord, Blocks, record_seed
+from gridsolve.storage.lmdb_file import FILE, Fields, NewerFormat
+from gridsolve.storage.pages import PageTree
+from gridsolve.storage.table import CARRY, DISCOVERED, KEYS, PROGRESS, SETTINGS, SOLVED, VALUES
 
 _COMMIT_BYTES = 64 << 20
 
 
-def repair_table(place: Place, resources: Resources, settings: Fields, report: Report | None) -> bool:
+def repair_table(place: TableLocation, resources: Resources, settings: Fields, report: Report | None) -> bool:
     """Keep each shard whose checksums hold and solve the rest. If `verify` still objects, solve it all.
 
     The caller holds the table's lock. Returns False if there was nothing to repair.
@@ -48,10 +48,10 @@ def repair_table(place: Place, resources: Resources, settings: Fields, report: R
     return True
 
 
-def _whole_shards(place: Place, seed: int) -> Iterator[dict[bytes, Any]]:
+def _whole_shards(place: TableLocation, seed: int) -> Iterator[dict[bytes, Any]]:
     """Batches of records. They are read without LMDB, which cannot be trusted with this file."""
     try:
-        located = Survey(place.folder / FILE, salvage=True).records
+        located = PageTree(place.folder / FILE, salvage=True).records
     except (BadRecord, OSError):
         return
     steps = {DISCOVERED: [KEYS], SOLVED: [VALUES] if place.game.layout.key_words else [VALUES, CARRY]}
@@ -68,7 +68,7 @@ def _whole_shards(place: Place, seed: int) -> Iterator[dict[bytes, Any]]:
                 blocks = {kind + key[1:]: read(kind + key[1:]) for kind in steps[key[:1]]}
                 for name, record in blocks.items():
                     Blocks(record_seed(seed, name), record).check()
-                batch |= blocks | {key: store.unpack(seed, key, read(key))}
+                batch |= blocks | {key: lmdb_file.unpack(seed, key, read(key))}
             if sum(map(len, batch.values())) > _COMMIT_BYTES:
                 yield batch
                 batch = {}

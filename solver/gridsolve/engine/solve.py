@@ -7,19 +7,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from gridsolve.core.amounts import MB, format_bytes
 from gridsolve.engine.frontiers import Backward, Forward
-from gridsolve.engine.jobs import Context, Job, Scheduler
+from gridsolve.engine.location import TableLocation, folder_bytes
 from gridsolve.engine.progress import Meter, Report
-from gridsolve.engine.shelf import Place, folder_bytes
+from gridsolve.engine.scheduler import Context, Job, Scheduler
 from gridsolve.errors import Unavailable
 from gridsolve.games.base import Estimate, Game
 from gridsolve.runtime.base import Done, Runtime
 from gridsolve.runtime.budget import Demand, Resources, allot, least_bytes, started
-from gridsolve.runtime.machine import MB, format_bytes
-from gridsolve.tables import store
-from gridsolve.tables.directory import DataDirectory, explaining_writes, require_writable
-from gridsolve.tables.store import Fields, Writer
-from gridsolve.tables.table import (
+from gridsolve.storage import lmdb_file
+from gridsolve.storage.directory import DataDirectory, explaining_writes, require_writable
+from gridsolve.storage.lmdb_file import Fields, Writer
+from gridsolve.storage.table import (
     CARRY,
     DISCOVERED,
     KEYS,
@@ -52,7 +52,7 @@ def least_transfer_bytes(estimate: Estimate) -> int:
     return least_bytes(transfer_demand(estimate), on_ray=False, workers=1)
 
 
-def check_room(place: Place, resources: Resources, force: bool, catalog: Path | None) -> None:
+def check_room(place: TableLocation, resources: Resources, force: bool, catalog: Path | None) -> None:
     """Refuse, before anything is changed, a solve that cannot fit, with its export to `catalog` if there is one."""
     estimate = place.game.estimate()
     free = place.data.require_local_and_writable()
@@ -80,7 +80,7 @@ def runtime_for(data: DataDirectory, resources: Resources, demand: Demand) -> It
 
 
 def solve_table(
-    place: Place,
+    place: TableLocation,
     resources: Resources,
     settings: Fields,
     report: Report | None,
@@ -94,7 +94,7 @@ def solve_table(
             if not place.folder.exists():
                 with place.data.building(place.folder, place.header) as writer:
                     writer.commit({SETTINGS: settings, PROGRESS: NO_PROGRESS})
-            with store.writing(place.folder, place.header) as writer:
+            with lmdb_file.writing(place.folder, place.header) as writer:
                 writer.commit({SETTINGS: settings})
                 _Solve(place, writer, runtime, report).run()
         with explaining_writes(place.folder):
@@ -127,7 +127,7 @@ def inputs_for(game: Game[Any], shard: int, needs: Sequence[int]) -> list[bytes]
 
 
 class _Solve:
-    def __init__(self, place: Place, writer: Writer, runtime: Runtime, report: Report | None) -> None:
+    def __init__(self, place: TableLocation, writer: Writer, runtime: Runtime, report: Report | None) -> None:
         self.game, self.name, self.writer, self.report = place.game, place.name, writer, report
         self.context = Context(place.game.table_spec, writer.seed, runtime.worker_bytes)
         self.scheduler = Scheduler(runtime, writer.get, place.folder)

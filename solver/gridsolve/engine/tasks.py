@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from gridsolve.engine import packing
-from gridsolve.engine.jobs import Context
+from gridsolve.engine.scheduler import Context
 from gridsolve.games.base import Array, Arrays, Game, Kernel, Keys, MissingState, Solution, Spec
 from gridsolve.games.registry import build_game
-from gridsolve.tables.blocks import BadRecord, Buffer, record_seed
-from gridsolve.tables.recent import Recent
-from gridsolve.tables.store import Fields
-from gridsolve.tables.table import CARRY, KEYS, VALUES, shard_key
+from gridsolve.storage import packing
+from gridsolve.storage.array_cache import ArrayCache
+from gridsolve.storage.blocks import BadRecord, Buffer, record_seed
+from gridsolve.storage.lmdb_file import Fields
+from gridsolve.storage.table import CARRY, KEYS, VALUES, shard_key
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
-_kept = Recent()
+_kept = ArrayCache()
 
 
 class Shard:

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from random import Random
 
 from gridsolve.engine.frontiers import Backward
-from gridsolve.engine.jobs import Context, Job, Scheduler
 from gridsolve.engine.literal import check_games
+from gridsolve.engine.location import TableLocation
 from gridsolve.engine.progress import Meter, Report
-from gridsolve.engine.shelf import Place
+from gridsolve.engine.scheduler import Context, Job, Scheduler
 from gridsolve.engine.solve import demand_of, inputs_for, needs_of, runtime_for, summary_of
 from gridsolve.errors import BadInput
 from gridsolve.runtime.base import Done
 from gridsolve.runtime.budget import Resources
-from gridsolve.tables.blocks import BadRecord
-from gridsolve.tables.store import Fields
-from gridsolve.tables.table import (
+from gridsolve.storage.blocks import BadRecord
+from gridsolve.storage.lmdb_file import Fields
+from gridsolve.storage.table import (
     CARRY,
     DISCOVERED,
     KEYS,
@@ -48,7 +48,7 @@ class Verification:
 
 
 def verify_table(
-    place: Place, resources: Resources, sample: int | None, seed: int, report: Report | None
+    place: TableLocation, resources: Resources, sample: int | None, seed: int, report: Report | None
 ) -> Verification:
     """With `sample`, only that many random shards are solved again. Every checksum is read all the same."""
     if sample is not None and sample < 1:
@@ -84,7 +84,7 @@ def _check_checksums(table: SealedTable, solved: dict[int, Fields], meter: Meter
 
 
 def _check_shards(
-    place: Place,
+    place: TableLocation,
     table: SealedTable,
     resources: Resources,
     chosen: dict[int, Fields],

@@ -3,8 +3,9 @@
 import functools
 import re
 
+from gridsolve.core.size import Size, parse_square, square_name
+from gridsolve.core.text import plain, quoted
 from gridsolve.errors import BadInput
-from gridsolve.games.size import Size, parse_square, plain, quoted, square_name
 
 Pair = tuple[int, int]
 """Two neighbours, the left or lower one first. Place `row * cols + col` counts from a1."""

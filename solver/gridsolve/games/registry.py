@@ -6,9 +6,10 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gridsolve.core.size import parse_size
+from gridsolve.core.text import plain, quoted
 from gridsolve.errors import BadInput
 from gridsolve.games.base import Game, Spec
-from gridsolve.games.size import parse_size, plain, quoted
 
 FLATS_AND_STEEPS = ("straight", "articulated")
 WYTHOFF = ("wythoff", "lady")

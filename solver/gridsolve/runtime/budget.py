@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from gridsolve.core.amounts import MB, format_bytes, parse_bytes
 from gridsolve.errors import BadInput
 from gridsolve.runtime.base import Runtime
-from gridsolve.runtime.machine import MB, format_bytes, parse_bytes, usable_cores, usable_memory
+from gridsolve.runtime.host import usable_cores, usable_memory
 from gridsolve.runtime.threads import in_process
 
 # Measured as PSS, with room for compiling the kernels.

@@ -4,8 +4,8 @@ A frame ends with a bound on the mover's share: a lower one that reaches the nee
 that falls short of it.
 """
 
-from gridsolve.games.bits import at, prefetch
-from gridsolve.games.jit import inline, kernel
+from gridsolve.compiled.bits import at, prefetch
+from gridsolve.compiled.jit import inline, kernel
 from gridsolve.search import play, regions
 from gridsolve.search.estimate import estimate
 from gridsolve.search.stack import (

@@ -1,7 +1,7 @@
 """Articulated: a move claims one or two free dots, and its prize is that set."""
 
-from gridsolve.games.bits import popcount, shift_right
-from gridsolve.games.jit import inline
+from gridsolve.compiled.bits import popcount, shift_right
+from gridsolve.compiled.jit import inline
 from gridsolve.search.state import (
     COMPENSATION,
     DOMINANCE,

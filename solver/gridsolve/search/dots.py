@@ -3,8 +3,8 @@
 import functools
 import operator
 
+from gridsolve.compiled.jit import kernel
 from gridsolve.errors import BadInput
-from gridsolve.games.jit import kernel
 from gridsolve.search import play
 from gridsolve.search.estimate import estimate
 from gridsolve.search.node import Node

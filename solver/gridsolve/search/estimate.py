@@ -6,7 +6,7 @@ from typing import Any, cast
 from numba import types
 from numba.extending import intrinsic
 
-from gridsolve.games.jit import inline
+from gridsolve.compiled.jit import inline
 from gridsolve.search import articulated, straight
 from gridsolve.search.state import Grid, State
 from gridsolve.search.table import Words

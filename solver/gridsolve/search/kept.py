@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 from gridsolve.errors import BadInput, Damaged
 from gridsolve.games.base import Game
 from gridsolve.games.wythoff import golden
-from gridsolve.tables import store
-from gridsolve.tables.blocks import BadRecord
-from gridsolve.tables.directory import DataDirectory
-from gridsolve.tables.proofs import OUTCOME, Ledger, proof_folder, proof_header
-from gridsolve.tables.store import Fields, NewerFormat
-from gridsolve.tables.table import PROGRESS, SETTINGS
+from gridsolve.storage import lmdb_file
+from gridsolve.storage.blocks import BadRecord
+from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.lmdb_file import Fields, NewerFormat
+from gridsolve.storage.proofs import OUTCOME, Ledger, proof_folder, proof_header
+from gridsolve.storage.table import PROGRESS, SETTINGS
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def opening_ledger(data: DataDirectory, game: Game[Any]) -> Iterator[Ledger]:
         if not folder.exists():
             with data.building(folder, header) as writer:
                 writer.commit({SETTINGS: {"questions": []}, PROGRESS: {"nodes": 0, "steps": 0, "fraction": 0.0}})
-        with store.writing(folder, header) as writer:
+        with lmdb_file.writing(folder, header) as writer:
             yield Ledger(writer)
 
 

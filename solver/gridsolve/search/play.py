@@ -1,7 +1,7 @@
 """One face for both games: moves, claims and the static bound."""
 
-from gridsolve.games.bits import popcount
-from gridsolve.games.jit import inline
+from gridsolve.compiled.bits import popcount
+from gridsolve.compiled.jit import inline
 from gridsolve.search import articulated, straight
 from gridsolve.search.state import COMPENSATION, STEEPS_MOVES, SWITCH_BITS, Grid, State, directions, ends
 

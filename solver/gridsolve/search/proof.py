@@ -4,21 +4,21 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
+from gridsolve.core.amounts import MB
+from gridsolve.games.flats.board import FLATS, PLAYERS, Board
 from gridsolve.games.flats.game import FlatsAndSteeps
-from gridsolve.games.flats.rules import FLATS, PLAYERS, Board
 from gridsolve.games.notation import pair_names
 from gridsolve.runtime.base import Runtime
 from gridsolve.runtime.budget import Demand, Resources, allot, started
-from gridsolve.runtime.machine import MB
 from gridsolve.search.kept import Proof, ProvedMove, opening_ledger
 from gridsolve.search.node import Node
 from gridsolve.search.searcher import Searcher
 from gridsolve.search.split import Split
 from gridsolve.search.tasks import attempt
-from gridsolve.tables.directory import DataDirectory
-from gridsolve.tables.proofs import OUTCOME, Ledger
-from gridsolve.tables.store import Fields
-from gridsolve.tables.table import SETTINGS
+from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.lmdb_file import Fields
+from gridsolve.storage.proofs import OUTCOME, Ledger
+from gridsolve.storage.table import SETTINGS
 from gridsolve.version import __version__
 
 NODES_PER_TASK = 3_000_000

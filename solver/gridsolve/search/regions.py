@@ -4,8 +4,8 @@ A wall holds the hero's share in half points, one byte for each tax. The `first`
 to move, the `second` for the opponent. States here are always seen by the hero.
 """
 
-from gridsolve.games.bits import at, lanes_add, lanes_max, lanes_subtract, popcount
-from gridsolve.games.jit import inline
+from gridsolve.compiled.bits import at, lanes_add, lanes_max, lanes_subtract, popcount
+from gridsolve.compiled.jit import inline
 from gridsolve.search import articulated, play
 from gridsolve.search.articulated import beside
 from gridsolve.search.stack import NODES, put_state, state_at

@@ -1,7 +1,7 @@
 """Answers questions about the margin of one position, without a solved table."""
 
+from gridsolve.core.size import Size
 from gridsolve.errors import BadInput
-from gridsolve.games.size import Size
 from gridsolve.search.dots import Dots, settle
 from gridsolve.search.machine import Machine
 from gridsolve.search.node import MAX_DOTS, Node, Rule

@@ -7,13 +7,13 @@ alone, since it usually decides. Once it has not, its siblings are all needed an
 from collections import Counter
 from collections.abc import Callable, Iterator
 
+from gridsolve.core.size import Size
 from gridsolve.errors import Unavailable
-from gridsolve.games.flats.rules import FLATS
-from gridsolve.games.size import Size
+from gridsolve.games.flats.board import FLATS
 from gridsolve.runtime.base import Lost, Runtime
 from gridsolve.search.node import Node
 from gridsolve.search.tasks import attempt_on_worker
-from gridsolve.tables.proofs import Ledger
+from gridsolve.storage.proofs import Ledger
 
 _MOST_LOSSES = 8
 

@@ -6,8 +6,8 @@ them stands on the row after the last.
 
 import numpy as np
 
-from gridsolve.games.bits import at
-from gridsolve.games.jit import inline
+from gridsolve.compiled.bits import at
+from gridsolve.compiled.jit import inline
 from gridsolve.search.state import State
 from gridsolve.search.table import Words
 

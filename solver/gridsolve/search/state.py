@@ -6,8 +6,8 @@ The pot holds a point for each contested segment (Straight), or for each neighbo
 
 from typing import NamedTuple
 
-from gridsolve.games.bits import lowest_bit, popcount, shift_right
-from gridsolve.games.jit import inline
+from gridsolve.compiled.bits import lowest_bit, popcount, shift_right
+from gridsolve.compiled.jit import inline
 from gridsolve.search.node import Rule
 
 # State.flags:  bit 9         bits 8 to 1                     bit 0

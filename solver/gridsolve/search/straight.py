@@ -1,7 +1,7 @@
 """Straight: a move knocks out the opposing segments that cross it, and its prize is that set."""
 
-from gridsolve.games.bits import popcount, shift_right
-from gridsolve.games.jit import inline
+from gridsolve.compiled.bits import popcount, shift_right
+from gridsolve.compiled.jit import inline
 from gridsolve.search.state import (
     DOMINANCE,
     STEEPS_MOVES,

@@ -13,9 +13,9 @@ import mmap
 import numpy as np
 from numpy.typing import NDArray
 
+from gridsolve.compiled.bits import at, shift_right
+from gridsolve.compiled.jit import inline
 from gridsolve.errors import Unavailable
-from gridsolve.games.bits import at, shift_right
-from gridsolve.games.jit import inline
 from gridsolve.search.state import MIRRORS, Grid, State, directions
 
 Words = NDArray[np.int64]

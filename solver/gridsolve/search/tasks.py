@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from gridsolve.games.size import Size
+from gridsolve.core.size import Size
 from gridsolve.search.node import Node
 from gridsolve.search.searcher import Searcher
 

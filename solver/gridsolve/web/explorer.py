@@ -8,8 +8,9 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
 import gridsolve
+from gridsolve.core.size import parse_size, parse_square
+from gridsolve.core.text import plain
 from gridsolve.errors import BadInput
-from gridsolve.games.size import parse_size, parse_square, plain
 from gridsolve.web.limits import Limits
 from gridsolve.web.refusals import documented
 from gridsolve.web.tables import GAMES, Grid, Tables, built_in_game, grid_of

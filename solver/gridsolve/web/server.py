@@ -11,9 +11,9 @@ import uvicorn
 from fastapi import FastAPI
 
 import gridsolve
+from gridsolve.core.text import quoted
 from gridsolve.errors import BadInput, Unavailable
-from gridsolve.games.size import quoted
-from gridsolve.tables.directory import DataDirectory
+from gridsolve.storage.directory import DataDirectory
 from gridsolve.web.arena.referee import Referee
 from gridsolve.web.arena.routes import arena_routes
 from gridsolve.web.arena.store import opened_store

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import gridsolve
+from gridsolve.core.size import parse_size
+from gridsolve.core.text import plain, quoted
 from gridsolve.errors import BadInput, GridsolveError, NotSolved, Unavailable
-from gridsolve.games.size import parse_size, plain, quoted
-from gridsolve.tables.directory import DataDirectory
+from gridsolve.storage.directory import DataDirectory
 from gridsolve.web.limits import Limits
 from gridsolve.web.refusals import Refusal, log
 

@@ -1,7 +1,7 @@
 """A position as text."""
 
-from gridsolve.games.flats.rules import Board
-from gridsolve.games.size import column_name
+from gridsolve.core.size import column_name
+from gridsolve.games.flats.board import Board
 
 _DOTS, _FLATS, _STEEPS = "FS", ("───", "═══"), "│║"
 

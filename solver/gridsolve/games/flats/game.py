@@ -8,17 +8,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gridsolve.core.size import Size
 from gridsolve.errors import BadInput
 from gridsolve.games.base import Array, Estimate, Game, Kernel, Layout, Read, Spec, Values, Words, refuse_first
-from gridsolve.games.flats import costs, drawing, literal
-from gridsolve.games.flats.articulated import Articulated
-from gridsolve.games.flats.encoding import SWITCH_BITS, Encoding
-from gridsolve.games.flats.grid import MIRRORS, Grid, bits_of, permute
+from gridsolve.games.flats import drawing, literal
+from gridsolve.games.flats.board import PLAYERS, STEEPS, Board
 from gridsolve.games.flats.replay import replay
-from gridsolve.games.flats.rules import PLAYERS, STEEPS, Board
-from gridsolve.games.flats.straight import Straight
+from gridsolve.games.flats.tables import costs
+from gridsolve.games.flats.tables.articulated import Articulated
+from gridsolve.games.flats.tables.encoding import SWITCH_BITS, Encoding
+from gridsolve.games.flats.tables.partition import MIRRORS, Partition, bits_of, permute
+from gridsolve.games.flats.tables.straight import Straight
 from gridsolve.games.notation import pair_names
-from gridsolve.games.size import Size
 
 MOST_SEARCH_DOTS = 64
 
@@ -93,7 +94,7 @@ class FlatsAndSteeps(Game[Board]):
 
     @cached_property
     def _mirrored_segments(self) -> list[dict[tuple[int, int], list[int]]]:
-        grid = Grid(self.size)
+        grid = Partition(self.size)
         return [
             {segment: sorted(grid.mirror_dot(mirror, end) for end in segment) for segment in pair_names(self.size)}
             for mirror in MIRRORS

@@ -2,7 +2,7 @@
 
 import functools
 
-from gridsolve.games.flats.rules import FLATS, STEEPS, Board
+from gridsolve.games.flats.board import FLATS, STEEPS, Board
 from gridsolve.games.notation import Pair, is_upright, pair_names
 
 _MOST_OPEN_SEGMENTS = 10

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridsolve.games.base import Words
-from gridsolve.games.flats.rules import STEEPS, Board
+from gridsolve.games.flats.board import STEEPS, Board
 from gridsolve.games.notation import is_upright, pair_names
 
 

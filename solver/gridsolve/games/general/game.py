@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gridsolve.core.text import plain, quoted
 from gridsolve.errors import BadInput
 from gridsolve.games.base import Array, Estimate, Game, Kernel, Layout, Read, Spec, Values, Words, refuse_first
 from gridsolve.games.general import sampling
 from gridsolve.games.general.loading import blaming, load_rules
 from gridsolve.games.general.rules import Rules
 from gridsolve.games.notation import illegal_move, split_moves
-from gridsolve.games.size import plain, quoted
 
 _SCRAMBLE = 0x2545F4914F6CDD1D
 

@@ -8,11 +8,11 @@ from functools import partial
 
 import numpy as np
 
+from gridsolve.compiled.bits import at
+from gridsolve.compiled.hashing import build_index, probe, start_finding
+from gridsolve.compiled.jit import kernel
 from gridsolve.games.base import Array, Kernel, Keys, MissingState, Solution, Stored, Words, blocks_of
-from gridsolve.games.bits import at
 from gridsolve.games.general.game import GeneralGame
-from gridsolve.games.hashing import build_index, probe, start_finding
-from gridsolve.games.jit import kernel
 
 # An entry is a state and its plies, of which only the state is the key.
 _ONLY_STATE = 63

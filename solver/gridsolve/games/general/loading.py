@@ -14,11 +14,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 
+from gridsolve.compiled.cache import cache_root
+from gridsolve.core.size import parse_size
+from gridsolve.core.text import plain, quoted
 from gridsolve.errors import BadInput, GridsolveError
 from gridsolve.games.base import Spec
-from gridsolve.games.cache import cache_root
 from gridsolve.games.general.rules import Rules
-from gridsolve.games.size import parse_size, plain, quoted
 
 _LONGEST_SOURCE = 1 << 20
 _PREFIX = "gridsolve_game_"

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from gridsolve.core.size import Size, column_name, parse_square, square_name
+from gridsolve.core.text import plain
 from gridsolve.errors import BadInput
 from gridsolve.games.base import Array, Estimate, Game, Kernel, Layout, Read, Spec, Values, Words, refuse_first
-from gridsolve.games.size import Size, column_name, parse_square, plain, square_name
 from gridsolve.games.wythoff import golden
 from gridsolve.games.wythoff.golden import Piles
 from gridsolve.games.wythoff.tiles import SIDE, Tiling

@@ -3,8 +3,8 @@
 import re
 from math import isqrt
 
+from gridsolve.core.text import plain, quoted
 from gridsolve.errors import BadInput
-from gridsolve.games.size import plain, quoted
 
 Piles = tuple[int, int]
 

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gridsolve.compiled.bits import at, lowest_bit
+from gridsolve.compiled.jit import inline, kernel
 from gridsolve.games.base import Array, Kernel, Keys, Solution, Stored, Words
-from gridsolve.games.bits import at, lowest_bit
-from gridsolve.games.jit import inline, kernel
 from gridsolve.games.wythoff import golden
 from gridsolve.games.wythoff.tiles import Tile, Tiling
 

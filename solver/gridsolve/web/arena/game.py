@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from gridsolve.errors import BadInput
-from gridsolve.games.flats.rules import PLAYERS, Board
+from gridsolve.games.flats.board import PLAYERS, Board
 from gridsolve.games.notation import pair_names, split_moves
 from gridsolve.web.refusals import Refusal
 from gridsolve.web.tables import Grid

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Literal, get_args
 
 import gridsolve
-from gridsolve.games.flats.rules import Board
+from gridsolve.games.flats.board import Board
 from gridsolve.games.notation import Pair, pair_names
 from gridsolve.web.arena.game import Game
 from gridsolve.web.tables import Tables

@@ -1,7 +1,7 @@
 """A finished game held against the table."""
 
 import gridsolve
-from gridsolve.games.flats.rules import PLAYERS
+from gridsolve.games.flats.board import PLAYERS
 from gridsolve.web.arena.game import Game
 from gridsolve.web.arena.players import answers
 from gridsolve.web.arena.schemas import Accuracy, Review, ReviewedMove

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Query
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from gridsolve.core.size import Size, parse_size
 from gridsolve.errors import BadInput, NotSolved
-from gridsolve.games.flats.rules import PLAYERS, Board
-from gridsolve.games.size import Size, parse_size
+from gridsolve.games.flats.board import PLAYERS, Board
 from gridsolve.web.arena import schemas
 from gridsolve.web.arena.game import Game, Seat, token_hash
 from gridsolve.web.arena.players import BUILT_IN

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from gridsolve.games.size import plain
+from gridsolve.core.text import plain
 from gridsolve.web.arena.game import Reason, Status
 from gridsolve.web.arena.players import BUILT_IN, BuiltIn
 from gridsolve.web.limits import LONGEST_ARENA_SIDE, LONGEST_MOVE_SECONDS, LONGEST_NAME

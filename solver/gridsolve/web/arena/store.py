@@ -7,10 +7,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from gridsolve.core.size import parse_size
 from gridsolve.errors import Damaged, Unavailable
-from gridsolve.games.flats.rules import PLAYERS, Board
-from gridsolve.games.size import parse_size
-from gridsolve.tables.directory import holding, require_writable
+from gridsolve.games.flats.board import PLAYERS, Board
+from gridsolve.storage.directory import holding, require_writable
 from gridsolve.web.arena.game import Game, Seat
 
 FILE = "arena.sqlite"

@@ -5,15 +5,15 @@ from functools import partial
 
 import numpy as np
 
+from gridsolve.compiled.hashing import build_index
 from gridsolve.games.base import Array, Kernel, Keys, MissingState, Solution, Stored, Words, blocks_of
-from gridsolve.games.flats import straight_moves as moves
-from gridsolve.games.flats.encoding import SWITCH_BITS
-from gridsolve.games.flats.grid import TRANSPOSE, bits_of
-from gridsolve.games.flats.lanes import empty_values, first_rows, no_moves, with_room
-from gridsolve.games.flats.rules import FLATS, STEEPS
-from gridsolve.games.flats.straight import Straight
-from gridsolve.games.flats.straight_moves import FLATS_WORD, MARKS_WORD, NOTE, Target
-from gridsolve.games.hashing import build_index
+from gridsolve.games.flats.board import FLATS, STEEPS
+from gridsolve.games.flats.tables import straight_moves as moves
+from gridsolve.games.flats.tables.encoding import SWITCH_BITS
+from gridsolve.games.flats.tables.lanes import empty_values, first_rows, no_moves, with_room
+from gridsolve.games.flats.tables.partition import TRANSPOSE, bits_of
+from gridsolve.games.flats.tables.straight import Straight
+from gridsolve.games.flats.tables.straight_moves import FLATS_WORD, MARKS_WORD, NOTE, Target
 
 
 class StraightKernel(Kernel):
@@ -28,7 +28,7 @@ class StraightKernel(Kernel):
         entries[0] = self.root.classes[0], self.root.marks[0], self.grid.size.cells
         slots = build_index(entries, used, len(entries), SWITCH_BITS)
 
-        def pour(source: int, flats: Words, marks: Words) -> None:
+        def add_children(source: int, flats: Words, marks: Words) -> None:
             nonlocal entries, used, slots
             for mirror, to in self._targets(source, shard):
                 images = self._mirror(mirror, flats, marks)
@@ -38,15 +38,15 @@ class StraightKernel(Kernel):
                         if used + moves.BATCH_ROOM > len(entries):
                             entries = with_room(entries, used, len(entries) + 1)
                             slots = build_index(entries, used, len(entries), SWITCH_BITS)
-                        parent, used = moves.pour(*images, parent, side, to, slots, entries, used)
+                        parent, used = moves.add_children(*images, parent, side, to, slots, entries, used)
 
         for stored in parents:
-            pour(stored.shard, *stored.remember("words", partial(_both_words, stored)))
+            add_children(stored.shard, *stored.remember("words", partial(_both_words, stored)))
         levels = np.empty(0, np.int8)
         for in_play in range(self.grid.size.cells, 0, -1):
             levels = np.append(levels, entries[len(levels) : used, NOTE].astype(np.int8))
             if len(level := np.flatnonzero(levels == in_play)):
-                pour(shard, entries[level, FLATS_WORD], entries[level, MARKS_WORD])
+                add_children(shard, entries[level, FLATS_WORD], entries[level, MARKS_WORD])
 
         order = np.argsort(entries[:used, FLATS_WORD])
         flats, marks = entries[order, FLATS_WORD], entries[order, MARKS_WORD]

@@ -16,8 +16,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from gridsolve.core.size import Size
 from gridsolve.games.base import Array, Words
-from gridsolve.games.size import Size
 
 Bits = TypeVar("Bits", int, Words)
 MIRRORS = range(4)
@@ -51,7 +51,7 @@ def permute(table: Words, words: Words) -> Words:
     return moved
 
 
-class Grid:
+class Partition:
     def __init__(self, size: Size, key_dot_count: int = 0, transposing: bool = False) -> None:
         self.size = size
         self.mirrors = range(2 * TRANSPOSE) if transposing else MIRRORS

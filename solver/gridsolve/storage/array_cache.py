@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 Arrays = TypeVar("Arrays", bound=Sequence[NDArray[Any]])
 
 
-class Recent:
+class ArrayCache:
     """The least recently used go first. Threads may share it."""
 
     def __init__(self) -> None:

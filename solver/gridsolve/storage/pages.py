@@ -13,7 +13,7 @@ from typing import BinaryIO
 
 import xxhash
 
-from gridsolve.tables.blocks import BadRecord
+from gridsolve.storage.blocks import BadRecord
 
 _PAGE_HEAD = struct.Struct("<QxxHHH")  # number, flags, end of the node offsets, start of the nodes
 _META = struct.Struct("<IIQQ" + "IHH32xQ" * 2 + "QQ")
@@ -23,7 +23,7 @@ _BRANCH, _LEAF, _OVERFLOW, _META_PAGE, _BIG_DATA = 1, 2, 4, 8, 1
 _INTEGER_KEYS, _ONE_FILE = 0x08, 0x4000
 
 
-class Survey:
+class PageTree:
     """The tree pages of a file, and the offset and length of each record.
 
     With `salvage`, damaged branches are passed over and the rest is listed.

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from gridsolve.compiled.bits import at, popcount, shift_right
+from gridsolve.compiled.jit import inline, kernel
 from gridsolve.games.base import Array, Keys, Words
-from gridsolve.games.bits import at, popcount, shift_right
-from gridsolve.games.jit import inline, kernel
-from gridsolve.tables.blocks import ITEMS, KEYS_PER_BLOCK, ROWS_PER_BLOCK, BadRecord, Blocks, Buffer, join_blocks
+from gridsolve.storage.blocks import ITEMS, KEYS_PER_BLOCK, ROWS_PER_BLOCK, BadRecord, Blocks, Buffer, join_blocks
 
 _CARRY_BLOCK = 1 << 22
 

@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 
 from gridsolve.games.base import Array, Kernel, Keys, MissingState, Solution, Stored, Words
-from gridsolve.games.flats import articulated_moves as moves
-from gridsolve.games.flats.articulated import Articulated
-from gridsolve.games.flats.articulated_moves import CHILD, END, LINK_WORDS, START, Target
-from gridsolve.games.flats.grid import count
-from gridsolve.games.flats.lanes import empty_values, first_rows, mirror_all, no_moves, with_room
+from gridsolve.games.flats.tables import articulated_moves as moves
+from gridsolve.games.flats.tables.articulated import Articulated
+from gridsolve.games.flats.tables.articulated_moves import CHILD, END, LINK_WORDS, START, Target
+from gridsolve.games.flats.tables.lanes import empty_values, first_rows, mirror_all, no_moves, with_room
+from gridsolve.games.flats.tables.partition import count
 
 
 class ArticulatedKernel(Kernel):
@@ -29,7 +29,7 @@ class ArticulatedKernel(Kernel):
         if shard == self.root.shards[0]:
             self._link_forward(found, shard, found.seed(self.root.classes, self.root.marks), to)
         for in_play in range(self.grid.size.cells, -1, -1):
-            if (keys := found.pour(in_play)) is not None:
+            if (keys := found.add_children(in_play)) is not None:
                 self._link_forward(found, shard, keys, to)
         keys, self._spare.marks = found.keys(), found.marks
         left_in_play = np.unique(moves.exits(keys.classes, to)).tolist()
@@ -130,14 +130,14 @@ class _Found:
                 self.links.setdefault(level, []).append(by_level[start:end])
             start = end
 
-    def pour(self, in_play: int) -> Keys | None:
+    def add_children(self, in_play: int) -> Keys | None:
         """Find the blocks with this many dots in play. All their links are known, since moves take dots."""
         if in_play not in self.links:
             return None
         links = _by_child(_joined(self.links.pop(in_play)))
         classes, starts = [], [np.array([self.end])]
         while True:
-            new_classes, new_starts, done = moves.pour(links, self.marks, self.end, self.to)
+            new_classes, new_starts, done = moves.add_children(links, self.marks, self.end, self.to)
             classes.append(new_classes)
             starts.append(new_starts[1:])
             links, self.end = links[done:], int(new_starts[-1])

@@ -8,9 +8,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from gridsolve.core.size import Size
 from gridsolve.games.base import Array, Kernel, Words
-from gridsolve.games.flats.grid import Grid, count
-from gridsolve.games.size import Size
+from gridsolve.games.flats.tables.partition import Partition, count
 
 SWITCH_BITS = 3
 SWITCHES = 7
@@ -29,11 +29,11 @@ class States(NamedTuple):
 
 class Encoding(ABC):
     most_dots: int
-    grid: Grid
+    grid: Partition
 
     @staticmethod
     @abstractmethod
-    def grid_of(size: Size) -> Grid:
+    def grid_of(size: Size) -> Partition:
         """With its key dots. Each two more of those give about four times the shards."""
 
     @abstractmethod

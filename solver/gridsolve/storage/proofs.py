@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from gridsolve.tables import store
-from gridsolve.tables.store import Fields, Writer
-from gridsolve.tables.table import PROGRESS, SETTINGS
+from gridsolve.storage import lmdb_file
+from gridsolve.storage.lmdb_file import Fields, Writer
+from gridsolve.storage.table import PROGRESS, SETTINGS
 
 OUTCOME = b"outcome"
 _POSITION = b"N"
@@ -16,7 +16,7 @@ Node = tuple[int, int, bool, int]
 
 
 def proof_header(game: str, size: str, rules: int) -> Fields:
-    return {"format": store.FORMAT, "kind": "gridsolve proofs", "game": game, "size": size, "rules": rules}
+    return {"format": lmdb_file.FORMAT, "kind": "gridsolve proofs", "game": game, "size": size, "rules": rules}
 
 
 def proof_folder(shelf: Path, game: str, size: str) -> Path:

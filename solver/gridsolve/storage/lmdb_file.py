@@ -17,7 +17,7 @@ import lmdb
 import msgpack
 
 from gridsolve.errors import Unavailable
-from gridsolve.tables.blocks import BadRecord, Buffer, checksum, record_seed
+from gridsolve.storage.blocks import BadRecord, Buffer, checksum, record_seed
 
 FORMAT = 1
 FILE = "table.lmdb"

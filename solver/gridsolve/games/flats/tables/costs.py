@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from gridsolve.games.base import Estimate
-from gridsolve.games.flats.grid import MIRRORS, Grid
+from gridsolve.games.flats.tables.partition import MIRRORS, Partition
 
 
 class _Model(NamedTuple):
@@ -23,7 +23,7 @@ _STRAIGHT = _Model((0.6604, -0.4673, -0.4535, -0.5867), (2.0, 0.735), 1.9e-6, 1.
 _ARTICULATED = _Model((0.9015, -0.3420, -0.2982, -0.7424), (4.5, 0.62), 0.48e-6, 1.65, 2.5, 150)
 
 
-def estimate(grid: Grid, articulated: bool) -> Estimate:
+def estimate(grid: Partition, articulated: bool) -> Estimate:
     model, size = _ARTICULATED if articulated else _STRAIGHT, grid.size
     terms = size.cells, size.rows, size.cols, 1
     states = math.exp(sum(factor * term for factor, term in zip(model.growth, terms, strict=True)))

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from gridsolve.core.size import Size
 from gridsolve.errors import BadInput
 from gridsolve.games.notation import Pair, illegal_move, is_upright, pair_names, parse_pair, place_name, split_moves
-from gridsolve.games.size import Size
 
 FLATS, STEEPS = 0, 1
 PLAYERS = ("flats", "steeps")

@@ -11,16 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gridsolve.compiled.bits import at, lowest_bit, prefetch, shift_right
+from gridsolve.compiled.hashing import shift_for, slot_of
+from gridsolve.compiled.jit import inline, kernel
 from gridsolve.games.base import Array, Keys, Words
-from gridsolve.games.bits import at, lowest_bit, prefetch, shift_right
-from gridsolve.games.flats import articulated, grid
-from gridsolve.games.flats.encoding import SMALLEST_SWITCH, SWITCH_BITS, SWITCHES
-from gridsolve.games.flats.lanes import consider, finish, mirrored
-from gridsolve.games.flats.rules import FLATS, STEEPS
-from gridsolve.games.hashing import shift_for, slot_of
-from gridsolve.games.jit import inline, kernel
+from gridsolve.games.flats.board import FLATS, STEEPS
+from gridsolve.games.flats.tables import articulated, partition
+from gridsolve.games.flats.tables.encoding import SMALLEST_SWITCH, SWITCH_BITS, SWITCHES
+from gridsolve.games.flats.tables.lanes import consider, finish, mirrored
 
-_around = inline(grid.around)
+_around = inline(partition.around)
 _flats_marks = inline(articulated.flats_marks)
 
 # The words of a link. START and END bound the parent's block, and TIES are the mirrors that keep the child class.
@@ -182,7 +182,7 @@ def _longest_block(links: Words) -> int:
 
 
 @kernel
-def pour(links: Words, marks: Words, end: int, to: Target) -> tuple[Words, Words, int]:
+def add_children(links: Words, marks: Words, end: int, to: Target) -> tuple[Words, Words, int]:
     """Find the keys that links sorted by child lead to, and append them, unsorted, to `marks` at `end`.
 
     Stops when room runs out. Returns the new classes, the starts of their blocks, and the links done.

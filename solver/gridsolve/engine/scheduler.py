@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol
 from gridsolve.errors import Unavailable
 from gridsolve.games.base import Spec
 from gridsolve.runtime.base import Done, Lost, Runtime
-from gridsolve.tables import store
+from gridsolve.storage import lmdb_file
 
 _MOST_LOSSES = 8
 
@@ -49,7 +49,7 @@ def call_task(name: str, *arguments: Any) -> Any:
 def _call_on_stored(folder: Path, name: str, *arguments: Any) -> Any:
     """Like `call_task`, on a worker that sees the table."""
     *arguments_before, keys, _ = arguments
-    with store.reading(folder, being_written=True, readahead=True) as snapshot:
+    with lmdb_file.reading(folder, being_written=True, readahead=True) as snapshot:
         inputs = [bytes(snapshot.view(key)) for key in keys]
     return call_task(name, *arguments_before, keys, inputs)
 

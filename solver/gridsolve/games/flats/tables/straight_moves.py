@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gridsolve.compiled.bits import at, lowest_bit, popcount, shift_right
+from gridsolve.compiled.hashing import probe, slot_of, start_finding
+from gridsolve.compiled.jit import inline, kernel
 from gridsolve.games.base import Array, Words
-from gridsolve.games.bits import at, lowest_bit, popcount, shift_right
-from gridsolve.games.flats import straight
-from gridsolve.games.flats.encoding import SWITCH_BITS, SWITCHES
-from gridsolve.games.flats.grid import TRANSPOSE
-from gridsolve.games.flats.lanes import consider, finish, mirrored
-from gridsolve.games.flats.rules import FLATS, STEEPS
-from gridsolve.games.hashing import probe, slot_of, start_finding
-from gridsolve.games.jit import inline, kernel
+from gridsolve.games.flats.board import FLATS, STEEPS
+from gridsolve.games.flats.tables import straight
+from gridsolve.games.flats.tables.encoding import SWITCH_BITS, SWITCHES
+from gridsolve.games.flats.tables.lanes import consider, finish, mirrored
+from gridsolve.games.flats.tables.partition import TRANSPOSE
 
 _settle = inline(straight.settle)
 
@@ -221,7 +221,7 @@ def _note_exits(shards: Words, count: int, exits: Words) -> None:
 
 
 @kernel
-def pour(
+def add_children(
     flats: Words, marks: Words, parent: int, side: int, to: Target, slots: Array, entries: Words, used: int
 ) -> tuple[int, int]:
     """Add the children of one side's moves to the entries, while there is room.

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from gridsolve.runtime.machine import format_bytes
+from gridsolve.core.amounts import format_bytes
 
 if TYPE_CHECKING:
     import gridsolve
@@ -168,7 +168,7 @@ def outcomes(found: Sequence[gridsolve.Outcome]) -> str:
 
 
 def safe_squares(table: gridsolve.Table, pairs: Sequence[tuple[int, int]], most: int, grundy: bool) -> str:
-    from gridsolve.games.size import Size, parse_size, square_name
+    from gridsolve.core.size import Size, parse_size, square_name
     from gridsolve.games.wythoff.game import draw_squares
 
     size, lady = parse_size(table.size), table.game == "lady"

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 
-from gridsolve.games.cache import cache_root
+from gridsolve.compiled.cache import cache_root
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gridsolve.tables import store
-from gridsolve.tables.blocks import (
+from gridsolve.storage import lmdb_file
+from gridsolve.storage.array_cache import ArrayCache
+from gridsolve.storage.blocks import (
     FIRST_CLASS,
     FIRST_MARKS,
     FIRST_ROW,
@@ -21,9 +22,8 @@ from gridsolve.tables.blocks import (
     Words,
     record_seed,
 )
-from gridsolve.tables.pages import Survey, hash_pages
-from gridsolve.tables.recent import Recent
-from gridsolve.tables.store import FILE, Fields, Snapshot
+from gridsolve.storage.lmdb_file import FILE, Fields, Snapshot
+from gridsolve.storage.pages import PageTree, hash_pages
 
 SEAL = "seal"
 SETTINGS, PROGRESS, SUMMARY = b"settings", b"progress", b"summary"
@@ -55,17 +55,17 @@ def blocks_of(snapshot: Snapshot, kind: bytes, shard: int) -> Blocks:
 
 def seal(folder: Path) -> None:
     """Record the length of the file and a hash of its tree. The table is never written again."""
-    survey = Survey(folder / FILE)
+    survey = PageTree(folder / FILE)
     with (folder / FILE).open("rb") as file:
         fields = {
-            "format": store.FORMAT,
+            "format": lmdb_file.FORMAT,
             "bytes": os.fstat(file.fileno()).st_size,
             "page_size": survey.page_size,
             "pages": survey.pages,
             "hash": hash_pages(file, survey.page_size, survey.pages),
         }
-    with store.replacing(folder / SEAL) as draft:
-        draft.write_bytes(store.pack(0, SEAL.encode(), fields))
+    with lmdb_file.replacing(folder / SEAL) as draft:
+        draft.write_bytes(lmdb_file.pack(0, SEAL.encode(), fields))
     (folder / f"{FILE}-lock").unlink(missing_ok=True)
 
 
@@ -75,16 +75,16 @@ class SealedTable:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._checked: object = None
-        self._recent = Recent()
+        self._recent = ArrayCache()
         self._check_seal()
-        with store.reading(folder) as snapshot:
+        with lmdb_file.reading(folder) as snapshot:
             self.header, self.seed = snapshot.header, snapshot.seed
             self.summary, self.settings = snapshot.fields(SUMMARY), snapshot.fields(SETTINGS)
 
     @contextmanager
     def snapshot(self, readahead: bool = False) -> Iterator[Snapshot]:
         self._check_seal()
-        with store.reading(self.folder, readahead=readahead) as snapshot:
+        with lmdb_file.reading(self.folder, readahead=readahead) as snapshot:
             if snapshot.seed != self.seed:
                 raise BadRecord("it was replaced by another table")
             yield snapshot
@@ -139,8 +139,8 @@ class SealedTable:
             version = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
             if version == self._checked:
                 return
-            fields = store.unpack(0, SEAL.encode(), (self.folder / SEAL).read_bytes())
-            store.check_format(fields)
+            fields = lmdb_file.unpack(0, SEAL.encode(), (self.folder / SEAL).read_bytes())
+            lmdb_file.check_format(fields)
             if status.st_size != fields["bytes"]:
                 raise BadRecord(f"its file has {status.st_size:,} bytes instead of {fields['bytes']:,}")
             with (self.folder / FILE).open("rb") as file:

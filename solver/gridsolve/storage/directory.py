@@ -16,10 +16,10 @@ from pathlib import Path
 import platformdirs
 
 from gridsolve.errors import BadInput, Unavailable
-from gridsolve.tables import store
-from gridsolve.tables.blocks import BadRecord
-from gridsolve.tables.pages import Survey
-from gridsolve.tables.store import FILE, Fields, Snapshot, Writer
+from gridsolve.storage import lmdb_file
+from gridsolve.storage.blocks import BadRecord
+from gridsolve.storage.lmdb_file import FILE, Fields, Snapshot, Writer
+from gridsolve.storage.pages import PageTree
 
 PathLike = str | os.PathLike[str]
 
@@ -136,13 +136,13 @@ class DataDirectory:
         """A running writer has checked the pages itself, and they move as it writes."""
         try:
             if not self.is_busy(folder):
-                Survey(folder / FILE)
+                PageTree(folder / FILE)
         except (FileNotFoundError, IsADirectoryError):
             raise BadRecord(f"{FILE} is missing") from None
         except BadRecord:
             if not self.is_busy(folder):
                 raise
-        with store.reading(folder, being_written=True) as snapshot:
+        with lmdb_file.reading(folder, being_written=True) as snapshot:
             yield snapshot
 
     @contextmanager
@@ -157,16 +157,16 @@ class DataDirectory:
         with self.scratch() as scratch, explaining_writes(self.path):
             draft = scratch / "new"
             draft.mkdir()
-            with store.writing(draft, header) as writer:
+            with lmdb_file.writing(draft, header) as writer:
                 yield writer
             if then:
                 then(draft)
-            store.sync_folder(draft)
+            lmdb_file.sync_folder(draft)
             folder.parent.mkdir(exist_ok=True)
             if folder.exists():
                 folder.rename(scratch / "old")
             draft.rename(folder)
-            store.sync_folder(folder.parent)
+            lmdb_file.sync_folder(folder.parent)
 
     def delete(self, folder: Path) -> None:
         with self.locked(folder), explaining_writes(self.path):

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from gridsolve.core.amounts import format_bytes
 from gridsolve.errors import BadInput, Damaged, NotSolved
 from gridsolve.games.base import Game
 from gridsolve.games.registry import FLATS_AND_STEEPS, GameFile, open_game, source_hash
-from gridsolve.runtime.machine import format_bytes
-from gridsolve.tables import store
-from gridsolve.tables.blocks import BadRecord
-from gridsolve.tables.directory import DataDirectory
-from gridsolve.tables.pages import Survey
-from gridsolve.tables.store import FILE, Fields, NewerFormat
-from gridsolve.tables.table import PROGRESS, SEAL, SETTINGS, SealedTable
+from gridsolve.storage import lmdb_file
+from gridsolve.storage.blocks import BadRecord
+from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.lmdb_file import FILE, Fields, NewerFormat
+from gridsolve.storage.pages import PageTree
+from gridsolve.storage.table import PROGRESS, SEAL, SETTINGS, SealedTable
 
 _HUGE_STATES = 1e10
 
@@ -47,7 +47,7 @@ class Status:
 def header_of(game: Game[Any]) -> Fields:
     spec, layout = game.table_spec, game.layout
     return {
-        "format": store.FORMAT,
+        "format": lmdb_file.FORMAT,
         "kind": "gridsolve table",
         "game": spec.name,
         "size": spec.size,
@@ -68,7 +68,7 @@ def folder_bytes(folder: Path) -> int:
         return 0
 
 
-class Place:
+class TableLocation:
     """Where one game's table lies, or would."""
 
     def __init__(self, data: DataDirectory, game: Game[Any]) -> None:
@@ -128,7 +128,7 @@ class Place:
         """For the holder of the lock, before LMDB may open a table that is not sealed."""
         if not (self.folder / FILE).is_file():
             raise BadRecord(f"{FILE} is missing")
-        Survey(self.folder / FILE)
+        PageTree(self.folder / FILE)
         self.unfinished()
 
     def _not_solved(self) -> NotSolved:
@@ -178,11 +178,11 @@ def status_of(data: DataDirectory, folder: Path) -> Status:
     return status
 
 
-def place_of(data: DataDirectory, folder: Path) -> Place:
+def place_of(data: DataDirectory, folder: Path) -> TableLocation:
     """The place of a stored table, whichever game it is of."""
     name, size, *options = [*folder.name.split("-"), ""]
     if set(options) <= {"grundy", ""}:
-        return Place(data, open_game(name, size, "grundy" in options))
+        return TableLocation(data, open_game(name, size, "grundy" in options))
     try:
         if (folder / SEAL).exists():
             table = SealedTable(folder)
@@ -195,4 +195,4 @@ def place_of(data: DataDirectory, folder: Path) -> Place:
     file = GameFile.read(settings["file"]) if Path(settings.get("file") or "").is_file() else None
     if file is None or source_hash(file.source) != header["source"]:
         raise NotSolved(f"{folder.name} is of a game file that has since moved or changed: {settings.get('file')}.")
-    return Place(data, open_game(settings["file"], size))
+    return TableLocation(data, open_game(settings["file"], size))

@@ -11,10 +11,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from gridsolve.core.size import Size
 from gridsolve.games.base import Array, Kernel, Words
-from gridsolve.games.flats.encoding import SWITCH_BITS, SWITCHES, Encoding, States, odd_switches
-from gridsolve.games.flats.grid import Bits, Grid, count, mask_of, permute
-from gridsolve.games.size import Size
+from gridsolve.games.flats.tables.encoding import SWITCH_BITS, SWITCHES, Encoding, States, odd_switches
+from gridsolve.games.flats.tables.partition import Bits, Partition, count, mask_of, permute
 
 
 def flats_marks(dots: Bits) -> Bits:
@@ -36,8 +36,8 @@ class Articulated(Encoding):
         self._by_degree = [mask_of(np.flatnonzero(self.degrees == degree).tolist()) for degree in range(5)]
 
     @staticmethod
-    def grid_of(size: Size) -> Grid:
-        return Grid(size, min(24, max(4, size.cells - 13)))
+    def grid_of(size: Size) -> Partition:
+        return Partition(size, min(24, max(4, size.cells - 13)))
 
     def encode(self, flats_dots: Words, steeps_dots: Words, compensation: Words) -> States:
         grid = self.grid
@@ -55,7 +55,7 @@ class Articulated(Encoding):
         return States(shards, classes, marks | odd_switches(twos, threes, fours), banked, transposed)
 
     def kernel(self) -> Kernel:
-        from gridsolve.games.flats.articulated_kernel import ArticulatedKernel
+        from gridsolve.games.flats.tables.articulated_kernel import ArticulatedKernel
 
         return ArticulatedKernel(self)
 

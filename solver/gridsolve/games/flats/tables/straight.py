@@ -11,10 +11,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from gridsolve.core.size import Size
 from gridsolve.games.base import Array, Kernel, Words
-from gridsolve.games.flats.encoding import SWITCH_BITS, SWITCHES, Encoding, States, odd_switches
-from gridsolve.games.flats.grid import TRANSPOSE, Bits, Grid, count, permute
-from gridsolve.games.size import Size
+from gridsolve.games.flats.tables.encoding import SWITCH_BITS, SWITCHES, Encoding, States, odd_switches
+from gridsolve.games.flats.tables.partition import TRANSPOSE, Bits, Partition, count, permute
 
 
 def settle(flats: Bits, steeps: Bits, cols: int) -> tuple[Bits, Bits, Bits, Bits, Bits, Bits, Bits]:
@@ -61,8 +61,8 @@ class Straight(Encoding):
         )
 
     @staticmethod
-    def grid_of(size: Size) -> Grid:
-        return Grid(size, min(24, max(4, (size.cells - 18) * 2 // 3)), transposing=size.rows == size.cols)
+    def grid_of(size: Size) -> Partition:
+        return Partition(size, min(24, max(4, (size.cells - 18) * 2 // 3)), transposing=size.rows == size.cols)
 
     def encode(self, flats_dots: Words, steeps_dots: Words, compensation: Words) -> States:
         grid, cols = self.grid, self.grid.cols
@@ -80,7 +80,7 @@ class Straight(Encoding):
         return States(shards, classes, marks << SWITCH_BITS | odd_switches(twos, threes, fours), banked, transposed)
 
     def kernel(self) -> Kernel:
-        from gridsolve.games.flats.straight_kernel import StraightKernel
+        from gridsolve.games.flats.tables.straight_kernel import StraightKernel
 
         return StraightKernel(self)
 

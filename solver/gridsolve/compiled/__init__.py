@@ -1,0 +1,1 @@
+"""What all compiled code shares: Numba's options and cache, machine instructions, and hashing."""

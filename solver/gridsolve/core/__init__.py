@@ -1,0 +1,1 @@
+"""Plain data and the contracts between the layers. Nothing here loads Numba, LMDB or Ray."""

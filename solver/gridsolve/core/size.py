@@ -1,0 +1,55 @@
+"""Grid sizes and the names of squares."""
+
+import re
+from typing import NamedTuple
+
+from gridsolve.core.text import plain, quoted
+from gridsolve.errors import BadInput
+
+
+class Size(NamedTuple):
+    rows: int
+    cols: int
+
+    def __str__(self) -> str:
+        return f"{self.rows}x{self.cols}"
+
+    @property
+    def cells(self) -> int:
+        return self.rows * self.cols
+
+
+def parse_size(text: str) -> Size:
+    """Read `4x5`, `4X5`, `4×5`, or `4` for 4x4."""
+    match = re.fullmatch(r"([0-9]{1,12})(?:\s*[x×]\s*([0-9]{1,12}))?", plain(text))
+    if not match:
+        raise BadInput(f"{quoted(text)} is not a size. Give rows by columns, such as 4x5, or 4 for 4x4.")
+    size = Size(int(match[1]), int(match[2] or match[1]))
+    if not size.cells:
+        raise BadInput(f"The size {size} is empty. A grid needs at least one row and one column.")
+    return size
+
+
+def column_name(col: int) -> str:
+    """0 is `a`, 25 is `z`, 26 is `aa`."""
+    rest, letter = divmod(col, 26)
+    return (column_name(rest - 1) if rest else "") + chr(ord("a") + letter)
+
+
+def square_name(row: int, col: int) -> str:
+    """Rows count from the bottom and columns from the left, both from 0: (0, 0) is `a1`."""
+    return f"{column_name(col)}{row + 1}"
+
+
+def parse_square(text: str, size: Size) -> tuple[int, int]:
+    """The row and column of a lower-case name such as `b3`."""
+    match = re.fullmatch(r"([a-z]{1,6})([0-9]{1,9})", text)
+    if not match:
+        raise BadInput(f"{quoted(text)} is not a letter and a number, such as b2")
+    col = -1
+    for letter in match[1]:
+        col = (col + 1) * 26 + ord(letter) - ord("a")
+    row = int(match[2]) - 1
+    if not (0 <= row < size.rows and col < size.cols):
+        raise BadInput(f"{text} is off the grid, which runs from a1 to {square_name(size.rows - 1, size.cols - 1)}")
+    return row, col

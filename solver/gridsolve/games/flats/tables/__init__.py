@@ -1,0 +1,1 @@
+"""The encodings and kernels of the full tables of Straight and Articulated."""

@@ -1,1 +1,0 @@
-"""The LMDB format for tables and proofs. Reading needs neither Ray nor Numba."""
