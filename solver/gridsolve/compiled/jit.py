@@ -1,69 +1,128 @@
 """The one place that sets Numba's options and keeps its cache sound."""
 
-import fcntl
 import functools
 import hashlib
+import os
+import pickle
+import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from filelock import FileLock
+from numba.core import caching, compiler, serialize
 
 from gridsolve.compiled.cache import cache_root
+from gridsolve.compiled.fingerprint import fingerprint
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_SHARED_SOURCES = [Path(__file__).with_name(name) for name in ("jit.py", "bits.py", "hashing.py")]
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_CHECKSUM_BYTES = 32
 _compiling = threading.RLock()
-_locked: set[Path] = set()
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function on its first call, cache it on disk, and let it run without the GIL."""
-    folder = _cache_folder(Path(function.__code__.co_filename))
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-    try:
-        dispatcher = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
-    finally:
-        numba.config.CACHE_DIR = usual
-    dispatcher.compile = _alone_in(folder)(dispatcher.compile)
+    """Compile a function on its first call, cache it on disk, and let it run without the GIL.
+
+    It may be a closure over constants and other compiled functions, which is how one source serves several games.
+    """
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher._cache = cache = _KernelCache(function)
+    dispatcher.compile = cache.locked()(dispatcher.compile)
     return cast(Function, dispatcher)
 
 
 def inline(function: Function) -> Function:
-    """A small helper that is compiled into the kernels that call it. It cannot make or return arrays.
+    """A small helper that is compiled into the kernels that call it. Python cannot call it.
 
-    In return it does not count references to the arrays that it is given, which would cost more than its work.
+    It cannot make or return arrays. In return it does not count references to those that it is given, which
+    would cost more than its work.
     """
-    return cast(Function, numba.njit(forceinline=True, _nrt=False, error_model="numpy")(function))
+    dispatcher = numba.njit(forceinline=True, _nrt=False, no_cpython_wrapper=True, **_OPTIONS)(function)
+    dispatcher._compile_for_args = _refuse_call  # without a wrapper, the call would crash
+    return cast(Function, dispatcher)
+
+
+def _refuse_call(*arguments: object) -> None:
+    raise TypeError("An inline function is for kernels. From Python, call `kernel(function.py_func)`.")
 
 
 @functools.cache
-def _cache_folder(source: Path) -> Path:
-    # Numba misses a changed callee in another file, so the name covers every file that may hold one.
-    ours = source.is_relative_to(Path(__file__).parents[1])
-    neighbours = sorted(source.parent.glob("*.py")) if ours else [source]
-    digest = hashlib.sha256(numba.__version__.encode())
-    for path in _SHARED_SOURCES + neighbours:
-        digest.update(path.read_bytes())
-    folder = cache_root() / f"kernels-{digest.hexdigest()[:16]}"
-    folder.mkdir(exist_ok=True)
-    return folder
+def _folder() -> Path:
+    """Named after all that a fingerprint cannot see: the compiler, its options, and our own types and operators."""
+    digest = hashlib.sha256(f"{numba.__version__} {sys.version} {numba.config.BOUNDSCHECK} {os.getuid()}".encode())
+    for name in ("jit.py", "wide.py"):
+        with suppress(FileNotFoundError):
+            digest.update(Path(__file__).with_name(name).read_bytes())
+    return cache_root() / f"kernels-{digest.hexdigest()[:16]}"
 
 
-@contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
-    """Numba's cache has no lock between processes. With this one, the first compiles and the rest load."""
-    with _compiling:
-        if folder in _locked:
+class _CheckedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
+    """A file that is cut or altered counts as absent, so its kernel is compiled again."""
+
+    def _load_index(self) -> Any:
+        try:
+            return super()._load_index()
+        except Exception:  # unpickling can raise anything
+            return {}
+
+    def _save_data(self, name: str, data: Any) -> None:
+        body = serialize.dumps(data)
+        with self._open_for_write(self._data_path(name)) as file:
+            file.write(hashlib.sha256(body).digest() + body)
+
+    def _load_data(self, name: str) -> Any:
+        stored = Path(self._data_path(name)).read_bytes()
+        checksum, body = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+        return pickle.loads(body) if hashlib.sha256(body).digest() == checksum else None
+
+
+class _KernelCache(caching.NullCache):  # type: ignore[misc]
+    """Files are named by the kernel's fingerprint, so they serve any copy of the same code."""
+
+    def __init__(self, function: Any) -> None:
+        self._function = function
+
+    @functools.cached_property
+    def _name(self) -> str:
+        return f"{self._function.__name__}-{fingerprint(self._function)}"
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Numba's cache has no lock between processes. With this one, the first compiles and the rest load."""
+        with _compiling, ExitStack() as stack:
+            lock = _folder() / f"{self._name}.lock"
+            with suppress(OSError):  # a cache that cannot be written only costs time
+                _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+                stack.enter_context(FileLock(lock, is_singleton=True))
             yield
-            return
-        with (folder / "lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            _locked.add(folder)
-            try:
-                yield
-            finally:
-                _locked.discard(folder)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        key = _key(signature, context.codegen())
+        stored = self._files().load(key)
+        return compiler.CompileResult._rebuild(context, *stored[1]) if stored and stored[0] == key else None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if not compiled.library.has_dynamic_globals:
+            key = _key(signature, compiled.codegen)
+            with suppress(OSError):
+                self._files().save(key, (key, compiled._reduce()))
+
+    def _files(self) -> _CheckedFiles:
+        return _CheckedFiles(str(_folder()), self._name, source_stamp=None)
+
+
+def _key(signature: Any, codegen: Any) -> str:
+    return repr((_layout(signature), codegen.magic_tuple()))
+
+
+def _layout(kind: Any) -> Any:
+    """A type as plain data. A named tuple's own name leaves out the order of its fields."""
+    if isinstance(kind, tuple | numba.types.BaseTuple):
+        return str(getattr(kind, "instance_class", "")), getattr(kind, "fields", ()), [_layout(one) for one in kind]
+    return str(kind)

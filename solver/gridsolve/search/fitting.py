@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
+from gridsolve.compiled.jit import kernel
 from gridsolve.search.dots import Dots, settle
 from gridsolve.search.estimate import features
 from gridsolve.search.machine import Machine
@@ -15,6 +16,7 @@ from gridsolve.search.stack import OPTIONS, PARENT, POT, ROOT, TOP
 from gridsolve.search.state import State, make_grid
 from gridsolve.search.weights import POINT, Weights, weights_for
 
+_features = kernel(features.py_func)  # type: ignore[attr-defined]
 Floats = NDArray[np.float64]
 
 _SIDES = {False: (7, 8), True: (6, 7)}
@@ -48,7 +50,7 @@ def _states_met(machine: Machine, chance: random.Random) -> Iterator[tuple[State
 
 def _measure(judge: Machine, state: State, pot: int, weights: Weights, slack: int) -> list[int]:
     """A state's features, its exact share, the slack, and the nodes that refute so much more than that."""
-    counts = features(judge.grid, state, pot)
+    counts = _features(judge.grid, state, pot)
     guess = int(np.dot(counts, weights.share))
     share = guess // POINT
     while judge.can_take(state, share + 1, guess):
