@@ -29,3 +29,15 @@ class Unavailable(GridsolveError):
     """Disk or memory ran out, a cluster or source is unreachable, or a table is busy."""
 
     exit_code = 5
+
+
+class CannotAccess(BadInput):
+    """A file or a folder cannot be read or written, or lies on a kind of disk that will not do."""
+
+
+class BadRecord(Exception):
+    """A record fails its checksum or is missing. Whoever knows the table turns this into `Damaged`."""
+
+
+class MissingState(BadRecord):
+    """A table lacks a state that was asked for, or that a move leads to."""

@@ -1,7 +1,8 @@
-"""What people type, made plain for parsing and safe for messages."""
+"""What people type, made plain for parsing, and small pieces of what they read."""
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 
 def plain(text: str) -> str:
@@ -16,3 +17,17 @@ def plain(text: str) -> str:
 def quoted(text: str) -> str:
     """A user's text, short and harmless enough for a message."""
     return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun if number == 1 else 'plies' if noun == 'ply' else noun + 's'}"
+
+
+def signed(number: int) -> str:
+    return f"{number:+}" if number else "0"
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    """Rows of cells as columns of text."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

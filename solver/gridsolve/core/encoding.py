@@ -1,0 +1,146 @@
+"""How the positions of a game become the rows of a table: keys, shards, and the kernel that fills them."""
+
+import enum
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gridsolve.core.arrays import Array, Words
+from gridsolve.core.ids import WHOLE, Scope
+from gridsolve.core.kernel import Kernel, SparseKernel
+from gridsolve.core.ruleset import Position, Ruleset
+
+Read = Callable[[Words, Words, Words], list[Array]]
+"""Takes the shard, class and marks of some states, and gives their stored columns. Raises MissingState."""
+
+
+class TableReader(Protocol):
+    """A finished table."""
+
+    def read(self, shards: Words, classes: Words, marks: Words) -> list[Array]: ...
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The shape of a table's rows."""
+
+    columns: tuple[tuple[str, str], ...]
+    """The name and NumPy type of each stored column."""
+    key_words: int
+    """2 for a class and marks, 1 for marks alone, 0 for a dense table, whose marks are row numbers."""
+    subset_bits: int = 0
+    """A key stands for one state for each subset of this many low bits of its marks."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What a table will cost, from a model or a sample."""
+
+    states: float
+    task_bytes: float
+    """The memory that the largest shard takes to solve."""
+    cpu_seconds: float
+    table_bytes: float
+    export_bytes: float
+    parallel_tasks: float
+    """How many workers the shards can keep busy."""
+    kept_bytes_per_state: float = 4
+    """What is worth keeping between tasks. A fifth of the unpacked table holds most of what they read again."""
+    uncertainty: float = 2
+    """The true figures may be this many times larger, or smaller."""
+
+
+class Coverage(enum.Enum):
+    """Whether a table has a position."""
+
+    CERTAIN = enum.auto()
+    """Then a state that is missing is damage."""
+    POSSIBLE = enum.auto()
+    """Only a lookup can tell, as with a diagram. A state that is there has the right value."""
+    NONE = enum.auto()
+
+
+class Encoding(ABC, Generic[Position]):
+    """Making one is cheap, even past its limit, so that `plan` can estimate any grid."""
+
+    rules: Ruleset[Position]
+    layout: Layout
+    version = 1
+    """A change of keys, shards or columns needs a new one, and the old must stay readable."""
+    scope: Scope = WHOLE
+    past_limit: str | None = None
+    """Why this table cannot be built, if it cannot."""
+
+    # Reading
+
+    @abstractmethod
+    def values(self, positions: Sequence[Position], read: Read) -> Words:
+        """A row for each position, with the columns of the game's value kind."""
+
+    def values_of_texts(self, texts: Sequence[str], read: Read) -> tuple[Words, Words]:
+        """The same with each position's mover, for an encoding that can parse many at once."""
+        positions = [self.rules.parse_numbered(index, text) for index, text in enumerate(texts)]
+        return self.values(positions, read), np.array([*map(self.rules.mover, positions)], np.int64)
+
+    def coverage(self, position: Position) -> Coverage:
+        return Coverage.CERTAIN
+
+    # Solving
+
+    @abstractmethod
+    def first_shards(self) -> list[int]:
+        """The shards of the roots. A dense encoding lists every shard."""
+
+    @abstractmethod
+    def layer(self, shard: int) -> int:
+        """Moves lead to the same shard or to a higher layer."""
+
+    def rank(self, shard: int) -> int:
+        """An order in which moves lead upward, and shards that need the same others lie close."""
+        return shard
+
+    @abstractmethod
+    def kernel(self) -> Kernel:
+        """The first call loads Numba."""
+
+    @abstractmethod
+    def estimate(self) -> Estimate: ...
+
+    # The `states` dataset
+
+    @abstractmethod
+    def name_keys(self, shard: int, classes: Words, marks: Words) -> dict[str, Array]:
+        """The key columns."""
+
+    @abstractmethod
+    def pack_keys(self, shard: int, columns: Mapping[str, Array]) -> tuple[Words, Words]:
+        """The inverse of `name_keys`."""
+
+
+class SparseEncoding(Encoding[Position]):
+    """Its states are discovered by playing forward, and stored as keys."""
+
+    @abstractmethod
+    def may_lead(self, parents: Words, children: Words) -> NDArray[np.bool_]:
+        """Whether some number of moves may lead from a shard to another. Broadcasts."""
+
+    @abstractmethod
+    def kernel(self) -> SparseKernel: ...
+
+
+class DenseEncoding(Encoding[Position]):
+    """Every row number is a state, so there is nothing to discover and no key to store."""
+
+    @abstractmethod
+    def needs(self, shard: int) -> list[int]:
+        """The shards whose carry a shard needs."""
+
+    @abstractmethod
+    def rows(self, shard: int) -> int: ...
+
+
+AnyEncoding = Encoding[Any]

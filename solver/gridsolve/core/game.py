@@ -1,0 +1,81 @@
+"""The entry of a game: all that the rest of gridsolve knows of it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Generic, Protocol
+
+from gridsolve.core.encoding import Encoding, TableReader
+from gridsolve.core.ids import WHOLE, GameId, Scope, TableId
+from gridsolve.core.ruleset import Position, Ruleset
+from gridsolve.core.source import Source
+from gridsolve.core.view import BoardView
+from gridsolve.errors import BadInput
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class SafeSquares(Protocol):
+    """The table of a game of two piles, seen as a whole."""
+
+    def pairs(self) -> list[tuple[int, int]]:
+        """The piles from which the player to move loses, the smaller first."""
+
+    def text(self, most_pairs: int, grundy: bool) -> str: ...
+    def figure(self, grundy: bool) -> "Figure": ...
+
+
+class Game(ABC, Generic[Position]):
+    """One size of one game. Making one loads no Numba, and refuses a size or an option that it does not have."""
+
+    id: GameId
+    """With the size as it is always written."""
+    rules: Ruleset[Position]
+    view: BoardView[Position]
+    can_prove = False
+    """Whether `gridsolve prove` takes it."""
+
+    @abstractmethod
+    def __init__(self, id: GameId) -> None: ...
+
+    @abstractmethod
+    def encodings(self, scope: Scope = WHOLE) -> Sequence[Encoding[Position]]:
+        """The first is for new tables, and the others read older ones. Raises BadInput if the scope has none."""
+
+    def sources(self, memory_bytes: int) -> list[Source[Position]]:
+        """The ways to answer without a table of the user's, the cheapest first."""
+        return []
+
+    @classmethod
+    def table_name(cls, name: str) -> str:
+        """The game whose tables answer for this one."""
+        return name
+
+    @classmethod
+    def size_for(cls, text: str) -> str | None:
+        """If a text is a position that means the same on every size, the least size that has it."""
+        return None
+
+    def safe_squares(self, table: TableReader) -> SafeSquares | None:
+        return None
+
+    def check_fast_paths(self, positions: Sequence[Position]) -> None:  # noqa: B027 (only users' games have any)
+        """Raise BadInput if a user's fast code disagrees with their plain code."""
+
+    def table_id(self, encoding: Encoding[Position]) -> TableId:
+        name, size, options, file = self.id
+        versions = self.rules.version, encoding.version
+        return TableId(self.table_name(name), size, options, encoding.scope, file and file.digest, *versions)
+
+    def refuse_options(self, id: GameId, allowed: Sequence[str] = ()) -> None:
+        for option in id.options:
+            if option not in allowed:
+                raise BadInput(f"--{option} does not apply to {id.name}.")
+
+    def refuse_scope(self, scope: Scope, allowed: Sequence[str] = ()) -> None:
+        for name, value in vars(scope).items():
+            if value is not None and name not in allowed:
+                raise BadInput(f"--{name} does not apply to {self.id.name}.")
+
+
+AnyGame = Game[Any]

@@ -1,0 +1,61 @@
+"""What a worker asks of an encoding: to discover one shard, and to solve one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from gridsolve.core.arrays import Array, Words
+
+Arrays = TypeVar("Arrays", bound=Sequence[Array])
+
+
+class Keys(NamedTuple):
+    """The keys of a shard, sorted. Class i has the block `marks[starts[i]:starts[i + 1]]`."""
+
+    classes: Words
+    starts: Words
+    marks: Words
+
+
+def group_keys(classes: Words, marks: Words) -> Keys:
+    """Group sorted keys by class."""
+    starts = np.flatnonzero(np.diff(classes, prepend=-1))
+    return Keys(classes[starts], np.append(starts, len(marks)), marks)
+
+
+class Stored(Protocol):
+    """Another shard, unpacked only when asked, so that a task holds few at a time."""
+
+    shard: int
+
+    def keys(self) -> Keys: ...
+    def values(self) -> list[Array]: ...
+    def carry(self) -> Array: ...
+    def remember(self, name: str, make: Callable[[], Arrays]) -> Arrays:
+        """Keep what is made from this shard for the next tasks, as far as the memory budget allows."""
+
+
+class Solution(NamedTuple):
+    values: list[Array]
+    carry: Array | None = None
+    """What a dense shard hands to those that need it, in place of its values."""
+
+
+class Kernel(ABC):
+    """Solves one shard at a time. Each method is pure, so a task may run twice."""
+
+    @abstractmethod
+    def solve(self, shard: int, keys: Keys | None, needs: Sequence[Stored]) -> Solution:
+        """The values of a shard, from those that it needs. Raises MissingState if they lack a child."""
+
+    def contradictions(self, shard: int, values: list[Array]) -> int:
+        """How many values break a theorem about the game."""
+        return 0
+
+
+class SparseKernel(Kernel):
+    @abstractmethod
+    def discover(self, shard: int, parents: Sequence[Stored]) -> tuple[Keys, list[int]]:
+        """The reachable states of a shard, and the other shards that their moves lead to."""

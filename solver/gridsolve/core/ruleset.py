@@ -1,0 +1,73 @@
+"""The rules of a game: positions and moves, with no thought of tables. All else is checked against them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator
+from random import Random
+from typing import Generic, TypeVar
+
+from gridsolve.core.values import Value, ValueKind
+from gridsolve.errors import BadInput
+
+Position = TypeVar("Position")
+
+
+class Ruleset(ABC, Generic[Position]):
+    title: str
+    kind: ValueKind
+    version = 1
+    """Tables record it, and only a change to the rules raises it."""
+    starters: tuple[str, ...] = ()
+    """The players who may begin, where the rules leave that open."""
+
+    @property
+    def players(self) -> tuple[str, ...]:
+        return self.kind.players
+
+    @abstractmethod
+    def parse(self, text: str, first: str | None = None) -> Position:
+        """Read a position, or raise BadInput. No text is the start. `first` is one of `starters`."""
+
+    @abstractmethod
+    def format(self, position: Position) -> str: ...
+
+    @abstractmethod
+    def moves(self, position: Position) -> list[tuple[str, Position]]:
+        """Each legal move's name with the position after it, in board order. None once the game is over."""
+
+    @abstractmethod
+    def final_value(self, position: Position) -> Value:
+        """Of a position that has no moves."""
+
+    @abstractmethod
+    def identity(self, position: Position) -> Hashable:
+        """Equal for positions that differ only in the order of the moves that led to them."""
+
+    def mover(self, position: Position) -> int:
+        """The index in `players` of the player to move."""
+        return 0
+
+    def to_move(self, position: Position) -> str | None:
+        return self.players[self.mover(position)] if self.players else None
+
+    def likely_moves(self, position: Position) -> list[tuple[str, Position]]:
+        """A few moves among which a best one is expected, where listing them all costs too much."""
+        return self.moves(position)
+
+    def playout(self, random: Random, start: Position | None = None) -> Iterator[Position]:
+        """The positions of a random game."""
+        position = self.parse("") if start is None else start
+        yield position
+        while moves := self.moves(position):
+            position = random.choice(moves)[1]
+            yield position
+
+    def parse_numbered(self, index: int, text: str) -> Position:
+        """For one of many positions, whose error must say which."""
+        try:
+            return self.parse(text)
+        except BadInput as error:
+            raise BadInput(f"position {index + 1}: {error}") from None
+
+    def refuse_first(self, first: str | None) -> None:
+        if first is not None and first.lower() not in self.players[:1]:
+            raise BadInput(f"The rules of {self.title} fix who begins, so --first does not apply.")

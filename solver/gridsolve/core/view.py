@@ -1,0 +1,42 @@
+"""How a position looks: in the terminal, in a picture or a page, and as numbers for learning."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, Literal
+
+from gridsolve.core.ruleset import Position
+from gridsolve.core.size import Size
+
+FREE, BLOCKED = -1, -2
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A position on a grid, in terms that no game owns. Place `row * cols + col` counts from a1."""
+
+    size: Size
+    places: Literal["dots", "cells"]
+    owners: tuple[int, ...]
+    """For each place the index of a player, FREE or BLOCKED."""
+    links: tuple[tuple[int, int, int], ...]
+    """Each segment or domino on the board: its two places and its player."""
+    moves: Mapping[str, tuple[int, ...]]
+    """The one or two places that each legal move takes."""
+
+
+class BoardView(ABC, Generic[Position]):
+    @abstractmethod
+    def draw(self, position: Position) -> str: ...
+
+    def scene(self, position: Position) -> Scene | None:
+        """None for a game that is not played on a grid."""
+        return None
+
+    def features(self, position: Position) -> dict[str, Any]:
+        """The position as numbers, for the `positions` dataset."""
+        return {}
+
+    @abstractmethod
+    def mirror_id(self, position: Position) -> str | None:
+        """The same for a position and its mirror images. None if the game does not say which those are."""
