@@ -1,4 +1,7 @@
-"""Machine instructions for kernels. All words are int64, so that Numba never mixes signs into floats."""
+"""Machine instructions for kernels. All words are int64, so that Numba never mixes signs into floats.
+
+`popcount`, `lowest_bit`, `highest_bit` and `shift_right` also take the 128-bit masks of wide.py.
+"""
 
 from collections.abc import Callable
 from typing import Any, cast
@@ -9,23 +12,37 @@ from numba.core import cgutils, config
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
+from gridsolve.compiled.wide import address_of, width_of
+
 _BYTE, _INT, _WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 _LANES = ir.VectorType(_BYTE, 8)
+_ZERO_IS_DEFINED = ir.IntType(1)(0)
 
 
-def _word_operation(arity: int, emit: Callable[..., Any]) -> Callable[..., int]:
-    signature = types.int64(*[types.int64] * arity)
+def _counting(emit: Callable[..., Any]) -> Callable[[int], int]:
+    """A count or an index, from a mask of either width."""
 
-    def generate(context: Any, builder: Any, signature: Any, words: Any) -> Any:
-        return emit(builder, *words)
+    def generate(context: Any, builder: Any, signature: Any, masks: Any) -> Any:
+        return builder.trunc(emit(builder, *masks), _WORD)
 
-    def unary(typing: Any, a: Any) -> Any:
-        return signature, generate
+    def typed(typing: Any, mask: Any) -> Any:
+        return types.int64(width_of(mask)), generate
 
-    def binary(typing: Any, a: Any, b: Any) -> Any:
-        return signature, generate
+    return cast(Callable[[int], int], intrinsic(typed))
 
-    return cast(Callable[..., int], intrinsic(unary if arity == 1 else binary))
+
+def _on_two_words(emit: Callable[..., Any]) -> Callable[[int, int], int]:
+    def typed(typing: Any, a: Any, b: Any) -> Any:
+        return types.int64(types.int64, types.int64), lambda context, builder, signature, words: emit(builder, *words)
+
+    return cast(Callable[[int, int], int], intrinsic(typed))
+
+
+def _shift_right(typing: Any, mask: Any, by: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.lshr(arguments[0], builder.zext(arguments[1], arguments[0].type))
+
+    return width_of(mask)(width_of(mask), types.int64), generate
 
 
 def _lanewise(emit: Callable[..., Any]) -> Callable[..., int]:
@@ -34,7 +51,7 @@ def _lanewise(emit: Callable[..., Any]) -> Callable[..., int]:
     def on_words(builder: Any, a: Any, b: Any) -> Any:
         return builder.bitcast(emit(builder, builder.bitcast(a, _LANES), builder.bitcast(b, _LANES)), _WORD)
 
-    return _word_operation(2, on_words)
+    return _on_two_words(on_words)
 
 
 def _shuffle(builder: Any, source: Any, order: Any) -> Any:
@@ -52,26 +69,23 @@ def _shuffle(builder: Any, source: Any, order: Any) -> Any:
     return builder.bitcast(picked, _WORD)
 
 
-popcount = _word_operation(1, lambda builder, word: builder.ctpop(word))
-lowest_bit = _word_operation(1, lambda builder, word: builder.cttz(word, ir.IntType(1)(0)))
-"""The index of the lowest set bit, or 64."""
-shift_right = _word_operation(2, lambda builder, word, by: builder.lshr(word, by))
+popcount = _counting(lambda builder, mask: builder.ctpop(mask))
+lowest_bit = _counting(lambda builder, mask: builder.cttz(mask, _ZERO_IS_DEFINED))
+"""The index of the lowest set bit, or the mask's width."""
+highest_bit = _counting(lambda to, mask: to.sub(mask.type(mask.type.width - 1), to.ctlz(mask, _ZERO_IS_DEFINED)))
+"""The index of the highest set bit, or -1."""
+shift_right = cast(Callable[[int, int], int], intrinsic(_shift_right))
 """Shifts zeros in, unlike >>, and vectorises."""
 lanes_add = _lanewise(lambda builder, a, b: builder.add(a, b))
 lanes_subtract = _lanewise(lambda builder, a, b: builder.sub(a, b))
 lanes_max = _lanewise(lambda builder, a, b: builder.select(builder.icmp_signed(">", a, b), a, b))
-lanes_shuffle = _word_operation(2, _shuffle)
+lanes_shuffle = _on_two_words(_shuffle)
 """Byte i of the result is the byte of the first word that byte i of the second names."""
-
-
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, arguments[0])
-    return builder.gep(array.data, [arguments[1]])
 
 
 def _prefetch(typing: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = builder.bitcast(_address(context, builder, signature, arguments), _BYTE.as_pointer())
+        address = builder.bitcast(address_of(context, builder, array, *arguments), _BYTE.as_pointer())
         kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(function, [address, _INT(0), _INT(3), _INT(1)])
@@ -82,7 +96,7 @@ def _prefetch(typing: Any, array: Any, index: Any) -> Any:
 
 def _load_word(typing: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature, arguments)
+        address = address_of(context, builder, array, *arguments)
         return builder.load(builder.bitcast(address, _WORD.as_pointer()), align=1)
 
     return types.int64(array, types.int64), generate
