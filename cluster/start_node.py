@@ -15,10 +15,11 @@ from typing import Annotated
 import typer
 
 from gridsolve.errors import BadInput, GridsolveError
-from gridsolve.runtime.budget import Resources, split_address
-from gridsolve.runtime.cluster import require_head
+from gridsolve.runtime.address import require_head
+from gridsolve.runtime.budget import Resources
 from gridsolve.runtime.host import usable_cores
-from gridsolve.runtime.node import run_node
+from gridsolve.runtime.ray.node import run_node
+from gridsolve.runtime.ray.processes import LONGEST_SOCKET_PARENT, socket_parent
 
 
 def main(
@@ -34,7 +35,9 @@ def main(
     try:
         budget = Resources(memory=memory).budget
         if head:
-            require_head(split_address(head))
+            require_head(head)
+        if temp and (len(os.fsencode(temp.absolute())) > LONGEST_SOCKET_PARENT or not temp.is_dir()):
+            raise BadInput(f"--temp must be a folder whose path has at most {LONGEST_SOCKET_PARENT} characters.")
         if not token.exists():
             if head:
                 raise BadInput(f"{token} does not exist. Copy it from the head.")
@@ -43,7 +46,7 @@ def main(
     except GridsolveError as error:
         print(error, file=sys.stderr)
         raise typer.Exit(error.exit_code) from None
-    with tempfile.TemporaryDirectory(prefix="ray-", dir=temp, ignore_cleanup_errors=True) as folder:
+    with tempfile.TemporaryDirectory(prefix="ray-", dir=temp or socket_parent(), ignore_cleanup_errors=True) as folder:
         run_node(ip, head, port, token, usable_cores() if cores is None else cores, budget, Path(folder))
 
 

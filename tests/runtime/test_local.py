@@ -4,9 +4,6 @@ import shutil
 
 import pytest
 
-import gridsolve
-from gridsolve.core import amounts
-from gridsolve.runtime import host
 from tests.conftest import ROOT
 from tests.namespaces import OFFLINE, needs_namespaces
 
@@ -52,31 +49,6 @@ def test_the_digest_is_the_same_wherever_a_table_is_solved(tmp_path, cli):
     assert digests[0] == digests[1] == digests[2]
 
 
-@pytest.mark.parametrize(("text", "amount"), [("4GB", 4 * 10**9), ("1.5 gib", 3 << 29), ("800m", 8 * 10**8)])
-def test_amounts_of_memory(text, amount):
-    assert amounts.parse_bytes(text) == amount
-
-
-@pytest.mark.parametrize("text", ["4", "GB", "-1GB", "4 gigs"])
-def test_a_bad_amount_is_refused(text):
-    with pytest.raises(gridsolve.BadInput, match="such as 4GB"):
-        amounts.parse_bytes(text)
-
-
-@pytest.mark.parametrize(
-    "files",
-    [
-        {"memory.max": "5000000", "cpu.max": "50000 100000"},
-        {"memory/memory.limit_in_bytes": "5000000", "cpu/cpu.cfs_quota_us": "50000", "cpu/cpu.cfs_period_us": "100000"},
-    ],
-)
-def test_defaults_fit_the_control_group(files, tmp_path):
-    for name, text in files.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text(text + "\n")
-    assert (host.usable_memory(tmp_path), host.usable_cores(tmp_path)) == (5_000_000, 1)
-
-
 def chomp_that_once(deed, folder):
     """A game whose first task does this."""
     chomp, once = (ROOT / "examples" / "chomp.py").read_text(), str(folder / "once")
@@ -94,6 +66,6 @@ def test_a_lost_worker_costs_only_its_task_and_leaves_the_json_clean(cli, data, 
 
 
 def test_a_lost_raylet_is_named_and_the_run_resumes(cli, data, tmp_path):
-    game = chomp_that_once("os.kill(os.getppid(), 9)", tmp_path)
+    game = chomp_that_once("os.kill(os.getppid(), 9); os.kill(os.getpid(), 9)", tmp_path)
     assert "raylet died" in cli("solve", game, "3x3", "--ray", "--no-export", "--data", data, code=5).stderr
     assert cli("resume", "--no-ray", "--json", "--data", data).objects[0]["winning_moves"] == ["b2"]

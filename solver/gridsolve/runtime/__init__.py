@@ -1,1 +1,1 @@
-"""Runs tasks, in the process or on Ray. The only importer of Ray."""
+"""Runs tasks, on threads or on Ray. Only `runtime.ray` imports Ray, and only in processes of its own."""

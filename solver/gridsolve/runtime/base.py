@@ -2,37 +2,58 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 Task = Callable[..., tuple[Any, Sequence[Any]]]
-"""A pure function of a module. It takes its arguments and then a list of byte arrays, and returns a
-small result with at most `MOST_OUTPUTS` byte arrays."""
+"""A function of a module that may run twice. It takes its arguments and then a list of byte arrays, and returns a
+small result with a list of byte arrays."""
 
-MOST_OUTPUTS = 2
+COLLECT_SECONDS = 0.5
 
 
 class Done(NamedTuple):
     tag: Any
     result: Any
     outputs: Sequence[Any]
-    handles: Sequence[Any]
-    """The outputs as later tasks take them, without a trip through the driver."""
+    handles: Sequence[Any] = ()
 
 
 class Lost(NamedTuple):
-    """The worker died, or an input did. The task can run again."""
+    """The worker died. The task can run again."""
 
     tag: Any
     reason: str
 
 
+@dataclass(frozen=True)
+class NodeActivity:
+    """What one machine of a cluster is doing."""
+
+    name: str
+    workers: int
+    busy: int
+    """Workers that have a task."""
+    tasks_done: int
+    cache_bytes: int
+    """What each worker may keep between tasks."""
+    longest_seconds: float
+    """How long the oldest of its running tasks has run."""
+
+
 class Runtime(ABC):
     worker_bytes: int
-    """What each worker process may keep between tasks."""
-    shared_bytes: int
-    """How many bytes of handles the scheduler may hold on to."""
-    reads_from_disk = False
-    """Whether tasks should read stored inputs themselves. Each object costs Ray up to half a millisecond."""
+    """What each worker process may keep between tasks, on this machine."""
+    shared_bytes = 0
+    """How many bytes of handles the caller may hold on to."""
+    is_local = True
+    """Whether tasks see this machine's disk."""
+    backlog = 1
+    """How many tasks should wait for each worker, so that none idles during a commit."""
+
+    @property
+    def reads_from_disk(self) -> bool:
+        return self.is_local
 
     @property
     def private_bytes(self) -> int:
@@ -43,13 +64,17 @@ class Runtime(ABC):
     def workers(self) -> int:
         """How many tasks can run now. It changes as nodes come and go."""
 
-    @abstractmethod
+    def nodes(self) -> tuple[NodeActivity, ...]:
+        """Empty unless this is a cluster."""
+        return ()
+
     def share(self, data: bytes) -> Any:
         """A handle that tasks can take as an input."""
+        return data
 
     @abstractmethod
     def submit(self, tag: Any, task: Task, arguments: Sequence[Any], inputs: Sequence[Any]) -> None: ...
 
     @abstractmethod
     def collect(self) -> list[Done | Lost]:
-        """The tasks that have ended, after waiting at most about a second. Raises what a task raised."""
+        """The tasks that have ended, after waiting at most `COLLECT_SECONDS`. Raises what a task raised."""

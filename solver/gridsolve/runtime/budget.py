@@ -1,25 +1,30 @@
-"""Chooses where a job runs, and divides the memory budget among its processes."""
+"""Chooses where a job runs, and divides the memory of each machine among its processes."""
 
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 from gridsolve.core.amounts import MB, format_bytes, parse_bytes
-from gridsolve.errors import BadInput
+from gridsolve.errors import BadInput, Unavailable
+from gridsolve.runtime import host
+from gridsolve.runtime.address import AUTO, address_from_environment, split_address
 from gridsolve.runtime.base import Runtime
-from gridsolve.runtime.host import usable_cores, usable_memory
+from gridsolve.runtime.ray.connection import connected
+from gridsolve.runtime.ray.messages import Cluster, LocalRay
+from gridsolve.runtime.shares import PROCESS_BYTES, RAY_BYTES
+from gridsolve.runtime.shares import Demand as Demand
 from gridsolve.runtime.threads import in_process
 
-# Measured as PSS, with room for compiling the kernels.
-PROCESS_BYTES = 300 * MB
-RAY_BYTES = 350 * MB
 LEAST_STORE_BYTES = 80 * MB
-
 MOST_WORKERS = 4096
 _DEFAULT_SHARE = 0.7
 _WORTH_RAY_SECONDS = 10
+_RAY_FILES, _RAY_FILES_FOR_EACH_WORKER = 128, 8
+# A thread's stack and its arena in the allocator count against `ulimit -v`, though they are never touched.
+_THREAD_ADDRESS_BYTES = 80 * MB
 
 
 @dataclass(frozen=True)
@@ -37,23 +42,19 @@ class Resources:
         if self.memory is not None:
             parse_bytes(self.memory)
         if self.address is not None:
-            split_address(self.address)
+            if self.address != AUTO:
+                split_address(self.address)
             if self.ray is False:
                 raise BadInput("--address names a Ray cluster, so it cannot go with --no-ray.")
 
     @property
     def budget(self) -> int:
-        return int(usable_memory() * _DEFAULT_SHARE) if self.memory is None else parse_bytes(self.memory)
+        return int(host.usable_memory() * _DEFAULT_SHARE) if self.memory is None else parse_bytes(self.memory)
 
-
-@dataclass(frozen=True)
-class Demand:
-    """What a job asks for."""
-
-    cpu_seconds: float
-    task_bytes: float
-    useful_bytes: float
-    """The most that a worker could gain from keeping between tasks."""
+    @property
+    def cluster(self) -> str | None:
+        """The address of the cluster that the job runs on, if any."""
+        return self.address or (None if self.ray is False else address_from_environment())
 
 
 @dataclass(frozen=True)
@@ -66,18 +67,6 @@ class Allotment:
     total_bytes: int = 0
 
 
-def split_address(address: str) -> tuple[str, int]:
-    if address.lower().startswith("ray://"):
-        raise BadInput(
-            "A ray:// address is for Ray Client, which drops work after a short gap. "
-            "Run gridsolve on the head node, with --address HEAD_IP:6379."
-        )
-    host, _, port = address.strip().rpartition(":")
-    if not host or "/" in host or not port.isdecimal() or not 0 < int(port) < 65536:
-        raise BadInput(f"{address[:60]!r} is not a cluster address. Give the head as HOST:PORT, such as head:6379.")
-    return host.strip("[]"), int(port)
-
-
 def least_bytes(demand: Demand, on_ray: bool, workers: int) -> int:
     tasks = workers * (1.3 * demand.task_bytes + MB)  # with copies of their inputs
     if on_ray:
@@ -87,17 +76,20 @@ def least_bytes(demand: Demand, on_ray: bool, workers: int) -> int:
 
 def _store_bytes(demand: Demand, workers: int) -> int:
     """A local Ray's object store holds results only until they are committed."""
-    return int(LEAST_STORE_BYTES + workers * demand.task_bytes / 10)
+    return min(int(LEAST_STORE_BYTES + workers * demand.task_bytes / 10), host.largest_object_store())
 
 
 def allot(resources: Resources, demand: Demand, afterwards: int = 0) -> Allotment:
-    """Raises BadInput, with the least budget that would do, if not even one worker fits.
+    """What this machine gives. Raises BadInput, with the least budget that would do, if not even one worker fits.
 
     `afterwards` is what a later step under the same budget needs.
     """
-    budget, workers = resources.budget, resources.workers or usable_cores()
-    worthwhile = demand.cpu_seconds > _WORTH_RAY_SECONDS and workers > 1 and budget >= least_bytes(demand, True, 2)
-    on_ray = resources.address is not None or (worthwhile if resources.ray is None else resources.ray)
+    budget, workers = resources.budget, resources.workers or _default_workers()
+    if resources.cluster:
+        # The tasks run on the nodes, so this machine needs room for the driver alone.
+        demand, workers, on_ray = Demand(0, 0, 0), 1, True
+    else:
+        on_ray = _prefers_ray(demand, workers, budget) if resources.ray is None else resources.ray
     while budget < max(needed := least_bytes(demand, on_ray, workers), afterwards):
         if (workers := workers - 1) == 0:
             least = math.ceil(max(needed, afterwards) / (10 * MB)) * 10
@@ -109,18 +101,38 @@ def allot(resources: Resources, demand: Demand, afterwards: int = 0) -> Allotmen
     return Allotment(on_ray, workers, kept, on_ray * _store_bytes(demand, workers), needed + keepers * kept)
 
 
+def _default_workers() -> int:
+    cores, space = host.usable_cores(), host.address_space()
+    return max(1, min(cores, space // 4 // _THREAD_ADDRESS_BYTES)) if space else cores
+
+
+def _prefers_ray(demand: Demand, workers: int, budget: int) -> bool:
+    if demand.prefers_threads or demand.cpu_seconds <= _WORTH_RAY_SECONDS or workers == 1:
+        return False
+    # Ray's processes reserve far more address space than they use.
+    return budget >= least_bytes(demand, True, 2) and not host.address_space() and not _obstacle_to_ray(workers)
+
+
+def _obstacle_to_ray(workers: int) -> str | None:
+    if not find_spec("ray"):
+        return "Ray is not installed"
+    if (allowed := host.most_open_files()) < (files := _RAY_FILES + workers * _RAY_FILES_FOR_EACH_WORKER):
+        return f"Ray needs {files} open files, and `ulimit -n` allows {allowed}"
+    return None
+
+
 @contextmanager
 def started(resources: Resources, demand: Demand, scratch: Path) -> Iterator[Runtime]:
     allotment = allot(resources, demand)
+    workers, kept = allotment.workers, allotment.worker_bytes
     if not allotment.on_ray:
-        manager = in_process(allotment.workers, allotment.worker_bytes)
-    elif resources.address is None:
-        from gridsolve.runtime.local import local_ray
-
-        manager = local_ray(allotment, scratch)
+        manager = in_process(workers, kept)
+    elif obstacle := _obstacle_to_ray(workers):
+        raise Unavailable(f"{obstacle}. Pass --no-ray to run on threads.")
+    elif address := resources.cluster:
+        memory = None if resources.memory is None else resources.budget
+        manager = connected(Cluster(address, demand, resources.workers, memory))
     else:
-        from gridsolve.runtime.cluster import cluster_ray
-
-        manager = cluster_ray(resources.address, resources, demand)
+        manager = connected(LocalRay(workers, kept, allotment.store_bytes, scratch.absolute()))
     with manager as runtime:
         yield runtime

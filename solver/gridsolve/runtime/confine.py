@@ -6,8 +6,7 @@ bounded and a test watches the system calls.
 """
 
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
 
 QUIET = {
@@ -17,39 +16,21 @@ QUIET = {
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
     "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0",
     "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",
-    "RAY_task_oom_retries": "0",
     "RAY_enable_metrics_collection": "0",
     "RAY_task_events_report_interval_ms": "0",
     "OPENBLAS_NUM_THREADS": "1",
 }
 
 
-@contextmanager
-def confined_ray(settings: Mapping[str, str]) -> Iterator[Any]:
-    """The `ray` module, with these variables set for it and for the processes that it starts."""
-    settings = QUIET | dict(settings)
-    before = {name: os.environ.get(name) for name in settings}
-    os.environ.update(settings)
-    try:
-        import ray
-        from ray._private import node, ray_constants, services
+def confined_ray(settings: Mapping[str, str]) -> Any:
+    """The `ray` module, for a process that has no other job. These variables also reach those that it starts."""
+    os.environ.update(QUIET | dict(settings))
+    import ray
+    from ray._private import node, services
 
-        # The program may have imported Ray before the variables were set.
-        ray_constants.ENABLE_RAY_CLUSTER = ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
-        ray_constants.RAY_DISABLE_FAILURE_SIGNAL_HANDLER = True
-        ray._private.utils.set_sigterm_handler = lambda handler: None  # the program's own handler stays
-        # News of a lost worker would land among the JSON on standard output. The scheduler deals with the loss.
-        ray._private.worker.print_to_stdstream = lambda *arguments, **options: None
-        # The first holds the probes. The autoscaler and the log relay have no work here, and slow the start.
-        for service in ("start_api_server", "start_monitor", "start_log_monitor"):
-            setattr(node.Node, service, lambda *arguments, **options: None)
-        services.node_ip_address_from_perspective = lambda address=None: "127.0.0.1"
-        ray._raylet.AuthenticationTokenLoader.instance().reset_cache()
-        ray._raylet.Config.initialize("")
-        yield ray
-    finally:
-        for name, value in before.items():
-            if value is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value
+    ray._private.utils.set_sigterm_handler = lambda handler: None  # the program's own handler stays
+    # The first holds the probes. The autoscaler and the log relay have no work here, and slow the start.
+    for service in ("start_api_server", "start_monitor", "start_log_monitor"):
+        setattr(node.Node, service, lambda *arguments, **options: None)
+    services.node_ip_address_from_perspective = lambda address=None: "127.0.0.1"
+    return ray

@@ -1,0 +1,139 @@
+"""The driver's end: a runtime that hands its tasks to the relay."""
+
+import itertools
+import os
+import pickle
+import socket
+import subprocess
+import sys
+import time
+import weakref
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection
+from typing import Any, NoReturn
+
+from gridsolve.errors import Unavailable
+from gridsolve.runtime.address import AUTO, address_from_environment, require_head
+from gridsolve.runtime.base import COLLECT_SECONDS, Done, Lost, NodeActivity, Runtime, Task
+from gridsolve.runtime.ray.messages import Call, Cluster, Died, Ended, Joined, LocalRay, Put, Survey
+from gridsolve.runtime.ray.processes import advice, kill_tree
+
+_HEAD_CHECK_SECONDS = 3
+_START_SECONDS = 300
+
+
+class _Handle:
+    def __init__(self, number: int) -> None:
+        self.number = number
+
+
+class OnRay(Runtime):
+    # A long queue lets the relay send short tasks in bundles.
+    backlog = 32
+
+    def __init__(self, connection: Connection, target: LocalRay | Cluster) -> None:
+        self._connection, self.is_local = connection, isinstance(target, LocalRay)
+        self._head: str | None = None
+        self._head_checked = time.monotonic()
+        self._numbers = itertools.count()
+        self._unsent: deque[Any] = deque([target])
+        self._running: dict[int, tuple[Any, Sequence[_Handle]]] = {}
+        self._survey: Survey | None = None
+        deadline = time.monotonic() + _START_SECONDS
+        while self._survey is None:
+            self.collect()
+            if time.monotonic() > deadline:
+                raise Unavailable(f"Ray did not start in {_START_SECONDS} seconds. {advice()}")
+
+    def workers(self) -> int:
+        # With no worker yet, a task waits for the first to join.
+        return max(1, self._survey.workers if self._survey else 0)
+
+    def nodes(self) -> tuple[NodeActivity, ...]:
+        return self._survey.nodes if self._survey and not self.is_local else ()
+
+    def share(self, data: bytes) -> _Handle:
+        handle = _Handle(next(self._numbers))
+        self._unsent.append(Put(handle.number, data))
+        weakref.finalize(handle, self._unsent.append, Put(handle.number, None))
+        return handle
+
+    def submit(self, tag: Any, task: Task, arguments: Sequence[Any], inputs: Sequence[_Handle]) -> None:
+        number = next(self._numbers)
+        self._running[number] = tag, inputs
+        self._unsent.append(Call(number, pickle.dumps((task, arguments)), [handle.number for handle in inputs]))
+
+    def collect(self) -> list[Done | Lost]:
+        if self._head and time.monotonic() - self._head_checked > _HEAD_CHECK_SECONDS:
+            require_head(self._head)
+            self._head_checked = time.monotonic()
+        ended: list[Done | Lost] = []
+        for message in self._exchange():
+            match message:
+                case Ended(number, pickled):
+                    if isinstance(outcome := pickle.loads(pickled), Exception):
+                        raise outcome
+                    handles = [] if self.is_local else [self.share(bytes(output)) for output in outcome[1]]
+                    ended.append(Done(self._running.pop(number)[0], *outcome, handles))
+                case Died(number, reason):
+                    ended.append(Lost(self._running.pop(number)[0], reason))
+                case Survey():
+                    self._survey = message
+                    self.worker_bytes, self.shared_bytes = message.worker_bytes, message.shared_bytes
+                case Joined(address):
+                    self._head = address
+                case Exception():
+                    raise message
+        return ended
+
+    def _exchange(self) -> list[Any]:
+        if self._unsent:
+            with suppress(ConnectionError):  # its last words are still to be read
+                self._connection.send([self._unsent.popleft() for _ in range(len(self._unsent))])
+        try:
+            return self._connection.recv() if self._connection.poll(COLLECT_SECONDS) else []
+        except (EOFError, OSError):
+            self._explain_silence()
+
+    def _explain_silence(self) -> NoReturn:
+        if self._head:
+            require_head(self._head)
+        if self._survey is None:
+            raise Unavailable(f"Ray did not start. {advice()}") from None
+        lost = "Ray's raylet" if self.is_local else "The head, or the node of the cluster on this machine,"
+        raise Unavailable(f"{lost} died. All committed work is kept: run the command again.") from None
+
+
+@contextmanager
+def connected(target: LocalRay | Cluster) -> Iterator[Runtime]:
+    if isinstance(target, Cluster):
+        target = target._replace(address=_known_address(target.address))
+    ours, theirs = socket.socketpair()
+    with Connection(ours.detach()) as connection:
+        with theirs:
+            # In a session of its own, so that Ctrl-C is the driver's alone to act on.
+            relay = subprocess.Popen(
+                [sys.executable, "-P", "-m", "gridsolve.runtime.ray.relay", str(theirs.fileno())],
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, map(str, sys.path)))},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+            )
+        try:
+            yield OnRay(connection, target)
+        finally:
+            kill_tree(relay.pid)
+            relay.wait()
+
+
+def _known_address(address: str) -> str:
+    """`auto` is RAY_ADDRESS, or else the cluster of the caller's own session, or else for Ray to find."""
+    if address == AUTO:
+        address = address_from_environment() or AUTO
+    if address == AUTO and (ray := sys.modules.get("ray")) and ray.is_initialized():
+        address = ray.get_runtime_context().gcs_address
+    return address.strip()
