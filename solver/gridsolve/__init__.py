@@ -3,46 +3,50 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from gridsolve.errors import BadInput, Damaged, GridsolveError, NotSolved, Unavailable
+from gridsolve.errors import BadInput, Damaged, GridsolveError, NotSolved, OutOfTime, Unavailable
 from gridsolve.version import __version__
 
 if TYPE_CHECKING:
-    from gridsolve.api import (
-        Answer,
-        Conformance,
-        Move,
-        Outcome,
-        Plan,
-        Progress,
-        Proof,
-        ProvedMove,
-        Published,
-        Rules,
-        Solved,
-        Status,
-        Table,
-        Values,
-        Verification,
-        check,
-        download,
-        export,
-        open_table,
-        outcomes,
-        plan,
-        plot_outcomes,
-        prove,
-        prove_piles,
-        published,
-        query,
-        remove,
-        resume,
-        run_plan,
-        solve,
-        solve_all,
-        status,
-        to_json,
-        verify,
-    )
+    from gridsolve.answers.results import Answer, Move, Values
+    from gridsolve.api.catalogs import Published, download, export, outcomes, plot_outcomes, published
+    from gridsolve.api.inventory import Status
+    from gridsolve.api.managing import remove, status
+    from gridsolve.api.planning import plan
+    from gridsolve.api.proving import prove, prove_piles
+    from gridsolve.api.querying import Oracle, open_grid, query
+    from gridsolve.api.runs import Solved
+    from gridsolve.api.solving import check, resume, run_plan, solve, solve_all, verify
+    from gridsolve.api.tables import Table, open_table
+    from gridsolve.core.plain_data import to_json
+    from gridsolve.datasets.outcomes import Outcome
+    from gridsolve.engine.conformance import Conformance
+    from gridsolve.engine.plan import Plan
+    from gridsolve.engine.progress import Progress
+    from gridsolve.engine.verify import Verification
+    from gridsolve.games.general.rules import Rules
+    from gridsolve.search.kept import Proof, ProvedMove
+
+# Each is loaded on first use, so that a command imports only what it needs.
+_HOMES = {
+    "answers.results": "Answer Move Values",
+    "api.catalogs": "Published download export outcomes plot_outcomes published",
+    "api.inventory": "Status",
+    "api.managing": "remove status",
+    "api.planning": "plan",
+    "api.proving": "prove prove_piles",
+    "api.querying": "Oracle open_grid query",
+    "api.runs": "Solved",
+    "api.solving": "check resume run_plan solve solve_all verify",
+    "api.tables": "Table open_table",
+    "core.plain_data": "to_json",
+    "datasets.outcomes": "Outcome",
+    "engine.conformance": "Conformance",
+    "engine.plan": "Plan",
+    "engine.progress": "Progress",
+    "engine.verify": "Verification",
+    "games.general.rules": "Rules",
+    "search.kept": "Proof ProvedMove",
+}
 
 __all__ = [
     "Answer",
@@ -52,6 +56,8 @@ __all__ = [
     "GridsolveError",
     "Move",
     "NotSolved",
+    "Oracle",
+    "OutOfTime",
     "Outcome",
     "Plan",
     "Progress",
@@ -69,6 +75,7 @@ __all__ = [
     "check",
     "download",
     "export",
+    "open_grid",
     "open_table",
     "outcomes",
     "plan",
@@ -89,9 +96,9 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    # Loaded on first use, so that `gridsolve --help` and a worker's imports stay quick.
-    if name in __all__:
-        return getattr(import_module("gridsolve.api"), name)
+    for module, names in _HOMES.items():
+        if name in names.split():
+            return getattr(import_module(f"gridsolve.{module}"), name)
     raise AttributeError(f"module 'gridsolve' has no attribute {name!r}")
 
 

@@ -41,3 +41,12 @@ class BadRecord(Exception):
 
 class MissingState(BadRecord):
     """A table lacks a state that was asked for, or that a move leads to."""
+
+
+class OutOfTime(NotSolved):
+    """The sources or the time ran out before all of a query was settled."""
+
+    def __init__(self, message: str, known: dict[str, object] | None = None) -> None:
+        super().__init__(message)
+        self.known = known or {}
+        """The fields of the answer that are settled, and `bounds` on the margin or score if that is not."""

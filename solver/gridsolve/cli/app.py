@@ -11,7 +11,7 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from gridsolve.cli import asking, sharing, solving
+from gridsolve.cli import catalogs, manage, plan, prove, query, serve, show, solve
 from gridsolve.errors import GridsolveError, Unavailable
 from gridsolve.version import __version__
 
@@ -79,9 +79,9 @@ def _leave(code: int, message: str) -> NoReturn:
 
 
 for _panel, _commands in {
-    "Solve": (solving.solve, solving.plan, solving.status, solving.resume, solving.verify, solving.remove),
-    "Ask": (asking.query, asking.show, asking.prove, asking.check),
-    "Share": (sharing.export, sharing.download, sharing.serve),
+    "Solve": (solve.solve, plan.plan, manage.status, solve.resume, solve.verify, manage.remove),
+    "Ask": (query.query, show.show, prove.prove, solve.check),
+    "Share": (catalogs.export, catalogs.download, serve.serve),
 }.items():
     for _command in _commands:
         app.command(rich_help_panel=_panel)(_ending_cleanly(_command))

@@ -1,11 +1,13 @@
 """The arguments and options that commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-_GAME = "straight, articulated, wythoff, lady, fibonacci, domineering, or a .py file of your own."
+from gridsolve.games.names import NAMES
+
+_GAME = f"{', '.join(NAMES)}, or a .py file of your own."
 _SIZE = "Rows by columns, such as 4x5, or 4 for 4x4."
 _WHERE = "Where it runs"
 
@@ -13,9 +15,12 @@ Game = Annotated[str, Argument(metavar="GAME", help=_GAME)]
 Size = Annotated[str, Argument(metavar="SIZE", help=_SIZE)]
 AnyGame = Annotated[str | None, Argument(metavar="[GAME]", help=_GAME, show_default=False)]
 AnySize = Annotated[str | None, Argument(metavar="[SIZE]", help=_SIZE, show_default=False)]
+Sizes = Annotated[
+    list[str] | None, Argument(metavar="[SIZE]...", help="Rows by columns, such as 4x5, or a range: 4..6x4..6.")
+]
 Position = Annotated[
     list[str] | None,
-    Argument(metavar="[POSITION]", help='The moves so far ("b2-c2 a3-a4"), the piles (3,5) or a square (e6).'),
+    Argument(metavar="[POSITION]", help='The moves so far ("b2-c2 a3-a4"), a diagram, piles (3,5) or a square (e6).'),
 ]
 
 Data = Annotated[
@@ -23,7 +28,13 @@ Data = Annotated[
     Option("--data", metavar="DIR", help="The data directory. By default GRIDSOLVE_DATA, or else your own."),
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object a line, and nothing else.")]
-Grundy = Annotated[bool, Option("--grundy", help="With the Grundy values of Wythoff's Nim.")]
+Grundy = Annotated[bool, Option("--grundy", help="With Grundy values, where both players have the same moves.")]
+Misere = Annotated[bool, Option("--misere", help="Whoever cannot move wins.")]
+Start = Annotated[str | None, Option("--start", metavar="POSITION", help="The table of what follows from a position.")]
+Depth = Annotated[int | None, Option("--depth", metavar="D", help="The table of the positions within D moves.")]
+Encoding = Annotated[int | None, Option("--encoding", metavar="N", help="An older encoding, to reproduce a digest.")]
+Store = Annotated[str | None, Option("--store", metavar="DIR|s3://...", help="A store that all workers can reach.")]
+Batch = Annotated[Path | None, Option("--batch", metavar="FILE", help="One position a line; - is standard input.")]
 Config = Annotated[Path | None, Option("--config", metavar="FILE", help="Run a TOML plan.")]
 Force = Annotated[bool, Option("--force", help="Start even if the disk seems too small.")]
 Seed = Annotated[int | None, Option("--seed", metavar="S", help="The seed of the sample. By default 0.")]
@@ -49,3 +60,8 @@ Out = Annotated[
 Positions = Annotated[
     int | None, Option("--positions", metavar="N", help="Rows of the `positions` dataset. By default 5,000.")
 ]
+
+
+def handed_on(parameters: dict[str, Any], *kept_back: str) -> dict[str, Any]:
+    """A command's parameters as the API's keywords, which have the same names."""
+    return {name: value for name, value in parameters.items() if name not in ("json", *kept_back)}

@@ -10,6 +10,8 @@ from typing import Any, Self, TypeVar
 
 import gridsolve
 from gridsolve.cli import render
+from gridsolve.core.amounts import format_bytes
+from gridsolve.core.text import counted
 
 Result = TypeVar("Result")
 
@@ -30,9 +32,12 @@ class Terminal:
     def __exit__(self, *exception: object) -> None:
         self._clear()
 
-    def print(self, result: Result, in_words: Callable[[Result], str]) -> None:
+    def print(self, result: Result, in_words: Callable[[Result], str] | str) -> None:
         self._clear()
-        print(json.dumps(gridsolve.to_json(result)) if self._as_json else in_words(result), flush=True)
+        if self._as_json:
+            print(json.dumps(gridsolve.to_json(result)), flush=True)
+        else:
+            print(in_words if isinstance(in_words, str) else in_words(result), flush=True)
 
     def print_all(self, results: Sequence[Result], in_words: Callable[[Sequence[Result]], str]) -> None:
         if self._as_json:
@@ -52,7 +57,7 @@ class Terminal:
                 self._draw(report)
             elif time.monotonic() - self._logged > _LOG_SECONDS:
                 self._logged = time.monotonic()
-                print(render.progress(report), file=sys.stderr, flush=True)
+                print(_progress_in_words(report), file=sys.stderr, flush=True)
 
     def _draw(self, report: "gridsolve.Progress") -> None:
         from rich.console import Console, Group
@@ -67,7 +72,7 @@ class Terminal:
             )
             self._live.start()
         rows: list[Any] = [
-            Text(render.progress(report)),
+            Text(_progress_in_words(report)),
             ProgressBar(report.total or None, report.done, width=60),
             Text(),
         ]
@@ -81,3 +86,18 @@ class Terminal:
             with suppress(OSError):
                 self._live.stop()
             self._live = None
+
+
+def _progress_in_words(report: "gridsolve.Progress") -> str:
+    show = format_bytes if report.unit == "bytes" else render.amount
+    unit = "" if report.unit == "bytes" else f" {report.unit}"
+    about = "about " * (report.phase in ("discovering", "proving"))
+    parts = [f"{show(report.done)}{f' of {about}{show(report.total)}' * bool(report.total)}{unit}"]
+    if report.layers:
+        finished = sum(done == known for _, done, known in report.layers)
+        parts.insert(0, f"{finished} of {counted(len(report.layers), 'layer')} done")
+    if report.rate:
+        parts.append(f"{show(report.rate)}/s")
+    if report.seconds_left:
+        parts.append(f"{render.duration(report.seconds_left)} left")
+    return f"{report.name}: {report.phase}, {', '.join(parts)}"

@@ -4,7 +4,7 @@ import numpy as np
 
 from gridsolve.compiled.bits import at, lowest_bit, prefetch, shift_right
 from gridsolve.compiled.jit import inline, kernel
-from gridsolve.games.base import Array, Words
+from gridsolve.core.arrays import Array, Words
 
 _GOLDEN = 0x9E3779B97F4A7C15 - 2**64
 _SCRAMBLE = 0x2545F4914F6CDD1D

@@ -13,6 +13,7 @@ from gridsolve.core.arrays import Array, Words
 from gridsolve.core.ids import WHOLE, Scope
 from gridsolve.core.kernel import Kernel, SparseKernel
 from gridsolve.core.ruleset import Position, Ruleset
+from gridsolve.errors import BadInput, NotSolved
 
 Read = Callable[[Words, Words, Words], list[Array]]
 """Takes the shard, class and marks of some states, and gives their stored columns. Raises MissingState."""
@@ -83,11 +84,21 @@ class Encoding(ABC, Generic[Position]):
 
     def values_of_texts(self, texts: Sequence[str], read: Read) -> tuple[Words, Words]:
         """The same with each position's mover, for an encoding that can parse many at once."""
-        positions = [self.rules.parse_numbered(index, text) for index, text in enumerate(texts)]
+        positions = [self.parse_covered(index, text) for index, text in enumerate(texts)]
         return self.values(positions, read), np.array([*map(self.rules.mover, positions)], np.int64)
 
     def coverage(self, position: Position) -> Coverage:
         return Coverage.CERTAIN
+
+    def parse_covered(self, index: int, text: str) -> Position:
+        """One of many positions for `values`. An error says which."""
+        try:
+            position = self.rules.parse(text)
+        except BadInput as error:
+            raise BadInput(f"position {index + 1}: {error}") from None
+        if self.coverage(position) is Coverage.NONE:
+            raise NotSolved(f"position {index + 1} is not in this table.")
+        return position
 
     # Solving
 

@@ -38,6 +38,9 @@ class Game(ABC, Generic[Position]):
     @abstractmethod
     def __init__(self, id: GameId) -> None: ...
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.id,)
+
     @abstractmethod
     def encodings(self, scope: Scope = WHOLE) -> Sequence[Encoding[Position]]:
         """The first is for new tables, and the others read older ones. Raises BadInput if the scope has none."""
@@ -59,13 +62,13 @@ class Game(ABC, Generic[Position]):
     def safe_squares(self, table: TableReader) -> SafeSquares | None:
         return None
 
-    def check_fast_paths(self, positions: Sequence[Position]) -> None:  # noqa: B027 (only users' games have any)
+    def check_fast_paths(self, positions: Sequence[Position]) -> None:
         """Raise BadInput if a user's fast code disagrees with their plain code."""
 
     def table_id(self, encoding: Encoding[Position]) -> TableId:
         name, size, options, file = self.id
         versions = self.rules.version, encoding.version
-        return TableId(self.table_name(name), size, options, encoding.scope, file and file.digest, *versions)
+        return TableId(self.table_name(name), size, options, encoding.scope, file.digest if file else None, *versions)
 
     def refuse_options(self, id: GameId, allowed: Sequence[str] = ()) -> None:
         for option in id.options:

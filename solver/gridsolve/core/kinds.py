@@ -141,6 +141,7 @@ class Podium(ValueKind):
     misere: bool = False
     columns = ("winner", "can_force")
     shown = ("winner", "can_force")
+    deciding = 1
 
     def preference(self, mover: int, child: Value) -> tuple[int, ...]:
         winner, can_force = child

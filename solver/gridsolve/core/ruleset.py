@@ -1,7 +1,7 @@
 """The rules of a game: positions and moves, with no thought of tables. All else is checked against them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from random import Random
 from typing import Generic, TypeVar
 
@@ -49,6 +49,13 @@ class Ruleset(ABC, Generic[Position]):
     def to_move(self, position: Position) -> str | None:
         return self.players[self.mover(position)] if self.players else None
 
+    def value_from(self, position: Position, children: Sequence[Value]) -> Value:
+        """A position's value from those after each of its moves."""
+        return self.kind.back_up(self.mover(position), children) if children else self.final_value(position)
+
+    def move_count(self, position: Position) -> int:
+        return len(self.moves(position))
+
     def likely_moves(self, position: Position) -> list[tuple[str, Position]]:
         """A few moves among which a best one is expected, where listing them all costs too much."""
         return self.moves(position)
@@ -60,13 +67,6 @@ class Ruleset(ABC, Generic[Position]):
         while moves := self.moves(position):
             position = random.choice(moves)[1]
             yield position
-
-    def parse_numbered(self, index: int, text: str) -> Position:
-        """For one of many positions, whose error must say which."""
-        try:
-            return self.parse(text)
-        except BadInput as error:
-            raise BadInput(f"position {index + 1}: {error}") from None
 
     def refuse_first(self, first: str | None) -> None:
         if first is not None and first.lower() not in self.players[:1]:

@@ -1,10 +1,16 @@
 """Grid sizes and the names of squares."""
 
+import itertools
+import math
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from gridsolve.core.text import plain, quoted
 from gridsolve.errors import BadInput
+
+MOST_SIZES = 10_000
+_RANGE = re.compile(r"([0-9]{1,12})(?:\s*\.{2,3}\s*([0-9]{1,12}))?")
 
 
 class Size(NamedTuple):
@@ -53,3 +59,22 @@ def parse_square(text: str, size: Size) -> tuple[int, int]:
     if not (0 <= row < size.rows and col < size.cols):
         raise BadInput(f"{text} is off the grid, which runs from a1 to {square_name(size.rows - 1, size.cols - 1)}")
     return row, col
+
+
+def expand_sizes(texts: Iterable[str | int]) -> list[str]:
+    """Spell out ranges such as `2x1..30` and `4..6x4..6`, row by row. Other sizes are left for their game to read."""
+    sizes: list[str] = []
+    for text in map(str, texts):
+        sides = [_RANGE.fullmatch(side.strip()) for side in re.split("[x×]", plain(text))]
+        if ".." not in plain(text):
+            sizes.append(text)
+            continue
+        if len(sides) > 2 or not all(sides):
+            raise BadInput(f"{quoted(text)} is not a range of sizes. Give one such as 2x1..30 or 4..6x4..6.")
+        spans = [range(int(side[1]), int(side[2] or side[1]) + 1) for side in sides if side]
+        if not all(spans):
+            raise BadInput(f"The range {text} is empty. Give the smaller end first.")
+        if len(sizes) + math.prod(map(len, spans)) > MOST_SIZES:
+            raise BadInput(f"The range {text} has more than {MOST_SIZES:,} sizes, the most for one command.")
+        sizes += ["x".join(map(str, size)) for size in itertools.product(*spans)]
+    return sizes

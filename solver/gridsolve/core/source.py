@@ -6,6 +6,7 @@ from typing import Generic
 
 from gridsolve.core.ruleset import Position
 from gridsolve.core.values import Known, Value
+from gridsolve.errors import Damaged
 
 
 class Source(ABC, Generic[Position]):
@@ -16,7 +17,7 @@ class Source(ABC, Generic[Position]):
     searches = False
     """Whether it takes time. It is then asked about one position and its moves at once, and not under --no-search."""
 
-    def prepare(self) -> None:  # noqa: B027 (most have nothing to prepare)
+    def prepare(self) -> None:
         """Compile or load, before the clock starts."""
 
     @abstractmethod
@@ -26,6 +27,10 @@ class Source(ABC, Generic[Position]):
         None of `known`, which earlier sources gave, is exact. What it returns replaces that, unless it is None.
         """
 
-    def best_move(self, position: Position, value: Value, deadline: float) -> tuple[str, Position] | None:
-        """A move that keeps a position's value, if one can be found sooner than by assessing them all."""
+    def best_move(self, position: Position, value: Value, deadline: float) -> tuple[str, Position, Value] | None:
+        """A move that keeps a position's value, with what it leads to, if that is quicker than assessing them all."""
         return None
+
+    def disown(self, reason: str) -> None:
+        """Raise the error for values of this source that contradict each other."""
+        raise Damaged(f"An answer by {self.method} was withheld: {reason}. This is a fault of gridsolve.")

@@ -25,6 +25,20 @@ def is_exact(known: Known) -> bool:
 
 
 @dataclass(frozen=True)
+class OfGrid:
+    """The first fields of a result."""
+
+    game: str
+    size: str
+
+
+@dataclass(frozen=True)
+class OfPosition(OfGrid):
+    position: str
+    to_move: str | None
+
+
+@dataclass(frozen=True)
 class Verdict:
     """A value as users see it. Fields that do not apply to the game are None."""
 
@@ -62,6 +76,8 @@ class ValueKind(ABC):
     columns: ClassVar[tuple[str, ...]]
     shown: ClassVar[tuple[str, ...]]
     """The fields of a `Verdict` that measure a position, the telling one first."""
+    deciding: ClassVar[int] = 2
+    """How many of the first columns the best move alone decides."""
 
     @abstractmethod
     def preference(self, mover: int, child: Value) -> tuple[int, ...]:

@@ -9,6 +9,7 @@ from gridsolve.core.ruleset import Position
 from gridsolve.core.size import Size
 
 FREE, BLOCKED = -1, -2
+PLAYER_COLOURS, INK = ("#1f6fb2", "#c8570c", "#1a7f4b"), "#22272e"
 
 
 @dataclass(frozen=True)

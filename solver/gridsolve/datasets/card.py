@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 from gridsolve.datasets.manifest import Entry, Manifest, partition
-from gridsolve.games.registry import FLATS_AND_STEEPS
+
+_DECODED = "straight", "articulated"
 
 
 def text(manifest: Manifest) -> str:
@@ -29,7 +30,7 @@ def text(manifest: Manifest) -> str:
     }
     if shown := _example(manifest.tables, "positions"):
         fields["positions"] = f"positions/{partition(shown.outcome.game, shown.outcome.size)}"
-    if shown := _example([entry for entry in manifest.tables if entry.outcome.game in FLATS_AND_STEEPS], "states"):
+    if shown := _example([entry for entry in manifest.tables if entry.outcome.game in _DECODED], "states"):
         game, size = shown.outcome.game, shown.outcome.size
         position = "b2-c2 a3-a4" if size == "4x4" else "a1-b1" if not size.endswith("x1") else ""
         fields["decoded"] = f'"{game}", {size.replace("x", ", ")}, "{position}"'

@@ -16,24 +16,13 @@ from gridsolve.datasets.outcomes import completeness
 from gridsolve.datasets.sources import Source
 from gridsolve.engine.location import TableLocation
 from gridsolve.engine.progress import Meter, Report
+from gridsolve.engine.shards import row_kinds
 from gridsolve.engine.solve import summary_of
-from gridsolve.errors import BadInput, Damaged, Unavailable
+from gridsolve.errors import BadInput, BadRecord, Damaged, Unavailable
 from gridsolve.runtime.budget import Resources
-from gridsolve.storage.blocks import BadRecord
 from gridsolve.storage.directory import explaining_writes
 from gridsolve.storage.lmdb_file import Fields, NewerFormat
-from gridsolve.storage.table import (
-    KEYS,
-    SETTINGS,
-    SOLVED,
-    SUMMARY,
-    VALUES,
-    SealedTable,
-    blocks_of,
-    seal,
-    shard_key,
-    shard_records,
-)
+from gridsolve.storage.table import SETTINGS, SOLVED, SUMMARY, SealedTable, blocks_of, seal, shard_key, shard_records
 
 _COMMIT_ROWS = 8_000_000
 
@@ -64,33 +53,37 @@ def _merged(catalog: Catalog, entry: Entry, source: Source) -> Entry:
     )
 
 
-def load_table(source: Source, entry: Entry, place: TableLocation, resources: Resources, report: Report | None) -> None:
+def load_table(
+    source: Source, entry: Entry, location: TableLocation, resources: Resources, report: Report | None
+) -> None:
     """The table appears only once its digest is the published one."""
-    game, outcome, files = place.game, entry.outcome, entry.files_of("states")
-    if (outcome.encoding, outcome.rules) != (game.layout.encoding, game.layout.rules):
+    outcome, files = entry.outcome, entry.files_of("states")
+    if (outcome.encoding, outcome.rules) != (location.id.encoding, location.id.rules):
         raise Damaged(
-            f"{place.name} at {source.where} has encoding {outcome.encoding} and rules {outcome.rules}. "
+            f"{location.name} at {source.where} has encoding {outcome.encoding} and rules {outcome.rules}. "
             "Upgrade gridsolve."
         )
-    if entry.source != place.header["source"]:
-        raise Damaged(f"{place.name} at {source.where} was solved from another version of the game file. Use that one.")
-    threads, parts = threads_for(place, resources), place.data.path / "downloads" / place.folder.name
-    place.data.require_local_and_writable()
-    with place.data.locked(place.folder):
-        if _is_here(place, entry):
+    if entry.source != location.header["source"]:
+        raise Damaged(
+            f"{location.name} at {source.where} was solved from another version of the game file. Use that one."
+        )
+    threads, parts = threads_for(location, resources), location.data.path / "downloads" / location.folder.name
+    location.data.require_local_and_writable()
+    with location.data.locked(location.folder):
+        if _is_here(location, entry):
             shutil.rmtree(parts, ignore_errors=True)
             return
         started = time.monotonic()
         paths = _fetch_all(source, entry, files, parts, report)
-        meter = Meter(report, place.name, "loading", outcome.states or 0)
+        meter = Meter(report, location.name, "loading", outcome.states or 0)
         solved: dict[int, Fields] = {}
         try:
-            with place.data.building(place.folder, place.header, seal) as writer:
+            with location.data.building(location.folder, location.header, seal) as writer:
 
                 def load(path: Path, stop: threading.Event) -> None:
                     batch: dict[bytes, Any] = {}
                     rows = 0
-                    for shard, records in states.records_from(game, writer.seed, path):
+                    for shard, records in states.records_from(location.encoding, writer.seed, path):
                         if stop.is_set():
                             return
                         solved[shard] = records[shard_key(SOLVED, shard)]
@@ -105,36 +98,36 @@ def load_table(source: Source, entry: Entry, place: TableLocation, resources: Re
                 summary = summary_of(solved, time.monotonic() - started) | {"software": outcome.software}
                 if (summary["digest"], summary["states"]) != (outcome.digest, outcome.states):
                     raise BadRecord("its rows do not have the digest that the manifest lists")
-                writer.commit({SUMMARY: summary, SETTINGS: {"file": game.file and str(game.file)}})
+                writer.commit({SUMMARY: summary, SETTINGS: location.game_file})
         except BadRecord as error:
             shutil.rmtree(parts, ignore_errors=True)
-            raise Damaged(f"{place.name} at {source.where} is damaged: {error}. Nothing was loaded.") from None
+            raise Damaged(f"{location.name} at {source.where} is damaged: {error}. Nothing was loaded.") from None
         shutil.rmtree(parts, ignore_errors=True)
 
 
-def _is_here(place: TableLocation, entry: Entry) -> bool:
+def _is_here(location: TableLocation, entry: Entry) -> bool:
     """A damaged table is not, so a download replaces it. One that a later gridsolve wrote is left alone."""
-    with place.explaining_damage():
+    with location.explaining_damage():
         try:
-            digest = _checked_digest(place) if place.is_sealed else None
+            digest = _checked_digest(location) if location.is_sealed else None
         except NewerFormat:
             raise
         except BadRecord:
             return False
     if digest not in (None, entry.outcome.digest):
         raise Damaged(
-            f"{place.name} is here with digest {digest}, and the catalog has {entry.outcome.digest}. "
-            f"Yours was kept: check it with {place.command('verify')}."
+            f"{location.name} is here with digest {digest}, and the catalog has {entry.outcome.digest}. "
+            f"Yours was kept: check it with {location.command('verify')}."
         )
     return digest is not None
 
 
-def _checked_digest(place: TableLocation) -> str:
-    table = SealedTable(place.folder)
-    place.require_own(table.header)
+def _checked_digest(location: TableLocation) -> str:
+    table = SealedTable(location.folder)
+    location.require_own(table.header)
     with table.snapshot() as snapshot:
         for shard in shard_records(snapshot, SOLVED):
-            for kind in (KEYS, VALUES) if place.game.layout.key_words else (VALUES,):
+            for kind in row_kinds(location.encoding):
                 blocks_of(snapshot, kind, shard).check()
     return str(table.summary["digest"])
 

@@ -11,11 +11,12 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 
+from gridsolve.core.game import SafeSquares
+from gridsolve.core.ids import GRUNDY
 from gridsolve.datasets import positions, states
 from gridsolve.datasets.catalog import Catalog
 from gridsolve.datasets.manifest import Entry, File
 from gridsolve.datasets.outcomes import Outcome, completeness, outcome_of_table
-from gridsolve.datasets.pairs import safe_pairs
 from gridsolve.engine.location import TableLocation
 from gridsolve.engine.progress import Meter, Report
 from gridsolve.engine.solve import transfer_demand
@@ -45,10 +46,10 @@ _OUTCOMES = pa.schema(
 )
 
 
-def threads_for(place: TableLocation, resources: Resources) -> int:
+def threads_for(location: TableLocation, resources: Resources) -> int:
     """How many shards may be unpacked at once. Raises BadInput if the budget holds none."""
     here = Resources(resources.workers, resources.memory, ray=False)
-    return allot(here, transfer_demand(place.game.estimate())).workers
+    return allot(here, transfer_demand(location.encoding.estimate())).workers
 
 
 def on_threads(threads: int, work: Callable[[Item, threading.Event], Result], items: Sequence[Item]) -> list[Result]:
@@ -74,34 +75,34 @@ def export_outcome(catalog: Catalog, outcome: Outcome) -> Entry:
 
 def export_table(
     catalog: Catalog,
-    place: TableLocation,
+    location: TableLocation,
     datasets: Collection[str],
     sample: tuple[int, int],
     resources: Resources,
     report: Report | None,
 ) -> Entry:
     """Datasets that the catalog already has for this very table are kept, whether asked for or not."""
-    game, table, threads = place.game, place.open(), threads_for(place, resources)
-    name, size, outcome = game.spec.name, game.spec.size, outcome_of_table(place, table)
-    old = catalog.manifest.find(name, size)
-    if old and old.grundy and not game.spec.grundy:
+    game, table, threads = location.game, location.open(), threads_for(location, resources)
+    name, size, outcome = location.id.game, location.id.size, outcome_of_table(location, table)
+    old, grundy = catalog.manifest.find(name, size), GRUNDY in location.id.options
+    if old and old.grundy and not grundy:
         return old
-    source = place.header["source"]
+    source = location.header["source"]
     if old and not old.is_of_table(outcome.digest, source):
         old = None
-    label = f"{place.folder.name}-{outcome.digest}-{__version__}"
+    label = f"{location.folder.name}-{outcome.digest}-{__version__}"
     makers: dict[str, Callable[[], list[Path]]] = {
-        "states": lambda: _stage_states(catalog, place, table, label, threads, report),
+        "states": lambda: _stage_states(catalog, location, table, label, threads, report),
         "positions": lambda: [
             catalog.write(
                 f"{label}-positions-{sample[0]}-{sample[1]}",
                 positions.SCHEMA,
-                positions.batches_of(game, table.read, *sample),
+                positions.batches_of(game, location.encoding, table.read, *sample),
             )
         ],
     }
-    if name == "wythoff":
-        makers["pairs"] = lambda: [_stage_pairs(catalog, place, table, label)]
+    if squares := game.safe_squares(table):
+        makers["pairs"] = lambda: [_stage_pairs(catalog, squares, label)]
 
     file, path = _outcome_file(catalog, outcome)
     files, staged = [file], {file.path: path}
@@ -111,12 +112,12 @@ def export_table(
         if had and not outdated and catalog.is_whole(had):
             files += had
         elif dataset in datasets:
-            with place.explaining_damage():
+            with location.explaining_damage():
                 for number, path in enumerate(make()):
                     files.append(catalog.describe(path, dataset, name, size, number))
                     staged[files[-1].path] = path
     drawn = sample if "positions" in datasets else old.sample if old else None
-    entry = Entry(outcome=outcome, grundy=game.spec.grundy, source=source, sample=drawn, files=files)
+    entry = Entry(outcome=outcome, grundy=grundy, source=source, sample=drawn, files=files)
     catalog.publish(entry, staged)
     return entry
 
@@ -129,24 +130,24 @@ def _outcome_file(catalog: Catalog, outcome: Outcome) -> tuple[File, Path]:
     return catalog.describe(path, "outcomes", outcome.game, outcome.size), path
 
 
-def _stage_pairs(catalog: Catalog, place: TableLocation, table: SealedTable, label: str) -> Path:
-    lower, upper = safe_pairs(place.game, table)
+def _stage_pairs(catalog: Catalog, squares: SafeSquares, label: str) -> Path:
+    lower, upper = np.array(squares.pairs()).T
     pairs = pa.table({"k": np.arange(len(lower)), "lower": lower, "upper": upper})
     options: dict[str, Any] = {"use_dictionary": False, "column_encoding": "DELTA_BINARY_PACKED"}
     return catalog.write(f"{label}-pairs", pairs.schema, iter([pairs]), **options)
 
 
 def _stage_states(
-    catalog: Catalog, place: TableLocation, table: SealedTable, label: str, threads: int, report: Report | None
+    catalog: Catalog, location: TableLocation, table: SealedTable, label: str, threads: int, report: Report | None
 ) -> list[Path]:
-    meter = Meter(report, place.name, "exporting", table.summary["states"])
+    meter = Meter(report, location.name, "exporting", table.summary["states"])
 
     def stage(shards: list[states.Shard], stop: threading.Event) -> Path:
-        schema, options = states.schema_of(place.game, shards)
+        schema, options = states.schema_of(location.encoding, shards)
 
         def batches() -> Iterator[pa.Table]:
             for shard in shards:
-                for batch in states.batches_of(place.game, table, schema, shard):
+                for batch in states.batches_of(location.encoding, table, schema, shard):
                     if stop.is_set():
                         raise InterruptedError
                     yield batch

@@ -98,7 +98,9 @@ class Manifest(BaseModel):
         return next((entry for entry in self.tables if (entry.outcome.game, entry.outcome.size) == (game, size)), None)
 
     def text(self) -> str:
-        return self.model_dump_json(indent=1, exclude={"tables": {"__all__": {"outcome": {"published"}}}}) + "\n"
+        return (
+            self.model_dump_json(indent=1, exclude={"tables": {"__all__": {"outcome": {"published", "words"}}}}) + "\n"
+        )
 
 
 def partition(game: str, size: str) -> str:

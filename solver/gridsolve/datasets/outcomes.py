@@ -2,22 +2,19 @@
 
 from dataclasses import dataclass
 
-from gridsolve.engine.answers import answer_each
+from gridsolve.answers.answerer import Answerer, Budget
+from gridsolve.answers.tables import TableSource
+from gridsolve.core.ids import MISERE
+from gridsolve.core.values import OfGrid, Verdict
 from gridsolve.engine.location import TableLocation
 from gridsolve.storage.lmdb_file import Fields
 from gridsolve.storage.table import SealedTable
 
 
-@dataclass(frozen=True)
-class Outcome:
+@dataclass(frozen=True, kw_only=True)
+class Outcome(Verdict, OfGrid):
     """The verdict at the start of a game. `wins` is for the player who begins."""
 
-    game: str
-    size: str
-    wins: bool
-    winner: str | None
-    margin: int | None
-    plies: int | None
     winning_moves: tuple[str, ...]
     """Best first."""
     moves_complete: bool
@@ -31,27 +28,31 @@ class Outcome:
     software: str
     published: bool = False
     """True if it comes from a catalog and was not computed here."""
+    misere: bool | None = None
+    depth: int | None = None
+    start: str | None = None
 
 
-def outcome_of_table(place: TableLocation, table: SealedTable) -> Outcome:
-    game, summary = place.game, table.summary
-    with place.explaining_damage():
-        (start,) = answer_each(game, table.read, [game.parse("")])
+def outcome_of_table(location: TableLocation, table: SealedTable) -> Outcome:
+    game, id, summary = location.game, location.id, table.summary
+    answerer = Answerer(game, [TableSource(location, table)], lambda _: f"{location.name} lacks its start.")
+    has_moves = id.scope.depth != 0
+    start = answerer.answer(game.rules.parse(id.scope.start or ""), Budget(search=False), False, has_moves)
     return Outcome(
-        game=game.spec.name,
-        size=game.spec.size,
-        wins=start.wins,
-        winner=start.winner,
-        margin=start.margin,
-        plies=start.plies,
+        game.id.name,
+        game.id.size,
+        **start.as_fields(),
         winning_moves=tuple(move.move for move in start.moves if move.wins),
-        moves_complete=True,
+        moves_complete=has_moves or not start.wins,
         method="table",
         states=summary["states"],
         digest=summary["digest"],
-        rules=game.layout.rules,
-        encoding=game.layout.encoding,
+        rules=id.rules,
+        encoding=id.encoding,
         software=summary["software"],
+        misere=MISERE in id.options or None,
+        depth=id.scope.depth,
+        start=id.scope.start,
     )
 
 

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
+from gridsolve.core.game import AnyGame
 from gridsolve.engine.literal import check_games
 from gridsolve.engine.location import TableLocation
 from gridsolve.engine.solve import solve_table
 from gridsolve.engine.verify import verify_table
-from gridsolve.errors import BadInput, Damaged
-from gridsolve.games.base import Game
+from gridsolve.errors import BadInput, BadRecord, Damaged
 from gridsolve.runtime.budget import Resources
-from gridsolve.storage.blocks import BadRecord
 from gridsolve.storage.directory import DataDirectory
 
 MOST_STATES = 5_000_000
@@ -32,33 +31,33 @@ class Conformance:
     by_brute_force: int
 
 
-def check_conformance(game: Game[Any], seed: int) -> Conformance:
-    name = f"{game.spec.name} {game.spec.size}"
-    if game.estimate().states > MOST_STATES:
+def check_conformance(game: AnyGame, seed: int) -> Conformance:
+    name = str(game.id)
+    if game.encodings()[0].estimate().states > MOST_STATES:
         raise BadInput(f"{name} has more than {MOST_STATES:,} states. Check a smaller size.")
     in_process = Resources(ray=False)
     with tempfile.TemporaryDirectory(prefix="gridsolve-check-") as folder:
-        place = TableLocation(DataDirectory(folder), game)
+        location = TableLocation(DataDirectory(folder), game)
         try:
             random = Random(seed)
-            game.check_fast_paths([position for _ in range(_GAMES) for position in game.playout(random)])
-            solve_table(place, in_process, {}, None)
-            positions, reached = check_games(game, place.open().read, seed, _GAMES, _BRUTE_FORCE_MOVES)
-            states = verify_table(place, in_process, None, seed, None).states
+            game.check_fast_paths([position for _ in range(_GAMES) for position in game.rules.playout(random)])
+            solve_table(location, in_process, {}, None)
+            positions, reached = check_games(location.encoding, location.open().read, seed, _GAMES, _BRUTE_FORCE_MOVES)
+            states = verify_table(location, in_process, None, seed, None).states
         except (BadRecord, Damaged) as error:
             cause = error if isinstance(error, BadRecord) else error.__context__
             raise BadInput(f"{name} fails: {cause}. Does `canonical` merge only states that play alike?") from None
     for position in positions:
         _check_notation(game, position)
-    return Conformance(game.spec.name, game.spec.size, True, states, len(positions), reached)
+    return Conformance(game.id.name, game.id.size, True, states, len(positions), reached)
 
 
-def _check_notation(game: Game[Any], position: Any) -> None:
-    text, moves = game.format(position), game.moves(position)
-    game.draw(position)
-    if game.identity(game.parse(text)) != game.identity(position):
-        raise BadInput(f"In {game.spec.name}, {text!r} is not read back as the position that it names.")
+def _check_notation(game: AnyGame, position: Any) -> None:
+    text, moves = game.rules.format(position), game.rules.moves(position)
+    game.view.draw(position)
+    if game.rules.identity(game.rules.parse(text)) != game.rules.identity(position):
+        raise BadInput(f"In {game.id.name}, {text!r} is not read back as the position that it names.")
     if len(dict(moves)) != len(moves):
-        raise BadInput(f"In {game.spec.name}, two moves from {text!r} have the same name.")
-    if game.players and any(game.to_move(child) == game.to_move(position) for _, child in moves):
-        raise BadInput(f"In {game.spec.name}, a move from {text!r} does not pass the turn.")
+        raise BadInput(f"In {game.id.name}, two moves from {text!r} have the same name.")
+    if game.rules.players and any(game.rules.to_move(child) == game.rules.to_move(position) for _, child in moves):
+        raise BadInput(f"In {game.id.name}, a move from {text!r} does not pass the turn.")

@@ -7,20 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from gridsolve.games.base import Game, Words
+from gridsolve.core.arrays import Words
+from gridsolve.core.encoding import AnyEncoding, SparseEncoding
 
 
 class Forward:
     """For discovery. A shard is ready once no unfinished shard may lead to it."""
 
-    def __init__(self, game: Game[Any], finished: Mapping[int, Sequence[int]]) -> None:
-        self._game = game
+    def __init__(self, encoding: SparseEncoding[Any], finished: Mapping[int, Sequence[int]]) -> None:
+        self._encoding = encoding
         self.parents: dict[int, list[int]] = defaultdict(list)
         self._seen = set(finished)
         self._pending: Words = np.empty(0, np.int64)
         self._blockers: Words = np.empty(0, np.int64)
         self._taken: set[int] = set()
-        for shard in game.first_shards():
+        for shard in encoding.first_shards():
             self._meet(shard)
         for shard, needs in finished.items():
             self._note_children(shard, needs)
@@ -32,7 +33,7 @@ class Forward:
 
     def take(self) -> int | None:
         ready = set(self._pending[self._blockers == 0].tolist()) - self._taken
-        shard: int | None = min(ready, key=self._game.rank, default=None)
+        shard: int | None = min(ready, key=self._encoding.rank, default=None)
         if shard is not None:
             self._taken.add(shard)
         return shard
@@ -41,7 +42,7 @@ class Forward:
         self._note_children(shard, needs)
         others = self._pending != shard
         self._pending = self._pending[others]
-        self._blockers = self._blockers[others] - self._game.may_lead(np.array([shard]), self._pending)
+        self._blockers = self._blockers[others] - self._encoding.may_lead(np.array([shard]), self._pending)
         self._taken.remove(shard)
 
     def _note_children(self, shard: int, needs: Sequence[int]) -> None:
@@ -53,16 +54,16 @@ class Forward:
         if shard not in self._seen:
             self._seen.add(shard)
             new = np.array([shard])
-            blocked = self._blockers + self._game.may_lead(new, self._pending)
-            self._blockers = np.append(blocked, np.count_nonzero(self._game.may_lead(self._pending, new)))
+            blocked = self._blockers + self._encoding.may_lead(new, self._pending)
+            self._blockers = np.append(blocked, np.count_nonzero(self._encoding.may_lead(self._pending, new)))
             self._pending = np.append(self._pending, shard)
 
 
 class Backward:
     """For solving. A shard is ready once all that it needs are finished, or are not waited for."""
 
-    def __init__(self, game: Game[Any], needs: Mapping[int, Sequence[int]], todo: Collection[int]) -> None:
-        self._game = game
+    def __init__(self, encoding: AnyEncoding, needs: Mapping[int, Sequence[int]], todo: Collection[int]) -> None:
+        self._encoding = encoding
         self._missing = dict.fromkeys(todo, 0)
         self._waiting: dict[int, list[int]] = defaultdict(list)
         for shard in todo:
@@ -70,7 +71,7 @@ class Backward:
                 if need in self._missing:
                     self._missing[shard] += 1
                     self._waiting[need].append(shard)
-        self._ready = sorted((-game.rank(shard), shard) for shard in todo if not self._missing[shard])
+        self._ready = sorted((-encoding.rank(shard), shard) for shard in todo if not self._missing[shard])
 
     def take(self) -> int | None:
         return heapq.heappop(self._ready)[1] if self._ready else None
@@ -79,4 +80,4 @@ class Backward:
         for waiter in self._waiting.pop(shard, ()):
             self._missing[waiter] -= 1
             if not self._missing[waiter]:
-                heapq.heappush(self._ready, (-self._game.rank(waiter), waiter))
+                heapq.heappush(self._ready, (-self._encoding.rank(waiter), waiter))

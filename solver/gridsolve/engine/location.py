@@ -2,63 +2,22 @@
 
 import shlex
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from gridsolve.core.amounts import format_bytes
-from gridsolve.errors import BadInput, Damaged, NotSolved
-from gridsolve.games.base import Game
-from gridsolve.games.registry import FLATS_AND_STEEPS, GameFile, open_game, source_hash
+from gridsolve.core.encoding import AnyEncoding
+from gridsolve.core.game import AnyGame
+from gridsolve.core.ids import WHOLE, Scope, TableId
+from gridsolve.errors import BadInput, BadRecord, CannotAccess, Damaged, NotSolved
 from gridsolve.storage import lmdb_file
-from gridsolve.storage.blocks import BadRecord
 from gridsolve.storage.directory import DataDirectory
 from gridsolve.storage.lmdb_file import FILE, Fields, NewerFormat
 from gridsolve.storage.pages import PageTree
 from gridsolve.storage.table import PROGRESS, SEAL, SETTINGS, SealedTable
 
 _HUGE_STATES = 1e10
-
-
-@dataclass(frozen=True)
-class Status:
-    """A table or a proof in the data directory."""
-
-    game: str
-    size: str
-    kind: str
-    """`table` or `proof`."""
-    state: str
-    """`finished`, `running`, `interrupted` or `damaged`."""
-    bytes: int
-    grundy: bool = False
-    phase: str | None = None
-    fraction: float | None = None
-    """How much of the phase is done, from 0 to 1."""
-    states: int | None = None
-    shards: int | None = None
-    """How many steps of shards, or subproblems of a proof, are committed."""
-    nodes: int | None = None
-    digest: str | None = None
-    detail: str | None = None
-
-
-def header_of(game: Game[Any]) -> Fields:
-    spec, layout = game.table_spec, game.layout
-    return {
-        "format": lmdb_file.FORMAT,
-        "kind": "gridsolve table",
-        "game": spec.name,
-        "size": spec.size,
-        "options": {"grundy": True} if spec.grundy else {},
-        "source": spec.source and source_hash(spec.source),
-        "rules": layout.rules,
-        "encoding": layout.encoding,
-        "key_words": layout.key_words,
-        "subset_bits": layout.subset_bits,
-        "columns": [list(column) for column in layout.columns],
-    }
 
 
 def folder_bytes(folder: Path) -> int:
@@ -71,23 +30,46 @@ def folder_bytes(folder: Path) -> int:
 class TableLocation:
     """Where one game's table lies, or would."""
 
-    def __init__(self, data: DataDirectory, game: Game[Any]) -> None:
-        self.data, self.game, self.header = data, game, header_of(game)
-        spec = game.table_spec
-        self.name = f"{spec.name} {spec.size}"
-        # An edited game gets a table of its own, so it is neither taken for solved nor overwrites anything.
-        parts = [spec.name, spec.size, *self.header["options"], *([self.header["source"][:8]] if spec.source else [])]
-        self.folder = data.tables / "-".join(parts)
+    def __init__(self, data: DataDirectory, game: AnyGame, scope: Scope = WHOLE, version: int | None = None) -> None:
+        """The encoding is that of `version`, or else of the table that is there, or else the game's newest."""
+        self.data, self.game = data, game
+        encodings = game.encodings(scope)
+        self.folder = data.tables / game.table_id(encodings[0]).folder_name
+        if version is not None and version not in (known := [encoding.version for encoding in encodings]):
+            raise BadInput(f"{game.id} has no encoding {version}, only {' and '.join(map(str, sorted(known)))}.")
+        if version is None and len(encodings) > 1:
+            with suppress(BadRecord, OSError):
+                version = read_header(data, self.folder)[0]["encoding"]
+        self.encoding: AnyEncoding = next((one for one in encodings if one.version == version), encodings[0])
+        self.id = game.table_id(self.encoding)
+        self.name = str(self.id)
+
+    @property
+    def header(self) -> Fields:
+        layout = self.encoding.layout
+        shape = {"key_words": layout.key_words, "subset_bits": layout.subset_bits}
+        columns = {"columns": [list(column) for column in layout.columns]}
+        return {"format": lmdb_file.FORMAT, "kind": "gridsolve table"} | self.id.header_fields() | shape | columns
 
     @property
     def is_sealed(self) -> bool:
         return (self.folder / SEAL).exists()
 
+    @property
+    def game_file(self) -> Fields:
+        """What a run's settings keep, so that a user's game can be found again."""
+        return {"file": self.game.id.file and str(self.game.id.file.path)}
+
+    def within(self, data: DataDirectory) -> "TableLocation":
+        return TableLocation(data, self.game, self.id.scope, self.id.encoding)
+
     def command(self, verb: str, *options: str) -> str:
-        spec = self.game.table_spec
-        grundy = ["--grundy"] if spec.grundy and verb == "solve" else []
-        words = [verb, str(self.game.file or spec.name), spec.size, *grundy, *options, *self.data.arguments]
-        return f"`gridsolve {shlex.join(words)}`"
+        id, file = self.id, self.game.id.file
+        words = [verb, str(file.path if file else id.game), id.size]
+        if verb in ("solve", "verify"):
+            words += [f"--{option}" for option in id.options]
+            words += [f"--{name}={value}" for name, value in vars(id.scope).items() if value is not None]
+        return f"`gridsolve {shlex.join([*words, *options, *self.data.arguments])}`"
 
     @contextmanager
     def explaining_damage(self) -> Iterator[None]:
@@ -101,19 +83,23 @@ class TableLocation:
             repair = self.command("solve", "--repair")
             raise Damaged(f"The table {self.name} is damaged: {error}.\nRepair it with {repair}.") from None
         except PermissionError as error:
-            raise BadInput(f"Cannot read {error.filename}: {error.strerror}.") from None
+            raise CannotAccess(f"Cannot read {error.filename}: {error.strerror}.") from None
 
     def require_own(self, header: Fields) -> None:
         if header == self.header:
             return
-        if all(header.get(field) == self.header[field] for field in ("kind", "game", "size", "options", "source")):
-            raise NewerFormat(f"it has encoding {header.get('encoding')} and rules {header.get('rules')}, unknown here")
+        if header.get("kind") == self.header["kind"]:
+            stored = TableId.from_header(header)
+            if stored in map(self.game.table_id, self.game.encodings(self.id.scope)) and stored != self.id:
+                raise BadInput(f"{self.name} is here in encoding {stored.encoding}. Use another --data.")
+            if replace(stored, rules=self.id.rules, encoding=self.id.encoding) == self.id:
+                raise NewerFormat(f"it has encoding {stored.encoding} and rules {stored.rules}, unknown here")
         raise BadRecord(f"its file belongs to another table, {header.get('game')} {header.get('size')}")
 
     def open(self) -> SealedTable:
         with self.explaining_damage():
             if not self.is_sealed:
-                raise self._not_solved()
+                raise self.not_solved()
             table = SealedTable(self.folder)
             self.require_own(table.header)
             return table
@@ -131,19 +117,21 @@ class TableLocation:
         PageTree(self.folder / FILE)
         self.unfinished()
 
-    def _not_solved(self) -> NotSolved:
+    def not_solved(self) -> NotSolved:
         if self.data.is_busy(self.folder):
             return NotSolved(f"{self.name} is being solved. `gridsolve status` shows how far it is.")
         if self.folder.exists():
-            self.unfinished()
+            with self.explaining_damage():
+                self.unfinished()
             return NotSolved(f"{self.name} is not finished. Go on with {self.command('resume')}.")
-        message, estimate = f"{self.name} is not solved.", self.game.estimate()
-        if not self.game.has_table or (estimate.states > _HUGE_STATES and self.game.spec.name in FLATS_AND_STEEPS):
+        message, estimate = f"{self.name} is not solved.", self.encoding.estimate()
+        if self.game.can_prove and (self.encoding.past_limit or estimate.states > _HUGE_STATES):
             disk = format_bytes(estimate.table_bytes)
             return NotSolved(
                 f"{message} Its table would take about {disk}; search instead with {self.command('prove')}."
             )
-        return NotSolved(f"{message} Solve it with {self.command('solve')}.")
+        advice = self.encoding.past_limit or f"Solve it with {self.command('solve')}."
+        return NotSolved(f"{message} {advice}")
 
 
 def read_unfinished(data: DataDirectory, folder: Path) -> tuple[Fields, Fields, Fields]:
@@ -152,47 +140,9 @@ def read_unfinished(data: DataDirectory, folder: Path) -> tuple[Fields, Fields, 
         return snapshot.header, snapshot.fields(SETTINGS), snapshot.fields(PROGRESS)
 
 
-def status_of(data: DataDirectory, folder: Path) -> Status:
-    name, size, *options = [*folder.name.split("-"), ""]
-    known: dict[str, Any] = {"game": name, "size": size, "kind": "table", "bytes": folder_bytes(folder)}
-    known["grundy"] = "grundy" in options
-    try:
-        if (folder / SEAL).exists():
-            table = SealedTable(folder)
-            header, summary = table.header, table.summary
-            status = Status(**known, state="finished", states=summary["states"], digest=summary["digest"])
-        else:
-            header, _, progress = read_unfinished(data, folder)
-            status = Status(
-                **known,
-                state="running" if data.is_busy(folder) else "interrupted",
-                phase=progress["phase"],
-                fraction=round(progress["done"] / max(progress["total"], progress["done"], 1), 4),
-                states=progress["done"],
-                shards=progress["steps"],
-            )
-        if (header.get("game"), header.get("size")) != (name, size):
-            raise BadRecord("its file belongs to another table")
-    except (BadRecord, OSError) as error:
-        return Status(**known, state="damaged", detail=str(error))
-    return status
-
-
-def place_of(data: DataDirectory, folder: Path) -> TableLocation:
-    """The place of a stored table, whichever game it is of."""
-    name, size, *options = [*folder.name.split("-"), ""]
-    if set(options) <= {"grundy", ""}:
-        return TableLocation(data, open_game(name, size, "grundy" in options))
-    try:
-        if (folder / SEAL).exists():
-            table = SealedTable(folder)
-            header, settings = table.header, table.settings
-        else:
-            header, settings, _ = read_unfinished(data, folder)
-    except BadRecord as error:
-        raise Damaged(f"The table in {folder} is damaged: {error}. Solve its game file again with --repair.") from None
-    # Only the very file that was solved is ever run.
-    file = GameFile.read(settings["file"]) if Path(settings.get("file") or "").is_file() else None
-    if file is None or source_hash(file.source) != header["source"]:
-        raise NotSolved(f"{folder.name} is of a game file that has since moved or changed: {settings.get('file')}.")
-    return TableLocation(data, open_game(settings["file"], size))
+def read_header(data: DataDirectory, folder: Path) -> tuple[Fields, Fields]:
+    """The header and the settings, finished or not."""
+    if (folder / SEAL).exists():
+        table = SealedTable(folder)
+        return table.header, table.settings
+    return read_unfinished(data, folder)[:2]

@@ -1,12 +1,12 @@
 """What a solve would take, without solving."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from gridsolve.core.amounts import MB
+from gridsolve.core.encoding import AnyEncoding
+from gridsolve.core.ids import GameId
 from gridsolve.engine.solve import demand_of, least_transfer_bytes
 from gridsolve.errors import BadInput
-from gridsolve.games.base import Game
 from gridsolve.runtime.budget import Resources, allot, least_bytes
 from gridsolve.runtime.host import usable_cores
 
@@ -40,10 +40,10 @@ class Plan:
     """False if the grid is past the limit of its game's encoding."""
 
 
-def plan_table(game: Game[Any], nodes: int, cores: int | None, memory: str | int | None) -> Plan:
+def plan_table(game: GameId, encoding: AnyEncoding, nodes: int, cores: int | None, memory: str | int | None) -> Plan:
     if nodes < 1 or (cores is not None and cores < 1):
         raise BadInput("--nodes and --cores must be at least 1.")
-    estimate = game.estimate()
+    estimate = encoding.estimate()
     demand, this_machine, cores = demand_of(estimate), nodes == 1 and cores is None, cores or usable_cores()
     ray = True if nodes > 1 else None
     least = max(least_bytes(demand, nodes > 1, 1), least_transfer_bytes(estimate))
@@ -55,8 +55,8 @@ def plan_table(game: Game[Any], nodes: int, cores: int | None, memory: str | int
     network = (nodes > 1) * _TRANSFERS * estimate.table_bytes / _NETWORK_BYTES_PER_SECOND / nodes
     seconds = max(estimate.cpu_seconds * max(1 / workers, _DRIVER_SHARE), network)
     return Plan(
-        game.spec.name,
-        game.spec.size,
+        game.name,
+        game.size,
         round(estimate.states),
         allotment.total_bytes - _RESERVE_BYTES * (allotment.workers + 1 if allotment.on_ray else 1),
         least,
@@ -66,5 +66,5 @@ def plan_table(game: Game[Any], nodes: int, cores: int | None, memory: str | int
         round(estimate.cpu_seconds, 1),
         nodes,
         cores,
-        game.has_table,
+        not encoding.past_limit,
     )

@@ -6,41 +6,42 @@ from typing import Any
 
 from gridsolve.engine.location import TableLocation
 from gridsolve.engine.progress import Report
+from gridsolve.engine.shards import solved_kinds
 from gridsolve.engine.solve import NO_PROGRESS, solve_table
 from gridsolve.engine.verify import verify_table
-from gridsolve.errors import Damaged
+from gridsolve.errors import BadRecord, Damaged
 from gridsolve.runtime.budget import Resources
 from gridsolve.storage import lmdb_file
-from gridsolve.storage.blocks import BadRecord, Blocks, record_seed
+from gridsolve.storage.blocks import Blocks, record_seed
 from gridsolve.storage.lmdb_file import FILE, Fields, NewerFormat
 from gridsolve.storage.pages import PageTree
-from gridsolve.storage.table import CARRY, DISCOVERED, KEYS, PROGRESS, SETTINGS, SOLVED, VALUES
+from gridsolve.storage.table import DISCOVERED, KEYS, PROGRESS, SETTINGS, SOLVED
 
 _COMMIT_BYTES = 64 << 20
 
 
-def repair_table(place: TableLocation, resources: Resources, settings: Fields, report: Report | None) -> bool:
+def repair_table(location: TableLocation, resources: Resources, settings: Fields, report: Report | None) -> bool:
     """Keep each shard whose checksums hold and solve the rest. If `verify` still objects, solve it all.
 
     The caller holds the table's lock. Returns False if there was nothing to repair.
     """
     try:
-        if place.is_sealed:
-            verify_table(place, resources, None, 0, report)
+        if location.is_sealed:
+            verify_table(location, resources, None, 0, report)
             return False
-        with place.explaining_damage():
-            place.check_pages()
+        with location.explaining_damage():
+            location.check_pages()
     except Damaged as error:
         if isinstance(error.__context__, NewerFormat):
             raise
     for salvage in (True, False):
-        with place.data.building(place.folder, place.header) as writer:
+        with location.data.building(location.folder, location.header) as writer:
             writer.commit({SETTINGS: settings, PROGRESS: NO_PROGRESS})
-            for records in _whole_shards(place, writer.seed) if salvage else ():
+            for records in _whole_shards(location, writer.seed) if salvage else ():
                 writer.commit(records)
         try:
-            solve_table(place, resources, settings, report)
-            verify_table(place, resources, None, 0, report)
+            solve_table(location, resources, settings, report)
+            verify_table(location, resources, None, 0, report)
             break
         except Damaged:
             if not salvage:
@@ -48,15 +49,15 @@ def repair_table(place: TableLocation, resources: Resources, settings: Fields, r
     return True
 
 
-def _whole_shards(place: TableLocation, seed: int) -> Iterator[dict[bytes, Any]]:
+def _whole_shards(location: TableLocation, seed: int) -> Iterator[dict[bytes, Any]]:
     """Batches of records. They are read without LMDB, which cannot be trusted with this file."""
     try:
-        located = PageTree(place.folder / FILE, salvage=True).records
+        located = PageTree(location.folder / FILE, salvage=True).records
     except (BadRecord, OSError):
         return
-    steps = {DISCOVERED: [KEYS], SOLVED: [VALUES] if place.game.layout.key_words else [VALUES, CARRY]}
+    steps = {DISCOVERED: [KEYS], SOLVED: solved_kinds(location.encoding)}
     batch: dict[bytes, Any] = {}
-    with (place.folder / FILE).open("rb") as file:
+    with (location.folder / FILE).open("rb") as file:
 
         def read(key: bytes) -> bytes:
             offset, length = located[key]

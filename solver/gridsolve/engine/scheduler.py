@@ -7,16 +7,34 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+from gridsolve.core.encoding import AnyEncoding
+from gridsolve.core.game import AnyGame
+from gridsolve.core.ids import GameId, Scope
 from gridsolve.errors import Unavailable
-from gridsolve.games.base import Spec
 from gridsolve.runtime.base import Done, Lost, Runtime
 from gridsolve.storage import lmdb_file
 
 _MOST_LOSSES = 8
 
 
+class Recipe(NamedTuple):
+    """All that a worker needs to build the same encoding."""
+
+    entry: type[AnyGame]
+    game: GameId
+    scope: Scope
+    version: int
+
+    @classmethod
+    def of(cls, game: AnyGame, encoding: AnyEncoding) -> "Recipe":
+        return cls(type(game), game.id, encoding.scope, encoding.version)
+
+    def build(self) -> AnyEncoding:
+        return next(one for one in self.entry(self.game).encodings(self.scope) if one.version == self.version)
+
+
 class Context(NamedTuple):
-    spec: Spec
+    recipe: Recipe
     seed: int
     worker_bytes: int
 

@@ -5,16 +5,17 @@ from collections import Counter
 from dataclasses import dataclass
 from random import Random
 
+from gridsolve.core.encoding import DenseEncoding
 from gridsolve.engine.frontiers import Backward
 from gridsolve.engine.literal import check_games
 from gridsolve.engine.location import TableLocation
 from gridsolve.engine.progress import Meter, Report
-from gridsolve.engine.scheduler import Context, Job, Scheduler
-from gridsolve.engine.solve import demand_of, inputs_for, needs_of, runtime_for, summary_of
-from gridsolve.errors import BadInput
+from gridsolve.engine.scheduler import Context, Job, Recipe, Scheduler
+from gridsolve.engine.shards import inputs_for, needs_of
+from gridsolve.engine.solve import demand_of, runtime_for, summary_of
+from gridsolve.errors import BadInput, BadRecord
 from gridsolve.runtime.base import Done
 from gridsolve.runtime.budget import Resources
-from gridsolve.storage.blocks import BadRecord
 from gridsolve.storage.lmdb_file import Fields
 from gridsolve.storage.table import (
     CARRY,
@@ -40,7 +41,7 @@ class Verification:
     ok: bool
     states: int
     states_checked: int
-    """Held against their children, or in a sample of Wythoff's Nim against the formula."""
+    """Held against their children, or in a sample of a dense table against its game's formula."""
     positions_checked: int
     """Held against brute force by the literal rules."""
     digest: str
@@ -48,30 +49,28 @@ class Verification:
 
 
 def verify_table(
-    place: TableLocation, resources: Resources, sample: int | None, seed: int, report: Report | None
+    location: TableLocation, resources: Resources, sample: int | None, seed: int, report: Report | None
 ) -> Verification:
     """With `sample`, only that many random shards are solved again. Every checksum is read all the same."""
     if sample is not None and sample < 1:
         raise BadInput(f"--sample is a number of shards, at least 1, not {sample}.")
-    started, game, table = time.monotonic(), place.game, place.open()
-    with place.explaining_damage():
+    started, encoding, table = time.monotonic(), location.encoding, location.open()
+    with location.explaining_damage():
         with table.snapshot() as snapshot:
             discovered, solved = shard_records(snapshot, DISCOVERED), shard_records(snapshot, SOLVED)
-        needs = needs_of(game, discovered)
+        needs = needs_of(encoding, discovered)
         summary = summary_of(solved, 0)
-        wanted = {*game.first_shards(), *(need for some in needs.values() for need in some)}
+        wanted = {*encoding.first_shards(), *(need for some in needs.values() for need in some)}
         if not wanted == needs.keys() == solved.keys() or summary["digest"] != table.summary["digest"]:
             raise BadRecord("its shards do not add up to its digest")
-        _check_checksums(table, solved, Meter(report, place.name, "reading", summary["states"]))
+        _check_checksums(table, solved, Meter(report, location.name, "reading", summary["states"]))
         chosen = Random(seed).sample(sorted(solved), min(sample or len(solved), len(solved)))
         checked = sum(solved[shard]["rows"] for shard in chosen)
-        meter = Meter(report, place.name, "checking", checked)
-        _check_shards(place, table, resources, {shard: solved[shard] for shard in chosen}, needs, meter)
-        _, positions = check_games(game, table.read, seed, _GAMES, _BRUTE_FORCE_MOVES)
+        meter = Meter(report, location.name, "checking", checked)
+        _check_shards(location, table, resources, {shard: solved[shard] for shard in chosen}, needs, meter)
+        _, positions = check_games(encoding, table.read, seed, _GAMES, _BRUTE_FORCE_MOVES)
     seconds = round(time.monotonic() - started, 3)
-    return Verification(
-        game.spec.name, game.spec.size, True, summary["states"], checked, positions, summary["digest"], seconds
-    )
+    return Verification(*location.game.id[:2], True, summary["states"], checked, positions, summary["digest"], seconds)
 
 
 def _check_checksums(table: SealedTable, solved: dict[int, Fields], meter: Meter) -> None:
@@ -84,21 +83,21 @@ def _check_checksums(table: SealedTable, solved: dict[int, Fields], meter: Meter
 
 
 def _check_shards(
-    place: TableLocation,
+    location: TableLocation,
     table: SealedTable,
     resources: Resources,
     chosen: dict[int, Fields],
     needs: dict[int, list[int]],
     meter: Meter,
 ) -> None:
-    game, dense = place.game, not place.game.layout.key_words
+    encoding, dense = location.encoding, isinstance(location.encoding, DenseEncoding)
     # A dense shard is checked with carries made afresh, so that needs all the shards before it.
     again = not dense or len(chosen) == len(needs)
     carries: dict[bytes, bytes] = {}
     users = Counter(need for some in needs.values() for need in some)
 
     def job_for(shard: int) -> Job:
-        inputs = [shard_key(VALUES, shard), *(inputs_for(game, shard, needs[shard]) if again else [])]
+        inputs = [shard_key(VALUES, shard), *(inputs_for(encoding, shard, needs[shard]) if again else [])]
         return Job(shard, "check", (context, again), inputs, [shard_key(CARRY, shard)] if dense and again else [])
 
     def compare(batch: list[Done]) -> None:
@@ -112,8 +111,10 @@ def _check_shards(
                     carries.pop(shard_key(CARRY, need), None)
         meter.advance(sum(done.result["rows"] for done in batch))
 
-    demand = demand_of(game.estimate(), meter.total / max(table.summary["states"], 1) / 2)
-    with place.data.or_temporary() as data, runtime_for(data, resources, demand) as runtime:
-        context = Context(game.table_spec, table.seed, runtime.worker_bytes)
-        scheduler = Scheduler(runtime, lambda key: carries.get(key) or table.get(key), None if dense else place.folder)
-        scheduler.run(Backward(game, needs if again else {}, chosen), job_for, compare)
+    demand = demand_of(encoding.estimate(), meter.total / max(table.summary["states"], 1) / 2)
+    with location.data.or_temporary() as data, runtime_for(data, resources, demand) as runtime:
+        context = Context(Recipe.of(location.game, encoding), table.seed, runtime.worker_bytes)
+        scheduler = Scheduler(
+            runtime, lambda key: carries.get(key) or table.get(key), None if dense else location.folder
+        )
+        scheduler.run(Backward(encoding, needs if again else {}, chosen), job_for, compare)

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from gridsolve.core.arrays import Words
 from gridsolve.core.size import Size, column_name
-from gridsolve.games.base import Words
 from gridsolve.games.general.rules import Rules
 from gridsolve.games.notation import is_upright, pair_names, parse_pair, place_name
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gridsolve.games.base import Words
+from gridsolve.core.arrays import Words
 from gridsolve.games.general.rules import Rules
 
 PILE_SHIFT, LIMIT = 16, 0xFFFF

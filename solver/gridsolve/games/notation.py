@@ -1,5 +1,6 @@
 """Move lists such as `b2-c2 a3-a4`, in which a move joins two neighbouring places of a grid."""
 
+import enum
 import functools
 import re
 
@@ -8,7 +9,19 @@ from gridsolve.core.text import plain, quoted
 from gridsolve.errors import BadInput
 
 Pair = tuple[int, int]
-"""Two neighbours, the left or lower one first. Place `row * cols + col` counts from a1."""
+"""Two neighbours, the left or else the lower one first. Place `row * cols + col` counts from a1."""
+
+
+class Direction(enum.Enum):
+    """The rows and the columns from the first place of a pair to the second."""
+
+    FLAT = 0, 1
+    STEEP = 1, 0
+    RISING = 1, 1
+    FALLING = -1, 1
+
+    __hash__ = object.__hash__  # Enum's own runs Python code, and every move hashes one
+
 
 _MOVE_NUMBER = re.compile(r"(?<![a-z0-9])[0-9]+\s*(?:\.+|\))")
 _PAIR = re.compile(r"([a-z]+[0-9]+)-*([a-z]+[0-9]+)")
@@ -26,35 +39,40 @@ def place_name(place: int, size: Size) -> str:
 
 
 @functools.cache
-def pair_names(size: Size) -> dict[Pair, str]:
-    """Every pair of neighbours with its name, in board order: a1-b1, a1-a2, b1-c1 and on."""
-    pairs = []
-    for place in range(size.cells):
-        if (place + 1) % size.cols:
-            pairs.append((place, place + 1))
-        if place + size.cols < size.cells:
-            pairs.append((place, place + size.cols))
-    return {pair: "-".join(place_name(end, size) for end in pair) for pair in pairs}
+def pair_directions(size: Size, slopes: bool = False) -> dict[Pair, Direction]:
+    """Every pair of neighbours, in board order: a1-b1, a1-a2, with `slopes` a1-b2, then b1-c1 and on."""
+    directions = list(Direction) if slopes else [Direction.FLAT, Direction.STEEP]
+    return {
+        (row * size.cols + col, (row + way.value[0]) * size.cols + col + way.value[1]): way
+        for row in range(size.rows)
+        for col in range(size.cols)
+        for way in directions
+        if 0 <= row + way.value[0] < size.rows and col + way.value[1] < size.cols
+    }
+
+
+@functools.cache
+def pair_names(size: Size, slopes: bool = False) -> dict[Pair, str]:
+    return {pair: "-".join(place_name(end, size) for end in pair) for pair in pair_directions(size, slopes)}
 
 
 def is_upright(pair: Pair, size: Size) -> bool:
     return pair[1] - pair[0] == size.cols
 
 
-def parse_pair(word: str, size: Size) -> Pair:
+def parse_pair(word: str, size: Size, slopes: bool = False) -> Pair:
     """Read one word of `split_moves`. The error's text completes "move 3, b2-d2, ..."."""
     match = _PAIR.fullmatch(word)
     if not match:
         raise BadInput("is not a move: write two neighbours, such as b2-c2")
     try:
-        first, second = sorted(
-            row * size.cols + col for row, col in (parse_square(end, size) for end in match.groups())
-        )
+        first, second = (row * size.cols + col for row, col in (parse_square(end, size) for end in match.groups()))
     except BadInput as error:
         raise BadInput(f"leaves the board: {error}") from None
-    if (first, second) not in pair_names(size):
-        raise BadInput("does not join two neighbours in a row or a column")
-    return first, second
+    for pair in ((first, second), (second, first)):
+        if pair in pair_directions(size, slopes):
+            return pair
+    raise BadInput(f"does not join two neighbours in a row{', a column or a diagonal' if slopes else ' or a column'}")
 
 
 def illegal_move(number: int, word: str, reason: object) -> BadInput:

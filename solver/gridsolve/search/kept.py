@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from gridsolve.errors import BadInput, Damaged
-from gridsolve.games.base import Game
+from gridsolve.core.game import AnyGame
+from gridsolve.errors import BadInput, BadRecord, Damaged
 from gridsolve.games.wythoff import golden
 from gridsolve.storage import lmdb_file
-from gridsolve.storage.blocks import BadRecord
 from gridsolve.storage.directory import DataDirectory
 from gridsolve.storage.lmdb_file import Fields, NewerFormat
 from gridsolve.storage.proofs import OUTCOME, Ledger, proof_folder, proof_header
@@ -81,9 +80,9 @@ def read_kept(data: DataDirectory, folder: Path) -> Kept:
 
 
 @contextmanager
-def opening_ledger(data: DataDirectory, game: Game[Any]) -> Iterator[Ledger]:
-    folder = proof_folder(data.proofs, game.spec.name, game.spec.size)
-    header = proof_header(game.spec.name, game.spec.size, game.layout.rules)
+def opening_ledger(data: DataDirectory, game: AnyGame) -> Iterator[Ledger]:
+    folder = proof_folder(data.proofs, game.id.name, game.id.size)
+    header = proof_header(game.id.name, game.id.size, game.rules.version)
     data.require_local_and_writable()
     if folder.exists():
         read_kept(data, folder)

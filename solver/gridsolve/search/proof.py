@@ -5,7 +5,8 @@ from contextlib import ExitStack
 from typing import Any
 
 from gridsolve.core.amounts import MB
-from gridsolve.games.flats.board import FLATS, PLAYERS, Board
+from gridsolve.errors import BadInput
+from gridsolve.games.flats.board import FLATS, Board
 from gridsolve.games.flats.game import FlatsAndSteeps
 from gridsolve.games.notation import pair_names
 from gridsolve.runtime.base import Runtime
@@ -32,7 +33,7 @@ Tell = Callable[[int, float], None]
 
 def demand_of(board: Board) -> Demand:
     # Clearing a table that is too large takes longer than a small search.
-    doublings = (board.size.cells - (42 if board.articulated else 56)) / 2
+    doublings = (board.size.cells - (42 if board.variant.compensation else 56)) / 2
     return Demand(
         cpu_seconds=3600, task_bytes=2 * _LEAST_TABLE, useful_bytes=max(_FIRST_TABLE, 256 * MB * 2**doublings)
     )
@@ -42,7 +43,9 @@ def prove_position(
     data: DataDirectory, game: FlatsAndSteeps, question: Fields, resources: Resources, settings: Fields, tell: Tell
 ) -> Proof:
     """The question has a `position`, and says whether the `margin` and `all_moves` are wanted."""
-    board = game.parse(question["position"])
+    board = game.rules.parse(question["position"])
+    if board.setup.holes:
+        raise BadInput("Search does not take holes.")
     question = question | {"position": str(board)}
     allot(resources, demand_of(board))
     with opening_ledger(data, game) as ledger, ExitStack() as stack:
@@ -51,7 +54,7 @@ def prove_position(
         prover = _Prover(data, board, ledger, resources, stack, tell)
         proof = prover.answer(game, question["margin"], question["all_moves"])
         records = {SETTINGS: settings | {"questions": others}}
-        if not board.segments:
+        if not str(board):
             records[OUTCOME] = _merged(ledger.outcome, proof)
         ledger.commit(records)
     return proof
@@ -79,7 +82,7 @@ class _Prover:
         free_dots = board.size.cells - (board.dots[0] | board.dots[1]).bit_count()
         room = allot(Resources(1, resources.memory, ray=False), demand_of(board)).worker_bytes
         first_table = _LEAST_TABLE + (min(_FIRST_TABLE, room) if free_dots > 30 else 0)
-        self._searcher = Searcher(board.size, board.articulated, first_table)
+        self._searcher = Searcher(board.size, board.variant.compensation, first_table)
         self._runtime: Runtime | None = None
 
     def answer(self, game: FlatsAndSteeps, with_margin: bool, all_moves: bool) -> Proof:
@@ -101,15 +104,24 @@ class _Prover:
         elif wins:
             best = self._winning_move(replies, margin)
         nodes = self._ledger.progress["nodes"] - self._nodes_before
-        winner = PLAYERS[board.mover if wins else 1 - board.mover]
+        winner = game.rules.players[board.mover if wins else 1 - board.mover]
         return Proof(
-            game.spec.name, game.spec.size, str(board), PLAYERS[board.mover], wins, winner, nodes, best, margin, moves
+            game.id.name,
+            game.id.size,
+            str(board),
+            game.rules.players[board.mover],
+            wins,
+            winner,
+            nodes,
+            best,
+            margin,
+            moves,
         )
 
     def _winning_move(self, replies: dict[str, Board], margin: int | None) -> str:
         """One that keeps the margin, if that is known. The search's favourites are tried first."""
         flats = self._board.mover == FLATS
-        threshold = 1 if margin is None else margin if flats else margin + 1
+        threshold = self._board.winning_margin if margin is None else margin if flats else margin + 1
         favourites = [
             self._searcher.canonical(child) for child in self._searcher.children(self._node(self._board), threshold)
         ]
@@ -122,7 +134,7 @@ class _Prover:
         )
 
     def _won_by(self, board: Board) -> int:
-        return int(not self._at_least(board, 1))
+        return int(not self._at_least(board, board.winning_margin))
 
     def _margin(self, board: Board) -> int:
         margin = 0
@@ -133,7 +145,7 @@ class _Prover:
         return margin
 
     def _node(self, board: Board) -> Node:
-        return self._searcher.canonical(Node(*board.dots, board.compensation_left, board.mover))
+        return self._searcher.canonical(Node(board.dots[0], board.dots[1], board.compensation_left, board.mover))
 
     def _at_least(self, board: Board, margin: int) -> bool:
         node, split = self._node(board), Split(self._ledger, margin)
@@ -152,5 +164,5 @@ class _Prover:
         if self._runtime is None:
             scratch = self._stack.enter_context(self._data.scratch())
             self._runtime = self._stack.enter_context(started(self._resources, demand_of(board), scratch))
-        setup = board.size, board.articulated, _LEAST_TABLE + self._runtime.private_bytes
+        setup = board.size, board.variant.compensation, _LEAST_TABLE + self._runtime.private_bytes
         return split.run(node, self._runtime, setup, NODES_PER_TASK, tell)

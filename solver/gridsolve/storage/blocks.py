@@ -16,8 +16,10 @@ import xxhash
 import zstandard
 from numpy.typing import NDArray
 
+from gridsolve.core.arrays import Words
+from gridsolve.errors import BadRecord
+
 Buffer = bytes | memoryview | NDArray[np.uint8]
-Words = NDArray[np.int64]
 
 KEYS_PER_BLOCK = 8192
 ROWS_PER_BLOCK = 32768
@@ -26,10 +28,6 @@ END, CHECKSUM, RAW_BYTES, ITEMS, FIRST_ROW, FIRST_CLASS, FIRST_MARKS = range(7)
 _INDEX_WORDS = 7
 _LEVEL = 1
 _local = threading.local()
-
-
-class BadRecord(Exception):
-    """A record fails its checksum or is missing. Whoever knows the table turns this into `Damaged`."""
 
 
 def record_seed(table_seed: int, key: bytes) -> int:

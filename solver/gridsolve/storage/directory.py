@@ -15,9 +15,8 @@ from pathlib import Path
 
 import platformdirs
 
-from gridsolve.errors import BadInput, Unavailable
+from gridsolve.errors import BadInput, BadRecord, CannotAccess, Unavailable
 from gridsolve.storage import lmdb_file
-from gridsolve.storage.blocks import BadRecord
 from gridsolve.storage.lmdb_file import FILE, Fields, Snapshot, Writer
 from gridsolve.storage.pages import PageTree
 
@@ -40,7 +39,7 @@ def explaining_writes(folder: Path) -> Iterator[None]:
             raise Unavailable(f"The disk is full in {folder}. All finished work is kept.") from None
         if error.errno is None:
             raise
-        raise BadInput(f"Cannot write in {folder}: {os.strerror(error.errno)}. Choose another folder.") from None
+        raise CannotAccess(f"Cannot write in {folder}: {os.strerror(error.errno)}. Choose another folder.") from None
 
 
 def require_writable(folder: Path) -> Path:
@@ -88,7 +87,8 @@ def is_held(lock: Path) -> bool:
 
 
 class DataDirectory:
-    def __init__(self, path: PathLike | None = None) -> None:
+    def __init__(self, path: PathLike | None = None, store: str | None = None) -> None:
+        self.store = store
         self._chosen = path is not None
         default = os.environ.get("GRIDSOLVE_DATA") or platformdirs.user_data_path("gridsolve")
         self.path = Path(default if path is None else path).expanduser()
@@ -111,7 +111,7 @@ class DataDirectory:
         mounts = [mount for mount in psutil.disk_partitions(all=True) if existing.is_relative_to(mount.mountpoint)]
         kind = max(reversed(mounts), key=lambda mount: len(mount.mountpoint)).fstype if mounts else ""
         if kind.removeprefix("fuse.").startswith(_NETWORK_FILE_SYSTEMS):
-            raise BadInput(
+            raise CannotAccess(
                 f"{self.path} is on a network file system ({kind}), where LMDB is not safe. "
                 "Give --data a folder on a local disk."
             )

@@ -16,8 +16,8 @@ from typing import Any
 import lmdb
 import msgpack
 
-from gridsolve.errors import Unavailable
-from gridsolve.storage.blocks import BadRecord, Buffer, checksum, record_seed
+from gridsolve.errors import BadRecord, Unavailable
+from gridsolve.storage.blocks import Buffer, checksum, record_seed
 
 FORMAT = 1
 FILE = "table.lmdb"

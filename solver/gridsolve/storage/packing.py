@@ -6,8 +6,10 @@ import numpy as np
 
 from gridsolve.compiled.bits import at, popcount, shift_right
 from gridsolve.compiled.jit import inline, kernel
-from gridsolve.games.base import Array, Keys, Words
-from gridsolve.storage.blocks import ITEMS, KEYS_PER_BLOCK, ROWS_PER_BLOCK, BadRecord, Blocks, Buffer, join_blocks
+from gridsolve.core.arrays import Array, Words
+from gridsolve.core.kernel import Keys
+from gridsolve.errors import BadRecord
+from gridsolve.storage.blocks import ITEMS, KEYS_PER_BLOCK, ROWS_PER_BLOCK, Blocks, Buffer, join_blocks
 
 _CARRY_BLOCK = 1 << 22
 

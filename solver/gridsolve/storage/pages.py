@@ -13,7 +13,7 @@ from typing import BinaryIO
 
 import xxhash
 
-from gridsolve.storage.blocks import BadRecord
+from gridsolve.errors import BadRecord
 
 _PAGE_HEAD = struct.Struct("<QxxHHH")  # number, flags, end of the node offsets, start of the nodes
 _META = struct.Struct("<IIQQ" + "IHH32xQ" * 2 + "QQ")

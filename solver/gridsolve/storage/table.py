@@ -10,18 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gridsolve.core.arrays import Words
+from gridsolve.errors import BadRecord, MissingState
 from gridsolve.storage import lmdb_file
 from gridsolve.storage.array_cache import ArrayCache
-from gridsolve.storage.blocks import (
-    FIRST_CLASS,
-    FIRST_MARKS,
-    FIRST_ROW,
-    ROWS_PER_BLOCK,
-    BadRecord,
-    Blocks,
-    Words,
-    record_seed,
-)
+from gridsolve.storage.blocks import FIRST_CLASS, FIRST_MARKS, FIRST_ROW, ROWS_PER_BLOCK, Blocks, record_seed
 from gridsolve.storage.lmdb_file import FILE, Fields, Snapshot
 from gridsolve.storage.pages import PageTree, hash_pages
 
@@ -94,11 +87,13 @@ class SealedTable:
             return bytes(snapshot.view(key))
 
     def read(self, shards: Words, classes: Words, marks: Words) -> list[NDArray[Any]]:
-        """The value columns of some states. A state that is not there is damage."""
+        """The value columns of some states. Raises MissingState if one is not there."""
         types = [kind for _, kind in self.header["columns"]]
         columns = [np.empty(len(shards), np.int64) for _ in types]
         with self.snapshot() as snapshot:
             for shard, asked in _groups(shards):
+                if not snapshot.has(shard_key(VALUES, shard)):
+                    raise MissingState("a shard is missing")
                 rows = marks[asked]
                 if self.header["key_words"]:
                     rows = self._find_rows(blocks_of(snapshot, KEYS, shard), shard, classes[asked], rows)
@@ -117,7 +112,7 @@ class SealedTable:
         # A key's low bits are not known in advance, so ask with all of them set and take the key at or before.
         containing = np.searchsorted(_sortable(*firsts), _sortable(classes, marks | subsets), side="right") - 1
         if containing.min() < 0:
-            raise BadRecord("a state is missing")
+            raise MissingState("a state is missing")
         rows = np.empty(len(marks), np.int64)
         for block, asked in _groups(containing):
             keys, offsets = self._remember((KEYS, shard, block), _searchable, blocks, block, subsets)
@@ -126,7 +121,7 @@ class SealedTable:
             found_classes, found_marks = keys[places].view(">i8").reshape(-1, 2).T
             ranks = _SUBSET_RANK[found_marks & subsets, wanted & subsets]
             if np.any((found_classes != classes[asked]) | (found_marks ^ wanted > subsets) | (ranks < 0)):
-                raise BadRecord("a state is missing")
+                raise MissingState("a state is missing")
             rows[asked] = offsets[places] + ranks + blocks.index.item(block, FIRST_ROW)
         return rows
 

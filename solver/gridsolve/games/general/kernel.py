@@ -11,8 +11,10 @@ import numpy as np
 from gridsolve.compiled.bits import at
 from gridsolve.compiled.hashing import build_index, probe, start_finding
 from gridsolve.compiled.jit import kernel
-from gridsolve.games.base import Array, Kernel, Keys, MissingState, Solution, Stored, Words, blocks_of
-from gridsolve.games.general.game import GeneralGame
+from gridsolve.core.arrays import Array, Words
+from gridsolve.core.kernel import Keys, Solution, SparseKernel, Stored, group_keys
+from gridsolve.errors import MissingState
+from gridsolve.games.general.encoding import GeneralEncoding
 
 # An entry is a state and its plies, of which only the state is the key.
 _ONLY_STATE = 63
@@ -22,8 +24,8 @@ _BATCH = 256
 _WINNING = 1 << 31
 
 
-class GeneralKernel(Kernel):
-    def __init__(self, game: GeneralGame) -> None:
+class GeneralKernel(SparseKernel):
+    def __init__(self, game: GeneralEncoding) -> None:
         self.game = game
         self.root_shards = game.shards_of(game.roots, game.depths(game.roots))
 
@@ -39,7 +41,7 @@ class GeneralKernel(Kernel):
                 found.add(children[shards == shard])
                 needs.update(_distinct(shards))
         states = np.sort(found.states)
-        return blocks_of(np.zeros_like(states), states), sorted(needs - {shard})
+        return group_keys(np.zeros_like(states), states), sorted(needs - {shard})
 
     def solve(self, shard: int, keys: Keys | None, needs: Sequence[Stored]) -> Solution:
         assert keys is not None

@@ -13,16 +13,35 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
+from typing import NamedTuple
 
 from gridsolve.compiled.cache import cache_root
+from gridsolve.core.ids import GameId
 from gridsolve.core.size import parse_size
 from gridsolve.core.text import plain, quoted
 from gridsolve.errors import BadInput, GridsolveError
-from gridsolve.games.base import Spec
 from gridsolve.games.general.rules import Rules
 
 _LONGEST_SOURCE = 1 << 20
 _PREFIX = "gridsolve_game_"
+
+
+class UserFile(NamedTuple):
+    path: Path
+    text: str
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.text.encode()).hexdigest()
+
+    @classmethod
+    def read(cls, path: Path) -> "UserFile":
+        return cls(path, read_source(path))
+
+
+def _text(id: GameId) -> str:
+    assert isinstance(id.file, UserFile)
+    return id.file.text
 
 
 def read_source(path: Path) -> str:
@@ -58,26 +77,26 @@ def blaming(name: str) -> Iterator[None]:
         raise BadInput(f"The game {name} failed{where}: {type(error).__name__}: {reason}") from error
 
 
-def load_rules(spec: Spec) -> tuple[Rules, str]:
+def load_rules(id: GameId) -> tuple[Rules, str]:
     """The rules for a size, and that size as it is always written."""
-    with blaming(spec.name):
-        module = importlib.import_module(f"gridsolve.games.{spec.name}") if spec.source is None else _run(spec.source)
+    with blaming(id.name):
+        module = importlib.import_module(f"gridsolve.games.{id.name}") if id.file is None else _run(_text(id))
     defined = [kind for kind in vars(module).values() if inspect.isclass(kind) and kind.__module__ == module.__name__]
     classes = [kind for kind in defined if issubclass(kind, Rules)]
     if len(classes) != 1:
-        raise BadInput(f"The file of {spec.name} must define one subclass of gridsolve.Rules, and has {len(classes)}.")
+        raise BadInput(f"The file of {id.name} must define one subclass of gridsolve.Rules, and has {len(classes)}.")
     if len(inspect.signature(classes[0]).parameters) != 1:
-        numbers = [*parse_size(spec.size)]
-    elif re.fullmatch("[0-9]{1,12}", plain(spec.size)):
-        numbers = [int(plain(spec.size))]
+        numbers = [*parse_size(id.size)]
+    elif re.fullmatch("[0-9]{1,12}", plain(id.size)):
+        numbers = [int(plain(id.size))]
     else:
-        raise BadInput(f"The size of {spec.name} is one number, not {quoted(spec.size)}.")
+        raise BadInput(f"The size of {id.name} is one number, not {quoted(id.size)}.")
     size = "x".join(map(str, numbers))
-    with blaming(spec.name):
+    with blaming(id.name):
         try:
             return classes[0](*numbers), size
         except ValueError as error:
-            raise BadInput(f"{spec.name} {size}: {error}") from None
+            raise BadInput(f"{id.name} {size}: {error}") from None
 
 
 def _run(source: str) -> ModuleType:

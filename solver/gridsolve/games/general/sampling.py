@@ -6,17 +6,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gridsolve.games.base import Estimate, Words
+from gridsolve.core.arrays import Words
+from gridsolve.core.encoding import Estimate
 
 if TYPE_CHECKING:
-    from gridsolve.games.general.game import GeneralGame
+    from gridsolve.games.general.encoding import GeneralEncoding
 
 _PATIENCE_SECONDS = 3
 _PASSES = 3  # each state is expanded to find its exits, to fill its children, and to solve it
 
 
-def estimate(game: "GeneralGame", has_fast_moves: bool) -> Estimate:
-    rules, random = game.rules, np.random.default_rng(0)
+def estimate(game: "GeneralEncoding", has_fast_moves: bool) -> Estimate:
+    rules, random = game.rules.user, np.random.default_rng(0)
     if rules.states is None:
         by_depth, moves = _walk(game, random, 20_000 if has_fast_moves else 4_000)
         states, widest = sum(by_depth), max(by_depth) * rules.depths_per_shard
@@ -35,7 +36,7 @@ def estimate(game: "GeneralGame", has_fast_moves: bool) -> Estimate:
     )
 
 
-def _walk(game: "GeneralGame", random: np.random.Generator, sample_size: int) -> tuple[list[float], float]:
+def _walk(game: "GeneralEncoding", random: np.random.Generator, sample_size: int) -> tuple[list[float], float]:
     """Follow a sample from depth to depth. Returns the states at each depth, and the moves in all.
 
     How often the sample's children coincide tells how many parents a state has, as in the birthday

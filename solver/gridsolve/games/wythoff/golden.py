@@ -9,6 +9,8 @@ from gridsolve.errors import BadInput
 Piles = tuple[int, int]
 
 MOST_DIGITS = 4000
+GOLDEN_RATIO = (1 + 5**0.5) / 2
+"""For showing beside the pairs. Nothing is computed with it."""
 
 
 def safe_pair(k: int) -> Piles:

@@ -12,7 +12,8 @@ import numpy as np
 
 from gridsolve.compiled.bits import at, lowest_bit
 from gridsolve.compiled.jit import inline, kernel
-from gridsolve.games.base import Array, Kernel, Keys, Solution, Stored, Words
+from gridsolve.core.arrays import Array, Words
+from gridsolve.core.kernel import Kernel, Keys, Solution, Stored
 from gridsolve.games.wythoff import golden
 from gridsolve.games.wythoff.tiles import Tile, Tiling
 

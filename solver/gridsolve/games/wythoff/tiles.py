@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from gridsolve.core.arrays import Words
 from gridsolve.core.size import Size
-from gridsolve.games.base import Words
 
 Index = TypeVar("Index", int, Words)
 

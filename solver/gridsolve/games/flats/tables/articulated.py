@@ -11,9 +11,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from gridsolve.core.arrays import Array, Words
 from gridsolve.core.size import Size
-from gridsolve.games.base import Array, Kernel, Words
-from gridsolve.games.flats.tables.encoding import SWITCH_BITS, SWITCHES, Encoding, States, odd_switches
+from gridsolve.games.flats.tables.encoding import SWITCH_BITS, SWITCHES, StateCodec, States, odd_switches
 from gridsolve.games.flats.tables.partition import Bits, Partition, count, mask_of, permute
 
 
@@ -26,7 +26,7 @@ def flats_marks(dots: Bits) -> Bits:
     return ((dots | dots << 1) & 0x5555555555555555) << SWITCH_BITS
 
 
-class Articulated(Encoding):
+class Articulated(StateCodec):
     most_dots = 30
 
     def __init__(self, size: Size) -> None:
@@ -53,11 +53,6 @@ class Articulated(Encoding):
             in_play, permute(grid.dot_table, in_play) << 1 | usable, permute(self.marks_table, marks)
         )
         return States(shards, classes, marks | odd_switches(twos, threes, fours), banked, transposed)
-
-    def kernel(self) -> Kernel:
-        from gridsolve.games.flats.tables.articulated_kernel import ArticulatedKernel
-
-        return ArticulatedKernel(self)
 
     def name_keys(self, classes: Words, marks: Words) -> dict[str, Array]:
         return {

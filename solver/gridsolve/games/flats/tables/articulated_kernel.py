@@ -6,7 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from gridsolve.games.base import Array, Kernel, Keys, MissingState, Solution, Stored, Words
+from gridsolve.core.arrays import Array, Words
+from gridsolve.core.kernel import Keys, Solution, SparseKernel, Stored
+from gridsolve.errors import MissingState
 from gridsolve.games.flats.tables import articulated_moves as moves
 from gridsolve.games.flats.tables.articulated import Articulated
 from gridsolve.games.flats.tables.articulated_moves import CHILD, END, LINK_WORDS, START, Target
@@ -14,7 +16,7 @@ from gridsolve.games.flats.tables.lanes import empty_values, first_rows, mirror_
 from gridsolve.games.flats.tables.partition import count
 
 
-class ArticulatedKernel(Kernel):
+class ArticulatedKernel(SparseKernel):
     def __init__(self, encoding: Articulated) -> None:
         self.encoding, self.grid = encoding, encoding.grid
         nothing = np.zeros(1, np.int64)

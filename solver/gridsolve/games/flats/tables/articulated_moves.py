@@ -14,7 +14,8 @@ import numpy as np
 from gridsolve.compiled.bits import at, lowest_bit, prefetch, shift_right
 from gridsolve.compiled.hashing import shift_for, slot_of
 from gridsolve.compiled.jit import inline, kernel
-from gridsolve.games.base import Array, Keys, Words
+from gridsolve.core.arrays import Array, Words
+from gridsolve.core.kernel import Keys
 from gridsolve.games.flats.board import FLATS, STEEPS
 from gridsolve.games.flats.tables import articulated, partition
 from gridsolve.games.flats.tables.encoding import SMALLEST_SWITCH, SWITCH_BITS, SWITCHES

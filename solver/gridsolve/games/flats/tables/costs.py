@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from gridsolve.games.base import Estimate
+from gridsolve.core.encoding import Estimate
 from gridsolve.games.flats.tables.partition import MIRRORS, Partition
 
 

@@ -8,8 +8,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from gridsolve.core.arrays import Array, Words
 from gridsolve.core.size import Size
-from gridsolve.games.base import Array, Kernel, Words
 from gridsolve.games.flats.tables.partition import Partition, count
 
 SWITCH_BITS = 3
@@ -27,7 +27,7 @@ class States(NamedTuple):
     """Whether the table has the state with the players' places traded."""
 
 
-class Encoding(ABC):
+class StateCodec(ABC):
     most_dots: int
     grid: Partition
 
@@ -38,9 +38,6 @@ class Encoding(ABC):
 
     @abstractmethod
     def encode(self, flats_dots: Words, steeps_dots: Words, compensation: Words) -> States: ...
-
-    @abstractmethod
-    def kernel(self) -> Kernel: ...
 
     @abstractmethod
     def name_keys(self, classes: Words, marks: Words) -> dict[str, Array]: ...

@@ -9,7 +9,7 @@ import numpy as np
 
 from gridsolve.compiled.bits import at, lanes_add, lanes_max, lanes_shuffle, lanes_subtract, load_word, popcount
 from gridsolve.compiled.jit import inline, kernel
-from gridsolve.games.base import Array, Words
+from gridsolve.core.arrays import Array, Words
 from gridsolve.games.flats.tables.encoding import SMALLEST_SWITCH, SWITCH_BITS, SWITCHES
 
 _EVERY_LANE = 0x0101010101010101

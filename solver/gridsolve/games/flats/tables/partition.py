@@ -16,8 +16,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from gridsolve.core.arrays import Array, Words
 from gridsolve.core.size import Size
-from gridsolve.games.base import Array, Words
 
 Bits = TypeVar("Bits", int, Words)
 MIRRORS = range(4)

@@ -11,9 +11,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from gridsolve.core.arrays import Array, Words
 from gridsolve.core.size import Size
-from gridsolve.games.base import Array, Kernel, Words
-from gridsolve.games.flats.tables.encoding import SWITCH_BITS, SWITCHES, Encoding, States, odd_switches
+from gridsolve.games.flats.tables.encoding import SWITCH_BITS, SWITCHES, StateCodec, States, odd_switches
 from gridsolve.games.flats.tables.partition import TRANSPOSE, Bits, Partition, count, permute
 
 
@@ -48,7 +48,7 @@ def settle(flats: Bits, steeps: Bits, cols: int) -> tuple[Bits, Bits, Bits, Bits
     return in_play, twos, threes, fours, more_flats, more_steeps, wide_hubs
 
 
-class Straight(Encoding):
+class Straight(StateCodec):
     most_dots = 56
 
     def __init__(self, size: Size) -> None:
@@ -78,11 +78,6 @@ class Straight(Encoding):
         images[:, TRANSPOSE:] = images[::-1, TRANSPOSE:]
         shards, classes, marks, transposed = grid.least_image(in_play, *images)
         return States(shards, classes, marks << SWITCH_BITS | odd_switches(twos, threes, fours), banked, transposed)
-
-    def kernel(self) -> Kernel:
-        from gridsolve.games.flats.tables.straight_kernel import StraightKernel
-
-        return StraightKernel(self)
 
     def name_keys(self, classes: Words, marks: Words) -> dict[str, Array]:
         return {"flats": classes, "steeps": marks >> SWITCH_BITS, "switches": (marks & SWITCHES).astype(np.int8)}

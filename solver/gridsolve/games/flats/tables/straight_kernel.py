@@ -6,7 +6,9 @@ from functools import partial
 import numpy as np
 
 from gridsolve.compiled.hashing import build_index
-from gridsolve.games.base import Array, Kernel, Keys, MissingState, Solution, Stored, Words, blocks_of
+from gridsolve.core.arrays import Array, Words
+from gridsolve.core.kernel import Keys, Solution, SparseKernel, Stored, group_keys
+from gridsolve.errors import MissingState
 from gridsolve.games.flats.board import FLATS, STEEPS
 from gridsolve.games.flats.tables import straight_moves as moves
 from gridsolve.games.flats.tables.encoding import SWITCH_BITS
@@ -16,7 +18,7 @@ from gridsolve.games.flats.tables.straight import Straight
 from gridsolve.games.flats.tables.straight_moves import FLATS_WORD, MARKS_WORD, NOTE, Target
 
 
-class StraightKernel(Kernel):
+class StraightKernel(SparseKernel):
     def __init__(self, encoding: Straight) -> None:
         self.encoding, self.grid = encoding, encoding.grid
         nothing = np.zeros(1, np.int64)
@@ -52,7 +54,7 @@ class StraightKernel(Kernel):
         flats, marks = entries[order, FLATS_WORD], entries[order, MARKS_WORD]
         moves.sort_within_classes(flats, marks)
         left_in_play = moves.exits(flats, marks, self._target(0, 0)).tolist()
-        return blocks_of(flats, marks), sorted({self.grid.shard_of(dots) for dots in left_in_play} - {shard})
+        return group_keys(flats, marks), sorted({self.grid.shard_of(dots) for dots in left_in_play} - {shard})
 
     def solve(self, shard: int, keys: Keys | None, needs: Sequence[Stored]) -> Solution:
         assert keys is not None

@@ -12,7 +12,7 @@ import numpy as np
 from gridsolve.compiled.bits import at, lowest_bit, popcount, shift_right
 from gridsolve.compiled.hashing import probe, slot_of, start_finding
 from gridsolve.compiled.jit import inline, kernel
-from gridsolve.games.base import Array, Words
+from gridsolve.core.arrays import Array, Words
 from gridsolve.games.flats.board import FLATS, STEEPS
 from gridsolve.games.flats.tables import straight
 from gridsolve.games.flats.tables.encoding import SWITCH_BITS, SWITCHES

@@ -9,10 +9,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from gridsolve.api.proving import provable
+from gridsolve.api.selection import table_to_solve
+from gridsolve.api.settings import Settings
+from gridsolve.core.ids import Scope, options_of
+from gridsolve.core.size import expand_sizes
 from gridsolve.core.textfiles import decoded, open_file
+from gridsolve.engine.location import TableLocation
 from gridsolve.errors import BadInput
-from gridsolve.games.registry import is_file, open_game
-from gridsolve.runs import Settings, searchable
+from gridsolve.games.registry import is_file
+from gridsolve.storage.directory import DataDirectory
 
 _LONGEST_PLAN = 1 << 20
 _SETTINGS: dict[str, tuple[type, ...]] = {
@@ -26,7 +32,10 @@ _SETTINGS: dict[str, tuple[type, ...]] = {
     "seed": (int,),
 }
 _GRIDS: dict[str, tuple[type, ...]] = {"game": (str,), "sizes": (list, str, int)}
-_STEPS = {"solve": _GRIDS | {"grundy": (bool,)}, "prove": _GRIDS | {"margin": (bool,), "all_moves": (bool,)}}
+_STEPS = {
+    "solve": _GRIDS | {"grundy": (bool,), "misere": (bool,), "start": (str,), "depth": (int,), "encoding": (int,)},
+    "prove": _GRIDS | {"margin": (bool,), "all_moves": (bool,)},
+}
 _STRINGS_AND_COMMENTS = re.compile(r"""  "(?:[^"\\\n]|\\.)*"?  |  '[^'\n]*'?  |  \#.*  """, re.VERBOSE)
 _KINDS = {int: "a whole number", str: "text in quotes", bool: "true or false", list: "a list"}
 
@@ -36,7 +45,15 @@ class Step:
     verb: str
     game: str
     size: str
-    options: dict[str, bool]
+    options: dict[str, Any]
+
+    def table(self, data: DataDirectory) -> TableLocation:
+        given = self.options.get
+        options, scope = (
+            options_of(given("grundy", False), given("misere", False)),
+            Scope(given("start"), given("depth")),
+        )
+        return table_to_solve(data, self.game, self.size, options, scope, given("encoding"))
 
 
 def read_plan(path: Path) -> tuple[dict[str, Any], list[Step]]:
@@ -63,19 +80,19 @@ def read_plan(path: Path) -> tuple[dict[str, Any], list[Step]]:
             if not game or sizes == []:
                 raise BadInput(f"{path}: `game` and `sizes` are needed{where}.")
             game = str(path.parent / Path(game).expanduser()) if is_file(game) else game
-            for size in sizes if isinstance(sizes, list) else [sizes]:
+            for size in expand_sizes(sizes if isinstance(sizes, list) else [sizes]):
                 with _blaming(f"{path},{where}"):
                     if verb == "solve":
-                        open_game(game, str(size), **options)
+                        Step(verb, game, size, options).table(DataDirectory())
                     else:
-                        searchable(game, str(size))
+                        provable(game, str(size))
                 steps.append(Step(verb, game, str(size), options))
     if not steps:
         raise BadInput(f"{path} has no [[solve]] or [[prove]] entry.")
     if "out" in settings:
         settings["out"] = path.parent / Path(settings["out"]).expanduser()
     with _blaming(path):
-        Settings().but(**settings)
+        Settings().overridden(**settings)
     return settings, steps
 
 

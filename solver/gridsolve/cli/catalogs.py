@@ -1,13 +1,16 @@
-"""Commands that publish, fetch and serve tables."""
+"""Commands that publish and fetch tables."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import gridsolve
-from gridsolve.cli import options, render
+from gridsolve.cli import options
 from gridsolve.cli.terminal import Terminal
+from gridsolve.core.amounts import format_bytes
+from gridsolve.core.text import aligned, signed
 from gridsolve.errors import BadInput
 
 
@@ -23,6 +26,7 @@ def export(
     workers: options.Workers = None,
     memory: options.Memory = None,
     data: options.Data = None,
+    store: options.Store = None,
     json: options.Json = False,
 ) -> None:
     """Write Parquet, a manifest and a data card, ready for any static host."""
@@ -35,11 +39,12 @@ def export(
             positions=positions,
             seed=seed,
             data=data,
+            store=store,
             workers=workers,
             memory=memory,
             progress=terminal.progress,
         )
-        terminal.print_all(written, render.published)
+        terminal.print_all(written, _published_in_words)
         terminal.remark(f"The catalog is {out or '`export` in the data directory'}.")
 
 
@@ -69,7 +74,7 @@ def download(
                 raise BadInput("--out needs a game and a size.")
             name = game and table_name(game)
             terminal.print_all(
-                [one for one in gridsolve.published(source) if name in (None, one.game)], render.published
+                [one for one in gridsolve.published(source) if name in (None, one.game)], _published_in_words
             )
             return
         fetched = gridsolve.download(
@@ -79,14 +84,11 @@ def download(
         terminal.print(fetched, lambda one: f"{one.game} {one.size} {done}.")
 
 
-def serve(
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free port.")] = 8000,
-    data: options.Data = None,
-    json: options.Json = False,
-) -> None:
-    """Start the explorer and the arena."""
-    from gridsolve.web.server import run
-
-    terminal = Terminal(json)
-    run(data, host, port, lambda url: terminal.print({"url": url}, lambda _: f"Serving at {url} (Ctrl-C stops it)"))
+def _published_in_words(found: Sequence["gridsolve.Published"]) -> str:
+    rows = [["game", "size", "outcome", "method", "bytes", "datasets"]]
+    for one in found:
+        outcome = one.outcome
+        winner = outcome.winner or ("first player" if outcome.wins else "second player")
+        value = winner + ("" if outcome.margin is None else f" {signed(outcome.margin)}")
+        rows.append([one.game, one.size, value, outcome.method, format_bytes(one.bytes), ", ".join(one.datasets)])
+    return aligned(rows)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from gridsolve.games.base import Words
+from gridsolve.core.arrays import Words
 from gridsolve.games.flats.board import STEEPS, Board
 from gridsolve.games.notation import is_upright, pair_names
 
@@ -34,7 +34,7 @@ def replay(start: Board, texts: Sequence[str]) -> tuple[Words, NDArray[np.bool_]
 
     dots = np.zeros((2, len(texts)), np.int64)
     drawn = np.zeros((2, len(texts)), np.int64)  # flats and steeps, each by its first dot
-    compensation = np.full(len(texts), start.articulated)
+    compensation = np.full(len(texts), start.compensation_left)
     doubtful = lengths > len(names)
     playing = np.flatnonzero(~doubtful)
     for ply in range(len(names)):
@@ -42,7 +42,7 @@ def replay(start: Board, texts: Sequence[str]) -> tuple[Words, NDArray[np.bool_]
         move, mover = moves[firsts[playing] + ply], ply % 2
         touched, direction = ends[move], upright[move].astype(np.intp)
         segment = touched & -touched
-        stray = (direction != mover) & ~(start.articulated & (touched & dots[mover, playing] != 0))
+        stray = (direction != mover) & ~(bool(start.variant.attached) & (touched & dots[mover, playing] != 0))
         doubtful[playing] |= (
             (touched == 0)
             | (segment & drawn[direction, playing] != 0)

@@ -1,0 +1,67 @@
+"""Tables so small that a query solves them, and keeps them if it may."""
+
+import threading
+import weakref
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Any
+
+from gridsolve.answers.tables import TableSource
+from gridsolve.core.encoding import Coverage
+from gridsolve.core.source import Source
+from gridsolve.core.values import Known
+from gridsolve.engine.location import TableLocation
+from gridsolve.engine.progress import Report
+
+TINY_STATES = 200_000
+
+_PATIENCE_SECONDS = 300
+
+
+def is_due(location: TableLocation) -> bool:
+    """Whether a query may solve this table. A run that the user started is theirs to resume."""
+    if location.is_sealed:
+        return False
+    if location.folder.exists():
+        with location.explaining_damage():
+            return bool(location.unfinished()[0].get("on_demand"))
+    return not location.encoding.past_limit and location.encoding.estimate().states <= TINY_STATES
+
+
+def solved_on_demand(location: TableLocation, report: Report | None) -> TableSource:
+    """Where the data directory cannot be written, the table lasts as long as the result."""
+    from gridsolve.engine.solve import solve_table
+    from gridsolve.runtime.budget import Resources
+
+    with ExitStack() as stack:
+        location = location.within(stack.enter_context(location.data.or_temporary()))
+        location.data.require_local_and_writable()
+        with location.data.locked(location.folder, _PATIENCE_SECONDS):
+            if not location.is_sealed:
+                settings = {"on_demand": True, "export": False} | location.game_file
+                solve_table(location, Resources(1, ray=False), settings, report)
+        source = TableSource(location)
+        weakref.finalize(source, stack.pop_all().close)
+    return source
+
+
+class OnDemandSource(Source[Any]):
+    """Solves its table when first asked about a position that the table may have."""
+
+    method = "table"
+
+    def __init__(self, location: TableLocation, report: Report | None) -> None:
+        self._location, self._report = location, report
+        self._solved: TableSource | None = None
+        self._solving = threading.Lock()
+
+    def assess(self, positions: Sequence[Any], known: Sequence[Known], deadline: float) -> list[Known]:
+        if all(self._location.encoding.coverage(position) is Coverage.NONE for position in positions):
+            return [None] * len(positions)
+        with self._solving:
+            self._solved = self._solved or solved_on_demand(self._location, self._report)
+        return self._solved.assess(positions, known, deadline)
+
+    def disown(self, reason: str) -> None:
+        assert self._solved
+        self._solved.disown(reason)

@@ -1,0 +1,132 @@
+"""What a data directory holds."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from gridsolve.core.ids import GRUNDY, MISERE, TableId
+from gridsolve.engine.location import TableLocation, folder_bytes, read_header, read_unfinished
+from gridsolve.errors import BadInput, BadRecord, Damaged, NotSolved
+from gridsolve.games.registry import GameName, game_file, is_file, open_game, table_name
+from gridsolve.search.kept import read_kept
+from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.table import SEAL, SealedTable
+
+EXPORT_PENDING = "export-pending"
+"""A file beside a table, with the run's settings, from just before the table is sealed until it is exported."""
+
+
+@dataclass(frozen=True)
+class Status:
+    """A table or a proof in the data directory."""
+
+    game: str
+    size: str
+    kind: str
+    """`table` or `proof`."""
+    state: str
+    """`finished`, `running`, `interrupted` or `damaged`."""
+    bytes: int
+    grundy: bool = False
+    phase: str | None = None
+    fraction: float | None = None
+    """How much of the phase is done, from 0 to 1."""
+    states: int | None = None
+    shards: int | None = None
+    """How many steps of shards, or subproblems of a proof, are committed."""
+    nodes: int | None = None
+    digest: str | None = None
+    detail: str | None = None
+    misere: bool | None = None
+    depth: int | None = None
+    start: str | None = None
+
+
+class Stored(NamedTuple):
+    """A folder of `tables` or `proofs`, with what its name says of it."""
+
+    folder: Path
+    id: TableId
+
+
+def stored_in(data: DataDirectory, parent: Path, game: GameName | None, size: str | int | None) -> list[Stored]:
+    """The tables or proofs of one grid, with any options and of any version of a game file. Or of one game, or all."""
+    name = None if game is None else table_name(game)
+    grid = None if game is None or size is None else open_game(game, size).id.size
+    named = [Stored(folder, id) for folder in data.stores(parent) if (id := TableId.from_folder_name(folder.name))]
+    chosen = [one for one in named if name in (None, one.id.game) and grid in (None, one.id.size)]
+    return sorted(chosen, key=lambda one: (one.id.game, [*map(int, one.id.size.split("x"))], one.folder.name))
+
+
+def location_of(data: DataDirectory, stored: Stored, game: GameName | None = None) -> TableLocation:
+    """Raises NotSolved if it is of a user's game whose file, given or remembered, is not the one that was solved."""
+    id, file = stored.id, game if game is not None and is_file(game) else None
+    if id.scope.start or (id.source and not file):
+        try:
+            header, settings = read_header(data, stored.folder)
+        except BadRecord as error:
+            raise Damaged(f"The table in {stored.folder} is damaged: {error}. Solve it again with --repair.") from None
+        id, file = TableId.from_header(header), file or settings.get("file")
+    if id.source:
+        # Only the very file that was solved is ever run.
+        found = game_file(file) if file and Path(file).is_file() else None
+        if found is None or not found.digest.startswith(id.source):
+            raise NotSolved(f"{stored.folder.name} is of a game file that has since moved or changed: {file}.")
+    elif file:
+        raise NotSolved(f"{stored.folder.name} is not of the game in {file}.")
+    return TableLocation(data, open_game(file or id.game, id.size, id.options), id.scope)
+
+
+def locations_of(data: DataDirectory, game: GameName | None, size: str | int | None) -> Iterator[TableLocation]:
+    """The stored tables whose games can be built. A user's game needs the file that was solved."""
+    for stored in stored_in(data, data.tables, game, size):
+        with suppress(NotSolved, BadInput):
+            yield location_of(data, stored, game)
+
+
+def statuses(data: DataDirectory, game: GameName | None = None, size: str | int | None = None) -> list[Status]:
+    tables, proofs = (stored_in(data, parent, game, size) for parent in (data.tables, data.proofs))
+    return [*(_table_status(data, one) for one in tables), *(_proof_status(data, one) for one in proofs)]
+
+
+def _table_status(data: DataDirectory, stored: Stored) -> Status:
+    folder, id = stored
+    status = Status(id.game, id.size, "table", "damaged", folder_bytes(folder), GRUNDY in id.options)
+    status = replace(status, misere=MISERE in id.options or None, depth=id.scope.depth)
+    try:
+        if (folder / SEAL).exists():
+            table = SealedTable(folder)
+            header, summary = table.header, table.summary
+            detail = "its export is not finished" if (folder / EXPORT_PENDING).exists() else None
+            sound = replace(status, state="finished", states=summary["states"], digest=summary["digest"], detail=detail)
+        else:
+            header, _, progress = read_unfinished(data, folder)
+            sound = replace(
+                status,
+                state="running" if data.is_busy(folder) else "interrupted",
+                phase=progress["phase"],
+                fraction=round(progress["done"] / max(progress["total"], progress["done"], 1), 4),
+                states=progress["done"],
+                shards=progress["steps"],
+            )
+        if TableId.from_header(header).folder_name != folder.name:
+            raise BadRecord("its file belongs to another table")
+    except (BadRecord, OSError) as error:
+        return replace(status, detail=str(error))
+    return replace(sound, start=header.get("start"))
+
+
+def _proof_status(data: DataDirectory, stored: Stored) -> Status:
+    folder, id = stored
+    status = Status(id.game, id.size, "proof", "finished", folder_bytes(folder))
+    try:
+        settings, progress, outcome = read_kept(data, folder)
+    except Damaged as error:
+        return replace(status, state="damaged", detail=str(error).partition("\n")[0])
+    status = replace(status, shards=progress["steps"], nodes=progress["nodes"])
+    if settings["questions"]:
+        state = "running" if data.is_busy(folder) else "interrupted"
+        status = replace(status, state=state, phase="proving", fraction=round(progress["fraction"], 4))
+    return replace(status, detail=f"{outcome['winner'].title()} wins, by search" if outcome else None)

@@ -1,0 +1,48 @@
+"""Typed positions on their way to an answer."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from gridsolve.answers.answerer import Answerer, Budget
+from gridsolve.answers.results import Answer
+from gridsolve.core.game import AnyGame
+from gridsolve.core.textfiles import LONGEST_LINE
+from gridsolve.errors import BadInput, NotSolved
+from gridsolve.storage.directory import PathLike
+
+_MOVES_AT_ONCE, _POSITIONS_AT_ONCE = 50_000, 2000
+
+
+def parse_position(game: AnyGame, text: str, first: str | None) -> Any:
+    if len(text) > LONGEST_LINE:
+        raise BadInput(f"A position may have at most {LONGEST_LINE:,} characters.")
+    return game.rules.parse(text, first)
+
+
+def answer_texts(
+    answerer: Answerer, texts: Iterable[str], first: str | None, budget: Budget
+) -> Iterator[Answer | BadInput | NotSolved]:
+    """In growing batches, since many positions share one lookup."""
+    remaining, count = iter(texts), 1
+    while batch := list(itertools.islice(remaining, count)):
+        parsed: list[Any] = []
+        for text in batch:
+            try:
+                parsed.append(parse_position(answerer.game, text, first))
+            except BadInput as error:
+                parsed.append(error)
+        answers = answerer.answer_each([one for one in parsed if not isinstance(one, BadInput)], budget)
+        moves = 0
+        for one in parsed:
+            answer = one if isinstance(one, BadInput) else next(answers)
+            moves += len(answer.moves) if isinstance(answer, Answer) else 0
+            yield answer
+        count = max(1, min(8 * count, _POSITIONS_AT_ONCE, count * _MOVES_AT_ONCE // (1 + moves)))
+
+
+def picture_path(file: PathLike) -> Path:
+    if Path(file).suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise BadInput(f"A picture's name must end in .png, .svg or .pdf, and {file} does not.")
+    return Path(file).expanduser()

@@ -1,0 +1,163 @@
+"""The one door to answers: any position of a grid, from the best source at hand."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from gridsolve.answers.answerer import DEFAULT_SECONDS, Answerer, Budget
+from gridsolve.answers.on_demand import OnDemandSource, is_due
+from gridsolve.answers.results import Answer
+from gridsolve.answers.tables import TableSource
+from gridsolve.api import inventory
+from gridsolve.api.positions import answer_texts, parse_position, picture_path
+from gridsolve.api.selection import table_to_read
+from gridsolve.api.settings import Memory
+from gridsolve.core.amounts import MB, parse_bytes
+from gridsolve.core.game import AnyGame
+from gridsolve.core.ids import WHOLE, options_of
+from gridsolve.core.source import Source
+from gridsolve.core.values import Known
+from gridsolve.engine.location import TableLocation
+from gridsolve.engine.progress import Report
+from gridsolve.errors import BadInput, NotSolved
+from gridsolve.games.registry import GameName, entry_class
+from gridsolve.storage.directory import DataDirectory, PathLike
+
+_DEFAULT_MEMORY = 512 * MB
+
+
+def query(
+    game: GameName,
+    size: str | int,
+    position: str = "",
+    *,
+    first: str | None = None,
+    grundy: bool = False,
+    misere: bool = False,
+    seconds: float = DEFAULT_SECONDS,
+    search: bool = True,
+    memory: Memory = None,
+    data: PathLike | None = None,
+    store: str | None = None,
+) -> Answer:
+    """The verdict on one position, every move's value, and the best line. Raises OutOfTime after `seconds` of search.
+
+    >>> answer = query("articulated", "6x6", "c3-d3")
+    >>> answer.winner, answer.margin
+    ('steeps', -1)
+    """
+    size, position = size_and_position(game, size, position)
+    oracle = open_grid(game, size, grundy=grundy, misere=misere, memory=memory, data=data, store=store)
+    return oracle.query(position, first=first, seconds=seconds, search=search)
+
+
+def size_and_position(game: GameName, size: str | int, position: str) -> tuple[str | int, str]:
+    """Where a position means the same on every size, it may stand in the place of the size."""
+    least = None if position else entry_class(game).size_for(str(size))
+    return (least, str(size)) if least else (size, position)
+
+
+def open_grid(
+    game: GameName,
+    size: str | int,
+    *,
+    grundy: bool = False,
+    misere: bool = False,
+    memory: Memory = None,
+    data: PathLike | None = None,
+    store: str | None = None,
+    solve_tiny: bool = True,
+    progress: Report | None = None,
+) -> "Oracle":
+    """Gather the sources of answers for one grid, for many queries. `memory` is what its search may keep."""
+    whole = table_to_read(DataDirectory(data, store), game, size, options_of(grundy, misere))
+    sources: list[Source[Any]] = []
+    if whole.is_sealed:
+        sources.append(TableSource(whole))
+    elif is_due(whole) and solve_tiny:
+        sources.append(OnDemandSource(whole, progress))
+    sources += [TableSource(part) for part in inventory.locations_of(whole.data, game, size) if _is_part(part, whole)]
+    sources += whole.game.sources(_DEFAULT_MEMORY if memory is None else parse_bytes(memory))
+    return Oracle(whole, sources)
+
+
+def _is_part(location: TableLocation, whole: TableLocation) -> bool:
+    same_game = replace(location.id, scope=WHOLE, encoding=whole.id.encoding) == whole.id
+    return same_game and location.id.scope != WHOLE and location.is_sealed
+
+
+class Oracle:
+    """Answers for one grid. Get one from `open_grid`. What a search learns serves the next. Threads may share it."""
+
+    game: str
+    size: str
+
+    def __init__(self, whole: TableLocation, sources: list[Source[Any]]) -> None:
+        self._whole, self._game = whole, whole.game
+        self._answerer = Answerer(whole.game, sources, self._advice)
+        self.game, self.size = whole.game.id.name, whole.game.id.size
+
+    def __repr__(self) -> str:
+        return f"<Oracle {self.game} {self.size}>"
+
+    def query(
+        self,
+        position: str = "",
+        *,
+        first: str | None = None,
+        seconds: float = DEFAULT_SECONDS,
+        search: bool = True,
+        best_line: bool = True,
+    ) -> Answer:
+        """The verdict, every move's value and the best line. Raises NotSolved, or OutOfTime with what is known."""
+        return self._answerer.answer(parse_position(self._game, position, first), Budget(seconds, search), best_line)
+
+    def assess(
+        self, position: str = "", *, first: str | None = None, seconds: float = DEFAULT_SECONDS, search: bool = True
+    ) -> Answer:
+        """The position's own verdict, with no `moves`. By search that costs a tenth of `query`."""
+        return self._answerer.answer(parse_position(self._game, position, first), Budget(seconds, search), moves=False)
+
+    def query_many(
+        self,
+        positions: Iterable[str],
+        *,
+        first: str | None = None,
+        seconds: float = DEFAULT_SECONDS,
+        search: bool = True,
+    ) -> Iterator[Answer | BadInput | NotSolved]:
+        """For each position in turn, its answer without a best line, or the error. Each has its own `seconds`."""
+        return answer_texts(self._answerer, positions, first, Budget(seconds, search))
+
+    @property
+    def entry(self) -> AnyGame:
+        """For gridsolve's own server, as is `known`. Neither is public."""
+        return self._game
+
+    def known(self, positions: Sequence[Any], *, seconds: float = DEFAULT_SECONDS, search: bool = True) -> list[Known]:
+        return self._answerer.known(positions, Budget(seconds, search))
+
+    def board(self, position: str = "", *, first: str | None = None) -> str:
+        """The position drawn as text."""
+        return self._game.view.draw(parse_position(self._game, position, first))
+
+    def plot(self, answer: Answer, file: PathLike) -> None:
+        """Draw an answer's position with each move's value, as PNG, SVG or PDF."""
+        path = picture_path(file)
+        from gridsolve.datasets import pictures, position_picture
+
+        first = answer.to_move if not answer.position and answer.to_move in self._game.rules.starters else None
+        position = self._game.rules.parse(answer.position, first)
+        pictures.save(position_picture.figure_of(self._game, position, answer), path)
+
+    def _advice(self, position: str) -> str:
+        whole = self._whole
+        if whole.folder.exists() and not whole.is_sealed:
+            return str(whole.not_solved())
+        if self._game.can_prove and (position or whole.encoding.past_limit):
+            command = whole.command("prove", *[position] * bool(position), "--margin", "--all-moves")
+            return f"{command} settles it on all cores, and keeps its work."
+        if whole.is_sealed:
+            command = whole.command("solve", "--start", position)
+            return f"The table {whole.name} lacks this position. Solve from it with {command}."
+        return str(whole.not_solved())

@@ -1,0 +1,102 @@
+"""A run: one solve with its export, under settings that `resume` can take up again."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from gridsolve.api.catalogs import export_table_at
+from gridsolve.api.inventory import EXPORT_PENDING
+from gridsolve.api.settings import Settings
+from gridsolve.core.values import OfGrid, Verdict
+from gridsolve.datasets.outcomes import outcome_of_table
+from gridsolve.engine.location import TableLocation
+from gridsolve.engine.progress import Report
+from gridsolve.engine.repair import repair_table
+from gridsolve.engine.solve import check_room, solve_table
+from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.lmdb_file import replacing
+
+
+@dataclass(frozen=True, kw_only=True)
+class Solved(Verdict, OfGrid):
+    """A finished table, and the verdict at its start."""
+
+    states: int
+    seconds: float
+    """Spent on the table over all its runs, without the export."""
+    digest: str
+    winning_moves: tuple[str, ...]
+    already_solved: bool
+    exported_to: Path | None
+    misere: bool | None = None
+    depth: int | None = None
+    start: str | None = None
+
+
+def check_solve(location: TableLocation, settings: Settings, force: bool) -> None:
+    """Refuse what would fail later, before anything is changed."""
+    if not location.is_sealed:
+        check_room(location, settings.resources, force, settings.catalog(location.data) if settings.export else None)
+    check_export(location.data, settings)
+
+
+def check_export(data: DataDirectory, settings: Settings) -> None:
+    if settings.export:
+        from gridsolve.datasets.catalog import require_catalog_folder
+
+        require_catalog_folder(settings.catalog(data))
+
+
+def run_solve(location: TableLocation, settings: Settings, force: bool, repair: bool, report: Report | None) -> Solved:
+    check_solve(location, settings, force)
+    already_solved, pending = location.is_sealed, location.folder / EXPORT_PENDING
+    saved = asdict(settings) | location.game_file
+
+    def before_sealing() -> None:
+        if settings.export:
+            with replacing(pending) as draft:
+                draft.write_text(json.dumps(saved))
+
+    if repair or not already_solved:
+        with location.data.locked(location.folder):
+            if repair and location.folder.exists():
+                already_solved &= not repair_table(location, settings.resources, saved, report)
+            elif not location.is_sealed:
+                solve_table(location, settings.resources, saved, report, before_sealing)
+    table = location.open()
+    if settings.export:
+        export_table_at(location, settings, None, report)
+    with suppress(OSError):
+        pending.unlink()
+    outcome = outcome_of_table(location, table)
+    return Solved(
+        outcome.game,
+        outcome.size,
+        **outcome.as_fields(),
+        misere=outcome.misere,
+        depth=outcome.depth,
+        start=outcome.start,
+        states=table.summary["states"],
+        seconds=round(table.summary["seconds"], 3),
+        digest=table.summary["digest"],
+        winning_moves=outcome.winning_moves,
+        already_solved=already_solved,
+        exported_to=settings.catalog(location.data) if settings.export else None,
+    )
+
+
+def resume_table(
+    location: TableLocation, given: Mapping[str, Any], force: bool, report: Report | None
+) -> Iterator[Solved]:
+    if not location.is_sealed:
+        with location.explaining_damage():
+            saved = location.unfinished()[0]
+    else:
+        try:
+            saved = json.loads((location.folder / EXPORT_PENDING).read_bytes())
+        except (OSError, ValueError):
+            return
+    yield run_solve(location, Settings.saved(saved).overridden(**given), force, False, report)

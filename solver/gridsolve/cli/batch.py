@@ -1,0 +1,49 @@
+"""Answers a file of positions, one a line."""
+
+import sys
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
+from io import BufferedReader
+from pathlib import Path
+from typing import TypeVar, cast
+
+import gridsolve
+from gridsolve.cli.terminal import Terminal
+from gridsolve.core.text import counted
+from gridsolve.core.textfiles import batch_lines, open_file
+from gridsolve.errors import BadInput, GridsolveError, NotSolved, OutOfTime
+
+Result = TypeVar("Result")
+
+
+def answer_batch(
+    file: Path,
+    answer_all: Callable[[Iterator[str]], Iterable[Result | GridsolveError]],
+    in_words: Callable[[Result], str],
+    terminal: Terminal,
+) -> None:
+    """`answer_all` gives a result or an error for each line in turn. A line that fails does not stop the rest."""
+    numbers: deque[int] = deque()
+    counts: Counter[str] = Counter()
+
+    def texts(stream: BufferedReader) -> Iterator[str]:
+        for number, text in batch_lines(stream):
+            numbers.append(number)
+            yield text
+
+    with nullcontext(sys.stdin.buffer) if str(file) == "-" else open_file(file) as stream:
+        for result in answer_all(texts(cast(BufferedReader, stream))):
+            line = numbers.popleft()
+            if isinstance(result, GridsolveError):
+                counts["bad" if isinstance(result, BadInput) else "open"] += 1
+                fields = (result.known if isinstance(result, OutOfTime) else {}) | {"error": str(result)}
+                words = " ".join(str(result).splitlines())
+            else:
+                counts["answered"] += 1
+                fields, words = gridsolve.to_json(result), in_words(result)
+            terminal.print({"line": line} | fields, f"line {line}: {words}")
+    if not counts:
+        raise BadInput(f"{file} has no position: its lines are blank, or start with # and are taken for comments.")
+    if failed := counts["bad"] + counts["open"]:
+        raise (BadInput if counts["bad"] else NotSolved)(f"{counted(failed, 'line')} could not be answered.")

@@ -1,0 +1,68 @@
+"""Commands that list and remove what a data directory holds."""
+
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+import gridsolve
+from gridsolve.cli import options
+from gridsolve.cli.terminal import Terminal
+from gridsolve.core.amounts import format_bytes
+from gridsolve.core.text import aligned, counted
+from gridsolve.errors import BadInput
+
+
+def status(
+    game: options.AnyGame = None,
+    size: options.AnySize = None,
+    data: options.Data = None,
+    store: options.Store = None,
+    json: options.Json = False,
+) -> None:
+    """List tables and proofs: finished, running or interrupted, and how far."""
+    terminal, found = Terminal(json), gridsolve.status(game, size, data=data, store=store)
+    terminal.print_all(found, _statuses_in_words)
+    if not found:
+        terminal.remark("Nothing is solved yet. Try `gridsolve solve articulated 4x4`.")
+
+
+def remove(
+    game: options.Game,
+    size: options.Size,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    proofs: Annotated[bool, typer.Option("--proofs", help="Only the proofs, and not the table.")] = False,
+    data: options.Data = None,
+    json: options.Json = False,
+) -> None:
+    """Delete a grid's table, abandoned run and proofs, after asking."""
+    terminal = Terminal(json)
+    found = [one for one in gridsolve.status(game, size, data=data) if one.kind == "proof" or not proofs]
+    if found and not yes:
+        print(_statuses_in_words(found), "Delete for good? [y/N] ", sep="\n", end="", file=sys.stderr, flush=True)
+        if not (reply := sys.stdin.readline()):
+            raise BadInput("\nNo answer came, so nothing was deleted. Pass --yes to delete without asking.")
+        if reply.strip().lower() not in ("y", "yes"):
+            terminal.remark("Nothing was deleted.")
+            return
+    for removed in gridsolve.remove(game, size, proofs_only=proofs, data=data):
+        terminal.print(removed, lambda one: f"Removed the {one.kind} of {one.game} {one.size}.")
+
+
+def _statuses_in_words(found: Sequence["gridsolve.Status"]) -> str:
+    rows = [["game", "size", "kind", "state", "so far", "disk", ""]]
+    for one in found:
+        state = f"{one.state}: {one.phase}, {one.fraction:.0%}" if one.phase else one.state
+        work = (
+            counted(one.states, "state")
+            if one.states is not None
+            else counted(one.nodes, "node")
+            if one.nodes is not None
+            else ""
+        )
+        note = one.detail or (f"digest {one.digest}" if one.digest else "")
+        rows.append(
+            [one.game, one.size, one.kind + ", grundy" * one.grundy, state, work, format_bytes(one.bytes), note]
+        )
+    return aligned(rows)

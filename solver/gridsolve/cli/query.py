@@ -1,0 +1,62 @@
+"""The command that answers for a position, or for a batch of them."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import gridsolve
+from gridsolve.cli import options, render
+from gridsolve.cli.batch import answer_batch
+from gridsolve.cli.terminal import Terminal
+from gridsolve.errors import BadInput, OutOfTime
+
+
+def query(
+    game: options.Game,
+    size: options.Size,
+    position: options.Position = None,
+    batch: options.Batch = None,
+    first: Annotated[
+        str | None, typer.Option(metavar="PLAYER", help="Who begins, where the rules leave it open.")
+    ] = None,
+    seconds: Annotated[float, typer.Option(metavar="N", help="The most search for each position.")] = 10,
+    search: Annotated[bool, typer.Option("--search/--no-search", help="Search where no table answers.")] = True,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw it, as SVG, PNG or PDF.")] = None,
+    grundy: options.Grundy = False,
+    misere: options.Misere = False,
+    memory: options.Memory = None,
+    data: options.Data = None,
+    store: options.Store = None,
+    json: options.Json = False,
+) -> None:
+    """Show a position: the board, the verdict, every legal move best first, and the best line."""
+    from gridsolve.api.positions import picture_path
+    from gridsolve.api.querying import size_and_position
+
+    if batch and (position or plot):
+        raise BadInput(f"Give {'a position' if position else '--plot'} or --batch, not both.")
+    if plot:
+        picture_path(plot)
+    grid, text = size_and_position(game, size, " ".join(position or []))
+    budget: dict[str, Any] = {"first": first, "seconds": seconds, "search": search}
+    with Terminal(json) as terminal:
+        where: dict[str, Any] = {"memory": memory, "data": data, "store": store, "progress": terminal.progress}
+        oracle = gridsolve.open_grid(game, grid, grundy=grundy, misere=misere, **where)
+        board = oracle.board(text, first=first)
+        if batch:
+            return answer_batch(batch, lambda texts: oracle.query_many(texts, **budget), _batch_line, terminal)
+        try:
+            answer = oracle.query(text, **budget)
+        except OutOfTime as error:
+            if json:
+                terminal.print(error.known | {"error": str(error)}, str)
+            raise
+        if plot:
+            oracle.plot(answer, plot)
+        terminal.print(answer, render.answer(answer, board))
+
+
+def _batch_line(answer: "gridsolve.Answer") -> str:
+    best = f" Best: {answer.moves[0].move}" if answer.moves else ""
+    return f"{answer.position or 'start'}: {answer.words}.{best}"

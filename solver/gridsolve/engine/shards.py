@@ -1,0 +1,36 @@
+"""Which records a shard has, and which its solve reads. Here alone do sparse and dense tables differ."""
+
+from collections.abc import Mapping, Sequence
+
+from gridsolve.core.encoding import AnyEncoding, DenseEncoding
+from gridsolve.storage.lmdb_file import Fields
+from gridsolve.storage.table import CARRY, KEYS, VALUES, shard_key
+
+
+def solved_kinds(encoding: AnyEncoding) -> list[bytes]:
+    """The records that solving a shard writes."""
+    return [VALUES, CARRY] if isinstance(encoding, DenseEncoding) else [VALUES]
+
+
+def row_kinds(encoding: AnyEncoding) -> list[bytes]:
+    """The records that hold a shard's rows."""
+    return [VALUES] if isinstance(encoding, DenseEncoding) else [KEYS, VALUES]
+
+
+def needs_of(encoding: AnyEncoding, discovered: Mapping[int, Fields]) -> dict[int, list[int]]:
+    if isinstance(encoding, DenseEncoding):
+        return {shard: encoding.needs(shard) for shard in encoding.first_shards()}
+    return {shard: fields["needs"] for shard, fields in discovered.items()}
+
+
+def total_rows(encoding: AnyEncoding, discovered: Mapping[int, Fields]) -> int:
+    if isinstance(encoding, DenseEncoding):
+        return sum(map(encoding.rows, encoding.first_shards()))
+    return sum(fields["rows"] for fields in discovered.values())
+
+
+def inputs_for(encoding: AnyEncoding, shard: int, needs: Sequence[int]) -> list[bytes]:
+    """The records that solving a shard reads."""
+    if isinstance(encoding, DenseEncoding):
+        return [shard_key(CARRY, need) for need in needs]
+    return [shard_key(KEYS, shard), *(shard_key(kind, need) for need in needs for kind in (KEYS, VALUES))]
