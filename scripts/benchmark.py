@@ -25,6 +25,7 @@ import typer
 import gridsolve
 from gridsolve.core.size import parse_size
 from gridsolve.games.flats.board import Board
+from gridsolve.games.flats.variants import VARIANTS
 from gridsolve.games.notation import pair_names
 from gridsolve.storage.table import DISCOVERED, KEYS, VALUES, SealedTable, shard_key, shard_records
 
@@ -101,7 +102,7 @@ def solve(grid: str, data: Path, *options: str) -> dict[str, Any]:
 
 def random_positions(game: str, size: str, count: int) -> list[str]:
     """Each from a random game of its own, cut at a random length."""
-    dice, start = random.Random(0), Board(parse_size(size), game == "articulated")
+    dice, start = random.Random(0), Board.empty(parse_size(size), VARIANTS[game])
     segments, positions = list(pair_names(start.size)), []
     for _ in range(count):
         board, length = start, dice.randrange(start.size.cells)

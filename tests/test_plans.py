@@ -1,8 +1,8 @@
 import pytest
 
 import gridsolve
+from gridsolve.api.plans import Step, read_plan
 from gridsolve.errors import BadInput
-from gridsolve.plans import Step, read_plan
 
 PLAN = """# Not 0x4, café
 workers = 1
@@ -76,7 +76,7 @@ def test_a_plan_as_people_save_it(path, name):
         (", 3]", ", 0x4]", "no side of 0"),
         (", 3]", ", 3.5]", r"\[\[solve\]\] number 1: '3.5' is not a size"),
         (", 3]", ', "99x99"]', "99x99"),
-        (", 3]", ", 3]\ngrundy = true", "wythoff and lady"),
+        (", 3]", ", 3]\ngrundy = true", "does not apply"),
         ('"straight"\nsizes = "', '"wythoff"\nsizes = "', "Search is for"),
         ('"straight"', '"strait"', "Did you mean straight"),
         pytest.param(PLAN, "", "has no", id="empty"),

@@ -40,11 +40,12 @@ def test_query_json_is_the_contract(cli, solved):
         "wins": True,
         "winner": "flats",
         "margin": 1,
+        "method": "table",
     }
     assert (moves[0], line[0]) == ({"move": "b2-c2", "wins": True, "margin": 1}, "b2-c2")
     assert {"move": "a1-b1", "wins": False, "margin": -2} in moves
     (piles,) = cli("query", "wythoff", "3", "1", "1", "--json", "--data", solved).objects
-    assert piles.keys() == {"game", "size", "position", "wins", "plies", "moves", "best_line"}
+    assert piles.keys() == {"game", "size", "position", "wins", "plies", "method", "moves", "best_line"}
     assert piles["moves"][0] == {"move": "0,0", "wins": True, "plies": 1}
 
 
@@ -68,12 +69,12 @@ def test_a_batch_answers_the_good_lines(cli, solved):
         ("solve straight 3x3 99x99", 2, "9,801 dots"),
         ("solve articulated 6x6", 2, "gridsolve prove articulated 6x6"),
         ("solve stright 4", 2, "Did you mean straight"),
-        ("solve straight 4 --grundy", 2, "--grundy is for wythoff"),
+        ("solve straight 4 --grundy", 2, "--grundy does not apply"),
         ("solve straight 4 --workers 0", 2, "--workers"),
         ("solve straight 4 --out /proc/nowhere", 2, "Cannot write in /proc/nowhere"),
         ("solve straight 7x8 --memory 100000GB", 5, "of disk"),
         ("solve fibonacci 4x4", 2, "one number"),
-        ("prove straight 8x9", 2, "search up to 64"),
+        ("prove straight 8x9", 2, "takes up to"),
         ("query articulated 5x5", 3, "gridsolve solve articulated 5x5"),
         ("query articulated 5x5 a1-a2", 2, "move 1"),
         ("query articulated 7x7", 3, "gridsolve prove articulated 7x7"),

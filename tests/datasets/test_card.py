@@ -67,7 +67,7 @@ def test_the_decoder_agrees_with_query(export, catalog):
     grids = [("articulated", 4, 4), ("articulated", 3, 4), ("articulated", 5, 2), ("articulated", 1, 6)]
     for game, rows, cols in [*grids, ("straight", 4, 5), ("straight", 5, 3), ("straight", 1, 28)]:
         export(game, size := f"{rows}x{cols}", catalog, positions=0)
-        rules = open_game(game, size)
+        rules = open_game(game, size).rules
         played = sorted({rules.format(position) for _ in range(12) for position in rules.playout(random)})
         positions = random.sample(played, min(len(played), 50))
         asked += [(game, rows, cols, position) for position in positions]

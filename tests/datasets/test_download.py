@@ -61,7 +61,7 @@ def test_a_downloaded_table_is_the_solved_one(export, catalog, host, data, game_
     phases = set()
     fetched = gridsolve.download(game, size, source=host.url, data=data, progress=lambda step: phases.add(step.phase))
     assert (digests(data), fetched.grundy, phases) == ([solved.digest], grundy, {"downloading", "loading"})
-    rules = open_game(game, size)
+    rules = open_game(game, size).rules
     positions = [rules.format(position) for seed in range(3) for position in rules.playout(Random(seed))]
     theirs, ours = (gridsolve.open_table(game, size, data=where, solve_tiny=False) for where in (export.data, data))
     assert list(ours.query_many(positions)) == list(theirs.query_many(positions))

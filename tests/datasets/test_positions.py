@@ -26,7 +26,7 @@ def rows_of(catalog):
 
 @pytest.mark.parametrize(("name", "size"), [*SMALL, ("articulated", "3x3"), ("straight", "1x1")])
 def test_every_position_when_they_are_few_and_else_exactly_as_many_as_asked(name, size):
-    game = open_game(name, size)
+    game = open_game(name, size).rules
     everything, start = set(every_position(game)), game.parse("")
     opening = {game.identity(start), *(game.identity(child) for _, child in game.moves(start))}
     total = len(everything)
@@ -37,7 +37,7 @@ def test_every_position_when_they_are_few_and_else_exactly_as_many_as_asked(name
 
 
 def test_the_sample_is_spread_over_the_plies_and_follows_the_seed():
-    game = open_game("articulated", "4x4")
+    game = open_game("articulated", "4x4").rules
     chosen = sampling.choose(game, 1000, 0)
     assert all(ply == len(position.segments) for ply, position in chosen)
     shares = [Counter(ply for ply, _ in chosen)[ply] for ply in range(2, 15)]
@@ -47,7 +47,7 @@ def test_the_sample_is_spread_over_the_plies_and_follows_the_seed():
 
 def test_a_very_wide_game_has_a_bounded_sample_that_is_still_spread(monkeypatch):
     monkeypatch.setattr(sampling, "LEAST_MOVES", 0)
-    game = open_game("wythoff", "3000x3000")
+    game = open_game("wythoff", "3000x3000").rules
     chosen = sampling.choose(game, 250, 0)
     assert sum(len(game.moves(position)) for _, position in chosen) <= 250 * sampling.MOVES_PER_POSITION + 9000
     assert len({ply for ply, _ in chosen}) > 5

@@ -7,7 +7,7 @@ import time
 import pytest
 
 import gridsolve
-from gridsolve.runs import Settings
+from gridsolve.api.settings import Settings
 from tests.conftest import GRIDSOLVE, ROOT
 from tests.interrupting import interrupted
 from tests.namespaces import needs_namespaces
@@ -44,9 +44,9 @@ def test_resume_computes_nothing_twice(game, size, commits, data, solved, tmp_pa
 
 def test_a_run_moves_off_its_cluster():
     saved = Settings(workers=8, memory="9GB", address="head:6379")
-    assert saved.but(workers=None).address == "head:6379"
-    assert saved.but(ray=False, workers=2) == Settings(workers=2, memory="9GB", ray=False)
-    assert Settings(ray=False).but(address="head:6379") == Settings(address="head:6379")
+    assert saved.overridden(workers=None).address == "head:6379"
+    assert saved.overridden(ray=False, workers=2) == Settings(workers=2, memory="9GB", ray=False)
+    assert Settings(ray=False).overridden(address="head:6379") == Settings(address="head:6379")
 
 
 @pytest.mark.parametrize(

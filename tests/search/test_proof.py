@@ -8,6 +8,7 @@ import gridsolve
 from gridsolve.core.size import parse_size
 from gridsolve.datasets.sources import shipped_catalog
 from gridsolve.games.flats.board import Board
+from gridsolve.games.flats.variants import VARIANTS
 from gridsolve.search import proof
 from gridsolve.search.node import Node, Rule
 from gridsolve.search.searcher import Searcher
@@ -21,7 +22,7 @@ def disagreements(game, size, rules, games, solved):
     slow, dice, start = (
         SlowGame(game, *parse_size(size)),
         random.Random(rules.value),
-        Board(parse_size(size), game == "articulated"),
+        Board.empty(parse_size(size), VARIANTS[game]),
     )
     # With few rules, the first plies would take too long.
     texts = [text for _ in range(games) for _, text in slow.random_game(dice)[0 if rules == Rule.ALL else 5 :]]

@@ -9,6 +9,7 @@ import pytest
 from gridsolve.core.size import Size
 from gridsolve.errors import BadInput
 from gridsolve.games.flats.board import Board
+from gridsolve.games.flats.variants import VARIANTS
 from gridsolve.search.node import Node, Rule
 from gridsolve.search.searcher import Searcher
 
@@ -133,7 +134,10 @@ def test_margins_of_empty_grids(articulated: bool) -> None:
 
 @pytest.mark.parametrize(("articulated", "winners"), [(False, 10), (True, 2)])
 def test_winning_first_moves_of_4x4(articulated: bool, winners: int) -> None:
-    board, searcher = Board(Size(4, 4), articulated), Searcher(Size(4, 4), articulated, MB)
+    board, searcher = (
+        Board.empty(Size(4, 4), VARIANTS["articulated" if articulated else "straight"]),
+        Searcher(Size(4, 4), articulated, MB),
+    )
     replies = [Node(*board.after(segment).dots, articulated, 1) for segment in board.legal_segments()]
     assert sum(bool(searcher.at_least(node, 1)) for node in replies) == winners
 
