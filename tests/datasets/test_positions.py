@@ -8,6 +8,7 @@ import gridsolve
 from gridsolve.datasets import sampling
 from gridsolve.games.registry import open_game
 
+MOVE_FIELDS = "move", "wins", "margin", "plies", "grundy"
 SMALL = [("straight", "3x3"), ("articulated", "2x3"), ("domineering", "3x4"), ("wythoff", "7x11"), ("fibonacci", "25")]
 
 
@@ -59,7 +60,8 @@ def test_rows_say_what_query_says(export, catalog, name, size):
     export(name, size, catalog, positions=150, grundy=grundy)
     table, rows = gridsolve.open_table(name, size, data=export.data), rows_of(catalog)
     for row, answer in zip(rows, table.query_many(row["position"] for row in rows), strict=True):
-        expected = asdict(answer) | {"moves": [asdict(move) for move in answer.moves]}
+        moves = [{name: getattr(move, name) for name in MOVE_FIELDS} for move in answer.moves]
+        expected = asdict(answer) | {"moves": moves}
         shared = ("position", "to_move", "wins", "winner", "margin", "plies", "grundy", "moves")
         assert [row[column] for column in shared] == [expected[column] for column in shared]
         assert row["board"] == table.board(row["position"])
