@@ -13,7 +13,8 @@ from gridsolve.core.arrays import Array, Words
 from gridsolve.core.ids import WHOLE, Scope
 from gridsolve.core.kernel import Kernel, SparseKernel
 from gridsolve.core.ruleset import Position, Ruleset
-from gridsolve.errors import BadInput, NotSolved
+from gridsolve.core.values import Known
+from gridsolve.errors import BadInput, MissingState, NotSolved
 
 Read = Callable[[Words, Words, Words], list[Array]]
 """Takes the shard, class and marks of some states, and gives their stored columns. Raises MissingState."""
@@ -89,6 +90,25 @@ class Encoding(ABC, Generic[Position]):
 
     def coverage(self, position: Position) -> Coverage:
         return Coverage.CERTAIN
+
+    def known(self, positions: Sequence[Position], read: Read) -> list[Known]:
+        """The value of each position that the table has, and None for the others."""
+
+        def present(some: list[Position], coverage: Coverage) -> list[Known]:
+            try:
+                return [*map(tuple, self.values(some, read).tolist())] if some else []
+            except MissingState:
+                if coverage is Coverage.CERTAIN:
+                    raise
+                half = len(some) // 2
+                return present(some[:half], coverage) + present(some[half:], coverage) if half else [None]
+
+        coverages = [*map(self.coverage, positions)]
+        found = {
+            wanted: iter(present([one for one, its in zip(positions, coverages, strict=True) if its is wanted], wanted))
+            for wanted in (Coverage.CERTAIN, Coverage.POSSIBLE)
+        }
+        return [None if coverage is Coverage.NONE else next(found[coverage]) for coverage in coverages]
 
     def parse_covered(self, index: int, text: str) -> Position:
         """One of many positions for `values`. An error says which."""
