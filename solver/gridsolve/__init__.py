@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from gridsolve.engine.progress import Progress
     from gridsolve.engine.verify import Verification
     from gridsolve.games.general.rules import Rules
-    from gridsolve.search.kept import Proof, ProvedMove
+    from gridsolve.search.results import Proof, ProvedMove
 
 # Each is loaded on first use, so that a command imports only what it needs.
 _HOMES = {
@@ -45,7 +45,7 @@ _HOMES = {
     "engine.progress": "Progress",
     "engine.verify": "Verification",
     "games.general.rules": "Rules",
-    "search.kept": "Proof ProvedMove",
+    "search.results": "Proof ProvedMove",
 }
 
 __all__ = [

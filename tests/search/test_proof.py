@@ -8,10 +8,11 @@ import gridsolve
 from gridsolve.core.size import parse_size
 from gridsolve.datasets.sources import shipped_catalog
 from gridsolve.games.flats.board import Board
+from gridsolve.games.flats.search import prover
+from gridsolve.games.flats.search.node import Node
+from gridsolve.games.flats.search.searcher import Searcher
 from gridsolve.games.flats.variants import VARIANTS
-from gridsolve.search import proof
-from gridsolve.search.node import Node, Rule
-from gridsolve.search.searcher import Searcher
+from gridsolve.search.pruning import Pruning
 from tests.slow import SlowGame
 
 GRIDS = [("straight", "5x6"), ("straight", "3x8"), ("articulated", "4x5"), ("articulated", "6x3")]
@@ -25,8 +26,8 @@ def disagreements(game, size, rules, games, solved):
         Board.empty(parse_size(size), VARIANTS[game]),
     )
     # With few rules, the first plies would take too long.
-    texts = [text for _ in range(games) for _, text in slow.random_game(dice)[0 if rules == Rule.ALL else 5 :]]
-    searcher, wrong = Searcher(start.size, start.articulated, 1 << 22, rules), []
+    texts = [text for _ in range(games) for _, text in slow.random_game(dice)[0 if rules == Pruning.ALL else 5 :]]
+    searcher, wrong = Searcher(start.size, game == "articulated", 1 << 22, pruning=rules), []
     for text, margin in zip(
         texts, gridsolve.open_table(game, size, data=solved).lookup(texts).margin.tolist(), strict=True
     ):
@@ -40,13 +41,13 @@ def disagreements(game, size, rules, games, solved):
 
 @pytest.mark.parametrize(("game", "size"), GRIDS)
 def test_thousands_of_random_positions(game, size, solved):
-    assert disagreements(game, size, Rule.ALL, 100, solved) == []
+    assert disagreements(game, size, Pruning.ALL, 100, solved) == []
 
 
-@pytest.mark.parametrize("rule", list(Rule))
+@pytest.mark.parametrize("rule", list(Pruning))
 @pytest.mark.parametrize(("game", "size"), GRIDS[::2])
 def test_each_pruning_rule(game, size, rule, solved):
-    assert disagreements(game, size, rule | Rule.TABLE, 30, solved) == []
+    assert disagreements(game, size, rule | Pruning.TABLE, 30, solved) == []
 
 
 def test_every_published_table_has_the_margin_and_first_moves_that_search_finds(data):
@@ -67,7 +68,7 @@ def test_all_moves_are_those_of_query(position, data, solved):
 
 
 def test_a_split_proof_resumes_and_is_kept(data, tmp_path, monkeypatch):
-    monkeypatch.setattr(proof, "NODES_PER_TASK", 500)
+    monkeypatch.setattr(prover, "NODES_PER_TASK", 500)
     calm = gridsolve.prove("articulated", "5x6", margin=True, workers=1, data=tmp_path / "calm")
 
     def stop(report):

@@ -9,13 +9,14 @@ import pytest
 from gridsolve.core.size import Size
 from gridsolve.errors import BadInput
 from gridsolve.games.flats.board import Board
+from gridsolve.games.flats.search.node import Node
+from gridsolve.games.flats.search.searcher import Searcher
 from gridsolve.games.flats.variants import VARIANTS
-from gridsolve.search.node import Node, Rule
-from gridsolve.search.searcher import Searcher
+from gridsolve.search.pruning import Pruning
 
 MB = 1 << 20
 both_games = pytest.mark.parametrize("articulated", [False, True], ids=["straight", "articulated"])
-RULE_SETS = [Rule.ALL, Rule.NONE, *Rule.ALL]
+RULE_SETS = [Pruning.ALL, Pruning.NONE, *Pruning.ALL]
 MARGINS = {
     False: [[0, 1, 2, 3, 4], [-1, 2, 1, 3, 2], [-2, 3, 3, 4, 3], [-3, 0, 1, 2, 1], [-4, 1, 0, 2, 1]],
     True: [[0, 1, 2, 3, 1], [-1, 0, 0, 0, 0], [-2, 3, 2, 2, 1], [-3, 1, 0, 1, -1], [-4, 2, 0, 0, -1]],
@@ -90,7 +91,7 @@ def has_value(searcher: Searcher, node: Node, value: int) -> bool:
 
 
 def check(slow: Slow, nodes: list[Node]) -> None:
-    searchers = [Searcher(slow.size, slow.articulated, MB, rules) for rules in RULE_SETS]
+    searchers = [Searcher(slow.size, slow.articulated, MB, pruning=rules) for rules in RULE_SETS]
     searchers.append(Searcher(slow.size, slow.articulated, 128))
     for node in nodes:
         for index, searcher in enumerate(searchers):
@@ -118,7 +119,7 @@ def test_late_positions(size: Size, articulated: bool) -> None:
 @both_games
 @pytest.mark.parametrize("size", [Size(4, 5), Size(6, 5), Size(8, 8), Size(2, 32), Size(21, 3)], ids=str)
 def test_pruning_keeps_the_values_of_middle_games(size: Size, articulated: bool) -> None:
-    plain, pruned = Searcher(size, articulated, 8 * MB, Rule.TABLE), Searcher(size, articulated, MB)
+    plain, pruned = Searcher(size, articulated, 8 * MB, pruning=Pruning.TABLE), Searcher(size, articulated, MB)
     for node in Slow(size, articulated).late_nodes(20, 15 if articulated else 24):
         value = next(margin for margin in range(-112, 113) if not pruned.at_least(node, margin + 1))
         assert has_value(plain, node, value), node
@@ -185,8 +186,8 @@ def test_an_abandoned_search_does_not_disturb_the_next() -> None:
 
 
 def test_impossible_questions_are_refused() -> None:
-    with pytest.raises(BadInput, match="64 dots"):
-        Searcher(Size(5, 13), False, MB)
+    with pytest.raises(BadInput, match="128 dots"):
+        Searcher(Size(10, 13), False, MB)
     with pytest.raises(BadInput, match="not a position"):
         Searcher(Size(2, 2), False, MB).at_least(Node(3, 5, False, 0), 1)
 

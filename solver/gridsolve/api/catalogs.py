@@ -16,8 +16,8 @@ from gridsolve.engine.progress import Report
 from gridsolve.errors import BadInput, NotSolved
 from gridsolve.games.registry import GameName, game_name, open_game, table_name
 from gridsolve.runtime.budget import Resources
-from gridsolve.search.kept import read_kept
 from gridsolve.storage.directory import DataDirectory, PathLike
+from gridsolve.storage.proofs import read_proofs
 
 if TYPE_CHECKING:
     from gridsolve.datasets.manifest import Entry
@@ -131,7 +131,7 @@ def _published(entry: "Entry", **changes: Any) -> Published:
 
 def proved_outcomes(data: DataDirectory, game: GameName | None, size: str | int | None) -> Iterator[Outcome]:
     for folder, id in stored_in(data, data.proofs, game, size):
-        if proved := read_kept(data, folder).outcome:
+        if proved := read_proofs(data, folder).outcome:
             yield outcome_of_proof(id.game, id.size, proved)
 
 

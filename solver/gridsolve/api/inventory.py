@@ -10,8 +10,8 @@ from gridsolve.core.ids import GRUNDY, MISERE, TableId
 from gridsolve.engine.location import TableLocation, folder_bytes, read_header, read_unfinished
 from gridsolve.errors import BadInput, BadRecord, Damaged, NotSolved
 from gridsolve.games.registry import GameName, game_file, is_file, open_game, table_name
-from gridsolve.search.kept import read_kept
 from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.proofs import read_proofs
 from gridsolve.storage.table import SEAL, SealedTable
 
 EXPORT_PENDING = "export-pending"
@@ -122,7 +122,7 @@ def _proof_status(data: DataDirectory, stored: Stored) -> Status:
     folder, id = stored
     status = Status(id.game, id.size, "proof", "finished", folder_bytes(folder))
     try:
-        settings, progress, outcome = read_kept(data, folder)
+        settings, progress, outcome = read_proofs(data, folder)
     except Damaged as error:
         return replace(status, state="damaged", detail=str(error).partition("\n")[0])
     status = replace(status, shards=progress["steps"], nodes=progress["nodes"])

@@ -11,9 +11,11 @@ from gridsolve.core.game import AnyGame
 from gridsolve.engine.progress import Progress, Report
 from gridsolve.errors import BadInput
 from gridsolve.games.registry import GameName, open_game
-from gridsolve.search.kept import Proof, prove_wythoff, read_kept
+from gridsolve.games.wythoff.proof import prove_wythoff
+from gridsolve.search.results import Proof
 from gridsolve.storage.directory import DataDirectory, PathLike
 from gridsolve.storage.lmdb_file import Fields
+from gridsolve.storage.proofs import read_proofs
 
 
 def prove(
@@ -50,7 +52,7 @@ def provable(game: GameName, size: str | int) -> AnyGame:
 def run_proof(data: DataDirectory, game: AnyGame, question: Fields, settings: Settings, report: Report | None) -> Proof:
     game.rules.parse(question["position"])
     from gridsolve.games.flats.game import FlatsAndSteeps
-    from gridsolve.search.proof import prove_position
+    from gridsolve.games.flats.search.prover import prove_position
 
     assert isinstance(game, FlatsAndSteeps)
     started = time.monotonic()
@@ -67,7 +69,7 @@ def run_proof(data: DataDirectory, game: AnyGame, question: Fields, settings: Se
 def resume_proofs(
     data: DataDirectory, folder: Path, given: Mapping[str, Any], report: Report | None
 ) -> Iterator[Proof]:
-    saved = read_kept(data, folder).settings
+    saved = read_proofs(data, folder).settings
     for question in saved["questions"]:
         yield run_proof(
             data, provable(*folder.name.split("-")), question, Settings.saved(saved).overridden(**given), report

@@ -16,7 +16,7 @@ from gridsolve.engine.verify import Verification, verify_table
 from gridsolve.errors import NotSolved
 from gridsolve.games.registry import GameName, open_game
 from gridsolve.runtime.budget import Resources
-from gridsolve.search.kept import Proof
+from gridsolve.search.results import Proof
 from gridsolve.storage.directory import DataDirectory, PathLike
 
 

@@ -1,1 +1,1 @@
-"""Answers by search, without a table. It shares no encoding or move generator with the tables."""
+"""Search for any game in which two players divide a pot of points. Each game brings its own `SearchRules`."""

@@ -4,175 +4,206 @@ A frame ends with a bound on the mover's share: a lower one that reaches the nee
 that falls short of it.
 """
 
+import functools
+from collections.abc import Callable
+from typing import NamedTuple
+
 from gridsolve.compiled.bits import at, prefetch
 from gridsolve.compiled.jit import inline, kernel
-from gridsolve.search import play, regions
-from gridsolve.search.estimate import estimate
+from gridsolve.search.network import POINT, Weights, evaluate
+from gridsolve.search.pruning import REGIONS, SURE_SHARE, TABLE
 from gridsolve.search.stack import (
     BEGUN,
     BEST,
     BUCKET,
     CEILING,
+    LAST,
     NEED,
     NODES,
     OPEN,
-    OPTIONS,
     OUTLOOK,
     PARENT,
     POT,
     RANK,
     ROOT,
+    ROW,
     SHARE,
     SLACK,
+    STATE,
     TOP,
     TRIED,
-    put_state,
-    state_at,
 )
-from gridsolve.search.state import REGIONS, SURE_SHARE, TABLE, Grid
-from gridsolve.search.table import UNBOUNDED, Words, bucket_of, is_opening, least_image, look_up, record
-from gridsolve.search.weights import POINT
+from gridsolve.search.state import (
+    UNBOUNDED,
+    Geometry,
+    Moves,
+    SearchRules,
+    State,
+    Words,
+    load_state,
+    store_state,
+    turned,
+)
+from gridsolve.search.thermography import LARGEST_POT, region_bound
+from gridsolve.search.transpositions import bucket_of, look_up, record
+
+_ROW_BITS = 24
+
+
+class Kernels(NamedTuple):
+    settle: Callable[[Words, Weights, Words], tuple[int, int, int, int]]
+    advance: Callable[[Words, Weights, Words, Words, Words, int], None]
 
 
 @inline
-def _settled_share(grid: Grid, table: Words, known: Words, stack: Words, frame: int) -> int:
-    """A bound that answers the frame's question without a move, or OPEN."""
-    state, need = state_at(stack, frame), stack[at(frame), NEED]
-    lower, upper = look_up(table, bucket_of(table, state), state)
-    pot = play.pot(grid, state)
-    if lower >= need or min(upper, pot) < need:
-        return lower if lower >= need else min(upper, pot)
-    # Only the likely winner's bounds are worth their time.
-    mover_leads = stack[at(frame), OUTLOOK] > POINT // 2
-    view, goal = (state, need) if mover_leads else (play.turned(state), pot - need + 1)
-    sure = 0
-    if grid.rules & SURE_SHARE:
-        sure = play.sure_share(grid, view, mover_leads)
-    if sure < goal and grid.rules & REGIONS and grid.articulated and pot <= regions.LARGEST_POT:
-        sure = regions.sure_share(grid, known, stack, frame, view, mover_leads)
-    if sure < goal:
-        return OPEN
-    return sure if mover_leads else pot - sure
-
-
-@inline
-def _list_options(grid: Grid, table: Words, stack: Words, frame: int) -> int:
-    """Lists the moves that may reach the need. Returns the share if one reaches it at once, else OPEN."""
-    state, need = state_at(stack, frame), stack[at(frame), NEED]
-    moves = play.moves(grid, state)
-    row, best = frame, 0
-    # A mover with nothing to claim waits, which is a claim of no prize and no switch.
-    for _ in range(max(play.count_moves(state, moves), 1)):
-        prize, used, moves = play.next_move(grid, state, moves)
-        child, gain = play.claim(grid, state, prize, used)
-        pot = play.pot(grid, child)
-        if gain >= need:
-            return gain
-        if gain + pot < need:
-            best = max(best, gain + pot)
-            continue
-        if is_opening(grid, pot):
-            child = least_image(grid, child)
-        row += 1
-        bucket = bucket_of(table, child)
-        prefetch(table, bucket)
-        put_state(stack, row, child)
-        stack[at(row), CEILING], stack[at(row), BUCKET], stack[at(row), POT] = gain + pot, bucket, pot
-    stack[at(frame), OPTIONS], stack[at(frame), BEST] = row - frame, best
-    return OPEN
-
-
-@inline
-def _drop(stack: Words, frame: int, row: int, share: int) -> None:
+def _drop(like: int, stack: Words, frame: int, row: int, share: int) -> None:
     """Closes an option that yields at most `share`. The last option takes its row."""
-    last = frame + stack[at(frame), OPTIONS]
-    for column in range(POT + 1):
-        stack[at(row), column] = stack[at(last), column]
-    stack[at(frame), OPTIONS] -= 1
-    stack[at(frame), BEST] = max(stack[at(frame), BEST], share)
+    last = stack[at(frame + LAST)]
+    for field in range(POT + 1):
+        stack[at(row + field)] = stack[at(last + field)]
+    store_state(stack, row + STATE, load_state(like, stack, last + STATE))
+    stack[at(frame + LAST)] = last - ROW
+    stack[at(frame + BEST)] = max(stack[at(frame + BEST)], share)
 
 
 @inline
-def _look_up_options(table: Words, stack: Words, frame: int) -> int:
+def _look_up_options(like: int, table: Words, stack: Words, frame: int) -> int:
     """Drops the options that the table refutes. Returns the share if it proves one, else OPEN."""
-    need = stack[at(frame), NEED]
-    for row in range(frame + stack[at(frame), OPTIONS], frame, -1):
-        ceiling = stack[at(row), CEILING]
-        lower, upper = look_up(table, stack[at(row), BUCKET], state_at(stack, row))
+    need = stack[at(frame + NEED)]
+    for row in range(stack[at(frame + LAST)], frame, -ROW):
+        ceiling = stack[at(row + CEILING)]
+        lower, upper = look_up(table, stack[at(row + BUCKET)], load_state(like, stack, row + STATE))
         if ceiling - upper >= need:
             return int(ceiling - upper)
         if ceiling - lower < need:
-            _drop(stack, frame, row, ceiling - lower)
+            _drop(like, stack, frame, row, ceiling - lower)
     return OPEN
 
 
 @inline
-def _rank_options(grid: Grid, weights: Words, stack: Words, frame: int) -> None:
-    """An option's slack is how far the opponent's share should exceed what the mover can spare."""
-    need = stack[at(frame), NEED]
-    for row in range(frame + 1, frame + 1 + stack[at(frame), OPTIONS]):
-        share, work = estimate(grid, weights, state_at(stack, row), stack[at(row), POT])
-        slack = share - (stack[at(row), CEILING] - need) * POINT
-        stack[at(row), SLACK], stack[at(row), RANK] = slack, slack + work
-
-
-@inline
-def _descend(stack: Words, frame: int) -> int:
+def _descend(like: int, stack: Words, frame: int) -> int:
     """Stacks a frame for the open option of least rank."""
-    top = frame + stack[at(frame), OPTIONS] + 1
+    top = stack[at(frame + LAST)] + ROW
     least = 1 << 62
-    for row in range(frame + 1, top):
-        least = min(least, stack[at(row), RANK] << 16 | row)
-    chosen = stack[at(frame), TRIED] = least & 0xFFFF
-    put_state(stack, top, state_at(stack, chosen))
-    stack[at(top), NEED] = stack[at(chosen), CEILING] - stack[at(frame), NEED] + 1
-    stack[at(top), PARENT], stack[at(top), OUTLOOK] = frame, stack[at(chosen), SLACK]
+    for row in range(frame + ROW, top, ROW):
+        least = min(least, stack[at(row + RANK)] << _ROW_BITS | row)
+    chosen = stack[at(frame + TRIED)] = least & (1 << _ROW_BITS) - 1
+    store_state(stack, top + STATE, load_state(like, stack, chosen + STATE))
+    stack[at(top + NEED)] = stack[at(chosen + CEILING)] - stack[at(frame + NEED)] + 1
+    stack[at(top + PARENT)], stack[at(top + OUTLOOK)] = frame, stack[at(chosen + SLACK)]
     return int(top)
 
 
-@inline
-def _take_reply(stack: Words, frame: int, reply: int) -> int:
-    """Takes in the opponent's share after the option tried. Returns the mover's if enough, else OPEN."""
-    tried = stack[at(frame), TRIED]
-    share = stack[at(tried), CEILING] - reply
-    if share >= stack[at(frame), NEED]:
-        return int(share)
-    _drop(stack, frame, tried, share)
-    return OPEN
+@functools.cache
+def kernels_for(rules: SearchRules) -> Kernels:
+    """Only the game and the width in use are compiled."""
+    geometry_of, pot_of, moves_of, play = rules.geometry_of, rules.pot, rules.moves, rules.play
+    representative, sure_share, patterns = rules.representative, rules.sure_share, rules.patterns
+    share_of_regions = region_bound(rules)
 
+    @inline
+    def estimate(geometry: Geometry, weights: Weights, state: State, pot: int) -> tuple[int, int]:
+        """The mover's share, and the work of holding them to it, both in fractions of a point."""
+        lead, work, _ = evaluate(weights, state.flags, patterns(geometry, state))
+        return int(lead * POINT) + pot * (POINT // 2), int(work * POINT)
 
-@inline
-def _remember(table: Words, stack: Words, frame: int, share: int) -> None:
-    lower, upper = (share, UNBOUNDED) if share >= stack[at(frame), NEED] else (0, share)
-    record(table, state_at(stack, frame), lower, upper, stack[0, NODES] - stack[at(frame), BEGUN])
+    @inline
+    def static_bound(geometry: Geometry, table: Words, solved: Words, stack: Words, frame: int) -> int:
+        """A bound that answers the frame's question without a move, or OPEN."""
+        state, need = load_state(geometry.dots, stack, frame + STATE), stack[at(frame + NEED)]
+        lower, upper = look_up(table, bucket_of(table, state), state)
+        pot = pot_of(geometry, state)
+        if lower >= need or min(upper, pot) < need:
+            return lower if lower >= need else min(upper, pot)
+        # Only the likely winner's bounds are worth their time.
+        mover_leads = stack[at(frame + OUTLOOK)] > POINT // 2
+        view, goal = (state, need) if mover_leads else (turned(state), pot - need + 1)
+        sure = 0
+        if geometry.pruning & SURE_SHARE:
+            sure = sure_share(geometry, view, mover_leads)
+        if sure < goal and geometry.pruning & REGIONS and pot <= LARGEST_POT:
+            sure = share_of_regions(geometry, solved, stack, frame, view, mover_leads)
+        if sure < goal:
+            return OPEN
+        return sure if mover_leads else pot - sure
 
+    @inline
+    def list_options(geometry: Geometry, table: Words, stack: Words, frame: int) -> int:
+        """Lists the moves that may reach the need. Returns the share if one reaches it at once, else OPEN."""
+        state, need = load_state(geometry.dots, stack, frame + STATE), stack[at(frame + NEED)]
+        moves = moves_of(geometry, state)
+        row, best = frame, 0
+        for _ in range(max(moves.flags, 1)):  # A mover with no move waits.
+            child, gain, moves = play(geometry, state, moves)
+            pot = pot_of(geometry, child)
+            if gain >= need:
+                return gain
+            if gain + pot < need:
+                best = max(best, gain + pot)
+                continue
+            child = representative(geometry, child, pot)
+            row += ROW
+            bucket = bucket_of(table, child)
+            prefetch(table, bucket)
+            store_state(stack, row + STATE, child)
+            stack[at(row + CEILING)], stack[at(row + BUCKET)], stack[at(row + POT)] = gain + pot, bucket, pot
+        stack[at(frame + LAST)], stack[at(frame + BEST)] = row, best
+        return OPEN
 
-@kernel
-def advance(grid: Grid, weights: Words, table: Words, known: Words, stack: Words, node_limit: int) -> None:
-    """Searches until SHARE holds a bound that answers the root's question, or NODES reaches the limit.
+    @inline
+    def rank_options(geometry: Geometry, weights: Weights, stack: Words, frame: int) -> None:
+        """An option's slack is how far the opponent's share should exceed what the mover can spare."""
+        for row in range(frame + ROW, stack[at(frame + LAST)] + ROW, ROW):
+            child = load_state(geometry.dots, stack, row + STATE)
+            share, work = estimate(geometry, weights, child, stack[at(row + POT)])
+            slack = share - (stack[at(row + CEILING)] - stack[at(frame + NEED)]) * POINT
+            stack[at(row + SLACK)], stack[at(row + RANK)] = slack, slack + work
 
-    `table` is the transposition table, and `known` holds the solved regions.
-    """
-    frame = stack[0, TOP]
-    while stack[0, NODES] < node_limit:
-        share = _settled_share(grid, table, known, stack, frame)
-        searched = share == OPEN
-        if searched:
-            stack[at(frame), BEGUN] = stack[0, NODES]
-            stack[0, NODES] += 1
-            share = _list_options(grid, table, stack, frame)
-        if share == OPEN:
-            share = _look_up_options(table, stack, frame)
-        if share == OPEN:
-            _rank_options(grid, weights, stack, frame)
-        while share != OPEN or stack[at(frame), OPTIONS] == 0:
-            share = stack[at(frame), BEST] if share == OPEN else share
-            if searched and grid.rules & TABLE:
-                _remember(table, stack, frame, share)
-            if frame == ROOT:
-                stack[0, SHARE] = share
-                return
-            frame, searched = stack[at(frame), PARENT], True
-            share = _take_reply(stack, frame, share)
-        frame = _descend(stack, frame)
-    stack[0, TOP] = frame
+    @kernel
+    def settle(setup: Words, weights: Weights, words: Words) -> tuple[int, int, int, int]:
+        """Lets the mover of the state in `words` wait. Returns their gain, then the pot and the estimates."""
+        geometry = geometry_of(setup)
+        before, nothing = load_state(geometry.dots, words, 0), geometry.dots ^ geometry.dots
+        state, gain, _ = play(geometry, before, Moves(nothing, nothing, nothing, 0))
+        pot = pot_of(geometry, state)
+        store_state(words, 0, representative(geometry, state, pot))
+        share, work = estimate(geometry, weights, state, pot)
+        return gain, pot, share, work
+
+    @kernel
+    def advance(setup: Words, weights: Weights, table: Words, solved: Words, stack: Words, node_limit: int) -> None:
+        """Searches until SHARE holds a bound that answers the root's question, or NODES reaches the limit.
+
+        `table` is the transposition table, and `solved` holds the regions.
+        """
+        geometry, frame = geometry_of(setup), stack[TOP]
+        while stack[NODES] < node_limit:
+            share = static_bound(geometry, table, solved, stack, frame)
+            searched = share == OPEN
+            if searched:
+                stack[at(frame + BEGUN)] = stack[NODES]
+                stack[NODES] += 1
+                share = list_options(geometry, table, stack, frame)
+            if share == OPEN:
+                share = _look_up_options(geometry.dots, table, stack, frame)
+            if share == OPEN:
+                rank_options(geometry, weights, stack, frame)
+            while share != OPEN or stack[at(frame + LAST)] == frame:
+                share = stack[at(frame + BEST)] if share == OPEN else share
+                if searched and geometry.pruning & TABLE:
+                    lower, upper = (share, UNBOUNDED) if share >= stack[at(frame + NEED)] else (0, share)
+                    nodes = stack[NODES] - stack[at(frame + BEGUN)]
+                    record(table, load_state(geometry.dots, stack, frame + STATE), lower, upper, nodes)
+                if frame == ROOT:
+                    stack[SHARE] = share
+                    return
+                frame, searched = stack[at(frame + PARENT)], True
+                tried = stack[at(frame + TRIED)]
+                share = stack[at(tried + CEILING)] - share
+                if share < stack[at(frame + NEED)]:
+                    _drop(geometry.dots, stack, frame, tried, share)
+                    share = OPEN
+            frame = _descend(geometry.dots, stack, frame)
+        stack[TOP] = frame
+
+    return Kernels(settle, advance)

@@ -1,112 +1,80 @@
-"""Both games as the division of a pot, seen by the player to move.
+"""What the search knows of a game: a pot of points, of which the player to move wants a share."""
 
-The pot holds a point for each contested segment (Straight), or for each neighbour of each free dot
-(Articulated). A state's value is the mover's share of it.
-"""
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-from typing import NamedTuple
+import numpy as np
+from numpy.typing import NDArray
 
-from gridsolve.compiled.bits import lowest_bit, popcount, shift_right
+from gridsolve.compiled.bits import at
 from gridsolve.compiled.jit import inline
-from gridsolve.search.node import Rule
+from gridsolve.compiled.wide import load_like, store, word_count
 
-# State.flags:  bit 9         bits 8 to 1                     bit 0
-#               compensation  bit n: a switch worth n points  Steeps moves
-STEEPS_MOVES, SWITCH_BITS, COMPENSATION = 1, 0b111111110, 512
+Words = NDArray[np.int64]
+Geometry = Any
+"""A game's named tuple of all that is fixed during a search. It has `pruning`, and `dots`, a mask of its width."""
 
-TABLE, MIRRORS, DOMINANCE = Rule.TABLE.value, Rule.MIRRORS.value, Rule.DOMINANCE.value
-SWITCHES, SURE_SHARE, REGIONS = Rule.SWITCHES.value, Rule.SURE_SHARE.value, Rule.REGIONS.value
+FLAG_BITS = 10
+SECOND_PLAYER_MOVES = 1
+"""The one flag that the search knows."""
+UNBOUNDED = 511
+"""More than any pot."""
 
 
 class State(NamedTuple):
-    """Straight: each side's contested segments, by first dot. Articulated: the free dots in its reach."""
+    """A position as the player to move sees it. The masks are all of one word, or all of two."""
 
     mine: int
     theirs: int
     free: int
-    """Always 0 in Straight."""
     flags: int
 
 
-class Direction(NamedTuple):
-    """Where one player's own segments run."""
-
-    step: int
-    starts: int
-    """The dots that have a neighbour `step` bits higher."""
+Moves = State
+"""Three masks of moves that are still to be tried, and in `flags` how many moves are left in all."""
+Patterns = tuple[tuple[int, tuple[int, ...]], ...]
+"""Groups of a mask of places and some planes. A place's pattern is the number that its bits in the planes spell."""
 
 
-class Grid(NamedTuple):
-    """All that stays fixed during a search."""
+class SearchRules(NamedTuple):
+    """A game, as inline functions. Owning more must never hurt a player, so that waiting never helps."""
 
-    articulated: bool
-    rules: int
-    rows: int
-    cols: int
-    flat: Direction
-    steep: Direction
-    degree: tuple[int, int, int]
-    """The three bits of each dot's number of neighbours, lowest first."""
-    first_column: int
-    segments: int
+    geometry_of: Callable[[Words], Geometry]
+    pot: Callable[[Geometry, State], int]
+    moves: Callable[[Geometry, State], Moves]
+    play: Callable[[Geometry, State, Moves], tuple[State, int, Moves]]
+    """The opponent's state after the next move, the points that the mover banks, and the other moves.
 
+    With no moves the mover waits, and banks what needs no move."""
+    representative: Callable[[Geometry, State, int], State]
+    """One state for all its mirror images, if with this pot that is worth its time."""
+    sure_share: Callable[[Geometry, State, bool], int]
+    """A share that the state's player cannot be denied, moving first or else second."""
+    split_off: Callable[[Geometry, State, State], tuple[State, State, int]]
+    """From a whole state and the rest of it: a small region, the new rest, and the points to deduct for the cut.
 
-def signed(mask: int) -> int:
-    """A mask as the int64 that kernels take."""
-    return mask - (mask >> 63 << 64)
-
-
-def make_grid(rows: int, cols: int, articulated: bool, rules: Rule) -> Grid:
-    """The masks of a grid of at most 64 dots."""
-    places = [divmod(dot, cols) for dot in range(rows * cols)]
-
-    def mask(chosen: list[bool]) -> int:
-        return signed(sum(bit << dot for dot, bit in enumerate(chosen)))
-
-    degrees = [(row > 0) + (row < rows - 1) + (col > 0) + (col < cols - 1) for row, col in places]
-    ones, twos, fours = (mask([bool(degree & bit) for degree in degrees]) for bit in (1, 2, 4))
-    flat = Direction(1, mask([col < cols - 1 for _, col in places]))
-    # A shift by 64 is undefined. One row has no steeps, so any step serves there.
-    steep = Direction(min(cols, 63), mask([row < rows - 1 for row, _ in places]))
-    first_column = mask([col == 0 for _, col in places])
-    segments = sum(degrees) // 2
-    return Grid(articulated, rules.value, rows, cols, flat, steep, (ones, twos, fours), first_column, segments)
+    The sum of the regions, less those points, is no better for the state's player than the whole."""
+    patterns: Callable[[Geometry, State], Patterns]
 
 
 @inline
-def directions(grid: Grid, flags: int) -> tuple[Direction, Direction]:
-    """The mover's direction, then the opponent's."""
-    return (grid.steep, grid.flat) if flags & STEEPS_MOVES else (grid.flat, grid.steep)
+def turned(state: State) -> State:
+    """The same position with the other player to move."""
+    return State(state.theirs, state.mine, state.free, state.flags ^ SECOND_PLAYER_MOVES)
 
 
 @inline
-def ends(segments: int, way: Direction) -> int:
-    return segments | segments << way.step
+def load_state(like: int, words: Words, index: int) -> State:
+    """A state is stored as its flags, then its masks."""
+    step = word_count(like)
+    mine, theirs = load_like(like, words, index + 1), load_like(like, words, index + 1 + step)
+    return State(mine, theirs, load_like(like, words, index + 1 + 2 * step), words[at(index)])
 
 
 @inline
-def touching(dots: int, way: Direction) -> int:
-    """The first dots of segments that would touch these dots. The caller masks off those that don't exist."""
-    return dots | shift_right(dots, way.step)
-
-
-@inline
-def add_switch(flags: int, points: int) -> tuple[int, int]:
-    """The new flags, and what each player banks: equal switches go one to each."""
-    return flags ^ 1 << points, points * (flags >> points & 1)
-
-
-@inline
-def switch_total(flags: int) -> int:
-    """Adds up the set bits' indices, one binary digit at a time."""
-    return popcount(flags & 0xAA) + 2 * popcount(flags & 0xCC) + 4 * popcount(flags & 0xF0) + (flags >> 5 & 8)
-
-
-@inline
-def first_pick_lead(prizes: int) -> int:
-    """How far ahead the first to pick ends, when bit n is a prize of n points and both pick the largest."""
-    lead = 0
-    while prizes:
-        lead = lowest_bit(prizes) - lead
-        prizes &= prizes - 1
-    return lead
+def store_state(words: Words, index: int, state: State) -> None:
+    step = word_count(state.mine)
+    words[at(index)] = state.flags
+    store(words, index + 1, state.mine)
+    store(words, index + 1 + step, state.theirs)
+    store(words, index + 1 + 2 * step, state.free)

@@ -1,11 +1,16 @@
 """The records of the proofs for one grid: what is known of each position, and the outcome of the empty grid."""
 
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from gridsolve.core.game import AnyGame
+from gridsolve.errors import BadRecord, Damaged
 from gridsolve.storage import lmdb_file
-from gridsolve.storage.lmdb_file import Fields, Writer
+from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.lmdb_file import Fields, NewerFormat, Writer
 from gridsolve.storage.table import PROGRESS, SETTINGS
 
 OUTCOME = b"outcome"
@@ -70,3 +75,48 @@ class Ledger:
 def _key(node: Node) -> bytes:
     flats, steeps, compensation, mover = node
     return _POSITION + flats.to_bytes(8, "big") + steeps.to_bytes(8, "big") + bytes([compensation, mover])
+
+
+class StoredProofs(NamedTuple):
+    settings: Fields
+    """With the `questions` that were asked and not yet answered."""
+    progress: Fields
+    outcome: Fields | None
+
+
+def read_proofs(data: DataDirectory, folder: Path) -> StoredProofs:
+    with _explaining_damage(data, folder), data.reading_unsealed(folder) as snapshot:
+        game, _, size = folder.name.partition("-")
+        if snapshot.header != proof_header(game, size, 1):
+            raise BadRecord("its file belongs to something else")
+        outcome = snapshot.fields(OUTCOME) if snapshot.has(OUTCOME) else None
+        return StoredProofs(snapshot.fields(SETTINGS), snapshot.fields(PROGRESS), outcome)
+
+
+@contextmanager
+def opening_ledger(data: DataDirectory, game: AnyGame) -> Iterator[Ledger]:
+    folder = proof_folder(data.proofs, game.id.name, game.id.size)
+    header = proof_header(game.id.name, game.id.size, game.rules.version)
+    data.require_local_and_writable()
+    if folder.exists():
+        read_proofs(data, folder)
+    with data.locked(folder), _explaining_damage(data, folder):
+        if not folder.exists():
+            with data.building(folder, header) as writer:
+                writer.commit({SETTINGS: {"questions": []}, PROGRESS: {"nodes": 0, "steps": 0, "fraction": 0.0}})
+        with lmdb_file.writing(folder, header) as writer:
+            yield Ledger(writer)
+
+
+@contextmanager
+def _explaining_damage(data: DataDirectory, folder: Path) -> Iterator[None]:
+    name = folder.name.split("-")
+    try:
+        yield
+    except NewerFormat as error:
+        raise Damaged(f"The proofs of {' '.join(name)} cannot be read: {error}. Upgrade gridsolve.") from None
+    except BadRecord as error:
+        remove = shlex.join(["gridsolve", "remove", *name, "--proofs", *data.arguments])
+        raise Damaged(
+            f"The proofs of {' '.join(name)} are damaged: {error}.\nRun `{remove}` and prove again."
+        ) from None

@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator
 from gridsolve.core.size import Size
 from gridsolve.errors import Unavailable
 from gridsolve.games.flats.board import FLATS
+from gridsolve.games.flats.search.node import Node
+from gridsolve.games.flats.search.tasks import attempt_on_worker
 from gridsolve.runtime.base import Lost, Runtime
-from gridsolve.search.node import Node
-from gridsolve.search.tasks import attempt_on_worker
 from gridsolve.storage.proofs import Ledger
 
 _MOST_LOSSES = 8

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from gridsolve.core.size import Size
-from gridsolve.search.node import Node
-from gridsolve.search.searcher import Searcher
+from gridsolve.games.flats.search.node import Node
+from gridsolve.games.flats.search.searcher import Searcher
 
 # A worker keeps its transposition table from task to task. That changes the work, never an answer.
 _worker = threading.local()

@@ -8,17 +8,17 @@ from gridsolve.core.amounts import MB
 from gridsolve.errors import BadInput
 from gridsolve.games.flats.board import FLATS, Board
 from gridsolve.games.flats.game import FlatsAndSteeps
+from gridsolve.games.flats.search.node import Node
+from gridsolve.games.flats.search.searcher import Searcher
+from gridsolve.games.flats.search.split import Split
+from gridsolve.games.flats.search.tasks import attempt
 from gridsolve.games.notation import pair_names
 from gridsolve.runtime.base import Runtime
 from gridsolve.runtime.budget import Demand, Resources, allot, started
-from gridsolve.search.kept import Proof, ProvedMove, opening_ledger
-from gridsolve.search.node import Node
-from gridsolve.search.searcher import Searcher
-from gridsolve.search.split import Split
-from gridsolve.search.tasks import attempt
+from gridsolve.search.results import Proof, ProvedMove
 from gridsolve.storage.directory import DataDirectory
 from gridsolve.storage.lmdb_file import Fields
-from gridsolve.storage.proofs import OUTCOME, Ledger
+from gridsolve.storage.proofs import OUTCOME, Ledger, opening_ledger
 from gridsolve.storage.table import SETTINGS
 from gridsolve.version import __version__
 
