@@ -30,4 +30,6 @@ class FlatsAndSteeps(Game[Board]):
 
     def encodings(self, scope: Scope = WHOLE) -> Sequence[Encoding[Board]]:
         self.refuse_scope(scope)
+        if self.rules.misere or self.rules.variant not in (STRAIGHT, ARTICULATED):
+            raise BadInput(f"{self.rules.title} has no tables.")
         return tables.encodings_for(self.rules, scope)
