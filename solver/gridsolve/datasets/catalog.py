@@ -17,8 +17,9 @@ from gridsolve.datasets import card, manifest
 from gridsolve.datasets.manifest import Entry, File, Manifest, is_catalog_file, parse_manifest, partition, sha256_of
 from gridsolve.datasets.outcomes import grid_order
 from gridsolve.errors import BadInput
-from gridsolve.storage.directory import explaining_writes, holding, require_writable
+from gridsolve.storage.directory import explaining_writes, require_writable
 from gridsolve.storage.lmdb_file import replacing, sync_folder
+from gridsolve.storage.removal import holding_folder
 from gridsolve.version import __version__
 
 _CARD = "README.md"
@@ -96,7 +97,7 @@ def updating(folder: Path) -> Iterator[Catalog]:
     require_catalog_folder(folder)
     with explaining_writes(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        with holding(folder, f"Another process is writing the catalog {folder}.", _PATIENCE_SECONDS):
+        with holding_folder(folder, f"Another process is writing the catalog {folder}.", _PATIENCE_SECONDS):
             catalog = Catalog(folder)
             if (folder / manifest.NAME).exists():
                 catalog.tidy()

@@ -1,88 +1,49 @@
-"""The data directory: where tables and proofs lie, who may write them, and scratch space.
+"""The data directory: where tables and proofs lie, who may write them, and scratch space."""
 
-Locks are `flock`s, which end with their process, so none is ever stale.
-"""
-
-import errno
-import fcntl
 import os
-import shutil
 import tempfile
-import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import platformdirs
 
-from gridsolve.errors import BadInput, BadRecord, CannotAccess, Unavailable
-from gridsolve.storage import lmdb_file
+from gridsolve.errors import BadInput, BadRecord
+from gridsolve.storage import lmdb_file, removal
+from gridsolve.storage.access import explaining_writes as explaining_writes
+from gridsolve.storage.access import require_local_and_writable
+from gridsolve.storage.access import require_writable as require_writable
 from gridsolve.storage.lmdb_file import FILE, Fields, Snapshot, Writer
+from gridsolve.storage.locks import INSTANT, is_held
+from gridsolve.storage.locks import holding as holding
 from gridsolve.storage.pages import PageTree
 
 PathLike = str | os.PathLike[str]
 
-_INSTANT = 0.5  # seconds; longer than `status` takes a lock to test it
-_NETWORK_FILE_SYSTEMS = (
-    "nfs", "cifs", "smb", "afs", "afpfs", "ceph", "lustre", "gpfs", "beegfs", "glusterfs", "9p", "webdav", "davfs",
-    "sshfs", "s3fs", "gcsfuse", "rclone", "juicefs",
-)  # fmt: skip
+_STORE_FILES = FILE, f"{FILE}-lock", "export-pending", "seal"
+_KIND_IN_HEADER = b"\xa4kind\xafgridsolve table", b"\xa4kind\xb0gridsolve proofs"
 
 
-@contextmanager
-def explaining_writes(folder: Path) -> Iterator[None]:
-    """Turn the ways in which a folder can refuse a write into errors that name it."""
-    try:
-        yield
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise Unavailable(f"The disk is full in {folder}. All finished work is kept.") from None
-        if error.errno is None:
-            raise
-        raise CannotAccess(f"Cannot write in {folder}: {os.strerror(error.errno)}. Choose another folder.") from None
+def holds_store(folder: Path) -> bool:
+    """Whether a folder has a table or proofs that gridsolve made, whole or damaged.
 
-
-def require_writable(folder: Path) -> Path:
-    """Refuse a folder that could not be made or written, without making it. Returns its nearest existing part."""
-    with explaining_writes(folder):
-        existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-        tempfile.TemporaryFile(dir=existing).close()
-    return existing
-
-
-@contextmanager
-def holding(lock: Path, busy: str, patience: float = _INSTANT) -> Iterator[None]:
-    """Lock a folder, or a file, which is made if need be."""
-    with explaining_writes(lock.parent):
-        lock.parent.mkdir(parents=True, exist_ok=True)
-        descriptor = os.open(lock, os.O_RDONLY if lock.is_dir() else os.O_RDONLY | os.O_CREAT, 0o666)
-    try:
-        deadline = time.monotonic() + patience
-        while True:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if time.monotonic() > deadline:
-                    raise Unavailable(busy) from None
-                time.sleep(0.02)
-        yield
-    finally:
-        os.close(descriptor)
-
-
-def is_held(lock: Path) -> bool:
-    """Whether a live process has locked a file or a folder."""
-    try:
-        descriptor = os.open(lock, os.O_RDONLY)
-    except OSError:
+    Those of gridsolve 1.0 have no mark. They are known by the checksum of their seal, or by their header.
+    """
+    if not any(os.path.lexists(folder / name) for name in _STORE_FILES):
         return False
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
+    if removal.is_marked(folder):
         return True
-    finally:
-        os.close(descriptor)
+    with suppress(OSError, BadRecord):
+        if (folder / "seal").is_file():
+            return bool(lmdb_file.unpack(0, b"seal", (folder / "seal").read_bytes()))
+    with suppress(OSError):
+        if (folder / FILE).is_file():
+            with (folder / FILE).open("rb") as file:
+                # Damage may have cut the header off from the tree, and LMDB moves it anywhere in the file.
+                for chunk in iter(partial(file.read, 1 << 20), b""):
+                    if any(kind in chunk for kind in _KIND_IN_HEADER):
+                        return True
     return False
 
 
@@ -101,29 +62,20 @@ class DataDirectory:
 
     def stores(self, shelf: Path) -> list[Path]:
         """The folders in `tables` or `proofs`."""
-        return sorted(path for path in shelf.glob("[!.]*") if path.is_dir())
+        return sorted(path for path in shelf.glob("[!.]*") if holds_store(path))
 
     def require_local_and_writable(self) -> int:
         """Returns the free bytes."""
-        import psutil
-
-        existing = require_writable(self.path).resolve()
-        mounts = [mount for mount in psutil.disk_partitions(all=True) if existing.is_relative_to(mount.mountpoint)]
-        kind = max(reversed(mounts), key=lambda mount: len(mount.mountpoint)).fstype if mounts else ""
-        if kind.removeprefix("fuse.").startswith(_NETWORK_FILE_SYSTEMS):
-            raise CannotAccess(
-                f"{self.path} is on a network file system ({kind}), where LMDB is not safe. "
-                "Give --data a folder on a local disk."
-            )
-        return shutil.disk_usage(existing).free
+        return require_local_and_writable(self.tables if os.path.lexists(self.tables) else self.path)
 
     @contextmanager
     def or_temporary(self) -> Iterator["DataDirectory"]:
-        """This directory, or a stand-in for as long as this lasts if it is read-only."""
+        """This directory, or a stand-in for as long as this lasts if it is read-only or on a network disk."""
         try:
             require_writable(self.path)
+            self.require_local_and_writable()
         except BadInput:
-            with tempfile.TemporaryDirectory(prefix="gridsolve-", ignore_cleanup_errors=True) as folder:
+            with removal.workspace(Path(tempfile.gettempdir())) as folder:
                 yield DataDirectory(folder)
         else:
             yield self
@@ -146,7 +98,7 @@ class DataDirectory:
             yield snapshot
 
     @contextmanager
-    def locked(self, folder: Path, patience: float = _INSTANT) -> Iterator[None]:
+    def locked(self, folder: Path, patience: float = INSTANT) -> Iterator[None]:
         busy = f"{folder.name} is busy: another process is writing it. `gridsolve status` shows how far it is."
         with holding(self._lock_of(folder), busy, patience):
             yield
@@ -154,56 +106,35 @@ class DataDirectory:
     @contextmanager
     def building(self, folder: Path, header: Fields, then: Callable[[Path], None] | None = None) -> Iterator[Writer]:
         """Write a new store out of sight, and put it in the place of `folder`, whose lock the caller holds."""
-        with self.scratch() as scratch, explaining_writes(self.path):
-            draft = scratch / "new"
-            draft.mkdir()
+        if not holds_store(folder):
+            for path in (folder / name for name in _STORE_FILES if os.path.lexists(folder / name)):
+                raise removal.foreign(path)
+            if os.path.lexists(folder) and not folder.is_dir():
+                raise removal.foreign(folder)
+        same_disk = folder if folder.is_symlink() else folder.parent
+        with explaining_writes(same_disk), removal.workspace(same_disk) as work:
+            (draft := work / "new").mkdir()
             with lmdb_file.writing(draft, header) as writer:
                 yield writer
             if then:
                 then(draft)
-            lmdb_file.sync_folder(draft)
-            folder.parent.mkdir(exist_ok=True)
-            if folder.exists():
-                folder.rename(scratch / "old")
-            draft.rename(folder)
-            lmdb_file.sync_folder(folder.parent)
+            removal.install(draft, folder, _STORE_FILES)
 
     def delete(self, folder: Path) -> None:
-        with self.locked(folder), explaining_writes(self.path):
-            # Renamed first, so that a kill leaves no half of a store. This needs no room on a full disk.
-            doomed = folder.with_name(f".{folder.name}.removed")
-            shutil.rmtree(doomed, ignore_errors=True)
-            folder.rename(doomed)
-            shutil.rmtree(doomed)
+        """Foreign files in the folder stay."""
+        with self.locked(folder), explaining_writes(folder):
+            if holds_store(folder):
+                removal.uninstall(folder, _STORE_FILES)
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         """A folder for as long as this lasts. Those of dead runs are cleared first."""
-        root = self.path / "scratch"
-        with holding(self.path / "locks" / "scratch", "The scratch folder is busy.", 600), explaining_writes(root):
-            root.mkdir(exist_ok=True)
-            for dead in root.iterdir():
-                if not is_held(dead):
-                    _clear(dead)
-            for doomed in self.path.glob("*/.*.removed"):
-                shutil.rmtree(doomed, ignore_errors=True)
-            folder = Path(tempfile.mkdtemp(dir=root))
-            descriptor = os.open(folder, os.O_RDONLY)
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        try:
+        for shelf in self.tables, self.proofs:
+            removal.sweep(shelf)
+        with ExitStack() as stack:
+            with explaining_writes(self.path / "scratch"):
+                folder = stack.enter_context(removal.workspace(self.path / "scratch"))
             yield folder
-        finally:
-            _clear(folder)
-            os.close(descriptor)
 
     def _lock_of(self, folder: Path) -> Path:
         return self.path / "locks" / f"{folder.parent.name}-{folder.name}"
-
-
-def _clear(scratch: Path) -> None:
-    """Ray's sockets need a short path, so a run's `temp` is a link to a folder of its own elsewhere."""
-    with suppress(OSError):
-        temporary = (scratch / "temp").readlink()
-        if temporary.name.startswith("gridsolve-") and temporary.is_dir():
-            shutil.rmtree(temporary, ignore_errors=True)
-    shutil.rmtree(scratch, ignore_errors=True)

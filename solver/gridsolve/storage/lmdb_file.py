@@ -17,7 +17,9 @@ import lmdb
 import msgpack
 
 from gridsolve.errors import BadRecord, Unavailable
+from gridsolve.storage.access import sync as sync_folder  # noqa: F401
 from gridsolve.storage.blocks import Buffer, checksum, record_seed
+from gridsolve.storage.removal import replacing as replacing
 
 FORMAT = 1
 FILE = "table.lmdb"
@@ -53,28 +55,6 @@ def seed_of(header: Mapping[str, Any]) -> int:
 def check_format(fields: Mapping[str, Any]) -> None:
     if fields.get("format") != FORMAT:
         raise NewerFormat(f"it has format {fields.get('format')!r}, and this gridsolve reads format {FORMAT}")
-
-
-def sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A hidden file to write, which takes the place of `path` only once it is whole and on disk."""
-    draft = path.with_name(f".{path.name}.draft")
-    try:
-        yield draft
-        with draft.open("rb") as file:
-            os.fsync(file.fileno())
-        draft.replace(path)
-        sync_folder(path.parent)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 class Snapshot:

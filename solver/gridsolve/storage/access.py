@@ -1,0 +1,63 @@
+"""Whether a folder can be written, and what to say when it cannot."""
+
+import errno
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from gridsolve.errors import CannotAccess, Unavailable
+
+_NETWORK_FILE_SYSTEMS = (
+    "nfs", "cifs", "smb", "afs", "afpfs", "ceph", "lustre", "gpfs", "beegfs", "glusterfs", "9p", "webdav", "davfs",
+    "sshfs", "s3fs", "gcsfuse", "rclone", "juicefs",
+)  # fmt: skip
+
+
+@contextmanager
+def explaining_writes(folder: Path) -> Iterator[None]:
+    """Turn the ways in which a folder can refuse a write into errors that name it."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise Unavailable(f"The disk is full in {folder}. All finished work is kept.") from None
+        if error.errno in (errno.EMFILE, errno.ENFILE):
+            raise Unavailable("Too many files are open. Raise `ulimit -n`. All finished work is kept.") from None
+        if error.errno is None:
+            raise
+        raise CannotAccess(f"Cannot write in {folder}: {os.strerror(error.errno)}. Choose another folder.") from None
+
+
+def require_writable(folder: Path) -> Path:
+    """Refuse a folder that could not be made or written, without making it. Returns its nearest existing part."""
+    with explaining_writes(folder):
+        existing = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+        tempfile.TemporaryFile(dir=existing).close()
+    return existing
+
+
+def require_local_and_writable(folder: Path, database: str = "LMDB") -> int:
+    """Refuse a folder that cannot hold a database. Returns the free bytes of its disk."""
+    import psutil
+
+    existing = require_writable(folder).resolve()
+    mounts = [mount for mount in psutil.disk_partitions(all=True) if existing.is_relative_to(mount.mountpoint)]
+    kind = max(reversed(mounts), key=lambda mount: len(mount.mountpoint)).fstype if mounts else ""
+    if kind.removeprefix("fuse.").startswith(_NETWORK_FILE_SYSTEMS):
+        raise CannotAccess(
+            f"{folder} is on a network file system ({kind}), where {database} is not safe. "
+            "Give --data a folder on a local disk."
+        )
+    return shutil.disk_usage(existing).free
+
+
+def sync(path: Path) -> None:
+    """Wait until a file, or a folder's list of names, is on disk."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
