@@ -43,7 +43,11 @@ class Game(ABC, Generic[Position]):
 
     @abstractmethod
     def encodings(self, scope: Scope = WHOLE) -> Sequence[Encoding[Position]]:
-        """The first is for new tables, and the others read older ones. Raises BadInput if the scope has none."""
+        """Each that a table may have, the usual one first. Raises BadInput if the scope has none."""
+
+    def new_encoding(self, scope: Scope = WHOLE) -> Encoding[Position]:
+        """The one for a table that does not exist yet. Choosing it may take an estimate."""
+        return self.encodings(scope)[0]
 
     def sources(self, memory_bytes: int) -> list[Source[Position]]:
         """The ways to answer without a table of the user's, the cheapest first."""
