@@ -84,9 +84,10 @@ class Tree:
 
     @property
     def environment(self) -> dict[str, str]:
-        own = {"PYTHONPATH": self.source, "GRIDSOLVE_CACHE": self.kernels, "GRIDSOLVE_DATA": self.data}
+        path = os.pathsep.join(map(str, [self.source, ROOT / "scripts"]))  # so a topic can run as `-m benchmarks.NAME`
+        own = {"PYTHONPATH": path, "GRIDSOLVE_CACHE": self.kernels, "GRIDSOLVE_DATA": self.data}
         inherited = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-        return inherited | {name: str(path) for name, path in own.items()}
+        return inherited | {name: str(value) for name, value in own.items()}
 
     def python(self, *arguments: str | Path) -> Measured:
         return measure([sys.executable, *arguments], self.environment)

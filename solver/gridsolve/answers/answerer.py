@@ -41,6 +41,13 @@ class _Inquiry:
     def open_indices(self) -> list[int]:
         return [index for index, known in enumerate(self.known) if not is_exact(known)]
 
+    def deadline_for(self, source: Source[Any], budget: Budget) -> float:
+        """The clock starts with the first search, and stands still while a source compiles."""
+        began = time.monotonic()
+        source.prepare()
+        self.deadline = (self.deadline or began + budget.seconds) + time.monotonic() - began
+        return self.deadline
+
 
 class Answerer:
     """Asks its sources in turn, each about what those before it left open. Threads may share it."""
@@ -93,10 +100,7 @@ class Answerer:
         for source in self._searches if budget.search else ():
             if not inquiry.open_indices():
                 return
-            began = time.monotonic()
-            source.prepare()
-            inquiry.deadline = (inquiry.deadline or began + budget.seconds) + time.monotonic() - began
-            self._ask([source], [inquiry], inquiry.deadline)
+            self._ask([source], [inquiry], inquiry.deadline_for(source, budget))
 
     def _conclude(self, inquiry: _Inquiry, budget: Budget, with_moves: bool) -> Answer:
         position, known, rules = inquiry.position, inquiry.known, self._rules
@@ -194,10 +198,10 @@ class Answerer:
             self._ask(self._lookups, [inquiry])
             if step := self._keeping(inquiry, value):
                 return step, deadline
-        for source in self._searches if budget.search and deadline else ():
-            if found := source.best_move(position, value, deadline or 0):
-                return found, deadline
-        if deadline is None or time.monotonic() < deadline:
+        for source in self._searches if budget.search else ():
+            if found := source.best_move(position, value, inquiry.deadline_for(source, budget)):
+                return found, inquiry.deadline
+        if inquiry.deadline and time.monotonic() < inquiry.deadline:
             self._search(inquiry, budget)
         return self._keeping(inquiry, value), inquiry.deadline
 

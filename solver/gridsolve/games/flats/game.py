@@ -6,10 +6,13 @@ from gridsolve.core.encoding import Encoding
 from gridsolve.core.game import Game
 from gridsolve.core.ids import MISERE, WHOLE, GameId, Scope
 from gridsolve.core.size import parse_size
+from gridsolve.core.source import Source
 from gridsolve.errors import BadInput
-from gridsolve.games.flats import tables
+from gridsolve.games.flats import openings, tables
 from gridsolve.games.flats.board import Board
+from gridsolve.games.flats.depth.encoding import DepthEncoding
 from gridsolve.games.flats.rules import FlatsRules
+from gridsolve.games.flats.source import SearchSource
 from gridsolve.games.flats.variants import ARTICULATED, STRAIGHT, VARIANTS
 from gridsolve.games.flats.view import FlatsView
 
@@ -29,7 +32,12 @@ class FlatsAndSteeps(Game[Board]):
         self.can_prove = variant in (STRAIGHT, ARTICULATED) and not self.rules.misere
 
     def encodings(self, scope: Scope = WHOLE) -> Sequence[Encoding[Board]]:
+        if scope.depth is not None and self.can_prove:
+            return [DepthEncoding(self.rules, scope)]
         self.refuse_scope(scope)
         if self.rules.misere or self.rules.variant not in (STRAIGHT, ARTICULATED):
             raise BadInput(f"{self.rules.title} has no tables.")
         return tables.encodings_for(self.rules, scope)
+
+    def sources(self, memory_bytes: int) -> list[Source[Board]]:
+        return [*openings.shipped(self.rules), SearchSource(self.rules, memory_bytes)] if self.can_prove else []

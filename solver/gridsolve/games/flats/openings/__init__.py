@@ -1,0 +1,77 @@
+"""The openings that ship with gridsolve: small tables to a depth, which scripts/build_openings.py makes.
+
+A file is the SHA-256 of the rest, then one zstd frame of msgpack: the table's id, and its rows as four columns.
+"""
+
+import hashlib
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgpack
+import numpy as np
+import zstandard
+
+from gridsolve.core.arrays import Array, Words
+from gridsolve.core.encoding import Read
+from gridsolve.core.ids import Scope, TableId
+from gridsolve.core.source import Source
+from gridsolve.core.values import Known
+from gridsolve.errors import BadRecord
+from gridsolve.games.flats.board import Board
+from gridsolve.games.flats.depth.encoding import DepthEncoding
+from gridsolve.games.flats.rules import FlatsRules
+from gridsolve.storage.sorted_keys import as_strings, find_strings
+
+FOLDER = Path(__file__).parent
+_CHECKSUM_BYTES, _LEVEL, _WORD = 32, 19, "<i8"
+
+
+def path_of(rules: FlatsRules) -> Path:
+    return FOLDER / f"{rules.variant.name}-{rules.size}.opening"
+
+
+def pack(encoding: DepthEncoding, read: Read) -> bytes:
+    """The file for a solved table."""
+    keys = encoding.every_key()
+    columns = [column.astype(_WORD).tobytes() for column in (*keys, *read(*keys))]
+    frame = zstandard.compress(msgpack.packb([_id_of(encoding).header_fields(), columns]), _LEVEL)
+    return hashlib.sha256(frame).digest() + frame
+
+
+def shipped(rules: FlatsRules) -> list[Source[Board]]:
+    """The grid's opening, if it has a sound one."""
+    path = path_of(rules)
+    try:
+        return [Opening(rules, path.read_bytes())] if path.exists() else []
+    except (BadRecord, OSError) as error:
+        logging.getLogger("gridsolve").warning(
+            "The opening %s is damaged and was not used: %s. Install gridsolve again to mend it.", path, error
+        )
+        return []
+
+
+class Opening(Source[Board]):
+    method = "table"
+
+    def __init__(self, rules: FlatsRules, file: bytes) -> None:
+        checksum, frame = file[:_CHECKSUM_BYTES], file[_CHECKSUM_BYTES:]
+        if hashlib.sha256(frame).digest() != checksum:
+            raise BadRecord("it fails its checksum")
+        header, columns = msgpack.unpackb(zstandard.decompress(frame))
+        self.encoding = DepthEncoding(rules, Scope(depth=header["depth"]))
+        if TableId.from_header(header) != _id_of(self.encoding):
+            raise BadRecord(f"it holds another table, {TableId.from_header(header)}")
+        *keys, self._margins = (np.frombuffer(column, _WORD) for column in columns)
+        self._keys = as_strings(keys)
+
+    def assess(self, positions: Sequence[Board], known: Sequence[Known], deadline: float) -> list[Known]:
+        return self.encoding.known(positions, self.read)
+
+    def read(self, shards: Words, classes: Words, marks: Words) -> list[Array]:
+        return [self._margins[find_strings(self._keys, as_strings([shards, classes, marks]))]]
+
+
+def _id_of(encoding: DepthEncoding) -> TableId:
+    rules = encoding.rules
+    return TableId(rules.variant.name, str(rules.size), (), encoding.scope, None, rules.version, encoding.version)
