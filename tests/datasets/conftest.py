@@ -95,6 +95,15 @@ def host(catalog, monkeypatch):
     """Serves `catalog` on loopback, at `host.url`."""
     monkeypatch.setattr(sources, "FIRST_PAUSE_SECONDS", 0)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    yield from serving(catalog)
+
+
+@pytest.fixture
+def other_host(catalog):
+    yield from serving(catalog)
+
+
+def serving(catalog):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.folder, server.requests, server.ranges, server.drained = catalog, [], True, False
         server.url, server.fault = f"http://127.0.0.1:{server.server_port}", lambda handler, body: False
