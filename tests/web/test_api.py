@@ -17,14 +17,7 @@ def test_a_query_is_what_the_command_prints(server, cli):
 
 
 @pytest.mark.parametrize(
-    "question",
-    [
-        ("straight", "4", ""),
-        ("lady", "8x8", ""),
-        ("lady", "8", "h1"),
-        ("wythoff", "8", "(3, 5)"),
-        ("fibonacci", "9", ""),
-    ],
+    "question", [("straight", "4", ""), ("lady", "8x8", ""), ("lady", "8", "h1"), ("wythoff", "8", "(3, 5)")]
 )
 def test_a_query_is_what_the_api_returns(server, question):
     answer = accepted(server.query(*question))
@@ -48,11 +41,9 @@ def test_domineering_may_begin_with_either_player(server):
         (("lady", "8x8", "z9"), "off the grid"),
         (("wythoff", "8x8", "9,9"), "go up to 7,7"),
         (("chess", "8x8", ""), "is not a game"),
-        (("wythoff", "50000", ""), "piles of up to 2,000"),
-        (("wythoff", "50000", "3,2001"), "piles of up to 2,000"),
-        (("wythoff", "8", "1," + "9" * 3000), "piles of up to 2,000"),
-        (("lady", "50000", "a1"), "piles of up to 2,000"),
-        (("fibonacci", "5000", ""), "piles of up to 2,000"),
+        (("wythoff", "50000", ""), "lists up to 6,000"),
+        (("wythoff", "8", "1," + "9" * 3000), "go up to 7,7"),
+        (("lady", "50000", "a1"), "lists up to 6,000"),
     ],
 )
 def test_bad_input_is_400(server, question, reason):
@@ -63,16 +54,9 @@ def test_a_missing_parameter_is_named(server):
     assert refused(server.get("query", game="straight"), 400) == "size: Field required."
 
 
-@pytest.mark.parametrize(
-    ("question", "command"),
-    [
-        (("straight", "6x6", ""), "gridsolve solve straight 6x6"),
-        (("articulated", "8x8", ""), "gridsolve prove articulated 8x8"),
-        (("wythoff", "50000", "3,5"), "gridsolve solve wythoff 50000x50000"),
-    ],
-)
-def test_an_unsolved_grid_is_404_with_its_command(server, question, command):
-    assert f"`{command}" in refused(server.query(*question), 404)
+def test_what_is_not_settled_is_404_with_its_command(server):
+    response = server.get("query", game="articulated", size="8x8", position="a1-b1 h7-h8 c3-d3 f5-f6", seconds=0)
+    assert response.status_code == 404 and "`gridsolve prove articulated 8x8" in response.json()["error"]
 
 
 def test_a_game_file_is_never_run(server, tmp_path):
@@ -92,10 +76,10 @@ def test_outcomes_give_winners_by_size(server):
 def test_solves_on_demand_stop_at_a_limit_that_counts_earlier_runs(serve, stocked):
     server = serve(stocked, tiny_tables=4)  # three are there already
     accepted(server.query("lady", "3"))
-    assert "`gridsolve solve lady 5x5`" in refused(server.query("lady", "5"), 404)
+    assert accepted(server.query("lady", "5"))["method"] == "formula"
     assert len(gridsolve.status(data=stocked)) == 4
     gridsolve.open_table("lady", 5, data=stocked)
-    accepted(server.query("lady", "5"))
+    assert accepted(server.query("lady", "5"))["method"] == "table"
 
 
 def test_requests_share_a_solve_and_the_queue_is_bounded(serve, stocked):
@@ -161,5 +145,5 @@ def test_every_route_is_in_the_manual(server):
     manual = (ROOT / "docs/web.md").read_text() + (ROOT / "docs/arena.md").read_text()
     paths = server.http.get("/openapi.json").json()["paths"]
     routes = [f"`{method.upper()} {path}" for path in paths for method in paths[path]]
-    assert len(routes) == 11
+    assert len(routes) == 17
     assert [route for route in routes if route not in manual] == []

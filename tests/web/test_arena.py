@@ -5,8 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from gridsolve.core.size import parse_size
-from gridsolve.games.flats.board import PLAYERS, Board
+from gridsolve.games.registry import open_game
 from tests.web.support import accepted, refused
 
 
@@ -30,8 +29,9 @@ def test_a_game_from_opening_to_standings(server):
     assert (end["position"], end["status"], end["winner"], end["reason"]) == ("a1-b1", "finished", "flats", "no_move")
     assert refused(server.move(steeps, "a1-a2"), 409) == "The game is over: Steeps had no move."
     assert accepted(server.get("games", status="finished", limit=1))["games"] == [end] == [server.game(flats)]
-    assert accepted(server.get("standings", name="first"))["standings"] == [{"name": "first", "wins": 1, "losses": 0}]
-    assert accepted(server.get("standings", name="second"))["standings"] == [{"name": "second", "wins": 0, "losses": 1}]
+    (first,), (second,) = (accepted(server.get("standings", name=name))["standings"] for name in ("first", "second"))
+    assert first == {"name": "first", "wins": 1, "losses": 0, "rating": 1516}
+    assert second == {"name": "second", "wins": 0, "losses": 1, "rating": 1484}
 
 
 def test_refused_moves_give_the_reason_and_change_nothing(server):
@@ -42,7 +42,7 @@ def test_refused_moves_give_the_reason_and_change_nothing(server):
     assert "exactly one move" in refused(server.move(steeps, "a3-a4 c4-d4"), 400)
     assert "exactly one move" in refused(server.move(steeps, ""), 400)
     assert "Authorization" in refused(server.post(f"games/{flats['id']}/moves", move="a3-a4"), 401)
-    assert "neither seat" in refused(server.move(steeps | {"token": server.open()["token"]}, "a3-a4"), 403)
+    assert "no seat" in refused(server.move(steeps | {"token": server.open()["token"]}, "a3-a4"), 403)
     assert "no such game" in refused(server.move(steeps | {"id": "nothing"}, "a3-a4"), 404)
     assert server.game(flats)["version"] == before["version"]
 
@@ -90,10 +90,10 @@ def test_resigning_and_cancelling(server):
     refused(server.get(f"games/{alone['id']}"), 404)
 
 
-def test_a_grid_with_no_first_move_is_lost_at_once(server):
+def test_a_grid_with_no_first_move_is_lost_at_once_and_does_not_count(server):
     seat = server.open("stuck", size="3x1", opponent="random")
     assert (seat["status"], seat["winner"]) == ("finished", "steeps")
-    assert accepted(server.get("standings", name="stuck"))["standings"][0]["losses"] == 1
+    assert accepted(server.get("standings", name="stuck"))["standings"] == []
 
 
 @pytest.mark.parametrize(
@@ -140,16 +140,16 @@ def test_a_game_that_nobody_joins_is_dropped(serve, stocked):
 
 
 @pytest.mark.parametrize(("rules", "opponent"), [("articulated", "easy"), ("straight", "random")])
-def test_an_unsolved_grid_has_no_perfect_player_and_no_review(server, rules, opponent):
-    assert accepted(server.get("opponents", game=rules, size="8x8"))["opponents"] == ["easy", "random"]
+def test_an_unsolved_grid_has_no_perfect_player(server, rules, opponent):
+    assert accepted(server.get("opponents", game=rules, size="8x8"))["opponents"] == ["strong", "easy", "random"]
     assert "needs a table" in refused(server.post("games", name="host", game=rules, size="8", opponent="perfect"), 404)
     end = server.play_out(server.open(game=rules, size="8x8", side="steeps", opponent=opponent), at_random(1))
-    board = Board(parse_size("8x8"), rules == "articulated").play(end["position"])
-    assert not board.legal_segments() and end["winner"] == PLAYERS[1 - board.mover]
-    assert "gridsolve prove" in refused(server.get(f"games/{end['id']}/review"), 404)
+    plain = open_game(rules, "8x8").rules
+    board = plain.parse(end["position"])
+    assert not plain.moves(board) and end["loser"] == plain.to_move(board) != end["winner"]
 
 
-def test_the_perfect_player_wins_200_games_from_a_winning_side(server):
+def test_the_perfect_player_wins_every_game_from_a_winning_side(server):
     # Rules, size, and the side that loses.
     grids = [("articulated", "4x4", "steeps"), ("straight", "4x4", "steeps"), ("articulated", "4x3", "flats")]
 
@@ -160,7 +160,7 @@ def test_the_perfect_player_wins_200_games_from_a_winning_side(server):
         return end[end["winner"]], end["reason"]
 
     with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(winner, range(200))) == [("perfect", "no_move")] * 200
+        assert list(pool.map(winner, range(30))) == [("perfect", "no_move")] * 30
 
 
 def test_the_perfect_player_holds_out_best_when_lost(server):

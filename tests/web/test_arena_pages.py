@@ -68,7 +68,6 @@ def test_an_unsolved_grid_offers_no_perfect_player(visit):
     page.on("dialog", lambda dialog: dialog.accept())
     page.click("#resign")
     expect(page.locator("#detail")).to_contain_text("Flats resigned.")
-    expect(page.locator("#review")).to_contain_text("A review needs the grid's table.")
 
 
 def test_a_game_in_the_browser_outlives_a_restart(visit, serve, stocked):

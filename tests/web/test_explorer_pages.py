@@ -147,12 +147,7 @@ def test_on_a_phone_taps_move_and_nothing_overflows(visit, server):
 
 
 def test_the_page_says_why_it_has_no_answer(visit):
-    page = visit("/")
-    settled(page)
-    page.fill("#size", "6x6")
-    page.press("#size", "Enter")
-    expect(page.locator("#board code")).to_contain_text(re.compile("gridsolve (solve|prove) articulated 6x6"))
-    page.goto("/?position=b2-c2+c2-c3")
+    page = visit("/?position=b2-c2+c2-c3")
     expect(page.locator("#board")).to_contain_text("touches Flats's dot c2")
     page.goto("/?game=constructor")
     expect(page.locator("h1")).to_have_text("There is no such game here")

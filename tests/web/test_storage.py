@@ -40,7 +40,12 @@ def test_games_survive_a_kill(serve, stocked):
     assert second.play(seats, "c2-d2")["position"] == "b2-c2 a3-a4 c2-d2"
     assert accepted(second.post(f"games/{waiting['id']}/join", name="guest"))["status"] == "playing"
     assert len(second.game(against, after=2)["position"].split()) == 2
-    assert accepted(second.get("standings"))["standings"][0] == {"name": "winner", "wins": 1, "losses": 0}
+    assert accepted(second.get("standings"))["standings"][0] == {
+        "name": "winner",
+        "wins": 1,
+        "losses": 0,
+        "rating": 1516,
+    }
 
 
 def test_format_1_opens_and_the_time_since_is_not_charged(serve, stocked, stored):
@@ -77,7 +82,7 @@ def test_a_move_that_cannot_be_stored_is_not_accepted(serve, stocked, stored):
 @pytest.mark.parametrize(
     ("harm", "reason"),
     [
-        (lambda file: execute(file, "PRAGMA user_version = 2"), "newer than 1. Upgrade"),
+        (lambda file: execute(file, "PRAGMA user_version = 3"), "newer than 2. Upgrade"),
         (lambda file: execute(file, "PRAGMA application_id = 7"), "not a gridsolve arena"),
         (lambda file: execute(file, "DROP TABLE games"), "is damaged"),
         (lambda file: execute(file, "UPDATE games SET position = 'a1-d4'"), "a game cannot be read"),

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol
 
 from gridsolve.core.encoding import Encoding, TableReader
 from gridsolve.core.ids import WHOLE, GameId, Scope, TableId
+from gridsolve.core.opponent import Opponent
 from gridsolve.core.ruleset import Position, Ruleset
 from gridsolve.core.source import Source
 from gridsolve.core.view import BoardView
@@ -52,6 +53,10 @@ class Game(ABC, Generic[Position]):
     def sources(self, memory_bytes: int) -> list[Source[Position]]:
         """The ways to answer without a table of the user's, the cheapest first."""
         return []
+
+    def opponent(self) -> Opponent[Position]:
+        """The player `strong`."""
+        return Opponent(self.rules)
 
     @classmethod
     def table_name(cls, name: str) -> str:

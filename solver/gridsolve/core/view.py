@@ -34,6 +34,10 @@ class BoardView(ABC, Generic[Position]):
         """None for a game that is not played on a grid."""
         return None
 
+    def notes(self, position: Position) -> list[str]:
+        """What matters in a position and does not show on its board."""
+        return []
+
     def features(self, position: Position) -> dict[str, Any]:
         """The position as numbers, for the `positions` dataset."""
         return {}

@@ -1,110 +1,116 @@
-"""The routes that answer from tables."""
+"""The routes that answer about games and positions."""
 
-import re
+import asyncio
+import functools
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Request
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel, Field
 
-import gridsolve
-from gridsolve.core.size import parse_size, parse_square
-from gridsolve.core.text import plain
+from gridsolve.core.plain_data import to_json
 from gridsolve.errors import BadInput
-from gridsolve.web.limits import Limits
+from gridsolve.games.guides import IN_ARENA
+from gridsolve.games.registry import entry_class, open_game
+from gridsolve.web import schemas
+from gridsolve.web.answers import Answers, Spot
+from gridsolve.web.connections import address_of, while_connected
+from gridsolve.web.describing import described
+from gridsolve.web.grids import GridName
 from gridsolve.web.refusals import documented
-from gridsolve.web.tables import GAMES, Grid, Tables, built_in_game, grid_of
+from gridsolve.web.schemas import Seconds
+from gridsolve.web.served import Served, ServedGames
 
-GameName = Annotated[str, Query(description=f"One of {', '.join(GAMES)}.")]
+GameName = Annotated[str, Query(description="One of those in `/api/rules`.")]
+Size = Annotated[str, Query(description="Rows by columns, such as 4x5.")]
+Position = Annotated[str, Query(description="`b2-c2 a3-a4`, a diagram, `3,5` or `e6`. Empty is the start.")]
+First = Annotated[str | None, Query(description="Who begins, where the rules leave that open.")]
 
-
-class Move(BaseModel):
-    move: str
-    wins: bool = Field(description="Whether playing it wins.")
-    margin: int | None = Field(None, description="Flats's segments minus Steeps's at the end, after this move.")
-    plies: int | None = Field(None, description="Moves to the end, this one included.")
-    grundy: int | None = Field(None, description="Of the position that it leaves.")
-
-
-class Answer(BaseModel):
-    """Fields that do not apply to the game are left out."""
-
-    game: str
-    size: str
-    position: str
-    to_move: str | None = None
-    wins: bool = Field(description="For the player to move.")
-    winner: str | None = None
-    margin: int | None = Field(None, description="Flats's segments minus Steeps's at the end, with best play.")
-    plies: int | None = Field(None, description="Moves to the end, the winner hurrying and the loser stalling.")
-    grundy: int | None = None
-    moves: list[Move] = Field(description="Best first. Empty when the game is over.")
-    best_line: list[str] = Field(description="Best play to the end, or its first 200 moves.")
+_BAD = {400: "A bad game, size or position."}
+_BUSY = {429: "This address has too many searches waiting.", 503: "The server has too many searches waiting."}
 
 
-class Outcome(BaseModel):
-    """Fields that are unknown, or do not apply to the game, are left out."""
+def explorer_routes(answers: Answers, served: ServedGames) -> APIRouter:
+    router = APIRouter(prefix="/api", tags=["Positions"])
 
-    size: str
-    wins: bool = Field(description="For the player who begins.")
-    winner: str | None = None
-    margin: int | None = None
-    plies: int | None = None
-    method: str = Field(description="`table` or `search`.")
+    async def spot_at(game: Served, size: str, position: str, first: str | None, misere: bool = False) -> Spot:
+        return Spot(await answers.grids.open(GridName(game.source, size, misere)), position, first)
 
-
-class Outcomes(BaseModel):
-    outcomes: list[Outcome]
-
-
-def explorer_routes(tables: Tables, limits: Limits) -> APIRouter:
-    router = APIRouter(prefix="/api", tags=["Tables"])
+    @functools.cache
+    def all_rules() -> schemas.AllRules:
+        return schemas.AllRules(games=[_rules_of(game) for game in served.by_name.values()])
 
     @router.get(
         "/query",
-        response_model=Answer,
-        responses=documented({400: "A bad game, size or position.", 404: "Not solved. The error has the command."}),
+        response_model=schemas.Answer,
+        responses=documented({**_BAD, 404: "Not settled in time. The error says what would settle it.", **_BUSY}),
     )
     async def query(
+        request: Request,
         game: GameName,
-        size: Annotated[str, Query(description="Rows by columns, such as 4x5.")],
-        position: Annotated[str, Query(description="`b2-c2 a3-a4`, `3,5` or `e6`. Empty is the start.")] = "",
-        first: Annotated[str | None, Query(description="Who begins in Domineering.")] = None,
+        size: Size,
+        position: Position = "",
+        first: First = None,
+        misere: bool = False,
+        seconds: Seconds = None,
     ) -> JSONResponse:
-        """The verdict and every move's value, as `gridsolve query --json` prints them. Waits for a tiny solve."""
-        grid = grid_of(game, size)
-        if _largest_pile(grid, position) > limits.largest_pile:
-            raise BadInput(
-                f"The server answers for piles of up to {limits.largest_pile:,}. `gridsolve query` has no such limit."
-            )
-        return await tables.ask(grid, lambda table: JSONResponse(gridsolve.to_json(table.query(position, first=first))))
+        """The verdict and every move's value, as `gridsolve query --json` prints them."""
+        spot = await spot_at(served.find(game), size, position, first, misere)
+        answer = await while_connected(request, answers.query(spot, address_of(request), answers.allowed(seconds)))
+        return JSONResponse(to_json(answer))
+
+    @router.get("/position", response_model=schemas.Position, responses=documented({**_BAD, **_BUSY}))
+    async def read_position(
+        request: Request,
+        game: GameName,
+        size: Size = "",
+        position: Position = "",
+        first: First = None,
+        seconds: Seconds = 0,
+    ) -> JSONResponse:
+        """The board, the moves, and whatever is known of them. Each request searches on from the last."""
+        known = served.find(game)
+        size = size or known.guide.size
+        spot = await spot_at(known, size, position or known.guide.start(size), first)
+        try:
+            await asyncio.to_thread(lambda: spot.position)
+        except BadInput:
+            if not (roomier := entry_class(known.source).size_for(position)):
+                raise
+            spot = await spot_at(known, roomier, position, first)
+        (found,) = await while_connected(request, answers.assess([spot], address_of(request), answers.allowed(seconds)))
+        return JSONResponse(await asyncio.to_thread(described, found))
+
+    @router.get("/reply", responses=documented({**_BAD, **_BUSY}))
+    async def reply(
+        request: Request, game: GameName, size: Size, position: Position = "", first: First = None
+    ) -> schemas.Reply:
+        """The move that `strong` would play."""
+        spot = await spot_at(served.find(game), size, position, first)
+        choice = await while_connected(request, answers.choice(spot, address_of(request), answers.allowed(None)))
+        return schemas.Reply(move=choice.move, basis="exact" if choice.exact else "estimate")
 
     @router.get("/outcomes", response_model_exclude_none=True, responses=documented({400: "A bad game."}))
-    async def outcomes(game: GameName) -> Outcomes:
+    async def outcomes(game: GameName) -> schemas.Outcomes:
         """Who wins each size, from the tables and proofs here and the results that ship with gridsolve."""
-        found = await tables.outcomes(built_in_game(game))
-        return Outcomes(outcomes=[Outcome.model_validate(one, from_attributes=True) for one in found])
+        found = await answers.grids.outcomes(served.find(game).source)
+        return schemas.Outcomes(outcomes=[schemas.Outcome.model_validate(to_json(one)) for one in found])
+
+    @router.get("/rules", response_model_exclude_none=True, responses=documented({}))
+    def rules() -> schemas.AllRules:
+        """The games that this server has, and how each is played."""
+        return all_rules()
 
     return router
 
 
-def _largest_pile(grid: Grid, position: str) -> int:
-    """It bounds the length of the answer, and is known before any table is read."""
-    text = plain(position)
-    at_start = text in ("", "start")
-    if grid.game == "fibonacci":
-        return max(_numbers(grid.size if at_start else text)[:1], default=0)
-    if grid.game not in ("wythoff", "lady"):
-        return 0
-    size = parse_size(grid.size)
-    if at_start:
-        return max(size) - 1
-    if grid.game == "wythoff":
-        return max(_numbers(text), default=0)
-    row, col = parse_square(text, size)
-    return max(row, size.cols - 1 - col)
-
-
-def _numbers(text: str) -> list[int]:
-    # Twenty digits are past any limit, and `int` refuses thousands of them.
-    return [int(digits.lstrip("0")[:20] or 0) for digits in re.findall(r"\d+", text)]
+def _rules_of(game: Served) -> schemas.Rules:
+    guide, rules = game.guide, open_game(game.source, game.guide.size).rules
+    return schemas.Rules(
+        **{name: value for name, value in vars(guide).items() if name != "start"},
+        game=game.name,
+        title=rules.title,
+        players=list(rules.players),
+        starters=list(rules.starters),
+        measure=rules.kind.shown[0],
+        arena=game.name in IN_ARENA,
+    )

@@ -1,9 +1,14 @@
-"""What every request passes through: the limits on its size, and the headers that confine the pages."""
+"""What every request passes through: the check of its host, limits on its size, and headers that confine the pages."""
 
 import asyncio
+import ipaddress
+import re
+from collections.abc import Collection
 
+from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from gridsolve.core.text import quoted
 from gridsolve.web.limits import Limits
 from gridsolve.web.refusals import Refusal, response_for
 
@@ -15,9 +20,18 @@ _HEADERS = [
 ]
 
 
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+
+
 class Guard:
-    def __init__(self, app: ASGIApp, limits: Limits) -> None:
+    def __init__(self, app: ASGIApp, limits: Limits, hosts: Collection[str] | None) -> None:
+        """`hosts` are the names that the server answers to besides loopback's. With None it answers to any."""
         self._app, self._limits = app, limits
+        self._hosts = None if hosts is None else {_host_name(host) for host in hosts}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -29,6 +43,7 @@ class Guard:
             await send(message)
 
         try:
+            self._check_host(scope)
             unread = [await self._whole_request(scope, receive)]
         except Refusal as refusal:
             response = response_for(refusal)
@@ -40,6 +55,12 @@ class Guard:
 
         if unread[0]["type"] == "http.request":
             await self._app(scope, receive_again, send_with_headers)
+
+    def _check_host(self, scope: Scope) -> None:
+        """A foreign site can point its own name at 127.0.0.1, and its pages could then read this server's answers."""
+        host = _host_name(Headers(scope=scope).get("host", "localhost"))
+        if self._hosts is not None and host not in self._hosts and not is_loopback(host):
+            raise Refusal(400, f"This server does not answer to the host {quoted(host)}. See `serve --allow-host`.")
 
     async def _whole_request(self, scope: Scope, receive: Receive) -> Message:
         """Counts the bytes as they come, since a chunked body declares no length."""
@@ -57,3 +78,8 @@ class Guard:
         except TimeoutError:
             raise Refusal(408, f"A request body must arrive within {limits.body_seconds:g} seconds.") from None
         return message
+
+
+def _host_name(header: str) -> str:
+    """Without its port, its final dot, or the brackets of an IPv6 address."""
+    return re.sub(r":[0-9]*$", "", header).strip("[]").rstrip(".").lower()

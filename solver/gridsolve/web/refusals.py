@@ -9,16 +9,19 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from gridsolve.errors import BadInput, Damaged, GridsolveError, NotSolved
+from gridsolve.core.plain_data import to_json
+from gridsolve.errors import BadInput, CannotAccess, Damaged, GridsolveError, NotSolved, OutOfTime
 
 log = logging.getLogger("gridsolve.web")
+
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "2"}, 503: {"Retry-After": "2"}}
 
 
 class Refusal(HTTPException):
     """Its reason is fit for a client to read."""
 
     def __init__(self, status: int, reason: str) -> None:
-        super().__init__(status, reason, {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}.get(status))
+        super().__init__(status, reason, _HEADERS.get(status))
 
 
 class Error(BaseModel):
@@ -37,7 +40,7 @@ def refusal_for(error: Exception) -> HTTPException:
         return error
     if isinstance(error, RequestValidationError):
         return Refusal(400, _first_problem(error))
-    if isinstance(error, BadInput):
+    if isinstance(error, BadInput) and not isinstance(error, CannotAccess):
         return Refusal(400, str(error))
     if isinstance(error, NotSolved):
         return Refusal(404, str(error))
@@ -51,7 +54,8 @@ def refusal_for(error: Exception) -> HTTPException:
 def response_for(error: Exception) -> JSONResponse:
     refusal = refusal_for(error)
     reason = refusal.detail.encode(errors="replace").decode()  # JSON input can hold a lone surrogate
-    return JSONResponse({"error": reason}, refusal.status_code, refusal.headers)
+    known = {"known": to_json(error.known)} if isinstance(error, OutOfTime) else {}
+    return JSONResponse({"error": reason} | known, refusal.status_code, refusal.headers)
 
 
 def answer_refusals(app: FastAPI) -> None:

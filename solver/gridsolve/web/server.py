@@ -3,7 +3,8 @@
 import asyncio
 import errno
 import socket
-from collections.abc import Callable
+import tempfile
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -12,78 +13,110 @@ from fastapi import FastAPI
 
 import gridsolve
 from gridsolve.core.text import quoted
-from gridsolve.errors import BadInput, Unavailable
+from gridsolve.errors import BadInput, CannotAccess, GridsolveError, Unavailable
+from gridsolve.storage.access import require_local_and_writable
 from gridsolve.storage.directory import DataDirectory
+from gridsolve.web.answers import Answers, Spot
 from gridsolve.web.arena.referee import Referee
 from gridsolve.web.arena.routes import arena_routes
 from gridsolve.web.arena.store import opened_store
+from gridsolve.web.connections import ACCEPTED_AT_ONCE, protocol_for
 from gridsolve.web.explorer import explorer_routes
-from gridsolve.web.guard import Guard
+from gridsolve.web.grids import GridName, Grids
+from gridsolve.web.guard import Guard, is_loopback
 from gridsolve.web.limits import Limits
 from gridsolve.web.pages import add_pages
-from gridsolve.web.refusals import answer_refusals, log
-from gridsolve.web.tables import Tables
+from gridsolve.web.refusals import Refusal, answer_refusals, log
+from gridsolve.web.served import ServedGames
 
 _GRACE_SECONDS = 5
 
 
-def run(data: Path | None, host: str, port: int, announce: Callable[[str], None], limits: Limits | None = None) -> None:
+def run(
+    data: Path | None,
+    host: str,
+    port: int,
+    announce: Callable[[str], None],
+    limits: Limits | None = None,
+    served: ServedGames | None = None,
+    allowed_hosts: Sequence[str] = (),
+) -> None:
     """Serve until interrupted. `announce` is given the address once the socket listens."""
-    limits = limits or Limits()
+    limits, served = (limits or Limits()).within_open_files(), served or ServedGames()
     with ExitStack() as stack:
-        listener = stack.enter_context(_listen(host, port))
-        writable = stack.enter_context(DataDirectory(data).or_temporary())
-        tables, referee = Tables(data, writable.path, limits), None
+        listener, directory = stack.enter_context(_listen(host, port)), DataDirectory(data)
+        stand_in, referee = None, None
         try:
-            referee = Referee(stack.enter_context(opened_store(DataDirectory(data).path / "arena")), tables, limits)
-        except BadInput as error:
+            require_local_and_writable(directory.path)
+        except CannotAccess:
+            stand_in = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gridsolve-")))
+        answers = Answers(Grids(data, stand_in, limits), limits)
+        try:
+            referee = Referee(stack.enter_context(opened_store(directory.path / "arena")), answers, limits)
+        except CannotAccess as error:
             log.warning("The arena is unavailable. %s", error)
-        server = _Server(tables, referee, limits)
         address, port = listener.getsockname()[:2]
+        app = _build_app(answers, referee, served)
+        hosts = [host, *allowed_hosts] if allowed_hosts or is_loopback(address) else None
+        app.add_middleware(Guard, limits=limits, hosts=hosts)
         announce(f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}")
-        server.run([listener])
+        _Server(app, answers, referee, served, limits).run([listener])
 
 
-def _build_app(tables: Tables, referee: Referee | None, limits: Limits) -> FastAPI:
+def _build_app(answers: Answers, referee: Referee | None, served: ServedGames) -> FastAPI:
     # FastAPI's own docs pages load their scripts from another host.
     app = FastAPI(title="gridsolve", version=gridsolve.__version__, docs_url=None, redoc_url=None)
-    app.include_router(explorer_routes(tables, limits))
-    app.include_router(arena_routes(referee, tables))
+    app.include_router(explorer_routes(answers, served))
+    app.include_router(arena_routes(referee, answers))
     add_pages(app)
     answer_refusals(app)
-    app.add_middleware(Guard, limits=limits)
     return app
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, tables: Tables, referee: Referee | None, limits: Limits) -> None:
+    def __init__(
+        self, app: FastAPI, answers: Answers, referee: Referee | None, served: ServedGames, limits: Limits
+    ) -> None:
         config = uvicorn.Config(
-            _build_app(tables, referee, limits),
+            app,
+            http=protocol_for(limits.connections),
+            loop="asyncio",
+            backlog=ACCEPTED_AT_ONCE,
             lifespan="off",
             ws="none",
             log_level="error",
             access_log=False,
             server_header=False,
-            limit_concurrency=limits.connections,
             timeout_keep_alive=60,
             timeout_graceful_shutdown=_GRACE_SECONDS,
         )
         super().__init__(config)
-        self._tables, self._referee = tables, referee
+        self._answers, self._referee, self._served = answers, referee, served
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         if self._referee:
             self._referee.start()
-        self._warming = asyncio.create_task(self._tables.warm())
+        self._warming = asyncio.create_task(self._warm())
         await super().startup(sockets)
+        for listener in sockets or ():
+            listener.listen(socket.SOMAXCONN)  # asyncio takes `backlog` for the length of the kernel's queue too
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # Uvicorn waits for requests to end, so first let go of those that are waiting themselves.
         self._warming.cancel()
-        self._tables.stop()
+        self._answers.stop()
         if self._referee:
             self._referee.stop()
         await super().shutdown(sockets)
+
+    async def _warm(self) -> None:
+        """The first screen's solve compiles kernels, which is better begun before a visitor asks."""
+        game, grids = next(iter(self._served.by_name.values())), self._answers.grids
+        try:
+            grid = await grids.with_tiny_table(await grids.open(GridName(game.source, game.guide.size)))
+            await self._answers.look_up(Spot(grid, ""))
+        except (GridsolveError, Refusal, OSError) as error:
+            log.warning("%s is not ready: %s", game.name, error)
 
 
 def _listen(host: str, port: int) -> socket.socket:

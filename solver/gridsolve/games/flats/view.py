@@ -36,6 +36,9 @@ class FlatsView(BoardView[Board]):
         moves = {position.names[segment]: segment for segment in position.legal_segments()}
         return Scene(position.size, "dots", _owners(position), links, moves)
 
+    def notes(self, position: Board) -> list[str]:
+        return [f"Compensation {'left' if position.compensation_left else 'spent'}"] * position.variant.compensation
+
     def features(self, position: Board) -> dict[str, Any]:
         drawn = position.drawn()
         return {

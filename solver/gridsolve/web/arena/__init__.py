@@ -1,1 +1,1 @@
-"""Refereed games of Flats and Steeps between people, programs and the built-in players."""
+"""Refereed games between people, programs and the built-in players."""

@@ -2,49 +2,41 @@
 
 import asyncio
 import random
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
-import gridsolve
-from gridsolve.games.flats.board import Board
-from gridsolve.games.notation import Pair, pair_names
-from gridsolve.web.arena.game import Game
-from gridsolve.web.tables import Tables
+from gridsolve.core.ruleset import Ruleset
+from gridsolve.errors import NotSolved
+from gridsolve.web.answers import Answers, Spot
+from gridsolve.web.arena.match import Basis, Match
+from gridsolve.web.grids import GridName
 
-BuiltIn = Literal["perfect", "easy", "random"]
+BuiltIn = Literal["perfect", "strong", "easy", "random"]
 BUILT_IN: tuple[BuiltIn, ...] = get_args(BuiltIn)
 
 _MOVES_CONSIDERED = 4
+_SHARE_OF_CLOCK = 0.5
 
 
-async def choose_move(player: str, game: Game, tables: Tables) -> str:
-    if player == "perfect":
-        (answer,) = await tables.ask(game.grid, lambda table: answers(table, [str(game.board)]))
-        # The best margin is also the stiffest resistance in a lost position.
-        return random.choice([move.move for move in answer.moves if move.margin == answer.margin])
+async def choose_move(player: str, match: Match, answers: Answers) -> tuple[str, Basis | None]:
+    """Raises NotSolved if the perfect player would have to guess."""
+    if player == "random":
+        return random.choice(match.turn.legal_moves), None
     if player == "easy":
-        return await asyncio.to_thread(_easy_move, game.board)
-    return random.choice(game.legal_moves)
+        return await asyncio.to_thread(_easy_move, match.entry.rules, match.turn.position), None
+    grid, seconds = GridName(match.game, match.size), _SHARE_OF_CLOCK * match.seconds_per_move
+    if player == "perfect" and not await answers.grids.has_table(grid):
+        raise NotSolved(f"{grid} has no table.")
+    choice = await answers.choice(Spot(await answers.grids.open(grid), match.position), match.id, seconds)
+    return choice.move, "exact" if choice.exact else "estimate"
 
 
-def answers(table: gridsolve.Table, positions: Sequence[str]) -> list[gridsolve.Answer]:
-    """For positions that the referee has passed. Quicker than `query`, which also finds the best line."""
-    found = []
-    for answer in table.query_many(positions):
-        if isinstance(answer, gridsolve.BadInput):
-            raise answer
-        found.append(answer)
-    return found
+def _easy_move(rules: Ruleset[Any], position: Any) -> str:
+    """Of a few random moves, the one that leaves it the most moves compared with the next player."""
 
+    def lead(move: tuple[str, Any]) -> float:
+        if not (replies := rules.moves(move[1])):
+            return float("inf")
+        return rules.move_count(random.choice(replies)[1]) * (len(rules.players) == 2) - len(replies)
 
-def _easy_move(board: Board) -> str:
-    """Of a few random moves, the one that leaves it the most moves compared with the opponent. Needs no table."""
-
-    def lead(segment: Pair) -> int:
-        after = board.after(segment)
-        passed = replace(after, segments=(*after.segments, segment))  # drawing it twice hands the turn back
-        return len(passed.legal_segments()) - len(after.legal_segments())
-
-    legal = board.legal_segments()
-    return pair_names(board.size)[max(random.sample(legal, min(len(legal), _MOVES_CONSIDERED)), key=lead)]
+    moves = rules.moves(position)
+    return max(random.sample(moves, min(len(moves), _MOVES_CONSIDERED)), key=lead)[0]

@@ -1,27 +1,35 @@
 """The arena's HTTP routes."""
 
+import asyncio
 import secrets
 import time
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import APIRouter, Depends, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from gridsolve.core.size import Size, parse_size
+from gridsolve.core.size import parse_size
+from gridsolve.core.text import counted, plain, quoted
 from gridsolve.errors import BadInput, NotSolved
-from gridsolve.games.flats.board import PLAYERS, Board
+from gridsolve.games.guides import IN_ARENA
+from gridsolve.web.answers import Answers
 from gridsolve.web.arena import schemas
-from gridsolve.web.arena.game import Game, Seat, token_hash
+from gridsolve.web.arena.history import Order, Wanted
+from gridsolve.web.arena.match import Match, Seat, entry_of, id_from, token_hash
 from gridsolve.web.arena.players import BUILT_IN
 from gridsolve.web.arena.referee import Referee
 from gridsolve.web.arena.review import review_of
+from gridsolve.web.connections import address_of, while_connected
+from gridsolve.web.grids import GridName
 from gridsolve.web.limits import LONGEST_ARENA_SIDE, LONGEST_LIST, LONGEST_POLL_SECONDS
 from gridsolve.web.refusals import Refusal, documented
-from gridsolve.web.tables import Grid, Tables
+from gridsolve.web.schemas import Seconds
 
 _bearer = HTTPBearer(auto_error=False, scheme_name="SeatToken", description="The `token` that came with your seat.")
 _NO_GAME = {404: "No such game."}
 _NO_SEAT = {401: "No token.", 403: "Not a token of this game.", **_NO_GAME}
+_TOKEN_BYTES = 24
 
 
 async def _token(credentials: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]) -> str:
@@ -32,23 +40,34 @@ async def _token(credentials: Annotated[HTTPAuthorizationCredentials | None, Dep
 
 Token = Annotated[str, Depends(_token)]
 Count = Annotated[int, Query(ge=1, le=LONGEST_LIST, description="How many to list, at most.")]
+Offset = Annotated[int, Query(ge=0, le=10**9, description="How many to pass over first.")]
+ExactName = Annotated[str | None, Query(description="Only this player.")]
+PartOfName = Annotated[str | None, Query(description="Only names that contain this, in any letter case.")]
 
 
-def arena_routes(running: Referee | None, tables: Tables) -> APIRouter:
+def arena_routes(running: Referee | None, answers: Answers) -> APIRouter:
     """Without a referee, the routes say that the arena is unavailable."""
     router = APIRouter(prefix="/api", tags=["Arena"])
 
     def referee() -> Referee:
         if running is None:
-            raise Refusal(503, "The arena is unavailable, because the server cannot write in its data directory.")
+            raise Refusal(503, "The arena is unavailable: the server's data directory is read-only or on a network.")
         return running
 
-    def state(game: Game) -> schemas.GameState:
-        return schemas.GameState(**_fields(game), seconds_left=referee().seconds_left(game))
+    def arena_game(text: str) -> str:
+        if (game := plain(text)) not in IN_ARENA:
+            raise BadInput(f"game: the arena has {', '.join(IN_ARENA)}, and not {quoted(text)}.")
+        return game
 
-    def seated(game: Game, token: str) -> schemas.SeatedGame:
-        seat = {"side": PLAYERS[game.side_of(token)], "token": token}
-        return schemas.SeatedGame.model_validate(state(game).model_dump() | seat)
+    def fields(match: Match) -> dict[str, Any]:
+        rematch = match.rematch_id if referee().is_open(match.rematch_id) else None
+        return _fields(match) | {"seconds_left": referee().seconds_left(match), "rematch": rematch}
+
+    def state(match: Match) -> schemas.GameState:
+        return schemas.GameState(**fields(match))
+
+    def seated(match: Match, token: str) -> schemas.SeatedGame:
+        return schemas.SeatedGame(**fields(match), side=match.sides[match.side_of(token)], token=token)
 
     @router.post(
         "/games",
@@ -56,29 +75,33 @@ def arena_routes(running: Referee | None, tables: Tables) -> APIRouter:
         responses=documented({404: "The perfect player has no table for this grid.", 429: "Too many open games."}),
     )
     async def open_game(new: schemas.NewGame) -> schemas.SeatedGame:
-        """Open a game and take a seat. Against a built-in player it begins at once."""
-        board, token = Board(_arena_size(new.size), new.game == "articulated"), secrets.token_urlsafe(24)
-        seat = Seat(new.name, token_hash(token))
-        seats = (seat, None) if new.side == "flats" else (None, seat)
-        game = Game(secrets.token_hex(6), board, seats, new.seconds_per_move, int(time.time()), "waiting")
-        if new.opponent == "perfect":
-            try:
-                await tables.open(game.grid)
-            except NotSolved as error:
-                raise NotSolved(f"The perfect player needs a table; easy and random do not. {error}") from None
-        if new.opponent:
-            game = game.joined(Seat(new.opponent, None))
-        return seated(await referee().open(game), token)
+        """Open a game and take a seat. It begins once every seat is taken."""
+        grid, token = GridName(arena_game(new.game), _arena_size(new.size)), new.token or _new_token()
+        match = _opened(new, grid, token)
+        if "perfect" in match.names and not await answers.grids.has_table(grid):
+            raise NotSolved(f"The perfect player needs a table, and strong does not. See `gridsolve plan {grid}`.")
+        return seated(await referee().open(match), token)
 
     @router.get("/games", responses=documented({}))
     async def list_games(
-        status: Literal["waiting", "playing", "finished"] = "waiting", limit: Count = 50
+        status: Literal["waiting", "playing", "finished"] = "waiting",
+        limit: Count = 50,
+        offset: Offset = 0,
+        name: ExactName = None,
+        search: PartOfName = None,
+        game: str | None = None,
+        size: str | None = None,
     ) -> schemas.Games:
         """Games to join, to watch or to replay, the newest first."""
-        return schemas.Games(games=[state(game) for game in await referee().games(status, limit)])
+        wanted = Wanted(
+            limit, offset, name, search, arena_game(game) if game else None, _arena_size(size) if size else None
+        )
+        matches = await referee().matches(status, wanted)
+        return schemas.Games(games=await asyncio.to_thread(lambda: [state(match) for match in matches]))
 
     @router.get("/games/{id}", responses=documented(_NO_GAME))
     async def read_game(
+        request: Request,
         id: str,
         after: Annotated[int | None, Query(description="Wait until the game's `version` is past this.")] = None,
         wait: Annotated[
@@ -86,15 +109,22 @@ def arena_routes(running: Referee | None, tables: Tables) -> APIRouter:
         ] = LONGEST_POLL_SECONDS,
     ) -> schemas.GameState:
         """A game as it stands, or after its next change. Anyone may watch."""
-        return state(await (referee().find(id) if after is None else referee().poll(id, after, wait)))
+        if after is None:
+            return state(referee().find(id))
+        return state(await while_connected(request, referee().poll(id, after, wait)))
 
     @router.post("/games/{id}/join", responses=documented({**_NO_GAME, 409: "No free seat, or the name is taken."}))
     async def join_game(id: str, joining: schemas.Joining) -> schemas.SeatedGame:
-        """Take the free seat. The game begins."""
-        token = secrets.token_urlsafe(24)
-        return seated(
-            await referee().change(id, lambda game: game.joined(Seat(joining.name, token_hash(token)))), token
-        )
+        """Take a free seat. With the last one, the game begins."""
+        token = joining.token or _new_token()
+        seat = Seat(joining.name, token_hash(token))
+        side = None if joining.side is None else referee().find(id).side_named(joining.side)
+        return seated(await referee().change(id, lambda match: match.joined(seat, side)), token)
+
+    @router.get("/games/{id}/seat", responses=documented(_NO_SEAT))
+    async def read_seat(id: str, token: Token) -> schemas.SeatedGame:
+        """The game, with the side that a token holds."""
+        return seated(referee().find(id), token)
 
     @router.post(
         "/games/{id}/moves",
@@ -102,60 +132,87 @@ def arena_routes(running: Referee | None, tables: Tables) -> APIRouter:
     )
     async def make_move(id: str, new: schemas.NewMove, token: Token) -> schemas.GameState:
         """Draw a segment. It is on disk before the answer is sent. A refused move costs only time."""
-        return state(await referee().change(id, lambda game: game.moved(game.side_of(token), new.move)))
+        return state(await referee().change(id, lambda match: match.moved(match.side_of(token), new.move)))
 
     @router.post("/games/{id}/resign", responses=documented({**_NO_SEAT, 409: "The game is over."}))
     async def resign(id: str, token: Token) -> schemas.GameState:
-        """Give up the game, or cancel it if nobody has joined."""
-        return state(await referee().change(id, lambda game: game.forfeited(game.side_of(token), "resigned")))
+        """Give up the game, or cancel it if it has not begun."""
+        return state(await referee().change(id, lambda match: match.forfeited(match.side_of(token), "resigned")))
 
-    @router.get(
-        "/games/{id}/review", responses=documented({404: "No such game, or no table.", 409: "It is not finished."})
-    )
-    async def review_game(id: str) -> schemas.Review:
+    @router.post("/games/{id}/cancel", responses=documented({**_NO_SEAT, 409: "The game has begun."}))
+    async def cancel(id: str, token: Token) -> schemas.GameState:
+        """Cancel a game that has not begun. It never resigns."""
+        referee().find(id).side_of(token)
+        return state(await referee().change(id, Match.cancelled))
+
+    @router.post("/games/{id}/rematch", responses=documented({**_NO_SEAT, 409: "It is not finished."}))
+    async def rematch(id: str, token: Token) -> schemas.SeatedGame:
+        """Offer or accept a new game with the sides moved on by one. Your token holds your seat there too."""
+        offered = referee().find(id).rematch()
+        side = offered.side_of(token)
+        await referee().open(offered.accepted(side))
+        return seated(await referee().change(offered.id, lambda match: match.accepted(side)), token)
+
+    @router.get("/games/{id}/review", responses=documented({**_NO_GAME, 409: "It is not finished."}))
+    async def review_game(request: Request, id: str, seconds: Seconds = None) -> schemas.Review:
         """A finished game's moves, each held against the best."""
-        game = await referee().find(id)
-        if game.status != "finished":
+        match = referee().find(id)
+        if match.status != "finished":
             raise Refusal(409, "A game can be reviewed once it is finished.")
-        return await tables.ask(game.grid, lambda table: review_of(game, table))
+        return await while_connected(request, review_of(match, answers, address_of(request), answers.allowed(seconds)))
 
     @router.get("/opponents", responses=documented({}))
-    async def list_opponents(game: schemas.Rules, size: str) -> schemas.Opponents:
+    async def list_opponents(game: str, size: str) -> schemas.Opponents:
         """The built-in players for a grid. `perfect` is among them only where there is a table."""
-        has_table = await tables.can_open(Grid(game, str(_arena_size(size))))
+        has_table = await answers.grids.has_table(GridName(arena_game(game), _arena_size(size)))
         return schemas.Opponents(opponents=[name for name in BUILT_IN if has_table or name != "perfect"])
 
     @router.get("/standings", responses=documented({}))
     async def standings(
-        limit: Count = 50, name: Annotated[str | None, Query(description="Only this player.")] = None
+        limit: Count = 50, offset: Offset = 0, name: ExactName = None, search: PartOfName = None, order: Order = "wins"
     ) -> schemas.Standings:
-        """Wins and losses by name: the most wins first, then the fewest losses."""
-        rows = [row for row in referee().standings() if name in (None, row[0])][:limit]
-        return schemas.Standings(standings=[schemas.Standing(name=row[0], wins=row[1], losses=row[2]) for row in rows])
+        """Wins, losses and ratings by name, the best first."""
+        records = Wanted(limit, offset, name, search).records(referee().history.standings(order))
+        rows = [schemas.Standing.model_validate(vars(one) | {"rating": round(one.rating)}) for one in records]
+        return schemas.Standings(standings=rows)
 
     return router
 
 
-def _arena_size(text: str) -> Size:
+def _new_token() -> str:
+    return secrets.token_urlsafe(_TOKEN_BYTES)
+
+
+def _arena_size(text: str) -> str:
     size = parse_size(text)
     if max(size) > LONGEST_ARENA_SIDE:
         raise BadInput(f"The arena has grids of up to {LONGEST_ARENA_SIDE} dots a side, and {size} is past that.")
-    return size
+    return str(size)
 
 
-def _fields(game: Game) -> dict[str, Any]:
+def _opened(new: schemas.NewGame, grid: GridName, token: str) -> Match:
+    sides = entry_of(grid.game, grid.size).rules.players
+    opponents = [new.opponent] * (len(sides) - 1) if new.opponents is None else new.opponents
+    if len(opponents) != len(sides) - 1 or (new.opponent and new.opponents):
+        raise BadInput(f"Give `opponent`, or `opponents` for the {counted(len(sides) - 1, 'other seat')}.")
+    seats: list[Seat | None] = [name and Seat(name, None) for name in opponents]
+    match = Match(id_from(token), grid.game, grid.size, (), new.seconds_per_move, int(time.time()), new.listed)
+    side = 0 if new.side is None else match.side_named(new.side)
+    seats.insert(side, None)
+    seated = replace(match, seats=tuple(seats)).joined(Seat(new.name, token_hash(token)), side)
+    return seated if seated.status != "waiting" else replace(seated, version=0)
+
+
+def _fields(match: Match) -> dict[str, Any]:
+    sides, turn, is_playing = match.sides, match.turn, match.status == "playing"
+    copied = "id", "game", "size", "status", "version", "position", "seconds_per_move", "reason", "opened", "ended"
     return {
-        "id": game.id,
-        **game.grid._asdict(),
-        "status": game.status,
-        "version": game.version,
-        **dict(zip(PLAYERS, game.names, strict=True)),
-        "position": str(game.board),
-        "to_move": PLAYERS[game.board.mover] if game.status == "playing" else None,
-        "legal_moves": game.legal_moves,
-        "compensation_left": game.board.compensation_left,
-        "seconds_per_move": game.seconds_per_move,
-        "winner": None if game.winner is None else PLAYERS[game.winner],
-        "reason": game.reason,
-        "opened": game.opened,
+        **{name: getattr(match, name) for name in (*copied, "sides", "basis", "listed")},
+        **dict(zip(sides, match.names, strict=True)),
+        "to_move": sides[turn.mover] if is_playing else None,
+        "legal_moves": turn.legal_moves if is_playing else [],
+        "compensation_left": turn.compensation_left,
+        "winner": None if match.winner is None else sides[match.winner],
+        "loser": None if match.loser is None else sides[match.loser],
+        "awaited": [sides[side] for side in match.awaited],
     }

@@ -1,22 +1,25 @@
 """The JSON that the arena reads and writes."""
 
+import re
 import unicodedata
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from gridsolve.core.text import plain
-from gridsolve.web.arena.game import Reason, Status
+from gridsolve.web.arena.match import Basis, Reason, Status
 from gridsolve.web.arena.players import BUILT_IN, BuiltIn
 from gridsolve.web.limits import LONGEST_ARENA_SIDE, LONGEST_MOVE_SECONDS, LONGEST_NAME
 
-Side = Literal["flats", "steeps"]
-Rules = Literal["straight", "articulated"]
+# Joiners shape Persian and Indic words and emoji, and tags make flags. Other invisible characters only mislead.
+_SHAPING = re.compile("[\u200c\u200d\U000e0020-\U000e007f]")
+_UNPRINTABLE = "Cc", "Cf", "Cs", "Co"
 
 
 def _checked_name(text: str) -> str:
     name = " ".join(unicodedata.normalize("NFC", text).split())
-    if not 1 <= len(name) <= LONGEST_NAME or not name.isprintable():
+    visible = _SHAPING.sub("", name).strip()
+    if not visible or len(name) > LONGEST_NAME or any(unicodedata.category(c) in _UNPRINTABLE for c in visible):
         raise ValueError(f"A name has 1 to {LONGEST_NAME} printable characters")
     if plain(name) in BUILT_IN:
         raise ValueError("That name belongs to a built-in player")
@@ -28,6 +31,13 @@ Name = Annotated[
     Field(description=f"1 to {LONGEST_NAME} printable characters. Standings go by it.", examples=["my-bot"]),
     AfterValidator(_checked_name),
 ]
+OwnToken = Annotated[
+    str | None,
+    Field(
+        pattern="^[A-Za-z0-9_-]{16,128}$",
+        description="A new random secret to be the seat's token. With it, the request is safe to send again.",
+    ),
+]
 
 
 class _Request(BaseModel):
@@ -37,15 +47,20 @@ class _Request(BaseModel):
 
 class NewGame(_Request):
     name: Name
-    game: Rules = "articulated"
+    game: str = Field("articulated", description="One that `/api/rules` marks with `arena`.")
     size: str = Field("4x4", description=f"Rows by columns of dots, each at most {LONGEST_ARENA_SIDE}.")
-    side: Side = Field("flats", description="Yours. Flats moves first.")
-    opponent: BuiltIn | None = Field(None, description="Leave it out to wait for someone to join.")
+    side: str | None = Field(None, description="Yours. By default `flats`, who moves first.")
+    opponent: BuiltIn | None = Field(None, description="For every other seat. Leave it out to wait for players.")
+    opponents: list[BuiltIn | None] | None = Field(None, description="Or one for each other seat. Null stays free.")
     seconds_per_move: int = Field(60, ge=1, le=LONGEST_MOVE_SECONDS)
+    listed: bool = Field(True, description="With false, only those who are given its id can find a free seat.")
+    token: OwnToken = None
 
 
 class Joining(_Request):
     name: Name
+    side: str | None = Field(None, description="By default the first that is free.")
+    token: OwnToken = None
 
 
 class NewMove(_Request):
@@ -53,27 +68,37 @@ class NewMove(_Request):
 
 
 class GameState(BaseModel):
+    """It holds no nested object, so that a program can read it without a JSON parser."""
+
     id: str
-    game: Rules
+    game: str
     size: str
     status: Status
     version: int = Field(description="Grows with every change. Pass it as `after` to wait for the next.")
     flats: str | None = Field(description="The player's name, or null while the seat is free.")
     steeps: str | None
     position: str = Field(description="The moves so far, as `/api/query` takes them.")
-    to_move: Side | None = Field(description="Null unless the game is being played.")
+    to_move: str | None = Field(description="Null unless the game is being played.")
     legal_moves: list[str] = Field(description="For the side to move.")
     compensation_left: bool = Field(description="Whether Steeps may still draw an unattached flat.")
     seconds_per_move: int
     seconds_left: float | None = Field(description="For this move, or for someone to join. Null if no clock runs.")
-    winner: Side | None
+    winner: str | None
     reason: Reason | None = Field(description="Why the loser lost.")
     opened: int = Field(description="In Unix time.")
+    ended: int | None
+    slopes: str | None = Field(None, description="The third player's name.")
+    sides: list[str] = Field(description="In turn order.")
+    awaited: list[str] = Field(description="The sides whose seats are free, or who have yet to accept a rematch.")
+    loser: str | None = Field(description="Who was stuck, ran out of time or resigned.")
+    basis: list[Basis | None] = Field(description="For each move of `strong` or `perfect`, what it rested on.")
+    listed: bool
+    rematch: str | None = Field(description="The id of the rematch, while that is offered or being played.")
 
 
 class SeatedGame(GameState):
-    side: Side = Field(description="Yours.")
-    token: str = Field(description="The seat's secret, given only here. Send it as `Authorization: Bearer TOKEN`.")
+    side: str = Field(description="Yours.")
+    token: str = Field(description="The seat's secret. Send it as `Authorization: Bearer TOKEN`.")
 
 
 class Games(BaseModel):
@@ -88,6 +113,7 @@ class Standing(BaseModel):
     name: str
     wins: int
     losses: int
+    rating: int = Field(description="Elo, from 1500.")
 
 
 class Standings(BaseModel):
@@ -95,21 +121,26 @@ class Standings(BaseModel):
 
 
 class ReviewedMove(BaseModel):
+    """A field is null where the search has not settled it."""
+
     move: str
     side: str
-    margin: int = Field(description="Flats's segments minus Steeps's at the end, with best play after this move.")
-    best: bool = Field(description="Whether no move had a better margin.")
-    threw_win: bool = Field(description="Whether it turned a won position into a lost one.")
-    best_moves: list[str]
+    margin: int | None = Field(description="With best play after this move. Null with three players.")
+    winner: str | None = Field(description="With three players: who wins with best play after this move.")
+    best: bool | None = Field(description="Whether no move was better.")
+    threw_win: bool | None = Field(description="Whether it turned a won position into a lost one.")
+    best_moves: list[str] = Field(description="All of them where there is a table, and otherwise those found.")
 
 
 class Accuracy(BaseModel):
-    moves: int
+    moves: int = Field(description="Those that could be judged.")
     best: int = Field(description="How many of them were best moves.")
 
 
 class Review(BaseModel):
     moves: list[ReviewedMove]
-    decisive_move: int | None = Field(description="Counted from 1: where the loser threw the win away for good.")
+    decisive_move: int | None = Field(description="Counted from 1: where a win was thrown away for good.")
+    complete: bool = Field(description="If false, asking again searches further.")
     flats: Accuracy
     steeps: Accuracy
+    slopes: Accuracy | None = None

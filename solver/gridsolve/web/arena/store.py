@@ -1,66 +1,76 @@
 """The arena's games in SQLite, one row each. docs/arena.md describes the format, which later versions must open."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from gridsolve.core.size import parse_size
+import xxhash
+from pydantic import TypeAdapter
+
 from gridsolve.errors import Damaged, Unavailable
-from gridsolve.games.flats.board import PLAYERS, Board
-from gridsolve.storage.directory import holding, require_writable
-from gridsolve.web.arena.game import Game, Seat
+from gridsolve.storage.access import require_local_and_writable
+from gridsolve.storage.locks import holding
+from gridsolve.storage.removal import replacing
+from gridsolve.web.arena import format_1
+from gridsolve.web.arena.match import Match
 
-FILE = "arena.sqlite"
-FORMAT = 1
+FILE, MARK = "arena.sqlite", "last-change"
+FORMAT = 2
 _APPLICATION = int.from_bytes(b"GSAR")
+_MATCH = TypeAdapter(Match)
 
-_CREATE = f"""
-BEGIN;
-PRAGMA application_id = {_APPLICATION};
-PRAGMA user_version = {FORMAT};
-CREATE TABLE games (
-    id TEXT PRIMARY KEY NOT NULL,
-    game TEXT NOT NULL CHECK (game IN ('straight', 'articulated')),
-    size TEXT NOT NULL,
-    position TEXT NOT NULL,
-    flats TEXT,
-    flats_token_hash TEXT,
-    steeps TEXT,
-    steeps_token_hash TEXT,
-    seconds_per_move INTEGER NOT NULL,
-    opened INTEGER NOT NULL,
-    status TEXT NOT NULL CHECK (status IN ('waiting', 'playing', 'finished')),
-    winner TEXT CHECK (winner IN ('flats', 'steeps')),
-    reason TEXT CHECK (reason IN ('no_move', 'time', 'resigned')),
-    version INTEGER NOT NULL
-);
-CREATE INDEX games_by_status ON games (status);
-COMMIT;
-"""
+_SCHEMA = (
+    f"PRAGMA application_id = {_APPLICATION}",
+    f"PRAGMA user_version = {FORMAT}",
+    "CREATE TABLE games (change INTEGER PRIMARY KEY, record BLOB NOT NULL, checksum INTEGER NOT NULL)",
+    "CREATE TABLE seal (change INTEGER NOT NULL, checksum INTEGER NOT NULL)",
+    f"INSERT INTO seal VALUES (0, {xxhash.xxh3_64_intdigest(b'') >> 1})",
+)
+
+
+class _Sum(NamedTuple):
+    """Of a row: the number of the change that wrote it, and its checksum. Of the seal: the last, and the XOR of all."""
+
+    change: int
+    checksum: int
+
+
+def _checksum(change: int, record: bytes = b"") -> int:
+    return xxhash.xxh3_64_intdigest(record, seed=change) >> 1  # SQLite's integers are signed
 
 
 @contextmanager
 def opened_store(folder: Path) -> Iterator["Store"]:
-    """Raises BadInput if the folder cannot be written, and Unavailable if another server has it."""
-    require_writable(folder)
+    """Raises CannotAccess if the folder is read-only or on a network disk, and Unavailable if a server has it."""
+    require_local_and_writable(folder, "SQLite")
     busy = f"Another server is using the arena in {folder}. Stop it, or give this one another --data."
-    with holding(folder / "lock", busy), closing(Store(folder / FILE)) as store:
+    with holding(folder / "lock", busy), closing(Store(folder)) as store:
         yield store
 
 
 class Store:
-    """A call returns once its change is on disk. Threads may share it."""
+    """Checks every game as it opens. A save returns once it is on disk. Threads may share it."""
 
-    def __init__(self, file: Path) -> None:
-        self._file, self._lock = file, threading.Lock()
+    matches: list[Match]
+    """As they were on opening, in the order of their last change."""
+
+    def __init__(self, folder: Path) -> None:
+        self._file, self._mark, self._lock = folder / FILE, folder / MARK, threading.Lock()
+        self._rows: dict[str, _Sum] = {}
         with self._explaining():
-            self._connection = sqlite3.connect(file, isolation_level=None, check_same_thread=False)
+            if not self._file.exists():
+                self._create()
+            # SQLite would take it for a new database, and delete the log beside it.
+            if not self._file.stat().st_size:
+                raise self._damaged("it is empty")
+            self._connection = sqlite3.connect(self._file, isolation_level=None, check_same_thread=False)
             self._connection.row_factory = sqlite3.Row
             try:
-                self._create_or_check()
+                self._open()
             except BaseException:
                 self._connection.close()
                 raise
@@ -69,72 +79,112 @@ class Store:
         with self._lock:
             self._connection.close()
 
-    def save(self, game: Game) -> None:
-        if game.status == "cancelled":
-            self._run("DELETE FROM games WHERE id = ?", game.id)
-            return
-        seats = [field for seat in game.seats for field in ((seat.name, seat.token_hash) if seat else (None, None))]
-        winner = None if game.winner is None else PLAYERS[game.winner]
-        row = [game.id, *game.grid, str(game.board), *seats, game.seconds_per_move, game.opened]
-        row += [game.status, winner, game.reason, game.version]
-        # Replacing gives the row a new rowid, so rowids are in the order of the last change.
-        self._run(f"REPLACE INTO games VALUES ({', '.join('?' * len(row))})", *row)
+    def save(self, match: Match) -> None:
+        with self._lock, self._explaining():
+            with self._transaction():
+                row, seal = self._write(match)
+            self._note(match.id, row, seal)
+            self._write_mark()
 
-    def find(self, id: str) -> Game | None:
-        return next(iter(self._games("id = ?", id)), None)
+    def _create(self) -> None:
+        """Under another name, so that a file with this one is never half made."""
+        if self._mark.exists():
+            raise self._damaged("it is missing")
+        with replacing(self._file) as draft, closing(sqlite3.connect(draft, isolation_level=None)) as connection:
+            connection.executescript(";".join(("BEGIN", *_SCHEMA, "COMMIT")))
 
-    def open_games(self) -> list[Game]:
-        return self._games("status IN ('waiting', 'playing') ORDER BY opened")
-
-    def last_finished(self, count: int) -> list[Game]:
-        return self._games("status = 'finished' ORDER BY rowid DESC LIMIT ?", count)
-
-    def results(self) -> list[tuple[str, str]]:
-        """The winner's and the loser's name in every finished game."""
-        rows = self._run("SELECT flats, steeps, winner FROM games WHERE status = 'finished'")
-        return [(flats, steeps) if winner == "flats" else (steeps, flats) for flats, steeps, winner in rows]
-
-    def _create_or_check(self) -> None:
-        application, version, changes = map(self._pragma, ("application_id", "user_version", "schema_version"))
-        if (application, version, changes) == (0, 0, 0):
-            self._connection.executescript(_CREATE)
-        elif application != _APPLICATION or version < 1:
+    def _open(self) -> None:
+        application, version = map(self._pragma, ("application_id", "user_version"))
+        if application != _APPLICATION or version < 1:
             raise self._damaged("it is not a gridsolve arena")
-        elif version > FORMAT:
-            raise Damaged(
-                f"The arena {self._file} has format {version}, which is newer than {FORMAT}. Upgrade gridsolve."
-            )
-        elif (problem := self._pragma("quick_check(1)")) != "ok":
-            raise self._damaged(problem.splitlines()[-1])
+        if version > FORMAT:
+            raise Damaged(f"The arena {self._file} has format {version}, newer than {FORMAT}. Upgrade gridsolve.")
+        if (problem := self._pragma("integrity_check(1)")) != "ok":
+            raise self._damaged(str(problem).splitlines()[-1])
+        try:
+            self.matches = self._read() if version == FORMAT else self._read_format_1()
+        except (ValueError, TypeError, LookupError, OverflowError) as error:
+            raise self._damaged(f"a game cannot be read ({str(error).splitlines()[0]})") from None
+        if version == FORMAT and self._seal.change < self._read_mark():
+            raise self._damaged(f"its last changes are missing (to go on without them, delete {self._mark})")
         for setting in ("journal_mode = WAL", "synchronous = FULL", "fullfsync = ON"):
-            self._run(f"PRAGMA {setting}")
+            self._pragma(setting)
+        if version < FORMAT:
+            self._migrate()
+        self._write_mark()
+
+    def _read(self) -> list[Match]:
+        ((last, sealed),) = self._connection.execute("SELECT change, checksum FROM seal")
+        self._seal, matches = _Sum(last, _checksum(last)), []
+        for change, record, checksum in self._connection.execute("SELECT change, record, checksum FROM games"):
+            if checksum != _checksum(change, record):
+                raise ValueError("it fails its checksum")
+            matches.append(_MATCH.validate_json(record))
+            self._note(matches[-1].id, _Sum(change, checksum), _Sum(last, self._seal.checksum ^ checksum))
+        if self._seal.checksum != sealed:
+            raise self._damaged("a game is missing")
+        return matches
+
+    def _read_format_1(self) -> list[Match]:
+        return [format_1.match_of(row) for row in self._connection.execute("SELECT * FROM games ORDER BY rowid")]
+
+    def _migrate(self) -> None:
+        """In one transaction, so that a kill leaves one format or the other."""
+        self._seal = _Sum(0, _checksum(0))
+        with self._transaction():
+            for statement in ("DROP TABLE games", *_SCHEMA):
+                self._connection.execute(statement)
+            for match in self.matches:
+                self._note(match.id, *self._write(match))
+
+    def _write(self, match: Match) -> tuple[_Sum | None, _Sum]:
+        """Returns the game's new row, if it has one, and the new seal."""
+        change, row = self._seal.change + 1, None
+        sealed = self._seal.checksum ^ _checksum(self._seal.change) ^ _checksum(change)
+        if old := self._rows.get(match.id):
+            self._connection.execute("DELETE FROM games WHERE change = ?", [old.change])
+            sealed ^= old.checksum
+        if match.status != "cancelled":
+            record = _MATCH.dump_json(match)
+            row = _Sum(change, _checksum(change, record))
+            self._connection.execute("INSERT INTO games VALUES (?, ?, ?)", [change, record, row.checksum])
+            sealed ^= row.checksum
+        self._connection.execute("UPDATE seal SET change = ?, checksum = ?", [change, sealed])
+        return row, _Sum(change, sealed)
+
+    def _note(self, id: str, row: _Sum | None, seal: _Sum) -> None:
+        self._seal = seal
+        if row:
+            self._rows[id] = row
+        else:
+            self._rows.pop(id, None)
+
+    def _read_mark(self) -> int:
+        """The mark is a second witness: SQLite drops the end of a damaged log without a word."""
+        with suppress(FileNotFoundError, ValueError):
+            return int(self._mark.read_bytes())
+        return 0
+
+    def _write_mark(self) -> None:
+        """Neither synced nor essential: a mark that lags only says less."""
+        with suppress(OSError), os.fdopen(os.open(self._mark, os.O_WRONLY | os.O_CREAT, 0o666), "w") as mark:
+            mark.write(f"{self._seal.change:020}\n")
 
     def _pragma(self, name: str) -> Any:
-        return self._run(f"PRAGMA {name}")[0][0]
+        return next(iter(self._connection.execute(f"PRAGMA {name}").fetchall()), [None])[0]
 
-    def _games(self, condition: str, *values: object) -> list[Game]:
-        return [self._game(row) for row in self._run(f"SELECT * FROM games WHERE {condition}", *values)]
-
-    def _game(self, row: sqlite3.Row) -> Game:
-        try:
-            board = Board(parse_size(row["size"]), row["game"] == "articulated").play(row["position"])
-            flats, steeps = (Seat(row[side], row[f"{side}_token_hash"]) if row[side] else None for side in PLAYERS)
-            winner = PLAYERS.index(row["winner"]) if row["status"] == "finished" else None
-            timing = int(row["seconds_per_move"]), int(row["opened"])
-            return Game(
-                row["id"], board, (flats, steeps), *timing, row["status"], winner, row["reason"], row["version"]
-            )
-        except (ValueError, TypeError, IndexError, AttributeError) as error:
-            raise self._damaged(f"a game cannot be read ({error})") from None
-
-    def _run(self, statement: str, *values: object) -> list[sqlite3.Row]:
-        with self._lock, self._explaining():
-            return self._connection.execute(statement, values).fetchall()
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        with self._connection:  # commits, or rolls back
+            self._connection.execute("BEGIN IMMEDIATE")
+            yield
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
         try:
             yield
+        except UnicodeDecodeError:  # SQLite's own message quotes the damage
+            raise self._damaged("its schema is not text") from None
         except sqlite3.Error as error:
             code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
             if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
@@ -144,5 +194,5 @@ class Store:
     def _damaged(self, problem: str) -> Damaged:
         return Damaged(
             f"The arena {self._file} is damaged: {problem}.\n"
-            "Restore it from a copy, or move its folder away to start anew."
+            "Restore its folder from a copy, or move the folder away to start anew."
         )

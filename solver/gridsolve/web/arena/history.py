@@ -1,0 +1,72 @@
+"""The finished games, and the standings and ratings that follow from them."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+from gridsolve.core.text import plain
+from gridsolve.web.arena.match import Match
+
+Order = Literal["wins", "rating"]
+Item = TypeVar("Item")
+
+FIRST_RATING = 1500
+_MOST_POINTS = 32  # Elo's K
+_TENFOLD_ODDS = 400
+
+
+@dataclass
+class Record:
+    name: str
+    wins: int = 0
+    losses: int = 0
+    rating: float = FIRST_RATING
+
+
+class History:
+    def __init__(self) -> None:
+        self.matches: dict[str, Match] = {}
+        """By id, in the order in which they ended."""
+        self._records: dict[str, Record] = {}
+
+    def add(self, match: Match) -> None:
+        """A game is between its winner and its loser. A third player's record stays as it is."""
+        self.matches[match.id] = match
+        if not match.counts:
+            return
+        assert match.winner is not None and match.loser is not None
+        names = (str(match.names[side]) for side in (match.winner, match.loser))
+        winner, loser = (self._records.setdefault(name, Record(name)) for name in names)
+        points = _MOST_POINTS / (1 + 10 ** ((winner.rating - loser.rating) / _TENFOLD_ODDS))
+        winner.wins, winner.rating = winner.wins + 1, winner.rating + points
+        loser.losses, loser.rating = loser.losses + 1, loser.rating - points
+
+    def standings(self, order: Order) -> list[Record]:
+        by_wins = sorted(self._records.values(), key=lambda one: (-one.wins, one.losses, one.name))
+        return by_wins if order == "wins" else sorted(by_wins, key=lambda one: -one.rating)
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a list is narrowed to, and which page of it."""
+
+    limit: int
+    offset: int = 0
+    name: str | None = None
+    search: str | None = None
+    game: str | None = None
+    size: str | None = None
+
+    def has_name(self, name: str | None) -> bool:
+        return self.name in (None, name) and (not self.search or plain(self.search) in plain(name or ""))
+
+    def matches(self, matches: Iterable[Match]) -> list[Match]:
+        on_grid = (one for one in matches if self.game in (None, one.game) and self.size in (None, one.size))
+        return list(self._page(one for one in on_grid if any(map(self.has_name, one.names))))
+
+    def records(self, records: Iterable[Record]) -> list[Record]:
+        return list(self._page(one for one in records if self.has_name(one.name)))
+
+    def _page(self, items: Iterator[Item]) -> Iterator[Item]:
+        return itertools.islice(items, self.offset, self.offset + self.limit)

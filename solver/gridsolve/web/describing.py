@@ -1,0 +1,65 @@
+"""A position with what is known of it, as a page needs it."""
+
+from contextlib import suppress
+from typing import Any
+
+from gridsolve.core.plain_data import to_json
+from gridsolve.core.values import Bounds, Known, verdict_of
+from gridsolve.errors import BadInput
+from gridsolve.web.answers import Assessment, Spot
+
+_MOST_MOVES_RETRACED = 1000
+
+
+def described(found: Assessment) -> dict[str, Any]:
+    """The fields of `schemas.Position`."""
+    spot, rules, view = found.spot, found.spot.rules, found.spot.grid.oracle.entry.view
+    scene = view.scene(spot.position)
+
+    def option(move: str) -> dict[str, Any]:
+        places = {"places": scene.moves.get(move)} if scene else {}
+        after = {"move": move, "position": rules.format(found.children[move])}
+        return after | places | _known(found, found.moves[move], of_move=True)
+
+    fields = {
+        "size": spot.grid.door.size,
+        "position": rules.format(spot.position),
+        "previous": _previous(spot),
+        "to_move": rules.to_move(spot.position),
+        **_known(found, found.value),
+        "complete": found.is_complete,
+        "move_count": spot.move_count,
+        "moves": [option(move) for move in found.moves],
+        "scene": scene
+        and {"places": scene.places, **scene.size._asdict(), "owners": scene.owners, "links": scene.links},
+        "text": None if scene else view.draw(spot.position),
+        "notes": view.notes(spot.position),
+    }
+    return dict(to_json(fields))
+
+
+def _known(found: Assessment, known: Known, of_move: bool = False) -> dict[str, Any]:
+    kind, fields = found.spot.rules.kind, {"settled": found.is_settled(known)}
+    if known is None:
+        return fields
+    has_span = isinstance(known, Bounds) and kind.columns[0] == kind.shown[0]
+    bounds = sorted(end[0] for end in known) if has_span else None  # type: ignore[index]
+    return {**fields, **to_json(verdict_of(kind, found.spot.mover, known, of_move)), "bounds": bounds}
+
+
+def _previous(spot: Spot) -> str | None:
+    """A list of moves less its last word, or its last character where moves are written without spaces."""
+    rules, text = spot.rules, spot.rules.format(spot.position)
+    identity = rules.identity(spot.position)
+    for shorter in [text.rpartition(" ")[0], *[text[:-1]] * text.isdecimal()] if text else ():
+        with suppress(BadInput):
+            earlier = rules.parse(shorter, spot.first)
+            if rules.format(earlier) == shorter and any(
+                rules.identity(child) == identity for _, child in _few_moves(spot, earlier)
+            ):
+                return shorter
+    return None
+
+
+def _few_moves(spot: Spot, position: Any) -> list[tuple[str, Any]]:
+    return spot.rules.moves(position) if spot.rules.move_count(position) <= _MOST_MOVES_RETRACED else []
