@@ -65,5 +65,5 @@ def test_a_sample_reads_every_checksum_and_repair_keeps_the_whole_shards(data, t
 
     monkeypatch.setenv("GRIDSOLVE_TASK_LOG", str(tmp_path / "log"))
     assert gridsolve.solve("straight", 5, data=data, export=False, repair=True).digest == solved.digest
-    redone = [line for line in (tmp_path / "log").read_text().splitlines() if not line.startswith("check")]
+    redone = [line for line in (tmp_path / "log").read_text().splitlines() if "check" not in line]
     assert redone == [f"solve {int.from_bytes(key[1:], 'big')}"]

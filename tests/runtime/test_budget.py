@@ -1,4 +1,5 @@
 import resource
+from unittest.mock import ANY
 
 import pytest
 
@@ -79,8 +80,8 @@ def test_each_node_gets_workers_and_cache_by_its_own_size():
         "large": Node(4, 9950 * MB, 3 * GB),
     }
     demand = Demand(3600, 200 * MB, 10 * GB)
-    assert shares_of(nodes, demand, None) == {"small": Share(2, 90 * MB), "large": Share(4, 1710 * MB)}
-    assert shares_of(nodes, demand, 4950 * MB) == {"small": Share(2, 90 * MB), "large": Share(3, 30 * MB)}
+    assert shares_of(nodes, demand, None) == {"small": Share(2, 90 * MB, ANY), "large": Share(4, 1710 * MB, ANY)}
+    assert shares_of(nodes, demand, 4950 * MB) == {"small": Share(2, 90 * MB, ANY), "large": Share(3, 30 * MB, ANY)}
     require_a_share({"head": nodes["head"]}, demand, None)
     with pytest.raises(gridsolve.Unavailable, match="at least --memory 950MB"):
         require_a_share({name: nodes[name] for name in ("head", "tiny")}, demand, None)

@@ -22,7 +22,7 @@ def is_due(location: TableLocation) -> bool:
     """Whether a query may solve this table. A run that the user started is theirs to resume."""
     if location.is_sealed:
         return False
-    if location.folder.exists():
+    if location.store.exists:
         with location.explaining_damage():
             return bool(location.unfinished()[0].get("on_demand"))
     return not location.encoding.past_limit and location.encoding.estimate().states <= TINY_STATES

@@ -7,13 +7,13 @@ from gridsolve.core.source import Source
 from gridsolve.core.values import Known
 from gridsolve.engine.location import TableLocation
 from gridsolve.errors import BadRecord
-from gridsolve.storage.table import SealedTable
+from gridsolve.storage.table import Table
 
 
 class TableSource(Source[Any]):
     method = "table"
 
-    def __init__(self, location: TableLocation, table: SealedTable | None = None) -> None:
+    def __init__(self, location: TableLocation, table: Table | None = None) -> None:
         self.location, self.table = location, table or location.open()
 
     def assess(self, positions: Sequence[Any], known: Sequence[Known], deadline: float) -> list[Known]:

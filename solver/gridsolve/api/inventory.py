@@ -7,15 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gridsolve.core.ids import GRUNDY, MISERE, TableId
-from gridsolve.engine.location import TableLocation, folder_bytes, read_header, read_unfinished
+from gridsolve.engine.location import TableLocation
 from gridsolve.errors import BadInput, BadRecord, Damaged, NotSolved
 from gridsolve.games.registry import GameName, game_file, is_file, open_game, table_name
 from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.lmdb_store import folder_bytes
 from gridsolve.storage.proofs import read_proofs
-from gridsolve.storage.table import SEAL, SealedTable
-
-EXPORT_PENDING = "export-pending"
-"""A file beside a table, with the run's settings, from just before the table is sealed until it is exported."""
+from gridsolve.storage.stores import table_store, table_stores
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,7 @@ class Status:
 
 
 class Stored(NamedTuple):
-    """A folder of `tables` or `proofs`, with what its name says of it."""
+    """A folder of `tables` or `proofs`, with what its name says of it. A shared store has only the name."""
 
     folder: Path
     id: TableId
@@ -55,7 +53,8 @@ def stored_in(data: DataDirectory, parent: Path, game: GameName | None, size: st
     """The tables or proofs of one grid, with any options and of any version of a game file. Or of one game, or all."""
     name = None if game is None else table_name(game)
     grid = None if game is None or size is None else open_game(game, size).id.size
-    named = [Stored(folder, id) for folder in data.stores(parent) if (id := TableId.from_folder_name(folder.name))]
+    folders = [parent / one.name for one in table_stores(data)] if parent == data.tables else data.stores(parent)
+    named = [Stored(folder, id) for folder in folders if (id := TableId.from_folder_name(folder.name))]
     chosen = [one for one in named if name in (None, one.id.game) and grid in (None, one.id.size)]
     return sorted(chosen, key=lambda one: (one.id.game, [*map(int, one.id.size.split("x"))], one.folder.name))
 
@@ -64,10 +63,11 @@ def location_of(data: DataDirectory, stored: Stored, game: GameName | None = Non
     """Raises NotSolved if it is of a user's game whose file, given or remembered, is not the one that was solved."""
     id, file = stored.id, game if game is not None and is_file(game) else None
     if id.scope.start or (id.source and not file):
+        store = table_store(data, stored.folder.name)
         try:
-            header, settings = read_header(data, stored.folder)
+            header, settings = store.described()
         except BadRecord as error:
-            raise Damaged(f"The table in {stored.folder} is damaged: {error}. Solve it again with --repair.") from None
+            raise Damaged(f"The table in {store.where} is damaged: {error}. Solve it again with --repair.") from None
         id, file = TableId.from_header(header), file or settings.get("file")
     if id.source:
         # Only the very file that was solved is ever run.
@@ -92,26 +92,26 @@ def statuses(data: DataDirectory, game: GameName | None = None, size: str | int 
 
 
 def _table_status(data: DataDirectory, stored: Stored) -> Status:
-    folder, id = stored
-    status = Status(id.game, id.size, "table", "damaged", folder_bytes(folder), GRUNDY in id.options)
+    store, id = table_store(data, stored.folder.name), stored.id
+    status = Status(id.game, id.size, "table", "damaged", store.size, GRUNDY in id.options)
     status = replace(status, misere=MISERE in id.options or None, depth=id.scope.depth)
     try:
-        if (folder / SEAL).exists():
-            table = SealedTable(folder)
+        if store.is_sealed:
+            table = store.open()
             header, summary = table.header, table.summary
-            detail = "its export is not finished" if (folder / EXPORT_PENDING).exists() else None
+            detail = None if store.pending_export() is None else "its export is not finished"
             sound = replace(status, state="finished", states=summary["states"], digest=summary["digest"], detail=detail)
         else:
-            header, _, progress = read_unfinished(data, folder)
+            header, _, progress = store.unfinished()
             sound = replace(
                 status,
-                state="running" if data.is_busy(folder) else "interrupted",
+                state="running" if store.is_busy else "interrupted",
                 phase=progress["phase"],
                 fraction=round(progress["done"] / max(progress["total"], progress["done"], 1), 4),
                 states=progress["done"],
                 shards=progress["steps"],
             )
-        if TableId.from_header(header).folder_name != folder.name:
+        if TableId.from_header(header).folder_name != store.name:
             raise BadRecord("its file belongs to another table")
     except (BadRecord, OSError) as error:
         return replace(status, detail=str(error))

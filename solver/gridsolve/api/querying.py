@@ -152,7 +152,7 @@ class Oracle:
 
     def _advice(self, position: str) -> str:
         whole = self._whole
-        if whole.folder.exists() and not whole.is_sealed:
+        if whole.store.exists and not whole.is_sealed:
             return str(whole.not_solved())
         if self._game.can_prove and (position or whole.encoding.past_limit):
             command = whole.command("prove", *[position] * bool(position), "--margin", "--all-moves")

@@ -1,14 +1,11 @@
 """A run: one solve with its export, under settings that `resume` can take up again."""
 
-import json
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from gridsolve.api.catalogs import export_table_at
-from gridsolve.api.inventory import EXPORT_PENDING
 from gridsolve.api.settings import Settings
 from gridsolve.core.values import OfGrid, Verdict
 from gridsolve.datasets.outcomes import outcome_of_table
@@ -17,7 +14,6 @@ from gridsolve.engine.progress import Report
 from gridsolve.engine.repair import repair_table
 from gridsolve.engine.solve import check_room, solve_table
 from gridsolve.storage.directory import DataDirectory
-from gridsolve.storage.lmdb_file import replacing
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +30,8 @@ class Solved(Verdict, OfGrid):
     misere: bool | None = None
     depth: int | None = None
     start: str | None = None
+    parallelism: float | None = None
+    """Rows ÷ those of the longest chain of shards that wait for each other: the most that more cores can gain."""
 
 
 def check_solve(location: TableLocation, settings: Settings, force: bool) -> None:
@@ -52,25 +50,23 @@ def check_export(data: DataDirectory, settings: Settings) -> None:
 
 def run_solve(location: TableLocation, settings: Settings, force: bool, repair: bool, report: Report | None) -> Solved:
     check_solve(location, settings, force)
-    already_solved, pending = location.is_sealed, location.folder / EXPORT_PENDING
+    already_solved, store = location.is_sealed, location.store
     saved = asdict(settings) | location.game_file
 
     def before_sealing() -> None:
         if settings.export:
-            with replacing(pending) as draft:
-                draft.write_text(json.dumps(saved))
+            store.set_pending_export(saved)
 
     if repair or not already_solved:
-        with location.data.locked(location.folder):
-            if repair and location.folder.exists():
+        with store.locked():
+            if repair and store.exists:
                 already_solved &= not repair_table(location, settings.resources, saved, report)
             elif not location.is_sealed:
                 solve_table(location, settings.resources, saved, report, before_sealing)
     table = location.open()
     if settings.export:
         export_table_at(location, settings, None, report)
-    with suppress(OSError):
-        pending.unlink()
+    store.set_pending_export(None)
     outcome = outcome_of_table(location, table)
     return Solved(
         outcome.game,
@@ -82,6 +78,7 @@ def run_solve(location: TableLocation, settings: Settings, force: bool, repair: 
         states=table.summary["states"],
         seconds=round(table.summary["seconds"], 3),
         digest=table.summary["digest"],
+        parallelism=table.summary.get("parallelism"),
         winning_moves=outcome.winning_moves,
         already_solved=already_solved,
         exported_to=settings.catalog(location.data) if settings.export else None,
@@ -94,9 +91,8 @@ def resume_table(
     if not location.is_sealed:
         with location.explaining_damage():
             saved = location.unfinished()[0]
+    elif (pending := location.store.pending_export()) is None:
+        return
     else:
-        try:
-            saved = json.loads((location.folder / EXPORT_PENDING).read_bytes())
-        except (OSError, ValueError):
-            return
+        saved = pending or location.open().settings
     yield run_solve(location, Settings.saved(saved).overridden(**given), force, False, report)

@@ -43,6 +43,6 @@ def table_to_read(
     if GRUNDY not in options:
         with suppress(BadInput):
             richer = TableLocation(data, open_game(game, size, (GRUNDY, *options)), location.id.scope)
-            if richer.is_sealed or (richer.folder.exists() and not location.folder.exists()):
+            if richer.is_sealed or (richer.store.exists and not location.store.exists):
                 return richer
     return location

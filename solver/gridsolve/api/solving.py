@@ -1,7 +1,9 @@
 """Makes tables, and checks them."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from gridsolve.api import catalogs, inventory, proving, runs
 from gridsolve.api.runs import Solved
@@ -13,7 +15,7 @@ from gridsolve.engine.conformance import Conformance, check_conformance
 from gridsolve.engine.location import TableLocation
 from gridsolve.engine.progress import Report
 from gridsolve.engine.verify import Verification, verify_table
-from gridsolve.errors import NotSolved
+from gridsolve.errors import BadInput, Damaged, NotSolved
 from gridsolve.games.registry import GameName, open_game
 from gridsolve.runtime.budget import Resources
 from gridsolve.search.results import Proof
@@ -150,16 +152,36 @@ def resume(
 
     `ray=True` or `ray=False` moves a run off its cluster. Without a size, runs in progress are left alone.
     """
-    directory = DataDirectory(data, store)
-    given = {"workers": workers, "memory": memory, "address": address, "ray": ray, "export": export, "out": out}
+    return list(resume_all(**locals()))
+
+
+def resume_all(
+    game: GameName | None,
+    size: str | int | None,
+    data: PathLike | None,
+    store: str | None,
+    force: bool,
+    progress: Report | None,
+    **given: Any,
+) -> Iterator[Solved | Proof]:
+    """`resume` as the iterator is read. Damage to some runs is raised only once the others are finished."""
+    directory, damage = DataDirectory(data, store), list[str]()
     Settings().overridden(**given)
-    results: list[Solved | Proof] = []
-    for location in inventory.locations_of(directory, game, size):
-        if size is not None or not directory.is_busy(location.folder):
-            results += runs.resume_table(location, given, force, progress)
+    for stored in inventory.stored_in(directory, directory.tables, game, size):
+        with _noting(damage):
+            try:
+                location = inventory.location_of(directory, stored, game)
+            except (NotSolved, BadInput):
+                continue
+            # A shared store's driver may have died a moment ago, and a second one can do no harm.
+            if size is not None or location.store.allows_two_writers or not location.store.is_busy:
+                yield from runs.resume_table(location, given, force, progress)
     for folder, _ in inventory.stored_in(directory, directory.proofs, game, size):
         if size is not None or not directory.is_busy(folder):
-            results += proving.resume_proofs(directory, folder, given, progress)
+            with _noting(damage):
+                yield from proving.resume_proofs(directory, folder, given, progress)
+    if damage:
+        raise Damaged("\n".join(damage))
     left = inventory.statuses(directory, game, size)
     if stranded := next((one for one in left if one.state == "interrupted"), None):
         raise NotSolved(
@@ -170,7 +192,14 @@ def resume(
         location = TableLocation(directory, open_game(game, size))
         verb = "prove" if location.encoding.past_limit else "solve"
         raise NotSolved(f"There is no run of {location.name} to resume. Start one with {location.command(verb)}.")
-    return results
+
+
+@contextmanager
+def _noting(damage: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except Damaged as error:
+        damage.append(str(error))
 
 
 def verify(

@@ -34,11 +34,12 @@ def remove(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
     proofs: Annotated[bool, typer.Option("--proofs", help="Only the proofs, and not the table.")] = False,
     data: options.Data = None,
+    store: options.Store = None,
     json: options.Json = False,
 ) -> None:
     """Delete a grid's table, abandoned run and proofs, after asking."""
     terminal = Terminal(json)
-    found = [one for one in gridsolve.status(game, size, data=data) if one.kind == "proof" or not proofs]
+    found = [one for one in gridsolve.status(game, size, data=data, store=store) if one.kind == "proof" or not proofs]
     if found and not yes:
         print(_statuses_in_words(found), "Delete for good? [y/N] ", sep="\n", end="", file=sys.stderr, flush=True)
         if not (reply := sys.stdin.readline()):
@@ -46,7 +47,7 @@ def remove(
         if reply.strip().lower() not in ("y", "yes"):
             terminal.remark("Nothing was deleted.")
             return
-    for removed in gridsolve.remove(game, size, proofs_only=proofs, data=data):
+    for removed in gridsolve.remove(game, size, proofs_only=proofs, data=data, store=store):
         terminal.print(removed, lambda one: f"Removed the {one.kind} of {one.game} {one.size}.")
 
 

@@ -67,11 +67,13 @@ def resume(
 ) -> None:
     """Go on with interrupted runs, with their saved settings unless overridden."""
     arguments = options.handed_on(locals())
+    from gridsolve.api.solving import resume_all
+
     with Terminal(json) as terminal:
-        results = gridsolve.resume(progress=terminal.progress, **arguments)
-        for result in results:
+        result = None
+        for result in resume_all(progress=terminal.progress, **arguments):
             terminal.print(result, run_in_words)
-        if not results:
+        if result is None:
             terminal.remark("There is nothing to resume.")
 
 

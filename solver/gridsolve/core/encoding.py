@@ -54,6 +54,10 @@ class Estimate:
     """What is worth keeping between tasks. A fifth of the unpacked table holds most of what they read again."""
     uncertainty: float = 2
     """The true figures may be this many times larger, or smaller."""
+    usual_task_bytes: float | None = None
+    """The memory of most tasks, if the encoding has `task_bytes`. Then just one worker needs room for the largest."""
+    prefers_threads: bool = False
+    """Whether one machine solves it best on threads, which share what they keep, however long it takes."""
 
 
 class Coverage(enum.Enum):
@@ -140,6 +144,13 @@ class Encoding(ABC, Generic[Position]):
 
     @abstractmethod
     def estimate(self) -> Estimate: ...
+
+    def task_bytes(self, shard: int, rows: int | None, rows_read: int) -> float:
+        """The memory that one task takes, so that it starts only where it fits. The driver asks for every task.
+
+        `rows` is the shard's own, and None while it is being discovered. `rows_read` is of its parents or its needs.
+        """
+        return 0
 
     # The `states` dataset
 

@@ -21,7 +21,7 @@ from gridsolve.engine.location import TableLocation
 from gridsolve.engine.progress import Meter, Report
 from gridsolve.engine.solve import transfer_demand
 from gridsolve.runtime.budget import Resources, allot
-from gridsolve.storage.table import SealedTable
+from gridsolve.storage.table import Table
 from gridsolve.version import __version__
 
 Item = TypeVar("Item")
@@ -138,7 +138,7 @@ def _stage_pairs(catalog: Catalog, squares: SafeSquares, label: str) -> Path:
 
 
 def _stage_states(
-    catalog: Catalog, location: TableLocation, table: SealedTable, label: str, threads: int, report: Report | None
+    catalog: Catalog, location: TableLocation, table: Table, label: str, threads: int, report: Report | None
 ) -> list[Path]:
     meter = Meter(report, location.name, "exporting", table.summary["states"])
 

@@ -8,7 +8,7 @@ from gridsolve.core.ids import MISERE
 from gridsolve.core.values import OfGrid, Verdict
 from gridsolve.engine.location import TableLocation
 from gridsolve.storage.lmdb_file import Fields
-from gridsolve.storage.table import SealedTable
+from gridsolve.storage.table import Table
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +33,7 @@ class Outcome(Verdict, OfGrid):
     start: str | None = None
 
 
-def outcome_of_table(location: TableLocation, table: SealedTable) -> Outcome:
+def outcome_of_table(location: TableLocation, table: Table) -> Outcome:
     game, id, summary = location.game, location.id, table.summary
     answerer = Answerer(game, [TableSource(location, table)], lambda _: f"{location.name} lacks its start.")
     has_moves = id.scope.depth != 0

@@ -19,7 +19,7 @@ from gridsolve.core.kernel import Keys, group_keys
 from gridsolve.errors import BadRecord
 from gridsolve.storage import packing
 from gridsolve.storage.blocks import record_seed
-from gridsolve.storage.table import DISCOVERED, KEYS, SOLVED, VALUES, SealedTable, shard_key, shard_records
+from gridsolve.storage.table import DISCOVERED, KEYS, SOLVED, VALUES, Table, shard_key, shard_records
 
 ROWS_PER_FILE = 32_000_000
 _ROWS_PER_GROUP = 1 << 19
@@ -32,7 +32,7 @@ class Shard(NamedTuple):
     needs: list[int]
 
 
-def split_into_files(table: SealedTable) -> list[list[Shard]]:
+def split_into_files(table: Table) -> list[list[Shard]]:
     with table.snapshot() as snapshot:
         discovered, solved = shard_records(snapshot, DISCOVERED), shard_records(snapshot, SOLVED)
     files: list[list[Shard]] = [[]]
@@ -65,7 +65,7 @@ def schema_of(encoding: AnyEncoding, shards: Sequence[Shard]) -> tuple[pa.Schema
     return pa.schema(fields, {_METADATA: json.dumps({"shards": shards})}), options
 
 
-def batches_of(encoding: AnyEncoding, table: SealedTable, schema: pa.Schema, shard: Shard) -> Iterator[pa.Table]:
+def batches_of(encoding: AnyEncoding, table: Table, schema: pa.Schema, shard: Shard) -> Iterator[pa.Table]:
     def stored(kind: bytes) -> tuple[int, bytes]:
         key = shard_key(kind, shard.shard)
         return record_seed(table.seed, key), table.get(key)

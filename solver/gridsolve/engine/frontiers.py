@@ -6,9 +6,13 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gridsolve.core.arrays import Words
 from gridsolve.core.encoding import AnyEncoding, SparseEncoding
+
+_RELEASED = 1 << 62
+"""In place of a count of blockers, so that no shard is found ready twice."""
 
 
 class Forward:
@@ -18,13 +22,14 @@ class Forward:
         self._encoding = encoding
         self.parents: dict[int, list[int]] = defaultdict(list)
         self._seen = set(finished)
+        self._ready: list[tuple[int, int]] = []
+        # The shards that are known and not finished, each with the number of others among them that may lead to it.
         self._pending: Words = np.empty(0, np.int64)
         self._blockers: Words = np.empty(0, np.int64)
-        self._taken: set[int] = set()
-        for shard in encoding.first_shards():
-            self._meet(shard)
+        self._meet(encoding.first_shards())
         for shard, needs in finished.items():
             self._note_children(shard, needs)
+        self._release(self._blockers == 0)
 
     @property
     def pending(self) -> list[int]:
@@ -32,31 +37,34 @@ class Forward:
         return shards
 
     def take(self) -> int | None:
-        ready = set(self._pending[self._blockers == 0].tolist()) - self._taken
-        shard: int | None = min(ready, key=self._encoding.rank, default=None)
-        if shard is not None:
-            self._taken.add(shard)
-        return shard
+        return heapq.heappop(self._ready)[1] if self._ready else None
 
     def finish(self, shard: int, needs: Sequence[int]) -> None:
+        """Its children are met while it still blocks them, and what they block it has blocked too."""
         self._note_children(shard, needs)
         others = self._pending != shard
         self._pending = self._pending[others]
         self._blockers = self._blockers[others] - self._encoding.may_lead(np.array([shard]), self._pending)
-        self._taken.remove(shard)
+        self._release(self._blockers == 0)
+
+    def _release(self, free: NDArray[np.bool_]) -> None:
+        for shard in self._pending[free].tolist():
+            heapq.heappush(self._ready, (self._encoding.rank(shard), shard))
+        self._blockers[free] = _RELEASED
 
     def _note_children(self, shard: int, needs: Sequence[int]) -> None:
         for child in needs:
             self.parents[child].append(shard)
-            self._meet(child)
+        self._meet(needs)
 
-    def _meet(self, shard: int) -> None:
-        if shard not in self._seen:
-            self._seen.add(shard)
-            new = np.array([shard])
-            blocked = self._blockers + self._encoding.may_lead(new, self._pending)
-            self._blockers = np.append(blocked, np.count_nonzero(self._encoding.may_lead(self._pending, new)))
-            self._pending = np.append(self._pending, shard)
+    def _meet(self, shards: Sequence[int]) -> None:
+        for shard in shards:
+            if shard not in self._seen:
+                self._seen.add(shard)
+                new = np.array([shard])
+                blocked = self._blockers + self._encoding.may_lead(new, self._pending)
+                self._blockers = np.append(blocked, np.count_nonzero(self._encoding.may_lead(self._pending, new)))
+                self._pending = np.append(self._pending, shard)
 
 
 class Backward:
@@ -76,8 +84,18 @@ class Backward:
     def take(self) -> int | None:
         return heapq.heappop(self._ready)[1] if self._ready else None
 
-    def finish(self, shard: int, needs: Sequence[int]) -> None:
+    def finish(self, shard: int) -> None:
         for waiter in self._waiting.pop(shard, ()):
             self._missing[waiter] -= 1
             if not self._missing[waiter]:
                 heapq.heappush(self._ready, (-self._encoding.rank(waiter), waiter))
+
+
+def parallelism(encoding: AnyEncoding, needs: Mapping[int, Sequence[int]], work: Mapping[int, float]) -> float:
+    """All the work ÷ that of the longest chain of shards that wait for each other. No number of cores gains more."""
+    chains: dict[int, float] = {}
+    frontier = Backward(encoding, needs, needs.keys())
+    while (shard := frontier.take()) is not None:
+        chains[shard] = work[shard] + max(map(chains.__getitem__, needs[shard]), default=0)
+        frontier.finish(shard)
+    return sum(work.values()) / (max(chains.values()) or 1)

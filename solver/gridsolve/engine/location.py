@@ -1,10 +1,9 @@
-"""Finds a game's table in the data directory, and says what to do when it is absent or damaged."""
+"""Finds a game's table, in the data directory or a shared store, and says what to do when it is absent or damaged."""
 
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from pathlib import Path
 
 from gridsolve.core.amounts import format_bytes
 from gridsolve.core.encoding import AnyEncoding
@@ -13,34 +12,39 @@ from gridsolve.core.ids import WHOLE, Scope, TableId
 from gridsolve.errors import BadInput, BadRecord, CannotAccess, Damaged, NotSolved
 from gridsolve.storage import lmdb_file
 from gridsolve.storage.directory import DataDirectory
-from gridsolve.storage.lmdb_file import FILE, Fields, NewerFormat
-from gridsolve.storage.pages import PageTree
-from gridsolve.storage.table import PROGRESS, SEAL, SETTINGS, SealedTable
+from gridsolve.storage.lmdb_file import Fields, NewerFormat
+from gridsolve.storage.lmdb_store import LmdbStore
+from gridsolve.storage.stores import table_store
+from gridsolve.storage.table import Table
+from gridsolve.storage.table_store import TableStore
 
 _HUGE_STATES = 1e10
-
-
-def folder_bytes(folder: Path) -> int:
-    try:
-        return sum(path.stat().st_size for path in folder.iterdir())
-    except OSError:
-        return 0
 
 
 class TableLocation:
     """Where one game's table lies, or would."""
 
-    def __init__(self, data: DataDirectory, game: AnyGame, scope: Scope = WHOLE, version: int | None = None) -> None:
-        """The encoding is that of `version`, or else of the table that is there, or else the game's newest."""
+    def __init__(
+        self,
+        data: DataDirectory,
+        game: AnyGame,
+        scope: Scope = WHOLE,
+        version: int | None = None,
+        store: TableStore | None = None,
+    ) -> None:
+        """The encoding is that of `version`, or else of the table that is there, or else the game's choice."""
         self.data, self.game = data, game
         encodings = game.encodings(scope)
-        self.folder = data.tables / game.table_id(encodings[0]).folder_name
+        self.store = store or table_store(data, game.table_id(encodings[0]).folder_name)
+        self.folder = data.tables / self.store.name
+        """Where it is as LMDB. With a shared store, nothing need be there."""
         if version is not None and version not in (known := [encoding.version for encoding in encodings]):
             raise BadInput(f"{game.id} has no encoding {version}, only {' and '.join(map(str, sorted(known)))}.")
         if version is None and len(encodings) > 1:
             with suppress(BadRecord, OSError):
-                version = read_header(data, self.folder)[0]["encoding"]
-        self.encoding: AnyEncoding = next((one for one in encodings if one.version == version), encodings[0])
+                version = self.store.described()[0]["encoding"] if self.store.exists else None
+        stored = [one for one in encodings if one.version == version]
+        self.encoding: AnyEncoding = stored[0] if stored else game.new_encoding(scope)
         self.id = game.table_id(self.encoding)
         self.name = str(self.id)
 
@@ -53,7 +57,7 @@ class TableLocation:
 
     @property
     def is_sealed(self) -> bool:
-        return (self.folder / SEAL).exists()
+        return self.store.is_sealed
 
     @property
     def game_file(self) -> Fields:
@@ -61,7 +65,8 @@ class TableLocation:
         return {"file": self.game.id.file and str(self.game.id.file.path)}
 
     def within(self, data: DataDirectory) -> "TableLocation":
-        return TableLocation(data, self.game, self.id.scope, self.id.encoding)
+        """The same table as LMDB in a data directory, whatever store that names."""
+        return TableLocation(data, self.game, self.id.scope, self.id.encoding, LmdbStore(data, self.store.name))
 
     def command(self, verb: str, *options: str) -> str:
         id, file = self.id, self.game.id.file
@@ -69,7 +74,8 @@ class TableLocation:
         if verb in ("solve", "verify"):
             words += [f"--{option}" for option in id.options]
             words += [f"--{name}={value}" for name, value in vars(id.scope).items() if value is not None]
-        return f"`gridsolve {shlex.join([*words, *options, *self.data.arguments])}`"
+        store = self.store.arguments if verb != "prove" else []
+        return f"`gridsolve {shlex.join([*words, *options, *store, *self.data.arguments])}`"
 
     @contextmanager
     def explaining_damage(self) -> Iterator[None]:
@@ -77,7 +83,7 @@ class TableLocation:
             yield
         except NewerFormat as error:
             raise Damaged(
-                f"The table {self.name} in {self.folder} cannot be read: {error}. Upgrade gridsolve."
+                f"The table {self.name} in {self.store.where} cannot be read: {error}. Upgrade gridsolve."
             ) from None
         except BadRecord as error:
             repair = self.command("solve", "--repair")
@@ -91,36 +97,40 @@ class TableLocation:
         if header.get("kind") == self.header["kind"]:
             stored = TableId.from_header(header)
             if stored in map(self.game.table_id, self.game.encodings(self.id.scope)) and stored != self.id:
-                raise BadInput(f"{self.name} is here in encoding {stored.encoding}. Use another --data.")
+                place = "--store" if self.store.arguments else "--data"
+                raise BadInput(f"{self.name} is here in encoding {stored.encoding}. Use another {place}.")
+            if self.id.source and replace(stored, rules=self.id.rules) == self.id and stored != self.id:
+                raise BadInput(
+                    f"{self.name} was solved under version {stored.rules} of its rules, and they are now version "
+                    f"{self.id.rules}. Delete it with {self.command('remove')}, or use another --data."
+                )
             if replace(stored, rules=self.id.rules, encoding=self.id.encoding) == self.id:
                 raise NewerFormat(f"it has encoding {stored.encoding} and rules {stored.rules}, unknown here")
         raise BadRecord(f"its file belongs to another table, {header.get('game')} {header.get('size')}")
 
-    def open(self) -> SealedTable:
+    def open(self) -> Table:
         with self.explaining_damage():
             if not self.is_sealed:
                 raise self.not_solved()
-            table = SealedTable(self.folder)
+            table = self.store.open()
             self.require_own(table.header)
             return table
 
     def unfinished(self) -> tuple[Fields, Fields]:
         """The saved settings and the progress of a table that is not sealed."""
-        header, settings, progress = read_unfinished(self.data, self.folder)
+        header, settings, progress = self.store.unfinished()
         self.require_own(header)
         return settings, progress
 
-    def check_pages(self) -> None:
-        """For the holder of the lock, before LMDB may open a table that is not sealed."""
-        if not (self.folder / FILE).is_file():
-            raise BadRecord(f"{FILE} is missing")
-        PageTree(self.folder / FILE)
+    def check_unfinished(self) -> None:
+        """For the holder of the lock, before writing to a table that is not sealed."""
+        self.store.check_unfinished()
         self.unfinished()
 
     def not_solved(self) -> NotSolved:
-        if self.data.is_busy(self.folder):
+        if self.store.is_busy:
             return NotSolved(f"{self.name} is being solved. `gridsolve status` shows how far it is.")
-        if self.folder.exists():
+        if self.store.exists:
             with self.explaining_damage():
                 self.unfinished()
             return NotSolved(f"{self.name} is not finished. Go on with {self.command('resume')}.")
@@ -132,17 +142,3 @@ class TableLocation:
             )
         advice = self.encoding.past_limit or f"Solve it with {self.command('solve')}."
         return NotSolved(f"{message} {advice}")
-
-
-def read_unfinished(data: DataDirectory, folder: Path) -> tuple[Fields, Fields, Fields]:
-    """The header, settings and progress."""
-    with data.reading_unsealed(folder) as snapshot:
-        return snapshot.header, snapshot.fields(SETTINGS), snapshot.fields(PROGRESS)
-
-
-def read_header(data: DataDirectory, folder: Path) -> tuple[Fields, Fields]:
-    """The header and the settings, finished or not."""
-    if (folder / SEAL).exists():
-        table = SealedTable(folder)
-        return table.header, table.settings
-    return read_unfinished(data, folder)[:2]

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from gridsolve.runtime.base import NodeActivity
+
 
 @dataclass(frozen=True)
 class Progress:
@@ -22,6 +24,8 @@ class Progress:
     seconds_left: float | None = None
     layers: tuple[tuple[int, int, int], ...] = ()
     """Each layer met so far, with its finished and its known shards."""
+    nodes: tuple[NodeActivity, ...] = ()
+    """What each machine is doing, if the job runs on a cluster."""
 
 
 Report = Callable[[Progress], None]
@@ -34,9 +38,16 @@ class Meter:
     """Counts one phase, and reports a few times a second."""
 
     def __init__(
-        self, report: Report | None, name: str, phase: str, total: float, done: int = 0, unit: str = "states"
+        self,
+        report: Report | None,
+        name: str,
+        phase: str,
+        total: float,
+        done: int = 0,
+        unit: str = "states",
+        nodes: Callable[[], tuple[NodeActivity, ...]] = tuple,
     ) -> None:
-        self._report, self._name, self._phase, self._unit = report, name, phase, unit
+        self._report, self._name, self.phase, self._unit, self._nodes = report, name, phase, unit, nodes
         self.total, self.done, self._done_before = int(total), done, done
         self._started, self._reported = time.monotonic(), 0.0
         self._layers: tuple[tuple[int, int, int], ...] = ()
@@ -57,4 +68,6 @@ class Meter:
             finished, known = map(Counter, layers())
             self._layers = tuple((layer, finished[layer], known[layer]) for layer in sorted(known))
             self._next_count = now + known.total() * _PAUSE_FOR_EACH_SHARD
-        self._report(Progress(self._name, self._phase, self.done, total, self._unit, rate, left, self._layers))
+        self._report(
+            Progress(self._name, self.phase, self.done, total, self._unit, rate, left, self._layers, self._nodes())
+        )

@@ -23,10 +23,10 @@ def needs_of(encoding: AnyEncoding, discovered: Mapping[int, Fields]) -> dict[in
     return {shard: fields["needs"] for shard, fields in discovered.items()}
 
 
-def total_rows(encoding: AnyEncoding, discovered: Mapping[int, Fields]) -> int:
+def rows_of(encoding: AnyEncoding, discovered: Mapping[int, Fields]) -> dict[int, int]:
     if isinstance(encoding, DenseEncoding):
-        return sum(map(encoding.rows, encoding.first_shards()))
-    return sum(fields["rows"] for fields in discovered.values())
+        return {shard: encoding.rows(shard) for shard in encoding.first_shards()}
+    return {shard: fields["rows"] for shard, fields in discovered.items()}
 
 
 def inputs_for(encoding: AnyEncoding, shard: int, needs: Sequence[int]) -> list[bytes]:

@@ -2,44 +2,36 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 from gridsolve.core.amounts import MB, format_bytes
 from gridsolve.core.encoding import Estimate, SparseEncoding
-from gridsolve.engine.frontiers import Backward, Forward
-from gridsolve.engine.location import TableLocation, folder_bytes
+from gridsolve.engine.frontiers import Backward, Forward, parallelism
+from gridsolve.engine.location import TableLocation
 from gridsolve.engine.progress import Meter, Report
-from gridsolve.engine.scheduler import Context, Job, Recipe, Scheduler
-from gridsolve.engine.shards import inputs_for, needs_of, solved_kinds, total_rows
+from gridsolve.engine.scheduler import Job, Scheduler
+from gridsolve.engine.shards import inputs_for, needs_of, rows_of, solved_kinds
+from gridsolve.engine.steps import Context, Recipe, run_step
 from gridsolve.errors import Unavailable
 from gridsolve.runtime.base import Done, Runtime
 from gridsolve.runtime.budget import Demand, Resources, allot, least_bytes, started
 from gridsolve.storage import lmdb_file
-from gridsolve.storage.directory import DataDirectory, explaining_writes, require_writable
-from gridsolve.storage.lmdb_file import Fields, Writer
-from gridsolve.storage.table import (
-    DISCOVERED,
-    KEYS,
-    PROGRESS,
-    SETTINGS,
-    SOLVED,
-    SUMMARY,
-    seal,
-    shard_key,
-    shard_records,
-)
+from gridsolve.storage.access import require_writable
+from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.lmdb_file import Fields
+from gridsolve.storage.table import DISCOVERED, KEYS, SOLVED, SUMMARY, shard_key
+from gridsolve.storage.table_store import TableWriter
 from gridsolve.version import __version__
-
-NO_PROGRESS = {"phase": "discovering", "done": 0, "total": 0, "steps": 0, "seconds": 0.0}
 
 
 def demand_of(estimate: Estimate, share: float = 1) -> Demand:
     """For a job that does this share of a solve's work."""
     useful = estimate.states * estimate.kept_bytes_per_state
-    return Demand(share * estimate.cpu_seconds, estimate.task_bytes, useful)
+    seconds = share * estimate.cpu_seconds
+    return Demand(seconds, estimate.task_bytes, useful, estimate.prefers_threads, estimate.usual_task_bytes)
 
 
 def transfer_demand(estimate: Estimate) -> Demand:
@@ -54,13 +46,14 @@ def least_transfer_bytes(estimate: Estimate) -> int:
 def check_room(location: TableLocation, resources: Resources, force: bool, catalog: Path | None) -> None:
     """Refuse, before anything is changed, a solve that cannot fit, with its export to `catalog` if there is one."""
     estimate = location.encoding.estimate()
-    free = location.data.require_local_and_writable()
-    needed = estimate.table_bytes - folder_bytes(location.folder)
-    if catalog and require_writable(catalog).stat().st_dev == require_writable(location.data.path).stat().st_dev:
+    store = location.store
+    (free, device), needed = store.room(), estimate.table_bytes - store.size
+    if catalog and require_writable(catalog).stat().st_dev == device:
         needed += estimate.export_bytes
     if needed > free and not force:
+        place = store.arguments[-1] if store.arguments else location.data.path
         raise Unavailable(
-            f"{location.name} needs about {format_bytes(needed)} of disk, and {location.data.path} has "
+            f"{location.name} needs about {format_bytes(needed)} of disk, and {place} has "
             f"{format_bytes(free)} free. Nothing was changed. Make room, or pass --force to try anyway."
         )
     allot(resources, demand_of(estimate), least_transfer_bytes(estimate) if catalog else 0)
@@ -69,7 +62,7 @@ def check_room(location: TableLocation, resources: Resources, force: bool, catal
 @contextmanager
 def runtime_for(data: DataDirectory, resources: Resources, demand: Demand) -> Iterator[Runtime]:
     try:
-        with data.scratch() as scratch, started(resources, demand, scratch) as runtime:
+        with data.or_temporary() as data, data.scratch() as scratch, started(resources, demand, scratch) as runtime:
             yield runtime
     except MemoryError:
         raise Unavailable("Memory ran out. All committed work is kept: go on with a lower --memory.") from None
@@ -86,20 +79,14 @@ def solve_table(
     before_sealing: Callable[[], None] | None = None,
 ) -> None:
     """The caller holds the table's lock."""
-    with location.explaining_damage():
-        if location.folder.exists():
-            location.check_pages()
+    with location.explaining_damage(), ExitStack() as sealing:
+        if location.store.exists:
+            location.check_unfinished()
         with runtime_for(location.data, resources, demand_of(location.encoding.estimate())) as runtime:
-            if not location.folder.exists():
-                with location.data.building(location.folder, location.header) as writer:
-                    writer.commit({SETTINGS: settings, PROGRESS: NO_PROGRESS})
-            with lmdb_file.writing(location.folder, location.header) as writer:
-                writer.commit({SETTINGS: settings})
-                _Solve(location, writer, runtime, report).run()
-        with explaining_writes(location.folder):
-            if before_sealing:
-                before_sealing()
-            seal(location.folder)
+            writer = sealing.enter_context(location.store.writing(location.header, settings))
+            Solve(location, writer, runtime, report).run()
+        if before_sealing:
+            before_sealing()
 
 
 def summary_of(solved: Mapping[int, Fields], seconds: float) -> Fields:
@@ -112,69 +99,92 @@ def summary_of(solved: Mapping[int, Fields], seconds: float) -> Fields:
     }
 
 
-class _Solve:
-    def __init__(self, location: TableLocation, writer: Writer, runtime: Runtime, report: Report | None) -> None:
-        self.encoding, self.name, self.writer, self.report = location.encoding, location.name, writer, report
-        self.context = Context(Recipe.of(location.game, location.encoding), writer.seed, runtime.worker_bytes)
-        self.scheduler = Scheduler(runtime, writer.get, location.folder)
-        with writer.snapshot() as snapshot:
-            self.discovered, self.solved = (shard_records(snapshot, DISCOVERED), shard_records(snapshot, SOLVED))
-            self.before = snapshot.fields(PROGRESS)
-        self.started = time.monotonic()
+class Solve:
+    """The driver's part: which shard is ready, and which are done."""
 
-    @property
-    def seconds(self) -> float:
-        return float(self.before["seconds"]) + time.monotonic() - self.started
+    def __init__(self, location: TableLocation, writer: TableWriter, runtime: Runtime, report: Report | None) -> None:
+        self._encoding, self._name, self._report = location.encoding, location.name, report
+        self._writer, self._runtime = writer, runtime
+        access = location.store.worker_access(location.header)
+        sees_table = runtime.is_local or access.is_shared
+        recipe, seed = Recipe.of(location.game, location.encoding), lmdb_file.seed_of(location.header)
+        self._context = Context(recipe, seed, access if sees_table else None)
+        self._scheduler = Scheduler(runtime, None if sees_table else lambda key: bytes(access.read(key)))
+        self._discovered, self._solved = writer.receipts(DISCOVERED), writer.receipts(SOLVED)
+        self._started = time.monotonic() - float(writer.progress["seconds"])
 
     def run(self) -> None:
-        if isinstance(self.encoding, SparseEncoding):
-            self.discover(self.encoding)
-        self.solve()
-        self.writer.commit({SUMMARY: summary_of(self.solved, self.seconds)})
+        if isinstance(self._encoding, SparseEncoding):
+            self._discover(self._encoding)
+        needs = needs_of(self._encoding, self._discovered)
+        rows = rows_of(self._encoding, self._discovered)
+        self._solve(needs, rows)
+        summary = summary_of(self._solved, time.monotonic() - self._started)
+        summary["parallelism"] = round(parallelism(self._encoding, needs, rows), 1)
+        self._writer.commit({SUMMARY: summary}, self._writer.progress)
 
-    def discover(self, encoding: SparseEncoding[Any]) -> None:
-        frontier = Forward(encoding, needs_of(self.encoding, self.discovered))
+    def _discover(self, encoding: SparseEncoding[Any]) -> None:
+        discovered = self._discovered
+        frontier = Forward(encoding, needs_of(encoding, discovered))
 
-        def job_for(shard: int) -> Job:
-            parents = [shard_key(KEYS, parent) for parent in frontier.parents[shard]]
-            return Job(shard, "discover", (self.context,), parents, [shard_key(KEYS, shard)])
+        def take() -> Job | None:
+            if (shard := frontier.take()) is None:
+                return None
+            parents = frontier.parents.pop(shard, [])
+            memory = encoding.task_bytes(shard, None, sum(discovered[parent]["rows"] for parent in parents))
+            return self._job("discover", shard, [shard_key(KEYS, parent) for parent in parents], [KEYS], memory)
 
-        known = lambda: {*self.discovered, *frontier.pending}  # noqa: E731
-        commit = self.committer("discovering", DISCOVERED, self.discovered, self.encoding.estimate().states, known)
-        self.scheduler.run(frontier, job_for, commit)
+        def finish(shard: int) -> None:
+            frontier.finish(shard, discovered[shard]["needs"])
 
-    def solve(self) -> None:
-        encoding, needs = self.encoding, needs_of(self.encoding, self.discovered)
-        kinds, total = solved_kinds(encoding), total_rows(encoding, self.discovered)
+        meter = self._meter("discovering", encoding.estimate().states, discovered)
+        commit = self._committer(meter, DISCOVERED, discovered, finish, lambda: [*discovered, *frontier.pending])
+        self._scheduler.run(take, commit)
 
-        def job_for(shard: int) -> Job:
-            outputs = [shard_key(kind, shard) for kind in kinds]
-            return Job(shard, "solve", (self.context,), inputs_for(encoding, shard, needs[shard]), outputs)
+    def _solve(self, needs: Mapping[int, list[int]], rows: Mapping[int, int]) -> None:
+        encoding, kinds = self._encoding, solved_kinds(self._encoding)
+        frontier = Backward(encoding, needs, needs.keys() - self._solved.keys())
 
-        frontier = Backward(encoding, needs, needs.keys() - self.solved.keys())
-        self.scheduler.run(frontier, job_for, self.committer("solving", SOLVED, self.solved, total, needs.keys))
+        def take() -> Job | None:
+            if (shard := frontier.take()) is None:
+                return None
+            memory = encoding.task_bytes(shard, rows[shard], sum(map(rows.__getitem__, needs[shard])))
+            return self._job("solve", shard, inputs_for(encoding, shard, needs[shard]), kinds, memory)
 
-    def committer(
-        self, phase: str, kind: bytes, finished: dict[int, Fields], total: float, known: Callable[[], Any]
+        meter = self._meter("solving", sum(rows.values()), self._solved)
+        self._scheduler.run(take, self._committer(meter, SOLVED, self._solved, frontier.finish, needs.keys))
+
+    def _job(self, step: str, shard: int, inputs: list[bytes], kinds: list[bytes], memory: float) -> Job:
+        sent, outputs = [] if self._context.access else inputs, [shard_key(kind, shard) for kind in kinds]
+        return Job(shard, run_step, (self._context, step, shard, inputs), memory, sent, outputs)
+
+    def _meter(self, phase: str, total: float, finished: Mapping[int, Fields]) -> Meter:
+        done = sum(receipt["rows"] for receipt in finished.values())
+        return Meter(self._report, self._name, phase, total, done, nodes=self._runtime.nodes)
+
+    def _committer(
+        self,
+        meter: Meter,
+        kind: bytes,
+        finished: dict[int, Fields],
+        finish: Callable[[int], None],
+        known: Callable[[], Collection[int]],
     ) -> Callable[[list[Done]], None]:
-        meter = Meter(self.report, self.name, phase, total, sum(shard["rows"] for shard in finished.values()))
-
         def commit(batch: list[Done]) -> None:
-            """A shard's blocks and its record go in one transaction, which is the only checkpoint."""
             records: dict[bytes, Any] = {}
-            for job, fields, outputs, _ in batch:
-                records |= dict(zip(job.outputs, outputs, strict=True)) | {shard_key(kind, job.shard): fields}
-                finished[job.shard] = fields
+            for job, receipt, outputs, _ in batch:
+                records.update(zip(job.outputs, outputs, strict=bool(outputs)))
+                records[shard_key(kind, job.tag)] = finished[job.tag] = receipt
+                finish(job.tag)
             rows = sum(done.result["rows"] for done in batch)
-            if batch:
-                records[PROGRESS] = {
-                    "phase": phase,
-                    "done": meter.done + rows,
-                    "total": meter.total,
-                    "steps": len(self.discovered) + len(self.solved),
-                    "seconds": self.seconds,
-                }
-                self.writer.commit(records)
-            meter.advance(rows, lambda: (map(self.encoding.layer, finished), map(self.encoding.layer, known())))
+            progress = {
+                "phase": meter.phase,
+                "done": meter.done + rows,
+                "total": meter.total,
+                "steps": len(self._discovered) + len(self._solved),
+                "seconds": time.monotonic() - self._started,
+            }
+            self._writer.commit(records, progress)
+            meter.advance(rows, lambda: (map(self._encoding.layer, finished), map(self._encoding.layer, known())))
 
         return commit

@@ -4,14 +4,13 @@ import ctypes
 import functools
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 
 from gridsolve.core.arrays import Array
 from gridsolve.core.encoding import AnyEncoding, DenseEncoding
 from gridsolve.core.kernel import Arrays, Kernel, Keys, Solution, SparseKernel
-from gridsolve.engine.scheduler import Context
+from gridsolve.engine.steps import Context, Read, Recipe, forget_fetched
 from gridsolve.errors import BadRecord, MissingState
 from gridsolve.storage import packing
 from gridsolve.storage.array_cache import ArrayCache
@@ -22,61 +21,71 @@ from gridsolve.storage.table import CARRY, KEYS, VALUES, shard_key
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _unpacked = ArrayCache()
 
+Outcome = tuple[Fields, dict[bytes, Buffer]]
+"""A step's receipt, and the records that it made."""
+
 
 class Shard:
     """A shard's records, as `core.kernel.Stored`."""
 
-    def __init__(self, context: Context, shard: int, records: dict[bytes, Buffer]) -> None:
-        self.shard, self._context, self._records = shard, context, records
+    def __init__(self, context: Context, shard: int, kinds: bytes, read: Read) -> None:
+        self.shard, self._context, self._kinds, self._read = shard, context, kinds, read
+
+    def key(self, kind: bytes) -> bytes:
+        return shard_key(kind, self.shard)
 
     def seed(self, kind: bytes) -> int:
-        return record_seed(self._context.seed, shard_key(kind, self.shard))
+        return record_seed(self._context.seed, self.key(kind))
 
     def keys(self) -> Keys:
-        return packing.unpack_keys(self.seed(KEYS), self._records[KEYS])
+        return packing.unpack_keys(self.seed(KEYS), self._record(KEYS))
 
     def keys_if_sparse(self) -> Keys | None:
-        return self.keys() if KEYS in self._records else None
+        return self.keys() if KEYS in self._kinds else None
 
     def values(self) -> list[Array]:
-        types = [kind for _, kind in _load(self._context.recipe)[0].layout.columns]
-        return packing.unpack_values(self.seed(VALUES), self._records[VALUES], types)
+        types = [kind for _, kind in _load(self._context)[0].layout.columns]
+        return packing.unpack_values(self.seed(VALUES), self._record(VALUES), types)
 
     def carry(self) -> Array:
-        return packing.unpack_carry(self.seed(CARRY), self._records[CARRY])
+        return packing.unpack_carry(self.seed(CARRY), self._record(CARRY))
 
     def remember(self, name: str, make: Callable[[], Arrays]) -> Arrays:
-        # A record starts with a checksum of its content, so what is kept is never out of date.
-        key = name, self.shard, *(bytes(record[:8]) for record in self._records.values())
-        return _unpacked.get(key, make, self._context.worker_bytes)
+        return _unpacked.get((self._context.run, name, self.shard, self._kinds), make, self._context.unpacked_bytes)
+
+    def _record(self, kind: bytes) -> Buffer:
+        # Ray's arrays are read-only views; as memoryviews all inputs look alike.
+        return memoryview(self._read(self.key(kind)))  # type: ignore[arg-type]
 
 
-def discover(context: Context, shard: int, keys: list[bytes], inputs: Sequence[Buffer]) -> tuple[Fields, list[Array]]:
-    encoding, kernel = _load(context.recipe)
-    own, parents = _shards(context, shard, keys, inputs)
+def discover(context: Context, shard: int, keys: Sequence[bytes], read: Read) -> Outcome:
+    encoding, kernel = _load(context)
+    own, parents = _shards(context, shard, keys, read)
     assert isinstance(kernel, SparseKernel)
     found, needs = kernel.discover(shard, parents)
     record, rows = packing.pack_keys(own.seed(KEYS), found, encoding.layout.subset_bits)
-    return {"rows": rows, "needs": needs}, [record]
+    return {"rows": rows, "needs": needs}, {own.key(KEYS): record}
 
 
-def solve(context: Context, shard: int, keys: list[bytes], inputs: Sequence[Buffer]) -> tuple[Fields, list[Array]]:
-    encoding, kernel = _load(context.recipe)
-    own, needs = _shards(context, shard, keys, inputs)
+def solve(context: Context, shard: int, keys: Sequence[bytes], read: Read) -> Outcome:
+    encoding, kernel = _load(context)
+    own, needs = _shards(context, shard, keys, read)
     own_keys = own.keys_if_sparse()
     solution = _solve(kernel, shard, own_keys, needs)
-    records = [packing.pack_values(own.seed(VALUES), solution.values), *_carry(own, solution)]
+    records = {own.key(VALUES): packing.pack_values(own.seed(VALUES), solution.values), **_carry(own, solution)}
     return _describe(encoding, shard, own_keys, solution.values), records
 
 
-def check(
-    context: Context, again: bool, shard: int, keys: list[bytes], inputs: Sequence[Buffer]
-) -> tuple[Fields, list[Array]]:
+def recheck(context: Context, shard: int, keys: Sequence[bytes], read: Read) -> Outcome:
+    return check(context, shard, keys, read, again=True)
+
+
+def check(context: Context, shard: int, keys: Sequence[bytes], read: Read, again: bool = False) -> Outcome:
     """Hold a shard's stored values against the game's theorems and, with `again`, against its children."""
-    encoding, kernel = _load(context.recipe)
-    own, needs = _shards(context, shard, keys, inputs)
+    encoding, kernel = _load(context)
+    own, needs = _shards(context, shard, keys, read)
     own_keys, stored = own.keys_if_sparse(), own.values()
-    description, carry = _describe(encoding, shard, own_keys, stored), []
+    description, carry = _describe(encoding, shard, own_keys, stored), {}
     if isinstance(encoding, DenseEncoding) and len(stored[0]) != encoding.rows(shard):
         raise BadRecord(f"shard {shard} has the wrong number of values")
     if wrong := kernel.contradictions(shard, stored):
@@ -91,6 +100,7 @@ def check(
 
 def forget() -> None:
     _unpacked.shrink(0)
+    forget_fetched()
 
 
 def _solve(kernel: Kernel, shard: int, keys: Keys | None, needs: list[Shard]) -> Solution:
@@ -100,25 +110,29 @@ def _solve(kernel: Kernel, shard: int, keys: Keys | None, needs: list[Shard]) ->
         raise BadRecord(f"a move from shard {shard} leads to a state that is missing") from None
 
 
-def _carry(own: Shard, solution: Solution) -> list[Array]:
-    return [] if solution.carry is None else [packing.pack_carry(own.seed(CARRY), solution.carry)]
+def _carry(own: Shard, solution: Solution) -> dict[bytes, Buffer]:
+    return {} if solution.carry is None else {own.key(CARRY): packing.pack_carry(own.seed(CARRY), solution.carry)}
 
 
 def _describe(encoding: AnyEncoding, shard: int, keys: Keys | None, values: list[Array]) -> Fields:
     return {"rows": len(values[0]), "digest": packing.digest(shard, keys, encoding.layout.subset_bits, values)}
 
 
-def _shards(context: Context, own: int, keys: list[bytes], inputs: Sequence[Buffer]) -> tuple[Shard, list[Shard]]:
-    records: dict[int, dict[bytes, Buffer]] = {own: {}}
-    for key, record in zip(keys, inputs, strict=True):
-        # Ray's arrays are read-only views; as memoryviews all inputs look alike.
-        records.setdefault(int.from_bytes(key[1:], "big"), {})[key[:1]] = memoryview(record)  # type: ignore[arg-type]
-    first, *others = (Shard(context, shard, held) for shard, held in records.items())
+def _shards(context: Context, own: int, keys: Sequence[bytes], read: Read) -> tuple[Shard, list[Shard]]:
+    kinds = {own: b""}
+    for key in keys:
+        shard = int.from_bytes(key[1:], "big")
+        kinds[shard] = kinds.get(shard, b"") + key[:1]
+    first, *others = (Shard(context, shard, held, read) for shard, held in kinds.items())
     return first, others
 
 
+def _load(context: Context) -> tuple[AnyEncoding, Kernel]:
+    return _built(context.recipe)  # type: ignore[arg-type]
+
+
 @functools.lru_cache(maxsize=4)
-def _load(recipe: Any) -> tuple[AnyEncoding, Kernel]:
+def _built(recipe: Recipe) -> tuple[AnyEncoding, Kernel]:
     with suppress(AttributeError, OSError):
         # Have glibc reuse freed arrays. Mapping each afresh costs a tenth of the run in page faults.
         mallopt = ctypes.CDLL(None).mallopt

@@ -10,24 +10,15 @@ from gridsolve.engine.frontiers import Backward
 from gridsolve.engine.literal import check_games
 from gridsolve.engine.location import TableLocation
 from gridsolve.engine.progress import Meter, Report
-from gridsolve.engine.scheduler import Context, Job, Recipe, Scheduler
+from gridsolve.engine.scheduler import Job, Scheduler
 from gridsolve.engine.shards import inputs_for, needs_of
 from gridsolve.engine.solve import demand_of, runtime_for, summary_of
+from gridsolve.engine.steps import Context, Recipe, run_step
 from gridsolve.errors import BadInput, BadRecord
 from gridsolve.runtime.base import Done
 from gridsolve.runtime.budget import Resources
 from gridsolve.storage.lmdb_file import Fields
-from gridsolve.storage.table import (
-    CARRY,
-    DISCOVERED,
-    KEYS,
-    SOLVED,
-    VALUES,
-    SealedTable,
-    blocks_of,
-    shard_key,
-    shard_records,
-)
+from gridsolve.storage.table import CARRY, DISCOVERED, KEYS, SOLVED, VALUES, Table, blocks_of, shard_key, shard_records
 
 _GAMES, _BRUTE_FORCE_MOVES = 20, 2000
 
@@ -66,14 +57,13 @@ def verify_table(
         _check_checksums(table, solved, Meter(report, location.name, "reading", summary["states"]))
         chosen = Random(seed).sample(sorted(solved), min(sample or len(solved), len(solved)))
         checked = sum(solved[shard]["rows"] for shard in chosen)
-        meter = Meter(report, location.name, "checking", checked)
-        _check_shards(location, table, resources, {shard: solved[shard] for shard in chosen}, needs, meter)
+        _check_shards(location, table, resources, solved, chosen, needs, report)
         _, positions = check_games(encoding, table.read, seed, _GAMES, _BRUTE_FORCE_MOVES)
     seconds = round(time.monotonic() - started, 3)
     return Verification(*location.game.id[:2], True, summary["states"], checked, positions, summary["digest"], seconds)
 
 
-def _check_checksums(table: SealedTable, solved: dict[int, Fields], meter: Meter) -> None:
+def _check_checksums(table: Table, solved: dict[int, Fields], meter: Meter) -> None:
     for shard, fields in solved.items():
         with table.snapshot(readahead=True) as snapshot:
             for kind in (KEYS, VALUES, CARRY):
@@ -84,37 +74,46 @@ def _check_checksums(table: SealedTable, solved: dict[int, Fields], meter: Meter
 
 def _check_shards(
     location: TableLocation,
-    table: SealedTable,
+    table: Table,
     resources: Resources,
-    chosen: dict[int, Fields],
+    solved: dict[int, Fields],
+    chosen: list[int],
     needs: dict[int, list[int]],
-    meter: Meter,
+    report: Report | None,
 ) -> None:
     encoding, dense = location.encoding, isinstance(location.encoding, DenseEncoding)
     # A dense shard is checked with carries made afresh, so that needs all the shards before it.
     again = not dense or len(chosen) == len(needs)
     carries: dict[bytes, bytes] = {}
     users = Counter(need for some in needs.values() for need in some)
+    frontier = Backward(encoding, needs if again else {}, chosen)
 
-    def job_for(shard: int) -> Job:
+    def take() -> Job | None:
+        if (shard := frontier.take()) is None:
+            return None
         inputs = [shard_key(VALUES, shard), *(inputs_for(encoding, shard, needs[shard]) if again else [])]
-        return Job(shard, "check", (context, again), inputs, [shard_key(CARRY, shard)] if dense and again else [])
+        memory = encoding.task_bytes(shard, solved[shard]["rows"], sum(solved[need]["rows"] for need in needs[shard]))
+        arguments = context, "recheck" if again else "check", shard, inputs
+        outputs = [shard_key(CARRY, shard)] if dense and again else []
+        return Job(shard, run_step, arguments, memory, [] if context.access else inputs, outputs)
 
     def compare(batch: list[Done]) -> None:
         for job, fields, outputs, _ in batch:
-            if fields != chosen[job.shard]:
-                raise BadRecord(f"shard {job.shard} does not match its digest")
+            if fields != solved[job.tag]:
+                raise BadRecord(f"shard {job.tag} does not match its digest")
             carries.update(zip(job.outputs, map(bytes, outputs), strict=True))
-            for need in needs[job.shard]:
+            frontier.finish(job.tag)
+            for need in needs[job.tag]:
                 users[need] -= 1
                 if not users[need]:
                     carries.pop(shard_key(CARRY, need), None)
         meter.advance(sum(done.result["rows"] for done in batch))
 
-    demand = demand_of(encoding.estimate(), meter.total / max(table.summary["states"], 1) / 2)
-    with location.data.or_temporary() as data, runtime_for(data, resources, demand) as runtime:
-        context = Context(Recipe.of(location.game, encoding), table.seed, runtime.worker_bytes)
-        scheduler = Scheduler(
-            runtime, lambda key: carries.get(key) or table.get(key), None if dense else location.folder
-        )
-        scheduler.run(Backward(encoding, needs if again else {}, chosen), job_for, compare)
+    rows = sum(solved[shard]["rows"] for shard in chosen)
+    demand = demand_of(encoding.estimate(), rows / max(table.summary["states"], 1) / 2)
+    with runtime_for(location.data, resources, demand) as runtime:
+        meter = Meter(report, location.name, "checking", rows, nodes=runtime.nodes)
+        access = location.store.worker_access(table.header)
+        sees_inputs = (runtime.is_local or access.is_shared) and not dense
+        context = Context(Recipe.of(location.game, encoding), table.seed, access if sees_inputs else None)
+        Scheduler(runtime, None if sees_inputs else lambda key: carries.get(key) or table.get(key)).run(take, compare)

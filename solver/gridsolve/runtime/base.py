@@ -52,10 +52,6 @@ class Runtime(ABC):
     """How many tasks should wait for each worker, so that none idles during a commit."""
 
     @property
-    def reads_from_disk(self) -> bool:
-        return self.is_local
-
-    @property
     def private_bytes(self) -> int:
         """What a worker may keep that it cannot share with other workers in its process."""
         return self.worker_bytes
@@ -73,7 +69,10 @@ class Runtime(ABC):
         return data
 
     @abstractmethod
-    def submit(self, tag: Any, task: Task, arguments: Sequence[Any], inputs: Sequence[Any]) -> None: ...
+    def submit(
+        self, tag: Any, task: Task, arguments: Sequence[Any], inputs: Sequence[Any], memory_bytes: float = 0
+    ) -> None:
+        """It starts once a machine has `memory_bytes` free. One that would never fit runs alone on the largest."""
 
     @abstractmethod
     def collect(self) -> list[Done | Lost]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,13 +14,16 @@ from gridsolve.runtime.address import AUTO, address_from_environment, split_addr
 from gridsolve.runtime.base import Runtime
 from gridsolve.runtime.ray.connection import connected
 from gridsolve.runtime.ray.messages import Cluster, LocalRay
-from gridsolve.runtime.shares import PROCESS_BYTES, RAY_BYTES
+from gridsolve.runtime.ray.processes import socket_parent
+from gridsolve.runtime.shares import PROCESS_BYTES, RAY_BYTES, Share
 from gridsolve.runtime.shares import Demand as Demand
 from gridsolve.runtime.threads import in_process
+from gridsolve.storage.removal import workspace
 
 LEAST_STORE_BYTES = 80 * MB
 MOST_WORKERS = 4096
 _DEFAULT_SHARE = 0.7
+_WITH_INPUTS = 1.3  # a task also holds copies of what it reads
 _WORTH_RAY_SECONDS = 10
 _RAY_FILES, _RAY_FILES_FOR_EACH_WORKER = 128, 8
 # A thread's stack and its arena in the allocator count against `ulimit -v`, though they are never touched.
@@ -65,10 +68,12 @@ class Allotment:
     """What each worker process may keep between tasks. Threads share one such amount."""
     store_bytes: int = 0
     total_bytes: int = 0
+    task_room: float = math.inf
+    """What the tasks that run at once may take together."""
 
 
 def least_bytes(demand: Demand, on_ray: bool, workers: int) -> int:
-    tasks = workers * (1.3 * demand.task_bytes + MB)  # with copies of their inputs
+    tasks = _WITH_INPUTS * demand.least_room(workers) + workers * MB
     if on_ray:
         return int(RAY_BYTES + _store_bytes(demand, workers) + workers * PROCESS_BYTES + tasks)
     return int(PROCESS_BYTES + 32 * MB + tasks)
@@ -76,7 +81,7 @@ def least_bytes(demand: Demand, on_ray: bool, workers: int) -> int:
 
 def _store_bytes(demand: Demand, workers: int) -> int:
     """A local Ray's object store holds results only until they are committed."""
-    return min(int(LEAST_STORE_BYTES + workers * demand.task_bytes / 10), host.largest_object_store())
+    return min(int(LEAST_STORE_BYTES + demand.least_room(workers) / 10), host.largest_object_store())
 
 
 def allot(resources: Resources, demand: Demand, afterwards: int = 0) -> Allotment:
@@ -97,8 +102,11 @@ def allot(resources: Resources, demand: Demand, afterwards: int = 0) -> Allotmen
                 f"{format_bytes(budget)} of memory is too little. The least that would do is --memory {least}MB."
             )
     keepers = workers if on_ray else 1
-    kept = int(min(0.9 * (budget - needed) / keepers, demand.useful_bytes))
-    return Allotment(on_ray, workers, kept, on_ray * _store_bytes(demand, workers), needed + keepers * kept)
+    kept = demand.kept_bytes(budget - needed, workers, keepers)
+    total = needed + keepers * kept
+    task_room = demand.least_room(workers) + (budget - total) / _WITH_INPUTS
+    total += int(_WITH_INPUTS * (min(task_room, workers * demand.task_bytes) - demand.least_room(workers)))
+    return Allotment(on_ray, workers, kept, on_ray * _store_bytes(demand, workers), total, task_room)
 
 
 def _default_workers() -> int:
@@ -125,14 +133,15 @@ def _obstacle_to_ray(workers: int) -> str | None:
 def started(resources: Resources, demand: Demand, scratch: Path) -> Iterator[Runtime]:
     allotment = allot(resources, demand)
     workers, kept = allotment.workers, allotment.worker_bytes
-    if not allotment.on_ray:
-        manager = in_process(workers, kept)
-    elif obstacle := _obstacle_to_ray(workers):
-        raise Unavailable(f"{obstacle}. Pass --no-ray to run on threads.")
-    elif address := resources.cluster:
-        memory = None if resources.memory is None else resources.budget
-        manager = connected(Cluster(address, demand, resources.workers, memory))
-    else:
-        manager = connected(LocalRay(workers, kept, allotment.store_bytes, scratch.absolute()))
-    with manager as runtime:
-        yield runtime
+    with ExitStack() as stack:
+        if not allotment.on_ray:
+            manager = in_process(workers, kept, allotment.task_room)
+        elif obstacle := _obstacle_to_ray(workers):
+            raise Unavailable(f"{obstacle}. Pass --no-ray to run on threads.")
+        elif address := resources.cluster:
+            memory = None if resources.memory is None else resources.budget
+            manager = connected(Cluster(address, demand, resources.workers, memory))
+        else:
+            share, sockets = Share(workers, kept, allotment.task_room), stack.enter_context(workspace(socket_parent()))
+            manager = connected(LocalRay(share, allotment.store_bytes, scratch.absolute(), sockets))
+        yield stack.enter_context(manager)

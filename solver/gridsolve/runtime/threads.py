@@ -1,5 +1,6 @@
 """Runs tasks on threads of this process. Kernels release the GIL."""
 
+import math
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -12,10 +13,12 @@ from gridsolve.runtime.base import COLLECT_SECONDS, Done, Lost, Runtime, Task
 
 
 class Threads(Runtime):
-    def __init__(self, workers: int, worker_bytes: int) -> None:
+    def __init__(self, workers: int, worker_bytes: int, task_room: float) -> None:
         self.worker_bytes = worker_bytes
+        self._task_room, self._admitted = task_room, list[float]()
+        self._next_in_line, self._room_changed = threading.Lock(), threading.Condition()
         self._workers, self._closed = workers, False
-        self._waiting: SimpleQueue[tuple[Any, Task, Sequence[Any], Sequence[Any]] | None] = SimpleQueue()
+        self._waiting: SimpleQueue[tuple[Any, Task, Sequence[Any], Sequence[Any], float] | None] = SimpleQueue()
         self._ended: SimpleQueue[Done | Exception] = SimpleQueue()
 
     @property
@@ -25,8 +28,10 @@ class Threads(Runtime):
     def workers(self) -> int:
         return self._workers
 
-    def submit(self, tag: Any, task: Task, arguments: Sequence[Any], inputs: Sequence[Any]) -> None:
-        self._waiting.put((tag, task, arguments, inputs))
+    def submit(
+        self, tag: Any, task: Task, arguments: Sequence[Any], inputs: Sequence[Any], memory_bytes: float = 0
+    ) -> None:
+        self._waiting.put((tag, task, arguments, inputs, memory_bytes))
 
     def collect(self) -> list[Done | Lost]:
         ended: list[Done | Lost] = []
@@ -53,14 +58,26 @@ class Threads(Runtime):
     def _work(self) -> None:
         worker.become_worker(self.worker_bytes, self._workers)
         while (job := self._waiting.get()) and not self._closed:
-            tag, task, arguments, inputs = job
-            outcome = worker.attempt(task, arguments, inputs)
+            tag, task, arguments, inputs, memory_bytes = job
+            with self._admitting(memory_bytes):
+                outcome = worker.attempt(task, arguments, inputs)
             self._ended.put(outcome if isinstance(outcome, Exception) else Done(tag, *outcome, outcome[1]))
+
+    @contextmanager
+    def _admitting(self, need: float) -> Iterator[None]:
+        """In turn, so that small tasks cannot keep a large one waiting for ever."""
+        with self._next_in_line, self._room_changed:
+            self._room_changed.wait_for(lambda: not self._admitted or sum(self._admitted) + need <= self._task_room)
+            self._admitted.append(need)
+        yield
+        with self._room_changed:
+            self._admitted.remove(need)
+            self._room_changed.notify()
 
 
 @contextmanager
-def in_process(workers: int, worker_bytes: int) -> Iterator[Runtime]:
-    threads = Threads(workers, worker_bytes)
+def in_process(workers: int, worker_bytes: int, task_room: float = math.inf) -> Iterator[Runtime]:
+    threads = Threads(workers, worker_bytes, task_room)
     try:
         threads.start()
         yield threads

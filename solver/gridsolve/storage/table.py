@@ -1,18 +1,19 @@
 """The records of a table, its seal, and lookups in a finished one."""
 
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gridsolve.core.arrays import Words
 from gridsolve.errors import BadRecord, MissingState
-from gridsolve.storage import lmdb_file
+from gridsolve.storage import lmdb_file, removal
 from gridsolve.storage.array_cache import ArrayCache
 from gridsolve.storage.blocks import FIRST_CLASS, FIRST_MARKS, FIRST_ROW, ROWS_PER_BLOCK, Blocks, record_seed
 from gridsolve.storage.lmdb_file import FILE, Fields, Snapshot
@@ -33,15 +34,25 @@ _SUBSET_RANK = np.array(
 )
 
 
+class RecordReader(Protocol):
+    """The records of a table at one moment."""
+
+    seed: int
+
+    def has(self, key: bytes) -> bool: ...
+    def view(self, key: bytes) -> Any: ...
+    def each(self, prefix: bytes) -> Iterator[tuple[bytes, Fields]]: ...
+
+
 def shard_key(kind: bytes, shard: int) -> bytes:
     return kind + shard.to_bytes(8, "big")
 
 
-def shard_records(snapshot: Snapshot, kind: bytes) -> dict[int, Fields]:
+def shard_records(snapshot: RecordReader, kind: bytes) -> dict[int, Fields]:
     return {int.from_bytes(key[1:], "big"): fields for key, fields in snapshot.each(kind)}
 
 
-def blocks_of(snapshot: Snapshot, kind: bytes, shard: int) -> Blocks:
+def blocks_of(snapshot: RecordReader, kind: bytes, shard: int) -> Blocks:
     key = shard_key(kind, shard)
     return Blocks(record_seed(snapshot.seed, key), snapshot.view(key))
 
@@ -57,30 +68,25 @@ def seal(folder: Path) -> None:
             "pages": survey.pages,
             "hash": hash_pages(file, survey.page_size, survey.pages),
         }
-    with lmdb_file.replacing(folder / SEAL) as draft:
+    with removal.replacing(folder / SEAL) as draft:
         draft.write_bytes(lmdb_file.pack(0, SEAL.encode(), fields))
-    (folder / f"{FILE}-lock").unlink(missing_ok=True)
+    removal.remove_file(folder / f"{FILE}-lock", lambda _: True)  # LMDB made it for this very table
 
 
-class SealedTable:
-    """Reads the blocks that lookups need, and remembers the latest. Safe to share between threads."""
+class Table(ABC):
+    """A finished table. It reads the blocks that lookups need, and remembers the latest. Threads may share it."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._checked: object = None
+    header: Fields
+    seed: int
+    summary: Fields
+    settings: Fields
+
+    def __init__(self) -> None:
         self._recent = ArrayCache()
-        self._check_seal()
-        with lmdb_file.reading(folder) as snapshot:
-            self.header, self.seed = snapshot.header, snapshot.seed
-            self.summary, self.settings = snapshot.fields(SUMMARY), snapshot.fields(SETTINGS)
 
-    @contextmanager
-    def snapshot(self, readahead: bool = False) -> Iterator[Snapshot]:
-        self._check_seal()
-        with lmdb_file.reading(self.folder, readahead=readahead) as snapshot:
-            if snapshot.seed != self.seed:
-                raise BadRecord("it was replaced by another table")
-            yield snapshot
+    @abstractmethod
+    def snapshot(self, readahead: bool = False) -> AbstractContextManager[RecordReader]:
+        """`readahead` is for those who read whole records."""
 
     def get(self, key: bytes) -> bytes:
         with self.snapshot(readahead=True) as snapshot:
@@ -127,6 +133,27 @@ class SealedTable:
 
     def _remember(self, key: object, make: Callable[..., list[NDArray[Any]]], *arguments: Any) -> list[NDArray[Any]]:
         return self._recent.get(key, partial(make, *arguments), _REMEMBERED_BYTES)
+
+
+class SealedTable(Table):
+    """A finished table in LMDB."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.folder = folder
+        self._checked: object = None
+        self._check_seal()
+        with lmdb_file.reading(folder) as snapshot:
+            self.header, self.seed = snapshot.header, snapshot.seed
+            self.summary, self.settings = snapshot.fields(SUMMARY), snapshot.fields(SETTINGS)
+
+    @contextmanager
+    def snapshot(self, readahead: bool = False) -> Iterator[Snapshot]:
+        self._check_seal()
+        with lmdb_file.reading(self.folder, readahead=readahead) as snapshot:
+            if snapshot.seed != self.seed:
+                raise BadRecord("it was replaced by another table")
+            yield snapshot
 
     def _check_seal(self) -> None:
         try:

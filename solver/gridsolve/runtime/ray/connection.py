@@ -60,10 +60,13 @@ class OnRay(Runtime):
         weakref.finalize(handle, self._unsent.append, Put(handle.number, None))
         return handle
 
-    def submit(self, tag: Any, task: Task, arguments: Sequence[Any], inputs: Sequence[_Handle]) -> None:
+    def submit(
+        self, tag: Any, task: Task, arguments: Sequence[Any], inputs: Sequence[_Handle], memory_bytes: float = 0
+    ) -> None:
         number = next(self._numbers)
         self._running[number] = tag, inputs
-        self._unsent.append(Call(number, pickle.dumps((task, arguments)), [handle.number for handle in inputs]))
+        handles = [handle.number for handle in inputs]
+        self._unsent.append(Call(number, pickle.dumps((task, arguments)), handles, memory_bytes))
 
     def collect(self) -> list[Done | Lost]:
         if self._head and time.monotonic() - self._head_checked > _HEAD_CHECK_SECONDS:
@@ -76,7 +79,7 @@ class OnRay(Runtime):
                     if isinstance(outcome := pickle.loads(pickled), Exception):
                         raise outcome
                     handles = [] if self.is_local else [self.share(bytes(output)) for output in outcome[1]]
-                    ended.append(Done(self._running.pop(number)[0], *outcome, handles))
+                    ended.append(Done(self._running.pop(number)[0], outcome[0], outcome[1], handles))
                 case Died(number, reason):
                     ended.append(Lost(self._running.pop(number)[0], reason))
                 case Survey():

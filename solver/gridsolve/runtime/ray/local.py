@@ -4,15 +4,12 @@ import logging
 import os
 import re
 import secrets
-import tempfile
 from typing import Any
 
 from gridsolve.errors import Unavailable
 from gridsolve.runtime.confine import confined_ray
 from gridsolve.runtime.ray.messages import LocalRay
 from gridsolve.runtime.ray.pool import Host
-from gridsolve.runtime.ray.processes import socket_parent
-from gridsolve.runtime.shares import Share
 
 _SETTINGS = {
     "RAY_AUTH_MODE": "token",
@@ -29,22 +26,20 @@ class OwnRay:
             del os.environ[name]
         self.ray = confined_ray(_SETTINGS | {"RAY_AUTH_TOKEN": secrets.token_hex(32)})
         self.shared_bytes = wanted.object_store_bytes // 2
-        temporary = tempfile.mkdtemp(prefix="gridsolve-", dir=socket_parent())
-        (wanted.scratch / "temp").symlink_to(temporary)
         _leave_out_agents(self.ray._private.services)
         self.ray.init(
             address="local",
-            num_cpus=wanted.workers,
+            num_cpus=wanted.share.workers,
             num_gpus=0,
             object_store_memory=wanted.object_store_bytes,
             object_spilling_directory=str(wanted.scratch / "spill"),
             include_dashboard=False,
             log_to_driver=False,
             logging_level=logging.ERROR,
-            _temp_dir=temporary,
+            _temp_dir=str(wanted.sockets),
         )
         node = self.ray.get_runtime_context().get_node_id()
-        self._hosts = {node: Host("this machine", Share(wanted.workers, wanted.worker_bytes))}
+        self._hosts = {node: Host("this machine", wanted.share)}
 
     def hosts(self, tasks_wait: bool) -> dict[str, Host]:
         if ended := self.ray._private.worker._global_node.dead_processes():

@@ -4,16 +4,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gridsolve.runtime.base import NodeActivity
-from gridsolve.runtime.shares import Demand
+from gridsolve.runtime.shares import Demand, Share
 
 # The driver begins with one of these two.
 
 
 class LocalRay(NamedTuple):
-    workers: int
-    worker_bytes: int
+    share: Share
     object_store_bytes: int
     scratch: Path
+    sockets: Path
+    """A folder with a short path."""
 
 
 class Cluster(NamedTuple):
@@ -31,6 +32,7 @@ class Call(NamedTuple):
     number: int
     pickled: bytes
     inputs: list[int]
+    memory_bytes: float
 
 
 class Put(NamedTuple):

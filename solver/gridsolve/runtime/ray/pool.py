@@ -41,6 +41,7 @@ class _Worker:
     ready: bool = False
     calls: list[Call] = field(default_factory=list)
     since: float = 0.0
+    memory_bytes: int = 0
 
 
 def _actor_class() -> type:
@@ -79,6 +80,8 @@ class Pool:
         self._inputs: dict[int, Any] = {}
         self._tasks_done: Counter[str] = Counter()
         self._failed_starts: Counter[str] = Counter()
+        self._admitted: Counter[str] = Counter()
+        self._roomiest_first: list[str] = []
 
     def accept(self, messages: Sequence[Call | Put]) -> None:
         for message in messages:
@@ -94,6 +97,7 @@ class Pool:
         """Give each node the workers that it lacks, and tell the driver how things stand."""
         hosts = self._session.hosts(bool(self._queue))
         self._hosts |= hosts
+        self._roomiest_first = sorted(hosts, key=lambda node: -hosts[node].share.task_room)
         for worker in [worker for worker in self._idle if worker.node not in hosts]:
             self._idle.remove(worker)
             self._workers.remove(worker)
@@ -103,6 +107,7 @@ class Pool:
         for node, host in hosts.items():
             for _ in range(host.share.workers - len(on_node[node])):
                 self._start(node)
+        self._dispatch()
         shares = [host.share for host in hosts.values()]
         least_kept = min((share.worker_bytes for share in shares), default=0)
         nodes = tuple(self._activity(node, workers) for node, workers in on_node.items())
@@ -140,6 +145,7 @@ class Pool:
 
     def _ended(self, worker: _Worker, value: list[bytes]) -> None:
         calls, worker.calls = worker.calls, []
+        self._release(worker)
         self._tasks_done[worker.node] += len(value)
         self._queue.extendleft(reversed(calls[len(value) :]))
         self._idle.append(worker)
@@ -149,6 +155,7 @@ class Pool:
     def _died(self, worker: _Worker, value: BaseException) -> None:
         """The next survey replaces the worker, if its node is still there."""
         self._workers.remove(worker)
+        self._release(worker)
         self._ray.kill(worker.actor)
         name, share = self._hosts[worker.node]
         self._failed_starts[worker.node] += not worker.ready
@@ -156,13 +163,40 @@ class Pool:
             raise Unavailable(f"Workers do not start on {name} ({type(value).__name__}). All committed work is kept.")
         self._reply([Died(call.number, f"{type(value).__name__} on {name}") for call in worker.calls])
 
+    def _release(self, worker: _Worker) -> None:
+        self._admitted[worker.node] -= worker.memory_bytes
+        worker.memory_bytes = 0
+
     def _dispatch(self) -> None:
+        """A call that fits nowhere yet has a node kept for it, and those behind it go to the others."""
+        waiting: list[Call] = []
+        kept: set[str] = set()
+        while self._queue and any(worker.node not in kept for worker in self._idle):
+            need = self._queue[0].memory_bytes
+            if worker := next((one for one in self._idle if one.node not in kept and self._fits(one.node, need)), None):
+                self._send(worker)
+            else:
+                waiting.append(self._queue.popleft())
+                kept.update([node for node in self._roomiest_first if node not in kept and self._suits(node, need)][:1])
+        self._queue.extendleft(reversed(waiting))
+
+    def _suits(self, node: str, need: float) -> bool:
+        """Whether a call could run there alone."""
+        return need <= self._hosts[node].share.task_room or [node] == self._roomiest_first[:1]
+
+    def _fits(self, node: str, need: float) -> bool:
+        if not self._admitted[node]:
+            return self._suits(node, need)
+        return self._admitted[node] + need <= self._hosts[node].share.task_room
+
+    def _send(self, worker: _Worker) -> None:
         """A call to Ray costs more than a short task, so a long queue goes out in bundles."""
-        while self._queue and self._idle:
-            worker = self._idle.pop(0)
-            length = max(1, min(len(self._queue) // len(self._workers), _LONGEST_BUNDLE))
-            worker.calls, worker.since = [self._queue.popleft() for _ in range(length)], time.monotonic()
-            bundle = [(call.pickled, [self._inputs[number] for number in call.inputs]) for call in worker.calls]
-            self._await(
-                worker, worker.actor.run.remote(self._hosts[worker.node].share.worker_bytes, bundle), Pool._ended
-            )
+        length = min(len(self._queue) // len(self._workers), _LONGEST_BUNDLE)
+        worker.calls, worker.since = [self._queue.popleft()], time.monotonic()
+        while len(worker.calls) < length and self._fits(worker.node, self._queue[0].memory_bytes):
+            worker.calls.append(self._queue.popleft())
+        worker.memory_bytes = int(max(call.memory_bytes for call in worker.calls))
+        self._admitted[worker.node] += worker.memory_bytes
+        self._idle.remove(worker)
+        bundle = [(call.pickled, [self._inputs[number] for number in call.inputs]) for call in worker.calls]
+        self._await(worker, worker.actor.run.remote(self._hosts[worker.node].share.worker_bytes, bundle), Pool._ended)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from gridsolve.runtime.host import address_space
 
-# A socket's path may have 103 bytes on macOS, and Ray adds about 80 to this.
-LONGEST_SOCKET_PARENT = 20
+# A socket's path may have 103 bytes on macOS, and Ray adds up to 85 to this, with our own folder.
+LONGEST_SOCKET_PARENT = 18
 
 
 def socket_parent() -> Path:

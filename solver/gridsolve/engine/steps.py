@@ -1,0 +1,122 @@
+"""One step on one shard: what a worker is told, where it finds its inputs, and where its outputs go."""
+
+import functools
+import os
+import pickle
+import secrets
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gridsolve.core.encoding import AnyEncoding
+from gridsolve.core.game import AnyGame
+from gridsolve.core.ids import GameId, Scope
+from gridsolve.runtime import worker
+from gridsolve.storage.array_cache import ArrayCache
+from gridsolve.storage.blocks import Buffer
+from gridsolve.storage.lmdb_file import Fields
+from gridsolve.storage.table import DISCOVERED, SOLVED, shard_key
+from gridsolve.storage.table_store import WorkerAccess
+
+Read = Callable[[bytes], Buffer]
+
+_RECEIPTS = {"discover": DISCOVERED, "solve": SOLVED}
+_FETCHED_SHARE, _FETCHES_AT_ONCE = 0.3, 8
+_fetched = ArrayCache()
+
+
+class Recipe(NamedTuple):
+    """All that a worker needs to build the same encoding."""
+
+    entry: Callable[[GameId], AnyGame]
+    game: GameId
+    scope: Scope
+    version: int
+
+    @classmethod
+    def of(cls, game: AnyGame, encoding: AnyEncoding) -> "Recipe":
+        return cls(type(game), game.id, encoding.scope, encoding.version)
+
+    def build(self) -> AnyEncoding:
+        return next(one for one in self.entry(self.game).encodings(self.scope) if one.version == self.version)
+
+
+@dataclass(frozen=True)
+class Context:
+    """What is the same for every step of a run."""
+
+    recipe: Recipe
+    seed: int
+    access: WorkerAccess | None
+    """None if the workers cannot see the table, so that its records pass through the driver."""
+    run: int = field(default_factory=lambda: secrets.randbits(62))
+    """Names what workers keep between tasks. No record changes during a run, so that is never out of date."""
+
+    @property
+    def unpacked_bytes(self) -> int:
+        """What this worker may keep of unpacked shards."""
+        return int(worker.kept_bytes() * (1 - _FETCHED_SHARE * bool(self.access and self.access.is_remote)))
+
+    @functools.cached_property
+    def _pickled(self) -> bytes:
+        return pickle.dumps((self.recipe, self.seed, self.access, self.run))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It goes with every task, so each side converts it only once."""
+        return _unpickled_context, (self._pickled,)
+
+
+@functools.lru_cache(maxsize=4)
+def _unpickled_context(pickled: bytes) -> Context:
+    return Context(*pickle.loads(pickled))
+
+
+def run_step(
+    context: Context, name: str, shard: int, keys: Sequence[bytes], sent: Sequence[Buffer]
+) -> tuple[Fields, Sequence[Buffer]]:
+    """Runs on a worker. `name` is a function of `engine.tasks`, which only workers import, since it loads Numba.
+
+    Returns the step's receipt, and those of its records that the driver must commit.
+    """
+    started = time.thread_time()
+    access = context.access if name in _RECEIPTS else None
+    if access and (receipt := access.receipt(shard_key(_RECEIPTS[name], shard))):
+        return receipt, []
+    _log("GRIDSOLVE_TASK_LOG", name, shard)
+    task = getattr(import_module("gridsolve.engine.tasks"), name)
+    receipt, records = task(context, shard, keys, _reader(context, keys, sent))
+    outputs = access.keep(shard_key(_RECEIPTS[name], shard), receipt, records) if access else [*records.values()]
+    _log("GRIDSOLVE_TASK_TIMES", name, shard, time.thread_time() - started)
+    return receipt, outputs
+
+
+def forget_fetched() -> None:
+    _fetched.shrink(0)
+
+
+def _log(variable: str, *words: object) -> None:
+    """For trials and benchmarks: the tasks that begin, and the CPU seconds of those that end."""
+    if path := os.environ.get(variable):
+        with Path(path).open("a") as file:
+            file.write(" ".join(map(str, words)) + "\n")
+
+
+def _reader(context: Context, keys: Sequence[bytes], sent: Sequence[Buffer]) -> Read:
+    """A record on a disk is read only if the kernel asks for it. Those of a server are fetched together, and kept."""
+    if (access := context.access) is None:
+        return dict(zip(keys, sent, strict=True)).__getitem__
+    if not access.is_remote:
+        return access.read
+    room = int(worker.kept_bytes() * _FETCHED_SHARE)
+
+    def fetch(key: bytes) -> Buffer:
+        return _fetched.get((context.run, key), lambda: [np.frombuffer(access.read(key), np.uint8)], room)[0]
+
+    with ThreadPoolExecutor(_FETCHES_AT_ONCE) as pool:
+        return dict(zip(keys, pool.map(fetch, keys), strict=True)).__getitem__

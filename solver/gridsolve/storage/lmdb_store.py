@@ -1,0 +1,180 @@
+"""A table as one LMDB file in the data directory. The driver alone writes it."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gridsolve.errors import BadRecord
+from gridsolve.storage import lmdb_file, removal
+from gridsolve.storage.access import explaining_writes, require_writable
+from gridsolve.storage.blocks import Blocks, Buffer, record_seed
+from gridsolve.storage.directory import DataDirectory, holds_store
+from gridsolve.storage.lmdb_file import FILE, Fields, Writer
+from gridsolve.storage.pages import PageTree
+from gridsolve.storage.table import PROGRESS, SEAL, SETTINGS, SealedTable, seal, shard_records
+from gridsolve.storage.table_store import NO_PROGRESS, Room, Steps, TableStore, TableWriter, Unfinished, WorkerAccess
+
+_EXPORT_PENDING = "export-pending"
+_COMMIT_BYTES = 64 << 20
+
+Records = Mapping[bytes, Buffer | Fields]
+
+
+def folder_bytes(folder: Path) -> int:
+    try:
+        return sum(path.stat().st_size for path in folder.iterdir())
+    except OSError:
+        return 0
+
+
+class _LocalAccess(NamedTuple):
+    folder: str
+    is_shared: bool = False
+    is_remote: bool = False
+
+    def read(self, key: bytes) -> bytes:
+        # A snapshot that stayed open through a long task would keep the writer from reusing pages.
+        with lmdb_file.reading(Path(self.folder), being_written=True, readahead=True) as snapshot:
+            return bytes(snapshot.view(key))
+
+    def receipt(self, key: bytes) -> None:
+        return None
+
+    def keep(self, key: bytes, receipt: Fields, records: Mapping[bytes, Buffer]) -> list[Buffer]:
+        return [*records.values()]
+
+
+class _LmdbWriter:
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
+        with writer.snapshot() as snapshot:
+            self.progress = snapshot.fields(PROGRESS)
+
+    def receipts(self, kind: bytes) -> dict[int, Fields]:
+        with self._writer.snapshot() as snapshot:
+            return shard_records(snapshot, kind)
+
+    def commit(self, records: Records, progress: Fields) -> None:
+        """A shard's blocks and its receipt go in one transaction, which is the only checkpoint."""
+        if records:
+            self._writer.commit({**records, PROGRESS: progress})
+            self.progress = progress
+
+
+class LmdbStore(TableStore):
+    allows_two_writers = False
+
+    def __init__(self, data: DataDirectory, name: str) -> None:
+        self._data, self.name, self.folder = data, name, data.tables / name
+        self.where = str(self.folder)
+
+    @property
+    def exists(self) -> bool:
+        return holds_store(self.folder)
+
+    @property
+    def is_sealed(self) -> bool:
+        return (self.folder / SEAL).exists()
+
+    @property
+    def is_busy(self) -> bool:
+        return self._data.is_busy(self.folder)
+
+    @property
+    def size(self) -> int:
+        return folder_bytes(self.folder)
+
+    def open(self) -> SealedTable:
+        return SealedTable(self.folder)
+
+    def unfinished(self) -> Unfinished:
+        with self._data.reading_unsealed(self.folder) as snapshot:
+            return Unfinished(snapshot.header, snapshot.fields(SETTINGS), snapshot.fields(PROGRESS))
+
+    def worker_access(self, header: Fields) -> WorkerAccess:
+        return _LocalAccess(str(self.folder.absolute()))
+
+    def room(self) -> Room:
+        return Room(self._data.require_local_and_writable(), require_writable(self._data.tables).stat().st_dev)
+
+    def locked(self) -> AbstractContextManager[None]:
+        return self._data.locked(self.folder)
+
+    def check_unfinished(self) -> None:
+        if not (self.folder / FILE).is_file():
+            raise BadRecord(f"{FILE} is missing")
+        PageTree(self.folder / FILE)
+
+    @contextmanager
+    def writing(self, header: Fields, settings: Fields) -> Iterator[TableWriter]:
+        if not self.exists:
+            self.build(header, [{SETTINGS: settings, PROGRESS: NO_PROGRESS}])
+        with lmdb_file.writing(self.folder, header) as writer:
+            writer.commit({SETTINGS: settings})
+            yield _LmdbWriter(writer)
+        with explaining_writes(self.folder):
+            seal(self.folder)
+
+    def build(self, header: Fields, groups: Iterable[Records], then: Callable[[Path], None] | None = None) -> None:
+        """Put a new file with these records in the place of whatever is here."""
+        with self._data.building(self.folder, header, then) as writer:
+            batch: dict[bytes, Buffer | Fields] = {}
+            held = 0
+            for records in groups:
+                batch |= records
+                if (held := held + sum(map(len, records.values()))) > _COMMIT_BYTES:
+                    writer.commit(batch)
+                    batch, held = {}, 0
+            writer.commit(batch)
+
+    def salvage(self, header: Fields, settings: Fields, steps: Steps) -> None:
+        def groups() -> Iterator[Records]:
+            yield {SETTINGS: settings, PROGRESS: NO_PROGRESS}
+            yield from self._whole_steps(lmdb_file.seed_of(header), steps)
+
+        self.build(header, groups())
+
+    def _whole_steps(self, seed: int, steps: Steps) -> Iterator[dict[bytes, Any]]:
+        """They are read without LMDB, which cannot be trusted with this file."""
+        try:
+            located = PageTree(self.folder / FILE, salvage=True).records
+        except (BadRecord, OSError):
+            return
+        with (self.folder / FILE).open("rb") as file:
+
+            def read(key: bytes) -> bytes:
+                offset, length = located[key]
+                file.seek(offset)
+                return file.read(length)
+
+            for key in located:
+                try:
+                    blocks = {kind + key[1:]: read(kind + key[1:]) for kind in steps[key[:1]]}
+                    for name, record in blocks.items():
+                        Blocks(record_seed(seed, name), record).check()
+                    receipt = lmdb_file.unpack(seed, key, read(key))
+                except (BadRecord, KeyError, OSError, ValueError):
+                    continue
+                yield blocks | {key: receipt}
+
+    def delete(self) -> None:
+        self._data.delete(self.folder)
+
+    def pending_export(self) -> Fields | None:
+        if not (path := self.folder / _EXPORT_PENDING).exists():
+            return None
+        with suppress(OSError, ValueError):
+            if isinstance(settings := json.loads(path.read_bytes()), dict):
+                return settings
+        return {}
+
+    def set_pending_export(self, settings: Fields | None) -> None:
+        path = self.folder / _EXPORT_PENDING
+        if settings is None:
+            with suppress(OSError):
+                removal.remove_file(path, lambda _: self.exists)
+        else:
+            with explaining_writes(self.folder), removal.replacing(path) as draft:
+                draft.write_text(json.dumps(settings))

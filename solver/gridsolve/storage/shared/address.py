@@ -1,0 +1,29 @@
+"""What may be given as `--store`."""
+
+import os
+import re
+from pathlib import Path
+
+from gridsolve.errors import BadInput
+
+S3 = "s3://"
+_SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):/", re.IGNORECASE)
+_BUCKET_AND_PREFIX = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{1,254}(/(?!\.\.?(/|$))[^/@?#\x00-\x1f]+)*")
+
+
+def store_address(given: str | os.PathLike[str]) -> str:
+    """The same on every machine, and fit to be shown. A URL that is refused is never quoted: it may hold a secret."""
+    text = os.fspath(given).strip()
+    if not text or "\0" in text:
+        raise BadInput("--store needs a folder, or s3://BUCKET/PREFIX.")
+    if not (scheme := _SCHEME.match(text)):
+        return str(Path(os.path.expanduser(text)).absolute())  # noqa: PTH111 (Path's raises if there is no home)
+    place = text[scheme.end() :].strip("/")
+    if scheme[1].lower() != "s3":
+        raise BadInput("--store takes a folder or s3://BUCKET/PREFIX. Name another S3 server with AWS_ENDPOINT_URL.")
+    if not _BUCKET_AND_PREFIX.fullmatch(place):
+        raise BadInput(
+            "--store takes s3://BUCKET/PREFIX, with no keys, port or query in it. "
+            "Give those as AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_ENDPOINT_URL."
+        )
+    return S3 + place

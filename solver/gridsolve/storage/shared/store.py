@@ -1,0 +1,220 @@
+"""A table in a shared store. Workers write its shards, and the driver only what describes it.
+
+No lock is needed. A shard's object depends only on the table, and is written only where there is none yet, so two
+drivers can at worst do the same work twice.
+"""
+
+import os
+import socket
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import replace
+from typing import TypeVar
+
+from gridsolve.errors import BadInput, BadRecord, GridsolveError, Unavailable
+from gridsolve.storage import lmdb_file
+from gridsolve.storage.blocks import Buffer
+from gridsolve.storage.lmdb_file import Fields
+from gridsolve.storage.shared import layout
+from gridsolve.storage.shared.layout import CARRIER, EXPORT_PENDING, FOLDERS, HEADER, PROGRESS, SEAL, TableObjects
+from gridsolve.storage.shared.objects import MAGIC, Objects
+from gridsolve.storage.shared.table import SharedTable
+from gridsolve.storage.table import SUMMARY
+from gridsolve.storage.table_store import NO_PROGRESS, Room, Steps, TableStore, TableWriter, Unfinished, WorkerAccess
+
+_HEARTBEAT_SECONDS, _SILENT_SECONDS = 3, 30
+_REQUESTS_AT_ONCE = 16
+# A run goes on elsewhere, with whatever machines are there.
+_OF_THE_MACHINES = "workers", "memory", "address", "ray"
+
+Result = TypeVar("Result")
+
+
+class _SharedWriter:
+    def __init__(self, objects: TableObjects, progress: Fields) -> None:
+        self._objects, self.progress = objects, progress
+        self._receipts: dict[bytes, dict[int, Fields]] = {kind: {} for kind in CARRIER}
+        self._next_heartbeat = 0.0
+        self.summary: Fields = {}
+
+    def receipts(self, kind: bytes) -> dict[int, Fields]:
+        sizes = self._objects.sizes(CARRIER[kind])
+        for key, head in _at_once(self._objects.required, sizes):
+            if head.start + head.length != sizes[key]:
+                raise self._objects.bad(key, "has the wrong length")
+            self._receipts[kind][int.from_bytes(key[1:], "big")] = head.fields
+        return dict(self._receipts[kind])
+
+    def commit(self, records: Mapping[bytes, Buffer | Fields], progress: Fields) -> None:
+        for key, fields in records.items():
+            assert isinstance(fields, dict), "workers store the records themselves"
+            if key == SUMMARY:
+                self.summary = fields
+            else:
+                self._receipts[key[:1]][int.from_bytes(key[1:], "big")] = fields
+        self.progress = progress
+        if time.monotonic() > self._next_heartbeat:
+            self.publish({"host": socket.gethostname(), "process": os.getpid(), "time": time.time()})
+            self._next_heartbeat = time.monotonic() + _HEARTBEAT_SECONDS
+
+    def publish(self, driver: Fields | None) -> None:
+        self._objects.write(PROGRESS, self.progress | {"driver": driver}, replace=True)
+
+    def listed_receipts(self) -> Fields:
+        return {kind.decode(): sorted(some.items()) for kind, some in self._receipts.items()}
+
+
+class SharedStore(TableStore):
+    allows_two_writers = True
+
+    def __init__(self, objects: Objects, name: str) -> None:
+        self._objects, self._table, self.name = objects, TableObjects(objects, name), name
+        self.where = f"{objects.address}/{self._table.folder}"
+        self.arguments = "--store", objects.address
+
+    @property
+    def exists(self) -> bool:
+        return self._table.has(HEADER) or self.is_sealed
+
+    @property
+    def is_sealed(self) -> bool:
+        return self._table.has(SEAL)
+
+    @property
+    def is_busy(self) -> bool:
+        """By the last driver's heartbeat. One on this machine is known to be gone at once."""
+        import psutil
+
+        driver = self._progress().get("driver")
+        if not driver or time.time() - driver["time"] > _SILENT_SECONDS:
+            return False
+        return driver["host"] != socket.gethostname() or psutil.pid_exists(driver["process"])
+
+    @property
+    def size(self) -> int:
+        return sum(sum(self._objects.sizes(folder).values()) for folder in self._folders())
+
+    def open(self) -> SharedTable:
+        return SharedTable(self._table)
+
+    def unfinished(self) -> Unfinished:
+        header = self._table.required(HEADER).fields
+        lmdb_file.check_format(header)
+        steps = sum(len(self._table.sizes(kind)) for kind in CARRIER.values())
+        return Unfinished(header, self._table.fields(layout.SETTINGS) or {}, self._progress() | {"steps": steps})
+
+    def worker_access(self, header: Fields) -> WorkerAccess:
+        return self._seeded(header)
+
+    def room(self) -> Room:
+        return self._objects.room()
+
+    def locked(self) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def check_unfinished(self) -> None:
+        """No damage can: nothing that is there is written again."""
+
+    @contextmanager
+    def writing(self, header: Fields, settings: Fields) -> Iterator[TableWriter]:
+        table, settings = self._seeded(header), _portable(settings)
+        table.write(HEADER, header)
+        if table.required(HEADER).fields != header:
+            raise Unavailable(f"Another driver has just begun a different table in {self.where}.")
+        table.write(layout.SETTINGS, settings, replace=True)
+        writer = _SharedWriter(table, self._progress())
+        try:
+            yield writer
+        except (Unavailable, MemoryError):
+            raise  # the store may be what failed, and would be waited for again
+        except BaseException:
+            with suppress(GridsolveError):
+                writer.publish(None)
+            raise
+        writer.publish(None)
+        table.write(layout.RECEIPTS, writer.listed_receipts())
+        self._settle()
+        table.write(SEAL, {"header": header, "settings": settings, "summary": writer.summary})
+        self._objects.settle(table.folder)
+
+    def salvage(self, header: Fields, settings: Fields, steps: Steps) -> None:
+        table, stored = self._seeded(header), self._own_shards()
+        whole = {key for key, sound in _at_once(lambda key: _is_whole(table, key), stored if steps else ()) if sound}
+        wanted = {kind: kinds for kinds in steps.values() for kind in kinds}
+        kept = {key for key in whole if key[:1] in wanted and all(kind + key[1:] in whole for kind in wanted[key[:1]])}
+        table.write(HEADER, header, replace=True)
+        self._delete([SEAL], [layout.RECEIPTS, PROGRESS], stored - kept)
+        table.write(layout.SETTINGS, _portable(settings), replace=True)
+
+    def delete(self) -> None:
+        if self.is_busy:
+            raise Unavailable(f"{self.name} is being solved. `gridsolve status` shows how far it is.")
+        # The header goes last, so that a kill leaves an unfinished table.
+        self._delete([SEAL], self._own_shards(), set(layout.NOTES) - {HEADER}, [HEADER])
+        self._settle()
+
+    def pending_export(self) -> Fields | None:
+        try:
+            return self._table.fields(EXPORT_PENDING)
+        except BadRecord:
+            return {}
+
+    def set_pending_export(self, settings: Fields | None) -> None:
+        if settings is not None:
+            self._table.write(EXPORT_PENDING, _portable(settings), replace=True)
+        elif self._table.has(EXPORT_PENDING):
+            self._delete([EXPORT_PENDING])
+
+    def _seeded(self, header: Fields) -> TableObjects:
+        return replace(self._table, seed=lmdb_file.seed_of(header))
+
+    def _progress(self) -> Fields:
+        """Nothing depends on it, so it does no harm if it is damaged."""
+        with suppress(BadRecord):
+            return self._table.fields(PROGRESS) or NO_PROGRESS
+        return NO_PROGRESS
+
+    def _own_shards(self) -> set[bytes]:
+        """Before anything is removed: names like ours are ours only where some object bears our mark."""
+        shards = {key for kind in FOLDERS for key in self._table.sizes(kind)}
+        names = map(self._table.name_of, [*layout.NOTES, *shards])
+        if not any(self._objects.read(name, 0, len(MAGIC)) == MAGIC for name in names):
+            raise BadInput(f"Nothing in {self.where} bears gridsolve's mark, so it is left alone. Move it away.")
+        return shards
+
+    def _delete(self, *groups: Iterable[bytes]) -> None:
+        for keys in groups:
+            _at_once(lambda key: self._objects.delete(self._table.name_of(key)), keys)
+
+    def _folders(self) -> list[str]:
+        return [*(f"{self._table.folder}/{name}" for name in FOLDERS.values()), self._table.folder]
+
+    def _settle(self) -> None:
+        for folder in self._folders():
+            self._objects.settle(folder)
+
+
+def shared_stores(objects: Objects) -> list[SharedStore]:
+    stores = (SharedStore(objects, name) for name in sorted(objects.folders(layout.TABLES)))
+    return [store for store in stores if store.exists]
+
+
+def _portable(settings: Fields) -> Fields:
+    return {name: value for name, value in settings.items() if name not in _OF_THE_MACHINES}
+
+
+def _is_whole(table: TableObjects, key: bytes) -> bool:
+    try:
+        table.read(key)
+    except BadRecord:
+        return False
+    return True
+
+
+def _at_once(function: Callable[[bytes], Result], keys: Iterable[bytes]) -> list[tuple[bytes, Result]]:
+    """A request spends most of its time waiting."""
+    keys = list(keys)
+    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+        return list(zip(keys, pool.map(function, keys), strict=True))
