@@ -1,3 +1,5 @@
+from unittest import mock
+
 import pytest
 
 import gridsolve
@@ -60,6 +62,13 @@ def test_a_plan_as_people_save_it(path, name):
         ("workers", "wrokers", "Did you mean 'workers'"),
         ('sizes = "3x4"', 'size = "3x4"', r"\[\[prove\]\] number 1. Did you mean 'sizes'"),
         ('sizes = "3x4"', "", "are needed"),
+        ("all_moves = true", "seed = 1", "goes above"),
+        ("ray = false", "misere = true", "goes under"),
+        ("all_moves = true", 'position = "z9-z8"', "off the grid"),
+        (", 3]", ', "3..2"]', "number 1: The range 3..2 is empty"),
+        (", 3]", ", 3]\ndepth = -1", "from 0 up"),
+        (", 3]", ", 3]\nencoding = 99", "no encoding 99"),
+        (", 3]", ", [3]]", "'sizes' in .* must be text"),
         ("ray = false", "Workers = 2", "twice"),
         ("workers = 1", 'workers = "1"', "whole number"),
         ("workers = 1", "workers = true", "whole number"),
@@ -88,3 +97,13 @@ def test_a_mistake_is_named_before_anything_is_solved(path, data, right, wrong, 
         gridsolve.run_plan(path, data=data)
     assert str(path) in str(refusal.value)
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_the_options_of_a_table_and_ranges_of_sizes(path):
+    options = 'misere = true\nstart = "2,2"\ndepth = 3\nencoding = 1'
+    path.write_text(f'store = "shared"\n[[solve]]\ngame = "wythoff"\nsizes = "4x5..6"\n{options}')
+    given = {"misere": True, "start": "2,2", "depth": 3, "encoding": 1}
+    with mock.patch.object(Step, "table"):  # no one game takes them all
+        settings, steps = read_plan(path)
+    assert settings == {"store": str(path.parent / "shared")}
+    assert steps == [Step("solve", "wythoff", size, given) for size in ("4x5", "4x6")]

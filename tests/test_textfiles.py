@@ -2,14 +2,15 @@ import io
 
 import pytest
 
+from gridsolve.core.size import Size
 from gridsolve.core.textfiles import LONGEST_LINE, batch_lines, open_file
 from gridsolve.errors import BadInput
 
 BATCH = "# café\nb2–c2\n\nb2-c2 a3-a4  # a reply\n"
 
 
-def lines(saved):
-    return list(batch_lines(io.BufferedReader(io.BytesIO(saved))))
+def lines(saved, size=None):
+    return list(batch_lines(io.BufferedReader(io.BytesIO(saved)), size=size))
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
@@ -45,3 +46,39 @@ def test_a_workbook_is_named():
 def test_a_file_that_cannot_be_read(tmp_path):
     with pytest.raises(BadInput, match="No such file"):
         open_file(tmp_path / "absent")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_dash_may_come_late_in_a_file(tmp_path, encoding):
+    (tmp_path / "batch").write_text("\n" * 500_000 + "b2–c2\n", encoding)
+    with open_file(tmp_path / "batch") as file:
+        assert list(batch_lines(file)) == [(500_001, "b2–c2")]
+
+
+@pytest.mark.parametrize(
+    ("size", "line", "position"),
+    [
+        (Size(2, 3), "#../..# flats", "#../..# flats"),
+        (Size(2, 3), "#.. / ..# flats # a note", "#.. / ..# flats"),
+        (Size(2, 3), '"#../..# flats",,', "#../..# flats"),
+        (Size(2, 3), "..#/#.. steeps #1", "..#/#.. steeps"),
+        (Size(2, 3), "..#./#... steeps", "..#./#... steeps"),  # the game names the wrong size
+        (Size(2, 3), "#.../..# flats", None),
+        (Size(2, 3), "# #../..# flats", None),
+        (Size(2, 3), "# yes/no", None),
+        (Size(2, 3), "b2-c2#and/or", "b2-c2"),
+        (Size(1, 4), "#..# flats", "#..# flats"),
+        (Size(1, 4), "#one", None),
+        (Size(1, 1), "# a note", None),
+        (None, "#../..# flats", None),
+    ],
+)
+def test_a_hole_in_a_diagram_starts_no_comment(size, line, position):
+    assert lines(line.encode(), size) == ([(1, position)] if position else [])
+
+
+def test_a_batch_of_diagrams_and_one_of_comments(cli, data):
+    query = "query", "straight", "2x3", "--batch", "-", "--json", "--data", data
+    (answer,) = cli(*query, input="# holes\n#../..# flats # two of them\n").objects
+    assert (answer["line"], len(answer["moves"])) == (2, 2)
+    assert "has no position" in cli(*query, input="# one\n\n# two\n", code=2).stderr

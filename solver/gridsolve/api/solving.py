@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from gridsolve.api import catalogs, inventory, proving, runs
@@ -10,6 +9,7 @@ from gridsolve.api.runs import Solved
 from gridsolve.api.selection import table_to_read, table_to_solve
 from gridsolve.api.settings import Memory, Settings
 from gridsolve.core.ids import Scope, options_of
+from gridsolve.core.paths import expanded
 from gridsolve.core.size import expand_sizes
 from gridsolve.engine.conformance import Conformance, check_conformance
 from gridsolve.engine.location import TableLocation
@@ -109,7 +109,9 @@ def run_plan(
     """Run a TOML plan as the iterator is read. All of it is checked first, and arguments override its settings."""
     from gridsolve.api.plans import read_plan
 
-    planned, steps = read_plan(Path(config).expanduser())
+    planned, steps = read_plan(expanded(config))
+    planned_store = planned.pop("store", None)
+    store = store or planned_store
     settings = Settings().overridden(**planned).overridden(workers=workers, memory=memory, address=address, ray=ray)
     settings, directory = (
         settings.overridden(export=export, out=out, positions=positions, seed=seed),

@@ -1,39 +1,43 @@
 """Answers a file of positions, one a line."""
 
-import sys
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
 from io import BufferedReader
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import TypeVar
 
 import gridsolve
 from gridsolve.cli.terminal import Terminal
+from gridsolve.core.paths import expanded
+from gridsolve.core.size import parse_size
 from gridsolve.core.text import counted
 from gridsolve.core.textfiles import batch_lines, open_file
 from gridsolve.errors import BadInput, GridsolveError, NotSolved, OutOfTime
 
 Result = TypeVar("Result")
+_STANDARD_INPUT = 0
 
 
 def answer_batch(
     file: Path,
+    size: str,
     answer_all: Callable[[Iterator[str]], Iterable[Result | GridsolveError]],
     in_words: Callable[[Result], str],
     terminal: Terminal,
 ) -> None:
     """`answer_all` gives a result or an error for each line in turn. A line that fails does not stop the rest."""
+    piped = str(file) == "-"
+    name = "Standard input" if piped else file
     numbers: deque[int] = deque()
     counts: Counter[str] = Counter()
 
     def texts(stream: BufferedReader) -> Iterator[str]:
-        for number, text in batch_lines(stream):
+        for number, text in batch_lines(stream, name, parse_size(size) if "x" in size else None):
             numbers.append(number)
             yield text
 
-    with nullcontext(sys.stdin.buffer) if str(file) == "-" else open_file(file) as stream:
-        for result in answer_all(texts(cast(BufferedReader, stream))):
+    with open_file(_STANDARD_INPUT if piped else expanded(file)) as stream:
+        for result in answer_all(texts(stream)):
             line = numbers.popleft()
             if isinstance(result, GridsolveError):
                 counts["bad" if isinstance(result, BadInput) else "open"] += 1
@@ -44,6 +48,6 @@ def answer_batch(
                 fields, words = gridsolve.to_json(result), in_words(result)
             terminal.print({"line": line} | fields, f"line {line}: {words}")
     if not counts:
-        raise BadInput(f"{file} has no position: its lines are blank, or start with # and are taken for comments.")
+        raise BadInput(f"{name} has no position: its lines are blank, or start with # and are taken for comments.")
     if failed := counts["bad"] + counts["open"]:
         raise (BadInput if counts["bad"] else NotSolved)(f"{counted(failed, 'line')} could not be answered.")

@@ -45,7 +45,9 @@ def query(
         oracle = gridsolve.open_grid(game, grid, grundy=grundy, misere=misere, **where)
         board = oracle.board(text, first=first)
         if batch:
-            return answer_batch(batch, lambda texts: oracle.query_many(texts, **budget), _batch_line, terminal)
+            return answer_batch(
+                batch, oracle.size, lambda texts: oracle.query_many(texts, **budget), _batch_line, terminal
+            )
         try:
             answer = oracle.query(text, **budget)
         except OutOfTime as error:
