@@ -1,17 +1,17 @@
 """The Typer application, and how errors and interruptions end it."""
 
+import errno
 import functools
-import os
 import shlex
 import signal
 import sys
 from collections.abc import Callable
-from contextlib import suppress
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any
 
 import typer
 
 from gridsolve.cli import catalogs, manage, plan, prove, query, serve, show, solve
+from gridsolve.cli.stopping import leave, received
 from gridsolve.errors import GridsolveError, Unavailable
 from gridsolve.version import __version__
 
@@ -44,38 +44,38 @@ def _ending_cleanly(command: Callable[..., None]) -> Callable[..., None]:
         try:
             command(**arguments)
             sys.stdout.flush()
-        except GridsolveError as error:
-            _leave(error.exit_code, str(error))
-        except MemoryError:
-            _leave(Unavailable.exit_code, "Memory ran out. All finished work is kept.")
-        except BrokenPipeError:
-            _leave(128 + signal.SIGPIPE, "")
-        except OSError as error:
-            _leave(Unavailable.exit_code, f"{error}. All finished work is kept.")
-        except KeyboardInterrupt as stop:
-            again = f" Finished work is kept. Go on with `{_again(command.__name__, arguments)}`."
-            _leave(128 + getattr(stop, "number", signal.SIGINT), "Stopped." + again * (command.__name__ in _RESUMABLE))
+        except (Exception, KeyboardInterrupt) as error:
+            # A library may have turned the interruption into an error of its own.
+            if received() or isinstance(error, KeyboardInterrupt):
+                again = f" Finished work is kept. Go on with `{_again(command.__name__, arguments)}`."
+                leave(128 + (received() or signal.SIGINT), "Stopped." + again * (command.__name__ in _RESUMABLE))
+            _leave_if_expected(error)
+            raise
 
     return run
+
+
+def _leave_if_expected(error: Exception) -> None:
+    match error:
+        case GridsolveError():
+            leave(error.exit_code, str(error))
+        case MemoryError():
+            leave(Unavailable.exit_code, "Memory ran out. All finished work is kept.")
+        case BrokenPipeError():
+            leave(128 + signal.SIGPIPE, "")
+        case OSError(errno=errno.EMFILE):
+            leave(Unavailable.exit_code, "Too many files are open. Raise `ulimit -n`. All finished work is kept.")
+        case OSError():
+            leave(Unavailable.exit_code, f"{error}. All finished work is kept.")
 
 
 def _again(name: str, arguments: dict[str, Any]) -> str:
     """One grid's run may be resumed, if it got as far as being stored. The same command always works."""
     same = shlex.join(["gridsolve", *sys.argv[1:]])
-    data = ["--data", str(arguments["data"])] if arguments["data"] else []
-    if name in ("solve", "prove") and not arguments["config"] and len(arguments.get("sizes") or [0]) == 1:
+    data = ["--data", str(arguments["data"])] if arguments.get("data") else []
+    if name in ("solve", "prove") and not arguments.get("config") and len(arguments.get("sizes") or [0]) == 1:
         return f"{shlex.join(['gridsolve', 'resume', *data])}` or with `{same}"
     return same
-
-
-def _leave(code: int, message: str) -> NoReturn:
-    """Exit at once: a kernel may still be running on a thread, and a lost cluster would be waited for."""
-    with suppress(OSError):
-        sys.stdout.flush()
-    with suppress(OSError):
-        if message:
-            print(message, file=sys.stderr, flush=True)
-    os._exit(code)
 
 
 for _panel, _commands in {

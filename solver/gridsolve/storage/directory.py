@@ -7,9 +7,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-import platformdirs
-
-from gridsolve.errors import BadInput, BadRecord
+from gridsolve.core.paths import PathLike as PathLike
+from gridsolve.core.paths import expanded, users_folder
+from gridsolve.errors import BadInput, BadRecord, CannotAccess
 from gridsolve.storage import lmdb_file, removal
 from gridsolve.storage.access import explaining_writes as explaining_writes
 from gridsolve.storage.access import require_local_and_writable
@@ -19,8 +19,7 @@ from gridsolve.storage.locks import INSTANT, is_held
 from gridsolve.storage.locks import holding as holding
 from gridsolve.storage.pages import PageTree
 
-PathLike = str | os.PathLike[str]
-
+_NO_HOME = Path(os.devnull) / "gridsolve"  # it holds nothing, and cannot be made
 _STORE_FILES = FILE, f"{FILE}-lock", "export-pending", "seal"
 _KIND_IN_HEADER = b"\xa4kind\xafgridsolve table", b"\xa4kind\xb0gridsolve proofs"
 
@@ -51,8 +50,7 @@ class DataDirectory:
     def __init__(self, path: PathLike | None = None, store: str | None = None) -> None:
         self.store = store
         self._chosen = path is not None
-        default = os.environ.get("GRIDSOLVE_DATA") or platformdirs.user_data_path("gridsolve")
-        self.path = Path(default if path is None else path).expanduser()
+        self.path = (users_folder("GRIDSOLVE_DATA", "data") or _NO_HOME) if path is None else expanded(path)
         self.tables, self.proofs = self.path / "tables", self.path / "proofs"
 
     @property
@@ -66,13 +64,15 @@ class DataDirectory:
 
     def require_local_and_writable(self) -> int:
         """Returns the free bytes."""
+        if self.path == _NO_HOME:
+            raise CannotAccess("There is no home directory for data. Give --data a folder, or set GRIDSOLVE_DATA.")
+        require_writable(self.path)
         return require_local_and_writable(self.tables if os.path.lexists(self.tables) else self.path)
 
     @contextmanager
     def or_temporary(self) -> Iterator["DataDirectory"]:
         """This directory, or a stand-in for as long as this lasts if it is read-only or on a network disk."""
         try:
-            require_writable(self.path)
             self.require_local_and_writable()
         except BadInput:
             with removal.workspace(Path(tempfile.gettempdir())) as folder:

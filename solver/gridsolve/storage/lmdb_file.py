@@ -4,10 +4,8 @@ The header record says what the store is. Its hash seeds every other record's ch
 the record's key, so a record from another store or another key is refused.
 """
 
-import errno
 import os
 import shutil
-import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,9 +14,10 @@ from typing import Any
 import lmdb
 import msgpack
 
-from gridsolve.errors import BadRecord, Unavailable
+from gridsolve.errors import BadRecord, CannotAccess, Unavailable
 from gridsolve.storage.access import sync as sync_folder  # noqa: F401
 from gridsolve.storage.blocks import Buffer, checksum, record_seed
+from gridsolve.storage.environments import MOST_READERS, Environment, opened
 from gridsolve.storage.removal import replacing as replacing
 
 FORMAT = 1
@@ -27,9 +26,7 @@ HEADER = b"header"
 
 Fields = dict[str, Any]
 
-# LMDB lets a process open a file only once, so threads share it.
-_open: dict[Path, tuple[Any, int]] = {}
-_opening = threading.Condition()
+_NEARLY_FULL_BYTES = 1 << 26
 
 
 class NewerFormat(BadRecord):
@@ -87,84 +84,69 @@ class Snapshot:
 
 
 @contextmanager
-def _environment(folder: Path, **options: Any) -> Iterator[Any]:
-    path = (folder / FILE).resolve()
-    with _opening:
-        if not options.get("readonly"):
-            _opening.wait_for(lambda: path not in _open)  # readers may have opened it read-only
-        environment, users = _open.get(path) or (lmdb.open(str(path), subdir=False, lib_version=0, **options), 0)
-        _open[path] = environment, users + 1
-    try:
-        yield environment
-    finally:
-        with _opening:
-            users = _open.pop(path)[1] - 1
-            if users:
-                _open[path] = environment, users
-            else:
-                environment.close()
-                _opening.notify_all()
-
-
-def _map_bytes(folder: Path) -> int:
-    """The map is only address space. One as large as the disk never has to grow under a reader."""
-    return max(shutil.disk_usage(folder).total, 1 << 32) >> 20 << 20
-
-
-@contextmanager
 def reading(folder: Path, being_written: bool = False, readahead: bool = False) -> Iterator[Snapshot]:
     """Open a store whose pages the caller has checked."""
     lock = being_written and os.access(folder / f"{FILE}-lock", os.W_OK)
-    room = {"map_size": _map_bytes(folder)} if lock else {}
-    try:
-        with (
-            _environment(folder, readonly=True, lock=lock, readahead=readahead, **room) as environment,
-            environment.begin(buffers=True) as transaction,
-        ):
-            yield Snapshot(transaction)
-    except lmdb.Error as error:
-        raise BadRecord(f"LMDB cannot read it ({error})") from None
+    with (
+        _explaining(folder, "Reading"),
+        opened(folder / FILE, readonly=True, lock=lock, readahead=readahead) as environment,
+        environment.reading() as transaction,
+    ):
+        yield Snapshot(transaction)
 
 
 class Writer:
     """The one writer of a store. A commit is on disk, whole, when it returns."""
 
-    def __init__(self, folder: Path, environment: Any, header: Fields) -> None:
+    def __init__(self, folder: Path, environment: Environment, header: Fields) -> None:
         self.folder, self._environment, self.seed = folder, environment, seed_of(header)
 
     @contextmanager
     def snapshot(self) -> Iterator[Snapshot]:
-        with self._environment.begin(buffers=True) as transaction:
+        """Close it before the next commit of this thread."""
+        with self._environment.reading() as transaction:
             yield Snapshot(transaction)
 
     def get(self, key: bytes) -> bytes:
-        with self._environment.begin() as transaction:
-            record: bytes | None = transaction.get(key)
-        if record is None:
-            raise BadRecord("a record is missing")
-        return record
+        with self._environment.reading() as transaction:
+            if (record := transaction.get(key)) is None:
+                raise BadRecord("a record is missing")
+            return bytes(record)
 
     def commit(self, records: Mapping[bytes, Buffer | Fields]) -> None:
-        with self._environment.begin(write=True) as transaction:
-            for key, record in records.items():
-                transaction.put(key, pack(self.seed, key, record) if isinstance(record, dict) else record)
+        self._environment.write(
+            {key: pack(self.seed, key, one) if isinstance(one, dict) else one for key, one in records.items()}
+        )
 
 
 @contextmanager
 def writing(folder: Path, header: Fields) -> Iterator[Writer]:
     """Open a store whose lock the caller holds and whose pages it has checked, or start one."""
     new = not (folder / FILE).exists()
+    with _explaining(folder, "Writing"), opened(folder / FILE) as environment:
+        writer = Writer(folder, environment, header)
+        if new:
+            writer.commit({HEADER: pack(0, HEADER, header)})
+        yield writer
+
+
+@contextmanager
+def _explaining(folder: Path, deed: str) -> Iterator[None]:
+    """Tell damage from a machine's limits, for which a repair would be bad advice."""
     try:
-        with _environment(folder, map_size=_map_bytes(folder), mode=0o666) as environment:
-            environment.reader_check()
-            writer = Writer(folder, environment, header)
-            if new:
-                writer.commit({HEADER: pack(0, HEADER, header)})
-            yield writer
-    except (lmdb.CorruptedError, lmdb.PageNotFoundError, lmdb.InvalidError) as error:
+        yield
+    except (lmdb.CorruptedError, lmdb.PageNotFoundError, lmdb.InvalidError, lmdb.VersionMismatchError) as error:
         raise BadRecord(f"LMDB cannot read it ({error})") from None
+    except lmdb.ReadonlyError:
+        raise CannotAccess(f"{deed} in {folder} is not permitted.") from None
+    except lmdb.ReadersFullError:
+        raise Unavailable(f"{folder} has {MOST_READERS:,} readers already, the most at once. Try again.") from None
+    except lmdb.MemoryError:
+        raise Unavailable(
+            f"{folder} does not fit in the address space. Raise `ulimit -v`. All committed work is kept."
+        ) from None
     except lmdb.Error as error:
         # A write that fills the disk halfway is reported as a plain I/O error.
-        full = os.strerror(errno.ENOSPC) in str(error) or shutil.disk_usage(folder).free < 1 << 26
-        cause = "The disk is full" if full else f"Writing failed ({error})"
+        nearly_full = deed == "Writing" and shutil.disk_usage(folder).free < _NEARLY_FULL_BYTES
+        cause = "The disk is full" if nearly_full or isinstance(error, lmdb.DiskError) else f"{deed} failed ({error})"
         raise Unavailable(f"{cause} in {folder}. All committed work is kept.") from None
