@@ -109,7 +109,7 @@ def test_a_newer_format_is_refused_and_left_alone(file, data):
 
 def test_a_half_solved_table_says_how_to_go_on(data, cli):
     interrupted(*GRID, data, commits=9)
-    assert "gridsolve resume articulated 3x4" in cli("query", *GRID, "--data", data, code=3).stderr
+    assert "gridsolve resume articulated 3x4" in cli("query", *GRID, "--no-search", "--data", data, code=3).stderr
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
