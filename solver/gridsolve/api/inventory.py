@@ -7,8 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gridsolve.core.ids import GRUNDY, MISERE, TableId
+from gridsolve.core.paths import expanded
+from gridsolve.core.size import parse_size
+from gridsolve.core.text import plain
 from gridsolve.engine.location import TableLocation
 from gridsolve.errors import BadInput, BadRecord, Damaged, NotSolved
+from gridsolve.games.general.loading import name_for
+from gridsolve.games.names import RESERVED
 from gridsolve.games.registry import GameName, game_file, is_file, open_game, table_name
 from gridsolve.storage.directory import DataDirectory
 from gridsolve.storage.lmdb_store import folder_bytes
@@ -50,13 +55,45 @@ class Stored(NamedTuple):
 
 
 def stored_in(data: DataDirectory, parent: Path, game: GameName | None, size: str | int | None) -> list[Stored]:
-    """The tables or proofs of one grid, with any options and of any version of a game file. Or of one game, or all."""
-    name = None if game is None else table_name(game)
-    grid = None if game is None or size is None else open_game(game, size).id.size
+    """The tables or proofs of one grid, with any options and of any version of a game file. Or of one game, or all.
+
+    A user's copy under another name is not listed, and so is never resumed or removed.
+    """
     folders = [parent / one.name for one in table_stores(data)] if parent == data.tables else data.stores(parent)
     named = [Stored(folder, id) for folder in folders if (id := TableId.from_folder_name(folder.name))]
-    chosen = [one for one in named if name in (None, one.id.game) and grid in (None, one.id.size)]
-    return sorted(chosen, key=lambda one: (one.id.game, [*map(int, one.id.size.split("x"))], one.folder.name))
+    # A date at the end of a copy's name reads as the digest that only a user's game has.
+    found = [one for one in named if not (one.id.source and (parent == data.proofs or one.id.game in RESERVED))]
+    if game is not None and is_file(game):
+        found = _of_file(data, found, expanded(game), size)
+    elif game is not None:
+        name, grid = table_name(game), None if size is None else open_game(game, size).id.size
+        found = [one for one in found if one.id.game == name and grid in (None, one.id.size)]
+    return sorted(found, key=lambda one: (one.id.game, [*map(int, one.id.size.split("x"))], one.folder.name))
+
+
+def _of_file(data: DataDirectory, tables: list[Stored], file: Path, size: str | int | None) -> list[Stored]:
+    """Those of the game as it is now, and those that were solved from this path. Another file may share its name."""
+    name = name_for(file, RESERVED)
+    if size is None:
+        grids = None
+    elif file.exists():
+        grids = {open_game(file, size).id.size}
+    else:  # what a deleted file left can still be removed
+        grids = {plain(str(size)), str(parse_size(str(size)))}
+
+    def is_of_file(stored: Stored) -> bool:
+        with suppress(BadRecord, OSError):
+            header, settings = table_store(data, stored.folder.name).described()
+            is_copy, solved_from = TableId.from_header(header).folder_name != stored.folder.name, settings.get("file")
+            if not is_copy and solved_from and Path(solved_from).resolve() == file.resolve():
+                return True
+        with suppress(BadInput):
+            now = open_game(file, stored.id.size).id.file
+            return bool(now and stored.id.source and now.digest.startswith(stored.id.source))
+        return False
+
+    candidates = [one for one in tables if one.id.game == name and (grids is None or one.id.size in grids)]
+    return [*filter(is_of_file, candidates)]
 
 
 def location_of(data: DataDirectory, stored: Stored, game: GameName | None = None) -> TableLocation:

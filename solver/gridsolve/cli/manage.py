@@ -48,7 +48,7 @@ def remove(
             terminal.remark("Nothing was deleted.")
             return
     for removed in gridsolve.remove(game, size, proofs_only=proofs, data=data, store=store):
-        terminal.print(removed, lambda one: f"Removed the {one.kind} of {one.game} {one.size}.")
+        terminal.print(removed, lambda one: f"Removed the {one.kind} of {one.game} {one.size}{_options(one)}.")
 
 
 def _statuses_in_words(found: Sequence["gridsolve.Status"]) -> str:
@@ -63,7 +63,12 @@ def _statuses_in_words(found: Sequence["gridsolve.Status"]) -> str:
             else ""
         )
         note = one.detail or (f"digest {one.digest}" if one.digest else "")
-        rows.append(
-            [one.game, one.size, one.kind + ", grundy" * one.grundy, state, work, format_bytes(one.bytes), note]
-        )
+        rows.append([one.game, one.size, one.kind + _options(one), state, work, format_bytes(one.bytes), note])
     return aligned(rows)
+
+
+def _options(one: "gridsolve.Status") -> str:
+    """What tells the tables of one grid apart."""
+    depth = one.depth is not None and f"depth {one.depth}"
+    options = one.grundy and "grundy", one.misere and "misere", depth, one.start and f"from {one.start}"
+    return "".join(f", {option}" for option in options if option)
