@@ -76,6 +76,14 @@ class Board(NamedTuple):
         played = enumerate(self.segments, self.setup.first)
         return dict(self.setup.drawn) | {segment: turn % len(self.dots) for turn, segment in played}
 
+    def segment_counts(self) -> list[int]:
+        """How many segments each player has on the board."""
+        players = len(self.dots)
+        counts = [len(self.segments[(player - self.setup.first) % players :: players]) for player in range(players)]
+        for _, player in self.setup.drawn:
+            counts[player] += 1
+        return counts
+
     def legal_segments(self, player: int | None = None) -> list[Pair]:
         """In board order. None are left when the player, by default the one to move, is stuck."""
         player = self.mover if player is None else player

@@ -10,6 +10,8 @@ from gridsolve.core.source import Source
 from gridsolve.errors import BadInput
 from gridsolve.games.flats import openings, tables
 from gridsolve.games.flats.board import Board
+from gridsolve.games.flats.counting.encoding import CountingEncoding
+from gridsolve.games.flats.counting.source import CountingSource
 from gridsolve.games.flats.depth.encoding import DepthEncoding
 from gridsolve.games.flats.rules import FlatsRules
 from gridsolve.games.flats.source import SearchSource
@@ -34,10 +36,12 @@ class FlatsAndSteeps(Game[Board]):
     def encodings(self, scope: Scope = WHOLE) -> Sequence[Encoding[Board]]:
         if scope.depth is not None and self.can_prove:
             return [DepthEncoding(self.rules, scope)]
-        self.refuse_scope(scope)
-        if self.rules.misere or self.rules.variant not in (STRAIGHT, ARTICULATED):
-            raise BadInput(f"{self.rules.title} has no tables.")
+        self.refuse_scope(scope, ["start"])
+        if scope.start is not None or not self.can_prove:
+            return [CountingEncoding(self.rules, scope)]
         return tables.encodings_for(self.rules, scope)
 
     def sources(self, memory_bytes: int) -> list[Source[Board]]:
-        return [*openings.shipped(self.rules), SearchSource(self.rules, memory_bytes)] if self.can_prove else []
+        if not self.can_prove:
+            return [CountingSource(self.rules, memory_bytes)]
+        return [*openings.shipped(self.rules), SearchSource(self.rules, memory_bytes)]
