@@ -29,7 +29,7 @@ def game_name(game: GameName) -> str:
     if file := game_file(game):
         return name_for(file.path, RESERVED)
     name = plain(os.fspath(game))
-    if name not in NAMES:
+    if name not in ENTRIES:
         close = difflib.get_close_matches(name, NAMES, 1)
         hint = f"Did you mean {close[0]}?" if close else f"The games are {', '.join(NAMES)}, or a .py file of your own."
         raise BadInput(f"{quoted(os.fspath(game))} is not a game. {hint}")

@@ -7,39 +7,41 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gridsolve.core.amounts import MB
 from gridsolve.core.arrays import Array, Words
 from gridsolve.core.kernel import Keys, Solution, SparseKernel, Stored, group_keys
 from gridsolve.errors import MissingState
 from gridsolve.games.flats.board import FLATS
-from gridsolve.games.flats.depth.encoding import MOST_SEARCH_BYTES, DepthEncoding
+from gridsolve.games.flats.depth.keys import DEPTH_SHIFT, DepthKeys
 from gridsolve.games.flats.depth.layers import States
+from gridsolve.games.flats.rules import FlatsRules
 from gridsolve.games.flats.search.node import Node
 from gridsolve.games.flats.source import Searchers
 from gridsolve.storage.sorted_keys import find_keys, sorted_distinct
 
+MOST_SEARCH_BYTES = 512 * MB
+
 
 class DepthKernel(SparseKernel):
-    def __init__(self, encoding: DepthEncoding) -> None:
-        self._encoding, self._layers, self._making = encoding, encoding.layers, threading.Lock()
-        holes = encoding.start.setup.holes
-        self._searchers = functools.cache(lambda: Searchers(encoding.rules, MOST_SEARCH_BYTES, holes))
+    def __init__(self, rules: FlatsRules, keys: DepthKeys) -> None:
+        self._keys, self._making = keys, threading.Lock()
+        self._searchers = functools.cache(lambda: Searchers(rules, MOST_SEARCH_BYTES, keys.start.setup.holes))
 
     def discover(self, shard: int, parents: Sequence[Stored]) -> tuple[Keys, list[int]]:
-        encoding = self._encoding
         if parents:
             reached = np.concatenate([self._reached_from(parent, shard) for parent in parents], axis=1)
         else:
-            reached = np.stack(encoding.start_key()[1:])
+            reached = np.stack(self._keys.of_boards(0, [self._keys.start])[1:])
         keys = group_keys(*sorted_distinct(*reached))
-        if encoding.layer(shard) == encoding.depth:
+        if shard >> DEPTH_SHIFT == self._keys.depth:
             return keys, []
         return keys, np.unique(self._moves(shard, keys)[1]).tolist()
 
     def solve(self, shard: int, keys: Keys | None, needs: Sequence[Stored]) -> Solution:
         assert keys is not None
-        mover, states = self._layers.mover(self._encoding.layer(shard)), self._states(shard, keys)
+        mover, states = self._keys.layers.mover(shard >> DEPTH_SHIFT), self._states(shard, keys)
         margins, searched = np.empty(len(keys.marks), np.int8), np.ones(len(keys.marks), bool)
-        if self._encoding.layer(shard) < self._encoding.depth:
+        if shard >> DEPTH_SHIFT < self._keys.depth:
             parents, *children = self._moves(shard, keys)
             moving, firsts = np.unique(parents, return_index=True)
             best = np.maximum if mover == FLATS else np.minimum
@@ -52,13 +54,12 @@ class DepthKernel(SparseKernel):
         return Solution([margins])
 
     def _states(self, shard: int, keys: Keys) -> States:
-        return self._encoding.states_of(shard, np.repeat(keys.classes, np.diff(keys.starts)), keys.marks)
+        return self._keys.states(shard, np.repeat(keys.classes, np.diff(keys.starts)), keys.marks)
 
     def _moves(self, shard: int, keys: Keys) -> tuple[Words, Words, Words, Words]:
         """For each move, the row that it is made from, and the shard, class and marks that it leads to."""
-        depth = self._encoding.layer(shard)
-        parents, children = self._layers.children(depth, self._states(shard, keys))
-        return parents, *self._encoding.keys_of(depth + 1, children)
+        parents, children = self._keys.of_children(shard >> DEPTH_SHIFT, self._states(shard, keys))
+        return parents, *children
 
     def _reached_from(self, parent: Stored, shard: int) -> Array:
         shards, classes, marks = parent.remember(

@@ -33,7 +33,7 @@ def path_of(rules: FlatsRules) -> Path:
 
 def pack(encoding: DepthEncoding, read: Read) -> bytes:
     """The file for a solved table."""
-    keys = encoding.every_key()
+    keys = encoding.keys.every_key()
     columns = [column.astype(_WORD).tobytes() for column in (*keys, *read(*keys))]
     frame = zstandard.compress(msgpack.packb([_id_of(encoding).header_fields(), columns]), _LEVEL)
     return hashlib.sha256(frame).digest() + frame
