@@ -3,8 +3,6 @@
 import ast
 import re
 
-import pytest
-
 import gridsolve
 from gridsolve.games import names
 from tests.conftest import ROOT
