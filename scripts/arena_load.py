@@ -1,7 +1,8 @@
 """Keeps fifty arena games going, kills the server midway, and checks that no accepted move is lost.
 
-Some players stall, vanish or send nonsense. The script starts its own server on 127.0.0.1, with a temporary data
-directory. It prints one JSON object, with the latency of /api/query under the load, and exits with 1 on any fault.
+Some players stall, vanish or send nonsense, and --visitors explore small and large grids meanwhile. The script starts
+its own server on 127.0.0.1, with a temporary data directory. It prints one JSON object, with the latency of
+/api/query under the load, and exits with 1 on any fault.
 """
 
 import argparse
@@ -9,6 +10,7 @@ import asyncio
 import json
 import multiprocessing
 import random
+import secrets
 import statistics
 import sys
 import tempfile
@@ -28,7 +30,7 @@ GRIDS = [("articulated", "4x4"), ("straight", "4x4"), ("articulated", "8x8"), ("
 SOLVED_GRIDS = GRIDS[:2]
 MANNERS = ["honest", "stalls", "nonsense", "vanishes", "built-in"]
 NONSENSE = [b"", b"{", b"[]", b"\xff\xfe", b'{"move": 7}', b'{"move": "z9-z10"}', b'{"move": "a1-c3"}', b"x" * 5000]
-QUERY_PAUSE_SECONDS = 0.02
+QUERY_PAUSE_SECONDS, VISIT_PAUSE_SECONDS = 0.02, 2
 RETRY_SECONDS, RETRIES = 0.25, 480
 
 
@@ -57,6 +59,7 @@ class Trial:
         self.faults: list[str] = []
         self.latencies: list[float] = []
         self.counts: Counter[str] = Counter()
+        self.visits: Counter[str] = Counter()
 
     def client(self) -> httpx.AsyncClient:
         # One for each player: a shared pool of a hundred connections would cost more than the server does.
@@ -69,7 +72,7 @@ class Trial:
             except httpx.TransportError:
                 await asyncio.sleep(RETRY_SECONDS)
                 continue
-            if response.status_code >= 500:
+            if response.status_code >= 500 and path != "/position":
                 self.faults.append(f"{method} {path} gave {response.status_code}")
             elif response.is_success and "version" in (game := response.json()):
                 self.witness(game)
@@ -88,16 +91,15 @@ class Trial:
             while True:
                 rules, size = self.random.choice(GRIDS)
                 new: Json = {"name": f"host {number}", "game": rules, "size": size}
-                new["seconds_per_move"] = self.options.clock
+                new |= {"seconds_per_move": self.options.clock, "token": secrets.token_urlsafe()}
                 if manner == "built-in":
-                    new["opponent"] = "perfect" if (rules, size) in SOLVED_GRIDS else "easy"
+                    new["opponent"] = "perfect" if (rules, size) in SOLVED_GRIDS else self.options.built_in
                 seat = (await self.send(host, "POST", "/games", json=new)).raise_for_status().json()
                 players = [(host, seat, "honest")]
                 if manner != "built-in":
-                    joined = await self.send(guest, "POST", f"/games/{seat['id']}/join", json={"name": manner})
-                    if not joined.is_success:  # the kill swallowed the first answer, and the token with it
-                        continue
-                    players.append((guest, joined.json(), manner))
+                    joining = {"name": manner, "token": secrets.token_urlsafe()}
+                    joined = await self.send(guest, "POST", f"/games/{seat['id']}/join", json=joining)
+                    players.append((guest, joined.raise_for_status().json(), manner))
                 await asyncio.gather(*(self.play(*player) for player in players))
 
     async def play(self, client: httpx.AsyncClient, seat: Json, manner: str) -> None:
@@ -119,6 +121,23 @@ class Trial:
                 self.counts["moves_accepted" if response.is_success else "moves_refused"] += 1
             response = await self.send(client, "GET", path, params={"after": game["version"]})
             game = response.raise_for_status().json()
+
+    async def visit(self, number: int) -> None:
+        """As the explorer does: look a position up, search if that leaves any of it open, and play on."""
+        rules, size = GRIDS[number % len(GRIDS)]
+        headers, position = {"X-Forwarded-For": f"127.0.1.{number % 250}"}, ""  # as a proxy tells visitors apart
+        async with self.client() as client:
+            while True:
+                await asyncio.sleep(self.random.uniform(0, 2 * VISIT_PAUSE_SECONDS))
+                for seconds in (0, 1):
+                    asked = {"game": rules, "size": size, "position": position, "seconds": seconds}
+                    response = await self.send(client, "GET", "/position", params=asked, headers=headers)
+                    self.visits[f"{'search' if seconds else 'lookup'} {response.status_code}"] += 1
+                    if not seconds:
+                        shown = response.raise_for_status().json()
+                    if shown["complete"]:
+                        break
+                position = self.random.choice(shown["moves"])["position"] if shown["moves"] else ""
 
     async def time_queries(self, timer: Executor) -> None:
         while True:
@@ -152,10 +171,11 @@ class Trial:
 
     async def run(self, timer: Executor) -> Json:
         async with self.client() as client:
-            for rules, size in [*SOLVED_GRIDS, ("lady", "8x8")]:  # so that no solve competes with the load
+            for rules, size in SOLVED_GRIDS:  # so that no solve competes with the load
                 (await client.get("/query", params={"game": rules, "size": size})).raise_for_status()
             async with asyncio.TaskGroup() as group:
                 load = [group.create_task(self.keep_a_game_going(number)) for number in range(self.options.games)]
+                load += [group.create_task(self.visit(number)) for number in range(self.options.visitors)]
                 load.append(group.create_task(self.time_queries(timer)))
                 await self.half_of_the_load()
                 await self.server.kill()
@@ -169,6 +189,7 @@ class Trial:
             await self.audit(client)
         endings = Counter(game["reason"] or "unfinished" for game in self.seen.values())
         report = {"games_at_once": self.options.games, "games": len(self.seen), "endings": endings, **self.counts}
+        report |= {"visits": self.visits}
         return report | {"queries": len(self.latencies), "query_ms": summary(self.latencies), "faults": self.faults}
 
 
@@ -209,6 +230,8 @@ async def main(options: argparse.Namespace) -> int:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("--games", type=int, default=50, help="games at once")
+    parser.add_argument("--visitors", type=int, default=0, help="people in the explorer")
+    parser.add_argument("--built-in", default="strong", help="the opponent on large grids")
     parser.add_argument("--seconds", type=float, default=60, help="length of the load, not counting the restart")
     parser.add_argument("--clock", type=int, default=5, help="seconds allowed for a move")
     parser.add_argument("--think", type=float, default=0.25, help="mean seconds that an honest player takes")

@@ -44,7 +44,11 @@ def test_a_series_against_a_built_in_player_alternates_sides(server):
 
 
 def test_fifty_games_and_a_kill_lose_no_move():
-    report = json.loads(output_of(sys.executable, ROOT / "scripts/arena_load.py", "--seconds", "3", "--clock", "2"))
+    report = json.loads(
+        output_of(
+            sys.executable, ROOT / "scripts/arena_load.py", "--seconds", "3", "--clock", "2", "--built-in", "easy"
+        )
+    )
     assert (report["games_at_once"], report["moves_lost"], report["faults"]) == (50, 0, [])
     assert report["moves_accepted"] > report["moves_before_kill"] > 0
     assert report["nonsense_sent"] > 0 and report["queries"] > 0

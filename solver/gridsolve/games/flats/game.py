@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from gridsolve.core.encoding import Encoding
 from gridsolve.core.game import Game
 from gridsolve.core.ids import MISERE, WHOLE, GameId, Scope
+from gridsolve.core.opponent import Opponent
 from gridsolve.core.size import parse_size
 from gridsolve.core.source import Source
 from gridsolve.errors import BadInput
@@ -13,6 +14,7 @@ from gridsolve.games.flats.board import Board
 from gridsolve.games.flats.counting.encoding import CountingEncoding
 from gridsolve.games.flats.counting.source import CountingSource
 from gridsolve.games.flats.depth.encoding import DepthEncoding
+from gridsolve.games.flats.opponent import FlatsOpponent
 from gridsolve.games.flats.rules import FlatsRules
 from gridsolve.games.flats.source import SearchSource
 from gridsolve.games.flats.variants import ARTICULATED, STRAIGHT, VARIANTS
@@ -45,3 +47,6 @@ class FlatsAndSteeps(Game[Board]):
         if not self.can_prove:
             return [CountingSource(self.rules, memory_bytes)]
         return [*openings.shipped(self.rules), SearchSource(self.rules, memory_bytes)]
+
+    def opponent(self) -> Opponent[Board]:
+        return super().opponent() if self.rules.misere else FlatsOpponent(self.rules)
