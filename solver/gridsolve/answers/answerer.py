@@ -104,9 +104,10 @@ class Answerer:
 
     def _conclude(self, inquiry: _Inquiry, budget: Budget, with_moves: bool) -> Answer:
         position, known, rules = inquiry.position, inquiry.known, self._rules
+        if not with_moves or inquiry.open_indices() != [0]:
+            self._search(inquiry, budget)
         if with_moves and inquiry.open_indices() == [0]:
             known[0] = rules.value_from(position, known[1:])  # type: ignore[arg-type]
-        self._search(inquiry, budget)
         if not all(map(self._is_settled, known)):
             raise self._unsettled(inquiry, budget)
         if with_moves and not inquiry.open_indices():

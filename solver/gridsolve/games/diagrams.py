@@ -26,12 +26,14 @@ def read_diagram(text: str, size: Size, signs: str, players: Sequence[str]) -> D
     if "/" not in picture and not one_row:
         return None
     rows = picture.strip("/").split("/")
+    if rows[-1] in players:  # the last row was closed too
+        words.insert(0, rows.pop())
     if len(rows) != size.rows:
         raise BadInput(f"The diagram has {counted(len(rows), 'row')}, and {size} has {size.rows}. Part rows with /.")
     for from_top, row in enumerate(rows):
-        name = f"Row {from_top + 1} from the top of the diagram, {quoted(row)},"
+        name = f"Row {from_top + 1} from the top of the diagram, {quoted(row.upper())},"
         if stray := next((sign for sign in row if sign not in signs), None):
-            raise BadInput(f"{name} has the sign {stray!r}. The signs are {' '.join(signs.upper())}")
+            raise BadInput(f"{name} has the sign {stray.upper()!r}. The signs are {' '.join(signs.upper())}")
         if len(row) != size.cols:
             raise BadInput(f"{name} has {counted(len(row), 'sign')}, and {size} has {counted(size.cols, 'column')}.")
     mover = 0

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _MOST_THREADS = 16
 _NODES_BETWEEN_CLOCKS = 5000
+_FOR_THE_WINNER = 0.7
 _LEAST_TABLE_BYTES = 4 * MB
 
 
@@ -72,19 +73,21 @@ class SearchSource(Source[Board]):
         keys = [(board.setup.holes, searchers[board.setup.holes].own.canonical(node_of(board))) for board in positions]
         distinct = dict(zip(keys, zip(positions, known, strict=True), strict=True))
 
-        def margins_of(key: tuple[int, Node]) -> tuple[int, int]:
+        def margins_of(key: tuple[int, Node]) -> tuple[int, int] | None:
             (holes, node), (board, before) = key, distinct[key]
-            searcher = searchers[holes].own
+            searcher, now = searchers[holes].own, time.monotonic()
             low, high = sorted(value[0] for value in before) if isinstance(before, Bounds) else (None, None)
+            if key != keys[0] and now > deadline:
+                return None
             if key == keys[0] and low is None:
-                flats_wins = _at_least(searcher, node, board.winning_margin, deadline)
+                flats_wins = _at_least(searcher, node, board.winning_margin, now + _FOR_THE_WINNER * (deadline - now))
                 if flats_wins is not None:
                     low, high = (board.winning_margin, None) if flats_wins else (None, board.winning_margin - 1)
             return searcher.margin_bounds(node, deadline, low, high)
 
         with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as threads:
             margins = dict(zip(distinct, threads.map(margins_of, distinct), strict=True))
-        return [_known(board, *margins[key]) for board, key in zip(positions, keys, strict=True)]
+        return [_known(board, margins[key]) for board, key in zip(positions, keys, strict=True)]
 
     def best_move(self, position: Board, value: Value, deadline: float) -> tuple[str, Board, Value] | None:
         """The first in board order, as a table would give."""
@@ -109,5 +112,8 @@ def _at_least(searcher: "Searcher", node: Node, margin: int, deadline: float) ->
     return None
 
 
-def _known(board: Board, low: int, high: int) -> Known:
-    return margin_value(board, low) if low == high else Bounds(margin_value(board, low), margin_value(board, high))
+def _known(board: Board, margins: tuple[int, int] | None) -> Known:
+    if margins is None:
+        return None
+    low, high = (margin_value(board, margin) for margin in margins)
+    return low if low == high else Bounds(low, high)
