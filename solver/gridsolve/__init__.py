@@ -8,7 +8,7 @@ from gridsolve.version import __version__
 
 if TYPE_CHECKING:
     from gridsolve.answers.results import Answer, Move, Values
-    from gridsolve.api.catalogs import Published, download, export, outcomes, plot_outcomes, published
+    from gridsolve.api.catalogs import Published, download, export, published
     from gridsolve.api.inventory import Status
     from gridsolve.api.managing import remove, status
     from gridsolve.api.planning import plan
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from gridsolve.api.runs import Solved
     from gridsolve.api.solving import check, resume, run_plan, solve, solve_all, verify
     from gridsolve.api.tables import Table, open_table
+    from gridsolve.api.winners import outcomes, plot_outcomes
     from gridsolve.core.plain_data import to_json
     from gridsolve.datasets.outcomes import Outcome
     from gridsolve.engine.conformance import Conformance
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 # Each is loaded on first use, so that a command imports only what it needs.
 _HOMES = {
     "answers.results": "Answer Move Values",
-    "api.catalogs": "Published download export outcomes plot_outcomes published",
+    "api.catalogs": "Published download export published",
     "api.inventory": "Status",
     "api.managing": "remove status",
     "api.planning": "plan",
@@ -38,6 +39,7 @@ _HOMES = {
     "api.runs": "Solved",
     "api.solving": "check resume run_plan solve solve_all verify",
     "api.tables": "Table open_table",
+    "api.winners": "outcomes plot_outcomes",
     "core.plain_data": "to_json",
     "datasets.outcomes": "Outcome",
     "engine.conformance": "Conformance",

@@ -180,7 +180,7 @@ FAULTS = {
     "web page": (on_manifest(lambda body: b"<html>"), Damaged, "not JSON"),
     "deep manifest": (on_manifest(lambda body: b"[" * 100_000), Damaged, "not JSON"),
     "other JSON": (on_manifest(lambda body: b"[]"), Damaged, "malformed"),
-    "newer format": (on_manifest(lambda body: b'{"format": 2}'), Damaged, "Upgrade"),
+    "newer format": (on_manifest(lambda body: b'{"format": 3}'), Damaged, "Upgrade"),
 }
 
 
@@ -196,6 +196,11 @@ def test_a_fault_of_the_server_loads_nothing_and_loses_nothing(solved, host, dat
     assert digests(data) == [solved.digest, mine.digest]
 
 
+def unchecked(**claims):
+    """As in a catalog of the release."""
+    return lambda _, table: table.update(checksum=None, outcome=table["outcome"] | claims)
+
+
 LIES = {
     "path above": (lambda _, table: table["files"][1].update(path="../" + table["files"][1]["path"]), "inside"),
     "absolute path": (lambda _, table: table["files"][1].update(path="/" + table["files"][1]["path"]), "inside"),
@@ -206,8 +211,12 @@ LIES = {
     "escape codes": (lambda _, table: table["outcome"].update(winner="\x1b[2J"), "control"),
     "no digest": (lambda _, table: table["outcome"].update(digest=None), "lacks"),
     "grundy": (lambda _, table: table.update(grundy=True), "Grundy"),
+    "other margin": (lambda _, table: table["outcome"].update(margin=9), "changed after"),
+    "other margin, with no checksum": (unchecked(margin=9), "`margin` is .*, not 9"),
+    "other winner, with no checksum": (unchecked(winner="nobody"), "`winner` is"),
+    "other moves, with no checksum": (unchecked(winning_moves=["z9"]), "`winning_moves` is"),
     "other digest": (lambda _, table: table["outcome"].update(digest="0" * 16), "digest"),
-    "newer encoding": (lambda _, table: table["outcome"].update(encoding=2), "Upgrade"),
+    "newer encoding": (lambda _, table: table["outcome"].update(encoding=99), "Upgrade"),
 }
 
 
@@ -218,6 +227,15 @@ def test_a_wrong_manifest_loads_nothing(solved, catalog, data, name):
     with pytest.raises(Damaged, match=message):
         gridsolve.download(*GRID, source=catalog, data=data)
     assert digests(data) == []
+
+
+def test_a_wrong_outcome_is_not_saved_and_not_believed_of_a_table_that_is_here(solved, catalog, data, tmp_path):
+    gridsolve.download(*GRID, source=catalog, data=data)
+    edit_manifest(catalog, unchecked(margin=9))
+    for target in ({"data": data}, {"out": tmp_path / "saved"}):
+        with pytest.raises(Damaged, match="is wrong about articulated 3x4"):
+            gridsolve.download(*GRID, source=catalog, **target)
+    assert not list(tmp_path.glob("saved/*/*/*/*.parquet"))
 
 
 SPOILT = {
@@ -287,7 +305,7 @@ def test_a_killed_download_shows_nothing_and_goes_on_where_it_was(solved, host, 
     command = [sys.executable, "-m", "gridsolve", "download", *GRID, "--from", host.url, "--data", data]
     with subprocess.Popen(command) as process:
         deadline = time.monotonic() + 120
-        while [path.stat().st_size for path in data.glob("downloads/*/*")] != [1000]:
+        while [path.stat().st_size for path in data.glob("downloads/*/*.part")] != [1000]:
             assert process.poll() is None and time.monotonic() < deadline
             time.sleep(0.02)
         process.kill()

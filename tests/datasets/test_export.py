@@ -4,7 +4,6 @@ import shutil
 import signal
 import subprocess
 import sys
-from random import Random
 
 import duckdb
 import pandas as pd
@@ -19,7 +18,7 @@ from gridsolve.errors import BadInput
 
 GRIDS = [("articulated", "3x4"), ("domineering", "3x4"), ("fibonacci", "25"), ("straight", "3x3"), ("wythoff", "7x11")]
 
-# Runs a command, and dies at its nth change to the catalog.
+# Runs a command, and dies at its nth change to what readers of the catalog see.
 KILLED = """
 import os, signal, sys
 from gridsolve.cli import main
@@ -28,7 +27,8 @@ left, catalog = int(sys.argv.pop(1)), sys.argv[-1]
 
 def watch(event, arguments):
     global left
-    if event in ("os.rename", "os.remove") and str(arguments[0]).startswith(catalog) and os.path.exists(arguments[0]):
+    changed = str(arguments[event == "os.rename"]) if event in ("os.rename", "os.remove") else ""
+    if changed.startswith(catalog) and "/." not in changed.removeprefix(catalog):
         if (left := left - 1) < 0:
             os.kill(os.getpid(), signal.SIGKILL)
 
@@ -148,8 +148,7 @@ def test_a_folder_with_its_own_readme_is_left_alone(export, catalog):
     assert contents(catalog) == {"README.md": b"mine"}
 
 
-# The first five moments come before the new manifest is in place, and the last two after.
-@pytest.mark.parametrize("moment", [Random(7).randrange(4), 4, 5, 6])
+@pytest.mark.parametrize("moment", [1, 2, 3], ids=["between files", "before the manifest", "after it"])
 def test_a_killed_export_leaves_a_valid_catalog_and_the_same_command_finishes_it(export, catalog, tmp_path, moment):
     export("straight", "3x3", catalog)
     export("articulated", "3x4", catalog)
@@ -162,7 +161,7 @@ def test_a_killed_export_leaves_a_valid_catalog_and_the_same_command_finishes_it
 
 
 def test_resume_finishes_the_export_of_a_killed_solve(export, catalog, data, tmp_path):
-    run_killed(5, "solve", "straight", "3x3", "--no-ray", "--positions", 50, "--data", data, "--out", catalog)
+    run_killed(3, "solve", "straight", "3x3", "--no-ray", "--positions", 50, "--data", data, "--out", catalog)
     assert checked_files(catalog) == set()
     assert [solved.exported_to for solved in gridsolve.resume(data=data)] == [catalog]
     export("straight", "3x3", tmp_path / "expected")

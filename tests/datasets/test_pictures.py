@@ -46,4 +46,7 @@ def test_winners_by_size(data, drawn, tmp_path):
     for game, size in [("straight", "2x2"), ("straight", "4x2"), ("fibonacci", 4), ("fibonacci", 5)]:
         gridsolve.solve(game, size, data=data, ray=False, export=False)
     gridsolve.plot_outcomes(["straight", "fibonacci"], tmp_path / "winners.png", data=data, published=False)
-    assert [(texts(axes), axes.get_xlabel()) for axes in drawn] == [(["F +2", "S 0"], "columns"), (["F", "S"], "size")]
+    assert [(texts(axes), axes.get_xlabel()) for axes in drawn] == [
+        (["F +2", "S 0"], "columns"),
+        (["1st", "2nd"], "size"),
+    ]

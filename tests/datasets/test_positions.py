@@ -6,9 +6,10 @@ import pytest
 
 import gridsolve
 from gridsolve.datasets import sampling
+from gridsolve.datasets.outcomes import VERDICT_FIELDS
 from gridsolve.games.registry import open_game
 
-MOVE_FIELDS = "move", "wins", "margin", "plies", "grundy"
+MOVE_FIELDS = "move", *VERDICT_FIELDS
 SMALL = [("straight", "3x3"), ("articulated", "2x3"), ("domineering", "3x4"), ("wythoff", "7x11"), ("fibonacci", "25")]
 
 
@@ -39,17 +40,17 @@ def test_every_position_when_they_are_few_and_else_exactly_as_many_as_asked(name
 
 def test_the_sample_is_spread_over_the_plies_and_follows_the_seed():
     game = open_game("articulated", "4x4").rules
-    chosen = sampling.choose(game, 1000, 0)
+    chosen = [*sampling.choose(game, 1000, 0)]
     assert all(ply == len(position.segments) for ply, position in chosen)
     shares = [Counter(ply for ply, _ in chosen)[ply] for ply in range(2, 15)]
     assert 50 <= min(shares) <= max(shares) <= min(shares) + 1
-    assert chosen == sampling.choose(game, 1000, 0) != sampling.choose(game, 1000, 1)
+    assert chosen == [*sampling.choose(game, 1000, 0)] != [*sampling.choose(game, 1000, 1)]
 
 
 def test_a_very_wide_game_has_a_bounded_sample_that_is_still_spread(monkeypatch):
     monkeypatch.setattr(sampling, "LEAST_MOVES", 0)
     game = open_game("wythoff", "3000x3000").rules
-    chosen = sampling.choose(game, 250, 0)
+    chosen = [*sampling.choose(game, 250, 0)]
     assert sum(len(game.moves(position)) for _, position in chosen) <= 250 * sampling.MOVES_PER_POSITION + 9000
     assert len({ply for ply, _ in chosen}) > 5
 
@@ -62,7 +63,7 @@ def test_rows_say_what_query_says(export, catalog, name, size):
     for row, answer in zip(rows, table.query_many(row["position"] for row in rows), strict=True):
         moves = [{name: getattr(move, name) for name in MOVE_FIELDS} for move in answer.moves]
         expected = asdict(answer) | {"moves": moves}
-        shared = ("position", "to_move", "wins", "winner", "margin", "plies", "grundy", "moves")
+        shared = ("position", "to_move", *VERDICT_FIELDS, "moves")
         assert [row[column] for column in shared] == [expected[column] for column in shared]
         assert row["board"] == table.board(row["position"])
         assert (row["grundy"] is not None) == grundy

@@ -1,31 +1,41 @@
-"""Outcomes by size, exports and downloads."""
+"""Exports and downloads."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from gridsolve.api.inventory import locations_of, stored_in
-from gridsolve.api.positions import picture_path
-from gridsolve.api.selection import table_to_read
+from gridsolve.answers.results import Answer
+from gridsolve.api.inventory import stored_in
+from gridsolve.api.querying import open_grid
+from gridsolve.api.selection import scope_of, table_to_read
 from gridsolve.api.settings import Memory, Settings
-from gridsolve.core.ids import MISERE, options_of
-from gridsolve.datasets.outcomes import Outcome, completeness, grid_order, outcome_of_proof, outcome_of_table
+from gridsolve.api.winners import OnDamage, finished_tables, proved_outcomes
+from gridsolve.core.amounts import MB
+from gridsolve.core.game import AnyGame
+from gridsolve.core.ids import GRUNDY, MISERE, WHOLE, Scope, options_of
+from gridsolve.core.paths import expanded
+from gridsolve.core.size import expand_sizes
+from gridsolve.core.text import quoted
+from gridsolve.datasets.outcomes import Outcome
 from gridsolve.engine.location import TableLocation
 from gridsolve.engine.progress import Report
-from gridsolve.errors import BadInput, NotSolved
-from gridsolve.games.registry import GameName, game_name, open_game, table_name
+from gridsolve.errors import BadInput, BadRecord, Damaged, NotSolved, OutOfTime
+from gridsolve.games.registry import GameName, open_game, table_name
 from gridsolve.runtime.budget import Resources
 from gridsolve.storage.directory import DataDirectory, PathLike
-from gridsolve.storage.proofs import read_proofs
+from gridsolve.storage.stores import table_store
 
 if TYPE_CHECKING:
-    from gridsolve.datasets.manifest import Entry
+    from gridsolve.datasets.manifest import Entry, Key, Manifest
+
+SEARCH_SECONDS = 120.0
+_LEAST_SEARCH_BYTES, _MOST_SEARCH_BYTES = 32 * MB, 2048 * MB
 
 
 @dataclass(frozen=True)
 class Published:
-    """One grid in a catalog."""
+    """One table or grid in a catalog."""
 
     game: str
     size: str
@@ -33,25 +43,15 @@ class Published:
     """With `states` among them, the table can be downloaded and queried."""
     bytes: int
     grundy: bool
-    outcome: Outcome
-
-
-def outcomes(game: GameName, *, data: PathLike | None = None, published: bool = True) -> list[Outcome]:
-    """Who wins each size: from the tables and proofs here and, with `published`, those that ship with gridsolve."""
-    return known_outcomes(DataDirectory(data), game, published)
-
-
-def plot_outcomes(
-    games: Sequence[GameName], file: PathLike, *, data: PathLike | None = None, published: bool = True
-) -> None:
-    """Draw the winners by grid size of some games, side by side, as PNG or SVG."""
-    path = picture_path(file)
-    charts = {game_name(game).title(): outcomes(game, data=data, published=published) for game in games}
-    if not charts or not all(charts.values()):
-        raise NotSolved("No size of this game is solved yet, so there is nothing to draw.")
-    from gridsolve.datasets import pictures
-
-    pictures.save(pictures.winners(charts), path)
+    outcome: Outcome | None
+    """None if the catalog has only sampled positions of the grid."""
+    folder: str = ""
+    """Where its files lie within each dataset."""
+    misere: bool | None = None
+    depth: int | None = None
+    start: str | None = None
+    source: str | None = None
+    """The digest of a user's game."""
 
 
 def export(
@@ -59,23 +59,62 @@ def export(
     size: str | int | None = None,
     *,
     out: PathLike | None = None,
-    datasets: Sequence[str] | None = None,
+    only: str | Sequence[str] | None = None,
     positions: int | None = None,
     seed: int | None = None,
+    min_ply: int = 0,
+    seconds: float = SEARCH_SECONDS,
+    grundy: bool = False,
+    misere: bool = False,
+    start: str | None = None,
+    depth: int | None = None,
     data: PathLike | None = None,
     store: str | None = None,
     workers: int | None = None,
     memory: Memory = None,
     progress: Report | None = None,
+    datasets: Sequence[str] | None = None,
 ) -> list[Published]:
-    """Add finished tables and proved outcomes to the catalog `out`: all, or those of a game or a grid.
+    """Add finished tables and proved outcomes to the catalog `out`: all, or those of a game, a grid or a range.
 
-    `datasets` chooses among `states`, `positions` and `pairs`. `outcomes` is always written.
+    `only` chooses among `states`, `positions` and `pairs`, and `datasets` is another name for it. `outcomes` is
+    always written. `grundy`, `misere`, `start` and `depth` choose among the tables.
+
+    For a grid with no full table, `only="positions"` values the sample as `query` would, with `seconds` for each.
     """
     settings = Settings(workers, memory).overridden(out=out, positions=positions, seed=seed)
-    return [
-        _published(entry) for entry in export_all(DataDirectory(data, store), game, size, settings, datasets, progress)
-    ]
+    directory, chosen = DataDirectory(data, store), _datasets_named(only, datasets)
+    options, scope = options_of(grundy, misere), Scope(start, depth)
+    if min_ply < 0 or not seconds >= 0:
+        raise BadInput("--min-ply and --seconds are numbers from 0 up.")
+    if size is not None and game is None:
+        raise BadInput("A size needs a game.")
+    damage: list[Damaged] = []
+    entries: list[Entry] = []
+    sizes = [None] if size is None else expand_sizes([size])
+    for one in sizes:
+        tables = [t for t in finished_tables(directory, game, one, damage.append) if _is_chosen(t, options, scope)]
+        # Of two tables that share an entry, that with Grundy values goes last and stays.
+        for location in sorted(tables, key=lambda table: GRUNDY in table.id.options):
+            try:
+                entries.append(export_table_at(location, settings, chosen, progress, min_ply))
+            except Damaged as error:
+                damage.append(error)
+        if not options and scope == WHOLE:
+            entries += export_proved(directory, game, one, settings, damage.append)
+        is_asked = "positions" in chosen if chosen else not tables and (positions is not None or min_ply > 0)
+        has_whole = any(t.id.scope == WHOLE and (MISERE in t.id.options) == misere for t in tables)
+        if game is not None and one is not None and is_asked and scope == WHOLE and not has_whole:
+            entries.append(_export_searched(directory, game, one, options, settings, min_ply, seconds, progress))
+    if damage:
+        raise Damaged(f"{damage[0]}" + "\nThe rest was exported." * bool(entries))
+    if not entries:
+        if game is not None and sizes[0] is not None:
+            _explain_absence(table_to_read(directory, game, sizes[0], options, scope))
+        raise NotSolved(
+            f"There is nothing to export in {directory.path}. Solve something with `gridsolve solve GAME SIZE`."
+        )
+    return [_published(entry) for entry in {entry.key: entry for entry in entries}.values()]
 
 
 def published(source: PathLike | None = None) -> list[Published]:
@@ -83,13 +122,16 @@ def published(source: PathLike | None = None) -> list[Published]:
     else the catalog that ships with gridsolve."""
     from gridsolve.datasets.sources import Source
 
-    return [_published(entry, published=True) for entry in Source(source).manifest().tables]
+    return [_published(entry, elsewhere=True) for entry in Source(source).manifest().tables]
 
 
 def download(
     game: GameName,
     size: str | int,
     *,
+    misere: bool = False,
+    start: str | None = None,
+    depth: int | None = None,
     source: PathLike | None = None,
     out: PathLike | None = None,
     data: PathLike | None = None,
@@ -98,107 +140,159 @@ def download(
     progress: Report | None = None,
 ) -> Published:
     """Fetch a published table, check it, and load it for queries. With `out`, just save its Parquet files there."""
-    from gridsolve.datasets.download import load_table, save_files
+    from gridsolve.datasets.download import load_table, location_for, save_files
     from gridsolve.datasets.sources import Source
 
-    origin, resources, directory = Source(source), Resources(workers, memory), DataDirectory(data)
-    name, grid = table_name(game), open_game(game, size).id.size
-    entry = origin.manifest().find(name, grid)
+    origin, resources = Source(source), Resources(workers, memory)
+    opened = open_game(game, size, options_of(misere=misere))
+    key, manifest = _key_of(opened, scope_of(opened, start, depth)), origin.manifest()
+    entry = manifest.find(key)
     if entry is None or not (out or entry.files_of("states")):
-        what = "only the outcome" if entry else "nothing"
-        raise NotSolved(
-            f"The catalog {origin.where} has {what} of {name} {grid}. `gridsolve download` lists its tables."
-        )
+        raise _lacking(manifest, key, origin.where)
     if out:
-        save_files(origin, entry, Path(out).expanduser(), progress)
-    else:
-        load_table(
-            origin,
-            entry,
-            TableLocation(directory, open_game(game, size, options_of(entry.grundy))),
-            resources,
-            progress,
-        )
-    return _published(entry, published=True)
+        return _published(save_files(origin, entry, expanded(out), progress), elsewhere=True)
+    try:
+        owner = open_game(game if key.source else key.game, key.size, entry.options)
+    except BadInput as error:
+        raise Damaged(f"The manifest of {origin.where} gives {key} Grundy values, but {error}") from None
+    location = location_for(origin, entry, DataDirectory(data), owner)
+    outcome = load_table(origin, entry, location, resources, progress)
+    return _published(entry.model_copy(update={"outcome": outcome}), elsewhere=True)
 
 
-def _published(entry: "Entry", **changes: Any) -> Published:
-    outcome, datasets = (replace(entry.outcome, **changes), tuple(dict.fromkeys(file.dataset for file in entry.files)))
-    return Published(
-        outcome.game, outcome.size, datasets, sum(file.bytes for file in entry.files), entry.grundy, outcome
-    )
+def export_table_at(
+    location: TableLocation, settings: Settings, datasets: Sequence[str] | None, report: Report | None, min_ply: int = 0
+) -> "Entry":
+    from gridsolve.datasets.catalog import updating
+    from gridsolve.datasets.export import export_table
+    from gridsolve.datasets.manifest import DATASETS
+    from gridsolve.datasets.positions import Sample
+
+    if location.game.id.name != location.id.game:  # a view is published as the table that it reads
+        location = TableLocation(location.data, open_game(location.id.game, location.id.size, location.id.options))
+    sample, outdated = Sample(settings.positions, settings.seed, min_ply), _earlier_versions(location)
+    with updating(settings.catalog(location.data)) as catalog:
+        return export_table(catalog, location, datasets or DATASETS, sample, settings.resources, report, outdated)
 
 
-def proved_outcomes(data: DataDirectory, game: GameName | None, size: str | int | None) -> Iterator[Outcome]:
-    for folder, id in stored_in(data, data.proofs, game, size):
-        if proved := read_proofs(data, folder).outcome:
-            yield outcome_of_proof(id.game, id.size, proved)
-
-
-def published_outcomes(source: str | Path | None) -> list[Outcome]:
-    from gridsolve.datasets.sources import Source
-
-    return [replace(entry.outcome, published=True) for entry in Source(source).manifest().tables]
-
-
-def known_outcomes(data: DataDirectory, game: GameName, published: bool) -> list[Outcome]:
-    """The fullest outcome of each size."""
-    name, found = game_name(game), list(proved_outcomes(data, game, None))
-    for location in locations_of(data, game, None):
-        if location.is_sealed and location.id.scope.start is None and MISERE not in location.id.options:
-            view = TableLocation(data, open_game(game, location.id.size, location.id.options), location.id.scope)
-            found.append(outcome_of_table(view, view.open()))
-    if published:
-        from gridsolve.datasets.sources import shipped_catalog
-
-        found += [outcome for outcome in published_outcomes(shipped_catalog()) if outcome.game == name]
-    fullest = {outcome.size: outcome for outcome in sorted(found, key=completeness)}
-    return sorted(fullest.values(), key=grid_order)
+def _raise(error: Damaged) -> None:
+    raise error
 
 
 def export_proved(
-    data: DataDirectory, game: GameName | None, size: str | int | None, settings: Settings
+    data: DataDirectory, game: GameName | None, size: str | int | None, settings: Settings, on_damage: OnDamage = _raise
 ) -> list["Entry"]:
     from gridsolve.datasets.catalog import updating
     from gridsolve.datasets.export import export_outcome
 
-    if not (proved := list(proved_outcomes(data, game, size))):
+    if not (proved := list(proved_outcomes(data, game, size, on_damage))):
         return []
     with updating(settings.catalog(data)) as catalog:
         return [export_outcome(catalog, outcome) for outcome in proved]
 
 
-def export_all(
+def _export_searched(
     data: DataDirectory,
-    game: GameName | None,
-    size: str | int | None,
+    game: GameName,
+    size: str,
+    options: tuple[str, ...],
     settings: Settings,
-    datasets: Sequence[str] | None,
+    min_ply: int,
+    seconds: float,
     report: Report | None,
-) -> list["Entry"]:
-    from gridsolve.datasets.manifest import DATASETS
-
-    if unknown := set(datasets or ()) - set(DATASETS):
-        raise BadInput(f"{min(unknown)[:40]!r} is not a dataset. The datasets are {', '.join(DATASETS)}.")
-    locations = [location for location in locations_of(data, game, size) if location.is_sealed]
-    entries = [export_table_at(location, settings, datasets, report) for location in locations]
-    entries += export_proved(data, game, size, settings)
-    if not entries:
-        if game is not None and size is not None:
-            table_to_read(data, game, size).open()  # says how to solve it
-        raise NotSolved(f"There is nothing to export in {data.path}. Solve something with `gridsolve solve GAME SIZE`.")
-    return list({(entry.outcome.game, entry.outcome.size): entry for entry in entries}.values())
-
-
-def export_table_at(
-    location: TableLocation, settings: Settings, datasets: Sequence[str] | None, report: Report | None
 ) -> "Entry":
     from gridsolve.datasets.catalog import updating
-    from gridsolve.datasets.export import export_table
+    from gridsolve.datasets.export import export_searched, spare_bytes
+    from gridsolve.datasets.positions import Sample
+
+    opened, sample = open_game(game, size, options), Sample(settings.positions, settings.seed, min_ply)
+    if opened.id.name != table_name(game):  # a view is published as the game that it shows
+        game = table_name(game)
+        opened = open_game(game, size, options)
+    memory = min(spare_bytes(opened, sample, settings.resources, _LEAST_SEARCH_BYTES), _MOST_SEARCH_BYTES)
+    flags = {"grundy": GRUNDY in options, "misere": MISERE in options}
+    grid = open_grid(
+        game, size, memory=memory, data=data.path, store=data.store, solve_tiny=True, progress=report, **flags
+    )
+
+    def answer(ply: int, position: str) -> Answer:
+        try:
+            return grid.query(position, seconds=seconds, best_line=False)
+        except OutOfTime:
+            raise OutOfTime(
+                f"{seconds:g} s of search did not settle every move of {position or 'the start'} on {opened.id}."
+                f"\nBegin later with --min-ply {ply + 2}, or allow more with --seconds N. Finished work is kept."
+            ) from None
+
+    with updating(settings.catalog(data)) as catalog:
+        return export_searched(catalog, opened, _key_of(opened, WHOLE), sample, answer, report)
+
+
+def _datasets_named(only: str | Sequence[str] | None, datasets: Sequence[str] | None) -> list[str]:
     from gridsolve.datasets.manifest import DATASETS
 
-    if location.game.id.name != location.id.game:  # a view is published as the table that it reads
-        location = TableLocation(location.data, open_game(location.id.game, location.id.size, location.id.options))
-    with updating(settings.catalog(location.data)) as catalog:
-        sample = settings.positions, settings.seed
-        return export_table(catalog, location, datasets or DATASETS, sample, settings.resources, report)
+    given = [name for names in (only, datasets) for name in ([names] if isinstance(names, str) else names or ())]
+    chosen = [name.strip().lower() for names in given for name in names.split(",")]
+    if unknown := set(chosen) - set(DATASETS):
+        raise BadInput(f"{quoted(min(unknown))} is not a dataset. The datasets are {', '.join(DATASETS)}.")
+    return chosen
+
+
+def _is_chosen(location: TableLocation, options: tuple[str, ...], scope: Scope) -> bool:
+    id = location.id
+    same_start = scope.start is None or scope_of(location.game, scope.start, None).start == id.scope.start
+    return set(options) <= set(id.options) and scope.depth in (None, id.scope.depth) and same_start
+
+
+def _explain_absence(location: TableLocation) -> None:
+    try:
+        location.open()
+    except NotSolved as error:
+        hint = "\n`--only positions` exports a sample that search values, with no table." * location.game.can_prove
+        raise NotSolved(f"{error}{hint}") from None
+
+
+def _earlier_versions(location: TableLocation) -> set[str]:
+    """The digests that a user's game has had at its present path, as far as the tables here remember."""
+    file, digests = location.game.id.file, set()
+    for stored in stored_in(location.data, location.data.tables, file.path, None) if file else ():
+        with suppress(BadRecord, OSError):
+            header, settings = table_store(location.data, stored.folder.name).described()
+            if header["source"] and settings.get("file") == location.game_file["file"]:
+                digests.add(header["source"])
+    return digests
+
+
+def _key_of(game: AnyGame, scope: Scope) -> "Key":
+    from gridsolve.datasets.manifest import Key
+
+    name, size, options, file = game.id
+    return Key(game.table_name(name), size, MISERE in options, scope, file.digest if file else None)
+
+
+def _lacking(manifest: "Manifest", key: "Key", where: str) -> NotSolved | Damaged:
+    siblings = [entry for entry in manifest.tables if entry.key[:2] == key[:2]]
+    if key.source and siblings and all(entry.source != key.source for entry in siblings):
+        return Damaged(f"{key} at {where} was solved from another version of the game file. Use that one.")
+    entry = manifest.find(key)
+    what = "nothing" if entry is None else "only the outcome" if entry.datasets == {"outcomes"} else "no table"
+    others = [str(entry.key) for entry in siblings if entry.files_of("states") and entry.source == key.source]
+    advice = f"It has {', '.join(others)}: add --misere, --start or --depth." if others else ""
+    return NotSolved(f"The catalog {where} has {what} of {key}. {advice or '`gridsolve download` lists its tables.'}")
+
+
+def _published(entry: "Entry", elsewhere: bool = False) -> Published:
+    game, size, misere, scope, source = entry.key
+    return Published(
+        game,
+        size,
+        tuple(dict.fromkeys(file.dataset for file in entry.files)),
+        sum(file.bytes for file in entry.files),
+        entry.grundy,
+        entry.outcome and replace(entry.outcome, published=elsewhere),
+        entry.partition,
+        misere or None,
+        scope.depth,
+        scope.start,
+        source,
+    )

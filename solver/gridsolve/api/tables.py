@@ -1,6 +1,7 @@
 """An open table, as users of the API hold it."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
 from gridsolve.answers.answerer import Answerer, Budget
@@ -109,6 +110,11 @@ class Table:
         with self._source.location.explaining_damage():
             return squares.pairs()
 
+    def safe_squares_in_words(self, most_pairs: int, grundy: bool) -> str:
+        """For gridsolve's own `show`. It is not public."""
+        with self._source.location.explaining_damage():
+            return self._safe_squares.text(most_pairs, grundy) if self._safe_squares else ""
+
     def plot(self, file: PathLike, *, grundy: bool = False) -> None:
         """Draw the safe squares or the Grundy values of a game of two piles, or the first moves of one on a grid."""
         path, location = picture_path(file), self._source.location
@@ -122,7 +128,7 @@ class Table:
         start = location.id.scope.start or ""
         pictures.save(position_picture.figure_of(self._game, self._game.rules.parse(start), self.query(start)), path)
 
-    @property
+    @cached_property
     def _safe_squares(self) -> SafeSquares | None:
         return self._game.safe_squares(self._source.table)
 

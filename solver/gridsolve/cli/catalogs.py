@@ -10,7 +10,7 @@ import gridsolve
 from gridsolve.cli import options
 from gridsolve.cli.terminal import Terminal
 from gridsolve.core.amounts import format_bytes
-from gridsolve.core.text import aligned, signed
+from gridsolve.core.text import aligned
 from gridsolve.errors import BadInput
 
 
@@ -23,28 +23,27 @@ def export(
     ] = None,
     positions: options.Positions = None,
     seed: options.Seed = None,
+    min_ply: Annotated[int, typer.Option(metavar="N", help="Sample only positions after at least N moves.")] = 0,
+    seconds: Annotated[
+        float, typer.Option(metavar="N", help="The longest search for one position of a grid with no table.")
+    ] = 120,
+    grundy: options.Grundy = False,
+    misere: options.Misere = False,
+    start: options.Start = None,
+    depth: options.Depth = None,
     workers: options.Workers = None,
     memory: options.Memory = None,
     data: options.Data = None,
     store: options.Store = None,
     json: options.Json = False,
 ) -> None:
-    """Write Parquet, a manifest and a data card, ready for any static host."""
+    """Write Parquet, a manifest and a data card, ready for any static host.
+
+    With --only positions, a grid needs no table: search values a seeded sample.
+    """
+    arguments = options.handed_on(locals())
     with Terminal(json) as terminal:
-        written = gridsolve.export(
-            game,
-            size,
-            out=out,
-            datasets=only,
-            positions=positions,
-            seed=seed,
-            data=data,
-            store=store,
-            workers=workers,
-            memory=memory,
-            progress=terminal.progress,
-        )
-        terminal.print_all(written, _published_in_words)
+        terminal.print_all(gridsolve.export(**arguments, progress=terminal.progress), _published_in_words)
         terminal.remark(f"The catalog is {out or '`export` in the data directory'}.")
 
 
@@ -56,16 +55,21 @@ def download(
         typer.Option(
             "--from",
             metavar="SOURCE",
-            help="A folder or an http(s) address. By default GRIDSOLVE_SOURCE, or else the shipped catalog.",
+            help="A folder, an http(s) address or hf://datasets/OWNER/NAME. "
+            "By default GRIDSOLVE_SOURCE, or else the shipped catalog.",
         ),
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Just save the Parquet files here.")] = None,
+    misere: options.Misere = False,
+    start: options.Start = None,
+    depth: options.Depth = None,
     workers: options.Workers = None,
     memory: options.Memory = None,
     data: options.Data = None,
     json: options.Json = False,
 ) -> None:
     """Fetch a published table for queries, or list what is there."""
+    arguments = options.handed_on(locals())
     from gridsolve.games.registry import table_name
 
     with Terminal(json) as terminal:
@@ -77,18 +81,22 @@ def download(
                 [one for one in gridsolve.published(source) if name in (None, one.game)], _published_in_words
             )
             return
-        fetched = gridsolve.download(
-            game, size, source=source, out=out, data=data, workers=workers, memory=memory, progress=terminal.progress
-        )
+        fetched = gridsolve.download(**arguments, progress=terminal.progress)
         done = f"is saved in {out}" if out else "is ready for queries"
-        terminal.print(fetched, lambda one: f"{one.game} {one.size} {done}.")
+        terminal.print(fetched, lambda one: f"{one.game} {one.size}{_which(one)} {done}.")
+
+
+def _which(one: "gridsolve.Published") -> str:
+    depth = "" if one.depth is None else f" to depth {one.depth}"
+    return " misère" * bool(one.misere) + f" from {one.start}" * bool(one.start) + depth
 
 
 def _published_in_words(found: Sequence["gridsolve.Published"]) -> str:
+    from gridsolve.datasets.legend import basis_of, winner_in_words
+
     rows = [["game", "size", "outcome", "method", "bytes", "datasets"]]
     for one in found:
-        outcome = one.outcome
-        winner = outcome.winner or ("first player" if outcome.wins else "second player")
-        value = winner + ("" if outcome.margin is None else f" {signed(outcome.margin)}")
-        rows.append([one.game, one.size, value, outcome.method, format_bytes(one.bytes), ", ".join(one.datasets)])
+        game = one.game + (f" ({one.source[:8]})" if one.source else "")
+        outcome = [winner_in_words(one.outcome), basis_of(one.outcome)] if one.outcome else ["", ""]
+        rows.append([game, one.size + _which(one), *outcome, format_bytes(one.bytes), ", ".join(one.datasets)])
     return aligned(rows)

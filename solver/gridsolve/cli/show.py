@@ -1,66 +1,120 @@
 """The command that shows the winners by size, or one grid."""
 
-from collections.abc import Sequence
+import shutil
+import textwrap
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import gridsolve
 from gridsolve.cli import options, render
 from gridsolve.cli.terminal import Terminal
-from gridsolve.core.text import aligned, signed
+from gridsolve.core.size import expand_sizes
+from gridsolve.core.text import aligned, counted, plain
+from gridsolve.errors import BadInput
+
+if TYPE_CHECKING:
+    from gridsolve.datasets.legend import Legend
+
+_PAIRS, _WIDTH, _LEAST_WIDTH = 20, 100, 40
+_CORNER = "rows\\cols"
 
 
 def show(
     game: options.Game,
-    size: options.AnySize = None,
-    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw it, as PNG or SVG.")] = None,
-    pairs: Annotated[int, typer.Option(metavar="N", min=0, help="How many of Wythoff's safe pairs to list.")] = 20,
+    sizes: options.Sizes = None,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw it, as PNG, SVG or PDF.")] = None,
+    pairs: Annotated[
+        int | None, typer.Option(metavar="N", min=0, help=f"How many safe pairs to list. By default {_PAIRS}.")
+    ] = None,
     grundy: options.Grundy = False,
+    misere: options.Misere = False,
     data: options.Data = None,
+    store: options.Store = None,
     json: options.Json = False,
 ) -> None:
     """Show the winners by grid size, or one grid's picture."""
+    from gridsolve.games.registry import entry_class, game_name
+
     with Terminal(json) as terminal:
-        if size is None:
-            if plot:
-                gridsolve.plot_outcomes([game], plot, data=data)
-            terminal.print_all(found := gridsolve.outcomes(game, data=data), _outcomes_in_words)
-            if not found:
-                terminal.remark("No size of this game is solved yet.")
-            return
-        table = gridsolve.open_table(game, size, grundy=grundy, data=data, progress=terminal.progress)
-        if plot:
-            table.plot(plot, grundy=grundy)
-        if squares := table._safe_squares:
-            safe = table.safe_pairs()
-            fields = {"game": table.game, "size": table.size, "safe_pairs": len(safe), "pairs": safe[:pairs]}
-            terminal.print(fields, lambda _: squares.text(pairs, grundy))
+        size_for_pairs = entry_class(game).size_for_pairs(pairs or 0)
+        if pairs is not None and not size_for_pairs:
+            raise BadInput(f"Only games of two piles have safe pairs, so --pairs does not apply to {game_name(game)}.")
+        if pairs is not None and not sizes:
+            sizes = [_size_with_pairs(game, size_for_pairs or "", grundy, data, store)]
+        which: dict[str, Any] = {"misere": misere, "data": data, "store": store}
+        if not sizes or len(sizes) > 1 or ".." in plain(sizes[0]):
+            if pairs is not None:
+                raise BadInput("--pairs takes one size, or none.")
+            _show_winners(terminal, game, sizes or None, plot, grundy, which)
+        elif size_for_pairs:
+            table = gridsolve.open_table(game, sizes[0], grundy=grundy, progress=terminal.progress, **which)
+            _show_safe_squares(terminal, table, plot, _PAIRS if pairs is None else pairs, grundy)
         else:
-            terminal.print(table.query(), lambda start: render.answer(start, table.board()))
+            grid = gridsolve.open_grid(game, sizes[0], grundy=grundy, progress=terminal.progress, **which)
+            start = grid.query()
+            if plot:
+                grid.plot(start, plot)
+            terminal.print(start, lambda _: render.answer(start, grid.board()) + _other_starters(grid, start))
 
 
-def _outcomes_in_words(found: Sequence["gridsolve.Outcome"]) -> str:
-    def cell(outcome: gridsolve.Outcome) -> str:
-        winner = outcome.winner[0].upper() if outcome.winner else "1st" if outcome.wins else "2nd"
-        marks = "s" * (outcome.method == "search") + "p" * outcome.published
-        return " ".join(
-            filter(None, [winner + ("" if outcome.margin is None else signed(outcome.margin)), marks and f"({marks})"])
-        )
+def _show_winners(
+    terminal: Terminal, game: str, sizes: list[str] | None, plot: Path | None, grundy: bool, which: dict[str, Any]
+) -> None:
+    from gridsolve.api.winners import draw_winners, legend_of
 
-    by_size = {tuple(map(int, outcome.size.split("x"))): outcome for outcome in found}
-    if len(next(iter(by_size))) == 1:
-        rows = [["size", "winner"], *([outcome.size, cell(outcome)] for outcome in found)]
-    else:
-        heights, widths = (sorted(set(sides)) for sides in zip(*by_size, strict=True))
-        rows = [["rows\\cols", *map(str, widths)]]
-        rows += [[str(r), *(cell(by_size[r, c]) if (r, c) in by_size else "" for c in widths)] for r in heights]
-    names = sorted(
-        {f"{outcome.winner[0].upper()}: {outcome.winner.title()} wins" for outcome in found if outcome.winner}
-    )
-    key = "; ".join(names or ["1st, 2nd: the player who wins"])
-    key += ", with the margin (Flats minus Steeps)." if any(outcome.margin is not None for outcome in found) else "."
-    key += "\n(s): by search." * any(outcome.method == "search" for outcome in found)
-    key += "\n(p): published with gridsolve, not computed here." * any(outcome.published for outcome in found)
-    return f"Who wins {found[0].game}\n\n{aligned(rows)}\n\n{key}"
+    found = gridsolve.outcomes(game, sizes, **which)
+    legends = [legend_of(game, found, grundy)] if found else []
+    if plot:
+        draw_winners(legends, plot)
+    terminal.print_all(found, lambda _: winners_in_words(legends[0]))
+    if sizes and (unknown := len({*expand_sizes(sizes)}) - len(found)) > 0:
+        terminal.remark(f"Not solved yet: {counted(unknown, 'size')}. `solve` and `prove` take the same ranges.")
+    elif not found:
+        terminal.remark("No size of this game is solved yet.")
+
+
+def _size_with_pairs(game: str, least: str, grundy: bool, data: Path | None, store: str | None) -> str:
+    """That of the smallest table here that has the pairs. Failing that, the least size that does."""
+    from gridsolve.datasets.outcomes import sides_of
+
+    solved = gridsolve.outcomes(game, data=data, store=store, published=False)
+    fitting = [one for one in solved if min(sides_of(one.size)) >= max(sides_of(least))]
+    return next((one.size for one in fitting if one.grundy is not None or not grundy), least)
+
+
+def _show_safe_squares(
+    terminal: Terminal, table: "gridsolve.Table", plot: Path | None, most: int, grundy: bool
+) -> None:
+    if plot:
+        table.plot(plot, grundy=grundy)
+    safe = table.safe_pairs()
+    fields = {"game": table.game, "size": table.size, "safe_pairs": len(safe), "pairs": safe[:most]}
+    terminal.print(fields, lambda _: table.safe_squares_in_words(most, grundy))
+
+
+def _other_starters(grid: "gridsolve.Oracle", start: "gridsolve.Answer") -> str:
+    others = [first for first in grid.entry.rules.starters if first != start.to_move]
+    return "".join(f"\n\nIf {first.title()} begins: {grid.assess(first=first).words}." for first in others)
+
+
+def winners_in_words(legend: "Legend") -> str:
+    width = max(shutil.get_terminal_size((_WIDTH, 0)).columns, _LEAST_WIDTH)
+    cells: dict[tuple[int, ...], str] = {}
+    widths: dict[int, int] = {}
+    for (row, col), outcome in legend.by_size.items():
+        marks = legend.marks(outcome)
+        cells[row, col] = legend.sign(outcome).text + legend.number(outcome) + f" ({marks})" * bool(marks)
+        widths[col] = max(widths.get(col, 0), 2 + len(cells[row, col]), 2 + len(str(col)))
+    charts = []
+    for rows, cols in legend.bands(widths, width - len(_CORNER)):
+        lines = [[_CORNER if legend.is_grid else "size", *map(str, cols)]]
+        lines += [
+            [str(row) if legend.is_grid else "winner", *(cells.get((row, col), "") for col in cols)] for row in rows
+        ]
+        charts.append(aligned(lines))
+    signs = "; ".join(f"{sign.text}: {sign.meaning}" for sign in legend.signs())
+    notes = filter(None, [signs, legend.starter_in_words(), legend.number_in_words(), *legend.marks_in_words()])
+    key = "\n".join(textwrap.fill(f"{note}.", width) for note in notes)
+    return "\n\n".join([f"Who wins {legend.game}", *charts, key])

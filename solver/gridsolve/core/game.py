@@ -68,6 +68,11 @@ class Game(ABC, Generic[Position]):
         """If a text is a position that means the same on every size, the least size that has it."""
         return None
 
+    @classmethod
+    def size_for_pairs(cls, count: int) -> str | None:
+        """In a game of two piles, a size that has so many safe pairs."""
+        return None
+
     def safe_squares(self, table: TableReader) -> SafeSquares | None:
         return None
 

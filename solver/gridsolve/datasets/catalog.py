@@ -4,92 +4,152 @@ File names hold a hash of their content, so new files go in beside the old, the 
 one step, and only then do the old files go.
 """
 
-import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+import logging
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gridsolve.datasets import card, manifest
-from gridsolve.datasets.manifest import Entry, File, Manifest, is_catalog_file, parse_manifest, partition, sha256_of
-from gridsolve.datasets.outcomes import grid_order
-from gridsolve.errors import BadInput
-from gridsolve.storage.directory import explaining_writes, require_writable
-from gridsolve.storage.lmdb_file import replacing, sync_folder
-from gridsolve.storage.removal import holding_folder
-from gridsolve.version import __version__
+from gridsolve.datasets.manifest import COLUMNS, Entry, File, Key, Manifest, NewerManifest, parse_manifest, sha256_of
+from gridsolve.datasets.recovery import is_dataset_file, recovered_entries
+from gridsolve.datasets.schemas import SHARED
+from gridsolve.datasets.staging import Staging
+from gridsolve.errors import BadInput, Damaged
+from gridsolve.storage import removal
+from gridsolve.storage.access import explaining_writes, require_writable
 
 _CARD = "README.md"
 _PATIENCE_SECONDS = 3600
+_ROWS_AT_ONCE = 5000
+_log = logging.getLogger(__name__)
 
 
-def require_catalog_folder(folder: Path) -> Manifest:
-    """The manifest of a folder that gridsolve may write datasets into. An empty one, if it has none yet."""
+def require_catalog_folder(folder: Path) -> Manifest | None:
+    """Refuse a folder that gridsolve may not write datasets into. Returns its manifest, if it has a sound one."""
     require_writable(folder)
-    if (folder / manifest.NAME).exists():
+    try:
         with (folder / manifest.NAME).open("rb") as file:
             return parse_manifest(file.read(manifest.MOST_BYTES + 1), folder)
-    if (folder / _CARD).exists():
-        raise BadInput(f"{folder} has a {_CARD} of its own, which the data card would replace. Choose another folder.")
-    return Manifest(format=1, software=__version__, tables=[])
+    except NewerManifest:
+        raise
+    except (Damaged, OSError):
+        pass
+    taken = [name for name in (manifest.NAME, _CARD) if (folder / name).exists() or (folder / name).is_symlink()]
+    if taken and not card.is_card(folder / _CARD) and not any(map(is_dataset_file, folder.glob("outcomes/*/*/*"))):
+        raise BadInput(f"{folder} has a {taken[0]} of its own, which a catalog's would replace. Choose another folder.")
+    return None
 
 
 class Catalog:
     def __init__(self, folder: Path) -> None:
-        self.folder, self.manifest = folder, require_catalog_folder(folder)
-        self.staging = folder / ".staging"
+        self.folder, sound = folder, require_catalog_folder(folder)
+        self.manifest = sound or Manifest.of(recovered_entries(folder))
+        self.staging = Staging(folder)
+        if sound is None and (self.manifest.tables or (folder / manifest.NAME).exists()):
+            self._mend()
 
     def is_whole(self, files: Sequence[File]) -> bool:
         return all(file.matches(self.folder / file.path) for file in files)
 
-    def write(self, name: str, schema: pa.Schema, batches: Iterator[pa.Table], **options: Any) -> Path:
-        """Stage a Parquet file. One of this name that a killed export finished is kept."""
-        path = self.staging / name
-        if not path.exists():
-            self.staging.mkdir(exist_ok=True)
-            with replacing(path) as draft, pq.ParquetWriter(draft, schema, compression="zstd", **options) as writer:
-                for batch in batches:
-                    writer.write_table(batch)
-        return path
+    def partition_for(self, key: Key, outdated: Collection[str] = ()) -> str:
+        """A user's game goes by its plain name, unless another game has that.
 
-    def describe(self, staged: Path, dataset: str, game: str, size: str, number: int = 0) -> File:
-        sha256 = sha256_of(staged)
-        path = f"{dataset}/{partition(game, size)}/part-{number:05}-{sha256[:12]}.parquet"
-        return File(path=path, bytes=staged.stat().st_size, rows=pq.read_metadata(staged).num_rows, sha256=sha256)
+        `outdated` are the digests of its earlier versions, whose place it takes.
+        """
+        if listed := self.manifest.find(key):
+            return listed.partition
+        plain = key.partition(False)
+        same_name = [entry for entry in self.manifest.tables if entry.partition.split("/")[0] == plain.split("/")[0]]
+        rivals = [entry for entry in same_name if entry.source != key.source and entry.source not in outdated]
+        if key.source is None:  # a built-in game has no other name, so the user's game makes way
+            for rival in rivals:
+                self._move_aside(rival)
+        return key.partition(with_source=bool(rivals))
 
-    def publish(self, entry: Entry, staged: dict[str, Path]) -> None:
-        """List an entry in place of the one for its grid. `staged` has the files that are not in place yet."""
-        old = self.manifest.find(entry.outcome.game, entry.outcome.size)
+    def publish(self, entry: Entry, staged: Mapping[str, Path]) -> None:
+        """List an entry in place of the one in its folder. `staged` has the files that are not in place yet."""
+        self._replace({entry.partition: entry}, staged)
+
+    def widen_old_files(self) -> None:
+        """Give the files of an earlier gridsolve today's columns, since readers refuse a folder that has both."""
+        changed, staged = {}, {}
+        for entry in self.manifest.tables:
+            files = list(entry.files)
+            for index, file in enumerate(entry.files):
+                if file.dataset in SHARED and file.columns < COLUMNS and self.is_whole([file]):
+                    files[index], path = self._widened(file)
+                    staged[files[index].path] = path
+                    changed[entry.partition] = entry.model_copy(update={"files": files})
+        if changed:
+            self._replace(changed, staged)
+
+    def tidy(self, grids: str = "*/*", known: Collection[str] = ()) -> None:
+        """Remove our dataset files that the manifest does not list, since readers of the folder would see them."""
+        listed = {file.path for entry in self.manifest.tables for file in entry.files}
+        for path in list(self.folder.glob(f"*/{grids}/part-*.parquet")):
+            name = path.relative_to(self.folder).as_posix()
+            if name not in listed and removal.remove_file(path, Path.is_file if name in known else is_dataset_file):
+                removal.remove_if_empty(path.parent)
+                removal.remove_if_empty(path.parent.parent)
+
+    def _replace(self, by_partition: Mapping[str, Entry], staged: Mapping[str, Path]) -> None:
         if not (self.folder / manifest.NAME).exists():
             self._save_manifest()  # marks the folder as a catalog, so that what a kill leaves in it is tidied
         for path, file in staged.items():
             (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
-            file.replace(self.folder / path)
-            sync_folder((self.folder / path).parent)
-        others = [other for other in self.manifest.tables if other is not old]
-        entries = sorted([*others, entry], key=lambda listed: grid_order(listed.outcome))
-        self.manifest = Manifest(format=1, software=__version__, tables=entries)
+            removal.move(file, self.folder / path)
+        replaced = {file.path for entry in self.manifest.tables for file in entry.files}
+        kept = [entry for entry in self.manifest.tables if entry.partition not in by_partition]
+        self.manifest = Manifest.of([*kept, *by_partition.values()])
         self._save_manifest()
-        self.tidy(partition(entry.outcome.game, entry.outcome.size))
-        with replacing(self.folder / _CARD) as draft:
-            draft.write_text(card.text(self.manifest), "utf-8")
+        for partition in by_partition:
+            self.tidy(partition, replaced)
+        self._save_card()
 
-    def tidy(self, grids: str = "*/*") -> None:
-        """Remove dataset files that the manifest does not list, since readers of the folder would see them."""
-        listed = {file.path for entry in self.manifest.tables for file in entry.files}
-        for path in list(self.folder.glob(f"*/{grids}/part-*.parquet")):
-            name = path.relative_to(self.folder).as_posix()
-            if is_catalog_file(name) and name not in listed:
-                path.unlink()
-                with suppress(OSError):
-                    path.parent.rmdir()
+    def _move_aside(self, entry: Entry) -> None:
+        files = [file for file in entry.files if self.is_whole([file])]
+        moved = [file.moved_to(entry.key.partition(True)) for file in files]
+        staged = {new.path: self.staging.copy(self.folder / old.path) for old, new in zip(files, moved, strict=True)}
+        self._replace({entry.partition: entry.model_copy(update={"files": moved})}, staged)
+
+    def _widened(self, file: File) -> tuple[File, Path]:
+        schema = SHARED[file.dataset]
+
+        def batches() -> Iterator[pa.Table]:
+            with pq.ParquetFile(self.folder / file.path) as old:
+                for batch in old.iter_batches(_ROWS_AT_ONCE):
+                    flags = {"certified": False, "misere": False}
+                    yield pa.Table.from_pylist([flags | row for row in batch.to_pylist()], schema)
+
+        staged = self.staging.write(["widened", file.path, file.sha256], schema, batches)
+        return staged.listed(file.dataset, file.partition), staged.path
+
+    def _mend(self) -> None:
+        damaged, where = self.folder / manifest.NAME, ""
+        if damaged.is_file() and damaged.stat().st_size:  # it may hold a user's edits
+            aside = self.folder / f"manifest-{sha256_of(damaged)[:12]}.damaged"
+            removal.move(damaged, aside)
+            where = f" The old one is now {aside.name}."
+        self._save_manifest()
+        self._save_card()
+        _log.warning(
+            "The manifest of %s was missing or damaged, and was made again from its files.%s", self.folder, where
+        )
 
     def _save_manifest(self) -> None:
-        with replacing(self.folder / manifest.NAME) as draft:
+        with removal.replacing(self.folder / manifest.NAME) as draft:
             draft.write_text(self.manifest.text(), "utf-8")
+
+    def _save_card(self) -> None:
+        path = self.folder / _CARD
+        if not card.may_replace(path):
+            _log.warning("%s has changes of yours, so it was left as it is. Delete it to get a new data card.", path)
+            return
+        with removal.replacing(path) as draft:
+            draft.write_text(card.text(self.manifest), "utf-8")
 
 
 @contextmanager
@@ -97,9 +157,12 @@ def updating(folder: Path) -> Iterator[Catalog]:
     require_catalog_folder(folder)
     with explaining_writes(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        with holding_folder(folder, f"Another process is writing the catalog {folder}.", _PATIENCE_SECONDS):
+        with removal.holding_folder(folder, f"Another process is writing the catalog {folder}.", _PATIENCE_SECONDS):
             catalog = Catalog(folder)
-            if (folder / manifest.NAME).exists():
-                catalog.tidy()
-            yield catalog
-            shutil.rmtree(catalog.staging, ignore_errors=True)
+            catalog.tidy()
+            try:
+                yield catalog
+            except BaseException:
+                catalog.staging.close_if_empty()
+                raise
+            catalog.staging.close()

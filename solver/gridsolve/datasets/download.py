@@ -8,136 +8,190 @@ from pathlib import Path
 from typing import Any
 
 from gridsolve.core.amounts import format_bytes
+from gridsolve.core.game import AnyGame
 from gridsolve.datasets import states
 from gridsolve.datasets.catalog import Catalog, updating
 from gridsolve.datasets.export import on_threads, threads_for
-from gridsolve.datasets.manifest import Entry, File
-from gridsolve.datasets.outcomes import completeness
+from gridsolve.datasets.manifest import COLUMNS, Entry, File
+from gridsolve.datasets.outcomes import Outcome, are_compatible, completeness, contradiction, outcome_of_table
+from gridsolve.datasets.schemas import read_outcome
 from gridsolve.datasets.sources import Source
+from gridsolve.datasets.staging import PART
 from gridsolve.engine.location import TableLocation
 from gridsolve.engine.progress import Meter, Report
 from gridsolve.engine.shards import row_kinds
 from gridsolve.engine.solve import summary_of
 from gridsolve.errors import BadInput, BadRecord, Damaged, Unavailable
 from gridsolve.runtime.budget import Resources
-from gridsolve.storage.directory import explaining_writes
-from gridsolve.storage.lmdb_file import Fields, NewerFormat
+from gridsolve.storage import removal
+from gridsolve.storage.access import explaining_writes
+from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.lmdb_file import Fields, NewerFormat, Writer
 from gridsolve.storage.table import SETTINGS, SOLVED, SUMMARY, SealedTable, blocks_of, seal, shard_key, shard_records
 
 _COMMIT_ROWS = 8_000_000
 
 
-def save_files(source: Source, entry: Entry, out: Path, report: Report | None) -> None:
-    """The folder becomes a catalog too."""
+def save_files(source: Source, entry: Entry, out: Path, report: Report | None) -> Entry:
+    """The folder becomes a catalog too. Returns the entry as it is there."""
     with updating(out) as catalog:
-        listed = _merged(catalog, entry, source)
-        wanted = [file for file in entry.files if not catalog.is_whole([file])]
-        paths = _fetch_all(source, entry, wanted, catalog.staging, report)
-        catalog.publish(listed, {file.path: path for file, path in zip(wanted, paths, strict=True)})
+        partition = catalog.partition_for(entry.key)
+        here = entry.model_copy(update={"files": [file.moved_to(partition) for file in entry.files]})
+        listed = _merged(catalog, here, source)
+        wanted = [file for file in entry.files if not catalog.is_whole([file.moved_to(partition)])]
+        fetched = _fetch_all(source, entry, wanted, catalog.staging.folder, report)
+        staged = {file.moved_to(partition).path: path for file, path in zip(wanted, fetched, strict=True)}
+        for file in here.files_of("outcomes"):
+            _check_row(source, entry, staged.get(file.path, out / file.path))
+        catalog.publish(listed, staged)
+        if any(file.columns == COLUMNS for other in catalog.manifest.tables for file in other.files):
+            catalog.widen_old_files()
+        return here
+
+
+def _check_row(source: Source, entry: Entry, path: Path) -> None:
+    try:
+        wrong = entry.outcome and contradiction(entry.outcome, read_outcome(path)[0])
+    except ValueError:
+        wrong = "there is no outcome"
+    if wrong:
+        raise Damaged(
+            f"The manifest of {source.where} is wrong about {entry.key}: in its file {wrong}. Nothing was saved."
+        )
 
 
 def _merged(catalog: Catalog, entry: Entry, source: Source) -> Entry:
     """What to list for a grid that the folder may already have. Nothing that only the folder has is given up."""
-    old = catalog.manifest.find(entry.outcome.game, entry.outcome.size)
+    old = catalog.manifest.find(entry.key)
     if old is None:
         return entry
-    if old.is_of_table(entry.outcome.digest, entry.source):
-        kept = [file for file in old.files if file.dataset not in entry.datasets]
-        sample = entry.sample if "positions" in entry.datasets else old.sample
-        return entry.model_copy(update={"files": entry.files + kept, "sample": sample})
-    if old.outcome.method == "search" and completeness(old.outcome) <= completeness(entry.outcome):
-        return entry
-    raise BadInput(
-        f"{catalog.folder} has other results for {old.outcome.game} {old.outcome.size} than {source.where}. "
-        "They were kept. Choose another folder."
-    )
+    if old.outcome and entry.outcome and (old.digest is None or old.digest != entry.digest):
+        says_more = completeness(old.outcome) > completeness(entry.outcome)
+        if old.digest or says_more or not are_compatible(old.outcome, entry.outcome):
+            raise BadInput(
+                f"{catalog.folder} has other results for {entry.key} than {source.where}. "
+                "They were kept. Choose another folder."
+            )
+    files = entry.files + [file for file in old.files if file.dataset not in entry.datasets]
+    drawn = entry if "positions" in entry.datasets else old
+    solved = entry if entry.outcome else old
+    return solved.model_copy(update={"files": files, "sample": drawn.sample, "min_ply": drawn.min_ply})
+
+
+def location_for(source: Source, entry: Entry, data: DataDirectory, game: AnyGame) -> TableLocation:
+    """Where an entry's table goes, in the encoding that it was published in."""
+    outcome, scope = entry.outcome, entry.key.scope
+    assert outcome
+    known = [encoding.version for encoding in game.encodings(scope)]
+    if outcome.encoding not in known or outcome.rules != game.rules.version:
+        raise Damaged(
+            f"{entry.key} at {source.where} has encoding {outcome.encoding} and rules {outcome.rules}. "
+            "Upgrade gridsolve."
+        )
+    return TableLocation(data, game, scope, outcome.encoding)
 
 
 def load_table(
     source: Source, entry: Entry, location: TableLocation, resources: Resources, report: Report | None
-) -> None:
-    """The table appears only once its digest is the published one."""
-    outcome, files = entry.outcome, entry.files_of("states")
-    if (outcome.encoding, outcome.rules) != (location.id.encoding, location.id.rules):
-        raise Damaged(
-            f"{location.name} at {source.where} has encoding {outcome.encoding} and rules {outcome.rules}. "
-            "Upgrade gridsolve."
-        )
-    if entry.source != location.header["source"]:
-        raise Damaged(
-            f"{location.name} at {source.where} was solved from another version of the game file. Use that one."
-        )
-    threads, parts = threads_for(location, resources), location.data.path / "downloads" / location.folder.name
-    location.data.require_local_and_writable()
-    with location.data.locked(location.folder):
-        if _is_here(location, entry):
-            shutil.rmtree(parts, ignore_errors=True)
-            return
+) -> Outcome:
+    """The table appears only once its digest and its outcome are the published ones. Returns its own outcome."""
+    claimed, data = entry.outcome, location.data
+    assert claimed
+    threads = threads_for(location, resources)
+    data.require_local_and_writable()
+    with data.locked(location.folder):
+        wanted = data.path / "downloads" / location.folder.name
+        if (outcome := _outcome_here(TableLocation(data, location.game, location.id.scope), claimed)) is not None:
+            removal.discard(wanted)
+            if wrong := contradiction(claimed, outcome):
+                raise Damaged(f"The manifest of {source.where} is wrong about {location.name}: in your table {wrong}.")
+            return outcome
         started = time.monotonic()
-        paths = _fetch_all(source, entry, files, parts, report)
-        meter = Meter(report, location.name, "loading", outcome.states or 0)
-        solved: dict[int, Fields] = {}
+        with explaining_writes(wanted.parent):
+            parts = removal.claim(wanted, [f"*{PART}"])
+        paths = _fetch_all(source, entry, entry.files_of("states"), parts, report)
+
+        def seal_and_check(draft: Path) -> None:
+            seal(draft)
+            try:
+                wrong = contradiction(claimed, outcome_of_table(location, SealedTable(draft)))
+            except Damaged:
+                raise BadRecord("its start is missing, or disagrees with its moves") from None
+            if wrong:
+                raise BadRecord(f"its manifest disagrees with its table, where {wrong}")
+
         try:
-            with location.data.building(location.folder, location.header, seal) as writer:
-
-                def load(path: Path, stop: threading.Event) -> None:
-                    batch: dict[bytes, Any] = {}
-                    rows = 0
-                    for shard, records in states.records_from(location.encoding, writer.seed, path):
-                        if stop.is_set():
-                            return
-                        solved[shard] = records[shard_key(SOLVED, shard)]
-                        batch |= records
-                        meter.advance(solved[shard]["rows"])
-                        if (rows := rows + solved[shard]["rows"]) > _COMMIT_ROWS:
-                            writer.commit(batch)
-                            batch, rows = {}, 0
-                    writer.commit(batch)
-
-                on_threads(threads, load, paths)
-                summary = summary_of(solved, time.monotonic() - started) | {"software": outcome.software}
-                if (summary["digest"], summary["states"]) != (outcome.digest, outcome.states):
+            with data.building(location.folder, location.header, seal_and_check) as writer:
+                solved = _load(
+                    location, writer, paths, threads, Meter(report, location.name, "loading", claimed.states or 0)
+                )
+                summary = summary_of(solved, time.monotonic() - started) | {"software": claimed.software}
+                if (summary["digest"], summary["states"]) != (claimed.digest, claimed.states):
                     raise BadRecord("its rows do not have the digest that the manifest lists")
                 writer.commit({SUMMARY: summary, SETTINGS: location.game_file})
         except BadRecord as error:
-            shutil.rmtree(parts, ignore_errors=True)
+            removal.discard(parts)
             raise Damaged(f"{location.name} at {source.where} is damaged: {error}. Nothing was loaded.") from None
-        shutil.rmtree(parts, ignore_errors=True)
+        removal.discard(parts)
+        return outcome_of_table(location, location.open())
 
 
-def _is_here(location: TableLocation, entry: Entry) -> bool:
-    """A damaged table is not, so a download replaces it. One that a later gridsolve wrote is left alone."""
+def _load(location: TableLocation, writer: Writer, paths: list[Path], threads: int, meter: Meter) -> dict[int, Fields]:
+    """Returns the receipt of each shard."""
+    solved: dict[int, Fields] = {}
+
+    def load(path: Path, stop: threading.Event) -> None:
+        batch: dict[bytes, Any] = {}
+        rows = 0
+        for shard, records in states.records_from(location.encoding, writer.seed, path):
+            if stop.is_set():
+                return
+            solved[shard] = records[shard_key(SOLVED, shard)]
+            batch |= records
+            meter.advance(solved[shard]["rows"])
+            if (rows := rows + solved[shard]["rows"]) > _COMMIT_ROWS:
+                writer.commit(batch)
+                batch, rows = {}, 0
+        writer.commit(batch)
+
+    on_threads(threads, load, paths)
+    return solved
+
+
+def _outcome_here(location: TableLocation, claimed: Outcome) -> Outcome | None:
+    """None for a damaged table, so that a download replaces it. One that a later gridsolve wrote is left alone."""
     with location.explaining_damage():
         try:
-            digest = _checked_digest(location) if location.is_sealed else None
+            if not location.is_sealed:
+                return None
+            table = _checked_table(location)
         except NewerFormat:
             raise
         except BadRecord:
-            return False
-    if digest not in (None, entry.outcome.digest):
+            return None
+    if location.id.encoding == claimed.encoding and table.summary["digest"] != claimed.digest:
         raise Damaged(
-            f"{location.name} is here with digest {digest}, and the catalog has {entry.outcome.digest}. "
+            f"{location.name} is here with digest {table.summary['digest']}, and the catalog has {claimed.digest}. "
             f"Yours was kept: check it with {location.command('verify')}."
         )
-    return digest is not None
+    return outcome_of_table(location, table)
 
 
-def _checked_digest(location: TableLocation) -> str:
+def _checked_table(location: TableLocation) -> SealedTable:
     table = SealedTable(location.folder)
     location.require_own(table.header)
     with table.snapshot() as snapshot:
         for shard in shard_records(snapshot, SOLVED):
             for kind in row_kinds(location.encoding):
                 blocks_of(snapshot, kind, shard).check()
-    return str(table.summary["digest"])
+    return table
 
 
 def _fetch_all(source: Source, entry: Entry, files: Sequence[File], folder: Path, report: Report | None) -> list[Path]:
-    name = f"{entry.outcome.game} {entry.outcome.size}"
+    name = str(entry.key)
     meter = Meter(report, name, "downloading", sum(file.bytes for file in files), unit="bytes")
-    paths = [folder / f"{file.sha256}.part" for file in files]
+    paths = [folder / f"{file.sha256}{PART}" for file in files]
     with explaining_writes(folder):
-        folder.mkdir(parents=True, exist_ok=True)
         needed, free = (
             meter.total - sum(path.stat().st_size for path in paths if path.exists()),
             shutil.disk_usage(folder).free,

@@ -8,10 +8,10 @@ import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from email.utils import parsedate_to_datetime
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 from urllib.parse import unquote, urlsplit
 
+from gridsolve.core.paths import expanded
 from gridsolve.errors import BadInput, Unavailable
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class Folder:
 
     @contextmanager
     def open(self, name: str, offset: int) -> Iterator[Body]:
-        path = Path(self.where).expanduser() / name
+        path = expanded(self.where) / name
         if not os.access(path, os.R_OK) or not path.is_file():
             raise Missing
         with path.open("rb") as file:

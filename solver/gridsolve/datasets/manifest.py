@@ -3,28 +3,65 @@
 import hashlib
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from gridsolve.datasets.outcomes import Outcome
+from gridsolve.core.ids import GRUNDY, MISERE, WHOLE, Scope, TableId, options_of
+from gridsolve.datasets.outcomes import Outcome, claims_of, sides_of
 from gridsolve.errors import Damaged
+from gridsolve.version import __version__
 
 NAME = "manifest.json"
-FORMAT = 1
+FORMAT = 2
+COLUMNS = 2
+"""The version of the columns of `outcomes` and `positions`."""
 MOST_BYTES = 16 << 20
 MOST_FILE_BYTES = 4 << 30
 DATASETS = ("outcomes", "states", "positions", "pairs")
 
-_FILE = re.compile(rf"({'|'.join(DATASETS)})/game=[a-z0-9_]+/size=[0-9x]+/part-[0-9]+-[0-9a-f]+\.parquet")
+_FILE = re.compile(rf"({'|'.join(DATASETS)})/game=[a-z0-9_-]+/size=[0-9x]+/part-[0-9]+-[0-9a-f]+\.parquet")
+_SHA256 = Field(pattern="^[0-9a-f]{64}$")
+
+
+class NewerManifest(Damaged):
+    """A later gridsolve wrote it, so it must not be rebuilt."""
+
+
+class Key(NamedTuple):
+    """A table's id without what a catalog has only one of: its versions, and whether it has Grundy values."""
+
+    game: str
+    size: str
+    misere: bool = False
+    scope: Scope = WHOLE
+    source: str | None = None
+
+    @classmethod
+    def of(cls, id: TableId) -> "Key":
+        return cls(id.game, id.size, MISERE in id.options, id.scope, id.source)
+
+    @property
+    def id(self) -> TableId:
+        return TableId(self.game, self.size, options_of(misere=self.misere), self.scope, self.source)
+
+    def __str__(self) -> str:
+        return str(self.id)
+
+    def partition(self, with_source: bool) -> str:
+        """Other rules and other scopes count as other games, so that a filter on `game` never mixes them."""
+        id = self.id if with_source else replace(self.id, source=None)
+        return f"game={self.game}{id.folder_name.removeprefix(f'{self.game}-{self.size}')}/size={self.size}"
 
 
 class File(BaseModel):
     path: str
     bytes: Annotated[int, Field(ge=0, le=MOST_FILE_BYTES)]
     rows: Annotated[int, Field(ge=0)]
-    sha256: Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+    sha256: Annotated[str, _SHA256]
+    columns: int = 1
 
     @model_validator(mode="after")
     def _stays_inside(self) -> "File":
@@ -36,75 +73,136 @@ class File(BaseModel):
     def dataset(self) -> str:
         return self.path.partition("/")[0]
 
+    @property
+    def partition(self) -> str:
+        return "/".join(self.path.split("/")[1:3])
+
+    def moved_to(self, partition: str) -> "File":
+        return self.model_copy(update={"path": self.path.replace(self.partition, partition)})
+
     def matches(self, path: Path) -> bool:
         return path.is_file() and path.stat().st_size == self.bytes and sha256_of(path) == self.sha256
 
 
-class Entry(BaseModel):
-    """One grid of one game."""
+class Grid(BaseModel):
+    """Names an entry that has no outcome."""
 
-    outcome: Outcome
+    game: str
+    size: str
+    misere: bool = False
+
+
+class Entry(BaseModel):
+    """One table, one proved outcome, or the positions of a grid whose start is not solved."""
+
+    outcome: Outcome | None = None
+    checksum: str | None = None
+    """Of what the outcome claims."""
+    grid: Grid | None = None
     grundy: bool = False
-    source: str | None = None
-    """The SHA-256 of a user's game file."""
+    source: Annotated[str, _SHA256] | None = None
+    """The digest of a user's game."""
     sample: tuple[int, int] | None = None
     """The count and the seed that `positions` was drawn with."""
+    min_ply: int = 0
     files: list[File]
 
+    @classmethod
+    def of(cls, key: Key, outcome: Outcome | None, **others: Any) -> "Entry":
+        if outcome is None:
+            return cls(grid=Grid(game=key.game, size=key.size, misere=key.misere), source=key.source, **others)
+        return cls(outcome=outcome, checksum=_checksum(outcome), source=key.source, **others)
+
     @model_validator(mode="after")
-    def _names_a_grid(self) -> "Entry":
-        game, size = self.outcome.game, self.outcome.size
-        if not re.fullmatch("[a-z0-9_]{1,64}", game) or not re.fullmatch("[0-9]{1,12}(x[0-9]{1,12})?", size):
+    def _is_consistent(self) -> "Entry":
+        if (self.outcome is None) == (self.grid is None):
+            raise ValueError("an entry has either an outcome or a grid")
+        key, outcome = self.key, self.outcome
+        if not re.fullmatch("[a-z0-9_-]{1,64}", key.game) or not re.fullmatch("[0-9]{1,12}(x[0-9]{1,12})?", key.size):
             raise ValueError("a game or a size is malformed")
-        if any(f"/{partition(game, size)}/" not in file.path for file in self.files):
-            raise ValueError(f"a file of {game} {size} lies in another grid's folder")
+        if not all(word.isprintable() for word in _words_of(outcome)):
+            raise ValueError(f"the outcome of {key.game} {key.size} has control characters")
+        if not {key.partition(False), key.partition(True)} >= {self.partition} >= {f.partition for f in self.files}:
+            raise ValueError(f"a file of {key} lies in another grid's folder")
         if not len(self.files) == len({file.path for file in self.files}) == len({file.sha256 for file in self.files}):
-            raise ValueError(f"a file of {game} {size} is listed twice")
-        outcome = self.outcome
-        words = (*outcome.winning_moves, outcome.winner, outcome.digest, outcome.method, outcome.software)
-        if not all(word is None or word.isprintable() for word in words):
-            raise ValueError(f"the outcome of {game} {size} has control characters")
-        if None in (outcome.digest, outcome.states) and self.datasets - {"outcomes"}:
-            raise ValueError(f"the table of {game} {size} lacks its digest or its count of states")
-        if self.grundy and game != "wythoff":
-            raise ValueError(f"{game} has no Grundy values")
+            raise ValueError(f"a file of {key} is listed twice")
+        if self.datasets - {"outcomes", "positions"} and (not outcome or None in (outcome.digest, outcome.states)):
+            raise ValueError(f"the table of {key} lacks its digest or its count of states")
+        if outcome and self.checksum not in (None, _checksum(outcome)):
+            raise ValueError(f"the outcome of {key} was changed after it was computed")
         return self
+
+    @property
+    def key(self) -> Key:
+        if outcome := self.outcome:
+            scope = Scope(outcome.start, outcome.depth)
+            return Key(outcome.game, outcome.size, bool(outcome.misere), scope, self.source)
+        assert self.grid
+        return Key(self.grid.game, self.grid.size, self.grid.misere, WHOLE, self.source)
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        return (GRUNDY,) * self.grundy + self.key.id.options
+
+    @property
+    def partition(self) -> str:
+        return self.files[0].partition if self.files else self.key.partition(False)
 
     @property
     def datasets(self) -> set[str]:
         return {file.dataset for file in self.files}
 
-    def is_of_table(self, digest: str | None, source: str | None) -> bool:
-        """Two versions of a game file may give the same rows and yet name their moves differently."""
-        return digest is not None and (self.outcome.digest, self.source) == (digest, source)
+    @property
+    def digest(self) -> str | None:
+        return self.outcome.digest if self.outcome else None
+
+    @property
+    def needs_format_2(self) -> bool:
+        is_plain = self.partition == f"game={self.key.game}/size={self.key.size}" and "-" not in self.key.game
+        samples_without_table = self.digest is None and "positions" in self.datasets
+        # Format 1 has Grundy values only for games of two piles.
+        return not is_plain or samples_without_table or (self.grundy and "pairs" not in self.datasets)
 
     def files_of(self, dataset: str) -> list[File]:
         return [file for file in self.files if file.dataset == dataset]
 
 
 class Manifest(BaseModel):
-    format: Literal[1]
+    format: Literal[1, 2]
     software: str
     license: str = "MIT"
     tables: list[Entry]
 
+    @classmethod
+    def of(cls, entries: list[Entry]) -> "Manifest":
+        """In the oldest format that can hold them, so that gridsolve 1.0 reads all that it can."""
+        ordered = sorted(entries, key=lambda entry: (entry.key.game, sides_of(entry.key.size), entry.partition))
+        is_new = any(entry.needs_format_2 for entry in entries)
+        return cls(format=2 if is_new else 1, software=__version__, tables=ordered)
+
     @model_validator(mode="after")
     def _lists_grids_once(self) -> "Manifest":
-        if len({(entry.outcome.game, entry.outcome.size) for entry in self.tables}) < len(self.tables):
+        if not len(self.tables) == len({e.key for e in self.tables}) == len({e.partition for e in self.tables}):
             raise ValueError("a grid is listed twice")
         return self
 
-    def find(self, game: str, size: str) -> Entry | None:
-        return next((entry for entry in self.tables if (entry.outcome.game, entry.outcome.size) == (game, size)), None)
+    def find(self, key: Key) -> Entry | None:
+        return next((entry for entry in self.tables if entry.key == key), None)
 
     def text(self) -> str:
-        return (
-            self.model_dump_json(indent=1, exclude={"tables": {"__all__": {"outcome": {"published", "words"}}}}) + "\n"
-        )
+        unlisted: Any = {"published": True, "words": True, "by_starter": {"__all__": {"words"}}}
+        return self.model_dump_json(indent=1, exclude={"tables": {"__all__": {"outcome": unlisted}}}) + "\n"
 
 
-def partition(game: str, size: str) -> str:
-    return f"game={game}/size={size}"
+def _words_of(outcome: Outcome | None) -> list[str]:
+    if outcome is None:
+        return []
+    verdicts = outcome, *(outcome.by_starter or ())
+    return [*outcome.winning_moves, *(word for one in verdicts for word in vars(one).values() if isinstance(word, str))]
+
+
+def _checksum(outcome: Outcome) -> str:
+    return hashlib.sha256(json.dumps(claims_of(outcome), sort_keys=True).encode()).hexdigest()[:16]
 
 
 def is_catalog_file(path: str) -> bool:
@@ -125,8 +223,8 @@ def parse_manifest(text: bytes, origin: object) -> Manifest:
         raise Damaged(f"The manifest of {origin} is not JSON.") from None
     version = fields.get("format") if isinstance(fields, dict) else None
     if isinstance(version, int) and version > FORMAT:
-        raise Damaged(
-            f"The catalog {origin} has format {version}, and this gridsolve reads {FORMAT}. Upgrade gridsolve."
+        raise NewerManifest(
+            f"The catalog {origin} has format {version}, and this gridsolve reads up to {FORMAT}. Upgrade gridsolve."
         )
     try:
         return Manifest.model_validate(fields)

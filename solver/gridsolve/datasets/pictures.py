@@ -1,6 +1,7 @@
 """Pictures of results, as PNG, SVG or PDF."""
 
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +10,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
-from gridsolve.core.size import Size, parse_size
 from gridsolve.core.view import PLAYER_COLOURS
-from gridsolve.datasets.outcomes import Outcome
-from gridsolve.storage.directory import explaining_writes
-from gridsolve.storage.lmdb_file import replacing
+from gridsolve.datasets.legend import Band, Legend, Sign
+from gridsolve.errors import BadInput
+from gridsolve.storage.access import explaining_writes
+from gridsolve.storage.removal import replacing
 
 _STAMPS = {"svg": "Date", "pdf": "CreationDate", "png": "Software"}
-_FIRST, _SECOND = PLAYER_COLOURS[:2]
+MOST_SIZES = 2000
+_BAND_COLUMNS = 20
+_CELL_INCHES, _GAP_INCHES, _KEY_INCHES = 0.6, 0.7, 4.2
+_BY_TURN, _NO_WINNER = ("#1a7f4b", "#7a4fb0"), "#6b7280"
 
 
 def save(figure: Figure, path: Path) -> None:
@@ -27,49 +31,56 @@ def save(figure: Figure, path: Path) -> None:
         figure.savefig(draft, format=kind, dpi=130, metadata=metadata, bbox_inches="tight", facecolor="white")
 
 
-def winners(by_title: Mapping[str, Sequence[Outcome]]) -> Figure:
-    """One chart for each game: the winner's initial on each size, with the margin where it is known."""
-    figure = Figure((5.2 * len(by_title), 5.4))
-    for axes, (title, outcomes) in zip(
-        figure.subplots(1, len(by_title), squeeze=False)[0], by_title.items(), strict=True
-    ):
-        is_grid = "x" in outcomes[0].size
-        sizes = [parse_size(outcome.size) if is_grid else Size(1, int(outcome.size)) for outcome in outcomes]
-        rows, cols = (sorted(set(sides)) for sides in zip(*sizes, strict=True))
-        legend = {}
-        for size, outcome in zip(sizes, outcomes, strict=True):
-            x, y = cols.index(size.cols), rows.index(size.rows)
-            winner = (outcome.winner or ("first player" if outcome.wins else "second player")).capitalize()
-            legend[f"{winner} wins"] = colour = _FIRST if outcome.wins else _SECOND
-            axes.add_patch(Rectangle((x - 0.47, y - 0.47), 0.94, 0.94, color=colour, linewidth=0))
-            margin = "" if outcome.margin is None else f" {outcome.margin:+}" if outcome.margin else " 0"
-            axes.text(
-                x,
-                y,
-                winner[0] + margin,
-                ha="center",
-                va="center",
-                color="white",
-                fontsize=min(10, 80 / len(cols)),
-                weight="bold",
-            )
-        axes.set_xticks(range(len(cols)), [str(col) for col in cols])
-        axes.set(xlim=(-0.5, len(cols) - 0.5), ylim=(len(rows) - 0.5, -0.5), aspect="equal")
-        if is_grid:
-            axes.set_yticks(range(len(rows)), [str(row) for row in rows])
-            axes.set(xlabel="columns", ylabel="rows")
-        else:
-            axes.set(xlabel="size", yticks=[])
-        has_margins = any(outcome.margin is not None for outcome in outcomes)
-        axes.set_title(title + "\nWinner and margin, Flats minus Steeps" * has_margins, fontsize=11)
-        _bare(axes, dict(sorted(legend.items())))
+def winners(legends: Sequence[Legend]) -> Figure:
+    """One chart for each game: the winner's sign on each size, with its number. A wide one is cut into bands."""
+    if (most := max(len(legend.by_size) for legend in legends)) > MOST_SIZES:
+        raise BadInput(f"A picture takes up to {MOST_SIZES:,} sizes, not {most:,}. Give a range, such as 1..8x1..30.")
+    figure, left = Figure((1, 1)), 0.0  # so that places are in inches; saving crops it to what is drawn
+    for legend in legends:
+        bands = [*legend.bands({col: 1 for _, col in legend.by_size}, _BAND_COLUMNS)]
+        top, charts = 0.0, []
+        for band in bands:
+            top -= len(band.rows) * _CELL_INCHES
+            charts.append(figure.add_axes((left, top, len(band.cols) * _CELL_INCHES, len(band.rows) * _CELL_INCHES)))
+            _draw_band(charts[-1], legend, band)
+            top -= _GAP_INCHES
+        charts[0].set_title(f"Who wins {legend.game}", fontsize=12, loc="left")
+        _draw_key(charts[-1], legend)
+        left += max(_KEY_INCHES, *(len(band.cols) * _CELL_INCHES for band in bands)) + _GAP_INCHES
     return figure
 
 
-def _bare(axes: Axes, legend: dict[str, str]) -> None:
+def _colour(sign: Sign, legend: Legend) -> str:
+    if sign.player is None:
+        return _NO_WINNER
+    has_names = any(not other.is_by_turn and other.player is not None for other in legend.signs())
+    colours = _BY_TURN if sign.is_by_turn and has_names else PLAYER_COLOURS
+    return colours[sign.player % len(colours)]
+
+
+def _draw_band(axes: Axes, legend: Legend, band: Band) -> None:
+    colours = {sign: _colour(sign, legend) for sign in legend.signs()}
+    for (y, row), (x, col) in itertools.product(enumerate(band.rows), enumerate(band.cols)):
+        if outcome := legend.by_size.get((row, col)):
+            sign = legend.sign(outcome)
+            axes.add_patch(Rectangle((x - 0.47, y - 0.47), 0.94, 0.94, color=colours[sign], linewidth=0))
+            label = f"{sign.text} {legend.number(outcome)}".strip()
+            size = min(10, 50 / len(label))
+            axes.text(x, y, label, ha="center", va="center", color="white", fontsize=size, weight="bold")
+            if marks := legend.marks(outcome).replace("p", ""):
+                axes.text(x + 0.42, y + 0.42, marks, ha="right", va="bottom", color="white", fontsize=7)
+    axes.set_xticks(range(len(band.cols)), [str(col) for col in band.cols])
+    axes.set_yticks(range(len(band.rows) * legend.is_grid), [str(row) for row in band.rows if legend.is_grid])
+    axes.set(xlim=(-0.5, len(band.cols) - 0.5), ylim=(len(band.rows) - 0.5, -0.5))
+    axes.set(xlabel="columns" if legend.is_grid else "size", ylabel="rows" * legend.is_grid)
     axes.set_frame_on(False)
-    axes.tick_params(length=0)
-    handles = [Patch(color=colour, label=label) for label, colour in legend.items()]
-    # In font sizes and not as a share of the height, so that it clears the labels of a flat chart too.
-    gap = 3.6 if axes.get_xlabel() else 2
-    axes.legend(handles=handles, loc="upper center", bbox_to_anchor=(0.5, 0), borderaxespad=gap, ncols=2, frameon=False)
+    axes.tick_params(length=0, labelsize=min(10, 55 / len(str(band.cols[-1]))))
+
+
+def _draw_key(axes: Axes, legend: Legend) -> None:
+    handles = [Patch(color=_colour(sign, legend), label=f"{sign.text}: {sign.meaning}") for sign in legend.signs()]
+    notes = filter(None, [legend.starter_in_words(), legend.number_in_words(), *legend.marks_in_words("p")])
+    handles += [Patch(color="none", label=note) for note in notes]
+    # Half an inch, as a share of the height, clears the labels of a flat chart too.
+    below = 0, -0.5 / axes.get_position().height
+    axes.legend(handles=handles, loc="upper left", bbox_to_anchor=below, frameon=False, fontsize=9)

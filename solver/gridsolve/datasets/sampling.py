@@ -1,54 +1,84 @@
 """Chooses the rows of the `positions` dataset."""
 
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 from gridsolve.core.ruleset import Ruleset
 
 MOVES_PER_POSITION, LEAST_MOVES = 400, 2_000_000
 """Each row lists its moves, so a very wide game gets fewer rows: about this many moves in all."""
+_BARREN_ROUNDS = 2000
+_BYTES_PER_POSITION, _BYTES_PER_PLY = 300, 12  # measured: a position, and its hash in a set
 
 
-def choose(rules: Ruleset[Any], count: int, seed: int) -> list[tuple[int, Any]]:
-    """Positions with their plies: the start, each first move, and then others until there are `count` or no more.
+class Plies(NamedTuple):
+    """The part of a game to sample. Plies count from `start`, which is a position's text."""
+
+    start: str = ""
+    least: int = 0
+    most: int | None = None
+
+
+EVERY_PLY = Plies()
+
+
+def choose(rules: Ruleset[Any], count: int, seed: int, plies: Plies = EVERY_PLY) -> Iterator[tuple[int, Any]]:
+    """Positions in order of their plies: the start, each first move, and others until there are `count` or no more.
 
     Each round plays a random game through positions that are new. Where that game ends, the round goes on
     from any earlier position of that ply. So every ply gets an equal share while it has positions left,
     and the rounds end only when there are none.
     """
-    sample = _Sample(rules, Random(seed), max(MOVES_PER_POSITION * count, LEAST_MOVES))
-    first = sample.add(0, rules.parse(""))
-    # A first move leaves about as many moves as the start has.
-    if len(first) ** 2 <= sample.moves_left:
-        for position in first:
-            if sample.is_new(position):
-                sample.add(1, position)
-    while any(sample.parents):
-        children, ply = first, 1
-        while ply <= len(sample.parents):
-            if len(sample.chosen) >= count or sample.moves_left <= 0:
-                return sorted(sample.chosen, key=lambda one: one[0])
-            children, ply = sample.add_one(ply, children), ply + 1
-    return sorted(sample.chosen, key=lambda one: one[0])
+    sample = _Sample(rules, Random(seed), max(MOVES_PER_POSITION * count, LEAST_MOVES), plies)
+    sample.fill(count)
+    return ((ply, position) for ply, positions in sorted(sample.chosen.items()) for position in positions)
+
+
+def sample_bytes(rules: Ruleset[Any], count: int) -> int:
+    """The memory that `choose` holds. A position may carry its moves, and the average one is half a game deep."""
+    length = sum(1 for _ in itertools.islice(rules.playout(Random(0)), 1000))
+    return count * (_BYTES_PER_POSITION + _BYTES_PER_PLY * length // 2)
 
 
 class _Sample:
-    def __init__(self, rules: Ruleset[Any], random: Random, most_moves: int) -> None:
-        self._rules, self._random, self.moves_left = rules, random, most_moves
-        self._seen: set[object] = set()
-        self.chosen: list[tuple[int, Any]] = []
+    def __init__(self, rules: Ruleset[Any], random: Random, most_moves: int, plies: Plies) -> None:
+        self._rules, self._random, self._moves_left, self._plies = rules, random, most_moves, plies
+        self._seen: set[int] = set()
+        self._count = 0
+        self.chosen: dict[int, list[Any]] = defaultdict(list)
         self.parents: list[list[Any]] = []
-        """At each ply, the chosen positions that may still have a new child."""
+        """At each ply, the positions that may still have a new child."""
+
+    def fill(self, count: int) -> None:
+        first = self.add(0, self._rules.parse(self._plies.start))
+        # A first move leaves about as many moves as the start has.
+        if len(first) ** 2 <= self._moves_left:
+            for position in first:
+                if self.is_new(position):
+                    self.add(1, position)
+        barren = 0  # rounds in a row whose games ended before the least ply
+        while any(self.parents) and barren < _BARREN_ROUNDS:
+            children, ply, before = first, 1, self._count
+            while ply <= len(self.parents):
+                if self._count >= count or self._moves_left <= 0:
+                    return
+                children, ply = self.add_one(ply, children), ply + 1
+            barren = barren + 1 if self._count == before else 0
 
     def is_new(self, position: Any) -> bool:
-        return self._rules.identity(position) not in self._seen
+        return self._fingerprint(position) not in self._seen
 
     def add(self, ply: int, position: Any) -> list[Any]:
-        """Returns its children."""
-        children = self._children(position)
-        self._seen.add(self._rules.identity(position))
-        self.chosen.append((ply, position))
-        self.moves_left -= len(children)
+        """Returns its children, as far as they may be chosen."""
+        children = [] if ply == self._plies.most else self._children(position)
+        self._seen.add(self._fingerprint(position))
+        if ply >= self._plies.least:
+            self.chosen[ply].append(position)
+            self._count += 1
+            self._moves_left -= len(children)
         if ply == len(self.parents):
             self.parents.append([])
         if children:
@@ -67,6 +97,11 @@ class _Sample:
             if not parents:
                 return []
             candidates = self._children(parent := self._take(parents))
+
+    def _fingerprint(self, position: Any) -> int:
+        """An identity may take kilobytes. A number stands for itself, since its hash keeps only 61 bits."""
+        identity = self._rules.identity(position)
+        return identity if isinstance(identity, int) else hash(identity)
 
     def _children(self, position: Any) -> list[Any]:
         return [child for _, child in self._rules.moves(position)]

@@ -15,6 +15,7 @@ from gridsolve.games.wythoff.golden import Piles
 from gridsolve.games.wythoff.rules import LadyRules, WythoffRules
 from gridsolve.games.wythoff.safe_squares import TableSafeSquares
 from gridsolve.games.wythoff.view import PilesView, QueenView
+from gridsolve.storage.table import Table
 
 LONGEST_SIDE = 500_000
 LONGEST_GRUNDY_SIDE = 20_000
@@ -54,7 +55,13 @@ class Wythoff(Game[Piles]):
         except BadInput:
             return None
 
+    @classmethod
+    def size_for_pairs(cls, count: int) -> str:
+        side = golden.safe_pair(max(count - 1, 0))[1] + 1
+        return str(Size(side, side))
+
     def safe_squares(self, table: TableReader) -> SafeSquares:
+        assert isinstance(table, Table)
         return TableSafeSquares(self.id, TileEncoding(self.rules), table)
 
 

@@ -1,20 +1,21 @@
 """The safe squares and Grundy values of Wythoff's Nim, as read from a table."""
 
+from functools import cached_property
+from itertools import count, takewhile
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gridsolve.core.arrays import Words
-from gridsolve.core.encoding import TableReader
 from gridsolve.core.ids import GameId
-from gridsolve.core.kinds import WIN
 from gridsolve.core.size import Size
 from gridsolve.core.text import aligned
 from gridsolve.errors import BadRecord
 from gridsolve.games.wythoff.encoding import TileEncoding
-from gridsolve.games.wythoff.golden import GOLDEN_RATIO
+from gridsolve.games.wythoff.golden import GOLDEN_RATIO, safe_pair
 from gridsolve.games.wythoff.rules import LadyRules
 from gridsolve.games.wythoff.view import draw_squares
+from gridsolve.storage.table import VALUES, Table, blocks_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,22 +24,34 @@ _WIDEST_BOARD = 40
 
 
 class TableSafeSquares:
-    def __init__(self, id: GameId, encoding: TileEncoding, table: TableReader) -> None:
+    def __init__(self, id: GameId, encoding: TileEncoding, table: Table) -> None:
         self._id, self._encoding, self._table, self._size = id, encoding, table, encoding.rules.size
 
     def pairs(self) -> list[tuple[int, int]]:
+        return [*self._pairs]
+
+    @cached_property
+    def _pairs(self) -> list[tuple[int, int]]:
+        """Every cell is read. The theorem only checks what was found."""
         tiling = self._encoding.tiling
-        used = np.zeros(tiling.larges, bool)
-        lowers: list[int] = []
-        for pile in range(tiling.smalls):
-            if not used[pile] and pile + len(lowers) < len(used):
-                used[pile + len(lowers)] = True
-                lowers.append(pile)
-        lower = np.array(lowers)
-        upper = lower + np.arange(len(lower))
-        if (self._encoding.values_of_piles(lower, upper, self._table.read)[:, 0] == WIN).any():
-            raise BadRecord("a cell that nothing attacks is not safe")
-        return list(zip(lower.tolist(), upper.tolist(), strict=True))
+        found = sorted(pair for shard in tiling.shards() for pair in self._safe_in(shard))
+        in_table = takewhile(lambda pair: pair[0] < tiling.smalls and pair[1] < tiling.larges, map(safe_pair, count()))
+        if found != [*in_table]:
+            raise BadRecord("its safe squares are not those of Wythoff's theorem")
+        return found
+
+    def _safe_in(self, shard: int) -> list[tuple[int, int]]:
+        tile, rows, first = self._encoding.tiling.tile(shard), [], 0
+        with self._table.snapshot(readahead=True) as snapshot:
+            blocks = blocks_of(snapshot, VALUES, shard)
+            for block in range(len(blocks)):
+                plies = blocks.values(block, [kind for _, kind in self._encoding.layout.columns])[0]
+                rows.append(first + np.flatnonzero(plies & 1 == 0))
+                first += len(plies)
+        small, large = tile.piles(np.concatenate(rows))
+        if len(small) > tile.height:
+            raise BadRecord("a row has two safe squares")
+        return [*zip(small.tolist(), large.tolist(), strict=True)]
 
     def text(self, most_pairs: int, grundy: bool) -> str:
         pairs, size = self.pairs(), self._size

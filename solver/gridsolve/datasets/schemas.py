@@ -1,0 +1,89 @@
+"""The columns of `outcomes` and `positions`. Every game has them all, so that one folder reads as one table."""
+
+import json
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any, get_args, get_type_hints
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from gridsolve.core.values import Verdict
+from gridsolve.datasets.outcomes import VERDICT_FIELDS, Outcome, StarterOutcome
+
+_ARROW_TYPES = {bool: pa.bool_(), int: pa.int32(), str: pa.string()}
+_OTHER_WIDTHS = {"margin": pa.int16(), "score": pa.int64()}
+_HINTS = get_type_hints(Verdict)
+_VERDICT = [
+    (name, _OTHER_WIDTHS.get(name) or _ARROW_TYPES[(*get_args(_HINTS[name]), _HINTS[name])[0]])
+    for name in VERDICT_FIELDS
+]
+
+OUTCOMES = pa.schema(
+    [
+        ("grid", pa.string()),
+        *_VERDICT,
+        ("winning_moves", pa.list_(pa.string())),
+        ("moves_complete", pa.bool_()),
+        ("starter", pa.string()),
+        ("by_starter", pa.list_(pa.struct([("starter", pa.string()), *_VERDICT]))),
+        ("outcome_class", pa.string()),
+        ("method", pa.string()),
+        ("certified", pa.bool_()),
+        ("misere", pa.bool_()),
+        ("depth", pa.int32()),
+        ("start", pa.string()),
+        ("source", pa.string()),
+        ("states", pa.int64()),
+        ("digest", pa.string()),
+        ("rules", pa.int16()),
+        ("encoding", pa.int16()),
+        ("software", pa.string()),
+    ]
+)
+
+# Without this, pandas reads whole numbers as floats where some are null, and a float holds only 53 bits.
+_FOR_PANDAS = {
+    "index_columns": [],
+    "columns": [{"name": "state", "field_name": "state", "pandas_type": "int64", "numpy_type": "Int64"}],
+}
+POSITIONS = pa.schema(
+    [
+        ("position", pa.string()),
+        ("ply", pa.int32()),
+        ("board", pa.string()),
+        ("dots", pa.list_(pa.int8())),
+        ("segments", pa.list_(pa.int8())),
+        ("compensation_left", pa.bool_()),
+        ("piles", pa.list_(pa.int32())),
+        ("state", pa.int64()),
+        ("to_move", pa.string()),
+        *_VERDICT,
+        ("moves", pa.list_(pa.struct([("move", pa.string()), *_VERDICT]))),
+        ("mirror_id", pa.string()),
+    ],
+    {"pandas": json.dumps(_FOR_PANDAS)},
+)
+
+SHARED = {"outcomes": OUTCOMES, "positions": POSITIONS}
+
+
+def outcome_row(outcome: Outcome, source: str | None) -> pa.Table:
+    # Most readers take `game` and `size` from the path, and fail if the file has them too. `grid` is for the others.
+    flags = {"certified": bool(outcome.certified), "misere": bool(outcome.misere)}
+    row = asdict(outcome) | flags | {"grid": f"{outcome.game} {outcome.size}", "source": source}
+    return pa.Table.from_pylist([row], OUTCOMES)
+
+
+def read_outcome(path: Path) -> tuple[Outcome, str | None]:
+    """The inverse of `outcome_row`. Raises ValueError for any other file."""
+    try:
+        with pq.ParquetFile(path) as file:
+            (row,) = file.read().to_pylist()
+        known: dict[str, Any] = {field.name: row[field.name] for field in fields(Outcome) if field.name in row}
+        known |= {name: row.get(name) or None for name in ("certified", "misere")}
+        known["winning_moves"] = tuple(row["winning_moves"])
+        known["by_starter"] = tuple(StarterOutcome(**one) for one in row.get("by_starter") or ()) or None
+        return Outcome(*row["grid"].split(), **known), row.get("source")
+    except (pa.ArrowException, OSError, LookupError, TypeError, AttributeError) as error:
+        raise ValueError(error) from None
