@@ -139,6 +139,8 @@ def test_a_home_on_nfs_takes_queries_locks_and_exports_but_no_table(data, tmp_pa
     (tmp_path / "local").mkdir()
     (data / "tables").symlink_to(tmp_path / "local")
     assert gridsolve.solve(*GRID, data=data, positions=5, **QUIET).exported_to == data / "export"
+    with pytest.raises(gridsolve.BadInput, match="network file system"):
+        gridsolve.prove(*GRID, data=data, **QUIET)
 
 
 HIDING = """

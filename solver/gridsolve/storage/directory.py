@@ -112,6 +112,7 @@ class DataDirectory:
             if os.path.lexists(folder) and not folder.is_dir():
                 raise removal.foreign(folder)
         same_disk = folder if folder.is_symlink() else folder.parent
+        require_local_and_writable(same_disk)
         with explaining_writes(same_disk), removal.workspace(same_disk) as work:
             (draft := work / "new").mkdir()
             with lmdb_file.writing(draft, header) as writer:

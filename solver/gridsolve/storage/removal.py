@@ -51,7 +51,7 @@ def workspace(parent: Path) -> Iterator[Path]:
 def sweep(parent: Path) -> None:
     """Remove this user's workspaces whose processes died."""
     with suppress(OSError):
-        for folder in list(parent.glob(f"{_WORKSPACE}*")):
+        for folder in list(parent.glob(_WORKSPACE + "[0-9a-f]" * 8)):
             with suppress(OSError):
                 if folder.lstat().st_uid == os.geteuid() and is_marked(folder) and not is_held(folder):
                     discard(folder)
