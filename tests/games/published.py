@@ -1,4 +1,4 @@
-"""Published values that are not ours to ship. Tests read them if they lie beside the checkout."""
+"""Long lists of published values, which are not ours to ship. GRIDSOLVE_REFERENCE_DATA names their folder."""
 
 import csv
 import os
@@ -6,11 +6,12 @@ from pathlib import Path
 
 import pytest
 
-FOLDER = Path(os.environ.get("GRIDSOLVE_REFERENCE_DATA", Path(__file__).parents[3] / "shared" / "data"))
 
-
-def rows_of(name):
-    if not (FOLDER / name).exists():
-        pytest.skip(f"{name} is not in GRIDSOLVE_REFERENCE_DATA")
-    with (FOLDER / name).open() as file:
-        return list(csv.DictReader(file))
+def rows_of(name, excerpt=()):
+    """Without the folder a test checks its `excerpt`. With it, a missing file is an error."""
+    if folder := os.environ.get("GRIDSOLVE_REFERENCE_DATA"):
+        with (Path(folder) / name).open() as file:
+            return [*excerpt, *csv.DictReader(file)]
+    if not excerpt:
+        pytest.skip(f"GRIDSOLVE_REFERENCE_DATA names no folder with {name}")
+    return [*excerpt]

@@ -7,7 +7,20 @@ import pytest
 
 import gridsolve
 from gridsolve.games.wythoff import tiles
+from gridsolve.games.wythoff.kernel import WythoffKernel
 from tests.games.published import rows_of
+
+# From the OEIS: A000201, A001950 and A004481.
+LOWER = 1, 3, 4, 6, 8, 9, 11, 12, 14, 16, 17, 19, 21, 22, 24, 25
+UPPER = 2, 5, 7, 10, 13, 15, 18, 20, 23, 26, 28, 31, 34, 36, 39, 41
+GRUNDY = [
+    [0, 1, 2, 3, 4, 5, 6, 7],
+    [1, 2, 0, 4, 5, 3, 7, 8],
+    [2, 0, 1, 5, 3, 4, 8, 6],
+    [3, 4, 5, 6, 2, 0, 1, 9],
+    [4, 5, 3, 2, 7, 6, 9, 0],
+    [5, 3, 4, 0, 6, 8, 10, 1],
+]
 
 
 def brute_force(rows, cols):
@@ -34,18 +47,39 @@ def test_equal_to_brute_force_across_tiles(rows, cols, side, data, monkeypatch):
     assert values.plies.tolist() == plies.ravel().tolist()
     assert values.grundy.tolist() == grundy.ravel().tolist()
     assert values.wins.tolist() == (grundy.ravel() > 0).tolist()
+    assert table.safe_pairs() == sorted({tuple(sorted(cell)) for cell in np.argwhere(grundy == 0).tolist()})
     assert gridsolve.verify("wythoff", f"{rows}x{cols}", data=data).states_checked == table.states
 
 
 def test_published_grundy_values(solved):
-    rows = rows_of("wythoff_grundy.csv")
+    corner = [{"a": a, "b": b, "grundy": value} for a, row in enumerate(GRUNDY) for b, value in enumerate(row)]
+    rows = rows_of("wythoff_grundy.csv", corner)
     values = gridsolve.open_table("wythoff", 64, grundy=True, data=solved).lookup([f"{r['a']},{r['b']}" for r in rows])
     assert values.grundy.tolist() == [int(row["grundy"]) for row in rows]
 
 
 def test_published_pairs(solved):
-    pairs = [(int(row["lower"]), int(row["upper"])) for row in rows_of("wythoff_pairs.csv")]
+    first = [{"lower": lower, "upper": upper} for lower, upper in zip(LOWER, UPPER, strict=True)]
+    pairs = sorted({(int(row["lower"]), int(row["upper"])) for row in rows_of("wythoff_pairs.csv", first)})
     assert gridsolve.open_table("wythoff", 300, data=solved).safe_pairs()[1 : len(pairs) + 1] == pairs
+
+
+@pytest.mark.parametrize("wrong", [slice(None), slice(200, 201)], ids=["all zero", "one more safe cell"])
+def test_safe_pairs_are_read_from_the_table(data, monkeypatch, wrong):
+    def spoilt(*arguments):
+        solution = solve(*arguments)
+        solution[0][0][wrong] = 0
+        return solution
+
+    solve = WythoffKernel.solve
+    monkeypatch.setattr(WythoffKernel, "solve", spoilt)
+    with pytest.raises(gridsolve.Damaged, match="safe squares"):
+        gridsolve.open_table("wythoff", 30, data=data).safe_pairs()
+
+
+def test_piles_need_no_size():
+    answer = gridsolve.query("wythoff", "3,5")
+    assert (answer.position, answer.wins, answer.plies) == ("3,5", False, 4)
 
 
 def test_the_safe_squares_of_a_chessboard(solved):
