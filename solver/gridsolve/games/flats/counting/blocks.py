@@ -7,18 +7,13 @@ from gridsolve.compiled.hashing import shift_for, slot_of
 from gridsolve.compiled.jit import inline, kernel
 from gridsolve.core.arrays import Array, Words
 from gridsolve.core.kernel import Keys
-from gridsolve.core.kinds import NOBODY
 from gridsolve.games.flats.counting.links import CHILD, CLAIM, END, START
-from gridsolve.games.flats.counting.moves import MOVER, NO_MOVE, Moved, after_quiet_move, play, quiet_moves
-from gridsolve.games.flats.counting.space import SIDES, SPARES, Space
-from gridsolve.games.flats.variants import FLATS, STEEPS
+from gridsolve.games.flats.counting.moves import NO_MOVE, Moved, after_quiet_move, play, quiet_moves
+from gridsolve.games.flats.counting.space import MOVER, SIDES, SPARES, SPENDS, Space
+from gridsolve.games.flats.counting.values import conclude, conclude_margin, offer, offer_margin
 
-# Until a state is concluded, its two values hold the best of the moves seen so far, and 0 means none:
-#   a margin        for Flats to move and for Steeps, _OFFSET + the half segments that they gain
-#   misère          _OFFSET + the worth of the move: more for a quick win, less for a quick loss
-#   three players   a mask of the children's winners, and one of who can force them, NOBODY first
-_OFFSET, _LONGER_THAN_ANY_GAME = 2000, 1000
 _EMPTY = -1
+_PAST_ALL_CLASSES = 1 << 62
 
 
 @kernel
@@ -102,37 +97,35 @@ def back_up(
     If that shard is their `own`, `values` is `best`, and each block is concluded on the way. A child's class is less
     than its parent's, so the block has seen all its claims by then.
     """
-    rows, link = np.empty(1 << 12, np.int32), 0
-    for block in range(len(child.classes) + 1):
-        past_the_last = block == len(child.classes)
-        # A class that the shard lacks gets an empty block, in which any move fails to be found.
-        while True:
-            has_link = link < len(links)
-            lacking = has_link and (past_the_last or links[link, CHILD] < child.classes[block])
-            if past_the_last and not lacking:
-                return True
-            start = 0 if lacking else child.starts[block]
-            end = 0 if lacking else child.starts[block + 1]
-            wanted = links[link, CHILD] if lacking else child.classes[block]
-            if not (own or (has_link and links[link, CHILD] == wanted)):
-                break
-            shift = shift_for(4 * (end - start))
-            if 1 << (64 - shift) > len(rows):
-                rows = np.empty(1 << (64 - shift), np.int32)
-            _index(rows, shift, child.marks, start, end)
-            if own and not _conclude_block(rows, shift, marks, start, end, best, space):
-                return False
-            while link < len(links) and links[link, CHILD] == wanted:
-                _fetch_next_block(links, link, marks)
-                side = lowest_bit(space.claims[links[link, CLAIM], SIDES])
-                for i in range(play(links, link, marks, False, space, moved)):
-                    row = _find(rows, shift, child.marks, moved.marks[at(i)])
-                    if row == _EMPTY:
-                        return False
-                    _offer(best, moved.parents[at(i)], side, moved.gains[at(i)], values, row, space)
-                link += 1
-            if not lacking:
-                break
+    rows, link, block = np.empty(1 << 12, np.int32), 0, 0
+    while link < len(links) or (own and block < len(child.classes)):
+        wanted = links[link, CHILD] if link < len(links) else _PAST_ALL_CLASSES
+        start = end = 0  # a class that the shard lacks is an empty block
+        if block < len(child.classes) and child.classes[block] <= wanted:
+            is_linked = child.classes[block] == wanted
+            start, end, wanted = child.starts[block], child.starts[block + 1], child.classes[block]
+            block += 1
+            if not (own or is_linked):
+                continue
+        shift = shift_for(4 * (end - start))
+        if 1 << (64 - shift) > len(rows):
+            rows = np.empty(1 << (64 - shift), np.int32)
+        _index(rows, shift, child.marks, start, end)
+        if own and not _conclude_block(rows, shift, marks, start, end, best, space):
+            return False
+        while link < len(links) and links[link, CHILD] == wanted:
+            _fetch_next_block(links, link, marks)
+            claim = links[link, CLAIM]
+            side, spends = lowest_bit(space.claims[claim, SIDES]), space.claims[claim, SPENDS]
+            for i in range(play(links, link, marks, False, space, moved)):
+                row = _find(rows, shift, child.marks, moved.marks[at(i)])
+                if row == _EMPTY:
+                    return False
+                if space.form == SPARES:
+                    offer(best, moved.parents[at(i)], values, row, space)
+                else:
+                    offer_margin(best, moved.parents[at(i)], values, row, side, moved.gains[at(i)], spends)
+            link += 1
     return True
 
 
@@ -150,25 +143,9 @@ def _index(rows: Array, shift: int, marks: Words, start: int, end: int) -> None:
 @inline
 def _find(rows: Array, shift: int, marks: Words, wanted: int) -> int:
     slot = slot_of(wanted, shift)
-    while rows[at(slot)] != _EMPTY and marks[at(np.int64(rows[at(slot)]))] != wanted:  # type: ignore[arg-type]
+    while rows[at(slot)] != _EMPTY and marks[at(rows[at(slot)])] != wanted:
         slot = (slot + 1) & ((1 << (64 - shift)) - 1)
-    return np.int64(rows[at(slot)])  # type: ignore[return-value]
-
-
-@inline
-def _offer(best: Array, parent: int, side: int, gain: int, values: Array, child: int, space: Space) -> None:
-    """`side` and `gain` count only for a margin."""
-    parent, child = at(parent), at(child)
-    if space.form != SPARES:
-        to_come = -values[child, FLATS] if side == STEEPS else values[child, STEEPS]
-        best[parent, at(side)] = max(best[parent, at(side)], _OFFSET + gain + to_come)
-    elif space.players == 2:
-        plies = values[child, 0]
-        worth = _LONGER_THAN_ANY_GAME - plies if plies & 1 else plies - _LONGER_THAN_ANY_GAME
-        best[parent, 0] = max(best[parent, 0], _OFFSET + worth)
-    else:
-        best[parent, 0] |= 1 << values[child, 0]
-        best[parent, 1] |= 1 << (values[child, 1] - NOBODY)
+    return int(rows[at(slot)])
 
 
 @inline
@@ -182,27 +159,13 @@ def _conclude_block(rows: Array, shift: int, marks: Words, start: int, end: int,
             child = _find(rows, shift, marks, after)
             if child == _EMPTY:
                 return False
-            for side in range(1 if space.form == SPARES else 2):
-                _offer(best, row, side, 0 if space.form == SPARES else space.switch_worths[kind], best, child, space)
-        first, second = np.int64(best[at(row), 0]), np.int64(best[at(row), 1])
-        best[at(row), 0], best[at(row), 1] = _concluded(first, second, marks[at(row)] & MOVER, space)  # type: ignore[arg-type]
+            if space.form == SPARES:
+                offer(best, row, best, child, space)
+            else:
+                for side in range(2):
+                    offer_margin(best, row, best, child, side, space.switch_worths[kind], 0)
+        if space.form == SPARES:
+            conclude(best, row, marks[at(row)] & MOVER, space)
+        else:
+            conclude_margin(best, row)
     return True
-
-
-@inline
-def _concluded(first: int, second: int, mover: int, space: Space) -> tuple[int, int]:
-    """A state's values, from the best of all its moves."""
-    if space.form != SPARES:  # a player who has no claim waits
-        flats = first - _OFFSET if first else _OFFSET - second if second else 0
-        return flats, _OFFSET - second if second else flats
-    if space.players == 2:
-        return _LONGER_THAN_ANY_GAME - abs(first - _OFFSET) + 1 if first else 0, 0
-    following, preceding = (mover + 1) % 3, (mover + 2) % 3
-    if not first:
-        winner = mover if space.misere else preceding
-        return winner, winner
-    runner_up = preceding if space.misere else following
-    winner = mover if first >> mover & 1 else runner_up if first >> runner_up & 1 else lowest_bit(first)
-    if second >> (mover - NOBODY) & 1:
-        return winner, mover
-    return winner, NOBODY if second & (second - 1) else lowest_bit(second) + NOBODY

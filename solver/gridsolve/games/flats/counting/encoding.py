@@ -10,12 +10,16 @@ from gridsolve.core.encoding import Coverage, Estimate, Layout, Read, SparseEnco
 from gridsolve.core.ids import WHOLE, Scope
 from gridsolve.core.kernel import SparseKernel
 from gridsolve.core.kinds import LOSS, WIN, Margin, Podium
-from gridsolve.games.flats.board import STEEPS, Board
+from gridsolve.games.flats.board import Board
 from gridsolve.games.flats.counting import costs
 from gridsolve.games.flats.counting.states import MARK_BITS, MOVER_BITS, Form, StateSpace
 from gridsolve.games.flats.rules import FlatsRules
 
 _ENCODED_AT_ONCE = 2048
+_MARGINS = "flats_to_move", "steeps_to_move"
+"""The half segments still to come, once the compensation is spent."""
+_COMPENSATIONS = "compensation_flats_to_move", "compensation_steeps_to_move"
+"""How many fewer they are while it is left."""
 
 
 class CountingEncoding(SparseEncoding[Board]):
@@ -25,7 +29,7 @@ class CountingEncoding(SparseEncoding[Board]):
         self.rules, self.scope, kind = rules, scope, rules.kind
         self.states = states = StateSpace(rules.parse(scope.start or ""), isinstance(kind, Margin))
         if isinstance(kind, Margin):
-            columns: Sequence[str] = "flats_to_move", "steeps_to_move"
+            columns: Sequence[str] = _MARGINS + _COMPENSATIONS * states.start.compensation_left
         else:
             columns = kind.columns if isinstance(kind, Podium) else ["plies"]
         self.layout = Layout(tuple((name, "<i2") for name in columns), 2)
@@ -50,7 +54,11 @@ class CountingEncoding(SparseEncoding[Board]):
             return np.stack(stored, axis=1)
         if self.rules.misere:  # whoever is stuck wins
             return np.stack([np.where(stored[0] % 2, LOSS, WIN), stored[0]], axis=1)
-        margin = (banked + np.where([board.mover == STEEPS for board in positions], stored[1], stored[0])) // 2
+        movers = np.array([board.mover for board in positions], np.int64)
+        halves = banked + np.choose(movers, stored[:2])
+        if self.states.start.compensation_left:
+            halves -= np.choose(movers, stored[2:]) * np.array([board.compensation_left for board in positions], bool)
+        margin = halves // 2
         return np.stack([margin, margin < [board.winning_margin for board in positions]], axis=1)
 
     def first_shards(self) -> list[int]:
@@ -75,15 +83,20 @@ class CountingEncoding(SparseEncoding[Board]):
     def estimate(self) -> Estimate:
         return costs.estimate(self.states)
 
+    def task_bytes(self, shard: int, rows: int | None, rows_read: int) -> float:
+        return costs.task_bytes(self.states, rows, rows_read)
+
     def name_keys(self, shard: int, classes: Words, marks: Words) -> dict[str, Array]:
-        columns = {"free": classes >> 1, "compensation": (classes & 1).astype(np.int8)}
+        columns = {"free": classes >> 1}
+        if self.states.form is Form.SPARES and self.states.start.compensation_left:
+            columns["compensation"] = (classes & 1).astype(np.int8)
         for name, (shift, bits) in self._fields().items():
             columns[name] = (marks >> shift & (1 << bits) - 1).astype(np.int8 if bits < 8 else np.int64)
         return columns
 
     def pack_keys(self, shard: int, columns: Mapping[str, Array]) -> tuple[Words, Words]:
         fields = [columns[name].astype(np.int64) << shift for name, (shift, _) in self._fields().items()]
-        return columns["free"] << 1 | columns["compensation"], np.bitwise_or.reduce(fields)
+        return columns["free"] << 1 | columns.get("compensation", 0), np.bitwise_or.reduce(fields)
 
     def _fields(self) -> dict[str, tuple[int, int]]:
         """The columns that make up the marks, each with its first bit and its width."""

@@ -30,8 +30,8 @@ class CountingKernel(SparseKernel):
 
         def link_forward(keys: Keys) -> None:
             links = _links(keys, shard, ANY_SHARD, False, self._space)
-            needs.update(np.unique(links[:, SHARD]).tolist())
-            found.expect(links[links[:, SHARD] == shard])
+            needs.update(np.unique_values(links[:, SHARD]).tolist())
+            found.expect(links.compress(links[:, SHARD] == shard, axis=0))
 
         for parent in parents:
             keys = parent.remember("keys", parent.keys)
@@ -45,7 +45,7 @@ class CountingKernel(SparseKernel):
 
     def solve(self, shard: int, keys: Keys | None, needs: Sequence[Stored]) -> Solution:
         assert keys is not None
-        best, space = np.zeros((len(keys.marks), 2), np.int16), self._space
+        best, space = np.zeros((self._columns, len(keys.marks)), np.int16), self._space
         links = _links(keys, shard, ANY_SHARD, True, space)
         moved, by_shard = _room_for(links), dict(_grouped(links, links[:, SHARD]))
 
@@ -61,7 +61,7 @@ class CountingKernel(SparseKernel):
         offer(shard, keys, best)
         if by_shard:
             raise MissingState
-        return Solution([np.ascontiguousarray(best[:, column]) for column in range(self._columns)])
+        return Solution(list(best))
 
     def _root_block(self) -> Words:
         """The start, and what follows from it by spare moves or by taking switches."""
@@ -76,16 +76,20 @@ class CountingKernel(SparseKernel):
 
 
 def _links(keys: Keys, shard: int, target: int, best_only: bool, space: Space) -> Words:
+    classes, starts, marks = keys
     parts = [
-        list_links(keys.classes[first:][:_CLASSES_AT_ONCE], keys.starts[first:], shard, target, best_only, space)
-        for first in range(0, max(len(keys.classes), 1), _CLASSES_AT_ONCE)
+        list_links(Keys(classes[first:][:_CLASSES_AT_ONCE], starts[first:], marks), shard, target, best_only, space)
+        for first in range(0, max(len(classes), 1), _CLASSES_AT_ONCE)
     ]
-    return np.concatenate(parts)
+    return _joined(parts)
+
+
+def _joined(arrays: list[Words]) -> Words:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
 def _unpacked(stored: Stored) -> tuple[Array, ...]:
-    columns = stored.values()
-    return *stored.keys(), np.stack([columns[0], columns[-1]], axis=1)
+    return *stored.keys(), np.array(stored.values())
 
 
 def _room_for(links: Words) -> Moved:
@@ -119,7 +123,7 @@ class _Found:
 
     def inherit(self, links: Words, marks: Words) -> None:
         if len(links):
-            links[:, [START, END]] += self._append(marks)
+            links[:, START : END + 1] += self._append(marks)
             self.expect(links)
 
     def expect(self, links: Words) -> None:
@@ -133,7 +137,7 @@ class _Found:
         """Find the blocks with this many dots in play. All their links are known, since claims take dots."""
         if in_play not in self._links:
             return
-        links = _by_child(np.concatenate(self._links.pop(in_play)))
+        links = _by_child(_joined(self._links.pop(in_play)))
         moved = _room_for(links)
         while len(links):
             classes, starts, done = gather(links, self._marks, self._end, self._space, moved)

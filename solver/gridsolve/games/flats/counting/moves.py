@@ -9,17 +9,17 @@ from gridsolve.games.flats.counting.links import AFTER, BEFORE, CLAIM, END, MIRR
 from gridsolve.games.flats.counting.space import (
     AT_START,
     ATTACHED,
+    MOVER,
     REACH,
     SIDES,
     SPARES,
     TAKEN,
     Space,
     mirror_marks,
+    owned_by,
     spread,
 )
-from gridsolve.games.flats.counting.states import MOVER_BITS
 
-MOVER = (1 << MOVER_BITS) - 1
 NO_MOVE = -1
 
 
@@ -34,14 +34,14 @@ class Moved(NamedTuple):
 
 
 @inline
-def play(links: Words, link: int, marks: Words, every_switch: bool, space: Space, moved: Moved) -> int:
+def play(links: Words, link: int, marks: Words, discovering: bool, space: Space, moved: Moved) -> int:
     """Make a link's move from each state of its block that allows it. Returns their number.
 
-    With `every_switch`, a new switch does not cancel an equal one. Either may be taken first, so the table
+    While `discovering`, a new switch does not cancel an equal one. Either may be taken first, so the table
     needs the state with one of them, and the state with none follows from that.
     """
     if space.form == REACH:
-        count = _play_by_reach(links, link, marks, every_switch, space, moved)
+        count = _play_by_reach(links, link, marks, discovering, space, moved)
     else:
         count = _play_by_owners(links, link, marks, space, moved)
     mirrors = links[link, MIRRORS]
@@ -68,7 +68,7 @@ def _play_by_owners(links: Words, link: int, marks: Words, space: Space, moved: 
         side = held & MOVER if space.form == SPARES else lowest_bit(sides)
         in_first, in_second = -((side + 1) & 1), -((side + 1) >> 1)
         first, second = held >> low, held >> high
-        own = ~(first ^ in_first) & ~(second ^ in_second)
+        own = owned_by(side, first, second)
         segments = popcount(own & space.joins[at(side), at(dot), ATTACHED]) + space.joins[at(side), at(dot), AT_START]
         if partner != dot:
             segments += popcount(own & space.joins[at(side), at(partner), ATTACHED])
@@ -86,18 +86,19 @@ def _play_by_owners(links: Words, link: int, marks: Words, space: Space, moved: 
 
 
 @inline
-def _play_by_reach(links: Words, link: int, marks: Words, every_switch: bool, space: Space, moved: Moved) -> int:
+def _play_by_reach(links: Words, link: int, marks: Words, discovering: bool, space: Space, moved: Moved) -> int:
     taken, side = space.claims[links[link, CLAIM], TAKEN], lowest_bit(space.claims[links[link, CLAIM], SIDES])
     low, high, after = space.low_bits, space.low_bits + space.dot_count, links[link, AFTER]
     own, other = (high, low) if side else (low, high)
-    needed, worth = taken << own, space.worth[lowest_bit(taken)]
+    tested, needed, worth = taken << own, taken << own, space.worth[lowest_bit(taken)]
     if popcount(taken) == 2:
-        needed, worth = 0, worth + space.worth[highest_bit(taken)]
+        # A pair within reach leads to nothing that its dots do not lead to one by one.
+        tested, needed, worth = tested * discovering, 0, worth + space.worth[highest_bit(taken)]
     touched, count = spread(space.neighbours, 0, taken) << own, 0
     for parent in range(links[link, START], links[link, END]):
         held = marks[at(parent)]
         moved.marks[at(count)], moved.parents[at(count)], moved.gains[at(count)] = held | touched, parent, worth
-        count += held & needed == needed
+        count += held & tested == needed
     lone = links[link, BEFORE] & ~taken & ~after
     while lone:
         dot = lowest_bit(lone)
@@ -107,7 +108,7 @@ def _play_by_reach(links: Words, link: int, marks: Words, every_switch: bool, sp
             # The mover reaches the dot, since they took its last free neighbour.
             child = moved.marks[at(i)]
             contested = -(child >> (other + dot) & 1)
-            moved.marks[at(i)] = child | switch & contested if every_switch else child ^ switch & contested
+            moved.marks[at(i)] = child | switch & contested if discovering else child ^ switch & contested
             moved.gains[at(i)] += worth & ~contested
     kept = after << high | after << low | (1 << low) - 1
     for i in range(count):

@@ -9,17 +9,18 @@ from gridsolve.compiled.bits import at
 from gridsolve.compiled.jit import inline
 from gridsolve.core.arrays import Words
 from gridsolve.games.flats.counting.graph import as_masks
-from gridsolve.games.flats.counting.states import Form, StateSpace
+from gridsolve.games.flats.counting.states import MOVER_BITS, Form, StateSpace
 from gridsolve.games.flats.variants import STEEPS
 
 SPARES, OWNERS, REACH = map(int, Form)
+MOVER = (1 << MOVER_BITS) - 1
 
 # A claim is a move that takes free dots. Its words: those one or two dots, a mask of the players who may make it,
 # and whether it spends the compensation.
 TAKEN, SIDES, SPENDS = range(3)
-# The words for each player and dot: the dots that it may be joined to from their own, those that it may be joined to
-# anywhere, and how many segments may join it to their dots of the start.
-ATTACHED, ANYWHERE, AT_START = range(3)
+# The words for each player and dot: the dots that it may be joined to from their own, and how many of their dots of
+# the start are such.
+ATTACHED, AT_START = range(2)
 
 _DOT_BYTES = 4
 
@@ -33,6 +34,8 @@ class Space(NamedTuple):
     key_dots: int
     claims: Words
     joins: Words
+    reach_at_start: Words
+    """For each player, the dots that they can attach to from their dots of the start."""
     worth: Words
     switch_of: Words
     """For each dot, the bit of the counters that it flips as a switch."""
@@ -41,6 +44,8 @@ class Space(NamedTuple):
     """Where each player's counter begins, and where the last ends."""
     neighbours: Words
     """For `spread`: what each player may attach to some dots, and last what the compensation may join them to."""
+    partners: Words
+    """For `spread`: what each player may join to some free dots."""
     dot_mirrors: Words
     """For `spread`."""
     mark_mirrors: Words
@@ -58,12 +63,14 @@ def space_of(states: StateSpace, misere: bool) -> Space:
         low,
         states.key_dots,
         _claims(states),
-        np.stack([as_masks(graph.attached), as_masks(graph.anywhere), states.touching_at_start], axis=2),
+        np.stack([as_masks(graph.attached), states.touching_at_start], axis=2),
+        as_masks(np.minimum(states.touching_at_start, 1)),
         worth,
         as_masks((worth[:, None] == states.switch_worths).astype(np.int64)),
         states.switch_worths,
         states.spare_shifts,
         _by_bytes(as_masks(np.array([*graph.attached, graph.stray])), _DOT_BYTES),
+        _by_bytes(as_masks(graph.anywhere), _DOT_BYTES),
         _by_bytes(1 << mirrors, _DOT_BYTES),
         _by_bytes(1 << np.hstack([unmoved, low + mirrors, low + count + mirrors]), 8),
     )
@@ -77,7 +84,9 @@ def _claims(states: StateSpace) -> Words:
             sides[1 << dot, False].append(player)
         for first, second in np.argwhere(np.triu(graph.anywhere[player])).tolist():
             sides[1 << first | 1 << second, False].append(player)
-    for first, second in np.argwhere(np.triu(graph.stray > graph.anywhere[STEEPS])).tolist():
+    for first, second in np.argwhere(
+        np.triu(graph.stray > graph.anywhere[STEEPS]) * states.start.compensation_left
+    ).tolist():
         sides[1 << first | 1 << second, True].append(STEEPS)
     # A state of SPARES knows its mover. The others have a value for each, so each player's claim is another.
     claims = [
@@ -95,6 +104,12 @@ def _by_bytes(images: Words, length: int) -> Words:
     bits_of_byte = np.arange(256)[:, None] >> np.arange(8) & 1
     table: Words = np.bitwise_or.reduce(padded.reshape(-1, length, 1, 8) * bits_of_byte, axis=3)
     return table
+
+
+@inline
+def owned_by(player: int, first_plane: int, second_plane: int) -> int:
+    """A dot's two bits are its owner's index plus one. Bits past the dots are for the caller to drop."""
+    return (first_plane ^ ((player + 1) & 1) - 1) & (second_plane ^ ((player + 1) >> 1) - 1)
 
 
 @inline

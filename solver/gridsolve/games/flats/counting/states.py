@@ -2,7 +2,7 @@
 
 Only the n dots that are free at the table's start are numbered, in board order. A state is
 
-    class   the dots in play << 1 | whether the compensation can still be used
+    class   the dots in play << 1 | in SPARES, whether the compensation can still be used
     marks   second plane << n + low | first plane << low | counters
 
 There are three forms, which differ in the planes and in the `low` bits of counters:
@@ -16,6 +16,8 @@ There are three forms, which differ in the planes and in the `low` bits of count
 An owner is forgotten once they can draw nothing from that dot to a free one. In REACH a dot is worth a half segment
 for each neighbour, and leaves play with its last free neighbour. If both players can then attach to it, it is a
 switch. Equal switches cancel, so one bit for each worth says whether their number is odd.
+
+A margin's state has values for either player to move, with and without the compensation.
 """
 
 import enum
@@ -79,6 +81,8 @@ class StateSpace:
         fixed = sum(start.dots) | start.setup.holes
         if any(dots & fixed != at_start for dots, at_start in zip(board.dots, start.dots, strict=True)):
             return False
+        if board.compensation_left > start.compensation_left:
+            return False
         # A hole is as good as a forgotten dot, except that it changes what its neighbours are worth.
         if board.setup.holes & (-1 if self.form is Form.REACH else fixed) != start.setup.holes:
             return False
@@ -95,7 +99,7 @@ class StateSpace:
             counters = np.zeros(len(boards), np.int64)
         if self.form is Form.SPARES:
             counters = (1 << self.spare_shifts[:-1]) @ held.spare + np.array([one.mover for one in boards], np.int64)
-        left = np.array([board.compensation_left for board in boards], bool)
+        left = np.array([board.compensation_left and self.form is Form.SPARES for board in boards], bool)
         usable = left & (in_play @ self.graph.stray * in_play).any(axis=1)
         images, first, second = (bits @ (1 << self.mirrors.T) for bits in (in_play, *planes))
         marks = (second << len(self.dots) | first) << self.low_bits | counters[:, None]
@@ -141,10 +145,11 @@ class StateSpace:
         rows, cols = self.start.size
         row, col = np.divmod(self.dots, cols)
         up, across = np.minimum(row, rows - 1 - row), np.minimum(col, cols - 1 - col)
-        # Dots that only their own kind can join give far fewer states.
-        wanted = len(self.dots) - (10 if self.start.variant.attached else 16)
-        wanted, chosen = min(max(wanted, 4 if len(self.dots) > 8 else 0), _MOST_KEY_DOTS), set[int]()
+        # Each dot past a few, which would fill one small shard, is a key dot.
+        few = 16 if not self.start.variant.attached else 8 if self.form is Form.SPARES else 12
+        wanted, chosen = min(max(len(self.dots) - few, 4 * (len(self.dots) > 8)), _MOST_KEY_DOTS), set[int]()
         for dot in np.lexsort((np.minimum(up, across), up + across)):
-            if len(more := chosen.union(self.mirrors[:, dot].tolist())) <= wanted:
-                chosen = more
+            if len(more := chosen.union(self.mirrors[:, dot].tolist())) > wanted:
+                break
+            chosen = more
         return sum(1 << dot for dot in chosen)
