@@ -1,44 +1,170 @@
-"""Rebuilds results/ with gridsolve itself.
+"""Rebuilds results/ with gridsolve itself, from the plans in configs/.
 
-    python scripts/rebuild_results.py --data DIR
+    python scripts/rebuild_results.py --data DIR                  compute what results/ lacks, and keep the rest
+    python scripts/rebuild_results.py --data DIR --again 60       also each grid that is estimated under a CPU minute
+    python scripts/rebuild_results.py --data DIR --again inf      everything: hours on two cores, and 13 GB
+    python scripts/rebuild_results.py --data DIR --no-solve --add OTHER_DIR
 
-From an empty DIR it takes about an hour and a half on two cores, and 13 GB. What DIR already holds is not
-solved again, and with `--no-solve` only that is published.
+Every finished table and proof in DIR and in each OTHER_DIR is held against the row that results/ has, and any
+disagreement stops the script. One from DIR replaces that row unless it says less, and one from OTHER_DIR only if
+it says more.
 """
 
-import shutil
-from itertools import chain
+import math
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from shutil import copytree, rmtree
+from tempfile import TemporaryDirectory
+from typing import Annotated, NoReturn
 
 import typer
 
 import gridsolve
+from gridsolve.api.catalogs import export_table_at
+from gridsolve.api.plans import Step, read_plan
+from gridsolve.api.settings import Settings
+from gridsolve.api.winners import draw_winners, finished_tables, legend_of, proved_outcomes
+from gridsolve.core.ids import WHOLE
+from gridsolve.core.size import expand_sizes
+from gridsolve.datasets.catalog import updating
+from gridsolve.datasets.export import export_outcome
+from gridsolve.datasets.manifest import Key
+from gridsolve.datasets.outcomes import Outcome, are_compatible, completeness, outcome_of_table
+from gridsolve.datasets.sources import Source
+from gridsolve.engine.location import TableLocation
+from gridsolve.games.registry import open_game
+from gridsolve.storage.directory import DataDirectory
 
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "results"
+PLANS = "published.toml", "variants.toml", "winners.toml"
+WHOLE_TABLES = "straight", "articulated", "wythoff", "domineering", "fibonacci"
 MOST_STATES = 200_000
-"""Larger tables are published by their outcome alone."""
-SHOWCASES = {("straight", "4x4"), ("articulated", "4x4"), ("wythoff", "8x8")}
+"""Larger tables, and those of other games, are published by their outcome alone."""
+SHOWCASES = {Key("straight", "4x4"), Key("articulated", "4x4"), Key("wythoff", "8x8")}
+PICTURED, PICTURED_SIZES = ["straight", "articulated"], "1..8x1..8"
 
 
-def main(data: Annotated[Path, typer.Option(help="Where the tables and proofs go.")], solve: bool = True) -> None:
-    if solve:
-        for result in chain(
-            *(gridsolve.run_plan(ROOT / "configs" / name, data=data) for name in ("published.toml", "winners.toml"))
-        ):
-            print(result.game, result.size, flush=True)
-    draft = data / "results"
-    shutil.rmtree(draft, ignore_errors=True)
-    for table in gridsolve.status(data=data):
-        if table.kind == "table" and table.state == "finished":
-            whole = ["states"] * (table.states is not None and table.states <= MOST_STATES)
-            sampled = ["positions"] * ((table.game, table.size) in SHOWCASES)
-            gridsolve.export(table.game, table.size, out=draft, datasets=["pairs", *whole, *sampled], data=data)
-    gridsolve.export(out=draft, datasets=["outcomes"], data=data)
-    gridsolve.plot_outcomes(["straight", "articulated"], draft / "winners.png", data=data, published=False)
-    shutil.rmtree(RESULTS, ignore_errors=True)
-    shutil.move(draft, RESULTS)
+def main(
+    data: Annotated[Path, typer.Option(help="Where the tables and proofs go.")],
+    add: Annotated[list[Path] | None, typer.Option(help="Another data directory to take results from.")] = None,
+    again: Annotated[float, typer.Option(help="Also compute grids whose tables take fewer CPU seconds.")] = 0,
+    solve: Annotated[bool, typer.Option(help="Run the plans.")] = True,
+    results: Annotated[Path, typer.Option(help="The catalog to rebuild.")] = RESULTS,
+) -> None:
+    with TemporaryDirectory() as temporary:
+        draft = Path(copytree(results, Path(temporary) / "results"))
+        for other in add or ():
+            take_from(DataDirectory(other), draft, replaces_equal=False)
+        if solve:
+            compute(DataDirectory(data), rows_of(draft), again)
+        take_from(DataDirectory(data), draft, replaces_equal=True)
+        name_starters(draft)
+        draw_picture(draft)
+        rmtree(results)
+        copytree(draft, results)
+
+
+def rows_of(catalog: Path) -> dict[Key, Outcome]:
+    return {entry.key: entry.outcome for entry in Source(catalog).manifest().tables if entry.outcome}
+
+
+def compute(data: DataDirectory, rows: dict[Key, Outcome], again: float) -> None:
+    for step in (step for name in PLANS for step in read_plan(ROOT / "configs" / name)[1]):
+        if not (is_lacking(step, rows) or is_quick(step, data, again)):
+            continue
+        if step.verb == "solve":
+            gridsolve.solve(step.game, step.size, **step.options, data=data.path, export=False)
+        else:
+            gridsolve.prove(step.game, step.size, **step.options, data=data.path)
+        print(step.verb, step.game, step.size, *step.options, flush=True)
+
+
+def is_quick(step: Step, data: DataDirectory, seconds: float) -> bool:
+    """A proof takes less than the table of its grid, so one estimate serves both."""
+    if seconds in (0, math.inf):
+        return bool(seconds)
+    try:
+        return step.table(data).encoding.estimate().cpu_seconds < seconds
+    except gridsolve.BadInput:
+        return False
+
+
+def is_lacking(step: Step, rows: dict[Key, Outcome]) -> bool:
+    wants = step.options.get
+    game = open_game(step.game, step.size)
+    if not (row := rows.get(Key(game.id.name, game.id.size, wants("misere", False)))):
+        return True
+    if step.verb == "prove":
+        return bool(wants("margin") and row.margin is None)
+    return row.method != "table" or (len(game.rules.starters) > 1 and not row.by_starter)
+
+
+def found_in(data: DataDirectory) -> Iterator[tuple[Key, Outcome, TableLocation | None]]:
+    """Whole tables of the built-in games, and proofs."""
+    for table in finished_tables(data, None, None, stop):
+        if table.id.scope == WHOLE and not table.id.source:
+            yield Key.of(table.id), outcome_of_table(table, table.open()), table
+    for outcome in proved_outcomes(data, None, None, stop):
+        yield Key(outcome.game, outcome.size), outcome, None
+
+
+def take_from(data: DataDirectory, draft: Path, replaces_equal: bool) -> None:
+    rows, checked = rows_of(draft), 0
+    for key, outcome, table in found_in(data):
+        if row := rows.get(key):
+            checked += 1
+            if not agree(row, outcome):
+                stop(f"{key} in {data.path} disagrees with the published row:\n{outcome}\n{row}")
+            if outcome.certified and not row.certified and row.method != "table":
+                outcome = replace(max(row, outcome, key=completeness), certified=True)
+            elif completeness(outcome) < completeness(row) or (
+                completeness(outcome) == completeness(row) and not replaces_equal
+            ):
+                continue
+        rows[key] = outcome
+        if table:
+            export_table_at(table, Settings(out=str(draft)), datasets_for(table, outcome), None)
+        else:
+            with updating(draft) as catalog:
+                export_outcome(catalog, outcome)
+    print(f"{data.path}: {checked} results agree with rows that were there, which are now {len(rows)}.")
+
+
+def agree(row: Outcome, other: Outcome) -> bool:
+    same_table = row.encoding != other.encoding or row.grundy != other.grundy or row.digest == other.digest
+    moves_fit = all(
+        {*some.winning_moves} <= {*every.winning_moves}
+        for some, every in ((row, other), (other, row))
+        if every.moves_complete
+    )
+    return are_compatible(row, other) and same_table and moves_fit
+
+
+def datasets_for(table: TableLocation, outcome: Outcome) -> list[str]:
+    is_small = (outcome.states or 0) <= MOST_STATES and outcome.game in WHOLE_TABLES and not outcome.misere
+    return ["pairs", *["states"] * is_small, *["positions"] * (Key.of(table.id) in SHOWCASES)]
+
+
+def name_starters(draft: Path) -> None:
+    """Rows of gridsolve 1.0 do not say who begins."""
+    with updating(draft) as catalog:
+        catalog.widen_old_files()
+        for key, row in rows_of(draft).items():
+            rules = open_game(key.game, key.size).rules
+            if (starter := rules.to_move(rules.parse(""))) != row.starter:
+                export_outcome(catalog, replace(row, starter=starter))
+
+
+def draw_picture(draft: Path) -> None:
+    rows, sizes = rows_of(draft), expand_sizes([PICTURED_SIZES])
+    found = [[rows[key] for size in sizes if (key := Key(game, size)) in rows] for game in PICTURED]
+    draw_winners([*map(legend_of, PICTURED, found)], draft / "winners.png")
+
+
+def stop(reason: object) -> NoReturn:
+    raise SystemExit(str(reason))
 
 
 if __name__ == "__main__":

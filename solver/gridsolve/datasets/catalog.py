@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from gridsolve.datasets import card, manifest
 from gridsolve.datasets.manifest import COLUMNS, Entry, File, Key, Manifest, NewerManifest, parse_manifest, sha256_of
 from gridsolve.datasets.recovery import is_dataset_file, recovered_entries
-from gridsolve.datasets.schemas import SHARED
+from gridsolve.datasets.schemas import ONE_ROW, SHARED
 from gridsolve.datasets.staging import Staging
 from gridsolve.errors import BadInput, Damaged
 from gridsolve.storage import removal
@@ -124,7 +124,8 @@ class Catalog:
                     flags = {"certified": False, "misere": False}
                     yield pa.Table.from_pylist([flags | row for row in batch.to_pylist()], schema)
 
-        staged = self.staging.write(["widened", file.path, file.sha256], schema, batches)
+        options = ONE_ROW if file.dataset == "outcomes" else {}
+        staged = self.staging.write(["widened", file.path, file.sha256], schema, batches, **options)
         return staged.listed(file.dataset, file.partition), staged.path
 
     def _mend(self) -> None:

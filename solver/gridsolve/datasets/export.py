@@ -21,7 +21,7 @@ from gridsolve.datasets.catalog import Catalog
 from gridsolve.datasets.manifest import DATASETS, Entry, File, Key
 from gridsolve.datasets.outcomes import Outcome, completeness, outcome_of_table
 from gridsolve.datasets.positions import Sample
-from gridsolve.datasets.schemas import OUTCOMES, POSITIONS, outcome_row
+from gridsolve.datasets.schemas import ONE_ROW, OUTCOMES, POSITIONS, outcome_row
 from gridsolve.datasets.staging import Staged, Staging
 from gridsolve.engine.location import TableLocation
 from gridsolve.engine.progress import Meter, Report
@@ -97,7 +97,7 @@ class _Draft:
     def publish(self, outcome: Outcome | None, grundy: bool) -> Entry:
         if outcome:
             row = outcome_row(outcome, self._key.source)
-            self.add("outcomes", [self._catalog.staging.write(row.to_pylist(), OUTCOMES, lambda: [row])])
+            self.add("outcomes", [self._catalog.staging.write(row.to_pylist(), OUTCOMES, lambda: [row], **ONE_ROW)])
         files = [file for dataset in DATASETS for file in self._files.get(dataset, ())]
         entry = Entry.of(self._key, outcome, grundy=grundy, files=files, **self._drawn)
         self._catalog.publish(entry, self._staged)
@@ -105,12 +105,14 @@ class _Draft:
 
 
 def export_outcome(catalog: Catalog, outcome: Outcome) -> Entry:
-    """List an outcome that has no table, unless the catalog already knows more."""
+    """List an outcome without its table at hand, unless the catalog already knows more."""
     draft = _Draft(catalog, Key(outcome.game, outcome.size, bool(outcome.misere)))
     if (old := draft.old) and old.outcome and completeness(old.outcome) > completeness(outcome):
         return old
-    draft.keep("positions")
-    return draft.publish(outcome, grundy=outcome.grundy is not None)
+    is_same_table = bool(old and old.digest and old.digest == outcome.digest)
+    for dataset in ("states", "positions", "pairs") if is_same_table else ("positions",):
+        draft.keep(dataset)
+    return draft.publish(outcome, grundy=old.grundy if old else False)
 
 
 def export_table(

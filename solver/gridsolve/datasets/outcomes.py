@@ -162,7 +162,7 @@ def are_compatible(one: Outcome, other: Outcome) -> bool:
 def completeness(outcome: Outcome) -> tuple[int, ...]:
     """Of two outcomes for one grid, the greater says more."""
     stated = sum(getattr(outcome, name) is not None for name in (*VERDICT_FIELDS, "by_starter"))
-    return outcome.method == "table", stated, outcome.moves_complete, not outcome.published
+    return outcome.method == "table", stated, outcome.moves_complete, bool(outcome.certified), not outcome.published
 
 
 def sides_of(size: str) -> tuple[int, ...]:

@@ -66,6 +66,8 @@ POSITIONS = pa.schema(
 )
 
 SHARED = {"outcomes": OUTCOMES, "positions": POSITIONS}
+ONE_ROW = {"use_dictionary": False, "write_statistics": False, "store_schema": False}
+"""Options of a writer that halve a file of one row."""
 
 
 def outcome_row(outcome: Outcome, source: str | None) -> pa.Table:
