@@ -98,8 +98,9 @@ def proved_outcomes(
 ) -> Iterator[Outcome]:
     for folder, id in [] if game is not None and is_file(game) else stored_in(data, data.proofs, game, size):
         try:
-            if proved := read_proofs(data, folder).outcome:
-                yield outcome_of_proof(open_game(id.game, id.size), proved)
+            with suppress(BadInput):  # a grid that only a later gridsolve takes
+                if proved := read_proofs(data, folder).outcome:
+                    yield outcome_of_proof(open_game(id.game, id.size), proved)
         except Damaged as error:
             on_damage(error)
 
