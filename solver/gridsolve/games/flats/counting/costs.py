@@ -76,5 +76,5 @@ def _states(space: StateSpace) -> float:
     steeps = np.count_nonzero(np.isin(dots + start.size.cols, dots))
     if min(start.size) == 1:
         return _GROWTH_IN_A_LINE ** len(dots)
-    states = math.exp(np.dot(_model(space).growth, (len(dots), flats, steeps, 1)))
+    states = math.exp(np.array([len(dots), flats, steeps, 1]) @ _model(space).growth)
     return max(1, states * 4 / len(space.mirrors))

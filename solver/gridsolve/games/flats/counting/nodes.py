@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gridsolve.compiled.bits import lowest_bit, popcount
 from gridsolve.compiled.jit import inline
 from gridsolve.core.arrays import Words
-from gridsolve.games.flats.variants import FLATS, STEEPS
+from gridsolve.games.flats.variants import FLATS, SLOPES, STEEPS
 
 # What a search asks of each node. All but PODIUM ask whether a cost, which the hero wants low, is at most a limit.
 MARGIN = 0
@@ -43,6 +43,8 @@ class Question(NamedTuple):
     """For each player and dot, the dots that they may join it to from a dot of their own."""
     anywhere: Words
     stray: Words
+    neighbours: Words
+    """For each dot, those that anyone may join it to."""
     worth: Words
     """Of each dot. Without `by_worth`, the most that it can bring."""
 
@@ -55,19 +57,17 @@ def settle(node: Words, asked: Question) -> int:
     while left:
         dot = lowest_bit(left)
         left &= left - 1
-        flats, steeps = (
-            node[OWNED + FLATS] & asked.attached[FLATS, dot],
-            node[OWNED + STEEPS] & asked.attached[STEEPS, dot],
-        )
-        if not asked.by_worth:
-            slopes = node[OWNED + 2] & asked.attached[2, dot] if asked.players > 2 else 0
-            first_plane, second_plane = first_plane | flats | slopes, second_plane | steeps | slopes
-        elif node[FREE] & asked.attached[FLATS, dot] or (flats and steeps):
-            first_plane, second_plane = first_plane | (flats != 0) << dot, second_plane | (steeps != 0) << dot
-        else:
+        flats = node[OWNED + FLATS] & asked.attached[FLATS, dot]
+        steeps = node[OWNED + STEEPS] & asked.attached[STEEPS, dot]
+        slopes = node[OWNED + SLOPES] & asked.attached[SLOPES, dot] if asked.players > SLOPES else 0
+        is_lone = not node[FREE] & asked.neighbours[dot]
+        if is_lone and not (flats and steeps if asked.by_worth else flats | steeps | slopes):
             node[FREE] ^= 1 << dot
             node[LIMIT] -= asked.worth[dot] * ((flats != 0) - (steeps != 0))
             continue
+        if asked.by_worth:  # then it matters only who can attach to the dot, and not from where
+            flats, steeps = (flats != 0) << dot, (steeps != 0) << dot
+        first_plane, second_plane = first_plane | flats | slopes, second_plane | steeps | slopes
         at_stake += asked.worth[dot]
     rest = 1 << 2 | asked.goal
     for small in (asked.hero, node[MOVER], node[COMPENSATION], node[SPARE], node[SPARE + 1], node[SPARE + 2]):
@@ -75,6 +75,18 @@ def settle(node: Words, asked: Question) -> int:
     node[KEY], node[KEY + 1], node[KEY + 2] = rest, node[FREE], asked.holes
     node[KEY + 3], node[KEY + 4] = first_plane, second_plane
     return at_stake
+
+
+@inline
+def stuck_between(node: Words, player: int, asked: Question) -> tuple[int, int]:
+    """The fewest and the most plies until a player is stuck, if nobody else is before."""
+    halves, left = 0, node[FREE]
+    while left:
+        joined = asked.attached[player, lowest_bit(left)]
+        left &= left - 1
+        halves += popcount(joined & node[FREE]) + 2 * popcount(joined & node[OWNED + player])
+    soonest = asked.players * node[SPARE + player] + (asked.players + player - node[MOVER]) % asked.players
+    return soonest, soonest + asked.players * (halves >> 1)
 
 
 @inline

@@ -16,11 +16,13 @@ from gridsolve.games.flats.counting.nodes import (
     MOVE_MASK,
     MOVER,
     NODE_WORDS,
+    PLIES,
     PODIUM,
     Question,
     list_moves,
     make_move,
     settle,
+    stuck_between,
 )
 
 OPEN = -1
@@ -70,6 +72,9 @@ def search(stack: Stack, depth: int, most_nodes: int, asked: Question, table: Wo
 def _open(node: Words, moves: Words, asked: Question, table: Words) -> int:
     """The result of a new node, or else OPEN, with its moves listed."""
     at_stake = settle(node, asked)
+    result = OPEN if asked.goal == MARGIN else _foregone(node, asked)
+    if result != OPEN:
+        return result
     low, high = (-at_stake, at_stake) if asked.goal == MARGIN else (0, UNBOUNDED)
     favourite = _NO_MOVE
     if low <= node[LIMIT] < high:
@@ -83,10 +88,30 @@ def _open(node: Words, moves: Words, asked: Question, table: Words) -> int:
     node[_LEFT], node[_BEST] = list_moves(node, favourite, asked, moves), OPEN
     if node[_LEFT]:
         return OPEN
-    if asked.goal == MARGIN:
-        return int(node[LIMIT] >= 0)
-    winner = node[MOVER] if asked.misere else (node[MOVER] + asked.players - 1) % asked.players
-    return int(winner if asked.goal == PODIUM else winner == asked.hero)
+    return int(node[LIMIT] >= 0) if asked.goal == MARGIN else _result_if_stuck(node[MOVER], asked)
+
+
+@inline
+def _foregone(node: Words, asked: Question) -> int:
+    """The result, if the numbers of moves that the players may have decide it whatever they play."""
+    latest_end, results = UNBOUNDED, 0
+    for player in range(asked.players):
+        latest_end = min(latest_end, stuck_between(node, player, asked)[1])
+    for player in range(asked.players):
+        soonest = stuck_between(node, player, asked)[0]
+        if soonest <= latest_end:
+            result = _result_if_stuck(player, asked)
+            if asked.goal == PLIES:
+                results |= 1 << (result & (soonest <= node[LIMIT])) | 1 << (result & (latest_end <= node[LIMIT]))
+            else:
+                results |= 1 << result
+    return OPEN if results & (results - 1) else highest_bit(results)
+
+
+@inline
+def _result_if_stuck(player: int, asked: Question) -> int:
+    winner = player if asked.misere else (player + asked.players - 1) % asked.players
+    return winner if asked.goal == PODIUM else int(winner == asked.hero)
 
 
 @inline

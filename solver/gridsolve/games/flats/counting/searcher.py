@@ -30,7 +30,8 @@ class Searcher:
     def __init__(self, rules: FlatsRules, memory_bytes: int) -> None:
         self._rules, self._graph = rules, graph_of(rules.variant, rules.size)
         self._scoring = len(rules.players) == 2 and not rules.misere
-        self._masks = as_masks(self._graph.attached), as_masks(self._graph.anywhere), as_masks(self._graph.stray)
+        anywhere, attached, stray = self._graph
+        self._masks = as_masks(attached), as_masks(anywhere), as_masks(stray), as_masks(attached.max(axis=0))
         entries = min(memory_bytes // (8 * ENTRY_WORDS), 1 << rules.size.cells)
         self._table = np.zeros((1 << max(entries.bit_length() - 1, 8), ENTRY_WORDS), np.int64)
         self._turn = threading.Lock()
