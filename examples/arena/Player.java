@@ -1,11 +1,14 @@
 import java.io.IOException;
 import java.net.URI;
+import java.net.URLEncoder;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
+import java.util.UUID;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -15,7 +18,7 @@ public class Player {
     static final String USAGE = """
         java Player.java SERVER NAME OPPONENT [GAMES] [RULES] [SIZE]
 
-        OPPONENT is perfect, easy or random. For a match between two programs, one says host and the other join.""";
+        OPPONENT is strong, perfect, easy or random. For a match of two programs, one says host and the other join.""";
     static final HttpClient HTTP = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
     static final Random RANDOM = new Random();
 
@@ -34,9 +37,9 @@ public class Player {
         try {
             for (int number = 0; number < count; number++) {
                 String side = number % 2 == 0 ? "flats" : "steeps";
-                String wanted = "{\"name\":%s,\"game\":%s,\"size\":%s,\"side\":%s,\"opponent\":%s}".formatted(
+                String wanted = "{\"name\":%s,\"game\":%s,\"size\":%s,\"side\":%s,\"opponent\":%s,%s}".formatted(
                     quote(name), quote(rules), quote(size), quote(side),
-                    opponent.equals("host") ? "null" : quote(opponent));
+                    opponent.equals("host") ? "null" : quote(opponent), newToken());
                 Json seat = opponent.equals("join") ? join(games, name, rules, size) : call(games, wanted, null);
                 String winner = play(games, seat).get("winner");
                 String result = winner.equals("null") ? "cancelled" : winner.equals(seat.get("side")) ? "won" : "lost";
@@ -51,13 +54,16 @@ public class Player {
 
     /** Takes a seat in the first game of this kind that someone else opens. */
     static Json join(String games, String name, String rules, String size) throws InterruptedException, Refused {
+        System.err.printf("Looking for a game of %s %s.%n", rules, size);
+        String waiting = games + "?game=" + encode(rules) + "&size=" + encode(size);
         while (true) {
-            for (Json game : call(games + "?status=waiting", null, null).games()) {
-                if (!game.get("game").equals(rules) || !game.get("size").equals(size)) continue;
+            for (Json game : call(waiting, null, null).games()) {
+                String joining = "{\"name\":" + quote(name) + "," + newToken() + "}";
                 try {
-                    return call(games + "/" + game.get("id") + "/join", "{\"name\":" + quote(name) + "}", null);
+                    return call(games + "/" + game.get("id") + "/join", joining, null);
                 } catch (Refused refusal) {
-                    if (refusal.status != 404 && refusal.status != 409) throw refusal; // or else the seat has gone
+                    boolean seatHasGone = refusal.status == 404 || refusal.status == 409;
+                    if (!seatHasGone || refusal.getMessage().contains("that name")) throw refusal;
                 }
             }
             Thread.sleep(200);
@@ -100,6 +106,15 @@ public class Player {
             Thread.sleep(1000);
         }
         throw new Refused(503, "The server is not answering.");
+    }
+
+    /** With a token of our own, a request whose answer was lost is safe to send again. */
+    static String newToken() {
+        return "\"token\":" + quote(UUID.randomUUID().toString());
+    }
+
+    static String encode(String text) {
+        return URLEncoder.encode(text, StandardCharsets.UTF_8);
     }
 
     static String quote(String text) {

@@ -2,16 +2,18 @@
 
     python player.py SERVER NAME OPPONENT [GAMES] [RULES] [SIZE]
 
-OPPONENT is perfect, easy or random. For a match between two programs, one says `host` and the other `join`.
+OPPONENT is strong, perfect, easy or random. For a match between two programs, one says `host` and the other `join`.
 """
 
 import json
 import random
+import secrets
 import sys
 import time
 from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError
+from urllib.parse import urlencode
 from urllib.request import Request, urlopen
 
 Json = dict[str, Any]
@@ -49,14 +51,14 @@ def call(url: str, body: Json | None = None, token: str = "") -> Json:
 
 def join(games: str, name: str, rules: str, size: str) -> Json:
     """Take a seat in the first game of this kind that someone else opens."""
+    print(f"Looking for a game of {rules} {size}.", file=sys.stderr)
     while True:
-        for game in call(f"{games}?status=waiting")["games"]:
-            if (game["game"], game["size"]) == (rules, size):
-                try:
-                    return call(f"{games}/{game['id']}/join", {"name": name})
-                except Refused as refusal:
-                    if refusal.status not in (404, 409):  # those mean that the seat has gone
-                        raise
+        for game in call(f"{games}?{urlencode({'game': rules, 'size': size})}")["games"]:
+            try:
+                return call(f"{games}/{game['id']}/join", {"name": name, "token": secrets.token_hex()})
+            except Refused as refusal:
+                if refusal.status not in (404, 409) or name in (game[side] for side in game["sides"]):
+                    raise  # or else the seat has just gone
         time.sleep(0.2)
 
 
@@ -83,7 +85,10 @@ def main(
             seat = join(games, name, rules, size)
         else:
             new = {"name": name, "game": rules, "size": size, "side": ("flats", "steeps")[number % 2]}
-            seat = call(games, new | {"opponent": None if opponent == "host" else opponent})
+            # With a token of our own, a request whose answer was lost is safe to send again.
+            seat = call(
+                games, new | {"opponent": None if opponent == "host" else opponent, "token": secrets.token_hex()}
+            )
         game = play(games, seat)
         wins += game["winner"] == seat["side"]
         result = "cancelled" if game["winner"] is None else "won" if game["winner"] == seat["side"] else "lost"
@@ -98,3 +103,5 @@ if __name__ == "__main__":
         main(*sys.argv[1:])
     except Refused as refusal:
         sys.exit(f"Refused: {refusal}")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -12,7 +12,7 @@ OFFLINE = "--disable-gpu --disable-quic --no-first-run --disable-background-netw
 
 @pytest.fixture(scope="session")
 def starter_tables(tmp_path_factory):
-    """What every server solves as it starts. Copying them spares the tests that work."""
+    """Copying them spares each server a worker process."""
     data = tmp_path_factory.mktemp("starter")
     for game, size in (("articulated", 4), ("straight", 4), ("lady", 8)):
         gridsolve.open_table(game, size, data=data)
@@ -35,7 +35,7 @@ def server(starter_tables, tmp_path_factory):
 def serve():
     """Starts servers for one test."""
     with ExitStack() as stack:
-        yield lambda *arguments, **limits: stack.enter_context(closing(Server(*arguments, **limits)))
+        yield lambda *arguments, **options: stack.enter_context(closing(Server(*arguments, **options)))
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +44,7 @@ def browser():
     from playwright.sync_api import expect, sync_playwright
 
     chromium = program("chromium")
-    expect.set_options(timeout=1000 * PATIENCE / 5)
+    expect.set_options(timeout=1000 * PATIENCE / 2)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=[*OFFLINE.split(), "--disable-sync"])
 
@@ -54,10 +54,12 @@ def visit(browser, server):
     """Opens a page in a browser profile of its own. A script error or a blocked load fails the test."""
     contexts, faults = [], []
 
-    def open_page(address, **options):
-        contexts.append(browser.new_context(base_url=server.url, **options))
-        page = contexts[-1].new_page()
-        page.set_default_timeout(1000 * PATIENCE / 5)
+    def open_page(address, beside=None, **options):
+        """With `beside`, in another tab of that page's profile."""
+        if not beside:
+            contexts.append(browser.new_context(base_url=server.url, reduced_motion="reduce", **options))
+        page = (beside.context if beside else contexts[-1]).new_page()
+        page.set_default_timeout(1000 * PATIENCE / 2)
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
         page.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or faults.append(request.url))

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import httpx
@@ -43,14 +44,23 @@ def accepted(response):
     return response.json()
 
 
+def eventually(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return found
+
+
 class Server:
     """`gridsolve serve`, or the same with some limits changed."""
 
-    def __init__(self, data, port=0, **limits):
+    def __init__(self, data, port=0, options=(), prefix=(), **limits):
         self.data, self._log = data, tempfile.TemporaryFile("a+")  # noqa: SIM115
-        command = ["-m", "gridsolve", "serve", "--json", "--data", data, "--port", port]
+        command = ["-m", "gridsolve", "serve", "--json", "--data", data, "--port", port, *options]
         command = ["-c", _WITH_LIMITS, data, port, json.dumps(limits)] if limits else command
-        self.process = subprocess.Popen([sys.executable, *map(str, command)], stdout=subprocess.PIPE, stderr=self._log)
+        command = [*prefix, sys.executable, *map(str, command)]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=self._log)
         announced = self.process.stdout.readline()
         assert announced, self.log
         self.url = json.loads(announced)["url"]
@@ -86,6 +96,9 @@ class Server:
     def open(self, name="host", **settings):
         return accepted(self.post("games", name=name, **{"seconds_per_move": 3600} | settings))
 
+    def position(self, game, size, position="", **params):
+        return accepted(self.get("position", game=game, size=size, position=position, **params))
+
     def pair(self, flats="host", steeps="guest", **settings):
         """Both seats of a game that has begun."""
         first = self.open(flats, **settings)
@@ -95,7 +108,7 @@ class Server:
         return self.post(f"games/{seat['id']}/moves", seat, move=move)
 
     def play(self, seats, moves):
-        return [accepted(self.move(seats[turn % 2], move)) for turn, move in enumerate(moves.split())][-1]
+        return [accepted(self.move(seats[turn % len(seats)], move)) for turn, move in enumerate(moves.split())][-1]
 
     def game(self, seat, **params):
         return accepted(self.get(f"games/{seat['id']}", **params))

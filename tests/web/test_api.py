@@ -7,8 +7,11 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 import pytest
 
 import gridsolve
+from gridsolve.games.guides import GUIDES
+from gridsolve.games.names import NAMES
 from gridsolve.storage.directory import DataDirectory
-from tests.web.support import PATIENCE, ROOT, accepted, refused
+from gridsolve.web import schemas
+from tests.web.support import PATIENCE, ROOT, accepted, eventually, refused
 
 
 def test_a_query_is_what_the_command_prints(server, cli):
@@ -62,7 +65,7 @@ def test_what_is_not_settled_is_404_with_its_command(server):
 def test_a_game_file_is_never_run(server, tmp_path):
     file = tmp_path / "game.py"
     file.write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
-    for path in ("query", "outcomes", "opponents"):
+    for path in ("query", "position", "reply", "outcomes", "opponents"):
         refused(server.get(path, game=str(file), size="3"), 400)
     refused(server.post("games", name="host", game=str(file)), 400)
     assert not (tmp_path / "ran").exists()
@@ -70,7 +73,47 @@ def test_a_game_file_is_never_run(server, tmp_path):
 
 def test_outcomes_give_winners_by_size(server):
     outcomes = {one["size"]: one for one in accepted(server.get("outcomes", game="articulated"))["outcomes"]}
-    assert outcomes["4x4"] == {"size": "4x4", "wins": True, "winner": "flats", "margin": 1, "method": "table"}
+    assert (
+        outcomes["4x4"].items()
+        >= {"size": "4x4", "wins": True, "winner": "flats", "margin": 1, "method": "table"}.items()
+    )
+
+
+def test_every_game_has_rules_and_a_position_to_begin_on(server):
+    games = accepted(server.get("rules"))["games"]
+    assert {game["game"] for game in games} == set(NAMES) <= set(GUIDES)
+    for game in games:
+        assert "starts" in game["summary"]
+        for position in ("", game["example"]):
+            shown = server.position(game["game"], game["size"], position)
+            assert shown["move_count"] == len(shown["moves"]) > 0 and ("scene" in shown or shown["text"])
+            assert set(shown) <= set(schemas.Position.model_fields)
+
+
+def test_a_position_has_its_board_and_the_values_of_a_query(server):
+    shown, answer = server.position("straight", "4", "C2B2"), accepted(server.query("straight", "4", "b2-c2"))
+    assert (shown["position"], shown["previous"], shown["complete"], shown["margin"]) == ("b2-c2", "", True, 2)
+    assert shown["scene"]["links"] == [[5, 6, 0]] and shown["scene"]["owners"][4:8] == [-1, 0, 0, -1]
+    assert {one["move"]: one["margin"] for one in shown["moves"]} == {
+        one["move"]: one["margin"] for one in answer["moves"]
+    }
+
+
+def test_what_a_search_found_is_then_looked_up(server):
+    asked = "straight", "7x6", "c3-d3 b4-b5 d5-e5 e2-e3 b2-c2 c6-c7 d1-e1 f5-f6"
+    assert not any(move["settled"] for move in server.position(*asked)["moves"])
+    found = eventually(lambda: (shown := server.position(*asked, seconds=5))["complete"] and shown)
+    assert server.position(*asked) == found
+    assert found["margin"] == max(move["margin"] for move in found["moves"])
+    assert "at most 10 s" in refused(server.get("position", game="straight", seconds=11), 400)
+
+
+def test_vast_piles_list_their_likeliest_moves(server):
+    shown = server.position("wythoff", "50000")
+    assert (shown["position"], shown["move_count"]) == ("49999,49997", 149_993)
+    assert "5,3" in [move["move"] for move in shown["moves"] if move["wins"]]
+    assert server.position("lady", "50000")["position"] == "c50000"
+    assert "over" in refused(server.get("reply", game="wythoff", size="8", position="0,0"), 400)
 
 
 def test_solves_on_demand_stop_at_a_limit_that_counts_earlier_runs(serve, stocked):
@@ -122,7 +165,9 @@ def test_a_body_that_never_ends_is_given_up(serve, stocked):
         assert connection.recv(100).startswith(b"HTTP/1.1 408")
 
 
-@pytest.mark.parametrize("path", ["/", "/winners", "/safe-squares", "/arena", "/arena/0", "/docs"])
+@pytest.mark.parametrize(
+    "path", ["/", "/winners", "/rules", "/safe-squares", "/arena", "/arena/history", "/arena/0", "/docs"]
+)
 def test_pages_may_load_only_from_the_server(server, path):
     response = server.http.get(path)
     assert response.headers["content-security-policy"].startswith("default-src 'self';")

@@ -90,6 +90,66 @@ def test_resigning_and_cancelling(server):
     refused(server.get(f"games/{alone['id']}"), 404)
 
 
+def test_cancelling_never_resigns(server):
+    flats, _ = server.pair()
+    assert "just begun" in refused(server.post(f"games/{flats['id']}/cancel", flats), 409)
+    assert server.game(flats)["status"] == "playing"
+
+
+def test_with_a_token_of_its_own_a_request_may_be_sent_again(server):
+    opened = [server.open(token="the-hosts-own-secret") for _ in range(2)]
+    path = f"games/{opened[0]['id']}"
+    joined = [accepted(server.post(f"{path}/join", name="guest", token="the-guests-own-secret")) for _ in range(2)]
+    assert [(seat["id"], seat["side"]) for seat in opened + joined] == [
+        (opened[0]["id"], side) for side in ("flats", "flats", "steeps", "steeps")
+    ]
+    assert server.play([opened[0], joined[0]], "b2-c2 a3-a4")["version"] == 3
+
+
+def test_three_seats_and_a_rematch(server):
+    steeps = server.open("three b", game="slopes", size="2x3", side="steeps")
+    flats, slopes = (accepted(server.post(f"games/{steeps['id']}/join", name=name)) for name in ("three a", "three c"))
+    assert (flats["awaited"], slopes["side"], slopes["to_move"]) == (["slopes"], "slopes", "flats")
+    assert "once the game is finished" in refused(server.post(f"games/{flats['id']}/rematch", flats), 409)
+    end = server.play([flats, steeps, slopes], "a1-b1 c1-c2")
+    assert (end["winner"], end["loser"], end["reason"]) == ("steeps", "slopes", "no_move")
+    standings = accepted(server.get("standings", search="THREE ", order="rating"))["standings"]
+    assert [(row["name"], row["rating"]) for row in standings] == [("three b", 1516), ("three c", 1484)]
+
+    again = [accepted(server.post(f"games/{end['id']}/rematch", seat)) for seat in (flats, flats, steeps, slopes)]
+    assert [seat["side"] for seat in again] == ["steeps", "steeps", "slopes", "flats"]
+    assert [seat["status"] for seat in again] == ["waiting", "waiting", "waiting", "playing"]
+    assert {seat["id"] for seat in again} == {server.game(end)["rematch"]}
+
+
+def test_every_finished_game_can_be_found(server):
+    name = "می\u200cخواهم 👩\u200d🔬"
+    ids = [server.play(server.pair(name, game="straight", size=size), "a1-b1")["id"] for size in ("2", "1x2", "2")]
+
+    def found(**wanted):
+        return [game["id"] for game in accepted(server.get("games", status="finished", **wanted))["games"]]
+
+    assert found(name=name) == found(search="خواهم") == ids[::-1]
+    assert found(name=name, size="1X2") == found(name=name, offset=1, limit=1) == ids[1:2]
+    assert found(name=name, game="articulated") == []
+
+
+def test_a_game_for_a_friend_is_not_listed(server):
+    seat = server.open("for a friend", listed=False)
+    assert accepted(server.get("games", name="for a friend"))["games"] == []
+    assert accepted(server.post(f"games/{seat['id']}/join", name="friend"))["status"] == "playing"
+
+
+def test_strong_plays_a_large_grid_and_says_what_it_rests_on(server):
+    end = server.play_out(
+        server.open(game="straight", size="8x7", opponent="strong", seconds_per_move=1200), at_random(3)
+    )
+    assert end["winner"] == "steeps" and end["basis"][-1] == "exact"
+    assert set(end["basis"][::2]) == {None} and set(end["basis"][1::2]) <= {"exact", "estimate"}
+    review = accepted(server.get(f"games/{end['id']}/review", seconds=2))
+    assert review["moves"][-1]["best"] and review["moves"][-1]["margin"] <= 0
+
+
 def test_a_grid_with_no_first_move_is_lost_at_once_and_does_not_count(server):
     seat = server.open("stuck", size="3x1", opponent="random")
     assert (seat["status"], seat["winner"]) == ("finished", "steeps")

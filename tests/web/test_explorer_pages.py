@@ -6,9 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from gridsolve.storage.directory import DataDirectory
-from tests.web.support import accepted
-
-PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+from tests.web.pages import PHONE, both_sizes, check_accessibility, expect_on_first_screen, join_dots, press
+from tests.web.support import ROOT, accepted
 
 
 def settled(page):
@@ -18,7 +17,7 @@ def settled(page):
 
 
 def move(page, name):
-    settled(page).locator(f'[data-move="{name}"]').click()
+    press(settled(page).locator(f'[data-move="{name}"]'))
 
 
 def position(page):
@@ -26,39 +25,124 @@ def position(page):
     return page.input_value("#position")
 
 
-def play_out(page, prefer):
-    """Click moves with this hint where there is one."""
-    while settled(page).locator(".target").count():
-        preferred = page.locator(f"#board .target.{prefer}")
-        (preferred if preferred.count() else page.locator("#board .target")).first.click()
-
-
-@pytest.mark.parametrize("start", ["game=articulated", "game=lady", "game=wythoff&position=7,5"])
-def test_win_against_the_perfect_player(visit, start):
-    page = visit(f"/?{start}")
+def type_in(page, field, text):
+    page.fill(field, text)
+    page.press(field, "Enter")
     settled(page)
-    page.select_option("#opponent", "perfect")
-    expect(page.locator("h1")).to_contain_text("You can win")
+
+
+def verdict(page):
+    return expect(page.locator("#verdict"))
+
+
+def play_out(page, prefer):
+    """By keyboard, moves with this hint where there is one."""
+    while settled(page).locator(".target").count():
+        expect(page.locator("#searching")).to_be_hidden()
+        preferred = page.locator(f"#board .target.{prefer}")
+        (preferred if preferred.count() else page.locator("#board .target")).first.press("Enter")
+
+
+@both_sizes
+def test_the_first_screen_teaches_and_answers_the_first_tap(visit, server, screen):
+    page = visit("/", **screen)
+    verdict(page).to_have_text("You can win, margin +1")
+    expect(page.locator("h1")).to_have_text("Articulated Flats and Steeps")
+    expect(page.locator("#summary")).to_contain_text(re.compile("Flats starts.*Tap between.*cannot move loses"))
+    expect(page.locator("#measure")).to_contain_text("spare moves")
+    expect_on_first_screen(page, "#opponent", "#summary", "#measure", "#board svg")
+    check_accessibility(page)
+    move(page, "b2-c2")
+    expect(page.locator("#detail")).to_contain_text(re.compile(r"Steeps played \S+, an exact move. Your move"))
+    assert accepted(server.query("articulated", "4x4", position(page)))["margin"] == 1
     play_out(page, "wins")
-    expect(page.locator("h1")).to_have_text("You won")
+    verdict(page).to_have_text("You won")
 
 
-def test_lose_as_steeps_to_the_perfect_player(visit):
+def test_lose_as_steeps_by_a_link_of_the_first_release(visit):
     page = visit("/?game=straight&opponent=perfect&you=2")
     assert len(position(page).split()) == 1
     play_out(page, "loses")
-    expect(page.locator("h1")).to_have_text("You lost")
+    verdict(page).to_have_text("You lost")
 
 
-def test_the_lost_perfect_player_resists(visit, server):
-    page = visit("/?game=articulated&opponent=perfect")
+@both_sizes
+def test_three_players(visit, screen):
+    page = visit("/?game=slopes&size=3x3&opponent=strong&you=3", **screen)
+    expect(page.locator("#detail")).to_contain_text(re.compile("Flats played.*Steeps played|no move left"))
+    page.goto("/?game=slopes&size=3x4&position=a1-b1+d2-d3")
+    expect(page.locator("#detail")).to_contain_text(re.compile("Slopes to move.*force a win"))
+    check_accessibility(page)
+    join_dots(page, "a3-b2")
+    expect(page.locator(".segment.side-2")).to_have_count(1)
+    assert position(page) == "a1-b1 d2-d3 a3-b2"
+
+
+def test_values_arrive_while_the_board_can_be_played(visit):
+    page, held = visit("/rules"), []
+    page.route(re.compile("seconds="), lambda route: held.append(route))
+    page.goto("/?game=straight&size=6x7&position=c3-d3+b4-b5+d5-e5+f2-f3+b2-c2+g4-g5+d1-e1+a2-a3")
+    expect(page.locator("#progress")).to_contain_text("Searching: 0 of")
+    first = settled(page).locator(".target").first
+    first.focus()
+    page.unroute_all()  # which lets what was held go on
+    expect(page.locator("#searching")).to_be_hidden()
+    expect(page.locator("#board .badge.empty")).to_have_count(0)
+    expect(first).to_be_focused()
+    verdict(page).to_contain_text("margin")
+
+
+def test_the_board_does_not_wait_for_a_solve(visit, server):
+    directory = DataDirectory(server.data)
+    with directory.locked(directory.tables / "domineering-2x4"):
+        page = visit("/?game=domineering&size=2x4")
+        verdict(page).to_have_text("The winner is not known yet")
+        move(page, "b1-b2")
+        assert position(page) == "b1-b2"
+    verdict(page).to_contain_text("Horizontal wins")
+
+
+def test_connect_four_and_cram(visit):
+    page = visit("/?game=connect4&size=4x4&position=1+2+1+2+1+2", **PHONE)
+    move(page, "1")
+    verdict(page).to_have_text("Red has won")
+    page.goto("/?game=cram&size=2x3&position=a1-a2")
+    expect(page.locator("#detail")).to_contain_text("Player 2 to move")
+    move(page, "b1-c1")
     move(page, "b2-c2")
-    assert accepted(server.query("articulated", "4x4", position(page)))["margin"] == 1
+    verdict(page).to_have_text("Player 1 has won")
+    check_accessibility(page)
+
+
+def test_a_users_game_is_a_list_of_moves(visit, serve, stocked):
+    server = serve(stocked, options=["--game", ROOT / "examples/chomp.py", "--size", "2x2"])
+    page = visit(server.url)
+    expect(page.locator("#summary")).to_contain_text("a move eats a square")
+    verdict(page).to_have_text("You can win in 3 moves")
+    page.click('[data-listed="b2"]')
+    expect(page.locator("#detail")).to_contain_text("Player 2 played")
+    page.click("[data-listed]")
+    verdict(page).to_have_text("You won")
+
+
+@both_sizes
+def test_setting_up_a_position(visit, screen):
+    page = visit("/?game=articulated&size=2x3", **screen)
+    settled(page)
+    page.click("#edit")
+    for dot in ("a1", "c2", "c2", "a2", "a2", "a2"):
+        move(page, dot)
+    page.select_option("#mover", "steeps")
+    page.check("#spent")
+    check_accessibility(page)
+    page.click("#done")
+    assert position(page) == "#.S/F.. steeps spent"
+    move(visit(page.url), "c1-c2")
 
 
 def test_back_and_undo_take_moves_back(visit):
-    page = visit("/")
-    expect(page.locator("h1")).to_have_text("Flats wins by 1 segment")
+    page = visit("/?game=articulated")
+    verdict(page).to_have_text("Flats wins, margin +1")
     expect(page.locator("#undo")).to_be_disabled()
     move(page, "b2-c2")
     move(page, "a4-b4")
@@ -68,29 +152,56 @@ def test_back_and_undo_take_moves_back(visit):
     expect(page.locator("#detail")).to_contain_text(re.compile("Steeps to move.*Compensation left"))
     page.click("#undo")
     expect(page.locator("#position")).to_have_value("")
-    page.go_forward()
-    expect(page.locator("#position")).to_have_value("b2-c2")
 
 
-def test_undo_also_takes_back_the_reply_of_the_easy_player(visit):
-    page = visit("/?game=lady&position=a8&opponent=easy")
+@both_sizes
+def test_go_and_the_menus_lose_nothing(visit, screen):
+    page = visit("/?game=lady", **screen)
     move(page, "a5")
-    assert position(page) not in ("a8", "a5")
+    verdict(page).to_contain_text("Player 1 wins")
+    page.click("#go")
+    settled(page)
+    verdict(page).to_contain_text("Player 1 wins")
+
+    page.fill("#position", "half typ")
+    page.select_option("#opponent", "easy")
+    expect(page.locator("#detail")).to_contain_text("Player 2 played")
+    assert position(page) == "half typ"
     page.click("#undo")
-    expect(page.locator("#position")).to_have_value("a8")
+    expect(page.locator("#position")).to_have_value("")
+
+    page.select_option("#game", "wythoff")
+    assert position(page) == "7,5" and page.input_value("#opponent") == "easy"
+    type_in(page, "#position", "10,15")
+    type_in(page, "#size", "20")
+    assert (position(page), page.input_value("#size")) == ("10,15", "20x20")
+    type_in(page, "#position", "2,2")
+    move(page, "0,0")
+    verdict(page).to_have_text("You won")
+    page.click("#go")
+    settled(page)
+    verdict(page).to_have_text("You won")
+
+
+def test_large_piles_are_shown_and_show_all_keeps_the_focus(visit):
+    page = visit("/?game=wythoff&size=50000x50000")
+    expect(settled(page)).to_contain_text("49999")
+    page.goto("/?game=wythoff&size=256x256")
+    expect(settled(page).locator("pre")).to_contain_text("255")
+    page.get_by_text("Show all").press("Enter")
+    expect(page.locator("[data-listed]").nth(120)).to_be_focused()
 
 
 def test_a_shared_link_shows_the_same_position(visit):
     first = visit("/?game=straight", permissions=["clipboard-read", "clipboard-write"])
     move(first, "b1-c1")
-    expect(first.locator("h1")).to_contain_text("Steeps wins")
+    verdict(first).to_contain_text("Steeps wins")
     first.click("#share")
     expect(first.locator("#share")).to_have_text("Copied")
     second = visit(first.evaluate("navigator.clipboard.readText()"))
-    expect(second.locator("h1")).to_have_text(first.inner_text("h1"))
-    expect(second.locator(".segment.flats")).to_have_count(1)
+    verdict(second).to_have_text(first.inner_text("#verdict"))
     second.click("#undo")
-    expect(second.locator("h1")).to_have_text("Flats wins by 2 segments")
+    verdict(second).to_have_text("Flats wins, margin +2")
 
 
 def test_hints_mark_every_move_in_text_and_can_be_turned_off(visit, server):
@@ -98,90 +209,95 @@ def test_hints_mark_every_move_in_text_and_can_be_turned_off(visit, server):
     shown = settled(page).locator(".target").evaluate_all("all => all.map(one => [one.dataset.move, one.textContent])")
     read = {name: (text[0] == "✓", int(text[2:].replace("−", "-"))) for name, text in shown}
     assert read == {one["move"]: (one["wins"], one["margin"]) for one in moves}
+    assert page.locator("#moves button").evaluate_all("all => all.map(one => one.dataset.listed)") == [
+        one["move"] for one in moves
+    ]
     page.uncheck("#hints")
     page.reload()
     expect(settled(page).locator(".target")).to_have_count(len(moves))
     expect(page.locator("main .wins, main .loses")).to_have_count(0)
-    assert page.locator("#moves button").all_inner_texts() == sorted(read)
 
 
 def test_a_game_by_keyboard_alone(visit):
-    page = visit("/?game=straight&opponent=perfect")
+    page = visit("/?game=straight&opponent=strong")
     settled(page)
-    for _ in range(11):  # the header's six links, the four games, and then the board
-        page.keyboard.press("Tab")
+    for key in ("Tab", "Enter", "Tab", "Tab", "Tab", "Tab"):  # skip the header, and pass the three menus
+        page.keyboard.press(key)
     expect(page.locator(":focus")).to_have_attribute("data-move", "a4-b4")
     for key in ("ArrowDown", "ArrowRight", "Enter"):
         page.keyboard.press(key)
     assert position(page).startswith("b3-c3 ")
     while settled(page).locator(".target").count():
         page.keyboard.press("Space")
-    expect(page.locator("h1")).to_have_text(re.compile("You (won|lost)"))
+    verdict(page).to_have_text(re.compile("You (won|lost)"))
 
 
-@pytest.mark.parametrize("start", ["position=b2-c2+a3-a4+c2-c3", "game=lady&position=a7", "game=wythoff&position=7,5"])
-def test_arrow_keys_reach_every_move(visit, start):
-    board = settled(visit(f"/?{start}"))
-    reached = board.evaluate("""board => {
-        const reached = new Set([board.querySelector('[tabindex="0"]')]);
-        for (const node of reached) for (const way of ["Up", "Down", "Left", "Right"]) {
-            node.focus();
-            node.dispatchEvent(new KeyboardEvent("keydown", { key: `Arrow${way}`, bubbles: true }));
-            reached.add(document.activeElement);
-        }
-        return reached.size;
-    }""")
-    assert reached == board.locator(".target").count() > 5
-
-
-def test_on_a_phone_taps_move_and_nothing_overflows(visit, server):
-    page = visit("/", **PHONE)
-    settled(page).locator('[data-move="b2-c2"]').tap()
-    assert position(page) == "b2-c2"
-    game = server.pair("W" * 32, size="8x8")[0]["id"]
-    pages = {"/?game=wythoff": ".stone", "/winners": ".chart", "/safe-squares": ".mark", "/docs": "summary"}
-    for address, ready in (pages | {"/": ".target", "/arena": "bdi", f"/arena/{game}": ".dot"}).items():
-        page.goto(address)
-        expect(page.locator(ready).first).to_be_visible()
-        assert page.evaluate("document.documentElement.scrollWidth") == 360, address
+@pytest.mark.parametrize(
+    "start", ["position=b1-c1+c3-d3+b1-b2+c2-c3", "game=wythoff", "game=diagonal&size=3x3&position=a2-b2+c2-c3"]
+)
+def test_arrow_keys_keep_their_line_and_reach_every_move(visit, start):
+    page = visit(f"/?{start}")
+    moves = settled(page).locator(".target")
+    moves.first.press("Home")
+    reached = set()
+    for _ in range(moves.count()):
+        reached.add(page.evaluate("document.activeElement.dataset.move"))
+        page.keyboard.press("ArrowRight")
+    assert len(reached) == moves.count() > 5
+    if "b1-c1" in start:
+        page.locator('[data-move="a1-b1"]').press("ArrowUp")
+        expect(page.locator(":focus")).to_have_attribute("data-move", "a2-b2")
 
 
 def test_the_page_says_why_it_has_no_answer(visit):
     page = visit("/?position=b2-c2+c2-c3")
-    expect(page.locator("#board")).to_contain_text("touches Flats's dot c2")
+    expect(page.locator("#detail")).to_contain_text("touches Flats's dot c2")
     page.goto("/?game=constructor")
-    expect(page.locator("h1")).to_have_text("There is no such game here")
+    verdict(page).to_have_text("There is no such game here")
+    page.select_option("#game", "straight")
+    verdict(page).to_have_text("Flats wins, margin +2")
+    assert page.goto("/nothing").status == 404
+    expect(page.locator("h1")).to_have_text("There is no such page")
 
 
-def test_the_page_shows_that_it_waits_for_a_solve(visit, server):
-    directory = DataDirectory(server.data)
-    with directory.locked(directory.tables / "wythoff-9x9"):
-        page = visit("/?game=lady&size=9")
-        expect(page.locator("h1")).to_have_text("Working it out…")
-    expect(page.locator("h1")).to_have_text("Player 2 wins in 8 moves")
+@both_sizes
+def test_winners_say_what_they_rest_on_and_open_their_grids(visit, screen):
+    page = visit("/winners", **screen)
+    expect(page.get_by_text("Loading…")).to_have_count(0)
+    expect(page.locator("#straight").get_by_label("4x4: Flats wins, margin +2")).to_contain_text("table")
+    expect(page.locator("#wythoff")).not_to_contain_text("in 1 move")
+    expect(page.locator("#wythoff a", has_text="3,5")).to_be_visible()
+    check_accessibility(page)
+    proved = page.locator("#articulated").get_by_label(re.compile("^7x7: Steeps wins.*(search|checked)"))
+    proved.click()
+    expect(settled(page).locator(".target")).to_have_count(42)
+    verdict(page).to_contain_text("Steeps wins")
 
 
-def test_winners_link_into_the_explorer(visit):
-    page = visit("/winners")
-    page.locator("#straight").get_by_label("4x4: Flats wins, margin +2").click()
-    expect(page.locator("h1")).to_have_text("Flats wins by 2 segments")
-
-
-def test_the_animation_finds_the_safe_squares(visit):
-    page = visit("/safe-squares")
+def test_the_animation_finds_the_safe_squares_and_keeps_its_place(visit):
+    page = visit("/safe-squares", **PHONE)
     expect(page.locator(".mark")).to_have_count(1)
-    page.click("#play")
-    page.click("#next")
     while page.is_enabled("#next"):
         page.click("#next")
     safe = page.locator(".mark.safe").evaluate_all("all => all.map(one => one.dataset.square)")
     assert sorted(safe) == ["a5", "c4", "d8", "e6", "f2", "g3", "h1"]
-    expect(page.locator(".mark")).to_have_count(64)
-    page.locator("#found a", has_text="e6").click()
-    expect(page.locator("#detail")).to_contain_text("every move loses")
+    check_accessibility(page)
+    page.select_option("#side", "16")
+    page.click("#next")
+    page.locator("#found a").first.click()
+    settled(page)
+    for return_to_it in (page.go_back, page.reload):
+        return_to_it()
+        expect(page.locator("#step")).to_contain_text("Step 2 of")
+        expect(page.locator("#side")).to_have_value("16")
 
 
-def test_the_api_page_lists_every_route(visit, server):
-    page, paths = visit("/docs"), server.http.get("/openapi.json").json()["paths"]
-    routes = [f"{method.upper()} {path}" for path in paths for method in paths[path]]
-    expect(page.locator("summary > code")).to_have_text(routes)
+def test_the_rules_and_the_api_have_pages(visit, server):
+    page, paths = visit("/docs", color_scheme="dark", **PHONE), server.http.get("/openapi.json").json()["paths"]
+    expect(page.locator("summary > code")).to_have_text(
+        [f"{verb.upper()} {path}" for path in paths for verb in paths[path]]
+    )
+    check_accessibility(page)
+    page.goto("/rules")
+    expect(page.locator("#slopes")).to_contain_text("gridsolve's own")
+    check_accessibility(page)

@@ -1,5 +1,6 @@
 """Games outlive the server, and a released format stays readable."""
 
+import random
 import shutil
 import sqlite3
 from contextlib import closing
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from gridsolve import Damaged
+from gridsolve.web.arena.store import Store
 from gridsolve.web.server import run
 from tests.web.support import accepted
 
@@ -86,6 +88,7 @@ def test_a_move_that_cannot_be_stored_is_not_accepted(serve, stocked, stored):
         (lambda file: execute(file, "PRAGMA application_id = 7"), "not a gridsolve arena"),
         (lambda file: execute(file, "DROP TABLE games"), "is damaged"),
         (lambda file: execute(file, "UPDATE games SET position = 'a1-d4'"), "a game cannot be read"),
+        (lambda file: file.write_bytes(b""), "it is empty"),
         (lambda file: file.write_bytes(b"not a database " * 99), "is damaged"),
         (lambda file: file.write_bytes(file.read_bytes()[:5000]), "is damaged"),
     ],
@@ -96,3 +99,32 @@ def test_a_newer_or_damaged_arena_is_refused_and_left_alone(stocked, stored, har
     with pytest.raises(Damaged, match=reason):
         run(stocked, "127.0.0.1", 0, pytest.fail)
     assert stored.read_bytes() == before
+
+
+def stored_games(folder):
+    with closing(Store(folder)) as store:
+        return store.matches
+
+
+def test_no_flipped_bit_changes_a_game(stored):
+    games = stored_games(stored.parent)
+    assert len(games) == 3 and stored_games(stored.parent) == games  # migrated, and then read as format 2
+    sound, generator, noticed = stored.read_bytes(), random.Random(0), 0
+    used = [at for at, byte in enumerate(sound) if byte]
+    for at in generator.sample(used, 150) + generator.sample(range(len(sound)), 50):
+        stored.write_bytes(sound[:at] + bytes([sound[at] ^ 1 << generator.randrange(8)]) + sound[at + 1 :])
+        try:
+            assert stored_games(stored.parent) == games
+        except Damaged:
+            noticed += 1
+    assert noticed > 50
+
+
+def test_a_lost_game_or_file_is_noticed(stored):
+    stored_games(stored.parent)
+    execute(stored, "DELETE FROM games WHERE change = 2")
+    with pytest.raises(Damaged, match="a game is missing"):
+        stored_games(stored.parent)
+    stored.unlink()
+    with pytest.raises(Damaged, match="it is missing"):
+        stored_games(stored.parent)

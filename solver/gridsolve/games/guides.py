@@ -42,11 +42,11 @@ def _queen_placed_if_vast(size: str) -> str:
     return square_name(rows - 1, min(2, cols - 1)) if max(rows, cols) > _LONGEST_EMPTY_SIDE else ""
 
 
-_DRAW = "Tap between two dots to draw a segment that touches none of the other's."
+_DRAW = "Tap between two dots, avoiding the other's dots."
 _TWO = "Flats starts and draws across; Steeps draws up and down."
 _THREE = "Flats starts and draws across, Steeps up and down, and Slopes diagonally."
 _STUCK = "Whoever cannot move loses."
-_LAST = "Tap between two dots, away from the others' dots. Once a player cannot move, whoever moved last wins."
+_LAST = "Tap between two dots, avoiding the others' dots. Once a player cannot move, whoever moved last wins."
 _OWNING = "A segment's two dots become its player's, and no other player may touch them. No segment is drawn twice."
 _COMPENSATION = "Once a game, Steeps may draw a flat that is attached to nothing: the compensation for moving second."
 _CROSSING = "Two slopes may cross, since they share no dot."
@@ -137,6 +137,8 @@ GUIDES = {
 """In the order of the menu. A built-in game that is missing here gets a plain guide."""
 
 IN_ARENA = tuple(name for name in GUIDES if name in VARIANTS)
+"""The first is the default."""
+ARENA_SIDES = tuple(dict.fromkeys(side for name in IN_ARENA for side in VARIANTS[name].players))
 
 
 def plain_guide(game: AnyGame) -> Guide:

@@ -4,25 +4,40 @@ from pathlib import Path
 from string import Template
 
 from fastapi import FastAPI, Request
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, Response
 from fastapi.staticfiles import StaticFiles
+
+from gridsolve.web.refusals import response_for
 
 _STATIC = Path(__file__).with_name("static")
 _PAGES = {
     "/": ("explorer", "Explore"),
+    "/rules": ("rules", "The games"),
     "/winners": ("winners", "Winners by grid size"),
     "/safe-squares": ("safe-squares", "Safe squares"),
     "/arena": ("lobby", "Arena"),
+    "/arena/history": ("history", "Games and players"),
     "/arena/{id}": ("game", "Arena game"),
     "/docs": ("docs", "HTTP API"),
 }
 
 
 def add_pages(app: FastAPI) -> None:
-    frame = Template(_fragment("frame"))
     for path, (name, title) in _PAGES.items():
-        _add_page(app, path, frame.substitute(name=name, title=title, content=_fragment(name)))
+        _add_page(app, path, _framed(name, title, f'<script type="module" src="/static/pages/{name}.js"></script>'))
     app.mount("/static", StaticFiles(directory=_STATIC))
+    missing = _framed("missing", "No such page", "")
+
+    async def not_found(request: Request, error: Exception) -> Response:
+        """A person gets a page, and a program the usual JSON."""
+        is_person = "text/html" in request.headers.get("accept", "") and not request.url.path.startswith("/api/")
+        return HTMLResponse(missing, 404) if is_person else response_for(error)
+
+    app.add_exception_handler(404, not_found)
+
+
+def _framed(name: str, title: str, script: str) -> str:
+    return Template(_fragment("frame")).substitute(name=name, title=title, script=script, content=_fragment(name))
 
 
 def _fragment(name: str) -> str:

@@ -35,7 +35,10 @@ class Answer(Verdict):
 
 class Outcome(Verdict):
     size: str
-    method: str = Field(description="`table`, `search`, `formula` or `cuts`.")
+    method: str = Field(description="What it rests on: `table`, `search`, `formula` or `cuts`.")
+    certified: bool | None = Field(None, description="Whether a certificate has passed the independent checker.")
+    starter: str | None = None
+    outcome_class: str | None = Field(None, description="Where either may begin: `first`, `second` or who always wins.")
 
 
 class Outcomes(BaseModel):

@@ -68,8 +68,8 @@ def _build_app(answers: Answers, referee: Referee | None, served: ServedGames) -
     app = FastAPI(title="gridsolve", version=gridsolve.__version__, docs_url=None, redoc_url=None)
     app.include_router(explorer_routes(answers, served))
     app.include_router(arena_routes(referee, answers))
-    add_pages(app)
     answer_refusals(app)
+    add_pages(app)
     return app
 
 

@@ -4,10 +4,10 @@ import sqlite3
 
 from pydantic import TypeAdapter
 
-from gridsolve.games.guides import IN_ARENA
+from gridsolve.games.guides import ARENA_SIDES, IN_ARENA
 from gridsolve.web.arena.match import Match
 
-_SIDES = "flats", "steeps"
+_SIDES = ARENA_SIDES[:2]
 _COPIED = "id", "game", "size", "position", "seconds_per_move", "opened", "status", "reason", "version"
 _MATCH = TypeAdapter(Match)
 

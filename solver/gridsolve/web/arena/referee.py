@@ -92,6 +92,12 @@ class Referee:
             return match
         raise Refusal(404, "There is no such game. One that nobody joined is not kept.")
 
+    def read(self, id: str) -> Match:
+        """Like `find`, and a sign of life from a player who does not wait in long polls."""
+        if id in self._live:
+            self._live[id].hung_up = False
+        return self.find(id)
+
     def is_open(self, id: str) -> bool:
         return id in self._live
 

@@ -110,7 +110,7 @@ def arena_routes(running: Referee | None, answers: Answers) -> APIRouter:
     ) -> schemas.GameState:
         """A game as it stands, or after its next change. Anyone may watch."""
         if after is None:
-            return state(referee().find(id))
+            return state(referee().read(id))
         return state(await while_connected(request, referee().poll(id, after, wait)))
 
     @router.post("/games/{id}/join", responses=documented({**_NO_GAME, 409: "No free seat, or the name is taken."}))

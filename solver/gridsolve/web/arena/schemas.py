@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model
 
 from gridsolve.core.text import plain
+from gridsolve.games.guides import ARENA_SIDES, IN_ARENA
 from gridsolve.web.arena.match import Basis, Reason, Status
 from gridsolve.web.arena.players import BUILT_IN, BuiltIn
 from gridsolve.web.limits import LONGEST_ARENA_SIDE, LONGEST_MOVE_SECONDS, LONGEST_NAME
@@ -47,7 +48,7 @@ class _Request(BaseModel):
 
 class NewGame(_Request):
     name: Name
-    game: str = Field("articulated", description="One that `/api/rules` marks with `arena`.")
+    game: str = Field(IN_ARENA[0], description="One that `/api/rules` marks with `arena`.")
     size: str = Field("4x4", description=f"Rows by columns of dots, each at most {LONGEST_ARENA_SIDE}.")
     side: str | None = Field(None, description="Yours. By default `flats`, who moves first.")
     opponent: BuiltIn | None = Field(None, description="For every other seat. Leave it out to wait for players.")
@@ -67,7 +68,13 @@ class NewMove(_Request):
     move: str = Field(description="One segment, such as `b2-c2`.")
 
 
-class GameState(BaseModel):
+def _by_side(kind: Any, description: str) -> Any:
+    """A base with a field for each side."""
+    fields: dict[str, Any] = {side: (kind | None, Field(None, description=description)) for side in ARENA_SIDES}
+    return create_model("BySide", **fields)
+
+
+class GameState(_by_side(str, "The player's name. Null for a free seat, or a side that the game lacks.")):  # type: ignore[misc]
     """It holds no nested object, so that a program can read it without a JSON parser."""
 
     id: str
@@ -75,8 +82,6 @@ class GameState(BaseModel):
     size: str
     status: Status
     version: int = Field(description="Grows with every change. Pass it as `after` to wait for the next.")
-    flats: str | None = Field(description="The player's name, or null while the seat is free.")
-    steeps: str | None
     position: str = Field(description="The moves so far, as `/api/query` takes them.")
     to_move: str | None = Field(description="Null unless the game is being played.")
     legal_moves: list[str] = Field(description="For the side to move.")
@@ -87,7 +92,6 @@ class GameState(BaseModel):
     reason: Reason | None = Field(description="Why the loser lost.")
     opened: int = Field(description="In Unix time.")
     ended: int | None
-    slopes: str | None = Field(None, description="The third player's name.")
     sides: list[str] = Field(description="In turn order.")
     awaited: list[str] = Field(description="The sides whose seats are free, or who have yet to accept a rematch.")
     loser: str | None = Field(description="Who was stuck, ran out of time or resigned.")
@@ -137,10 +141,7 @@ class Accuracy(BaseModel):
     best: int = Field(description="How many of them were best moves.")
 
 
-class Review(BaseModel):
+class Review(_by_side(Accuracy, "Null for a side that the game lacks.")):  # type: ignore[misc]
     moves: list[ReviewedMove]
     decisive_move: int | None = Field(description="Counted from 1: where a win was thrown away for good.")
     complete: bool = Field(description="If false, asking again searches further.")
-    flats: Accuracy
-    steeps: Accuracy
-    slopes: Accuracy | None = None

@@ -1,34 +1,37 @@
 // The explorer's state, which lives in the address. Every move is an entry in the browser's history.
 
-import { GAMES, explorerLink, sidesOf } from "./games.js";
+import { GAMES } from "./games.js";
+import { explorerLink } from "./names.js";
+
+const OPPONENTS = new Map(Object.entries({ strong: "strong", perfect: "strong", easy: "easy" }));
 
 export function readAddress() {
-  const fields = new URLSearchParams(location.search);
-  const game = (fields.get("game") ?? "articulated").toLowerCase();
+  const fields = new URLSearchParams(location.search || "opponent=strong");
+  const game = (fields.get("game") ?? [...GAMES.keys()][0]).toLowerCase();
+  const side = (name) =>
+    Math.max(
+      0,
+      (GAMES.get(game)?.sides ?? []).findIndex((_, at) => `${at + 1}` === fields.get(name)),
+    );
   return {
     game,
     size: fields.get("size") || (GAMES.get(game)?.size ?? ""),
     position: fields.get("position") ?? "",
+    first: fields.get("first") ?? "",
     // A square or a pair of piles does not say whose turn it is.
-    turn: fields.get("turn") === "2" ? 1 : 0,
-    opponent: ["perfect", "easy"].includes(fields.get("opponent")) ? fields.get("opponent") : "",
-    you: fields.get("you") === "2" ? 1 : 0,
+    turn: side("turn"),
+    opponent: OPPONENTS.get(fields.get("opponent")) ?? "",
+    you: side("you"),
   };
 }
 
-export const linkTo = ({ game, size, position, turn, opponent, you }) =>
+export const linkTo = ({ game, size, position, first, turn, opponent, you }) =>
   explorerLink({
     game,
     size,
     position,
-    turn: turn && !GAMES.get(game).scored && 2,
+    first,
+    turn: turn && !GAMES.get(game).players.length && turn + 1,
     opponent,
-    you: opponent && you && 2,
+    you: opponent && you && you + 1,
   });
-
-/** Equal piles are won by taking everything, so a new game of Wythoff's starts from unequal ones. */
-export function startOf(game, size) {
-  const [rows, cols] = sidesOf(size);
-  const position = game === "wythoff" && rows === cols && rows > 3 ? `${rows - 1},${cols - 3}` : "";
-  return { game, size, position, turn: 0 };
-}

@@ -25,9 +25,15 @@ export const range = (count) => Array.from({ length: count }, (_, index) => inde
 /** The server writes commands and field names between backticks. */
 export const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? html("code", {}, part) : part));
 
-export function showProblem(message) {
-  byId("problem").hidden = !message;
-  fill(byId("problem"), withCode(message ?? ""));
+/** Like `fill`, but leaves equal content alone: a screen reader would repeat it, and the keyboard lose its place. */
+export function say(node, ...children) {
+  const [fresh, shown] = [html("div", {}, children), html("div", {}, [...node.cloneNode(true).childNodes])];
+  if (!fresh.isEqualNode(shown)) fill(node, [...fresh.childNodes]);
+}
+
+export function showProblem(message, id = "problem") {
+  byId(id).hidden = !message;
+  say(byId(id), withCode(message ?? ""));
 }
 
 export function copiesLink(button) {

@@ -1,42 +1,82 @@
-// A finished arena game's review, in words.
+// A finished arena game's review: fetched as the search gets on, and put in words.
 
-import { html } from "./dom.js";
-import { SIDES, signed, titled } from "./games.js";
+import { byId, html } from "./dom.js";
+import { GAMES } from "./games.js";
+import { get, inLane, persistently } from "./http.js";
+import { counted, signed, titled } from "./names.js";
+import { measureInWords } from "./verdict.js";
 
-/** As in chess: ?? threw a win away, and ? gave up some of the margin. */
-export const markOf = (move) => (!move || move.best ? "" : move.threw_win ? "??" : "?");
+const SEARCH_SECONDS = [0, 1, 2, 4, 4, 8];
+
+/** Calls `show` with each fuller review. */
+export async function fetchReview(id, show) {
+  function report(text, resting) {
+    byId("progress").textContent = text;
+    byId("reviewing").hidden = !text;
+    byId("reviewing").classList.toggle("spinning", !resting);
+    byId("further").hidden = !resting;
+  }
+  let judged = "";
+  try {
+    for (const seconds of SEARCH_SECONDS) {
+      report(`Searching. ${judged}`);
+      const request = () => inLane("search", () => get(`games/${id}/review`, { seconds }));
+      const review = await persistently(request, (error) => report(`${error.message} Trying again.`));
+      show(review);
+      if (review.complete) return report("");
+      judged = `${review.moves.filter((move) => move.best !== null).length} of ${counted(review.moves.length, "move")} judged.`;
+    }
+    report(judged, true);
+  } catch (error) {
+    report(error.message, true);
+  }
+}
+
+/** As in chess: ?? threw a win away, and ? was not the best. */
+export const markOf = (move) => (move?.threw_win ? "??" : move?.best === false ? "?" : "");
 
 function summary(game, review, showMove) {
   const number = review.decisive_move;
   if (number === null) {
-    const loser = SIDES[1 - SIDES.indexOf(game.winner)];
-    const neverAhead = game.reason === "no_move";
-    return neverAhead ? `${titled(loser)} never had a winning position.` : "No move decided this game.";
+    if (review.moves.some((move) => move.threw_win === null)) return "What decided this game is not known yet.";
+    return game.reason === "no_move"
+      ? `${titled(game.loser)} never had a winning position.`
+      : "No move decided this game.";
   }
   const { move, side } = review.moves[number - 1];
   const link = html("button", { class: "link", onclick: () => showMove(number) }, `move ${number}, ${move}`);
   return [`${titled(side)} threw the win away at `, link, "."];
 }
 
-function share(game, side, { moves, best }) {
+function share(name, at, { moves, best }) {
   return html(
     "div",
-    { class: `share ${side}` },
-    html("bdi", {}, game[side]),
-    html("span", {}, moves ? `${Math.round((100 * best) / moves)}% best moves (${best} of ${moves})` : "no moves"),
+    { class: `share side-${at}` },
+    html("bdi", {}, name),
+    html(
+      "span",
+      {},
+      moves ? `${Math.round((100 * best) / moves)}% best moves (${best} of ${moves})` : "no move judged",
+    ),
     html("progress", { max: moves || 1, value: best, "aria-hidden": true }),
   );
 }
 
-function comment(move, number) {
-  const verdict = move.best ? "was a best move" : move.threw_win ? "threw the win away" : "gave up some of the margin";
-  const better = move.best ? "" : ` Best was ${move.best_moves.slice(0, 3).join(" or ")}.`;
-  return `Move ${number}, ${move.move}, ${verdict}.${better} The margin is now ${signed(move.margin)}.`;
+function comment(game, move, number) {
+  const verdict = move.threw_win
+    ? "threw the win away"
+    : { true: "was a best move", false: "was not the best", null: "is not judged yet" }[move.best];
+  return [
+    `Move ${number}, ${move.move}, ${verdict}.`,
+    !move.best && move.best_moves.length > 0 && ` Best was ${move.best_moves.slice(0, 3).join(" or ")}.`,
+    move.margin !== null && ` The margin is now ${signed(move.margin)}. ${measureInWords(GAMES.get(game.game))}`,
+    move.winner !== null && ` With best play from here, ${titled(move.winner)} wins.`,
+  ];
 }
 
 /** `shown` is how many moves are on the board. */
 export const reviewOf = (game, review, shown, showMove) => [
   html("p", { id: "decisive", class: "caption" }, summary(game, review, showMove)),
-  SIDES.map((side) => share(game, side, review[side])),
-  shown > 0 && html("p", { id: "comment", class: "note" }, comment(review.moves[shown - 1], shown)),
+  game.sides.map((side, at) => share(game[side], at, review[side])),
+  shown > 0 && html("p", { id: "comment", class: "note" }, comment(game, review.moves[shown - 1], shown)),
 ];

@@ -1,40 +1,103 @@
-// An answer in words.
+// What is known of a position or a move, in words.
 
-import { GAMES, counted } from "./games.js";
+import { counted, signed, titled } from "./names.js";
 
-/** `mover` is 0 or 1, and `you` is the visitor's side in a game against the computer, or else null. */
-export function verdictOf(answer, mover, you) {
-  const { sides, scored } = GAMES.get(answer.game);
-  const winner = answer.wins ? mover : 1 - mover;
-  const name = (side) => (you === null ? sides[side] : side === you ? "You" : "The computer");
+const isDraw = (known) => known.result === "draw";
+const amountOf = (known) => known.margin ?? known.score;
+const spanOf = ({ bounds }) => `from ${signed(bounds[0])} to ${signed(bounds[1])}`;
 
-  if (!answer.moves.length) {
-    const stuck = `${sides[mover]} has no move left.`;
-    const done = answer.game === "lady" ? "The queen is in the corner." : "The last stone is taken.";
-    const headline = you === null ? `${sides[winner]} has won` : winner === you ? "You won" : "You lost";
-    return { winner, headline, detail: scored ? stuck : done };
-  }
+/** Bounds may show that a player does not win and leave open whether they lose. */
+const isDecided = (game, known) => known.settled || known.wins || (known.wins === false && game.measure === "margin");
 
-  const wins = `${name(winner)} ${winner === you ? "can win" : "wins"}`;
-  const by = answer.margin ? `by ${counted(Math.abs(answer.margin), "segment")}` : "as Flats runs out first";
-  const winning = answer.moves.filter((move) => move.wins).length;
-  const turn =
-    you === null ? `${sides[mover]} to move` : mover === you ? `Your move, as ${sides[you]}` : "The computer moves";
-  const odds = winning
-    ? `${winning} of ${counted(answer.moves.length, "move")} ${winning === 1 ? "wins" : "win"}`
-    : "every move loses";
-  return {
-    winner,
-    headline: `${wins} ${scored ? by : `in ${counted(answer.plies, "move")}`}`,
-    detail: `${turn}. With best play, ${odds}.`,
-  };
+/** A move's hint. A tick or a cross tells winning from losing without colour. */
+export function hintOf(game, move) {
+  if (!isDecided(game, move)) return null;
+  const kind = isDraw(move) ? "draws" : move.wins ? "wins" : "loses";
+  const sign = { wins: "✓", draws: "=", loses: "✗" }[kind];
+  const hint = (value, spoken) => ({ kind, text: value ? `${sign}\u202f${value}` : sign, spoken });
+  if (amountOf(move) !== undefined)
+    return hint(signed(amountOf(move)), `${kind}, ${game.measure} ${signed(amountOf(move))}`);
+  if (move.plies !== undefined) return hint(`${move.plies}`, `${kind} in ${counted(move.plies, "move")}`);
+  if (move.bounds) return hint("", `${kind}, ${game.measure} ${spanOf(move)}`);
+  return move.winner ? { ...hint("", `${titled(move.winner)} wins`), winner: titled(move.winner) } : hint("", kind);
 }
 
-export function legendOf(game, hints) {
-  const how = game === "wythoff" ? "Choose a stone to take the number on it. " : "";
-  if (!hints) return how;
-  const value = GAMES.get(game).scored
-    ? "the margin: Flats's segments minus Steeps's at the end"
-    : "the number of moves to the end, both players' counted";
-  return `${how}✓ wins and ✗ loses for whoever plays it. Beside it is ${value}.`;
+/** For sorting the moves of one position, the best first. */
+export function bestFirst(mover) {
+  const rank = (move) => [
+    -(move.wins ? 2 : isDraw(move)),
+    (amountOf(move) ?? 0) * (mover ? 1 : -1),
+    (move.plies ?? 0) * (move.wins ? 1 : -1),
+  ];
+  return (one, other) =>
+    rank(one)
+      .map((value, at) => value - rank(other)[at])
+      .find(Boolean) ?? 0;
+}
+
+function winnerOf(game, answer, mover) {
+  if (!isDecided(game, answer) || isDraw(answer)) return null;
+  return answer.winner ? game.players.indexOf(answer.winner) : answer.wins ? mover : 1 - mover;
+}
+
+function ending(game, answer, mover, winner, you) {
+  const why = { queen: "The queen is in the corner.", piles: "The last stone is taken.", columns: "" }[game.board];
+  const detail = why ?? `${game.sides[mover]} has no move left.`;
+  if (winner === null) return { headline: "It is a draw", detail };
+  return { headline: you === null ? `${game.sides[winner]} has won` : winner === you ? "You won" : "You lost", detail };
+}
+
+function forecast(game, answer, winner, you) {
+  if (isDraw(answer)) return "Best play draws";
+  if (winner === null) return "The winner is not known yet";
+  const isDuel = you !== null && game.sides.length === 2;
+  const wins = winner === you ? "You can win" : isDuel ? "The computer can win" : `${game.sides[winner]} wins`;
+  if (amountOf(answer) !== undefined) return `${wins}, ${game.measure} ${signed(amountOf(answer))}`;
+  return answer.plies === undefined ? wins : `${wins} in ${counted(answer.plies, "move")}`;
+}
+
+/** `mover` is an index of the game's sides. So is `you` in a game against the computer, and otherwise it is null. */
+export function verdictOf(game, answer, mover, you) {
+  const winner = winnerOf(game, answer, mover);
+  if (!answer.move_count) return { winner, ...ending(game, answer, mover, winner, you) };
+  const side = game.sides[mover];
+  const turn =
+    you === null ? `${side} to move.` : mover === you ? `Your move, as ${side}.` : "The computer is thinking…";
+  const winning = answer.moves.filter((move) => move.wins).length;
+  const odds = winning
+    ? `${winning} of ${counted(answer.move_count, "move")} ${winning === 1 ? "wins" : "win"}`
+    : "no move wins";
+  const sentences = [
+    turn,
+    answer.complete && answer.moves.length === answer.move_count && `With best play, ${odds}.`,
+    answer.bounds && winner !== null && `The ${game.measure} is ${spanOf(answer)}.`,
+    answer.can_force && `${titled(answer.can_force)} can force a win against both others.`,
+  ];
+  return { winner, headline: forecast(game, answer, winner, you), detail: sentences.filter(Boolean).join(" ") };
+}
+
+export function measureInWords({ measure, sides: [first, second] }) {
+  const meanings = {
+    margin:
+      `The margin is ${first}'s segments minus ${second}'s with best play. It is not the final score: it also counts ` +
+      "spare moves, those that the winner could still make once the loser is stuck.",
+    score: `The score is ${first}'s points minus ${second}'s at the end, with best play.`,
+    plies: "A number counts the moves to the end, both players' together, as the winner hurries and the loser stalls.",
+    winner: "Best play supposes that each player would most like to win, and least like to be stuck.",
+  };
+  return meanings[measure] ?? "";
+}
+
+export const marginInShort = ({ measure, sides: [first, second] }) =>
+  measure === "margin" && `Margin: ${first}'s segments minus ${second}'s, spare moves included.`;
+
+export function legendOf(game, answer, hints, isDrawn) {
+  const draws = answer.moves.some(isDraw) ? ", = draws" : "";
+  return [
+    isDrawn && game.board === "piles" && "Choose a stone to take the number on it.",
+    hints && `✓ wins${draws} and ✗ loses, for whoever plays it.`,
+    measureInWords(game),
+  ]
+    .filter(Boolean)
+    .join(" ");
 }

@@ -1,7 +1,7 @@
 // Wythoff's two piles. Choosing a stone takes it and all that come after it.
 
 import { html, range } from "../dom.js";
-import { counted } from "../games.js";
+import { counted } from "../names.js";
 import { target } from "./targets.js";
 
 const LARGEST_DRAWN_PILE = 60;
@@ -19,7 +19,7 @@ export function pilesBoard({ position, choices, play }) {
         "div",
         choice ? target(choice, play, `Take ${taken} from ${source}`) : {},
         html("span", { class: "stone" }, choice && taken),
-        html("span", { class: `tag ${choice?.hint?.kind ?? ""}` }, choice?.hint?.text),
+        html("span", { class: `hint tag ${choice?.hint?.kind ?? ""}` }, choice?.hint?.text),
       );
     });
     return html("div", { class: `pile ${kind}` }, html("h2", {}, title), html("div", { class: "stones" }, stones));

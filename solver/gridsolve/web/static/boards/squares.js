@@ -1,7 +1,7 @@
 // The chessboard of Corner the Lady.
 
 import { range, svg } from "../dom.js";
-import { columnName, parseSquare, sidesOf } from "../games.js";
+import { columnName, parseSquare, sidesOf } from "../names.js";
 import { badge, target } from "./targets.js";
 
 export const SQUARE = 60;
@@ -41,7 +41,8 @@ export function ladyBoard({ size, position, choices, play }) {
       ...parseSquare(choice.move),
       target(choice, play),
       square("area"),
-      choice.hint ? badge(choice.hint, 0, 0, 1.15) : svg("circle", { class: "spot", r: 9 }),
+      svg("circle", { class: "spot", r: 9 }),
+      badge(choice.hint, 0, 0, 1.15),
     );
   board.append(on(0, sidesOf(size)[1] - 1, {}, star()), ...choices.map(option));
   if (position)

@@ -2,7 +2,7 @@
 
 import { fill, svg } from "../dom.js";
 
-const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const SAME_LINE_PX = 3;
 
 /** The attributes of a move on a board. `choice` is { move, hint }, and `name` is what a screen reader says. */
 export const target = ({ move, hint }, play, name = move) => ({
@@ -14,36 +14,43 @@ export const target = ({ move, hint }, play, name = move) => ({
   onclick: () => play(move),
 });
 
+/** Every target has one `.hint`, even if it is empty: values arrive in it, and the arrow keys steer by it. */
 export function badge(hint, x, y, scale = 1) {
-  const width = 10 + 11 * hint.text.length;
+  const width = 14 + 10 * (hint?.text.length ?? 0);
   return svg(
     "g",
-    { class: `badge ${hint.kind}`, transform: `translate(${x} ${y}) scale(${scale})` },
+    { class: `hint badge ${hint?.kind ?? "empty"}`, transform: `translate(${x} ${y}) scale(${scale})` },
     svg("rect", { x: -width / 2, y: -14, width, height: 28, rx: 14 }),
-    svg("text", {}, hint.text),
+    hint && svg("text", {}, hint.text),
   );
 }
 
-/** Shows boards in `holder`. It is one tab stop: arrows go from move to move, and Enter or Space plays. */
+/**
+ * Shows boards in `holder`, which is one tab stop. Left and Right go through the moves in reading order, so they
+ * reach them all; Up and Down keep to a column; Enter or Space plays.
+ */
 export function boardHolder(holder) {
   const targets = () => [...holder.querySelectorAll(".target")];
-  let lastPoint = [0, 0];
+  let [lastPoint, shownKey] = [[0, 0], null];
 
   holder.tabIndex = -1;
   holder.addEventListener("focusin", (event) => {
-    if (event.target === holder) return;
+    if (!event.target.matches(".target")) return;
     lastPoint = centre(event.target);
     for (const node of targets()) node.tabIndex = node === event.target ? 0 : -1;
   });
   holder.addEventListener("keydown", (event) => {
     if (event.altKey || event.ctrlKey || event.metaKey || !event.target.matches(".target")) return;
-    if (event.key in DIRECTIONS) toward(targets(), centre(event.target), DIRECTIONS[event.key])?.focus();
-    else if (event.key === "Enter" || event.key === " ") event.target.dispatchEvent(new MouseEvent("click"));
+    if (event.key === "Enter" || event.key === " ") event.target.dispatchEvent(new MouseEvent("click"));
+    else if (/^(Arrow|Home|End)/.test(event.key)) neighbour(targets(), event.target, event.key)?.focus();
     else return;
     event.preventDefault();
   });
 
-  return (board) => {
+  /** With the same `key` as last time only the hints change, so that no tap and no focus is lost. */
+  return (board, key = null) => {
+    if (key !== null && key === shownKey) return copyHints([...board.querySelectorAll(".target")], targets());
+    shownKey = key;
     const focused = holder.contains(document.activeElement);
     fill(holder, board);
     const next = least(targets(), (node) => Math.hypot(...offset(node, lastPoint)));
@@ -53,8 +60,16 @@ export function boardHolder(holder) {
   };
 }
 
+function copyHints(fresh, shown) {
+  fresh.forEach((node, index) => {
+    if (node.ariaLabel === shown[index].ariaLabel) return;
+    for (const name of ["class", "aria-label"]) shown[index].setAttribute(name, node.getAttribute(name));
+    shown[index].querySelector(".hint").replaceWith(node.querySelector(".hint"));
+  });
+}
+
 function centre(node) {
-  const box = node.getBoundingClientRect();
+  const box = (node.querySelector(".hint") ?? node).getBoundingClientRect();
   return [scrollX + box.x + box.width / 2, scrollY + box.y + box.height / 2];
 }
 
@@ -66,11 +81,17 @@ function least(nodes, cost) {
   return lowest === Infinity ? null : nodes[costs.indexOf(lowest)];
 }
 
-/** The nearest move that way. A diagonal neighbour beats the next in line, or some moves could not be reached. */
-function toward(nodes, from, [dx, dy]) {
-  return least(nodes, (node) => {
-    const [x, y] = offset(node, from);
-    const ahead = x * dx + y * dy;
-    return ahead > 4 ? Math.hypot(x, y) + Math.abs(x * dy + y * dx) / 4 - (x * dy - y * dx) / 1000 : Infinity;
-  });
+function neighbour(nodes, from, key) {
+  const [origin, vertical] = [centre(from), { ArrowUp: -1, ArrowDown: 1 }[key]];
+  if (vertical) {
+    return least(nodes, (node) => {
+      const [x, y] = offset(node, origin);
+      if (y * vertical < SAME_LINE_PX) return Infinity;
+      return Math.abs(x) < SAME_LINE_PX ? y * vertical : 1e6 + Math.hypot(x, y);
+    });
+  }
+  const placed = nodes.map((node) => [node, ...centre(node)]);
+  placed.sort(([, x1, y1], [, x2, y2]) => (Math.abs(y1 - y2) < SAME_LINE_PX ? x1 - x2 : y1 - y2));
+  const at = placed.findIndex(([node]) => node === from);
+  return placed[{ ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: nodes.length - 1 }[key]]?.[0];
 }

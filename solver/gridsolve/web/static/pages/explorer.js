@@ -1,195 +1,210 @@
-// The explorer: shows the position in the address, and plays the computer's side.
+// The explorer: follows the position in the address, searches for its values, and plays the computer's side.
 
-import { linkTo, readAddress, startOf } from "../address.js";
-import { compensationLeft, dotsBoard } from "../boards/dots.js";
-import { pilesBoard } from "../boards/piles.js";
-import { ladyBoard } from "../boards/squares.js";
-import { boardHolder } from "../boards/targets.js";
-import { byId, copiesLink, fill, html, withCode } from "../dom.js";
-import { GAMES, SIDES, hintOf, movesOf } from "../games.js";
-import { get, isTemporary, sleep } from "../http.js";
-import { keepSetting, setting } from "../memory.js";
-import { legendOf, verdictOf } from "../verdict.js";
+import { linkTo, readAddress } from "../address.js";
+import { byId, copiesLink, fill, html } from "../dom.js";
+import { GAMES } from "../games.js";
+import { get, inLane, persistently, sleep } from "../http.js";
+import { keep, recall } from "../memory.js";
+import { movesOf, titled } from "../names.js";
+import { positionView, showBoard, showNotice, showProgress, showStatus } from "../position.js";
+import { setUp } from "../setup.js";
+import { marginInShort } from "../verdict.js";
 
-const BOARDS = { straight: dotsBoard, articulated: dotsBoard, lady: ladyBoard, wythoff: pilesBoard };
-const [PATIENCE_MS, REPLY_MS, RETRY_MS] = [600, 450, 2000];
-const MOVES_LISTED = 120;
+const REPLY_MS = 400;
 const EASY_SKILL = 0.3;
+const SEARCH_SECONDS = [0.5, 1, 1, 2, 2, 2, 3, 3, 4, 4, 8];
+const FRESH = { position: "", turn: 0 };
 
-const showBoard = boardHolder(byId("board"));
+const showPosition = positionView(play);
+const edited = new Set(); // fields with typed text, which nothing may overwrite until it is used
 let state = readAddress();
 let answer = null; // null while it is on its way
-let visit = 0; // work for an address that has since been left sees a newer number, and stops
+let visit = new AbortController(); // ends the work for an address when that is left
 
-const isScored = () => GAMES.get(state.game).scored;
-const mover = () => (isScored() ? SIDES.indexOf(answer.to_move) : state.turn);
-const computerMoves = () => Boolean(state.opponent) && mover() !== state.you && answer.moves.length > 0;
-const pick = (items) => items[Math.floor(Math.random() * items.length)];
-const after = (move) => ({ position: isScored() ? `${answer.position} ${move}`.trim() : move, turn: 1 - mover() });
+const game = () => GAMES.get(state.game);
+const computerMoves = () => Boolean(state.opponent) && mover() !== state.you && answer.move_count > 0;
+const asked = () => ({ game: state.game, size: state.size, position: state.position, first: state.first });
 
-function go(changes, entry = {}) {
-  history.pushState(entry, "", linkTo({ ...state, ...changes }));
+/** Besides the address, an entry of the history has the positions to undo to, the last replies, and `typed`. */
+const entry = () => ({ trail: [], replies: [], ...history.state });
+
+function mover(shown = answer, turn = state.turn) {
+  if (shown.to_move) return game().players.indexOf(shown.to_move);
+  if (game().board || shown.previous === undefined) return turn;
+  return (shown.scene?.links.length || movesOf(shown.position).length) % 2;
+}
+
+function after(move) {
+  return { position: answer.moves.find((one) => one.move === move).position, turn: 1 - mover() };
+}
+
+function go(changes, kept = {}) {
+  edited.clear();
+  history.pushState(kept, "", linkTo({ ...state, ...changes }));
+  load();
+}
+
+function amend(changes, kept = {}) {
+  history.replaceState({ ...entry(), ...kept }, "", linkTo({ ...state, ...changes }));
   load();
 }
 
 function play(move) {
-  if (answer && !computerMoves()) go(after(move), { moved: true });
+  if (!answer || computerMoves()) return;
+  go(after(move), { trail: [...entry().trail, { position: state.position, turn: mover() }] });
 }
 
-async function load() {
-  const mine = ++visit;
-  [state, answer] = [readAddress(), null];
-  showControls();
-  if (!GAMES.has(state.game)) return showNotice("There is no such game here", "Choose one of the games above.");
-  const slow = setTimeout(() => mine === visit && showWaiting(), PATIENCE_MS);
-  const result = await get("query", { game: state.game, size: state.size, position: state.position }).catch(
-    (error) => error,
-  );
-  clearTimeout(slow);
-  if (mine !== visit) return;
-  if (result instanceof Error) return explain(result, mine);
-  answer = result;
-  state = { ...state, size: answer.size, position: answer.position };
-  showAnswer();
-  if (computerMoves()) await reply(mine);
+/** Runs one task for the address in place of any other. */
+async function begin(task) {
+  visit.abort();
+  const { signal } = (visit = new AbortController());
+  try {
+    await task(signal);
+  } catch (error) {
+    if (signal.aborted) return;
+    if (error.status === undefined) throw error;
+    answer = null;
+    showNotice("That cannot be shown", error.message);
+  }
 }
 
-async function explain(error, mine) {
-  const titles = { 400: "That cannot be shown", 404: "This grid is not solved here" };
-  showNotice(titles[error.status] ?? "No answer yet", error.message);
-  if (!isTemporary(error)) return;
-  await sleep(RETRY_MS);
-  if (mine === visit) load();
+const load = () =>
+  begin(async (signal) => {
+    [state, answer] = [readAddress(), null];
+    showControls();
+    if (!game()) return showNotice("There is no such game here", "Choose one from the menu.");
+    const request = () => get("position", asked(), { signal });
+    answer = await persistently(request, (error) => showStatus("No answer yet", error.message));
+    state = { ...state, size: answer.size };
+    showControls();
+    show();
+    await (computerMoves() ? reply(signal) : search(signal));
+  });
+
+async function search(signal) {
+  for (const seconds of SEARCH_SECONDS) {
+    showProgress(answer);
+    if (answer.complete) return;
+    const request = () => inLane("search", () => get("position", { ...asked(), seconds }, { signal }));
+    answer = await persistently(request, (error) => showProgress(answer, { delay: error.message }));
+    show();
+  }
+  showProgress(answer, { resting: true });
 }
 
-async function reply(mine) {
-  await sleep(REPLY_MS);
-  if (mine !== visit) return;
-  // When it is lost, the best moves are those that hold out best.
-  const best = answer.moves.filter((move) => move.margin === answer.margin && move.plies === answer.plies);
-  const choice = pick(state.opponent === "perfect" || Math.random() < EASY_SKILL ? best : answer.moves);
+async function reply(signal) {
+  byId("searching").hidden = true;
+  const request = () => inLane("reply", () => get("reply", asked(), { signal }));
+  const thinks = state.opponent === "strong" || Math.random() < EASY_SKILL;
+  const [thought] = await Promise.all([
+    thinks && persistently(request, (error) => showStatus("The computer is held up", error.message)),
+    sleep(REPLY_MS),
+  ]);
+  signal.throwIfAborted();
+  const { move } = thought || answer.moves[Math.floor(Math.random() * answer.moves.length)];
+  const told = { side: game().sides[mover()], move, basis: state.opponent === "strong" && thought.basis };
   // The reply shares an entry with the move before it, so that Back undoes both.
-  history.replaceState(history.state, "", linkTo({ ...state, ...after(choice.move) }));
-  await load();
+  amend(after(move), { replies: [...entry().replies, told].slice(1 - game().sides.length) });
 }
 
-/** For a position that came from a link, and so has no history to go back through. */
-function earlierPosition() {
-  if (!answer || !isScored()) return null;
-  const moves = movesOf(answer.position);
-  const count = moves.length - (state.opponent && mover() === state.you ? 2 : 1);
-  return count < 0 ? null : moves.slice(0, count).join(" ");
-}
+/** A position that came from a link has no trail, so its own text is retraced. */
+const undo = () =>
+  begin(async (signal) => {
+    const { trail } = entry();
+    if (trail.length) return go(trail.at(-1), { trail: trail.slice(0, -1) });
+    let [shown, turn] = [answer, mover()];
+    do {
+      shown = await get("position", { ...asked(), position: shown.previous }, { signal });
+      turn = mover(shown, 1 - turn);
+    } while (state.opponent && turn !== state.you && shown.previous !== undefined);
+    go({ position: shown.position, turn });
+  });
 
-function undo() {
-  if (history.state?.moved) history.back();
-  else if (earlierPosition() !== null) go({ position: earlierPosition() });
+function show() {
+  const you = state.opponent ? state.you : null;
+  showPosition({ game: game(), answer, mover: mover(), you, waiting: computerMoves(), replies: entry().replies });
 }
 
 function showControls() {
-  const game = GAMES.get(state.game);
-  const tab = ([name, { title, size }]) =>
-    html("a", { href: linkTo(startOf(name, size)), "aria-current": name === state.game && "page" }, title);
-  fill(byId("games"), [...GAMES].map(tab));
-  byId("board").setAttribute("aria-busy", true);
-  document.querySelector(".split").hidden = !game;
-  if (!game) return;
-  fill(
-    byId("you"),
-    game.sides.map((name, side) => html("option", { value: side }, name)),
-  );
-  for (const field of ["opponent", "you", "size", "position"]) byId(field).value = state[field];
+  const options = (names, values) => names.map((name, at) => html("option", { value: values?.[at] ?? at }, name));
+  const { title = "Explore", summary, details, example, sides = [], starters = [], signs, board } = game() ?? {};
+  if (byId("title").textContent !== title) {
+    for (const [id, text] of Object.entries({ title, summary, rules: details, measure: game() && marginInShort(game()) })) fill(byId(id), text);
+    fill(byId("you"), options(sides));
+    fill(byId("first"), options(starters.map(titled), ["", ...starters.slice(1)]));
+    byId("position").placeholder = example ? `such as ${example}` : "";
+    document.body.dataset.board = board ?? "";
+  }
+  const values = { ...state, position: answer?.position ?? state.position };
+  for (const id of ["game", "opponent", "you", "first", "size", "position"]) {
+    if (!edited.has(id)) byId(id).value = values[id];
+  }
   byId("you").disabled = !state.opponent;
-  byId("position").placeholder = `such as ${game.example}`;
-  byId("rules").textContent = game.rules;
+  byId("first").parentElement.hidden = starters.length < 2;
+  byId("edit").hidden = !signs;
+  byId("board").setAttribute("aria-busy", true);
+  // Not `disabled`, which would drop the keyboard's place.
+  byId("undo").ariaDisabled = !entry().trail.length && answer?.previous === undefined;
+  showEditing(false);
 }
 
-function showNotice(title, message, picture = null) {
-  byId("verdict").className = "";
-  byId("verdict").textContent = title;
-  fill(byId("detail"), !GAMES.has(state.game) && message);
-  showBoard(html("div", { class: "notice" }, picture, html("p", {}, withCode(message.replace(/`\.$/, "`")))));
-  byId("board").setAttribute("aria-busy", Boolean(picture));
-  byId("moves-card").hidden = byId("legend").hidden = true;
-  byId("undo").disabled = !history.state?.moved;
+function showEditing(editing) {
+  byId("editing").hidden = !editing;
+  byId("playing").hidden = editing;
 }
 
-function showWaiting() {
-  const message = "A small grid is solved when it is first asked for. The first time, that can take a minute.";
-  showNotice("Working it out…", message, html("div", { class: "spinner" }));
+function edit() {
+  if (!answer?.scene) return;
+  visit.abort();
+  showEditing(true);
+  byId("moves-card").hidden = byId("searching").hidden = byId("legend").hidden = true;
+  showStatus("Setting up", `Tap one of the ${answer.scene.places} to change it, and again for the next choice.`);
+  byId("board").setAttribute("aria-busy", false);
+  byId("board").focus();
+  setUp(game(), answer, showBoard, (position) => {
+    byId("board").focus({ preventScroll: true });
+    if (position === null) load();
+    else go({ position, first: "", turn: state.you }, { typed: true });
+  });
 }
 
-function showAnswer() {
-  const hints = byId("hints").checked;
-  const { winner, headline, detail } = verdictOf(answer, mover(), state.opponent ? state.you : null);
-  byId("verdict").className = SIDES[winner];
-  byId("verdict").textContent = headline;
-  document.title = `${GAMES.get(state.game).title} ${state.size}: ${headline} · gridsolve`;
-  const compensation = state.game === "articulated" && (compensationLeft(answer.position) ? "left" : "spent");
-  fill(
-    byId("detail"),
-    detail,
-    " ",
-    compensation && html("span", { class: `pill ${compensation}` }, `Compensation ${compensation}`),
-  );
-
-  const choices = answer.moves.map((move) => ({ move: move.move, hint: hints ? hintOf(move) : null }));
-  // The server's order, best first, would be a hint too.
-  if (!hints) choices.sort((one, other) => one.move.localeCompare(other.move, "en", { numeric: true }));
-  const waiting = computerMoves();
-  const board = BOARDS[state.game]({ ...state, choices: waiting ? [] : choices, play });
-  const tooLarge = "This position is too large to draw, so choose from the list of moves.";
-  showBoard(board ?? html("div", { class: "notice" }, html("p", {}, tooLarge)));
-  byId("board").setAttribute("aria-busy", waiting);
-  showMoves(choices, hints, waiting);
-  byId("legend").hidden = false;
-  byId("legend").textContent = legendOf(state.game, hints);
-  byId("undo").disabled = !history.state?.moved && earlierPosition() === null;
-}
-
-function showMoves(choices, hints, waiting, count = MOVES_LISTED) {
-  const chip = ({ move, hint }) =>
-    html(
-      "button",
-      {
-        class: hint?.kind,
-        disabled: waiting,
-        "aria-label": hint && `${move}: ${hint.spoken}`,
-        onclick: () => playListed(move),
-      },
-      move,
-      hint && html("b", {}, hint.text),
-    );
-  const more = html(
-    "button",
-    { onclick: () => showMoves(choices, hints, waiting, Infinity) },
-    `Show all ${choices.length}`,
-  );
-  byId("moves-card").hidden = !choices.length;
-  byId("moves-title").textContent = hints ? "Moves, best first" : "Moves";
-  fill(byId("moves"), choices.slice(0, count).map(chip), choices.length > count && more);
-}
-
-function playListed(move) {
-  byId("board").focus({ preventScroll: true }); // the list is about to be replaced, and the keyboard's place with it
-  play(move);
-}
-
-byId("hints").checked = setting("hints") ?? true;
-byId("hints").addEventListener("change", () => {
-  keepSetting("hints", byId("hints").checked);
-  if (answer) showAnswer();
-});
-byId("opponent").addEventListener("change", () => go({ opponent: byId("opponent").value }));
-byId("you").addEventListener("change", () => go({ you: Number(byId("you").value) }));
-byId("setup").addEventListener("submit", (event) => {
+function submit(event) {
   event.preventDefault();
   const [size, position] = [byId("size").value.trim(), byId("position").value.trim()];
-  const onlyResized = size !== state.size && position === state.position;
-  go(onlyResized ? startOf(state.game, size) : { size, position, turn: state.opponent ? state.you : 0 });
+  if (position !== (answer?.position ?? state.position))
+    return go({ size, position, first: "", turn: state.opponent && position ? state.you : 0 }, { typed: true });
+  // Another size is a new game, unless the position was given, or means the same on every size.
+  const stays = size === state.size || entry().typed || !answer || game().board === "piles";
+  go(stays ? { size } : { size, ...FRESH }, stays ? entry() : {});
+}
+
+const on = (id, type, handle) => byId(id).addEventListener(type, handle);
+
+fill(
+  byId("game"),
+  [...GAMES.values()].map(({ game, name }) => html("option", { value: game }, name)),
+);
+byId("hints").checked = recall("hints") ?? true;
+on("hints", "change", () => {
+  keep("hints", byId("hints").checked);
+  if (answer) show();
 });
-byId("undo").addEventListener("click", undo);
-byId("restart").addEventListener("click", () => go(startOf(state.game, state.size)));
+on("game", "change", ({ target: { value } }) => go({ ...FRESH, game: value, size: GAMES.get(value).size, first: "" }));
+on("opponent", "change", ({ target }) => amend({ opponent: target.value }));
+on("you", "change", ({ target }) => amend({ you: Number(target.value) }));
+on("first", "change", ({ target }) => go({ ...FRESH, first: target.value }));
+for (const id of ["size", "position"]) on(id, "input", () => edited.add(id));
+on("setup", "submit", submit);
+on("undo", "click", () => byId("undo").ariaDisabled === "true" || undo());
+on("restart", "click", () => go({ ...FRESH, size: byId("size").value.trim() }));
+on("edit", "click", edit);
+on("further", "click", () => {
+  byId("board").focus({ preventScroll: true });
+  begin(search);
+});
 copiesLink(byId("share"));
-addEventListener("popstate", load);
+addEventListener("popstate", () => {
+  edited.clear();
+  load();
+});
 load();

@@ -1,23 +1,22 @@
 // One arena game: played from a seat, watched, or replayed.
 
-import { compensationLeft, dotsBoard } from "../boards/dots.js";
-import { boardHolder } from "../boards/targets.js";
-import { byId, copiesLink, fill, html, showProblem, withCode } from "../dom.js";
-import { GAMES, SIDES, explorerLink, movesOf, titled } from "../games.js";
-import { get, isTemporary, post, sleep } from "../http.js";
-import { isSeatedHere, keepSeat, seatIn, setting } from "../memory.js";
-import { markOf, reviewOf } from "../review.js";
+import { byId, copiesLink, fill, html, say, showProblem } from "../dom.js";
+import { get, isTemporary, persistently, pollIfRoom, post, sleep } from "../http.js";
+import { showHeadline, showMoves, showPlayers, showSegments } from "../match.js";
+import { keep, recall } from "../memory.js";
+import { explorerLink, movesOf, titled } from "../names.js";
+import { fetchReview, reviewOf } from "../review.js";
+import { keepToken, newToken, occupy, seatsIn } from "../seats.js";
 
-const RETRY_MS = 1500;
-const ENDINGS = { no_move: "has no move left", time: "ran out of time", resigned: "resigned" };
+const [SHORT_POLL_MS, RETRY_MS, REMATCH_POLL_MS] = [600, 1500, 3000];
 
 const id = location.pathname.split("/").at(-1);
-const showBoard = boardHolder(byId("board"));
-let seat = seatIn(id);
+let [seat, seats] = [null, []]; // this tab's, and all of this browser's
 let game = null;
 let review = null;
 let deadline = null;
 let replayed = null; // how many moves the replay shows, or null for all
+let acting = false;
 
 const isOpen = () => game.status === "waiting" || game.status === "playing";
 const shownCount = () => replayed ?? movesOf(game.position).length;
@@ -25,100 +24,98 @@ const shownCount = () => replayed ?? movesOf(game.position).length;
 function accept(fresh) {
   if (game && fresh.version < game.version) return; // a move's answer and a poll's may cross
   deadline = fresh.seconds_left === null ? null : performance.now() + 1000 * fresh.seconds_left;
-  if (fresh.version === game?.version) return;
+  if (fresh.version === game?.version && fresh.rematch === game.rematch) return;
   game = fresh;
+  showProblem(null);
   show();
 }
 
-async function act(action, body) {
+function sit(chosen) {
+  seat = chosen;
+  occupy(seat);
+  if (game) show();
+}
+
+/** One request at a time, sent again while it gets no answer and the game stands still. All are safe to repeat. */
+async function act(action, body = {}) {
+  if (acting) return null;
+  acting = true;
+  const { version } = game;
   try {
-    const fresh = await post(`games/${id}/${action}`, body, seat?.token);
-    if (fresh.token) {
-      keepSeat(fresh);
-      seat = seatIn(id);
-    }
+    const request = () =>
+      action === "moves" && game.version !== version ? game : post(`games/${id}/${action}`, body, seat?.token);
+    const fresh = await persistently(request, (error) => showProblem(error.message));
     showProblem(null);
-    accept(fresh);
-    if (fresh.token) show(); // the poll may have brought this version before the seat was ours
+    if (fresh.id === id) accept(fresh);
+    return fresh;
   } catch (error) {
-    showProblem(error.message);
+    const now = await get(`games/${id}`).catch(() => game);
+    accept(now);
+    // If the game has moved on, the page shows why the request came too late, or that its first copy did arrive.
+    if (now.version === version || ["cancel", "join"].includes(action)) showProblem(error.message);
+    return null;
+  } finally {
+    acting = false;
   }
 }
 
-function headline() {
-  const name = (side) => html("bdi", {}, game[side]);
-  if (game.status === "waiting")
-    return ["Waiting for an opponent", seat ? "Send this page's link to a friend." : "One seat is free."];
-  if (game.status === "cancelled") return ["This game was cancelled", "Nobody joined it."];
-  if (game.status === "playing") {
-    const title = game.to_move === seat?.side ? "Your move" : [name(game.to_move), " to move"];
-    return [title, seat ? `You play ${titled(seat.side)}.` : "You are watching."];
+async function join(event) {
+  event.preventDefault();
+  if (acting) return;
+  const token = newToken();
+  try {
+    keepToken(id, token);
+  } catch (error) {
+    return showProblem(error.message);
   }
-  const loser = SIDES[1 - SIDES.indexOf(game.winner)];
-  const title = !seat ? [name(game.winner), " won"] : seat.side === game.winner ? "You won" : "You lost";
-  return [title, `${titled(loser)} ${ENDINGS[game.reason]}.`];
+  const joined = await act("join", { name: byId("name").value, token });
+  if (!joined) return;
+  keep("name", joined[joined.side]);
+  sit(joined);
+  byId("board").focus({ preventScroll: true });
+}
+
+async function rematch() {
+  const next = await act("rematch");
+  if (!next) return;
+  keepToken(next.id, next.token);
+  location.assign(`/arena/${next.id}`);
 }
 
 function show() {
-  const [title, detail] = headline();
-  const position = movesOf(game.position).slice(0, shownCount()).join(" ");
-  const compensation = game.game === "articulated" && (compensationLeft(position) ? "left" : "spent");
-  fill(byId("verdict"), title);
-  byId("verdict").className = game.winner ?? game.to_move ?? "";
-  document.title = `${byId("verdict").textContent} · gridsolve`;
-  const pill = compensation && html("span", { class: `pill ${compensation}` }, `Compensation ${compensation}`);
-  fill(byId("detail"), `${GAMES.get(game.game).title} ${game.size}. ${detail} `, pill);
-
-  byId("table").hidden = false;
-  const choices = seat && game.to_move === seat.side ? game.legal_moves.map((move) => ({ move })) : [];
-  showBoard(dotsBoard({ size: game.size, position, choices, play: (move) => act("moves", { move }) }));
-  fill(byId("players"), SIDES.map(player));
+  const hasFreeSeat = game.status === "waiting" && game.sides.some((side) => game[side] === null);
+  showHeadline(game, seat);
+  showPlayers(game);
   showClock();
-  showMoves();
-  byId("rules").textContent = GAMES.get(game.game).rules;
-  // A second tab of the same browser may take the other seat.
-  byId("join").hidden = game.status !== "waiting" || isSeatedHere(id);
-  byId("live").hidden = !isOpen();
-  byId("resign").hidden = !seat;
-  byId("resign").textContent = game.status === "waiting" ? "Cancel the game" : "Resign";
-  byId("replay").hidden = game.status !== "finished";
-  byId("explore").href = explorerLink({ game: game.game, size: game.size, position });
-  byId("explore").hidden = !review;
-  if (review) fill(byId("review"), reviewOf(game, review, shownCount(), replay));
-}
-
-const player = (side) =>
-  html(
-    "div",
-    { class: `player ${side} ${game.to_move === side ? "moving" : ""}` },
-    html("div", {}, html("small", {}, titled(side)), html("bdi", {}, game[side] ?? "free seat")),
-    game.to_move === side && html("span", { id: "clock", role: "timer" }),
+  byId("table").hidden = false;
+  showSegments(game, shownCount(), seat && game.to_move === seat.side ? game.legal_moves : [], (move) =>
+    act("moves", { move }),
   );
+  showMoves(game, review, shownCount(), replay);
+  const choice = (one) =>
+    html("button", { onclick: () => sit(one) }, `Play ${titled(one.side)} here, as `, html("bdi", {}, game[one.side]));
+  say(byId("seats"), seats.map(choice));
+  const shownIf = {
+    join: hasFreeSeat && !seat,
+    seats: !seat && isOpen() && seats.length > 0,
+    live: isOpen(),
+    cancel: seat && game.status === "waiting",
+    resign: seat && game.status === "playing",
+    replay: game.status === "finished",
+    rematch: seat,
+    "review-card": game.status === "finished",
+  };
+  for (const [part, shown] of Object.entries(shownIf)) byId(part).hidden = !shown;
+  byId("rematch").textContent = game.rematch ? "Go to the rematch" : "Rematch";
+  const position = movesOf(game.position).slice(0, shownCount()).join(" ");
+  byId("explore").href = explorerLink({ game: game.game, size: game.size, position });
+  if (review) say(byId("review"), reviewOf(game, review, shownCount(), replay));
+}
 
 function showClock() {
   if (!byId("clock") || deadline === null) return;
   const seconds = Math.max(0, Math.ceil((deadline - performance.now()) / 1000));
-  byId("clock").textContent = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
-}
-
-function showMoves() {
-  const finished = game.status === "finished";
-  const focused = byId("moves").contains(document.activeElement);
-  const chips = movesOf(game.position).map((move, index) => {
-    const mark = markOf(review?.moves[index]);
-    const replays = finished && {
-      onclick: () => replay(index + 1),
-      "aria-current": index + 1 === shownCount() && "step",
-    };
-    return html(
-      finished ? "button" : "span",
-      { class: SIDES[index % 2], ...replays },
-      `${index + 1}. ${move}`,
-      mark && html("b", {}, mark),
-    );
-  });
-  fill(byId("moves"), chips.length ? chips : html("p", { class: "note" }, "None yet."));
-  if (focused) chips[shownCount() - 1]?.focus();
+  fill(byId("clock"), `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`);
 }
 
 function replay(count) {
@@ -126,51 +123,65 @@ function replay(count) {
   show();
 }
 
+async function nextState() {
+  const asked = { after: game.version };
+  const changed = await pollIfRoom(() => get(`games/${id}`, asked));
+  return changed ?? sleep(SHORT_POLL_MS).then(() => get(`games/${id}`, { ...asked, wait: 0 }));
+}
+
 async function follow() {
   let interrupted = false;
   while (!game || isOpen()) {
     try {
       // After an outage, ask without waiting: a restarted server has reset the clock.
-      accept(await get(`games/${id}`, game && !interrupted ? { after: game.version } : {}));
+      accept(await (game && !interrupted ? nextState() : get(`games/${id}`)));
       if (interrupted) showProblem(null);
       interrupted = false;
     } catch (error) {
+      if (error.status === 404 && game) return accept({ ...game, status: "cancelled", version: game.version + 1 });
       showProblem(error.message);
-      if (!isTemporary(error)) return (byId("verdict").textContent = "This game cannot be shown");
+      if (!isTemporary(error)) return fill(byId("verdict"), "This game cannot be shown");
       interrupted = true;
       await sleep(RETRY_MS);
     }
   }
-  if (game.status === "finished") await loadReview();
-}
-
-async function loadReview() {
-  byId("review-card").hidden = false;
-  fill(byId("review"), html("p", { class: "note" }, "Working it out…"));
-  try {
-    review = await get(`games/${id}/review`);
-    show();
-  } catch (error) {
-    fill(byId("review"), html("p", { class: "note" }, "A review needs the grid's table. ", withCode(error.message)));
+  if (game.status !== "finished") return;
+  loadReview();
+  while (seat) {
+    await sleep(REMATCH_POLL_MS);
+    if (!document.hidden) await get(`games/${id}`).then(accept, () => {});
   }
 }
 
-byId("name").value = seat ? "" : (setting("name") ?? "");
-byId("join").addEventListener("submit", (event) => {
-  event.preventDefault();
-  act("join", { name: byId("name").value });
-});
-byId("resign").addEventListener("click", () => {
-  if (game.status === "waiting" || confirm("Resign this game?")) act("resign", {});
-});
-byId("first").addEventListener("click", () => replay(0));
-byId("back").addEventListener("click", () => replay(shownCount() - 1));
-byId("next").addEventListener("click", () => replay(shownCount() + 1));
-byId("last").addEventListener("click", () => replay(Infinity));
+const loadReview = () =>
+  fetchReview(id, (fuller) => {
+    review = fuller;
+    show();
+  });
+
+const on = (part, handle) => byId(part).addEventListener("click", handle);
+
+byId("join").addEventListener("submit", join);
+byId("name").addEventListener("input", () => showProblem(null));
+on("cancel", () => act("cancel"));
+on("resign", () => confirm("Resign this game?") && act("resign"));
+on("rematch", rematch);
+on("further", loadReview);
+on("first", () => replay(0));
+on("back", () => replay(shownCount() - 1));
+on("next", () => replay(shownCount() + 1));
+on("last", () => replay(Infinity));
 addEventListener("keydown", (event) => {
   const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
   if (step && !event.altKey && !event.metaKey && game?.status === "finished") replay(shownCount() + step);
 });
+// A hidden tab's timers may be slowed to one a minute.
+addEventListener("visibilitychange", () => game && !document.hidden && get(`games/${id}`).then(accept, () => {}));
 copiesLink(byId("share"));
 setInterval(showClock, 250);
+
+const held = await seatsIn(id);
+seats = held.seats;
+if (held.own) sit(held.own);
+byId("name").value = seats.length ? "" : (recall("name") ?? "");
 follow();

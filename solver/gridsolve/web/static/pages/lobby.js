@@ -1,103 +1,115 @@
 // The arena's front page: open a game, find one, and see the standings.
 
-import { byId, fill, html, showProblem } from "../dom.js";
-import { GAMES, titled } from "../games.js";
+import { byId, fill, html, say, showProblem } from "../dom.js";
+import { GAMES } from "../games.js";
 import { get, post, sleep } from "../http.js";
-import { keepSeat, seatIn, setting } from "../memory.js";
+import { arenaOptions, gameList, standingsTable } from "../listings.js";
+import { keep, recall } from "../memory.js";
+import { keepToken, newToken } from "../seats.js";
 
-const REFRESH_MS = 3000;
+const [REFRESH_MS, RESEND_MS, MOST_SENDS] = [3000, 1000, 30];
 const LISTS = {
-  waiting: { limit: 200, action: "Join", empty: "Nobody is waiting. Open a game, and send its link to a friend." },
-  playing: { limit: 200, action: "Watch", empty: "No game is being played." },
-  finished: { limit: 12, action: "Replay", empty: "No game has finished yet." },
+  waiting: { limit: 200, empty: "Nobody is waiting. Open a game below." },
+  playing: { limit: 200, empty: "No game is being played." },
+  finished: { limit: 8, empty: "No game has finished yet." },
 };
+const PEOPLE = { friend: "A friend, by link", anyone: "Anyone who joins" };
+const OPPONENTS = { ...PEOPLE, strong: "Strong", perfect: "Perfect", easy: "Easy", random: "Random" };
 
-const lastShown = new Map();
-let unreachable = false;
-
-/** Redrawing an unchanged list would take the keyboard's place away. */
-function update(id, nodes) {
-  const fresh = html("div", {}, nodes);
-  if (lastShown.get(id)?.isEqualNode(fresh)) return;
-  lastShown.set(id, fresh.cloneNode(true));
-  fill(byId(id), [...fresh.childNodes]);
-}
-
-function entry(game, action) {
-  const player = (side) => html("bdi", { class: side }, game[side] ?? "free seat");
-  const ending = game.winner ? `${titled(game.winner)} won` : `${game.seconds_per_move} s a move`;
-  const summary = html("small", {}, `${GAMES.get(game.game).title} ${game.size} · ${ending}`);
-  const link = html(
-    "a",
-    { class: "button", href: `/arena/${game.id}` },
-    !game.winner && seatIn(game.id) ? "Return" : action,
-  );
-  return html("li", {}, html("div", {}, player("flats"), " v ", player("steeps"), summary), link);
-}
-
-function standingsTable(standings) {
-  if (!standings.length) return html("p", { class: "note" }, "Wins and losses are counted by name.");
-  const row = (tag, ...cells) =>
-    html(
-      "tr",
-      {},
-      cells.map((cell) => html(tag, {}, cell)),
-    );
-  const rows = standings.map(({ name, wins, losses }) => row("td", html("bdi", {}, name), wins, losses));
-  return html("table", { class: "rows standings" }, row("th", "Name", "Won", "Lost"), rows);
-}
+const menus = [byId("opponent"), byId("second-opponent")];
+const rules = () => GAMES.get(byId("game").value);
+const chosen = () => menus.slice(0, rules().sides.length - 1).map((menu) => menu.value);
+let sent = null; // the last request, whose token is used again if its answer never came
 
 async function refresh() {
-  for (const [status, { limit, action, empty }] of Object.entries(LISTS)) {
-    const { games } = await get("games", { status, limit });
-    update(status, games.length ? games.map((game) => entry(game, action)) : html("li", { class: "note" }, empty));
-  }
-  update("standings", standingsTable((await get("standings")).standings));
+  for (const [status, { limit, empty }] of Object.entries(LISTS))
+    say(byId(status), gameList((await get("games", { status, limit })).games, empty));
+  const { standings } = await get("standings", { order: "rating", limit: 10 });
+  say(byId("standings"), standingsTable(standings, "Ratings, wins and losses are counted by name."));
 }
 
-async function offerOpponents() {
+function offerSides() {
+  const { players, sides } = rules();
+  const side = byId("side").value;
+  fill(
+    byId("side"),
+    players.map((value, at) => html("option", { value }, `${sides[at]} (${["first", "second", "third"][at]})`)),
+  );
+  byId("side").value = players.includes(side) ? side : players[0];
+  byId("second-opponent").parentElement.hidden = sides.length < 3;
+  nameOpponents();
+}
+
+function nameOpponents() {
+  const others = rules().sides.filter((_, at) => at !== byId("side").selectedIndex);
+  others.forEach((side, at) => fill(menus[at].previousElementSibling, `Opponent, as ${side}`));
+}
+
+/** It only warns: a size that is half typed must not change the choice. */
+async function checkOpponents() {
   const [game, size] = [byId("game").value, byId("size").value];
-  const offer = await get("opponents", { game, size }).catch(() => null); // a bad size is explained on submitting
-  if (game !== byId("game").value || size !== byId("size").value) return;
-  const unsolved = offer !== null && !offer.opponents.includes("perfect");
-  byId("opponent").querySelector("[value=perfect]").disabled = unsolved;
-  if (unsolved && byId("opponent").value === "perfect") byId("opponent").value = "easy";
-  byId("no-table").hidden = !unsolved;
+  const offer = chosen().includes("perfect") && (await get("opponents", { game, size }).catch(() => null));
+  if (game === byId("game").value && size === byId("size").value)
+    byId("no-table").hidden = !offer || offer.opponents.includes("perfect");
+}
+
+async function send(body) {
+  for (let count = 1; ; count++) {
+    try {
+      return await post("games", body);
+    } catch (error) {
+      if (error.status !== 0 || count === MOST_SENDS) throw error;
+      showProblem(error.message, "refusal");
+      await sleep(RESEND_MS);
+    }
+  }
 }
 
 async function openGame(event) {
   event.preventDefault();
-  const [button, label] = [byId("open"), byId("open").textContent];
-  const fields = Object.fromEntries(["name", "game", "size", "side"].map((field) => [field, byId(field).value]));
-  const opponent = byId("opponent").value || null;
-  button.disabled = true;
-  button.textContent = opponent === "perfect" ? "Preparing the table…" : "Opening…";
+  if (byId("open").ariaDisabled) return;
+  const fields = {
+    ...Object.fromEntries(["name", "game", "size", "side"].map((field) => [field, byId(field).value])),
+    opponents: chosen().map((name) => (name in PEOPLE ? null : name)),
+    listed: !chosen().includes("friend"),
+    seconds_per_move: Number(byId("seconds").value),
+  };
+  if (JSON.stringify(fields) !== sent?.fields) sent = { fields: JSON.stringify(fields), token: newToken() };
+  byId("open").ariaDisabled = true;
   try {
-    const game = await post("games", { ...fields, opponent, seconds_per_move: Number(byId("seconds").value) });
-    keepSeat(game);
+    const game = await send({ ...fields, token: sent.token });
+    keepToken(game.id, game.token);
+    keep("name", game[game.side]);
+    sent = null;
     location.assign(`/arena/${game.id}`);
   } catch (error) {
-    showProblem(error.message);
-    byId("problem").scrollIntoView({ block: "nearest" });
+    showProblem(error.message, "refusal");
+    byId("open").ariaDisabled = null;
   }
-  button.disabled = false;
-  button.textContent = label;
 }
 
-byId("name").value = setting("name") ?? "";
-byId("game").addEventListener("change", offerOpponents);
-byId("size").addEventListener("input", offerOpponents);
+byId("name").value = recall("name") ?? "";
+fill(byId("game"), arenaOptions());
+for (const menu of menus)
+  fill(
+    menu,
+    Object.entries(OPPONENTS).map(([value, name]) => html("option", { value }, name)),
+  );
+offerSides();
+byId("game").addEventListener("change", offerSides);
+byId("side").addEventListener("change", nameOpponents);
+byId("new").addEventListener("input", () => {
+  showProblem(null, "refusal");
+  checkOpponents();
+});
 byId("new").addEventListener("submit", openGame);
-offerOpponents();
+addEventListener("pageshow", () => (byId("open").ariaDisabled = null));
 
-for (;;) {
-  try {
-    if (!document.hidden || !lastShown.size) await refresh();
-    if (unreachable) showProblem(null);
-    unreachable = false;
-  } catch (error) {
-    unreachable = true;
-    showProblem(error.message);
-  }
+for (let first = true; ; first = false) {
+  if (first || !document.hidden)
+    await refresh().then(
+      () => showProblem(null),
+      (error) => showProblem(error.message),
+    );
   await sleep(REFRESH_MS);
 }

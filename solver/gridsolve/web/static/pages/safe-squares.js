@@ -2,7 +2,7 @@
 
 import { chessboard, square, star } from "../boards/squares.js";
 import { byId, fill, html, svg } from "../dom.js";
-import { counted, explorerLink, squareName } from "../games.js";
+import { counted, explorerLink, squareName } from "../names.js";
 import { sieveSteps } from "../sieve.js";
 
 const STEP_MS = 2200;
@@ -70,8 +70,10 @@ function show() {
     return html("a", { class: "wins", href }, html("b", {}, nameOf(distances)), `(${distances.join(", ")})`);
   };
   fill(byId("found"), safe.flatMap((step) => step.squares).map(link));
-  byId("back").disabled = shown === 0;
-  byId("next").disabled = shown === steps.length - 1;
+  // Not `disabled`, which would drop the keyboard's place.
+  byId("back").ariaDisabled = shown === 0;
+  byId("next").ariaDisabled = shown === steps.length - 1;
+  history.replaceState(null, "", `?${new URLSearchParams({ size: side, step: shown + 1 })}`);
 }
 
 function pause() {
@@ -87,14 +89,14 @@ function advance() {
 
 function stepBy(count) {
   pause();
-  shown += count;
+  shown = Math.max(0, Math.min(shown + count, steps.length - 1));
   show();
 }
 
-function reset() {
+function reset(step) {
   side = Number(byId("side").value);
   [steps, shown] = [sieveSteps(side), 0];
-  stepBy(0);
+  stepBy(step - 1);
 }
 
 byId("play").addEventListener("click", () => {
@@ -105,5 +107,9 @@ byId("play").addEventListener("click", () => {
 });
 byId("back").addEventListener("click", () => stepBy(-1));
 byId("next").addEventListener("click", () => stepBy(1));
-byId("side").addEventListener("change", reset);
-reset();
+byId("side").addEventListener("change", () => reset(1));
+
+const asked = new URLSearchParams(location.search);
+byId("side").value = asked.get("size");
+byId("side").selectedIndex = Math.max(0, byId("side").selectedIndex);
+reset(parseInt(asked.get("step"), 10) || 1);

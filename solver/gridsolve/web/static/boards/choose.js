@@ -1,0 +1,20 @@
+// The board that fits a position: the game's own, its scene, or its drawing in text.
+
+import { html } from "../dom.js";
+import { gridBoard } from "./grid.js";
+import { pilesBoard } from "./piles.js";
+import { ladyBoard } from "./squares.js";
+
+const OWN = new Map(Object.entries({ piles: pilesBoard, queen: ladyBoard }));
+
+/** Null where there is only the list of moves to choose from. */
+export function boardOf(game, answer, choices, mover, play) {
+  const { scene } = answer;
+  if (OWN.has(game.board)) return OWN.get(game.board)({ ...answer, choices, play });
+  const isDrawn = scene && answer.moves.every(({ places }) => places?.length === 1 || places?.length === 2);
+  const last = answer.previous === undefined ? null : scene?.links.at(-1);
+  return isDrawn ? gridBoard({ game, scene, choices, mover, play, last }) : null;
+}
+
+export const plainBoard = ({ text, position }, list) =>
+  html("div", { class: "plain" }, html("pre", {}, text || position || "The start"), list);

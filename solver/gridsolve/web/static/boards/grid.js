@@ -1,0 +1,185 @@
+// Any scene: dots joined by segments, or cells under stones and dominoes. Each player's mark has its own shape.
+
+import { range, svg } from "../dom.js";
+import { columnName, squareName } from "../names.js";
+import { badge, target } from "./targets.js";
+
+export const [FREE, BLOCKED] = [-1, -2];
+
+const [STEP, HALF] = [100, 50];
+const [LEFT, TOP, RIGHT, BOTTOM] = [78, 52, 52, 78];
+const DOT_SHAPES = ["M-13 0a13 13 0 1 0 26 0a13 13 0 1 0 -26 0", "M-16 0L0 -16L16 0L0 16Z", "M0 -17L16 11H-16Z"];
+
+const polygon = (...points) => `M${points.join("L")}Z`;
+
+const crowdedScale = (hint) => (hint?.text.length > 1 ? 0.66 : 1);
+
+class Layout {
+  constructor(scene) {
+    Object.assign(this, scene);
+    this.width = LEFT + (this.cols - 1) * STEP + RIGHT;
+    this.height = TOP + (this.rows - 1) * STEP + BOTTOM;
+  }
+
+  name = (place) => squareName(Math.floor(place / this.cols), place % this.cols);
+  point = (place) => [LEFT + (place % this.cols) * STEP, TOP + (this.rows - 1 - Math.floor(place / this.cols)) * STEP];
+  at = (place, attributes, ...children) =>
+    svg("g", { ...attributes, transform: `translate(${this.point(place)})` }, children);
+  isSlope = ([first, second = first]) => this.point(first).every((at, axis) => at !== this.point(second)[axis]);
+
+  line([first, second], kind) {
+    const [[x1, y1], [x2, y2]] = [first, second].map(this.point);
+    return svg("line", { class: kind, x1, y1, x2, y2 });
+  }
+
+  axes(columnLabel) {
+    const scale = Math.max(this.rows, this.cols) > 5 ? 1.7 : 1.15;
+    const axis = (x, y, text) =>
+      svg("text", { class: "axis", transform: `translate(${x} ${y}) scale(${scale})` }, text);
+    return [
+      range(this.cols).map((col) => axis(this.point(col)[0], this.height - 13, columnLabel(col))),
+      range(this.rows).map((row) => axis(13, this.point(row * this.cols)[1], row + 1)),
+    ];
+  }
+
+  mark(place) {
+    const owner = this.owners[place];
+    if (this.places === "dots") {
+      if (owner === BLOCKED) return null;
+      return owner === FREE
+        ? svg("circle", { class: "dot", r: 7 })
+        : svg("path", { class: `dot side-${owner}`, d: DOT_SHAPES[owner] });
+    }
+    const linked = this.links.some((link) => link.slice(0, 2).includes(place));
+    return [
+      svg("rect", {
+        class: `cell ${owner === BLOCKED ? "blocked" : ""}`,
+        x: -48,
+        y: -48,
+        width: 96,
+        height: 96,
+        rx: 8,
+      }),
+      owner >= 0 && !linked && svg("circle", { class: `piece side-${owner}`, r: 38 }),
+      owner > 0 && !linked && svg("circle", { class: "ring", r: 17 }),
+    ];
+  }
+
+  /** For a screen reader. */
+  inWords(sides) {
+    const holdings = sides.map((side, player) => {
+      const links = this.links.filter((link) => link[2] === player).map(([a, b]) => `${this.name(a)}-${this.name(b)}`);
+      const linked = new Set(this.links.flatMap((link) => link.slice(0, 2)));
+      const others = range(this.owners.length).filter((place) => this.owners[place] === player && !linked.has(place));
+      return `${side}: ${[...links, ...others.map(this.name)].join(", ") || "nothing"}.`;
+    });
+    const blocked = range(this.owners.length).filter((place) => this.owners[place] === BLOCKED);
+    const missing = blocked.length ? ` Blocked: ${blocked.map(this.name).join(", ")}.` : "";
+    return `${this.rows} by ${this.cols} ${this.places}. ${holdings.join(" ")}${missing}`;
+  }
+
+  draw(sides, { last, columnLabel = columnName, targets = [], covers = [] }) {
+    const marks = range(this.owners.length).map((place) => this.at(place, {}, this.mark(place)));
+    const links = [
+      last && this.line(last, `last side-${last[2]}`),
+      this.links.map((link) => this.line(link, `segment side-${link[2]}`)),
+    ];
+    return svg(
+      "svg",
+      {
+        class: this.places,
+        viewBox: `0 0 ${this.width} ${this.height}`,
+        role: "group",
+        "aria-label": this.inWords(sides),
+      },
+      svg(
+        "g",
+        { "aria-hidden": true },
+        this.axes(columnLabel),
+        this.places === "dots" ? [links, marks] : [marks, links],
+      ),
+      targets,
+      covers,
+    );
+  }
+}
+
+/** The areas of the moves tile the board, so a finger always lands on the nearest. */
+function pairParts(layout, { places, hint }, mover, crowded) {
+  const [[x1, y1], [x2, y2]] = places.map(layout.point);
+  const [x, y] = [(x1 + x2) / 2, (y1 + y2) / 2];
+  const ghost = layout.line(places, `ghost side-${mover}`);
+  if (layout.isSlope(places)) {
+    // Two slopes may cross here. Each has the quarters of the cell at its own ends, and its hint off the middle.
+    const quarter = (ex, ey) => polygon([x, y], [(x + 2 * ex) / 3, y], [ex, ey], [x, (y + 2 * ey) / 3]);
+    const area = svg("path", { class: "area", d: quarter(x1, y1) + quarter(x2, y2) });
+    return [area, ghost, badge(hint, (x1 + 2 * x) / 3, (y1 + 2 * y) / 3, crowdedScale(hint))];
+  }
+  const bulge = crowded ? HALF / 3 : HALF;
+  const [dx, dy] = x1 === x2 ? [bulge, 0] : [0, bulge];
+  const area = svg("path", { class: "area", d: polygon([x1, y1], [x + dx, y + dy], [x2, y2], [x - dx, y - dy]) });
+  return [area, ghost, badge(hint, x, y, crowded ? crowdedScale(hint) : layout.rows > 5 ? 1.2 : 1)];
+}
+
+function placeParts(layout, { places: [place], hint }, mover, wholeColumn) {
+  const [x, y] = layout.point(place);
+  const [top, height] = wholeColumn ? [TOP - HALF, layout.rows * STEP] : [y - HALF, STEP];
+  return [
+    svg("rect", { class: "area", x: x - HALF, y: top, width: STEP, height, rx: 8 }),
+    svg("circle", { class: `landing side-${mover}`, cx: x, cy: y, r: 38 }),
+    badge(hint, x, y, 1.2),
+  ];
+}
+
+/** A tap on a place itself plays nothing: it picks the place, and a tap on a neighbour then joins the two. */
+function pickers(layout, pairs, play) {
+  let picked = null;
+  const covers = new Map();
+  function pick(place) {
+    const joined = place !== picked && pairs.find(({ places }) => places.includes(picked) && places.includes(place));
+    picked = joined || place === picked ? null : place;
+    for (const [at, cover] of covers) cover.classList.toggle("picked", at === picked);
+    if (joined) play(joined.move);
+  }
+  for (const place of new Set(pairs.flatMap(({ places }) => places))) {
+    const attributes = { class: "picker", "data-place": layout.name(place), onclick: () => pick(place) };
+    covers.set(place, layout.at(place, attributes, svg("circle", { r: 21 })));
+  }
+  return [...covers.values()];
+}
+
+/** Each of `choices` has the `places` that it takes. `last` is the link to pick out. */
+export function gridBoard({ game, scene, choices, mover, play, last }) {
+  const layout = new Layout(scene);
+  const [pairs, byColumn] = [choices.filter(({ places }) => places.length === 2), game.board === "columns"];
+  const crowded = pairs.some(({ places }) => layout.isSlope(places));
+  const option = (choice) =>
+    svg(
+      "g",
+      target(choice, play, byColumn ? `Column ${choice.move}` : choice.move),
+      pairs.includes(choice) ? pairParts(layout, choice, mover, crowded) : placeParts(layout, choice, mover, byColumn),
+    );
+  const columnLabel = byColumn ? (col) => col + 1 : columnName;
+  return layout.draw(game.sides, {
+    last,
+    columnLabel,
+    targets: choices.map(option),
+    covers: pickers(layout, pairs, play),
+  });
+}
+
+/** For setting up: every place is a target. */
+export function editableBoard({ game, scene, change }) {
+  const layout = new Layout(scene);
+  const option = (place) => {
+    const owner = { [FREE]: "free", [BLOCKED]: "blocked" }[scene.owners[place]] ?? game.sides[scene.owners[place]];
+    const area = svg("rect", { class: "area", x: -HALF, y: -HALF, width: STEP, height: STEP, rx: 8 });
+    const name = layout.name(place);
+    return layout.at(
+      place,
+      target({ move: name }, () => change(place), `${name}: ${owner}`),
+      area,
+    );
+  };
+  return layout.draw(game.sides, { targets: range(scene.owners.length).map(option) });
+}

@@ -1,0 +1,76 @@
+// What the explorer shows of one position.
+
+import { boardOf, plainBoard } from "./boards/choose.js";
+import { boardHolder } from "./boards/targets.js";
+import { byId, fill, html, say, withCode } from "./dom.js";
+import { moveList } from "./moves.js";
+import { counted } from "./names.js";
+import { bestFirst, hintOf, legendOf, verdictOf } from "./verdict.js";
+
+const BASES = { exact: "an exact move", estimate: "by estimate" };
+
+export const showBoard = boardHolder(byId("board"));
+
+export function showStatus(headline, detail, winner = null) {
+  byId("verdict").className = `verdict side-${winner}`;
+  say(byId("verdict"), headline);
+  say(byId("detail"), detail);
+}
+
+export function showNotice(title, message) {
+  showStatus(title, withCode(message));
+  showBoard(html("div", { class: "notice" }, html("p", {}, "Change the size or the position, or start a new game.")));
+  byId("board").setAttribute("aria-busy", false);
+  byId("moves-card").hidden = byId("legend").hidden = byId("searching").hidden = true;
+}
+
+/** `delay` says why the search is held up, and `resting` that it has stopped. */
+export function showProgress(answer, { delay, resting } = {}) {
+  const settled = `${answer.moves.filter((move) => move.settled).length} of ${counted(answer.moves.length, "move")} settled.`;
+  byId("searching").hidden = answer.complete;
+  byId("searching").classList.toggle("spinning", !resting);
+  byId("progress").textContent = resting ? settled : `Searching: ${settled} ${delay ?? "You can play meanwhile."}`;
+  byId("verdict").classList.toggle("spinning", !resting && !answer.settled);
+  byId("further").hidden = !resting;
+}
+
+/** Returns the function that shows a position. */
+export function positionView(play) {
+  const inBoard = html("div", { class: "chips", role: "group", "aria-label": "Moves" });
+  function playListed(move) {
+    byId("board").focus({ preventScroll: true }); // the list is about to be replaced, and the keyboard's place with it
+    play(move);
+  }
+  const [showBeside, showInBoard] = [byId("moves"), inBoard].map((holder) => moveList(holder, playListed));
+
+  return ({ game, answer, mover, you, waiting, replies }) => {
+    const hints = byId("hints").checked;
+    const { winner, headline, detail } = verdictOf(game, answer, mover, you);
+    const told = replies.map(({ side, move, basis }) => `${side} played ${move}${basis ? `, ${BASES[basis]}` : ""}. `);
+    const notes = answer.notes.map((note) => [" ", html("span", { class: "pill" }, note)]);
+    showStatus(headline, [told, detail, notes], winner);
+    document.title = `${game.name} ${answer.size}: ${headline} · gridsolve`;
+
+    const choicesOf = (moves) => moves.map((move) => ({ ...move, hint: hints ? hintOf(game, move) : null }));
+    // Sorted only once all are known, so that none moves from under a finger.
+    const isSorted = hints && answer.complete;
+    const listed = choicesOf(isSorted ? answer.moves.toSorted(bestFirst(mover)) : answer.moves);
+    const key = [game.game, answer.size, answer.position, mover, waiting].join(" ");
+    const board = boardOf(game, answer, waiting ? [] : choicesOf(answer.moves), mover, play);
+    if (board) showBoard(board, key);
+    else if (!inBoard.isConnected || inBoard.dataset.key !== key) showBoard(plainBoard(answer, inBoard));
+    (board ? showBeside : showInBoard)(listed, key, waiting);
+    byId("board").setAttribute("aria-busy", waiting);
+    byId("moves-card").hidden = !board || !listed.length;
+    byId("moves-title").textContent = isSorted ? "Moves, best first" : "Moves";
+
+    const unlisted = answer.moves.length < answer.move_count;
+    byId("legend").hidden = false;
+    fill(
+      byId("legend"),
+      unlisted &&
+        `Of ${counted(answer.move_count, "move")}, the likeliest are listed. Type any other as the position. `,
+      legendOf(game, answer, hints, board !== null),
+    );
+  };
+}
