@@ -57,7 +57,7 @@ def test_the_explorer_works_where_nothing_can_be_written(serve, tmp_path, monkey
 
 def test_the_arena_is_not_kept_on_a_network_disk(data, monkeypatch):
     monkeypatch.setattr("psutil.disk_partitions", lambda all: [SimpleNamespace(mountpoint="/", fstype="nfs4")])
-    with pytest.raises(BadInput, match="network file system .nfs4., where SQLite"), opened_store(data / "arena"):
+    with pytest.raises(BadInput, match="where SQLite is not safe"), opened_store(data / "arena"):
         pass
     assert not data.exists()
 
