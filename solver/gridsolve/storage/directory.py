@@ -11,16 +11,15 @@ from gridsolve.core.paths import PathLike as PathLike
 from gridsolve.core.paths import expanded, users_folder
 from gridsolve.errors import BadInput, BadRecord, CannotAccess
 from gridsolve.storage import lmdb_file, removal
-from gridsolve.storage.access import explaining_writes as explaining_writes
-from gridsolve.storage.access import require_local_and_writable
-from gridsolve.storage.access import require_writable as require_writable
+from gridsolve.storage.access import explaining_writes, require_local_and_writable, require_writable
 from gridsolve.storage.lmdb_file import FILE, Fields, Snapshot, Writer
-from gridsolve.storage.locks import INSTANT, is_held
-from gridsolve.storage.locks import holding as holding
+from gridsolve.storage.locks import INSTANT, holding, is_held
 from gridsolve.storage.pages import PageTree
+from gridsolve.storage.table import SEAL
 
 _NO_HOME = Path(os.devnull) / "gridsolve"  # it holds nothing, and cannot be made
-_STORE_FILES = FILE, f"{FILE}-lock", "export-pending", "seal"
+EXPORT_PENDING = "export-pending"
+_STORE_FILES = FILE, f"{FILE}-lock", EXPORT_PENDING, SEAL
 _KIND_IN_HEADER = b"\xa4kind\xafgridsolve table", b"\xa4kind\xb0gridsolve proofs"
 
 
@@ -34,8 +33,8 @@ def holds_store(folder: Path) -> bool:
     if removal.is_marked(folder):
         return True
     with suppress(OSError, BadRecord):
-        if (folder / "seal").is_file():
-            return bool(lmdb_file.unpack(0, b"seal", (folder / "seal").read_bytes()))
+        if (folder / SEAL).is_file():
+            return bool(lmdb_file.unpack(0, SEAL.encode(), (folder / SEAL).read_bytes()))
     with suppress(OSError):
         if (folder / FILE).is_file():
             with (folder / FILE).open("rb") as file:

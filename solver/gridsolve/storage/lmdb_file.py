@@ -15,10 +15,8 @@ import lmdb
 import msgpack
 
 from gridsolve.errors import BadRecord, CannotAccess, Unavailable
-from gridsolve.storage.access import sync as sync_folder  # noqa: F401
 from gridsolve.storage.blocks import Buffer, checksum, record_seed
 from gridsolve.storage.environments import MOST_READERS, Environment, opened
-from gridsolve.storage.removal import replacing as replacing
 
 FORMAT = 1
 FILE = "table.lmdb"
