@@ -21,7 +21,7 @@ from typing import Annotated
 import psutil
 import typer
 
-_START_NODE = [sys.executable, str(Path(__file__).with_name("start_node.py"))]
+_START_NODE = [sys.executable, "-m", "gridsolve", "node"]
 _SUBNET = "10.77.0"
 _READY = "Ray runtime started"
 _PATIENCE_SECONDS = 120
@@ -33,7 +33,7 @@ mount -t tmpfs -o ro tmpfs "$2"; shift 2; exec "$@"
 
 
 class Trial:
-    """A head that runs no tasks, and workers of one core. With `hidden`, the caller needs a network of its own."""
+    """A head that runs no tasks, and its workers. With `hidden`, the caller needs a network of its own."""
 
     def __init__(self, folder: Path, hidden: Path | None) -> None:
         self.token, self._folder, self._hidden = folder / "token", folder, hidden
@@ -49,16 +49,16 @@ class Trial:
     def environment(self) -> dict[str, str]:
         return os.environ | {"RAY_AUTH_TOKEN_PATH": str(self.token)}
 
-    def start_head(self) -> subprocess.Popen[str]:
-        return self._wait_for(self._start([], ["--ip", self._ip, "--port", str(self._port), "--cores", "0"], {}))
+    def start_head(self, *more: str) -> subprocess.Popen[str]:
+        options = ["--ip", self._ip, "--port", str(self._port), "--cores", "0", "--memory", "2GB", *more]
+        return self._wait_for(self._start([], options, {}))
 
-    def start_worker(self, **variables: str) -> subprocess.Popen[str]:
+    def start_worker(self, cores: int = 1, memory: str = "2GB", **variables: str) -> subprocess.Popen[str]:
         number = len(self._nodes) + 1
         ip = f"{_SUBNET}.{number}" if self._hidden else self._ip
         prefix = ["unshare", "--net", "--mount", "sh", "-ec", _ISOLATED, "sh", ip, str(self._hidden)]
-        node = self._start(
-            prefix if self._hidden else [], ["--ip", ip, "--head", self.address, "--cores", "1"], variables
-        )
+        options = ["--head", self.address, "--cores", str(cores), "--memory", memory]
+        node = self._start(prefix if self._hidden else [], options, variables)
         if self._hidden:
             while Path(f"/proc/{node.pid}/ns/net").readlink() == Path("/proc/self/ns/net").readlink():
                 time.sleep(0.01)
@@ -82,7 +82,7 @@ class Trial:
             self.kill(node)
 
     def _start(self, prefix: Sequence[str], options: Sequence[str], variables: dict[str, str]) -> subprocess.Popen[str]:
-        common = ["--token", str(self.token), "--memory", "2GB", "--temp", str(self._folder)]
+        common = ["--token", str(self.token), "--temp", str(self._folder)]
         with self._log(len(self._nodes)).open("w") as log:
             node = subprocess.Popen(
                 [*prefix, *_START_NODE, *options, *common],

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from gridsolve.api.proving import prove, prove_piles
     from gridsolve.api.querying import Oracle, open_grid, query
     from gridsolve.api.runs import Solved
-    from gridsolve.api.solving import check, resume, run_plan, solve, solve_all, verify
+    from gridsolve.api.solving import check, copy, resume, run_plan, solve, solve_all, verify
     from gridsolve.api.tables import Table, open_table
     from gridsolve.api.winners import outcomes, plot_outcomes
     from gridsolve.core.plain_data import to_json
@@ -37,7 +37,7 @@ _HOMES = {
     "api.proving": "prove prove_piles",
     "api.querying": "Oracle open_grid query",
     "api.runs": "Solved",
-    "api.solving": "check resume run_plan solve solve_all verify",
+    "api.solving": "check copy resume run_plan solve solve_all verify",
     "api.tables": "Table open_table",
     "api.winners": "outcomes plot_outcomes",
     "core.plain_data": "to_json",
@@ -75,6 +75,7 @@ __all__ = [
     "Verification",
     "__version__",
     "check",
+    "copy",
     "download",
     "export",
     "open_grid",

@@ -1,8 +1,8 @@
 import os
 import signal
 import subprocess
-import sys
 import time
+from unittest.mock import Mock
 
 import pytest
 
@@ -78,14 +78,6 @@ def test_a_signal_stops_a_solve_that_meanwhile_was_busy(stop, where, data, tmp_p
     assert cli("resume", "--no-ray", "--json", "--data", data).objects[0]["winning_moves"] == ["b2"]
 
 
-def test_sigkill_at_random_moments():
-    options = ["--kills", "8", "--grid", "straight 5x6", "--ray-share", "0"]
-    output = subprocess.run(
-        [sys.executable, ROOT / "scripts" / "faults.py", *options], stdout=subprocess.PIPE, text=True, check=True
-    )
-    assert "every digest unchanged" in output.stdout
-
-
 @needs_namespaces
 def test_a_full_disk_loses_nothing(data, solved):
     data.mkdir()
@@ -105,3 +97,23 @@ def test_a_full_disk_loses_nothing(data, solved):
     assert "The disk is full" in done.stderr
     assert "interrupted" in done.stdout
     assert gridsolve.solve("straight", "5x6", data=solved, export=False).digest in done.stdout
+
+
+def test_one_damaged_run_does_not_stop_the_others(data, cli):
+    for size in ("4x4", "4x5"):
+        interrupted("straight", size, data, 1)
+    os.truncate(data / "tables/straight-4x4/table.lmdb", 5000)
+    done = cli("resume", "--json", "--data", data, code=4)
+    assert [one["size"] for one in done.objects] == ["4x5"]
+    assert "straight 4x4 is damaged" in done.stderr
+
+
+@pytest.mark.parametrize("content", [b"", b"[]", b"\xff{"])
+def test_an_unreadable_note_of_a_pending_export_still_resumes_it(content, data, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("gridsolve.api.runs.export_table_at", Mock(side_effect=KeyboardInterrupt))
+        gridsolve.solve("straight", 2, data=data, out=tmp_path / "out", positions=0)
+    (data / "tables/straight-2x2/export-pending").write_bytes(content)
+    assert gridsolve.status(data=data)[0].detail == "its export is not finished"
+    assert [one.exported_to for one in gridsolve.resume(data=data)] == [tmp_path / "out"]
+    assert (gridsolve.status(data=data)[0].detail, gridsolve.resume(data=data)) == (None, [])

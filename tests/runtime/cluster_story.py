@@ -1,14 +1,14 @@
-"""A day in the life of a cluster. It runs in a network namespace of its own, and prints what it saw."""
+"""A day in the life of a cluster. It runs in namespaces of its own, and prints what it saw."""
 
 import json
 import shutil
-import subprocess
 import sys
-import time
 from pathlib import Path
 
 import gridsolve
 from cluster.trial import trial_cluster
+from tests.trials import common
+from tests.trials.common import lines, paced, wait_until
 
 folder = Path(sys.argv[1])
 data, seen = folder / "data", {}
@@ -16,10 +16,7 @@ data.mkdir()
 
 
 def start(*arguments, **variables):
-    command = [sys.executable, "-m", "gridsolve", *arguments, "--data", data, "--json"]
-    return subprocess.Popen(
-        command, env=trial.environment | variables, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    )
+    return common.start(*arguments, "--data", data, env=trial.environment | variables)
 
 
 def note(name, run):
@@ -27,47 +24,46 @@ def note(name, run):
     seen[name] = {"code": run.returncode, "errors": errors, "result": json.loads(output or "{}")}
 
 
-def tasks_of(worker):
-    log = folder / f"{worker}.log"
-    return len(log.read_text().splitlines()) if log.exists() else 0
-
-
-def wait_until(condition, run):
-    deadline = time.monotonic() + 200
-    while not condition() and run.poll() is None and time.monotonic() < deadline:
-        time.sleep(0.01)
+def join_until_held(name, run):
+    """A worker that does three tasks and stays in its fourth."""
+    worker = trial.start_worker(**paced(folder / name, HOLD_AFTER_TASKS=3))
+    wait_until((folder / f"{name}.held").exists, run)
+    return worker
 
 
 with trial_cluster(hidden=data) as trial:
     head = trial.start_head()
     address = "--address", trial.address
-    first, second = (trial.start_worker(GRIDSOLVE_TASK_LOG=str(folder / f"{name}.log")) for name in ("first", "second"))
-    run = start("solve", "straight", "5x6", "--no-export", *address)
-    wait_until(lambda: min(tasks_of("first"), tasks_of("second")) >= 8, run)
+    run = start("solve", "straight", "5x5", "--no-export", RAY_ADDRESS=trial.address)
+    first = join_until_held("first", run)
     seen["visible to workers"] = [path.name for path in Path(f"/proc/{first.pid}/root{data}").iterdir()]
-    seen["killed midway"] = run.poll() is None
     trial.kill(first)
+    second = trial.start_worker(**paced(folder / "second"))
     note("lost worker", run)
-    seen["tasks"] = [tasks_of("first"), tasks_of("second")]
+    seen["tasks"] = [lines(folder / "first"), lines(folder / "second")]
 
-    note("proof", start("prove", "straight", "6x6", *address))
+    store = "--store", folder / "store"
+    note("store", start("solve", "straight", "4x4", "--no-export", *store, "--address", "auto"))
+    note("unseen store", start("solve", "straight", "4x4", "--store", data / "store", *address))
+    note("proof", start("prove", "straight", "5x6", *address))
     note("wrong token", start("solve", "straight", "4x4", *address, RAY_AUTH_TOKEN="0" * 64))
 
-    # With its only worker gone, the run cannot end until another joins.
     trial.kill(second)
-    run = start("solve", "articulated", "4x5", "--no-export", *address)
-    trial.start_worker(GRIDSOLVE_TASK_LOG=str(folder / "late.log"))
-    wait_until(lambda: tasks_of("late") >= 8, run)
+    run = start("solve", "straight", "4x5", "--no-export", *address)
+    late = join_until_held("late", run)
+    trial.kill(late)
+
+    other = shutil.copytree(Path(gridsolve.__file__).parent, folder / "other" / "gridsolve")
+    (other / "version.py").write_text((other / "version.py").read_text().replace(gridsolve.__version__, "0.0.1"))
+    stranger = trial.start_worker(PYTHONPATH=str(other.parent))
+    note("other version", run)
+    trial.kill(stranger)
+
+    run = start("resume")
+    wait_until(lambda: "running" in [one.state for one in gridsolve.status(data=data)], run)
     trial.kill(head)
     note("lost head", run)
     note("no head", start("resume"))
     note("resumed", start("resume", "--no-ray"))
-
-with trial_cluster() as trial:
-    other = shutil.copytree(Path(gridsolve.__file__).parent, folder / "other" / "gridsolve")
-    (other / "version.py").write_text((other / "version.py").read_text().replace(gridsolve.__version__, "0.0.1"))
-    trial.start_head()
-    trial.start_worker(PYTHONPATH=str(other.parent))
-    note("other version", start("solve", "straight", "4x4", "--address", trial.address))
 
 print(json.dumps(seen))

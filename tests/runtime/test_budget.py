@@ -104,3 +104,11 @@ def test_a_small_head_may_drive_large_tasks():
 def test_ray_address_names_the_cluster(variable, options, cluster, monkeypatch):
     monkeypatch.setenv("RAY_ADDRESS", variable)
     assert Resources(**options).cluster == cluster
+
+
+def test_defaults_fit_a_slurm_allocation(tmp_path, monkeypatch):
+    monkeypatch.setenv("SLURM_CPUS_ON_NODE", "1")
+    monkeypatch.setenv("SLURM_MEM_PER_CPU", "50")
+    assert (host.usable_cores(tmp_path), host.usable_memory(tmp_path)) == (1, 50 << 20)
+    monkeypatch.setenv("SLURM_MEM_PER_NODE", "70")
+    assert host.usable_memory(tmp_path) == 70 << 20

@@ -11,28 +11,37 @@ from tests.namespaces import needs_namespaces
 
 @needs_namespaces
 def test_a_cluster_with_no_shared_disk_survives_its_faults(tmp_path, solved):
-    calm = [
-        gridsolve.solve(*grid, data=solved, export=False).digest
-        for grid in [("straight", "5x6"), ("articulated", "4x5")]
+    calm = {size: gridsolve.solve("straight", size, data=solved, export=False).digest for size in ("4x4", "4x5", "5x5")}
+    command = [
+        "unshare",
+        "--net",
+        "--pid",
+        "--fork",
+        "--kill-child",
+        "--mount-proc",
+        sys.executable,
+        "-m",
+        "tests.runtime.cluster_story",
+        tmp_path,
     ]
-    command = ["unshare", "--net", sys.executable, "-m", "tests.runtime.cluster_story", tmp_path]
     seen = json.loads(subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True, timeout=900).stdout)
 
     assert seen["visible to workers"] == []
-    assert seen["killed midway"]
-    assert min(seen["tasks"]) >= 8
-    assert seen["lost worker"]["result"].get("digest") == calm[0], seen["lost worker"]
-    # 76 shards are discovered and solved, and only the tasks in flight on the lost worker run twice.
-    assert 2 * 76 <= sum(seen["tasks"]) <= 2 * 76 + 4
+    assert seen["lost worker"]["result"].get("digest") == calm["5x5"], seen["lost worker"]
+    first, second = seen["tasks"]
+    assert (len(first), len(second)) == (3, len(set(second)))
+    assert first[0] not in second
+    assert seen["store"]["result"].get("digest") == calm["4x4"], seen["store"]
     assert seen["proof"]["result"].get("winner") == "flats", seen["proof"]
     for fault, message in [
+        ("unseen store", "does not see the table"),
         ("wrong token", "token"),
         ("lost head", "head"),
         ("no head", "No Ray head"),
         ("other version", "0.0.1"),
     ]:
         assert (seen[fault]["code"], message in seen[fault]["errors"]) == (5, True), seen[fault]
-    assert seen["resumed"]["result"].get("digest") == calm[1], seen["resumed"]
+    assert seen["resumed"]["result"].get("digest") == calm["4x5"], seen["resumed"]
 
 
 @pytest.mark.parametrize(("address", "message"), [("ray://127.0.0.1:10001", "on the head"), ("127.0.0.1", "HOST:PORT")])

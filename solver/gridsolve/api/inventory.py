@@ -125,10 +125,10 @@ def locations_of(data: DataDirectory, game: GameName | None, size: str | int | N
 
 def statuses(data: DataDirectory, game: GameName | None = None, size: str | int | None = None) -> list[Status]:
     tables, proofs = (stored_in(data, parent, game, size) for parent in (data.tables, data.proofs))
-    return [*(_table_status(data, one) for one in tables), *(_proof_status(data, one) for one in proofs)]
+    return [*(table_status(data, one) for one in tables), *(_proof_status(data, one) for one in proofs)]
 
 
-def _table_status(data: DataDirectory, stored: Stored) -> Status:
+def table_status(data: DataDirectory, stored: Stored) -> Status:
     store, id = table_store(data, stored.folder.name), stored.id
     status = Status(id.game, id.size, "table", "damaged", store.size, GRUNDY in id.options)
     status = replace(status, misere=MISERE in id.options or None, depth=id.scope.depth)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from gridsolve.api import catalogs, inventory, proving, runs
+from gridsolve.api.inventory import Status
 from gridsolve.api.runs import Solved
 from gridsolve.api.selection import table_to_read, table_to_solve
 from gridsolve.api.settings import Memory, Settings
@@ -12,6 +13,7 @@ from gridsolve.core.ids import Scope, options_of
 from gridsolve.core.paths import expanded
 from gridsolve.core.size import expand_sizes
 from gridsolve.engine.conformance import Conformance, check_conformance
+from gridsolve.engine.copying import copy_to_lmdb
 from gridsolve.engine.location import TableLocation
 from gridsolve.engine.progress import Report
 from gridsolve.engine.verify import Verification, verify_table
@@ -225,6 +227,24 @@ def verify(
     """Check a table, or raise Damaged. With `sample`, only that many shards are held against their children."""
     location = table_to_read(DataDirectory(data, store), game, size, options_of(grundy, misere), Scope(start, depth))
     return verify_table(location, Resources(workers, memory, address, ray), sample, seed, progress)
+
+
+def copy(
+    game: GameName,
+    size: str | int,
+    *,
+    store: str,
+    grundy: bool = False,
+    misere: bool = False,
+    start: str | None = None,
+    depth: int | None = None,
+    data: PathLike | None = None,
+    progress: Report | None = None,
+) -> Status:
+    """Copy a finished table from a shared store into the data directory, as LMDB, checking every checksum."""
+    location = table_to_read(DataDirectory(data, store), game, size, options_of(grundy, misere), Scope(start, depth))
+    copy_to_lmdb(location, progress)
+    return inventory.table_status(DataDirectory(data), inventory.Stored(location.folder, location.id))
 
 
 def check(game: GameName, size: str | int, *, grundy: bool = False, misere: bool = False, seed: int = 0) -> Conformance:

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from gridsolve.cli import catalogs, manage, plan, prove, query, serve, show, solve
+from gridsolve.cli import catalogs, manage, node, plan, prove, query, serve, show, solve
 from gridsolve.cli.stopping import leave, received
 from gridsolve.errors import GridsolveError, Unavailable
 from gridsolve.version import __version__
@@ -73,7 +73,8 @@ def _again(name: str, arguments: dict[str, Any]) -> str:
     """One grid's run may be resumed, if it got as far as being stored. The same command always works."""
     same = shlex.join(["gridsolve", *sys.argv[1:]])
     data = ["--data", str(arguments["data"])] if arguments.get("data") else []
-    if name in ("solve", "prove") and not arguments.get("config") and len(arguments.get("sizes") or [0]) == 1:
+    plain = not arguments.get("config") and not arguments.get("store")
+    if name in ("solve", "prove") and plain and len(arguments.get("sizes") or [0]) == 1:
         return f"{shlex.join(['gridsolve', 'resume', *data])}` or with `{same}"
     return same
 
@@ -82,6 +83,7 @@ for _panel, _commands in {
     "Solve": (solve.solve, plan.plan, manage.status, solve.resume, solve.verify, manage.remove),
     "Ask": (query.query, show.show, prove.prove, solve.check),
     "Share": (catalogs.export, catalogs.download, serve.serve),
+    "Cluster": (node.node, solve.copy),
 }.items():
     for _command in _commands:
         app.command(rich_help_panel=_panel)(_ending_cleanly(_command))

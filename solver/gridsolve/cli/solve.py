@@ -103,6 +103,24 @@ def verify(
         terminal.print(gridsolve.verify(progress=terminal.progress, **arguments), _verification_in_words)
 
 
+def copy(
+    game: options.Game,
+    size: options.Size,
+    store: Annotated[str, typer.Option("--store", metavar="DIR|s3://...", help="The store that has the table.")],
+    grundy: options.Grundy = False,
+    misere: options.Misere = False,
+    start: options.Start = None,
+    depth: options.Depth = None,
+    data: options.Data = None,
+    json: options.Json = False,
+) -> None:
+    """Copy a finished table from a shared store into the data directory, as LMDB."""
+    arguments = options.handed_on(locals())
+    with Terminal(json) as terminal:
+        copied = gridsolve.copy(progress=terminal.progress, **arguments)
+        terminal.print(copied, f"{copied.game} {copied.size} is in the data directory, with digest {copied.digest}.")
+
+
 def check(
     game: options.Game,
     size: options.Size,

@@ -16,7 +16,8 @@ from gridsolve.core.text import counted
 Result = TypeVar("Result")
 
 _LOG_SECONDS = 10
-_LAYERS_SHOWN = 40
+_NODES_LOG_SECONDS = 60
+_LAYERS_SHOWN, _NODES_SHOWN = 40, 16
 
 
 class Terminal:
@@ -24,6 +25,7 @@ class Terminal:
         self._as_json = as_json
         self._live: Any = None
         self._logged = time.monotonic() - _LOG_SECONDS + 2
+        self._nodes_logged, self._nodes = 0.0, set[str]()
         self._lock = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -56,8 +58,16 @@ class Terminal:
             if sys.stderr.isatty():
                 self._draw(report)
             elif time.monotonic() - self._logged > _LOG_SECONDS:
-                self._logged = time.monotonic()
-                print(_progress_in_words(report), file=sys.stderr, flush=True)
+                self._log(report)
+
+    def _log(self, report: "gridsolve.Progress") -> None:
+        """A cluster's log has the time, and a line for each node every minute or when one comes or goes."""
+        self._logged, lines = time.monotonic(), [_progress_in_words(report)]
+        names = {node.name for node in report.nodes if node.workers}
+        if names != self._nodes or self._logged - self._nodes_logged > _NODES_LOG_SECONDS:
+            lines += [f"  {name}: gone" for name in sorted(self._nodes - names)] + _nodes_in_words(report)
+            self._nodes_logged, self._nodes = self._logged, names
+        print(time.strftime("%F %T ") * bool(report.nodes) + "\n".join(lines), file=sys.stderr, flush=True)
 
     def _draw(self, report: "gridsolve.Progress") -> None:
         from rich.console import Console, Group
@@ -79,6 +89,10 @@ class Terminal:
         if 1 < len(report.layers) <= _LAYERS_SHOWN:
             levels = "".join("·▁▂▃▄▅▆▇█"[-(-7 * done // known) + (done == known)] for _, done, known in report.layers)
             rows[-1] = Text(f"\nlayers {levels}", style="cyan")
+        nodes = _nodes_in_words(report)
+        if len(nodes) > _NODES_SHOWN:
+            nodes[_NODES_SHOWN:] = [f"  and {len(nodes) - _NODES_SHOWN} more"]
+        rows += [Text(line, style="dim") for line in nodes]
         self._live.update(Group(*rows), refresh=True)
 
     def _clear(self) -> None:
@@ -100,4 +114,20 @@ def _progress_in_words(report: "gridsolve.Progress") -> str:
         parts.append(f"{show(report.rate)}/s")
     if report.seconds_left:
         parts.append(f"{render.duration(report.seconds_left)} left")
+    if workers := sum(node.workers for node in report.nodes):
+        busy = sum(node.busy for node in report.nodes)
+        parts.append(f"{busy} of {counted(workers, 'worker')} busy on {counted(len(report.nodes), 'node')}")
+    elif report.nodes:
+        parts.append("waiting for a node with cores and memory to join")
     return f"{report.name}: {report.phase}, {', '.join(parts)}"
+
+
+def _nodes_in_words(report: "gridsolve.Progress") -> list[str]:
+    return [
+        f"  {node.name}: {node.busy} of {counted(node.workers, 'worker')} busy, "
+        f"{counted(node.tasks_done, 'task')} done, {format_bytes(node.cache_bytes)} of cache each"
+        + f", the oldest task {render.duration(node.longest_seconds)}"
+        * bool(node.busy)
+        for node in sorted(report.nodes, key=lambda node: node.name)
+        if node.workers
+    ]

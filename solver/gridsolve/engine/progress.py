@@ -15,7 +15,7 @@ class Progress:
     name: str
     """What is worked on, such as `articulated 5x5`."""
     phase: str
-    """discovering, solving, checking, exporting, downloading, loading or proving."""
+    """discovering, solving, reading, checking, copying, exporting, downloading, loading or proving."""
     done: int
     total: int
     unit: str = "states"

@@ -1,10 +1,17 @@
 """Which records a shard has, and which its solve reads. Here alone do sparse and dense tables differ."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from typing import TypeVar
 
 from gridsolve.core.encoding import AnyEncoding, DenseEncoding
 from gridsolve.storage.lmdb_file import Fields
 from gridsolve.storage.table import CARRY, KEYS, VALUES, shard_key
+
+Result = TypeVar("Result")
+
+_READS_AT_ONCE = 8
 
 
 def solved_kinds(encoding: AnyEncoding) -> list[bytes]:
@@ -34,3 +41,11 @@ def inputs_for(encoding: AnyEncoding, shard: int, needs: Sequence[int]) -> list[
     if isinstance(encoding, DenseEncoding):
         return [shard_key(CARRY, need) for need in needs]
     return [shard_key(KEYS, shard), *(shard_key(kind, need) for need in needs for kind in (KEYS, VALUES))]
+
+
+def each_shard(read: Callable[[int], Result], shards: Iterable[int]) -> Iterator[tuple[int, Result]]:
+    """A few at a time, since a read from a shared store mostly waits."""
+    remaining = iter(shards)
+    with ThreadPoolExecutor(_READS_AT_ONCE) as pool:
+        while some := list(islice(remaining, _READS_AT_ONCE)):
+            yield from zip(some, pool.map(read, some), strict=True)

@@ -11,7 +11,7 @@ from gridsolve.engine.literal import check_games
 from gridsolve.engine.location import TableLocation
 from gridsolve.engine.progress import Meter, Report
 from gridsolve.engine.scheduler import Job, Scheduler
-from gridsolve.engine.shards import inputs_for, needs_of
+from gridsolve.engine.shards import each_shard, inputs_for, needs_of
 from gridsolve.engine.solve import demand_of, runtime_for, summary_of
 from gridsolve.engine.steps import Context, Recipe, run_step
 from gridsolve.errors import BadInput, BadRecord
@@ -64,12 +64,14 @@ def verify_table(
 
 
 def _check_checksums(table: Table, solved: dict[int, Fields], meter: Meter) -> None:
-    for shard, fields in solved.items():
+    def check(shard: int) -> None:
         with table.snapshot(readahead=True) as snapshot:
             for kind in (KEYS, VALUES, CARRY):
                 if kind == VALUES or snapshot.has(shard_key(kind, shard)):
                     blocks_of(snapshot, kind, shard).check()
-        meter.advance(fields["rows"])
+
+    for shard, _ in each_shard(check, solved):
+        meter.advance(solved[shard]["rows"])
 
 
 def _check_shards(

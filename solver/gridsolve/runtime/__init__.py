@@ -1,1 +1,1 @@
-"""Runs tasks, on threads or on Ray. Only `runtime.ray` imports Ray, and only in processes of its own."""
+"""Runs tasks, on threads or on Ray. Ray is imported only here, and never by the driver's process."""

@@ -20,7 +20,13 @@ def usable_cores(cgroups: Path = _CGROUPS) -> int:
     quotas = [*_limits(cgroups, "", "cpu.max")]
     old_style = _limits(cgroups, "cpu", "cpu.cfs_quota_us"), _limits(cgroups, "cpu", "cpu.cfs_period_us")
     quotas += [quota + period for quota, period in zip(*old_style, strict=False)]
-    return min([cores, *(math.ceil(quota / period) for quota, period in quotas if quota > 0)])
+    return min(
+        [
+            cores,
+            _of_slurm("CPUS_ON_NODE") or cores,
+            *(math.ceil(quota / period) for quota, period in quotas if quota > 0),
+        ]
+    )
 
 
 def usable_memory(cgroups: Path = _CGROUPS) -> int:
@@ -29,6 +35,7 @@ def usable_memory(cgroups: Path = _CGROUPS) -> int:
     limits = [*_limits(cgroups, "", "memory.max"), *_limits(cgroups, "memory", "memory.limit_in_bytes")]
     # Half of a limited address space is left for libraries, threads' stacks and the maps of tables.
     limits += [[space // 2]] if (space := address_space()) else []
+    limits += [[(_of_slurm("MEM_PER_NODE") or _of_slurm("MEM_PER_CPU") * _of_slurm("CPUS_ON_NODE")) << 20]]
     return min([int(psutil.virtual_memory().available), *(limit for (limit,) in limits if limit > 0)])
 
 
@@ -50,6 +57,12 @@ def largest_object_store(platform: str = sys.platform, shared_memory: Path = _SH
         return _MAC_OBJECT_STORE_BYTES
     free = shutil.disk_usage(shared_memory).free if shared_memory.is_dir() else 0
     return max(int(0.9 * free), _OBJECT_STORE_ON_DISK_BYTES)
+
+
+def _of_slurm(name: str) -> int:
+    """What a batch job was granted, or 0. Not every site enforces it with a control group."""
+    text = os.environ.get(f"SLURM_{name}", "")
+    return int(text) if text.isdecimal() else 0
 
 
 def _limits(cgroups: Path, controller: str, name: str) -> Iterator[list[int]]:

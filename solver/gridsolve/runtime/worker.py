@@ -10,7 +10,7 @@ from typing import Any
 from gridsolve.errors import BadInput
 from gridsolve.runtime.base import Task
 
-_BUNDLE_SECONDS = 0.25
+BUNDLE_SECONDS = 0.25
 _this = threading.local()
 
 
@@ -46,7 +46,7 @@ def attempt(task: Task, arguments: Sequence[Any], inputs: Sequence[Any]) -> tupl
 
 def run_bundle(calls: Sequence[tuple[bytes, Sequence[Any]]], fetch: Callable[[Any], Any]) -> list[bytes]:
     """Run pickled calls in order, and pickle their outcomes. Those that a moment leaves no time for are not run."""
-    deadline, outcomes = time.monotonic() + _BUNDLE_SECONDS, []
+    deadline, outcomes = time.monotonic() + BUNDLE_SECONDS, []
     for call, handles in calls:
         outcome = attempt(_call_pickled, [call], fetch(handles) if handles else [])
         outcomes.append(pickle.dumps(_portable(outcome) if isinstance(outcome, Exception) else outcome, protocol=5))

@@ -57,7 +57,8 @@ class Blocks:
 
     def __init__(self, seed: int, record: Buffer) -> None:
         self._seed = seed
-        view = memoryview(record)  # type: ignore[arg-type]
+        # Any other record has only a length and slices, which a shared store fetches as they are taken.
+        view = memoryview(record) if isinstance(record, bytes | np.ndarray) else record  # type: ignore[arg-type]
         frames_at = 16 + 8 * _INDEX_WORDS * int.from_bytes(view[8:16], "little")
         head = bytes(view[8:frames_at])
         if len(view) < frames_at or checksum(head, seed) != int.from_bytes(view[:8], "little"):

@@ -76,7 +76,7 @@ class LmdbStore(TableStore):
 
     @property
     def is_sealed(self) -> bool:
-        return (self.folder / SEAL).exists()
+        return (self.folder / SEAL).exists() and self.exists
 
     @property
     def is_busy(self) -> bool:

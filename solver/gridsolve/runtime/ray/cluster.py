@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from gridsolve.errors import Unavailable
+from gridsolve.errors import BadInput, Unavailable
 from gridsolve.runtime.address import AUTO, require_head
 from gridsolve.runtime.confine import confined_ray
 from gridsolve.runtime.ray.messages import Cluster, Joined
@@ -55,7 +55,8 @@ class JoinedCluster:
         nodes, here = {}, self.ray.get_runtime_context().get_node_id()
         for node in self.ray.nodes():
             if node["Alive"]:
-                identity, name, has = node["NodeID"], node["NodeManagerHostname"], node["Resources"]
+                identity, name, has = node["NodeID"], node["NodeName"], node["Resources"]
+                name = node["NodeManagerHostname"] if name == node["NodeManagerAddress"] else name
                 nodes[identity] = Node(*(int(has.get(kind, 0)) for kind in ("CPU", "memory", "object_store_memory")))
                 if nodes[identity].cores and identity not in self._names:
                     self._names[identity] = f"{name}-{identity[:4]}" if name in self._names.values() else name
@@ -65,10 +66,13 @@ class JoinedCluster:
         return nodes
 
     def _find_head(self) -> str:
-        try:
-            return str(self.ray._private.services.get_ray_address_from_environment(AUTO, None))
-        except ConnectionError:
-            raise Unavailable("No Ray head was found from this machine. Start one, or give its HOST:PORT.") from None
+        """That of the node on this machine. Where there are several, Ray itself would take any."""
+        heads = sorted(self.ray._private.services.find_gcs_addresses())
+        if not heads:
+            raise Unavailable("No Ray head was found from this machine. Start one, or give its HOST:PORT.")
+        if len(heads) > 1:
+            raise BadInput(f"Several Ray clusters run here: {', '.join(heads)}. Give one of them as --address.")
+        return str(heads[0])
 
     def _connect(self, address: str) -> None:
         try:

@@ -52,7 +52,9 @@ class OnRay(Runtime):
         return max(1, self._survey.workers if self._survey else 0)
 
     def nodes(self) -> tuple[NodeActivity, ...]:
-        return self._survey.nodes if self._survey and not self.is_local else ()
+        if self.is_local or not self._survey:
+            return ()
+        return self._survey.nodes or (NodeActivity("the head", 0, 0, 0, 0, 0),)
 
     def share(self, data: bytes) -> _Handle:
         handle = _Handle(next(self._numbers))

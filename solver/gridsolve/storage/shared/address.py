@@ -2,8 +2,8 @@
 
 import os
 import re
-from pathlib import Path
 
+from gridsolve.core.paths import expanded
 from gridsolve.errors import BadInput
 
 S3 = "s3://"
@@ -17,7 +17,7 @@ def store_address(given: str | os.PathLike[str]) -> str:
     if not text or "\0" in text:
         raise BadInput("--store needs a folder, or s3://BUCKET/PREFIX.")
     if not (scheme := _SCHEME.match(text)):
-        return str(Path(os.path.expanduser(text)).absolute())  # noqa: PTH111 (Path's raises if there is no home)
+        return str(expanded(text).absolute())
     place = text[scheme.end() :].strip("/")
     if scheme[1].lower() != "s3":
         raise BadInput("--store takes a folder or s3://BUCKET/PREFIX. Name another S3 server with AWS_ENDPOINT_URL.")

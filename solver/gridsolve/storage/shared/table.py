@@ -46,7 +46,7 @@ class _Reader:
         return self._table.objects.has(key)
 
     def view(self, key: bytes) -> Any:
-        return self._table.objects.read(key)
+        return self._table.objects.read(key) if self._whole_records else _PagedRecord(self._table, key)
 
     def each(self, prefix: bytes) -> Iterator[tuple[bytes, Fields]]:
         return ((shard_key(prefix, shard), fields) for shard, fields in self._table.receipts[prefix])

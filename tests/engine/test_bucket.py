@@ -1,0 +1,138 @@
+"""`--store s3://`, against a small server on loopback that can misbehave."""
+
+import os
+import pickle
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs, unquote, urlsplit
+
+import pytest
+
+import gridsolve
+from gridsolve.storage.stores import open_objects
+
+GRID, PLAIN = ("straight", "4x4"), {"export": False, "ray": False, "store": "s3://bucket/a run"}
+SECRET = "hunter2hunter2"
+
+
+class Bucket(BaseHTTPRequestHandler):
+    protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
+
+    def answer(self, status, body=b"", code=None):
+        body = f"<Error><Code>{code}</Code><Message>{SECRET}</Message></Error>".encode() if code else body
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def serve(self):
+        url, objects = urlsplit(self.path), self.server.objects
+        name, body = (
+            unquote(url.path).removeprefix("/bucket/"),
+            self.rfile.read(int(self.headers["Content-Length"] or 0)),
+        )
+        fault = self.server.fault(self.command, name)
+        if fault == "hang up":
+            self.close_connection = True
+            return None
+        if isinstance(fault, tuple):
+            return self.answer(fault[0], code=fault[1])
+        if self.command == "PUT":
+            if self.headers["If-None-Match"] and name in objects:
+                return self.answer(412, code="PreconditionFailed")
+            objects[name] = body
+            return self.answer(200)
+        if url.query:
+            return self.answer(200, self.listing(parse_qs(url.query)["prefix"][0]))
+        if name not in objects:
+            return self.answer(404, code="NoSuchKey")
+        first, _, last = (self.headers["Range"] or "bytes=0-").removeprefix("bytes=").partition("-")
+        part = objects[name][int(first) : int(last) + 1 if last else None]
+        return self.answer(200, part[:-1] + bytes([part[-1] ^ 1]) if fault == "flip" else part)
+
+    def listing(self, prefix):
+        items = set()
+        for name, content in list(self.server.objects.items()):
+            first, slash, _ = name.removeprefix(prefix).partition("/")
+            if name.startswith(prefix) and slash:
+                items.add(f"<CommonPrefixes><Prefix>{prefix}{first}/</Prefix></CommonPrefixes>")
+            elif name.startswith(prefix):
+                items.add(f"<Contents><Key>{name}</Key><Size>{len(content)}</Size></Contents>")
+        return f"<ListBucketResult>{''.join(items)}</ListBucketResult>".encode()
+
+    do_GET = do_PUT = serve
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Bucket) as server:
+        server.objects, server.fault = {}, lambda method, name: None
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            monkeypatch.delenv(name)
+        for name, value in {
+            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{server.server_port}",
+            "AWS_ACCESS_KEY_ID": "test",
+            "AWS_SECRET_ACCESS_KEY": SECRET,
+            "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "AWS_CONFIG_FILE": os.devnull,
+            "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+            "no_proxy": "127.0.0.1",
+        }.items():
+            monkeypatch.setenv(name, value)
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_faults_that_pass_change_nothing(server, solved):
+    faults = {
+        "PUT": [(503, "SlowDown"), "hang up", (500, "InternalError")],
+        "GET": ["flip", (429, "TooMany"), "hang up"],
+    }
+
+    def fault(method, name):
+        wanted = "/keys/" in name and (method == "PUT" or name in server.objects)
+        return faults[method].pop() if wanted and faults[method] else None
+
+    server.fault = fault
+    assert gridsolve.solve(*GRID, workers=1, **PLAIN).digest == gridsolve.solve(*GRID, data=solved, export=False).digest
+    assert faults == {"PUT": [], "GET": []}
+    assert gridsolve.query(*GRID, store=PLAIN["store"], search=False) == gridsolve.query(*GRID, data=solved)
+    travelling = pickle.dumps(open_objects(PLAIN["store"]))
+    assert not any(SECRET.encode() in content for content in [travelling, *server.objects.values()])
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ((507, "InsufficientStorage"), "is full"),
+        ((503, "SlowDown"), "keeps failing .*503 SlowDown"),
+        ("hang up", "keeps failing"),
+        ((403, SECRET), "refuses .*403"),
+    ],
+)
+def test_a_fault_that_stays_is_named_and_loses_nothing(fault, words, server, monkeypatch):
+    monkeypatch.setenv("GRIDSOLVE_STORE_SECONDS", "0")
+    server.fault = lambda method, name: fault if method == "PUT" and "/values/" in name else None
+    with pytest.raises(gridsolve.Unavailable, match=words) as error:
+        gridsolve.solve(*GRID, workers=1, **PLAIN)
+    assert SECRET not in str(error.value)
+    written = []
+    server.fault = lambda method, name: written.append(name) if method == "PUT" else None
+    (resumed,) = gridsolve.resume(store=PLAIN["store"])
+    assert resumed.winner == "flats"
+    assert written and not [name for name in written if "/keys/" in name]
+
+
+def test_missing_keys_and_a_password_in_the_endpoint_are_named(server, monkeypatch):
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    with pytest.raises(gridsolve.Unavailable, match="has no keys"):
+        gridsolve.status(store=PLAIN["store"])
+    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://me:{SECRET}@127.0.0.1:{server.server_port}")
+    with pytest.raises(gridsolve.BadInput, match="user name") as error:
+        gridsolve.status(store=PLAIN["store"])
+    assert SECRET not in str(error.value)

@@ -1,0 +1,83 @@
+"""A real Slurm with two nodes: a job meets its time limit twice, requeues itself, and finishes."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.conftest import ROOT
+from tests.trials.common import GRID, lines, paced, plain_solve, require_only_loopback, say, wait_until
+
+require_only_loopback()
+folder = Path(sys.argv[1])
+CONFIGURATION = f"""
+ClusterName=trial
+SlurmctldHost={socket.gethostname().partition(".")[0]}(127.0.0.1)
+SlurmUser=root
+AuthType=auth/munge
+AuthInfo=socket={folder}/munge.socket,cred_expire=10
+StateSaveLocation={folder}/state
+SlurmdSpoolDir={folder}/spool-%n
+SlurmctldPidFile={folder}/slurmctld.pid
+SlurmdPidFile={folder}/slurmd-%n.pid
+SlurmctldLogFile={folder}/slurmctld.log
+SlurmdLogFile={folder}/slurmd-%n.log
+MailProg=/bin/true
+MpiDefault=none
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU_Memory
+SchedulerParameters=sched_interval=5,bf_interval=5
+SlurmdParameters=config_overrides
+ReturnToService=2
+NodeName=small NodeHostname=localhost NodeAddr=127.0.0.1 Port=17001 CPUs=1 RealMemory=3000
+NodeName=large NodeHostname=localhost NodeAddr=127.0.0.1 Port=17002 CPUs=2 RealMemory=4000
+PartitionName=all Nodes=ALL Default=YES State=UP
+"""
+os.environ |= {"SLURM_CONF": str(folder / "slurm.conf"), "GRIDSOLVE_DATA": str(folder / "data")}
+
+
+def output(*command, **options):
+    return subprocess.run(command, capture_output=True, text=True, check=False, **options).stdout
+
+
+def daemon(*command):
+    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+def field(name):
+    words = output("scontrol", "show", "job", job).split()
+    return next(word.partition("=")[2] for word in words if word.startswith(f"{name}="))
+
+
+digest, tasks = plain_solve(folder)
+(folder / "slurm.conf").write_text(CONFIGURATION)
+subprocess.run(["mungekey", "--create", f"--keyfile={folder}/munge.key"], check=True)
+files = {"socket": "socket", "key-file": "key", "pid-file": "pid", "seed-file": "seed", "log-file": "log"}
+daemons = [
+    daemon("munged", "--foreground", "--force", *(f"--{name}={folder}/munge.{end}" for name, end in files.items()))
+]
+wait_until((folder / "munge.socket").exists, daemons[0])
+daemons += [daemon("slurmctld", "-D"), *(daemon("slurmd", "-D", "-N", name) for name in ("small", "large"))]
+wait_until(lambda: output("sinfo", "--Node", "--noheader", "--format=%t").split() == ["idle", "idle"], seconds=90)
+
+log = folder / "tasks.log"
+pace = paced(log, HOLD_AFTER_TASKS=f"{tasks // 3} {tasks * 2 // 3}", SLOW_UNTIL_NODES=2)
+options = "--parsable", "--nodes=2", "--time=2", "--signal=B:USR1@30", f"--output={folder}/job.log"
+arguments = *GRID, "--store", folder / "store", "--no-export", "--json"
+job = output("sbatch", *options, ROOT / "cluster/slurm.sbatch", *arguments, env=os.environ | pace, cwd=folder).strip()
+say(f"Submitted job {job}.")
+wait_until(lambda: field("JobState") in ("COMPLETED", "FAILED", "TIMEOUT", "CANCELLED"), seconds=900)
+say("Its log:\n" + "\n".join(lines(folder / "job.log")))
+assert (field("JobState"), field("Restarts")) == ("COMPLETED", "2")
+(result,) = (json.loads(line) for line in lines(folder / "job.log") if line.startswith("{"))
+assert result["digest"] == digest
+assert set(lines(f"{log}.nodes")) == {"small", "large"}
+assert len(lines(log)) == tasks, "a finished step ran again"
+say(f"It met its time limit twice, used both nodes, ran each of {tasks} steps once, and has digest {digest}.")
+for process in reversed(daemons):
+    process.terminate()
+    process.wait()
