@@ -2,6 +2,7 @@
 
 import shutil
 import textwrap
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,7 +13,7 @@ from gridsolve.cli import options, render
 from gridsolve.cli.terminal import Terminal
 from gridsolve.core.size import expand_sizes
 from gridsolve.core.text import aligned, counted, plain
-from gridsolve.errors import BadInput
+from gridsolve.errors import BadInput, NotSolved
 
 if TYPE_CHECKING:
     from gridsolve.datasets.legend import Legend
@@ -76,9 +77,11 @@ def _show_winners(
 
 
 def _size_with_pairs(game: str, least: str, grundy: bool, data: Path | None, store: str | None) -> str:
-    """That of the smallest table here that has the pairs. Failing that, the least size that does."""
+    """The least size that has the pairs if its table is here or tiny, and else that of the next table here."""
     from gridsolve.datasets.outcomes import sides_of
 
+    with suppress(NotSolved):
+        return gridsolve.open_table(game, least, grundy=grundy, data=data, store=store).size
     solved = gridsolve.outcomes(game, data=data, store=store, published=False)
     fitting = [one for one in solved if min(sides_of(one.size)) >= max(sides_of(least))]
     return next((one.size for one in fitting if one.grundy is not None or not grundy), least)
