@@ -12,7 +12,7 @@ from gridsolve.core.size import parse_size
 from gridsolve.core.text import plain
 from gridsolve.engine.location import TableLocation
 from gridsolve.errors import BadInput, BadRecord, Damaged, NotSolved
-from gridsolve.games.general.loading import name_for
+from gridsolve.games.general.identity import name_for
 from gridsolve.games.names import RESERVED
 from gridsolve.games.registry import GameName, game_file, is_file, open_game, table_name
 from gridsolve.storage.directory import DataDirectory
@@ -106,14 +106,18 @@ def location_of(data: DataDirectory, stored: Stored, game: GameName | None = Non
         except BadRecord as error:
             raise Damaged(f"The table in {store.where} is damaged: {error}. Solve it again with --repair.") from None
         id, file = TableId.from_header(header), file or settings.get("file")
-    if id.source:
-        # Only the very file that was solved is ever run.
+    changed = NotSolved(f"{stored.folder.name} is of a game file that has since moved or changed: {file}.")
+    if id.source and (file is None or file != game):
+        # A remembered file is run only if it is the very one that was solved.
         found = game_file(file) if file and Path(file).is_file() else None
-        if found is None or not found.digest.startswith(id.source):
-            raise NotSolved(f"{stored.folder.name} is of a game file that has since moved or changed: {file}.")
-    elif file:
+        if found is None or not found.may_be(id.source):
+            raise changed
+    elif file and not id.source:
         raise NotSolved(f"{stored.folder.name} is not of the game in {file}.")
-    return TableLocation(data, open_game(file or id.game, id.size, id.options), id.scope)
+    opened = open_game(file or id.game, id.size, id.options)
+    if id.source and not (opened.id.file and opened.id.file.digest.startswith(id.source)):
+        raise changed
+    return TableLocation(data, opened, id.scope)
 
 
 def locations_of(data: DataDirectory, game: GameName | None, size: str | int | None) -> Iterator[TableLocation]:

@@ -76,8 +76,9 @@ class Game(ABC, Generic[Position]):
     def safe_squares(self, table: TableReader) -> SafeSquares | None:
         return None
 
-    def check_fast_paths(self, positions: Sequence[Position]) -> None:
-        """Raise BadInput if a user's fast code disagrees with their plain code."""
+    def check_fast_paths(self, positions: Sequence[Position]) -> str | None:
+        """Raise BadInput if a user's fast code disagrees with their plain code. Returns why it is not compiled."""
+        return None
 
     def table_id(self, encoding: Encoding[Position]) -> TableId:
         name, size, options, file = self.id

@@ -29,6 +29,8 @@ class Conformance:
     positions: int
     """Whose notation, moves and value were checked."""
     by_brute_force: int
+    not_compiled: str | None = None
+    """Why a game of your own cannot be compiled, if it cannot."""
 
 
 def check_conformance(game: AnyGame, seed: int) -> Conformance:
@@ -40,7 +42,7 @@ def check_conformance(game: AnyGame, seed: int) -> Conformance:
         location = TableLocation(DataDirectory(folder), game)
         try:
             random = Random(seed)
-            game.check_fast_paths([position for _ in range(_GAMES) for position in game.rules.playout(random)])
+            obstacle = game.check_fast_paths([one for _ in range(_GAMES) for one in game.rules.playout(random)])
             solve_table(location, in_process, {}, None)
             positions, reached = check_games(location.encoding, location.open().read, seed, _GAMES, _BRUTE_FORCE_MOVES)
             states = verify_table(location, in_process, None, seed, None).states
@@ -49,7 +51,7 @@ def check_conformance(game: AnyGame, seed: int) -> Conformance:
             raise BadInput(f"{name} fails: {cause}. Does `canonical` merge only states that play alike?") from None
     for position in positions:
         _check_notation(game, position)
-    return Conformance(game.id.name, game.id.size, True, states, len(positions), reached)
+    return Conformance(game.id.name, game.id.size, True, states, len(positions), reached, obstacle)
 
 
 def _check_notation(game: AnyGame, position: Any) -> None:
@@ -59,5 +61,3 @@ def _check_notation(game: AnyGame, position: Any) -> None:
         raise BadInput(f"In {game.id.name}, {text!r} is not read back as the position that it names.")
     if len(dict(moves)) != len(moves):
         raise BadInput(f"In {game.id.name}, two moves from {text!r} have the same name.")
-    if game.rules.players and any(game.rules.to_move(child) == game.rules.to_move(position) for _, child in moves):
-        raise BadInput(f"In {game.id.name}, a move from {text!r} does not pass the turn.")

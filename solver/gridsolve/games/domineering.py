@@ -4,28 +4,29 @@ A state is the empty cells << 1 | the player to move. Cell `row * cols + col` co
 """
 
 from collections.abc import Iterator
-from typing import Any
 
-import numpy as np
-
-from gridsolve.core.arrays import Words
-from gridsolve.core.size import Size, column_name
+from gridsolve.core.size import Size
 from gridsolve.games.general.rules import Rules
 from gridsolve.games.notation import is_upright, pair_names, parse_pair, place_name
 
 VERTICAL, HORIZONTAL = 0, 1
+MOST_CELLS = 126
 
 
 class Domineering(Rules):
     players = ("vertical", "horizontal")
 
     def __init__(self, rows: int, cols: int) -> None:
-        if rows * cols > 56:
-            raise ValueError("a board may have at most 56 cells")
+        if rows * cols > MOST_CELLS:
+            raise ValueError(f"a board may have at most {MOST_CELLS} cells")
         self.size, self.rows, self.cols = Size(rows, cols), rows, cols
+        self.state_bits = rows * cols + 1
         self.cells = (1 << rows * cols) - 1
-        self.first_row = (1 << cols) - 1
-        self.first_column = self.cells // self.first_row
+        first_row = (1 << cols) - 1
+        self.first_column = self.cells // first_row
+        self.column_swaps = [(self.first_column << col, cols - 1 - 2 * col) for col in range(cols // 2)]
+        self.row_swaps = [(first_row << row * cols, (rows - 1 - 2 * row) * cols) for row in range(rows // 2)]
+        self.names = {1 << first | 1 << second: name for (first, second), name in pair_names(self.size).items()}
         self.shards_per_depth = 2 ** min(max(0, rows * cols - 30), 12)
 
     def roots(self) -> list[int]:
@@ -35,13 +36,32 @@ class Domineering(Rules):
         return state & 1
 
     def moves(self, state: int) -> Iterator[tuple[str, int]]:
-        for (first, second), name in pair_names(self.size).items():
-            domino = (1 << first | 1 << second) << 1
-            if state & domino == domino and is_upright((first, second), self.size) == (state & 1 == VERTICAL):
-                yield name, state ^ domino ^ 1
+        step = self.cols if state & 1 == VERTICAL else 1
+        places = self._places(state >> 1, state & 1)
+        while places:
+            cell = places & -places
+            places ^= cell
+            domino = cell | cell << step
+            yield self.names[domino], state ^ domino << 1 ^ 1
 
     def depth(self, state: int) -> int:
         return self.size.cells - (state >> 1).bit_count()
+
+    def canonical(self, state: int) -> int:
+        """The least of the four mirror images, without the cells that nothing can cover."""
+        upright, flat = self._places(state >> 1, VERTICAL), self._places(state >> 1, HORIZONTAL)
+        empty = upright | upright << self.cols | flat | flat << 1
+        mirrored = swapped(empty, self.column_swaps)
+        return min(empty, mirrored, swapped(empty, self.row_swaps), swapped(mirrored, self.row_swaps)) << 1 | state & 1
+
+    def search_hint(self, state: int) -> int:
+        """Moves count, and twice those that the opponent cannot take away."""
+        empty = state >> 1
+        upright, flat = self._places(empty, VERTICAL), self._places(empty, HORIZONTAL)
+        safe_upright = self._places(empty & ~(flat | flat << 1), VERTICAL)
+        safe_flat = self._places(empty & ~(upright | upright << self.cols), HORIZONTAL)
+        lead = upright.bit_count() - flat.bit_count() + safe_upright.bit_count() - safe_flat.bit_count()
+        return lead if state & 1 == VERTICAL else -lead
 
     def read_move(self, state: int, word: str) -> str:
         pair = parse_pair(word, self.size)
@@ -52,36 +72,20 @@ class Domineering(Rules):
                 raise ValueError(f"covers {place_name(cell, self.size)}, which is taken")
         return pair_names(self.size)[pair]
 
-    def draw(self, state: int) -> str:
-        signs = ["·" if state >> 1 + cell & 1 else "█" for cell in range(self.size.cells)]
-        lines = [f"{row + 1:>2}  " + " ".join(signs[row * self.cols :][: self.cols]) for row in range(self.rows)]
-        return "\n".join([*reversed(lines), "    " + " ".join(map(column_name, range(self.cols)))])
+    def cell_signs(self, state: int) -> str:
+        return "".join("." if state >> 1 + cell & 1 else "#" for cell in range(self.size.cells))
 
-    def canonical(self, state: int) -> int:
-        return int(min(self._images(state >> 1))) << 1 | state & 1
+    def from_diagram(self, signs: str, mover: int) -> int:
+        return sum(1 << cell for cell, sign in enumerate(signs) if sign == ".") << 1 | mover
 
-    def expand(self, states: Words) -> tuple[Words, Words]:
-        empty, vertical = states >> 1, states & 1 == VERTICAL
-        places = empty & np.where(vertical, empty >> self.cols, (empty & ~self.first_column) >> 1)
-        shapes = np.where(vertical, 1 | 1 << self.cols, 3)
-        # Each round takes one more move from every state that has one.
-        rounds, waiting = [np.empty((2, 0), np.int64)], np.flatnonzero(places)
-        while len(waiting):
-            lowest = places[waiting] & -places[waiting]
-            places[waiting] ^= lowest
-            rounds.append(np.stack([waiting, empty[waiting] ^ lowest * shapes[waiting]]))
-            waiting = waiting[places[waiting] != 0]
-        parents, left = np.concatenate(rounds, axis=1)
-        return parents, np.minimum.reduce(self._images(left)) << 1 | vertical[parents]
+    def _places(self, empty: int, player: int) -> int:
+        """The lower or left cell of each domino that a player can place."""
+        return empty & (empty >> self.cols if player == VERTICAL else (empty & ~self.first_column) >> 1)
 
-    def depths(self, states: Words) -> Words:
-        return self.size.cells - np.asarray(np.bitwise_count(states >> 1), np.int64)
 
-    def _images(self, empty: Any) -> list[Any]:
-        """The four mirror images of one mask or of an array of them, without the cells that nothing can cover."""
-        cols, inner = self.cols, ~self.first_column
-        empty = empty & (empty << 1 & inner | (empty & inner) >> 1 | empty << cols | empty >> cols)
-        swapped = sum((empty >> col & self.first_column) << cols - 1 - col for col in range(cols))
-        shifts = [(row * cols, (self.rows - 1 - row) * cols) for row in range(self.rows)]
-        flipped = [sum((mask >> down & self.first_row) << up for down, up in shifts) for mask in (empty, swapped)]
-        return [empty, swapped, *flipped]
+def swapped(cells: int, swaps: list[tuple[int, int]]) -> int:
+    """Exchange the cells under each mask with those a distance above them."""
+    for mask, distance in swaps:
+        differing = (cells >> distance ^ cells) & mask
+        cells ^= differing | differing << distance
+    return cells

@@ -52,12 +52,5 @@ class FibonacciNim(Rules):
     def draw(self, state: int) -> str:
         return f"A pile of {state >> PILE_SHIFT}, of which up to {state & LIMIT} may be taken."
 
-    def expand(self, states: Words) -> tuple[Words, Words]:
-        limits = states & LIMIT
-        parents = np.repeat(np.arange(len(states)), limits)
-        taken = np.arange(1, len(parents) + 1) - np.repeat(np.cumsum(limits) - limits, limits)
-        left = np.repeat(states >> PILE_SHIFT, limits) - taken
-        return parents, left << PILE_SHIFT | np.minimum(2 * taken, left)
-
     def depths(self, states: Words) -> Words:
         return self.pile - (states >> PILE_SHIFT)

@@ -11,6 +11,8 @@ ENTRIES = {
     "lady": "wythoff.game:Lady",
     "fibonacci": BY_RULES,
     "domineering": BY_RULES,
+    "cram": BY_RULES,
+    "connect4": BY_RULES,
 }
 NAMES = tuple(ENTRIES)
 # A user's file of such a name gets a suffix. A name added here would orphan the tables of users' files.

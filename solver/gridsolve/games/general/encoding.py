@@ -1,92 +1,117 @@
-"""The table of a game that gives only its moves: its own states as keys, in shards by depth."""
+"""The table of a game that gives only its moves: its own states as keys, in shards by depth.
 
+The versions have the same rows, and so the same digest. Each has twice as many shards to a depth as the one before.
+"""
+
+import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gridsolve.core.amounts import MB
 from gridsolve.core.arrays import Array, Words
-from gridsolve.core.encoding import Estimate, Layout, Read, SparseEncoding
+from gridsolve.core.encoding import Coverage, Estimate, Layout, Read, SparseEncoding
+from gridsolve.core.ids import Scope
 from gridsolve.core.kernel import SparseKernel
-from gridsolve.core.kinds import LOSS, WIN
 from gridsolve.errors import BadInput
-from gridsolve.games.general import sampling
-from gridsolve.games.general.loading import blaming
-from gridsolve.games.general.rules import Rules
+from gridsolve.games.general.checked import GROUPS
+from gridsolve.games.general.expander import expander_of
+from gridsolve.games.general.expansion import places_of
+from gridsolve.games.general.probing import Probe, probe
 from gridsolve.games.general.ruleset import GeneralRuleset, Played
+from gridsolve.games.general.sampling import Census, take_census
+from gridsolve.games.general.states import KEY_BITS, Partition, to_keys
 
-_SCRAMBLE = 0x2545F4914F6CDD1D
+_LAST_VERSION, _FIRST_SHARED_VERSION = 9, 3
+_WORTH_SHARING_STATES, _SHARD_STATES = 40_000, 300_000
+_COMPILED_SECONDS, _ARRAY_SECONDS, _PYTHON_SECONDS, _STATE_SECONDS = 70e-9, 400e-9, 5e-6, 120e-9
+_TASK_BYTES_PER_STATE, _TASK_BYTES = 250, 40 * MB
+_KEPT_BYTES_PER_STATE, _KEPT_GROUPS = 80, 40
+
+
+class Contents:
+    """What the tables of one scope hold, whichever their version."""
+
+    def __init__(self, rules: GeneralRuleset, scope: Scope) -> None:
+        self.rules, self.scope, self._checked = rules, scope, rules.checked
+
+    @cached_property
+    def start(self) -> Played | None:
+        return None if self.scope.start is None else self.rules.parse(self.scope.start)
+
+    @cached_property
+    def roots(self) -> Words:
+        return self._checked.canonical_rows([self.start.state]) if self.start else self._checked.root_rows()
+
+    @cached_property
+    def probed(self) -> Probe:
+        return probe(self._checked, [self.start.state] if self.start else self._checked.starts)
+
+    @cached_property
+    def census(self) -> Census:
+        return take_census(self._checked, self.roots, self.probed, None if self.start else self.rules.user.states)
+
+    def encodings(self) -> list["GeneralEncoding"]:
+        is_fixed = self._checked.overrides("shard_group") or self._checked.depths_per_shard > 1
+        return [GeneralEncoding(self, version) for version in range(1, 2 if is_fixed else _LAST_VERSION + 1)]
+
+    def best_encoding(self) -> "GeneralEncoding":
+        """It depends on the game alone, so that every machine makes the same table."""
+        first, *finer = self.encodings()
+        if not finer or self.census.deepest >> 32:
+            return first
+        widest = self.census.widest / first.partition.parts
+        if widest < _WORTH_SHARING_STATES:
+            return first
+        least = _FIRST_SHARED_VERSION if first.partition.parts == 1 else 1
+        return [first, *finer][min(max(least, 1 + round(math.log2(widest / _SHARD_STATES))), _LAST_VERSION) - 1]
 
 
 class GeneralEncoding(SparseEncoding[Played]):
     rules: GeneralRuleset
-    layout = Layout((("plies", "<i4"),), 1)
 
-    def __init__(self, rules: GeneralRuleset) -> None:
-        self.rules, self._parts, self._span = rules, rules.user.shards_per_depth, rules.user.depths_per_shard
-        if min(self._parts, self._span) != 1:
-            raise BadInput(f"{rules.name} may raise shards_per_depth or depths_per_shard above 1, but not both.")
+    def __init__(self, contents: Contents, version: int) -> None:
+        self.contents, self.rules, self.scope, self.version = contents, contents.rules, contents.scope, version
+        checked = self.checked = self.rules.checked
+        self.layout = Layout(self.rules.valuation.columns, checked.words)
+        by_group, tops = checked.overrides("shard_group"), 4 if checked.bits > KEY_BITS else 1
+        parts = GROUPS if by_group else checked.shards_per_depth << version - 1
+        if min(parts, checked.depths_per_shard) != 1:
+            raise BadInput(f"{checked.name} may split a depth into shards or raise depths_per_shard, but not both.")
+        self.partition = Partition(parts, checked.depths_per_shard if tops == 1 else 1, tops, by_group)
 
     def values(self, positions: Sequence[Played], read: Read) -> Words:
-        states = self.rules.canonical([position.state for position in positions])
-        (plies,) = read(self.shards_of(states, self.depths(states)), np.zeros_like(states), states)
-        return np.stack([np.where(plies % 2, WIN, LOSS), plies], axis=1)
+        rows = self.checked.canonical_rows([position.state for position in positions])
+        stored = read(self.shards_of(rows), *to_keys(rows))
+        return np.stack(self.rules.valuation.values_of_stored(stored), axis=1)
 
-    def check_fast_paths(self, positions: Sequence[Played]) -> None:
-        states = np.unique(self.rules.canonical([position.state for position in positions]))
-        with blaming(self.rules.name):
-            fast, slow = (
-                sorted(zip(*moves, strict=True))
-                for moves in (self.rules.user.expand(states), Rules.expand(self.rules.user, states))
-            )
-            problems = {
-                "`expand` disagrees with `moves` and `canonical`": fast != slow,
-                "`depths` disagrees with `depth`": (self.depths(states) != Rules.depths(self.rules.user, states)).any(),
-                "`canonical` changes a state that it gave": (self.rules.canonical(states.tolist()) != states).any(),
-            }
-        for problem, found in problems.items():
-            if found:
-                raise BadInput(f"In {self.rules.name}, {problem}.")
+    def coverage(self, position: Played) -> Coverage:
+        return Coverage.CERTAIN if position.from_root and self.scope.start is None else Coverage.POSSIBLE
+
+    def shards_of(self, rows: Words) -> Words:
+        depths, groups = places_of(self.checked, rows)
+        self.require_room_for(depths)
+        return self.partition.shards_of(rows, depths, groups)
+
+    def require_room_for(self, depths: Words) -> None:
+        if depths.max(initial=0) >= (limit := (1 << 63) // self.partition.per_layer):
+            raise BadInput(f"{self.checked.name} has a depth of {depths.max()}. Keep `depth` below {limit}.")
 
     @cached_property
-    def roots(self) -> Words:
-        with blaming(self.rules.name):
-            return self.rules.canonical(self.rules.user.roots())
-
-    def expand(self, states: Words) -> tuple[Words, Words, Words]:
-        """Each move's parent index, child and child's depth."""
-        with blaming(self.rules.name):
-            parents, children = (np.ascontiguousarray(words, np.int64) for words in self.rules.user.expand(states))
-            depths = self.depths(children)
-            wrong = (depths <= self.depths(states)[parents]) | (children < 0)
-        if wrong.any():
-            parent, child = states[parents[wrong]][0], children[wrong][0]
-            reason = "is negative" if child < 0 else "is no deeper. Every move must increase `depth`"
-            raise BadInput(f"In {self.rules.name}, a move leads from state {parent} to {child}, which {reason}.")
-        return parents, children, depths
-
-    def depths(self, states: Words) -> Words:
-        with blaming(self.rules.name):
-            return np.asarray(self.rules.user.depths(states), np.int64)
-
-    def shards_of(self, states: Words, depths: Words) -> Words:
-        if self._parts == 1:
-            return depths // self._span
-        return depths * self._parts + ((states * _SCRAMBLE >> 32 & 0x7FFFFFFF) * self._parts >> 31)
+    def root_shards(self) -> Words:
+        return self.shards_of(self.contents.roots)
 
     def first_shards(self) -> list[int]:
-        depths = self.depths(self.roots)
-        if not len(depths) or min(depths.min(), self.roots.min()) < 0:
-            raise BadInput(f"{self.rules.name} needs at least one root, and no state or depth may be negative.")
-        shards: list[int] = np.unique(self.shards_of(self.roots, depths)).tolist()
+        shards: list[int] = np.unique(self.root_shards).tolist()
         return shards
 
     def layer(self, shard: int) -> int:
-        return shard // self._parts
+        return shard // self.partition.per_layer
 
     def may_lead(self, parents: Words, children: Words) -> NDArray[np.bool_]:
-        return parents // self._parts < children // self._parts
+        return parents // self.partition.per_layer < children // self.partition.per_layer
 
     def kernel(self) -> SparseKernel:
         from gridsolve.games.general.kernel import GeneralKernel
@@ -94,15 +119,33 @@ class GeneralEncoding(SparseEncoding[Played]):
         return GeneralKernel(self)
 
     def estimate(self) -> Estimate:
-        return self._estimate
+        census, expander, words = self.contents.census, expander_of(self.checked), self.checked.words
+        states, moves = census.states, census.moves
+        widest = min(states, census.widest * self.partition.span)
+        # How evenly a game's groups divide a depth is not known. Theirs are meant to hold millions at most.
+        shards = max(1.0, min(GROUPS / 40, widest / _SHARD_STATES)) if self.partition.by_group else self.partition.parts
+        kept = widest * words * (_KEPT_BYTES_PER_STATE + 8 * min(moves / states, 16))
+        is_compiled = expander.is_compiled
+        move_seconds = _COMPILED_SECONDS if is_compiled else _ARRAY_SECONDS if expander.by_arrays else _PYTHON_SECONDS
+        columns = len(self.layout.columns)
+        return Estimate(
+            states=states,
+            task_bytes=_TASK_BYTES_PER_STATE * words * widest / shards + min(_TASK_BYTES, 100 * moves),
+            cpu_seconds=words * (moves * move_seconds + states * _STATE_SECONDS),
+            table_bytes=(words + 0.4 * columns) * states + 50_000,
+            export_bytes=(1.5 * words + 0.4 * columns) * states + 500_000,
+            parallel_tasks=shards,
+            kept_bytes_per_state=kept * min(1, _KEPT_GROUPS / shards if self.partition.by_group else 1) / states,
+            uncertainty=census.uncertainty,
+            prefers_threads=is_compiled,
+        )
 
     def name_keys(self, shard: int, classes: Words, marks: Words) -> dict[str, Array]:
-        return {"state": marks}
+        if self.checked.words == 1:
+            return {"state": marks}
+        low, high = self.partition.rows_of(shard, classes, marks, 2).T
+        return {"state_high": np.ascontiguousarray(high), "state_low": np.ascontiguousarray(low)}
 
     def pack_keys(self, shard: int, columns: Mapping[str, Array]) -> tuple[Words, Words]:
-        return np.zeros_like(columns["state"]), columns["state"]
-
-    @cached_property
-    def _estimate(self) -> Estimate:
-        self.first_shards()
-        return sampling.estimate(self, self.rules.overrides("expand"))
+        names = ["state"] if self.checked.words == 1 else ["state_low", "state_high"]
+        return to_keys(np.stack([columns[name] for name in names], axis=1))

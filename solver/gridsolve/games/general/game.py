@@ -3,25 +3,46 @@
 from collections.abc import Sequence
 
 from gridsolve.core.game import Game
-from gridsolve.core.ids import WHOLE, GameId, Scope
-from gridsolve.games.general.encoding import GeneralEncoding
+from gridsolve.core.ids import OPTIONS, WHOLE, GameId, Scope
+from gridsolve.core.source import Source
+from gridsolve.games.general.encoding import Contents, GeneralEncoding
+from gridsolve.games.general.expander import expander_of
 from gridsolve.games.general.loading import load_rules
-from gridsolve.games.general.ruleset import GeneralRuleset, GeneralView, Played
+from gridsolve.games.general.probing import check_expansions, probe
+from gridsolve.games.general.ruleset import GeneralRuleset, Played
+from gridsolve.games.general.source import GeneralSearch
+from gridsolve.games.general.states import to_ints
+from gridsolve.games.general.view import GeneralView
 
 
 class GeneralGame(Game[Played]):
     rules: GeneralRuleset
 
     def __init__(self, id: GameId) -> None:
-        self.refuse_options(id)
-        user, size = load_rules(id)
-        title = id.name if id.file else getattr(user, "title", id.name.title())
-        self.id, self.rules = id._replace(size=size), GeneralRuleset(id.name, title, user)
-        self.view, self._encoding = GeneralView(self.rules), GeneralEncoding(self.rules)
+        self.refuse_options(id, OPTIONS)
+        checked = load_rules(id)
+        self.id, self.rules = checked.id._replace(options=id.options), GeneralRuleset(checked, id.options)
+        self.view = GeneralView(self.rules)
+        self._contents: dict[Scope, Contents] = {}
 
     def encodings(self, scope: Scope = WHOLE) -> Sequence[GeneralEncoding]:
-        self.refuse_scope(scope)
-        return [self._encoding]
+        return self._contents_of(scope).encodings()
 
-    def check_fast_paths(self, positions: Sequence[Played]) -> None:
-        self._encoding.check_fast_paths(positions)
+    def new_encoding(self, scope: Scope = WHOLE) -> GeneralEncoding:
+        return self._contents_of(scope).best_encoding()
+
+    def sources(self, memory_bytes: int) -> list[Source[Played]]:
+        return [GeneralSearch(self.rules, memory_bytes)]
+
+    def check_fast_paths(self, positions: Sequence[Played]) -> str | None:
+        checked = self.rules.checked
+        probe(checked, checked.starts)
+        states = sorted({*to_ints(checked.canonical_rows([position.state for position in positions]))})
+        check_expansions(checked, states)
+        expander = expander_of(checked)
+        expander.program()
+        return expander.obstacle
+
+    def _contents_of(self, scope: Scope) -> Contents:
+        self.refuse_scope(scope, ["start"])
+        return self._contents.setdefault(scope, Contents(self.rules, scope))

@@ -1,159 +1,147 @@
-"""The general kernel: win or loss in so many plies, for any game that can list its moves.
+"""The general kernel: it discovers and solves the shards of any game that can list its moves.
 
-The game expands arrays of states and the compiled parts only hash them, so none of those calls game code.
+The game expands arrays of states. The parts here only sort, hash and back up, so they are compiled once for all games.
 """
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gridsolve.compiled.bits import at
-from gridsolve.compiled.hashing import build_index, probe, start_finding
-from gridsolve.compiled.jit import kernel
-from gridsolve.core.arrays import Array, Words
+from gridsolve.core.arrays import Words
 from gridsolve.core.kernel import Keys, Solution, SparseKernel, Stored, group_keys
 from gridsolve.errors import MissingState
-from gridsolve.games.general.encoding import GeneralEncoding
+from gridsolve.games.general.backup import back_up
+from gridsolve.games.general.expander import expander_of
+from gridsolve.games.general.expansion import Expansion, by_depth, places_of
+from gridsolve.games.general.probing import children_of, unrepeatable
+from gridsolve.games.general.routing import Handover, Route, routes_of
+from gridsolve.games.general.state_map import StateMap, look_up
+from gridsolve.games.general.states import in_key_order, to_keys
+from gridsolve.runtime.worker import kept_bytes
 
-# An entry is a state and its plies, of which only the state is the key.
-_ONLY_STATE = 63
-_MOVES_AT_ONCE = 1 << 17
-_BATCH = 256
-# A move to a lost position scores this less its plies, any other move 1 + its plies, and no move 0.
-_WINNING = 1 << 31
+if TYPE_CHECKING:
+    from gridsolve.games.general.encoding import GeneralEncoding
+
+_MOVES_AT_ONCE = 1 << 18
+# A shard with more exits than this for each of its states has repeats among them removed as it goes.
+_EXITS_PER_STATE = 16
 
 
 class GeneralKernel(SparseKernel):
-    def __init__(self, game: GeneralEncoding) -> None:
-        self.game = game
-        self.root_shards = game.shards_of(game.roots, game.depths(game.roots))
+    def __init__(self, encoding: "GeneralEncoding") -> None:
+        self._encoding, self._rules, self._partition = encoding, encoding.checked, encoding.partition
+        self._valuation, self._words = encoding.rules.valuation, encoding.checked.words
+        self._expander, self._handover = expander_of(encoding.checked), Handover()
+        self._passes = itertools.count()
+        self._discovered: set[int] = set()
+        self._expander.mention_obstacle()
 
     def discover(self, shard: int, parents: Sequence[Stored]) -> tuple[Keys, list[int]]:
-        found, needs, done = _StateSet(), set(), 0
-        found.add(self.game.roots[self.root_shards == shard])
-        for parent in parents:
-            children, shards = parent.remember("exits", partial(self._exits, parent))
-            found.add(children[np.searchsorted(shards, shard) : np.searchsorted(shards, shard, side="right")])
-        while done < found.used:
-            states, done = found.states[done:].copy(), found.used
-            for _, _, children, shards in self._moves(states):
-                found.add(children[shards == shard])
-                needs.update(_distinct(shards))
-        states = np.sort(found.states)
-        return group_keys(np.zeros_like(states), states), sorted(needs - {shard})
+        handed = self._handover.take(shard, shard - shard % self._partition.per_layer)
+        arrivals = [self._encoding.contents.roots[self._encoding.root_shards == shard]]
+        arrivals += [handed.pop(one.shard) if one.shard in handed else self._again(one, shard) for one in parents]
+        seen, exits = StateMap(self._words, sum(map(len, arrivals)) // 2), _Exits(self._words)
+        fresh, rounds = [rows[seen.put(rows)] for rows in arrivals], []
+        del arrivals
+        while fresh:  # only a shard that spans several depths leads to itself
+            rounds.append(in_key_order(np.concatenate(fresh)))
+            fresh = []
+            for route in self._routes(rounds[-1]):
+                if route.shard == shard:
+                    fresh.append(route.children[seen.put(route.children)])
+                else:
+                    exits.add(route, seen.count)
+        by_shard = exits.by_shard()
+        self._handover.give(shard, by_shard, kept_bytes())
+        self._discovered.add(shard)
+        rows = rounds[0] if len(rounds) == 1 else in_key_order(np.concatenate(rounds))
+        return group_keys(*to_keys(rows)), sorted(by_shard)
 
     def solve(self, shard: int, keys: Keys | None, needs: Sequence[Stored]) -> Solution:
         assert keys is not None
-        entries, slots = _indexed(keys.marks, np.zeros(len(keys.marks), np.int64))
-        stored = {need.shard: need for need in needs}
-        depths = self.game.depths(keys.marks)
-        deepest_first = np.argsort(-depths, kind="stable")
-        for level in np.split(deepest_first, np.flatnonzero(np.diff(depths[deepest_first])) + 1):
-            best = np.zeros(len(level), np.int64)
-            for start, parents, children, shards in self._moves(keys.marks[level]):
-                for target in _distinct(shards):
-                    if target != shard and target not in stored:
-                        raise MissingState
-                    index = (entries, slots) if target == shard else self._index(stored[target])
-                    if _back_up(parents, children, shards, target, *index, best[start:]):
-                        raise MissingState
-            entries[level, 1] = np.where(best > _WINNING // 2, _WINNING - best + 1, best)
-        return Solution([entries[:, 1].astype(np.int32)])
+        self._handover.clear()
+        rows, stored = self._rows(shard, keys), {need.shard: need for need in needs}
+        if self._partition.span == 1:
+            return Solution(self._valuation.stored_of_words(self._solve(shard, rows, stored, None)))
+        own, words = StateMap(self._words, len(rows)), np.empty(len(rows), np.int64)
+        for _, level in reversed(by_depth(places_of(self._rules, rows)[0])):
+            words[level] = self._solve(shard, rows[level], stored, own)
+            own.put(rows[level], words[level])
+        return Solution(self._valuation.stored_of_words(words))
 
-    def _moves(self, states: Words) -> Iterator[tuple[int, Words, Words, Words]]:
-        """In parts that stay in cache: the first state, and each move's parent, child and child's shard."""
-        start, count = 0, 256
-        while start < len(states):
-            parents, children, depths = self.game.expand(states[start : start + count])
-            yield start, parents, children, self.game.shards_of(children, depths)
-            start += count
-            count = min(4 * count, 1 + count * _MOVES_AT_ONCE // (len(children) + count))
+    def _solve(self, shard: int, rows: Words, stored: Mapping[int, Stored], own: StateMap | None) -> Words:
+        words, done = np.empty(len(rows), np.int64), 0
+        # Each batch may have to unpack every needed shard again, so a large shard takes large batches.
+        for expansion in self._expander.each(rows, max(_MOVES_AT_ONCE, 2 * len(rows))):
+            children, routes = np.empty(len(expansion.children), np.int64), routes_of(self._partition, expansion)
+            # To and fro, so that if they do not all stay unpacked, those used last still are.
+            for route in routes[:: 1 if next(self._passes) % 2 else -1]:
+                slots = own.slots if own and route.shard == shard else self._slots(stored.get(route.shard))
+                if look_up(slots, route.children, route.moves, children):
+                    raise self._missing(shard, rows[done : done + len(expansion.ends)], expansion)
+            words[done : done + len(expansion.ends)] = back_up(self._valuation.backing, expansion, children)
+            done += len(expansion.ends)
+        return words
 
-    def _exits(self, parent: Stored) -> tuple[Words, Words]:
-        """The states in other shards that a shard leads to, and those shards, in order."""
-        found = _StateSet()
-        for _, _, children, shards in self._moves(parent.keys().marks):
-            found.add(children[shards != parent.shard])
-        children = found.states.copy()
-        shards = self.game.shards_of(children, self.game.depths(children))
-        order = np.argsort(shards)
-        return children[order], shards[order]
+    def _missing(self, shard: int, rows: Words, expansion: Expansion) -> Exception:
+        """A child that its own discovery did not find is the game's doing, and not damage."""
+        is_fresh = shard in self._discovered and self._rules.id.file
+        if is_fresh or children_of(list(self._expander.each(rows, _MOVES_AT_ONCE))) != children_of([expansion]):
+            return unrepeatable(self._rules)
+        return MissingState()
 
-    def _index(self, need: Stored) -> tuple[Words, Array]:
-        return need.remember("index", lambda: _indexed(need.keys().marks, need.values()[0]))
+    def _routes(self, rows: Words) -> Iterator[Route]:
+        for expansion in self._expander.each(rows, _MOVES_AT_ONCE):
+            self._encoding.require_room_for(expansion.depths)
+            yield from routes_of(self._partition, expansion)
 
+    def _again(self, parent: Stored, shard: int) -> Words:
+        """The children that a parent has in a shard, when this process does not hold them."""
+        rows, exits = self._rows(parent.shard, parent.keys()), _Exits(self._words)
+        for route in self._routes(rows):
+            if route.shard >= shard:
+                exits.add(route, len(rows))
+        by_shard = exits.by_shard()
+        if (children := by_shard.pop(shard, None)) is None:
+            raise unrepeatable(self._rules)
+        self._handover.give(parent.shard, by_shard, kept_bytes())
+        return children
 
-class _StateSet:
-    def __init__(self) -> None:
-        self._entries = np.zeros((1024, 2), np.int64)
-        self._slots = build_index(self._entries, 0, len(self._entries), _ONLY_STATE)
-        self.used = 0
+    def _rows(self, shard: int, keys: Keys) -> Words:
+        classes = np.repeat(keys.classes, np.diff(keys.starts)) if self._words == 2 else keys.classes
+        return self._partition.rows_of(shard, classes, keys.marks, self._words)
 
-    @property
-    def states(self) -> Words:
-        return self._entries[: self.used, 0]
+    def _slots(self, need: Stored | None) -> Words:
+        if need is None:
+            return StateMap(self._words).slots
 
-    def add(self, states: Words) -> None:
-        while len(states):
-            if self.used + _BATCH > len(self._entries):
-                self._entries = np.concatenate([self._entries, np.zeros_like(self._entries)])
-                self._slots = build_index(self._entries, self.used, len(self._entries), _ONLY_STATE)
-            done, self.used = _add(states, self._entries, self._slots, self.used)
-            states = states[done:]
+        def index() -> list[Words]:
+            rows, words = self._rows(need.shard, need.keys()), self._valuation.words_of_stored(need.values())
+            if len(rows) != len(words):
+                raise MissingState
+            values = StateMap(self._words, len(rows))
+            values.put(rows, words)
+            return [values.slots]
 
-
-def _indexed(states: Words, plies: Array) -> tuple[Words, Array]:
-    entries = np.stack([states, plies.astype(np.int64)], axis=1)
-    return entries, build_index(entries, len(entries), len(entries), _ONLY_STATE)
-
-
-def _distinct(shards: Words) -> list[int]:
-    if not len(shards):
-        return []
-    least = shards.min()
-    close = shards.max() - least < 1 << 16
-    distinct: list[int] = (np.flatnonzero(np.bincount(shards - least)) + least if close else np.unique(shards)).tolist()
-    return distinct
+        return need.remember("index", index)[0]
 
 
-@kernel
-def _add(states: Words, entries: Words, slots: Array, used: int) -> tuple[int, int]:
-    """Add states while there is room. Returns how many were read, and the number of entries."""
-    zeros, found = np.zeros((2, _BATCH), np.int64)
-    done = 0
-    while done < len(states) and used + _BATCH <= len(entries):
-        batch = states[done : done + _BATCH]
-        start_finding(slots, entries, batch, zeros, len(batch), found)
-        for i in range(len(batch)):
-            slot = at(probe(slots, entries, found[i], batch[i], 0, _ONLY_STATE))
-            if not slots[slot]:
-                entries[at(used), 0] = batch[i]
-                used += 1
-                slots[slot] = used
-        done += len(batch)
-    return done, used
+class _Exits:
+    """The children that one shard has in each of the others."""
 
+    def __init__(self, words: int) -> None:
+        self._parts: dict[int, list[Words]] = defaultdict(list)
+        self._seen, self._count = StateMap(words), 0
 
-@kernel
-def _back_up(
-    parents: Words, children: Words, shards: Words, target: int, entries: Words, slots: Array, best: Words
-) -> int:
-    """Score the moves into one shard. Returns how many children were missing."""
-    batch, sources, zeros, found = np.zeros((4, _BATCH), np.int64)
-    missing = move = 0
-    while move < len(children):
-        count = 0
-        while move < len(children) and count < _BATCH:
-            batch[at(count)], sources[at(count)] = children[at(move)], parents[at(move)]
-            count += shards[at(move)] == target
-            move += 1
-        start_finding(slots, entries, batch, zeros, count, found)
-        for i in range(count):
-            row = slots[at(probe(slots, entries, found[i], batch[i], 0, _ONLY_STATE))] - 1
-            if row < 0:
-                missing += 1
-            else:
-                plies = entries[at(row), 1]
-                best[sources[i]] = max(best[sources[i]], plies + 1 if plies & 1 else _WINNING - plies)
-    return missing
+    def add(self, route: Route, states: int) -> None:
+        children, self._count = route.children, self._count + len(route.children)
+        if self._count > _EXITS_PER_STATE * states + _MOVES_AT_ONCE:
+            children = children[self._seen.put(children)]
+        if len(children):
+            self._parts[route.shard].append(children)
+
+    def by_shard(self) -> dict[int, Words]:
+        return {shard: np.concatenate(self._parts.pop(shard)) for shard in list(self._parts)}

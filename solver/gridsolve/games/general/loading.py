@@ -1,87 +1,93 @@
-"""Reads and runs the file of a user's game, and blames its mistakes on the right line."""
+"""From a game's id to its running rules, and to the identity that running them reveals."""
 
-import hashlib
 import importlib
-import importlib.util
 import inspect
+import itertools
 import os
 import re
-import sys
 import tempfile
-import traceback
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+import threading
+from collections import OrderedDict
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from random import Random
 from types import ModuleType
-from typing import NamedTuple
 
-from gridsolve.compiled.cache import cache_root
 from gridsolve.core.ids import GameId
 from gridsolve.core.size import parse_size
 from gridsolve.core.text import plain, quoted
-from gridsolve.errors import BadInput, GridsolveError
+from gridsolve.errors import BadInput
+from gridsolve.games.general.checked import CheckedRules
+from gridsolve.games.general.guard import Guard
+from gridsolve.games.general.identity import UserFile, sha256_of_file
+from gridsolve.games.general.modules import PrivateModules
+from gridsolve.games.general.reads import Reads, unwatched
 from gridsolve.games.general.rules import Rules
 
-_LONGEST_SOURCE = 1 << 20
-_PREFIX = "gridsolve_game_"
+_REMEMBERED, _REHEARSED_MOVES = 16, 300
+_loaded: OrderedDict[GameId, CheckedRules] = OrderedDict()
+_loading = threading.RLock()
 
 
-class UserFile(NamedTuple):
-    path: Path
-    text: str
-
-    @property
-    def digest(self) -> str:
-        return hashlib.sha256(self.text.encode()).hexdigest()
-
-    @classmethod
-    def read(cls, path: Path) -> "UserFile":
-        return cls(path, read_source(path))
-
-
-def _text(id: GameId) -> str:
-    assert isinstance(id.file, UserFile)
-    return id.file.text
+def load_rules(id: GameId) -> CheckedRules:
+    """A file that was just read is always run afresh, since anything that it depends on may have changed."""
+    id = id._replace(options=())
+    with _loading:
+        if id not in _loaded:
+            rules = _load_file(id, id.file) if isinstance(id.file, UserFile) else _load_built_in(id)
+            id = rules.id
+            _loaded[id] = rules
+        _loaded.move_to_end(id)
+        if len(_loaded) > _REMEMBERED:
+            _loaded.popitem(last=False)
+        return _loaded[id]
 
 
-def read_source(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            source = file.read(_LONGEST_SOURCE + 1)
-        if len(source) > _LONGEST_SOURCE:
-            raise BadInput(f"{path} is over 1 MiB, the limit for a game file.")
-        return importlib.util.decode_source(source)
-    except OSError as error:
-        raise BadInput(f"Cannot read the game file {path}: {error.strerror}.") from None
-    except (SyntaxError, UnicodeError):
-        raise BadInput(f"{path} is not Python source in UTF-8.") from None
+def _load_built_in(id: GameId) -> CheckedRules:
+    return _instantiate(id, importlib.import_module(f"gridsolve.games.{id.name}"), Guard(id.name))
 
 
-def name_for(path: Path, taken: Collection[str]) -> str:
-    name = re.sub("[^a-z0-9]+", "_", path.stem.lower()).strip("_")[:40] or "game"
-    return f"{name}_custom" if name in taken else name
+def _load_file(id: GameId, file: UserFile) -> CheckedRules:
+    lacking = [part for part in file.data if part.content is not None and sha256_of_file(part.path) != part.sha256]
+    copy = _unpacked(file) if lacking else None
+    path = Path(copy.name, file.path.name) if copy else Path(os.path.normpath(file.path))
+    reads = Reads(id.name, path.parent)
+    modules, guard = PrivateModules(file, path, reads), Guard(id.name, path, reads)
+    with guard:
+        module = modules.run()
+    rules = _instantiate(id, module, guard)
+    with guard, unwatched():
+        for name in rules.user.data_files:
+            if not (path.parent / name).is_file():
+                raise BadInput(f"{id.name} lists {quoted(str(name))} in `data_files`, and {path.parent} lacks it.")
+            reads.note(Path(os.path.normpath(path.parent / name)))
+    _rehearse(rules)
+    reads.closed = True
+    found = replace(file, modules=tuple(modules.parts), data=tuple(reads.parts), complete=True)
+    if file.complete and found.digest != file.digest:
+        differing = ", ".join(sorted({str(part.path) for part in {*file.data} ^ {*found.data}})) or "its modules"
+        raise BadInput(f"{id.name} is not the same here as where it was opened. It differs in {differing}.")
+    rules.id, rules.keepsake = rules.id._replace(file=file if file.complete else found), copy
+    return rules
 
 
-@contextmanager
-def blaming(name: str) -> Iterator[None]:
-    """Report an exception from a game's own code without a traceback."""
-    try:
-        yield
-    except (GridsolveError, MemoryError):
-        raise
-    except Exception as error:
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if _PREFIX in frame.filename]
-        line = error.lineno if isinstance(error, SyntaxError) else lines[-1] if lines else None
-        reason = error.msg if isinstance(error, SyntaxError) else str(error)
-        where = f" at line {line}" if line else ""
-        raise BadInput(f"The game {name} failed{where}: {type(error).__name__}: {reason}") from error
+def _unpacked(file: UserFile) -> "tempfile.TemporaryDirectory[str]":
+    """A folder with the data files as they were, for a node that lacks them."""
+    folder = tempfile.TemporaryDirectory(prefix="gridsolve-game-")
+    for part in file.data:
+        if not part.name.startswith("/"):
+            path = Path(folder.name, part.name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if part.content is None:
+                path.symlink_to(part.path)
+            else:
+                path.write_bytes(part.content)
+    return folder
 
 
-def load_rules(id: GameId) -> tuple[Rules, str]:
-    """The rules for a size, and that size as it is always written."""
-    with blaming(id.name):
-        module = importlib.import_module(f"gridsolve.games.{id.name}") if id.file is None else _run(_text(id))
-    defined = [kind for kind in vars(module).values() if inspect.isclass(kind) and kind.__module__ == module.__name__]
+def _instantiate(id: GameId, module: ModuleType, guard: Guard) -> CheckedRules:
+    defined = {kind for kind in vars(module).values() if inspect.isclass(kind) and kind.__module__ == module.__name__}
     classes = [kind for kind in defined if issubclass(kind, Rules)]
     if len(classes) != 1:
         raise BadInput(f"The file of {id.name} must define one subclass of gridsolve.Rules, and has {len(classes)}.")
@@ -91,29 +97,24 @@ def load_rules(id: GameId) -> tuple[Rules, str]:
         numbers = [int(plain(id.size))]
     else:
         raise BadInput(f"The size of {id.name} is one number, not {quoted(id.size)}.")
-    size = "x".join(map(str, numbers))
-    with blaming(id.name):
+    id = id._replace(size="x".join(map(str, numbers)))
+    with guard:
         try:
-            return classes[0](*numbers), size
+            user = classes[0](*numbers)
         except ValueError as error:
-            raise BadInput(f"{id.name} {size}: {error}") from None
+            raise BadInput(f"{id}: {error}") from None
+    return CheckedRules(id, user, guard)
 
 
-def _run(source: str) -> ModuleType:
-    """From a copy named by its hash, so that every node runs the same text and Numba can cache its kernels."""
-    name = _PREFIX + hashlib.sha256(source.encode()).hexdigest()[:24]
-    if name not in sys.modules:
-        path = cache_root() / f"{name}.py"
-        if not path.exists() or path.read_bytes() != source.encode():
-            descriptor, draft = tempfile.mkstemp(dir=path.parent)
-            with os.fdopen(descriptor, "wb") as file:
-                file.write(source.encode())
-            Path(draft).replace(path)
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__ = str(path)
-        try:
-            exec(compile(source, path, "exec"), vars(module))
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]
+def _rehearse(rules: CheckedRules) -> None:
+    """Play a little, so that a game which reads its files on first use does so now. Mistakes are reported later."""
+    user, random, left = rules.user, Random(0), _REHEARSED_MOVES
+    with suppress(BadInput), rules.guard:
+        state = int(user.roots()[0])
+        while left > 0:
+            user.depth(user.canonical(state))
+            user.to_move(state)
+            if not (moves := list(itertools.islice(user.moves(state), _REHEARSED_MOVES))):
+                getattr(user, rules.ending)(state)
+                return
+            state, left = random.choice(moves)[1], left - 1 - len(moves) // 10

@@ -1,123 +1,133 @@
-"""A user's `Rules` as a ruleset and a view."""
+"""A user's `Rules` as a ruleset: positions, their notation, and their moves."""
 
 from collections.abc import Hashable, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
-from gridsolve.core.arrays import Words
-from gridsolve.core.kinds import LOSS, WinLoss
 from gridsolve.core.ruleset import Ruleset
+from gridsolve.core.size import Size, parse_size
 from gridsolve.core.text import plain, quoted
 from gridsolve.core.values import Value
-from gridsolve.core.view import BoardView
 from gridsolve.errors import BadInput
-from gridsolve.games.general.loading import blaming
-from gridsolve.games.general.rules import Rules
-from gridsolve.games.notation import illegal_move, split_moves
+from gridsolve.games.diagrams import Diagram, read_diagram, write_diagram
+from gridsolve.games.general.checked import CheckedRules
+from gridsolve.games.general.valuation import Valuation
+from gridsolve.games.notation import illegal_move
 
 
 class Played(NamedTuple):
     state: int
+    origin: int
+    """The state before `moves`."""
     moves: str = ""
-    """The moves so far, where they are the notation."""
+    """Where they are the notation."""
+    diagram: str = ""
+    from_root: bool = True
+    """False after a diagram or `parse`, which may give a state that play does not reach."""
 
 
 class GeneralRuleset(Ruleset[Played]):
-    def __init__(self, name: str, title: str, user: Rules) -> None:
-        self.name, self.title, self.user, self.version = name, title, user, user.version
-        self.kind = WinLoss(tuple(user.players))
-        self._names_states = self.overrides("parse")
-        if len(self.players) not in (0, 2):
-            raise BadInput(f"{name} must name two players, or none.")
+    def __init__(self, checked: CheckedRules, options: Sequence[str]) -> None:
+        self.checked, self.name, self.user = checked, checked.name, checked.user
+        self.title = self.name if checked.id.file else getattr(self.user, "title", self.name.title())
+        self.valuation = Valuation.of(checked, options)
+        self.kind, self.version = self.valuation.kind, self.user.version
+        self.size: Size | None = parse_size(checked.id.size) if "x" in checked.id.size else None
+        self._names_states = checked.overrides("parse")
+        if self.players and len(checked.starts) > 1:
+            self.starters = tuple(self.players[checked.mover(start)] for start in checked.starts)
 
     def parse(self, text: str, first: str | None = None) -> Played:
-        with blaming(self.name):
-            if not self._names_states or plain(text) in ("", "start"):
-                return self._replay(split_moves(text), first)
-            self.refuse_first(first)
+        if set_up := self._set_up(text):
+            position, rest = set_up
+            if first is not None and plain(first) != self.to_move(position):
+                raise BadInput("A diagram says who is to move, so --first does not apply.")
+            return self._replay([position], rest)
+        if not self._names_states or plain(text) in ("", "start"):
+            return self._replay(self._starts(first), text)
+        self.refuse_first(first)
+        bits = self.checked.bits
+        with self.checked.display:
             try:
-                return Played(self.user.parse(plain(text)))
+                state = self.user.parse(plain(text))
             except ValueError as error:
                 raise BadInput(f"{quoted(text)} is not a position: {error}") from None
+            (state,) = self.checked.states([state], "parse", bits)
+        return Played(state, state, from_root=False)
 
     def format(self, position: Played) -> str:
-        with blaming(self.name):
-            return self.user.format(position.state) if self._names_states else position.moves
+        if not self._names_states:
+            return f"{position.diagram} {position.moves}".strip()
+        with self.checked.display:
+            text = self.user.format(position.state)
+        if not isinstance(text, str):
+            raise BadInput(f"In {self.name}, `format` gave a {type(text).__name__}. A position's name is text.")
+        return text
 
     def moves(self, position: Played) -> list[tuple[str, Played]]:
-        with blaming(self.name):
-            moves = list(self.user.moves(position.state))
+        state, origin, played, diagram, from_root = position
+        moves = self.checked.moves(state)
         if self._names_states:
-            return [(name, Played(child)) for name, child in moves]
-        return [(name, Played(child, f"{position.moves} {name}".lstrip())) for name, child in moves]
+            return [(str(name), Played(child, child, "", "", from_root)) for name, child in moves]
+        before = f"{played} " if played else ""
+        return [(str(name), Played(child, origin, f"{before}{name}", diagram, from_root)) for name, child in moves]
 
     def mover(self, position: Played) -> int:
-        with blaming(self.name):
-            return self.user.to_move(position.state) if self.players else 0
+        return self.checked.mover(position.state) if self.players else 0
 
     def final_value(self, position: Played) -> Value:
-        return LOSS, 0
+        return self.valuation.final_value(self.checked.final(position.state), self.mover(position))
 
     def identity(self, position: Played) -> Hashable:
         return position.state
 
-    def overrides(self, method: str) -> bool:
-        return getattr(type(self.user), method) is not getattr(Rules, method)
-
-    def canonical(self, states: Sequence[int] | Words) -> Words:
-        with blaming(self.name):
-            if self.overrides("canonical"):
-                states = [self.user.canonical(int(state)) for state in states]
-            return np.array(states, np.int64)
-
-    @cached_property
-    def _starts(self) -> list[int]:
-        return [int(root) for root in self.user.roots()[: len(self.players) or 1]]
-
-    def _replay(self, words: list[str], first: str | None) -> Played:
-        starts = [Played(state) for state in self._starts]
-        if first is not None:
-            starts = [start for start in starts if self.to_move(start) == plain(first)]
-            if not starts:
-                allowed = " or ".join(filter(None, map(self.to_move, map(Played, self._starts))))
-                raise BadInput(f"--first must be {allowed}." if allowed else f"--first does not apply to {self.title}.")
-        # The first move says who began.
-        position = next((start for start in starts if words and self._can_play(start, words[0])), starts[0])
-        for number, word in enumerate(words, 1):
+    def _set_up(self, text: str) -> tuple[Played, str] | None:
+        """The position of a diagram, and the moves after it."""
+        if not self.size or not self.checked.overrides("from_diagram") or not (diagram := self._diagram(text)):
+            return None
+        bits = self.checked.bits
+        with self.checked.display:
             try:
-                position = self._play(position, word)
+                state = self.user.from_diagram(diagram.signs, diagram.mover)
             except ValueError as error:
-                raise illegal_move(number, word, error) from None
+                raise BadInput(f"The diagram is not a position: {error}") from None
+            (state,) = self.checked.states([state], "from_diagram", bits)
+        written = " ".join([write_diagram(diagram.signs, self.size), *self.players[diagram.mover :][:1]])
+        return Played(state, state, "", written, state in self.checked.starts), diagram.rest
+
+    def _diagram(self, text: str) -> Diagram | None:
+        assert self.size
+        signs = self.user.diagram_signs
+        x_is_filled = "#" in signs and "x" not in signs
+        diagram = read_diagram(text, self.size, signs + "x" * x_is_filled, self.players)
+        return diagram._replace(signs=diagram.signs.replace("x", "#")) if diagram and x_is_filled else diagram
+
+    def _starts(self, first: str | None) -> list[Played]:
+        starts = [Played(state, state) for state in self.checked.starts]
+        if first is None:
+            return starts
+        if chosen := [start for start in starts if self.to_move(start) == plain(first)]:
+            return chosen
+        allowed = " or ".join(filter(None, map(self.to_move, starts)))
+        raise BadInput(f"--first must be {allowed}." if allowed else f"--first does not apply to {self.title}.")
+
+    def _replay(self, starts: list[Played], text: str) -> Played:
+        with self.checked.display:
+            words = list(self.user.move_words(text))
+        position = starts[0]
+        if words and len(starts) > 1:  # the first move says who began
+            position = next((start for start in starts if isinstance(self._play(start, words[0]), Played)), position)
+        for number, word in enumerate(words, 1):
+            if isinstance(after := self._play(position, word), str):
+                raise illegal_move(number, word, after)
+            position = after
         return position
 
-    def _can_play(self, position: Played, word: str) -> bool:
-        try:
-            self._play(position, word)
-        except ValueError:
-            return False
-        return True
-
-    def _play(self, position: Played, word: str) -> Played:
-        moves = dict(self.moves(position))
-        if not moves:
-            raise ValueError("comes after the end of the game")
-        if (name := self.user.read_move(position.state, word)) not in moves:
-            raise ValueError("is not a legal move here")
-        return moves[name]
-
-
-class GeneralView(BoardView[Played]):
-    def __init__(self, rules: GeneralRuleset) -> None:
-        self._rules = rules
-
-    def draw(self, position: Played) -> str:
-        with blaming(self._rules.name):
-            return self._rules.user.draw(position.state)
-
-    def mirror_id(self, position: Played) -> str:
-        return f"{self._rules.canonical([position.state])[0]:x}"
-
-    def features(self, position: Played) -> dict[str, int]:
-        return {"state": position.state}
+    def _play(self, position: Played, word: str) -> Played | str:
+        """The position after a move, or the rule that the move breaks."""
+        if not (moves := dict(self.moves(position))):
+            return "comes after the end of the game"
+        with self.checked.display:
+            try:
+                return moves.get(self.user.read_move(position.state, word), "is not a legal move here")
+            except ValueError as error:
+                return str(error)

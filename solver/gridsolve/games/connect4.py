@@ -1,0 +1,134 @@
+"""Connect Four: Red, then Yellow, drop stones into columns. Four in a line wins, and a full board is a draw.
+
+A column has a bit for each cell, set for a red stone, and one more set bit just above its top stone. The number of
+stones comes above all the columns. With three rows:
+
+    3  7 11        . . .
+    2  6 10        1 . .      the first column holds a yellow stone on a red one,
+    1  5  9        0 . 1      the second is empty,
+    0  4  8        1 1 1      and the third holds a red stone
+"""
+
+from collections.abc import Iterator
+
+import gridsolve
+
+RED, YELLOW = 0, 1
+LOSS, DRAW = -1, 0
+MOST_PLACES = 120
+
+
+class ConnectFour(gridsolve.Rules):
+    title = "Connect Four"
+    players = ("red", "yellow")
+
+    def __init__(self, rows: int, cols: int) -> None:
+        self.rows, self.cols, self.height = rows, cols, rows + 1
+        self.places = self.height * cols
+        if self.places > MOST_PLACES:
+            raise ValueError(f"the columns times one more than the rows may be at most {MOST_PLACES}")
+        self.state_bits = self.places + (rows * cols).bit_length()
+        self.column = (1 << self.height) - 1
+        self.bottom = ((1 << self.places) - 1) // self.column
+        self.board = self.bottom * (self.column >> 1)
+        self.steps = [1, self.height - 1, self.height, self.height + 1]
+        self.falls = [(1 << power, self.bottom * (self.column >> (1 << power))) for power in range(rows.bit_length())]
+        self.swaps = [(self.column << c * self.height, (cols - 1 - 2 * c) * self.height) for c in range(cols // 2)]
+        self.outer_pairs = min(cols // 2, 0 if rows * cols <= 18 else 1 if rows * cols <= 25 else 2)
+
+    def roots(self) -> list[int]:
+        return [self.bottom]
+
+    def depth(self, state: int) -> int:
+        return state >> self.places
+
+    def to_move(self, state: int) -> int:
+        return state >> self.places & 1
+
+    def moves(self, state: int) -> Iterator[tuple[str, int]]:
+        own, other = self._stones(state)
+        if self._has_four(other):
+            return
+        landing = (own | other) + self.bottom & self.board
+        for col in range(self.cols):
+            if cell := landing & self.column << col * self.height:
+                # The top bit moves up, and leaves a set bit behind for Red.
+                yield str(col + 1), state + (1 << self.places) + (cell << 1 if self.to_move(state) == RED else cell)
+
+    def final_result(self, state: int) -> int:
+        return LOSS if self._has_four(self._stones(state)[1]) else DRAW
+
+    def canonical(self, state: int) -> int:
+        mirrored = state
+        for mask, distance in self.swaps:
+            differing = (mirrored >> distance ^ mirrored) & mask
+            mirrored ^= differing | differing << distance
+        return min(state, mirrored)
+
+    def shard_group(self, state: int) -> int:
+        """The heights of the outer columns, of which a move changes one at most."""
+        from_left = from_right = 0
+        for col in range(self.outer_pairs):
+            left = (state >> col * self.height & self.column).bit_length() - 1
+            right = (state >> (self.cols - 1 - col) * self.height & self.column).bit_length() - 1
+            from_left = (from_left * self.height + left) * self.height + right
+            from_right = (from_right * self.height + right) * self.height + left
+        return min(from_left, from_right) % 4096
+
+    def search_hint(self, state: int) -> int:
+        """A game that ends at once counts most, then the opponent's threats, and then their stones in the middle."""
+        own, other = self._stones(state)
+        if self._has_four(other):
+            return -1000
+        free = self.board ^ (own | other)
+        if self._threats(own) & free & (own | other) + self.bottom:
+            return 1000
+        middle = self.column << self.cols // 2 * self.height
+        return -8 * (self._threats(other) & free).bit_count() - (other & middle).bit_count()
+
+    def move_words(self, text: str) -> list[str]:
+        """Up to nine columns, the moves need no spaces."""
+        words = super().move_words(text)
+        return words if self.cols > 9 else [sign for word in words for sign in (word if word.isdigit() else [word])]
+
+    def read_move(self, state: int, word: str) -> str:
+        if word not in map(str, range(1, self.cols + 1)):
+            raise ValueError(f"is not a column: they run from 1 to {self.cols}")
+        if state >> (int(word) - 1) * self.height + self.rows & 1:
+            raise ValueError("drops a stone into a full column")
+        return word
+
+    def cell_signs(self, state: int) -> str:
+        filled = sum(self._stones(state))
+        places = [col * self.height + row for row in range(self.rows) for col in range(self.cols)]
+        return "".join("yr"[state >> place & 1] if filled >> place & 1 else "." for place in places)
+
+    def draw(self, state: int) -> str:
+        signs, width = self.cell_signs(state).upper().replace(".", "·"), len(str(self.cols))
+        lines = [[*signs[row * self.cols :][: self.cols]] for row in reversed(range(self.rows))]
+        lines.append([str(col + 1) for col in range(self.cols)])
+        return "\n".join("  " + " ".join(sign.rjust(width) for sign in line) for line in lines)
+
+    def _stones(self, state: int) -> tuple[int, int]:
+        """Those of the player to move, and those of the other."""
+        filled = state >> 1 & self.board
+        for distance, mask in self.falls:
+            filled |= filled >> distance & mask
+        red = state & filled
+        return (red, filled ^ red) if self.to_move(state) == RED else (filled ^ red, red)
+
+    def _has_four(self, stones: int) -> bool:
+        lines = 0
+        for step in self.steps:
+            pairs = stones & stones >> step
+            lines |= pairs & pairs >> 2 * step
+        return lines != 0
+
+    def _threats(self, stones: int) -> int:
+        """The places that would complete a line of four. A line is marked at its lowest place."""
+        places = 0
+        for step in self.steps:
+            first, second, third, fourth = stones, stones >> step, stones >> 2 * step, stones >> 3 * step
+            places |= second & third & fourth | (first & third & fourth) << step | (first & second & fourth) << 2 * step
+            places |= (first & second & third & self.board >> 3 * step) << 3 * step
+        return places

@@ -1,0 +1,44 @@
+"""Runs a game's own code: blames its mistakes on the right line, and watches what it reads."""
+
+import traceback
+from pathlib import Path
+from types import TracebackType
+
+from gridsolve.errors import BadInput, GridsolveError
+from gridsolve.games.general.reads import Reads, watching
+
+SOURCE = "__gridsolve_source__"
+"""A global of each of a user's modules: the text that it was run from."""
+
+
+class Guard:
+    """A context manager that threads may share. Without `reads` it is for code on which no table depends."""
+
+    def __init__(self, game: str, file: Path | None = None, reads: Reads | None = None) -> None:
+        self._game, self._file, self._reads = game, file, reads
+
+    def __enter__(self) -> None:
+        watching.reads = self._reads
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
+        watching.reads = None
+        if self._reads and self._reads.breach:
+            raise self._reads.breach
+        if isinstance(error, Exception | SystemExit) and not isinstance(error, GridsolveError | MemoryError):
+            raise BadInput(f"The game {self._game} failed{self._place(error)}: {_reason(error)}") from error
+
+    def _place(self, error: BaseException) -> str:
+        frames = traceback.walk_tb(error.__traceback__)
+        places = [(frame.f_code.co_filename, line) for frame, line in frames if SOURCE in frame.f_globals]
+        if isinstance(error, SyntaxError) and error.filename and error.lineno:
+            places.append((error.filename, error.lineno))
+        if not places:
+            return ""
+        file, line = places[-1]
+        return f" at line {line}" + f" of {file}" * (self._file is None or Path(file).name != self._file.name)
+
+
+def _reason(error: BaseException) -> str:
+    if isinstance(error, SystemExit):
+        return f"it called sys.exit({'' if error.code is None else repr(error.code)})"
+    return f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}"

@@ -1,0 +1,83 @@
+"""What a user's game consists of: its file, the user's modules that it imports, and the data files that it reads."""
+
+import hashlib
+import importlib.util
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from gridsolve.errors import BadInput
+
+_LONGEST_SOURCE = 1 << 20
+_HALF = 32
+
+
+@dataclass(frozen=True)
+class Part:
+    """A module or a data file."""
+
+    name: str
+    """The same wherever the game is copied to."""
+    sha256: str
+    path: Path = field(compare=False)
+    content: bytes | None = field(default=None, compare=False, repr=False)
+    """For nodes that lack the file. A large data file does not travel."""
+
+
+@dataclass(frozen=True)
+class UserFile:
+    path: Path
+    text: str = field(repr=False)
+    modules: tuple[Part, ...] = ()
+    data: tuple[Part, ...] = ()
+    complete: bool = False
+    """Only running a game, for a size, tells what it imports and reads."""
+
+    @classmethod
+    def read(cls, path: Path) -> "UserFile":
+        return cls(path, read_source(path))
+
+    @cached_property
+    def digest(self) -> str:
+        """The SHA-256 of the text. With parts, half of that follows half of a hash of everything."""
+        own = sha256_of_text(self.text)
+        if not self.modules and not self.data:
+            return own
+        listed = [sorted((part.name, part.sha256) for part in parts) for parts in (self.modules, self.data)]
+        return sha256_of_text(ascii([own, listed]))[:_HALF] + own[_HALF:]
+
+    def may_be(self, digest: str) -> bool:
+        """Whether a game with this digest had this text. It tells without running anything."""
+        return digest[_HALF:] == self.digest[_HALF:]
+
+
+def sha256_of_text(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def sha256_of_file(path: Path) -> str | None:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None
+
+
+def read_source(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            source = file.read(_LONGEST_SOURCE + 1)
+        if len(source) > _LONGEST_SOURCE:
+            raise BadInput(f"{path} is over 1 MiB, the limit for a game file.")
+        return importlib.util.decode_source(source)
+    except OSError as error:
+        raise BadInput(f"Cannot read the game file {path}: {error.strerror}.") from None
+    except (SyntaxError, UnicodeError):
+        raise BadInput(f"{path} is not Python source in UTF-8.") from None
+
+
+def name_for(path: Path, taken: Collection[str]) -> str:
+    name = re.sub("[^a-z0-9]+", "_", path.stem.lower()).strip("_")[:40] or "game"
+    return f"{name}_custom" if name in taken else name

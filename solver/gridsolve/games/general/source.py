@@ -1,0 +1,115 @@
+"""Answers with no table: by alpha-beta where a game allows it, and otherwise by solving from the position."""
+
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gridsolve.core.amounts import MB
+from gridsolve.core.arrays import Words
+from gridsolve.core.kinds import DRAW, LOSS, WIN
+from gridsolve.core.source import Source
+from gridsolve.core.values import Bounds, Known, Value
+from gridsolve.games.general.checked import MOST_SCORE
+from gridsolve.games.general.compiling.constants import NotCompilable
+from gridsolve.games.general.expander import expander_of
+from gridsolve.games.general.probing import probe
+from gridsolve.games.general.ruleset import GeneralRuleset, Played
+from gridsolve.games.general.valuation import BY_RESULT, BY_SCORE
+
+if TYPE_CHECKING:
+    from gridsolve.games.general.alphabeta import AlphaBeta
+    from gridsolve.games.general.exhaustive import Exhaustive
+
+_SURE = 1 << 30
+_MOST_TABLE_BYTES = 256 * MB
+# Once the winners are known, the plies get this share of the time that is left. They can cost a hundred times more.
+_PLIES_SHARE = 0.25
+
+
+class GeneralSearch(Source[Played]):
+    method = "search"
+    searches = True
+
+    def __init__(self, rules: GeneralRuleset, memory_bytes: int) -> None:
+        self._rules, self._memory_bytes, self._scores = rules, memory_bytes, rules.valuation.backing.rule == BY_SCORE
+        self._alphabeta: AlphaBeta | None = None
+        self._exhaustive: Exhaustive | None = None
+        self._busy = threading.Lock()
+
+    def prepare(self) -> None:
+        if self._exhaustive:
+            return
+        from gridsolve.games.general.alphabeta import AlphaBeta
+        from gridsolve.games.general.exhaustive import Exhaustive
+
+        checked, valuation = self._rules.checked, self._rules.valuation
+        with self._busy:
+            if self._exhaustive:
+                return
+            end = probe(checked, checked.starts).states[-1]
+            if (program := expander_of(checked).program()) and valuation.backing.rule in (BY_RESULT, BY_SCORE):
+                with suppress(NotCompilable):
+                    self._alphabeta = AlphaBeta(program, valuation.backing, min(self._memory_bytes, _MOST_TABLE_BYTES))
+            exhaustive = Exhaustive(checked, valuation, self._memory_bytes)
+            if not self._alphabeta:
+                exhaustive.compile(checked.canonical_rows([end]))
+            self._exhaustive = exhaustive
+
+    def assess(self, positions: Sequence[Played], known: Sequence[Known], deadline: float) -> list[Known]:
+        self.prepare()
+        rows = self._rules.checked.canonical_rows([position.state for position in positions])
+        if not self._busy.acquire(timeout=min(max(0, deadline - time.monotonic()), threading.TIMEOUT_MAX)):
+            return [None] * len(positions)
+        try:
+            if self._alphabeta:
+                # Where the compiled game gives up, Python must make the moves, or name the mistake.
+                with suppress(ArithmeticError, LookupError, TypeError, ValueError):
+                    return self._searched(self._alphabeta, positions, rows, deadline)
+            return self._solved(rows, deadline)
+        finally:
+            self._busy.release()
+
+    def _solved(self, rows: Words, deadline: float) -> list[Known]:
+        from gridsolve.games.general.state_map import MISSING
+
+        assert self._exhaustive
+        words = self._exhaustive.words(rows, deadline)
+        values = np.stack(self._rules.valuation.values_of_words(words), axis=1).tolist()
+        return [None if word == MISSING else tuple(value) for word, value in zip(words.tolist(), values, strict=True)]
+
+    def _searched(self, search: "AlphaBeta", positions: Sequence[Played], rows: Words, deadline: float) -> list[Known]:
+        """First who wins each position, and then by how much or how soon."""
+        widest = MOST_SCORE if self._scores else _SURE
+        windows = [[-widest, widest] for _ in positions]
+        for first_pass in (True, False):
+            if not first_pass and not self._scores:
+                deadline -= (1 - _PLIES_SHARE) * max(0, min(deadline - time.monotonic(), 1e9))
+            for row, window in zip(rows, windows, strict=True):
+                while window[0] < window[1] and not (first_pass and (window[0] > 0 or window[1] < 0)):
+                    threshold = self._next_threshold(*window)
+                    if (bound := search.bound(row, threshold, deadline)) is None:
+                        break
+                    window[bound < threshold] = bound
+        return [self._known(position, *window) for position, window in zip(positions, windows, strict=True)]
+
+    def _next_threshold(self, least: int, most: int) -> int:
+        """A search fails with a bound that is often exact, so the next asks for just one better than that."""
+        if least <= 0 <= most:
+            return 1 if most > 0 else 0
+        return least + 1 if least > 0 else most
+
+    def _known(self, position: Played, least: int, most: int) -> Known:
+        low, high = (self._value(position, worth) for worth in (least, most))
+        if least == most:
+            return low
+        is_informative = max(-least, most) < MOST_SCORE if self._scores else least > 0 or most < 0
+        return Bounds(*sorted([low, high]) if self._scores else (low, high)) if is_informative else None
+
+    def _value(self, position: Played, worth: int) -> Value:
+        if self._scores:
+            return (-worth if self._rules.mover(position) else worth,)
+        return (WIN if worth > 0 else LOSS, _SURE - abs(worth)) if worth else (DRAW, 0)
