@@ -1,12 +1,18 @@
 """The rules, tables and search of every variant, each held against a brute force over drawn segments."""
 
+import itertools
 import math
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 
+import gridsolve
+from gridsolve.core.encoding import Coverage
 from gridsolve.core.ids import Scope
 from gridsolve.core.size import Size, parse_size
+from gridsolve.core.values import Bounds
+from gridsolve.games.flats.counting import searcher
 from gridsolve.games.flats.counting.encoding import CountingEncoding
 from gridsolve.games.flats.counting.source import CountingSource
 from gridsolve.games.flats.rules import FlatsRules
@@ -92,3 +98,78 @@ def test_a_new_variant_needs_only_its_data(misere):
     for size in Size(2, 4), Size(3, 3):
         brute_force = BruteForce(segments.Rules([{FLAT}, {SLOPE}], {STEEP}, False), *size, misere)
         hold_against(brute_force, FlatsRules(variant, size, misere))
+
+
+@pytest.mark.parametrize(("name", "misere"), GAMES)
+def test_search_agrees_with_a_table_too_large_for_brute_force(name, misere):
+    """Its transposition table is too small to hold them all."""
+    size = Size(3, 4) if VARIANTS[name].attached else Size(4, 4)
+    rules, random = FlatsRules(VARIANTS[name], size, misere), Random(name)
+    encoding = CountingEncoding(rules)
+    positions = [position for _ in range(6) for position in rules.playout(random)]
+    assert searched(rules, positions, memory=1 << 16) == encoding.known(positions, Table(encoding).read)
+
+
+@pytest.mark.parametrize(("name", "misere"), GAMES)
+def test_a_table_answers_a_position_outside_its_start_rightly_or_not_at_all(name, misere):
+    rules, random = FlatsRules(VARIANTS[name], Size(3, 4), misere), Random(name)
+    players = rules.players
+    pictures = ["/".join(random_diagram(random, rules.size, len(players), free)) for free in [1, 2, 3, 5, 8] * 12]
+    positions = [rules.parse(f"{picture} {random.choice(players)}") for picture in pictures]
+    played = [position for _ in range(12) for position in rules.playout(random)]
+    positions += played + [rules.start.set_up(one.dots, one.mover, one.compensation_left) for one in played]
+    values = searched(rules, positions)
+    for start in None, "a1-b1", "..../..../FF.# steeps":
+        encoding = CountingEncoding(rules, Scope(start))
+        found = encoding.known(positions, Table(encoding).read)
+        assert all(known in (None, value) for known, value in zip(found, values, strict=True))
+        if start is None:
+            assert any(found[-len(played) :])
+        else:
+            assert encoding.coverage(rules.start) is Coverage.NONE
+
+
+@pytest.mark.parametrize(("name", "misere"), [("diagonal", False), ("diagonal", True), ("slopes", False)])
+def test_what_a_search_says_at_its_deadline_is_true(name, misere, monkeypatch):
+    rules = FlatsRules(VARIANTS[name], Size(3, 4), misere)
+    (value,) = searched(rules, [rules.start])
+    monkeypatch.setattr(searcher, "_NODES_BETWEEN_CLOCKS", 10)
+    for ticks in itertools.count():
+        monkeypatch.setattr(searcher, "time", SimpleNamespace(monotonic=itertools.count(1).__next__))
+        (known,) = searched(rules, [rules.start], deadline=2**ticks - 1)
+        if known == value:
+            break
+        assert known is None or isinstance(known, Bounds)
+        assert known is None or all(min(a, b) <= true <= max(a, b) for a, b, true in zip(*known, value, strict=True))
+    assert ticks
+
+
+def test_the_known_values(solved):
+    sizes = ["2x3", "3x2", "3x3", "3x4", "4x3"]
+    assert [gridsolve.query("diagonal", size, data=solved).margin for size in sizes] == [0, 5, 4, 8, 0]
+    for game in "slopes", "articulated-slopes":
+        answers = [gridsolve.query(game, size, data=solved) for size in sizes]
+        assert [answer.winner for answer in answers] == ["steeps", "flats", "steeps", "flats", "steeps"]
+        assert [answer.can_force for answer in answers] == ["steeps", "flats", "steeps", "flats", "nobody"]
+        assert {answer.method for answer in answers} == {"table"}
+
+
+@pytest.mark.parametrize(("game", "misere"), [("diagonal", False), ("articulated", True), ("slopes", False)])
+def test_a_table_verifies_and_survives_an_export(game, misere, tmp_path):
+    here, there, catalog = tmp_path / "here", tmp_path / "there", tmp_path / "catalog"
+    digest = gridsolve.solve(game, "3x3", misere=misere, data=here, export=False).digest
+    gridsolve.export(game, "3x3", misere=misere, data=here, out=catalog, only="states")
+    gridsolve.download(game, "3x3", misere=misere, data=there, source=catalog)
+    verified = gridsolve.verify(game, "3x3", misere=misere, data=there)
+    assert verified.ok and verified.digest == digest
+
+
+def test_a_grid_past_the_limit_is_refused_and_its_endgames_are_not(data):
+    with pytest.raises(gridsolve.BadInput, match="--start"):
+        gridsolve.solve("slopes", "6x6", data=data)
+    start = "FFFFFF/F....S/D....S/DDDSSS/######/###### slopes"
+    by_search = gridsolve.query("slopes", "6x6", start, data=data)
+    gridsolve.solve("slopes", "6x6", start=start, data=data, export=False)
+    by_table = gridsolve.query("slopes", "6x6", start, data=data)
+    assert (by_search.method, by_table.method) == ("search", "table")
+    assert by_search.moves == by_table.moves != ()

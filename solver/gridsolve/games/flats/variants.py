@@ -22,6 +22,12 @@ class Variant:
     compensation: bool = False
     """Whether Steeps may once draw a flat that is attached to nothing."""
 
+    def __post_init__(self) -> None:
+        if len(self.own) not in (2, 3):
+            raise ValueError("A variant has two or three players.")
+        if self.compensation and Direction.FLAT not in self.attached:
+            raise ValueError("The compensation needs flats that can be attached.")
+
     @functools.cached_property
     def players(self) -> tuple[str, ...]:
         return ("flats", "steeps", "slopes")[: len(self.own)]
