@@ -12,13 +12,14 @@ if TYPE_CHECKING:
     from gridsolve.api.inventory import Status
     from gridsolve.api.managing import remove, status
     from gridsolve.api.planning import plan
-    from gridsolve.api.proving import prove, prove_piles
+    from gridsolve.api.proving import prove, prove_many, prove_piles
     from gridsolve.api.querying import Oracle, open_grid, query
     from gridsolve.api.runs import Solved
     from gridsolve.api.solving import check, copy, resume, run_plan, solve, solve_all, verify
     from gridsolve.api.tables import Table, open_table
     from gridsolve.api.winners import outcomes, plot_outcomes
     from gridsolve.core.plain_data import to_json
+    from gridsolve.core.source import Piece
     from gridsolve.datasets.outcomes import Outcome
     from gridsolve.engine.conformance import Conformance
     from gridsolve.engine.plan import Plan
@@ -34,13 +35,14 @@ _HOMES = {
     "api.inventory": "Status",
     "api.managing": "remove status",
     "api.planning": "plan",
-    "api.proving": "prove prove_piles",
+    "api.proving": "prove prove_many prove_piles",
     "api.querying": "Oracle open_grid query",
     "api.runs": "Solved",
     "api.solving": "check copy resume run_plan solve solve_all verify",
     "api.tables": "Table open_table",
     "api.winners": "outcomes plot_outcomes",
     "core.plain_data": "to_json",
+    "core.source": "Piece",
     "datasets.outcomes": "Outcome",
     "engine.conformance": "Conformance",
     "engine.plan": "Plan",
@@ -61,6 +63,7 @@ __all__ = [
     "Oracle",
     "OutOfTime",
     "Outcome",
+    "Piece",
     "Plan",
     "Progress",
     "Proof",
@@ -84,6 +87,7 @@ __all__ = [
     "plan",
     "plot_outcomes",
     "prove",
+    "prove_many",
     "prove_piles",
     "published",
     "query",

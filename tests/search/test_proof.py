@@ -8,10 +8,10 @@ import gridsolve
 from gridsolve.core.size import parse_size
 from gridsolve.datasets.sources import shipped_catalog
 from gridsolve.games.flats.board import Board
-from gridsolve.games.flats.search import prover
 from gridsolve.games.flats.search.node import Node
 from gridsolve.games.flats.search.searcher import Searcher
 from gridsolve.games.flats.variants import VARIANTS
+from gridsolve.search import splitting
 from gridsolve.search.pruning import Pruning
 from tests.slow import SlowGame
 
@@ -68,7 +68,7 @@ def test_all_moves_are_those_of_query(position, data, solved):
 
 
 def test_a_split_proof_resumes_and_is_kept(data, tmp_path, monkeypatch):
-    monkeypatch.setattr(prover, "NODES_PER_TASK", 500)
+    monkeypatch.setattr(splitting, "NODES_PER_TASK", 500)
     calm = gridsolve.prove("articulated", "5x6", margin=True, workers=1, data=tmp_path / "calm")
 
     def stop(report):
@@ -92,3 +92,71 @@ def test_damaged_proofs_are_refused(data):
     file.write_bytes(file.read_bytes()[:9000])
     with pytest.raises(gridsolve.Damaged, match="remove straight 4x4 --proofs"):
         gridsolve.prove("straight", 4, data=data)
+
+
+def test_the_kept_move_keeps_the_kept_margin(data):
+    def kept_move():
+        (outcome,) = gridsolve.outcomes("straight", data=data, published=False)
+        return outcome.winning_moves[0]
+
+    listed = gridsolve.prove("straight", 4, margin=True, all_moves=True, data=data)
+    best = {move.move for move in listed.moves if move.margin == listed.margin}
+    assert "a1-b1" not in best
+    for options in ({}, {"all_moves": True}, {"margin": True}):
+        assert {gridsolve.prove("straight", 4, data=data, **options).move, kept_move()} <= best
+    gridsolve.remove("straight", 4, data=data)
+    for options in ({"all_moves": True}, {"margin": True}, {}):
+        gridsolve.prove("straight", 4, data=data, **options)
+    assert kept_move() in best
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+@pytest.mark.parametrize(("game", "size", "margin"), [("straight", "5x5", 1), ("articulated", "4x5", -1)])
+def test_splitting_to_the_last_node_changes_no_answer(game, size, margin, workers, data, monkeypatch):
+    monkeypatch.setattr(splitting, "NODES_PER_TASK", 5)
+    assert gridsolve.prove(game, size, margin=True, workers=workers, data=data).margin == margin
+    assert gridsolve.status(data=data)[0].shards > 50
+
+
+def test_a_proof_with_holes_is_kept_apart_from_the_whole_grid(data):
+    narrowed = "...#/...#/...# flats"
+    assert gridsolve.prove("straight", "3x4", narrowed, margin=True, data=data).margin == 3  # as 3x3
+    assert gridsolve.prove("straight", "3x4", margin=True, data=data).margin == 4
+    assert gridsolve.prove("straight", "3x4", narrowed, margin=True, data=data).nodes == 0
+
+
+def test_masks_past_64_bits_are_split_kept_and_read(data, monkeypatch):
+    monkeypatch.setattr(splitting, "NODES_PER_TASK", 20)
+    small = gridsolve.prove("straight", "5x5", "b2-c2", margin=True, all_moves=True, data=data)
+    diagram = "/".join(["######....."] * 3 + ["######.FF..", "######....."] + ["#" * 11] * 6) + " steeps"
+    large = gridsolve.prove("straight", "11x11", diagram, margin=True, all_moves=True, data=data)
+    assert [move.margin for move in large.moves] == [move.margin for move in small.moves]
+    assert gridsolve.query("straight", "11x11", diagram, search=False, data=data).margin == small.margin
+
+
+def test_query_answers_from_kept_proofs(data):
+    position = "c3-d3 a1-a2 e5-f5 f1-f2 b5-c5 d1-d2"
+    with pytest.raises(gridsolve.NotSolved):
+        gridsolve.query("straight", "6x7", position, search=False, data=data)
+    winner = gridsolve.prove("straight", "6x7", position, data=data).winner
+    with pytest.raises(gridsolve.OutOfTime, match=f"{winner.title()} wins"):
+        gridsolve.query("straight", "6x7", position, search=False, data=data)
+    proved = gridsolve.prove("straight", "6x7", position, margin=True, all_moves=True, data=data)
+    answer = gridsolve.query("straight", "6x7", position, search=False, data=data)
+    assert [(m.move, m.margin) for m in answer.moves] == [(m.move, m.margin) for m in proved.moves]
+
+
+def test_ranges_and_batches(cli, data):
+    proofs = cli("prove", "straight", "2..3x2..3", "4", "--margin", "--json", "--data", data).objects
+    assert [(one["size"], one["margin"]) for one in proofs] == [
+        ("2x2", 2),
+        ("2x3", 1),
+        ("3x2", 3),
+        ("3x3", 3),
+        ("4x4", 2),
+    ]
+    lines = "b2-c2\n# a comment\nz9-z8\nb1-c1\n"
+    batch = cli("prove", "straight", "4", "--batch", "-", "--json", "--data", data, input=lines, code=2).objects
+    assert [(one["line"], one.get("winner")) for one in batch] == [(1, "flats"), (3, None), (4, "steeps")]
+    refusal = cli("prove", "articulated", "11..12x11", "--data", data, code=2)
+    assert ("12x11 has 132 dots" in refusal.stderr, refusal.stdout) == (True, "")

@@ -1,8 +1,10 @@
 """The search against a slow solver that knows only the literal rules."""
 
 import functools
+import math
 import random
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -185,6 +187,48 @@ def test_an_abandoned_search_does_not_disturb_the_next() -> None:
     assert searcher.at_least(start, 10**30) is False
 
 
+@both_games
+@pytest.mark.parametrize("size", [Size(*shape) for shape in [(9, 9), (8, 16), (1, 128), (128, 1), (64, 2)]], ids=str)
+def test_late_positions_past_64_dots(size: Size, articulated: bool) -> None:
+    slow, searcher = Slow(size, articulated), Searcher(size, articulated, MB)
+    for node in slow.late_nodes(4, 9):
+        assert has_value(searcher, node, slow.value(node)), node
+
+
+@both_games
+@pytest.mark.parametrize("corner", [(0, 0), (3, 4), (6, 6)])
+def test_holes_leave_a_smaller_grid(corner: tuple[int, int], articulated: bool) -> None:
+    dots = sum(0b11111 << (corner[0] + row) * 11 + corner[1] for row in range(5))
+    searcher = Searcher(Size(11, 11), articulated, 4 * MB, holes=(1 << 121) - 1 ^ dots)
+    assert has_value(searcher, Node(0, 0, articulated, 0), MARGINS[articulated][4][4])
+
+
+@both_games
+def test_set_up_positions_with_holes(articulated: bool) -> None:
+    size, chance = Size(4, 5), random.Random(5)
+    for _ in range(150):
+        signs = chance.choices("FS#.", [1, 1, 1.5, 3], k=size.cells)
+        flats, steeps, holes = (sum(1 << dot for dot in range(size.cells) if signs[dot] == sign) for sign in "FS#")
+        slow, node = (
+            Slow(size, articulated),
+            Node(flats, steeps, articulated and chance.random() < 0.5, chance.randrange(2)),
+        )
+        slow.segments = [segment for segment in slow.segments if not segment[0] & holes]
+        if signs.count(".") <= 10:
+            value = slow.value(node)
+            assert Searcher(size, articulated, 4096, holes).margin_bounds(node, math.inf) == (value, value), signs
+
+
+@both_games
+def test_threads_share_a_crowded_table(articulated: bool) -> None:
+    size, start = Size(5, 5), Node(0, 0, articulated, 0)
+    alone, shared = Searcher(size, articulated, MB), Searcher(size, articulated, 1 << 14)
+    nodes = alone.children(start, 1) * 2
+    with ThreadPoolExecutor(4) as threads:
+        found = list(threads.map(lambda node: shared.for_another_thread().margin_bounds(node, math.inf), nodes))
+    assert found == [alone.margin_bounds(node, math.inf) for node in nodes]
+
+
 def test_impossible_questions_are_refused() -> None:
     with pytest.raises(BadInput, match="128 dots"):
         Searcher(Size(10, 13), False, MB)
@@ -192,7 +236,7 @@ def test_impossible_questions_are_refused() -> None:
         Searcher(Size(2, 2), False, MB).at_least(Node(3, 5, False, 0), 1)
 
 
-@pytest.mark.parametrize(("side", "articulated", "most"), [(7, False, 1_050_000), (6, True, 850_000)])
+@pytest.mark.parametrize(("side", "articulated", "most"), [(7, False, 22_000), (6, True, 75_000)])
 def test_node_targets(side: int, articulated: bool, most: int) -> None:
-    searcher = Searcher(Size(side, side), articulated, 128 * MB)
+    searcher = Searcher(Size(side, side), articulated, 16 * MB)
     assert searcher.at_least(Node(0, 0, articulated, 0), 1, most) is (not articulated)

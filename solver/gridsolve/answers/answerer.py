@@ -60,6 +60,7 @@ class Answerer:
 
     def answer(self, position: Any, budget: Budget, best_line: bool = True, moves: bool = True) -> Answer:
         """Raises NotSolved if the sources or the time do not suffice."""
+        moves = moves and self._rules.lists_moves
         inquiry = _Inquiry(position, self._rules.moves(position) if moves else [])
         self._ask(self._lookups, [inquiry])
         answer = self._conclude(inquiry, budget, moves)
@@ -118,6 +119,7 @@ class Answerer:
             **verdict_of(self._kind, rules.mover(position), known[0]).as_fields(),
             method=inquiry.sources[-1].method if inquiry.sources else "search",
             moves=self._ranked(inquiry),
+            pieces=inquiry.sources[-1].pieces if inquiry.sources else None,
         )
 
     def _is_settled(self, known: Known) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridsolve.core.arrays import Array, Words
+from gridsolve.core.source import Piece
 from gridsolve.core.values import OfPosition, ValueKind, Verdict, verdict_of
 
 
@@ -30,6 +31,8 @@ class Answer(Verdict, OfPosition):
     """Best first, and equal ones in board order. Empty when the game is over."""
     best_line: tuple[str, ...] | None = None
     """Best play to the end. It stops after 200 moves, or where the sources or the time run out."""
+    pieces: tuple[Piece, ...] | None = None
+    """With `cuts`: the grids that this one was cut into."""
 
 
 class _Columns(NamedTuple):

@@ -53,6 +53,7 @@ class Prove(Grids):
     position: Text | None = None
     margin: bool = False
     all_moves: bool = False
+    certificate: Text | None = None
 
 
 class PlanFields(_Section):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gridsolve.api.plan_fields import Grids, checked_fields
-from gridsolve.api.proving import provable
+from gridsolve.api.proving import checked_request, provable
 from gridsolve.api.selection import table_to_solve
 from gridsolve.api.settings import Settings
 from gridsolve.core.ids import Scope, options_of
@@ -80,14 +80,19 @@ def _read_toml(path: Path) -> dict[str, Any]:
 def _steps_of(verb: str, entry: Grids, folder: Path) -> list[Step]:
     game = str(folder / expanded(entry.game)) if is_file(entry.game) else entry.game
     options = entry.model_dump(exclude_unset=True, exclude={"game", "sizes"})
-    return [Step(verb, game, size, options) for size in expand_sizes(entry.sizes)]
+    sizes = expand_sizes(entry.sizes)
+    if "certificate" in options:
+        if len(sizes) > 1:
+            raise BadInput("A certificate is for one size.")
+        options["certificate"] = str(folder / expanded(options["certificate"]))
+    return [Step(verb, game, size, options) for size in sizes]
 
 
 def _checked(step: Step, folder: Path) -> Step:
     if step.verb == "solve":
         step.table(DataDirectory(folder))  # any directory will do, as nothing is written
     else:
-        provable(step.game, step.size).rules.parse(step.options.get("position", ""))
+        checked_request(provable(step.game, step.size), step.options)
     return step
 
 

@@ -21,6 +21,7 @@ from gridsolve.engine.location import TableLocation
 from gridsolve.engine.progress import Report
 from gridsolve.errors import BadInput, NotSolved
 from gridsolve.games.registry import GameName, entry_class
+from gridsolve.search.proving import Provable
 from gridsolve.storage.directory import DataDirectory, PathLike
 
 _DEFAULT_MEMORY = 512 * MB
@@ -78,6 +79,8 @@ def open_grid(
         sources.append(OnDemandSource(whole, progress))
     sources += [TableSource(part) for part in inventory.locations_of(whole.data, game, size) if _is_part(part, whole)]
     sources += whole.game.sources(_DEFAULT_MEMORY if memory is None else parse_bytes(memory))
+    if isinstance(whole.game, Provable) and whole.game.can_prove:
+        sources += whole.game.proof_sources(whole.data)
     return Oracle(whole, sources)
 
 

@@ -1,14 +1,20 @@
 """The command that answers by search on all cores."""
 
+import re
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import gridsolve
 from gridsolve.cli import options, render
+from gridsolve.cli.batch import answer_batch
 from gridsolve.cli.terminal import Terminal
-from gridsolve.core.text import counted, signed
+from gridsolve.core.size import expand_sizes
+from gridsolve.core.text import counted, plain, signed
 from gridsolve.errors import BadInput
+
+_SIZE_OR_RANGE = re.compile(r"[0-9]+(\.{2,3}[0-9]+)?([x×][0-9]+(\.{2,3}[0-9]+)?)?")
 
 
 def prove(
@@ -17,6 +23,10 @@ def prove(
     position: options.Position = None,
     margin: Annotated[bool, typer.Option("--margin", help="Find the exact margin.")] = False,
     all_moves: Annotated[bool, typer.Option("--all-moves", help="Give every move's verdict.")] = False,
+    certificate: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write a proof of the winner that anyone can check.")
+    ] = None,
+    batch: options.Batch = None,
     config: options.Config = None,
     workers: options.Workers = None,
     memory: options.Memory = None,
@@ -25,60 +35,99 @@ def prove(
     data: options.Data = None,
     json: options.Json = False,
 ) -> None:
-    """Answer by search, with no table. For wythoff, give the piles in place of a size."""
-    from gridsolve.games.registry import game_name
+    """Answer by search, with no table, for a position or for several sizes. For wythoff, give piles and no size."""
+    from gridsolve.games.formulas import is_proved_by_piles
 
     where: dict[str, Any] = {"workers": workers, "memory": memory, "address": address, "ray": ray, "data": data}
-    text = " ".join(position or [])
+    wanted: dict[str, Any] = {"margin": margin, "all_moves": all_moves}
+    words = position or []
     with Terminal(json) as terminal:
+        where["progress"] = terminal.progress
         if config and not game:
-            for result in gridsolve.run_plan(config, progress=terminal.progress, **where):
+            if batch or certificate:
+                raise BadInput("--batch and --certificate do not go with --config. A plan has the key `certificate`.")
+            for result in gridsolve.run_plan(config, **where):
                 terminal.print(result, run_in_words)
-        elif config or game is None or size is None:
+        elif config or game is None or (size is None and not (batch and is_proved_by_piles(game))):
             raise BadInput("Give a game and a size, as in `gridsolve prove straight 7x7`, or else --config FILE.")
-        elif game_name(game) == "wythoff":
-            terminal.print(gridsolve.prove_piles(f"{size} {text}"), run_in_words)
-        else:
-            proof = gridsolve.prove(
-                game, size, text, margin=margin, all_moves=all_moves, progress=terminal.progress, **where
+        elif is_proved_by_piles(game):
+            if certificate or (batch and size):
+                raise BadInput(f"For {game}, give either piles or --batch. A formula needs no certificate.")
+            if batch:
+                answer_batch(batch, "", lambda texts: map(_piles_or_error, texts), _batch_line, terminal)
+            else:
+                terminal.print(gridsolve.prove_piles(" ".join([size or "", *words])), run_in_words)
+        elif batch:
+            sizes, text = _sizes_and_position(size or "", words)
+            if text or certificate or len(sizes) > 1:
+                raise BadInput("--batch takes one size, and no position or --certificate.")
+            grid = _checked_sizes(game, sizes, wanted={})[0]
+            answer_batch(
+                batch,
+                grid,
+                lambda texts: gridsolve.prove_many(game, grid, texts, **wanted, **where),
+                _batch_line,
+                terminal,
             )
-            terminal.print(proof, run_in_words)
+        else:
+            sizes, text = _sizes_and_position(size or "", words)
+            if certificate and len(sizes) > 1:
+                raise BadInput("A certificate is for one size.")
+            wanted |= {"position": text, "certificate": certificate}
+            for grid in _checked_sizes(game, sizes, wanted):
+                terminal.print(gridsolve.prove(game, grid, **wanted, **where), run_in_words)
+
+
+def _sizes_and_position(size: str, words: list[str]) -> tuple[list[str], str]:
+    """After the first size come more sizes, or else a position."""
+    if all(_SIZE_OR_RANGE.fullmatch(plain(word)) for word in words):
+        return expand_sizes([size, *words]), ""
+    return expand_sizes([size]), " ".join(words)
+
+
+def _checked_sizes(game: str, sizes: list[str], wanted: dict[str, Any]) -> list[str]:
+    """As they are always written. A bad one is refused before the first is proved."""
+    from gridsolve.api.proving import checked_request, provable
+
+    grids = [provable(game, size) for size in sizes]
+    for grid in grids:
+        checked_request(grid, wanted)
+    return list(dict.fromkeys(grid.id.size for grid in grids))
+
+
+def _piles_or_error(text: str) -> "gridsolve.Proof | BadInput":
+    try:
+        return gridsolve.prove_piles(text)
+    except BadInput as error:
+        return error
 
 
 def run_in_words(result: "gridsolve.Solved | gridsolve.Proof") -> str:
-    return render.solved_in_words(result) if isinstance(result, gridsolve.Solved) else _proof(result)
+    return render.solved_in_words(result) if isinstance(result, gridsolve.Solved) else _proof_in_words(result)
 
 
-def _verdict(
-    wins: bool, winner: str | None, margin: int | None, plies: int | None, player: str = "The player to move"
-) -> str:
-    sentence = f"{winner.title()} wins" if winner else f"{player} {'wins' if wins else 'loses'}"
-    if margin is not None:
-        return sentence + (
-            f" by {counted(abs(margin), 'segment')}"
-            if margin
-            else ": the segments come out even, so Flats runs out first"
-        )
-    return sentence + (f" in {counted(plies, 'ply')}" if plies else "")
+def _batch_line(proof: "gridsolve.Proof") -> str:
+    return f"{proof.position or 'start'}: {proof.words}." + (f" A winning move: {proof.move}" if proof.move else "")
 
 
-def _proof(proof: "gridsolve.Proof") -> str:
-    sentence = _verdict(proof.wins, proof.winner, proof.margin, None)
+def _proof_in_words(proof: "gridsolve.Proof") -> str:
     if proof.size is None:
-        return "\n".join([f"{sentence}, by the golden ratio.", *(f"  Leave {move.move}" for move in proof.moves or ())])
-    after = f" after {proof.position}" if proof.position else ""
-    lines = [f"{proof.game} {proof.size}{after}: {sentence}."]
-    if proof.moves:
-        lines += render.moves_by_value(
-            [
-                (
-                    move.move,
-                    ("wins" if move.wins else "loses")
-                    + ("" if move.margin is None else f", margin {signed(move.margin)}"),
-                )
-                for move in proof.moves
-            ]
+        return "\n".join(
+            [f"{proof.words}, by the golden ratio.", *(f"  Leave {one.move}" for one in proof.moves or ())]
         )
+    after = f" after {proof.position}" if proof.position else ""
+    lines = [f"{proof.game} {proof.size}{after}: {proof.words}."]
+    if proof.moves:
+        lines += render.moves_by_value([(move.move, _move_in_words(move)) for move in proof.moves])
     elif proof.move:
         lines.append(f"  A winning move: {proof.move}")
-    return "\n".join([*lines, f"  By search, {counted(proof.nodes, 'node') if proof.nodes else 'with no new nodes'}."])
+    nodes = counted(proof.nodes, "node") if proof.nodes else "with no new nodes"
+    lines.append(f"  By {proof.method}, {nodes}{':' if proof.pieces else '.'}")
+    lines += [f"    {piece}" for piece in proof.pieces or ()]
+    if proof.certificate:
+        lines.append(f"  The certificate {proof.certificate} has passed the checker.")
+    return "\n".join(lines)
+
+
+def _move_in_words(move: "gridsolve.ProvedMove") -> str:
+    return ("wins" if move.wins else "loses") + ("" if move.margin is None else f", margin {signed(move.margin)}")

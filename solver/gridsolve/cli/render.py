@@ -47,7 +47,8 @@ def solved_in_words(solved: gridsolve.Solved) -> str:
 
 
 def answer(found: gridsolve.Answer, board: str) -> str:
-    turn = "The game is over. " if not found.moves else f"{found.to_move.title()} to move. " if found.to_move else ""
+    is_over = not found.moves and not found.pieces
+    turn = "The game is over. " if is_over else f"{found.to_move.title()} to move. " if found.to_move else ""
     lines = [f"{found.game} {found.size}  {found.position}".rstrip(), "", *([board, ""] if board else [])]
     lines.append(f"{turn}{found.words}.")
     if found.grundy is not None:
@@ -57,7 +58,9 @@ def answer(found: gridsolve.Answer, board: str) -> str:
         goes_on = len(line) > _LINE_SHOWN or len(line) < (found.plies or 0)
         best_line = _wrapped("Best line: ", " ".join(line[:_LINE_SHOWN]) + " ..." * goes_on)
         lines += ["", *moves_by_value([(move.move, move.words) for move in found.moves]), "", best_line]
-    return "\n".join(lines + [f"By {found.method}."] * (found.method != "table"))
+    return "\n".join(
+        lines + [f"By {found.method}."] * (found.method != "table") + [f"  {one}" for one in found.pieces or ()]
+    )
 
 
 def moves_by_value(moves: Sequence[tuple[str, str]]) -> list[str]:

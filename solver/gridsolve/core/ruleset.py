@@ -18,6 +18,8 @@ class Ruleset(ABC, Generic[Position]):
     """Tables record it, and only a change to the rules raises it."""
     starters: tuple[str, ...] = ()
     """The players who may begin, where the rules leave that open."""
+    lists_moves = True
+    """Not on a grid so large that only the verdict of its start is known."""
 
     @property
     def players(self) -> tuple[str, ...]:

@@ -2,11 +2,29 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Generic
 
 from gridsolve.core.ruleset import Position
+from gridsolve.core.text import signed
 from gridsolve.core.values import Known, Value
 from gridsolve.errors import Damaged
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A smaller grid that a grid was cut into, and the bound that search gave on its margin."""
+
+    size: str
+    copies: int
+    first: str
+    """Who moves first in it."""
+    at_least: int | None = None
+    at_most: int | None = None
+
+    def __str__(self) -> str:
+        side, bound = ("most", self.at_most or 0) if self.at_least is None else ("least", self.at_least)
+        return f"{self.copies:,} of {self.size} with {self.first.title()} first: margin at {side} {signed(bound)}"
 
 
 class Source(ABC, Generic[Position]):
@@ -16,6 +34,8 @@ class Source(ABC, Generic[Position]):
     """`table`, `search`, `formula` or `cuts`."""
     searches = False
     """Whether it takes time. It is then asked about one position and its moves at once, and not under --no-search."""
+    pieces: tuple[Piece, ...] | None = None
+    """With `cuts`, once it has answered."""
 
     def prepare(self) -> None:
         """Compile or load, before the clock starts."""

@@ -10,14 +10,16 @@ from typing import NamedTuple
 
 from gridsolve.compiled.bits import at, prefetch
 from gridsolve.compiled.jit import inline, kernel
-from gridsolve.search.network import POINT, Weights, evaluate
+from gridsolve.search.network import POINT, POINT_BITS, PRUDENCE_LANE, SLACK_ROW, Weights, evaluate
 from gridsolve.search.pruning import REGIONS, SURE_SHARE, TABLE
 from gridsolve.search.stack import (
     BEGUN,
     BEST,
     BUCKET,
     CEILING,
+    EXPANDED,
     LAST,
+    LOG,
     NEED,
     NODES,
     OPEN,
@@ -29,6 +31,7 @@ from gridsolve.search.stack import (
     ROW,
     SHARE,
     SLACK,
+    SPENT,
     STATE,
     TOP,
     TRIED,
@@ -48,10 +51,14 @@ from gridsolve.search.thermography import LARGEST_POT, region_bound
 from gridsolve.search.transpositions import bucket_of, look_up, record
 
 _ROW_BITS = 24
+_RISK = 4
+"""Doublings for each point by which a slack is less than one, since the move may then fail."""
+_NEAR_MISS = 3
+"""Points. A region bound that falls short by no more is tried again with other cuts."""
 
 
 class Kernels(NamedTuple):
-    settle: Callable[[Words, Weights, Words], tuple[int, int, int, int]]
+    settle: Callable[[Words, Weights, Words, int], tuple[int, int, int, int]]
     advance: Callable[[Words, Weights, Words, Words, Words, int], None]
 
 
@@ -94,6 +101,14 @@ def _descend(like: int, stack: Words, frame: int) -> int:
     return int(top)
 
 
+@inline
+def _log(stack: Words, frame: int) -> None:
+    if stack[LOG] < stack.size:
+        for field in range(ROW):
+            stack[at(stack[LOG] + field)] = stack[at(frame + field)]
+        stack[LOG] += ROW
+
+
 @functools.cache
 def kernels_for(rules: SearchRules) -> Kernels:
     """Only the game and the width in use are compiled."""
@@ -102,10 +117,13 @@ def kernels_for(rules: SearchRules) -> Kernels:
     share_of_regions = region_bound(rules)
 
     @inline
-    def estimate(geometry: Geometry, weights: Weights, state: State, pot: int) -> tuple[int, int]:
-        """The mover's share, and the work of holding them to it, both in fractions of a point."""
-        lead, work, _ = evaluate(weights, state.flags, patterns(geometry, state))
-        return int(lead * POINT) + pot * (POINT // 2), int(work * POINT)
+    def estimate(geometry: Geometry, weights: Weights, state: State, pot: int, need: int) -> tuple[int, int]:
+        """The mover's share, and the state's rank among those in which to deny them the need: the least goes first."""
+        denied = (2 * need - 1 - pot) * (POINT // 2)
+        lead, cost, _ = evaluate(weights, state.flags, patterns(geometry, state), denied)
+        slack = denied - lead
+        risk = max(POINT - slack, 0) * _RISK - (slack * weights[SLACK_ROW, PRUDENCE_LANE] >> POINT_BITS)
+        return lead + pot * (POINT // 2), cost + risk
 
     @inline
     def static_bound(geometry: Geometry, table: Words, solved: Words, stack: Words, frame: int) -> int:
@@ -122,7 +140,10 @@ def kernels_for(rules: SearchRules) -> Kernels:
         if geometry.pruning & SURE_SHARE:
             sure = sure_share(geometry, view, mover_leads)
         if sure < goal and geometry.pruning & REGIONS and pot <= LARGEST_POT:
-            sure = share_of_regions(geometry, solved, stack, frame, view, mover_leads)
+            for attempt in range(2):
+                sure = share_of_regions(geometry, solved, stack, frame, view, mover_leads, attempt > 0)
+                if not goal - _NEAR_MISS <= sure < goal:
+                    break
         if sure < goal:
             return OPEN
         return sure if mover_leads else pot - sure
@@ -155,20 +176,24 @@ def kernels_for(rules: SearchRules) -> Kernels:
         """An option's slack is how far the opponent's share should exceed what the mover can spare."""
         for row in range(frame + ROW, stack[at(frame + LAST)] + ROW, ROW):
             child = load_state(geometry.dots, stack, row + STATE)
-            share, work = estimate(geometry, weights, child, stack[at(row + POT)])
-            slack = share - (stack[at(row + CEILING)] - stack[at(frame + NEED)]) * POINT
-            stack[at(row + SLACK)], stack[at(row + RANK)] = slack, slack + work
+            spare = stack[at(row + CEILING)] - stack[at(frame + NEED)]
+            share, rank = estimate(geometry, weights, child, stack[at(row + POT)], spare + 1)
+            stack[at(row + SLACK)], stack[at(row + RANK)] = share - spare * POINT, rank
 
     @kernel
-    def settle(setup: Words, weights: Weights, words: Words) -> tuple[int, int, int, int]:
-        """Lets the mover of the state in `words` wait. Returns their gain, then the pot and the estimates."""
+    def settle(setup: Words, weights: Weights, words: Words, need: int) -> tuple[int, int, int, int]:
+        """Lets the mover of the state in `words` wait. Returns their gain, then the pot and the estimates.
+
+        The rank is for their taking `need` points, that gain included.
+        """
         geometry = geometry_of(setup)
         before, nothing = load_state(geometry.dots, words, 0), geometry.dots ^ geometry.dots
         state, gain, _ = play(geometry, before, Moves(nothing, nothing, nothing, 0))
         pot = pot_of(geometry, state)
-        store_state(words, 0, representative(geometry, state, pot))
-        share, work = estimate(geometry, weights, state, pot)
-        return gain, pot, share, work
+        state = representative(geometry, state, pot)
+        store_state(words, 0, state)
+        share, rank = estimate(geometry, weights, state, pot, gain + pot - need + 1)
+        return gain, pot, share, rank
 
     @kernel
     def advance(setup: Words, weights: Weights, table: Words, solved: Words, stack: Words, node_limit: int) -> None:
@@ -180,9 +205,10 @@ def kernels_for(rules: SearchRules) -> Kernels:
         while stack[NODES] < node_limit:
             share = static_bound(geometry, table, solved, stack, frame)
             searched = share == OPEN
+            stack[at(frame + BEGUN)] = stack[EXPANDED]
             if searched:
-                stack[at(frame + BEGUN)] = stack[NODES]
                 stack[NODES] += 1
+                stack[EXPANDED] += 1
                 share = list_options(geometry, table, stack, frame)
             if share == OPEN:
                 share = _look_up_options(geometry.dots, table, stack, frame)
@@ -190,9 +216,11 @@ def kernels_for(rules: SearchRules) -> Kernels:
                 rank_options(geometry, weights, stack, frame)
             while share != OPEN or stack[at(frame + LAST)] == frame:
                 share = stack[at(frame + BEST)] if share == OPEN else share
+                nodes = stack[at(frame + SPENT)] = stack[EXPANDED] - stack[at(frame + BEGUN)]
+                if stack[LOG] and share < stack[at(frame + NEED)]:
+                    _log(stack, frame)
                 if searched and geometry.pruning & TABLE:
                     lower, upper = (share, UNBOUNDED) if share >= stack[at(frame + NEED)] else (0, share)
-                    nodes = stack[NODES] - stack[at(frame + BEGUN)]
                     record(table, load_state(geometry.dots, stack, frame + STATE), lower, upper, nodes)
                 if frame == ROOT:
                     stack[SHARE] = share

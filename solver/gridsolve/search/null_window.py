@@ -2,6 +2,8 @@
 
 import math
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +11,11 @@ import numpy as np
 from gridsolve.compiled.wide import to_words
 from gridsolve.search.alphabeta import kernels_for
 from gridsolve.search.network import POINT, Weights
-from gridsolve.search.stack import NEED, NODES, OPEN, OUTLOOK, ROOT, SHARE, STATE, TOP, new_stack
+from gridsolve.search.stack import LOG, NEED, NODES, OPEN, OUTLOOK, ROOT, ROW, SHARE, STATE, TOP, new_stack
 from gridsolve.search.state import SearchRules, State, Words
 from gridsolve.search.transpositions import allocate
 
-_MOST_REGION_BYTES = 1 << 30
+_MOST_REGION_BYTES = 4 << 30
 _NODES_PER_BURST = 4_000
 """Python sees Ctrl-C and the clock only between calls of the kernel."""
 _FIRST_TRY, _LOOSE_BOUNDS = 0.1, 0.2
@@ -40,7 +42,7 @@ class Tables(NamedTuple):
 
     @classmethod
     def of_size(cls, table_bytes: int) -> "Tables":
-        region_bytes = min(table_bytes // 4, _MOST_REGION_BYTES)
+        region_bytes = min(table_bytes // 2, _MOST_REGION_BYTES)
         return cls(allocate(table_bytes - region_bytes), allocate(region_bytes))
 
 
@@ -52,8 +54,8 @@ class Root(NamedTuple):
     """What the other player banked on the way to it."""
     pot: int
     share: int
-    """The estimate, in fractions of a point, as is the work."""
-    work: int
+    """The estimate, in fractions of a point."""
+    rank: int
 
 
 class NullWindowSearch:
@@ -69,12 +71,27 @@ class NullWindowSearch:
     def nodes(self) -> int:
         return int(self._stack[NODES])
 
-    def root_after(self, before: State) -> Root:
-        """The state once the mover of `before` has waited, which banks all that needs no move."""
+    @contextmanager
+    def logging(self, most_frames: int) -> Iterator[list[Words]]:
+        """For training. At the end the list gets one array: the frames that were refuted meanwhile."""
+        plain, logged = self._stack, list[Words]()
+        self._stack = np.concatenate([plain, np.empty(most_frames * ROW, np.int64)])
+        self._stack[LOG] = plain.size
+        try:
+            yield logged
+            logged.append(self._stack[plain.size : self._stack[LOG]])
+        finally:
+            self._stack, self._paused = plain, None
+
+    def root_after(self, before: State, need: int = 0) -> Root:
+        """The state once the mover of `before` has waited, which banks all that needs no move.
+
+        Its rank is for their taking `need` points.
+        """
         count = self.problem.mask_words
         masks = to_words(before.mine, count) + to_words(before.theirs, count) + to_words(before.free, count)
         words = np.array((before.flags, *masks), np.int64)
-        settled = self._kernels.settle(self.problem.setup, self.problem.weights, words)
+        settled = self._kernels.settle(self.problem.setup, self.problem.weights, words, need)
         return Root(words.tolist(), *settled)
 
     def bound(self, root: Root, need: int, node_limit: float = math.inf, deadline: float = math.inf) -> int | None:

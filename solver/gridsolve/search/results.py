@@ -1,6 +1,17 @@
-"""What `prove` answers. Nothing here loads Numba."""
+"""What `prove` is asked, and what it answers. Nothing here loads Numba."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from gridsolve.core.source import Piece
+
+
+class Request(NamedTuple):
+    position: str = ""
+    margin: bool = False
+    all_moves: bool = False
+    certificate: str | None = None
+    """The absolute path of a file to write."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +35,14 @@ class Proof:
     nodes: int
     """Expanded by this call. Subproblems that were already kept cost none."""
     move: str | None
-    """A winning move, if there is one."""
+    """A winning move, if there is one. It keeps the margin, if that is known."""
     margin: int | None = None
     moves: tuple[ProvedMove, ...] | None = None
     """Every move, if asked for. For Wythoff's Nim, every winning one."""
+    method: str = "search"
+    """`search`, `cuts` or `formula`."""
+    pieces: tuple[Piece, ...] | None = None
+    """With `cuts`: the grids that this one was cut into."""
+    certificate: str | None = None
+    """The file that was written, and has passed the checker."""
+    words: str = field(default="", repr=False, compare=False)

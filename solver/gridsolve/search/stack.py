@@ -13,13 +13,14 @@ ROW = 24
 STATE = 8
 """Where each row holds a state, after its other fields."""
 
-# A frame. BEST is the most that a closed option yields, LAST the last open option, BEGUN the node count at its start,
-# and OUTLOOK the estimated surplus over its need.
-NEED, BEST, LAST, PARENT, BEGUN, TRIED, OUTLOOK = range(7)
+# A frame. BEST is the most that a closed option yields, LAST the last open option, OUTLOOK the estimated surplus over
+# its need, BEGUN what EXPANDED was at its start, and SPENT how much that has grown by its end.
+NEED, BEST, LAST, PARENT, BEGUN, TRIED, OUTLOOK, SPENT = range(8)
 # An option. CEILING is what the mover gets if the opponent gets no more.
 CEILING, RANK, SLACK, BUCKET, POT = range(5)
 # The first row is not a frame, but holds what a paused search needs to go on.
-TOP, NODES, SHARE = range(3)
+# EXPANDED counts the nodes outside regions. LOG is 0, or the row to which the next refuted frame is copied.
+TOP, NODES, SHARE, EXPANDED, LOG = range(5)
 ROOT = ROW
 OPEN = -1
 """In place of a share that is not known yet."""

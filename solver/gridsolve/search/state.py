@@ -50,10 +50,12 @@ class SearchRules(NamedTuple):
     """One state for all its mirror images, if with this pot that is worth its time."""
     sure_share: Callable[[Geometry, State, bool], int]
     """A share that the state's player cannot be denied, moving first or else second."""
-    split_off: Callable[[Geometry, State, State], tuple[State, State, int]]
-    """From a whole state and the rest of it: a small region, the new rest, and the points to deduct for the cut.
+    split_off: Callable[[Geometry, State, State, bool], tuple[State, State]]
+    """From a whole state and the rest of it: a small region from one end or the other, and the new rest.
 
-    The sum of the regions, less those points, is no better for the state's player than the whole."""
+    The sum of the regions is no better for the state's player than the whole."""
+    shifted: Callable[[State], State]
+    """A region at the place under which it is kept, if its value is the same wherever it lies."""
     patterns: Callable[[Geometry, State], Patterns]
 
 

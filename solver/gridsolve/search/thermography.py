@@ -54,14 +54,16 @@ def _freeze(first: int, second: int) -> tuple[int, int]:
     return lanes_max(first, mean), _lanes_min(second, mean)
 
 
-def region_bound(rules: SearchRules) -> Callable[[Geometry, Words, Words, int, State, bool], int]:
+def region_bound(rules: SearchRules) -> Callable[[Geometry, Words, Words, int, State, bool, bool], int]:
     pot_of, moves_of, play, split_off = rules.pot, rules.moves, rules.play, rules.split_off
+    shifted = rules.shifted
 
     @inline
     def solve(geometry: Geometry, solved: Words, stack: Words, base: int, region: State) -> tuple[int, int]:
         """A region's walls. Uses the rows of the stack after `base`."""
         row = base
         while True:
+            region = shifted(region)
             first, second = look_up_pair(solved, region)
             if first == UNKNOWN:
                 row += ROW
@@ -94,19 +96,21 @@ def region_bound(rules: SearchRules) -> Callable[[Geometry, Words, Words, int, S
                 stack[at(row + _GAIN)] = stack[at(row + _POT)] - gain - pot_of(geometry, region)
 
     @inline
-    def sure_share(geometry: Geometry, solved: Words, stack: Words, base: int, state: State, first: bool) -> int:
+    def sure_share(
+        geometry: Geometry, solved: Words, stack: Words, base: int, state: State, first: bool, backwards: bool
+    ) -> int:
         """A share that the hero cannot be denied, if the hero moves first or else second."""
-        rest, total, initiative, deducted = state, 0, 0, 0
+        rest, total, initiative = state, 0, 0
         while True:
-            region, rest, cost = split_off(geometry, state, rest)
+            region, rest = split_off(geometry, state, rest, backwards)
             first_wall, second_wall = solve(geometry, solved, stack, base, region)
-            total, deducted = total + second_wall, deducted + cost
+            total += second_wall
             initiative = lanes_max(initiative, first_wall - second_wall)
             if not rest.mine | rest.theirs | rest.free:
                 break
         # Moving second may cost one tax. Adding the highest keeps the bytes from going below 0.
         extra = initiative if first else _HIGHEST_TAX * _EACH - _TAXES
         halves = _highest(total + extra) - (0 if first else _HIGHEST_TAX)
-        return (halves + 1 >> 1) - deducted
+        return halves + 1 >> 1
 
     return sure_share

@@ -1,49 +1,79 @@
-"""Fits the network: its lead by temporal differences in self-play, and its work to what real searches took."""
+"""Fits the network: its lead by temporal differences in self-play, and its cost to what real searches took."""
 
 import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gridsolve.compiled.jit import inline, kernel
-from gridsolve.search.network import LANES, SIGNS, Weights, adjust, evaluate
+from gridsolve.search.network import HALF, LANES, MOST_SLACK, POINT, SIGNS, SLACK_ROW, Weights, evaluate, list_rows
+from gridsolve.search.network import new_weights as aligned_weights
+from gridsolve.search.stack import NEED, ROW, SPENT, STATE
 from gridsolve.search.state import Geometry, SearchRules, State, Words, load_state, store_state
 
-_STATE_WORDS = 8
-_MOST_PLIES = 260
+_MOST_PLIES = _MOST_ROWS = 260
 _TRACE = 0.6
 """How much of a target comes from the rest of the game, and not from the next estimate."""
+_DAMPING = 400.0
+"""Keeps a row's first steps short."""
+_FIRST_SPREAD = 0.03
+_NOISE_OF_BEST, _NOISE_OF_ANY, _OPENING_PLIES = 1.0, 8.0, 3
+_FRAMES_PER_NODE = 4
+_LEAD, _COST = range(2)
+_SIGNS = np.array(SIGNS, np.float32)
+
+
+class Learner(NamedTuple):
+    weights: Weights
+    exact: NDArray[np.float32]
+    """The weights before rounding, in points."""
+    squares: NDArray[np.float32]
+    """For each row and half, the sum of the squared errors. A row's steps shrink with its root, as in AdaGrad."""
+
+    @classmethod
+    def untrained(cls, rows: int, seed: int) -> "Learner":
+        exact = np.random.default_rng(seed).normal(0, _FIRST_SPREAD, (rows, LANES)).astype(np.float32)
+        exact[:, [0, HALF]] = 0
+        return cls(aligned_weights(rows), exact, np.zeros((rows, 2), np.float32))
 
 
 class Trainers(NamedTuple):
-    self_play: Callable[[Words, Weights, Words, int, float, int], float]
+    """Each returns the mean square of its errors."""
+
+    self_play: Callable[[Words, Learner, Words, int, float, int], float]
+    study_costs: Callable[[Words, Learner, Words, float], float]
+
+
+@inline
+def _step(learner: Learner, row: int, half: int, error: float, lanes: int, rate: float) -> None:
+    learner.squares[row, half] += error * error
+    length = np.float32(rate * error / np.sqrt(learner.squares[row, half] + _DAMPING))
+    for lane in range(HALF):
+        column = half * HALF + lane
+        learner.exact[row, column] += length * _SIGNS[lane] * np.float32(lanes >> column & 1)
+        learner.weights[row, column] = np.int16(np.rint(learner.exact[row, column] * np.float32(POINT)))
 
 
 @functools.cache
 def trainers_for(rules: SearchRules) -> Trainers:
-    geometry_of, pot_of, moves_of, play, patterns = (
-        rules.geometry_of,
-        rules.pot,
-        rules.moves,
-        rules.play,
-        rules.patterns,
-    )
-    signs = np.array(SIGNS, np.float32)
+    geometry_of, pot_of, patterns = rules.geometry_of, rules.pot, rules.patterns
+    moves_of, play = rules.moves, rules.play
 
     @inline
     def share_of(geometry: Geometry, weights: Weights, state: State) -> float:
         pot = pot_of(geometry, state)
-        return evaluate(weights, state.flags, patterns(geometry, state))[0] + pot / 2 if pot else 0.0
+        return evaluate(weights, state.flags, patterns(geometry, state), 0)[0] / POINT + pot / 2 if pot else 0.0
 
     @kernel
-    def self_play(setup: Words, weights: Weights, start: Words, games: int, rate: float, seed: int) -> float:
-        """Plays games and learns from each, last move first. Returns the mean square of the errors.
+    def self_play(setup: Words, learner: Learner, start: Words, games: int, rate: float, seed: int) -> float:
+        """Plays games and learns from each, last move first.
 
         As in a proof, one player does their best and the other tries anything.
         """
-        geometry = geometry_of(setup)
-        states, steps = np.zeros(_MOST_PLIES * _STATE_WORDS, np.int64), np.zeros(LANES, np.float32)
+        geometry, weights = geometry_of(setup), learner.weights
+        states, rows = np.zeros(_MOST_PLIES * ROW, np.int64), np.zeros(_MOST_ROWS, np.int64)
         best_shares, was_best = np.zeros(_MOST_PLIES), np.zeros(_MOST_PLIES, np.bool_)
         np.random.seed(seed)
         squares, count = 0.0, 0
@@ -51,7 +81,8 @@ def trainers_for(rules: SearchRules) -> Trainers:
             state, plies = load_state(geometry.dots, start, 0), 0
             while pot_of(geometry, state):
                 moves, chosen, best, chosen_share, chosen_score = moves_of(geometry, state), state, -1e9, 0.0, -1e9
-                noise = np.random.random() * (8.0 if (game + plies) % 2 or plies < 3 else 1.0)
+                tries_anything = (game + plies) % 2 or plies < _OPENING_PLIES
+                noise = np.random.random() * (_NOISE_OF_ANY if tries_anything else _NOISE_OF_BEST)
                 for _ in range(max(moves.flags, 1)):
                     child, gain, moves = play(geometry, state, moves)
                     share = gain + pot_of(geometry, child) - share_of(geometry, weights, child)
@@ -59,20 +90,36 @@ def trainers_for(rules: SearchRules) -> Trainers:
                     best = max(best, share)
                     if score > chosen_score:
                         chosen, chosen_share, chosen_score = child, share, score
-                store_state(states, plies * _STATE_WORDS, state)
+                store_state(states, plies * ROW, state)
                 best_shares[plies], was_best[plies] = best, chosen_share == best
                 state, plies = chosen, plies + 1
-            surprise = 0.0
+            error = 0.0
             for ply in range(plies - 1, -1, -1):
-                state = load_state(geometry.dots, states, ply * _STATE_WORDS)
+                state = load_state(geometry.dots, states, ply * ROW)
                 seen = patterns(geometry, state)
-                lead, _, active = evaluate(weights, state.flags, seen)
-                pot = pot_of(geometry, state)
-                surprise = best_shares[ply] - _TRACE * surprise * was_best[ply] - lead - pot / 2
-                for lane in range(LANES):
-                    steps[lane] = rate * surprise * signs[lane] * (active >> lane & 1) / (pot + 16)
-                adjust(weights, state.flags, seen, steps)
-                squares, count = squares + surprise * surprise, count + 1
+                lead, _, lanes = evaluate(weights, state.flags, seen, 0)
+                error = best_shares[ply] - _TRACE * error * was_best[ply] - lead / POINT - pot_of(geometry, state) / 2
+                for index in range(list_rows(rows, state.flags, seen)):
+                    _step(learner, rows[index], _LEAD, error, lanes, rate)
+                squares, count = squares + error * error, count + 1
         return squares / count
 
-    return Trainers(self_play)
+    @kernel
+    def study_costs(setup: Words, learner: Learner, frames: Words, rate: float) -> float:
+        """Learns from frames that the search refuted, given as rows of its stack."""
+        geometry, rows, squares = geometry_of(setup), np.zeros(_MOST_ROWS, np.int64), 0.0
+        for frame in range(0, frames.size, ROW):
+            state, nodes = load_state(geometry.dots, frames, frame + STATE), frames[frame + SPENT]
+            seen, denied = patterns(geometry, state), (2 * frames[frame + NEED] - 1 - pot_of(geometry, state))
+            lead, cost, lanes = evaluate(learner.weights, state.flags, seen, denied * POINT // 2)
+            error = np.log2(1 + _FRAMES_PER_NODE * nodes) - cost / POINT
+            if nodes == 0 and error > 0:  # What a static bound refutes may be any amount easier.
+                continue
+            for index in range(list_rows(rows, state.flags, seen)):
+                _step(learner, rows[index], _COST, error, lanes, rate)
+            slack = min(max(denied * POINT // 2 - lead, 0), MOST_SLACK) / POINT
+            _step(learner, SLACK_ROW, _COST, error * slack, lanes, rate)
+            squares += error * error
+        return squares * ROW / frames.size
+
+    return Trainers(self_play, study_costs)

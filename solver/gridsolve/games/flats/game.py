@@ -16,11 +16,19 @@ from gridsolve.games.flats.counting.source import CountingSource
 from gridsolve.games.flats.depth.encoding import DepthEncoding
 from gridsolve.games.flats.opponent import FlatsOpponent
 from gridsolve.games.flats.rules import FlatsRules
+from gridsolve.games.flats.search import cuts, prover
+from gridsolve.games.flats.search.long_grids import LongRules, LongView
+from gridsolve.games.flats.search.node import MAX_DOTS
+from gridsolve.games.flats.search.sources import Cuts, KeptCuts, KeptProofs
 from gridsolve.games.flats.source import SearchSource
 from gridsolve.games.flats.variants import ARTICULATED, STRAIGHT, VARIANTS
 from gridsolve.games.flats.view import FlatsView
+from gridsolve.search.proving import ProofRun
+from gridsolve.search.results import Proof, Request
+from gridsolve.storage.directory import DataDirectory
 
 MOST_DOTS = 64
+"""Of the games that search does not take."""
 
 
 class FlatsAndSteeps(Game[Board]):
@@ -30,15 +38,23 @@ class FlatsAndSteeps(Game[Board]):
     def __init__(self, id: GameId) -> None:
         self.refuse_options(id, [MISERE])
         size, variant = parse_size(id.size), VARIANTS[id.name]
-        if size.cells > MOST_DOTS:
-            raise BadInput(f"{size} has {size.cells:,} dots, and {id.name} takes up to {MOST_DOTS}.")
         self.id, self.rules = id._replace(size=str(size)), FlatsRules(variant, size, MISERE in id.options)
         self.can_prove = variant in (STRAIGHT, ARTICULATED) and not self.rules.misere
+        most_dots, can_cut = MAX_DOTS if self.can_prove else MOST_DOTS, self.can_prove and variant is STRAIGHT
+        if size.cells > most_dots:
+            if not (can_cut and cuts.may_settle(self.rules)):
+                longer = f", or any length if one side is at most {cuts.MOST_SIDE}" * can_cut
+                raise BadInput(f"{size} has {size.cells:,} dots, and {id.name} takes up to {most_dots}{longer}.")
+            self.rules, self.view = LongRules(size), LongView()
 
     def encodings(self, scope: Scope = WHOLE) -> Sequence[Encoding[Board]]:
         if scope.depth is not None and self.can_prove:
             return [DepthEncoding(self.rules, scope)]
         self.refuse_scope(scope, ["start"])
+        if scope.start is not None and self.rules.size.cells > MOST_DOTS:
+            raise BadInput(
+                f"{self.rules.size} has {self.rules.size.cells:,} dots, and --start takes up to {MOST_DOTS}."
+            )
         if scope.start is not None or not self.can_prove:
             return [CountingEncoding(self.rules, scope)]
         return tables.encodings_for(self.rules, scope)
@@ -46,7 +62,20 @@ class FlatsAndSteeps(Game[Board]):
     def sources(self, memory_bytes: int) -> list[Source[Board]]:
         if not self.can_prove:
             return [CountingSource(self.rules, memory_bytes)]
-        return [*openings.shipped(self.rules), SearchSource(self.rules, memory_bytes)]
+        by_cuts = [Cuts(self.rules.size, memory_bytes)] if cuts.may_settle(self.rules) else []
+        if not self.rules.lists_moves:
+            return [*by_cuts]
+        return [*openings.shipped(self.rules), *by_cuts, SearchSource(self.rules, memory_bytes)]
+
+    def proof_sources(self, data: DataDirectory) -> list[Source[Board]]:
+        by_cuts = [KeptCuts(data, self)] if cuts.may_settle(self.rules) else []
+        return [KeptProofs(data, self), *by_cuts] if self.rules.lists_moves else [*by_cuts]
+
+    def check_request(self, request: Request) -> Request:
+        return prover.check_request(self.rules, request)
+
+    def prove(self, request: Request, run: ProofRun) -> Proof:
+        return prover.prove(self.rules, request, run)
 
     def opponent(self) -> Opponent[Board]:
         return super().opponent() if self.rules.misere else FlatsOpponent(self.rules)

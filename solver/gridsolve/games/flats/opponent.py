@@ -10,7 +10,8 @@ from gridsolve.core.amounts import MB
 from gridsolve.core.opponent import Opponent
 from gridsolve.games.flats.board import Board
 from gridsolve.games.flats.rules import FlatsRules
-from gridsolve.games.flats.source import Searchers, node_of
+from gridsolve.games.flats.search.subject import node_of
+from gridsolve.games.flats.source import Searchers
 from gridsolve.games.flats.territory import Territory
 from gridsolve.games.flats.variants import ARTICULATED, STRAIGHT
 from gridsolve.games.notation import Pair

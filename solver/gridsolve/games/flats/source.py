@@ -13,6 +13,7 @@ from gridsolve.core.values import Bounds, Known, Value
 from gridsolve.games.flats.board import FLATS, Board
 from gridsolve.games.flats.rules import FlatsRules, margin_value
 from gridsolve.games.flats.search.node import Node
+from gridsolve.games.flats.search.subject import node_of
 from gridsolve.games.flats.variants import ARTICULATED
 from gridsolve.runtime.host import usable_cores
 
@@ -23,11 +24,6 @@ _MOST_THREADS = 16
 _NODES_BETWEEN_CLOCKS = 5000
 _FOR_THE_WINNER = 0.7
 _LEAST_TABLE_BYTES = 4 * MB
-
-
-def node_of(board: Board) -> Node:
-    flats, steeps = board.dots
-    return Node(flats, steeps, board.compensation_left, board.mover)
 
 
 def table_bytes_for(dots: int, most: int) -> int:

@@ -21,4 +21,6 @@ def prove_wythoff(given: str | golden.Piles) -> Proof:
         moves[0].move if moves else None,
         None,
         moves,
+        method="formula",
+        words=f"The player to move {'wins' if moves else 'loses'}",
     )

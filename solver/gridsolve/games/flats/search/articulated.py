@@ -12,6 +12,7 @@ from gridsolve.games.flats.search.geometry import (
     Geometry,
     directions,
     ends,
+    first_of,
     least_image,
     touching,
 )
@@ -25,10 +26,14 @@ from gridsolve.games.flats.search.switches import (
     take_largest_switch,
 )
 from gridsolve.search.pruning import DOMINANCE, SWITCHES
-from gridsolve.search.state import UNBOUNDED, Moves, Patterns, State
+from gridsolve.search.state import Moves, Patterns, State
 
-_MOST_DOTS = 7
-"""In a region."""
+PATTERNS = (1 << 12) + (1 << 14)
+
+
+def region_for(dots: int) -> int:
+    """Larger regions give better bounds, but only a long search repays their solving."""
+    return 7 if dots < 48 else 8 if dots < 56 else 9
 
 
 def last_movers_view(claims: Claims, node: Node) -> tuple[State, int]:
@@ -215,13 +220,13 @@ def _lines_through(dots: int, free: int, way: Direction) -> int:
 
 
 @inline
-def _next_region(free: int, along: Direction, across: Direction) -> int:
+def _next_region(free: int, along: Direction, across: Direction, most_dots: int, backwards: bool) -> int:
     """Joined whole lines of the opponent's direction. Only a single line can be too large to solve."""
-    region = _lines_through(free & -free, free, across)
+    region = _lines_through(first_of(free, backwards), free, across)
     while beside(region, along) & free & ~region:
         border = beside(region, along) & free & ~region
-        line = _lines_through(border & -border, free, across)
-        if popcount(region | line) <= _MOST_DOTS:
+        line = _lines_through(first_of(border, backwards), free, across)
+        if popcount(region | line) <= most_dots:
             region |= line
         else:
             free ^= line
@@ -229,23 +234,30 @@ def _next_region(free: int, along: Direction, across: Direction) -> int:
 
 
 @inline
-def split_off(geometry: Geometry, whole: State, rest: State) -> tuple[State, State, int]:
+def split_off(geometry: Geometry, whole: State, rest: State, backwards: bool) -> tuple[State, State]:
     """The switches, and after them regions parted only through my own pairs. They reach both sides of each cut."""
     along, across = directions(geometry, whole.flags)
     side, compensation, nothing = rest.flags & STEEPS_MOVES, rest.flags & COMPENSATION, rest.free ^ rest.free
     if rest.flags & SWITCH_MASK:
         switches = State(nothing, nothing, nothing, rest.flags ^ compensation)
-        return switches, State(nothing, nothing, rest.free, side | compensation), 0
-    dots = _next_region(rest.free, along, across)
+        return switches, State(nothing, nothing, rest.free, side | compensation)
+    dots = _next_region(rest.free, along, across, geometry.region, backwards)
     free, border = rest.free ^ dots, beside(whole.free ^ dots, along) & dots
-    if border and compensation and not side:  # The compensation could take a dot from each side of the cut at once.
-        return State(nothing, nothing, nothing, side), State(nothing, nothing, nothing, side), UNBOUNDED
-    if popcount(dots) > _MOST_DOTS:
+    # The compensation could take a dot from each side of the cut at once, so all that is left is conceded.
+    if border and compensation and not side:
+        return State(nothing, nothing, nothing, side), State(nothing, nothing, nothing, side)
+    if popcount(dots) > geometry.region:
         dots = nothing
     # Steeps may use the compensation in one region. Against Flats it counts in all.
     here = compensation if pairs(dots, geometry.flat) else 0
     region = State(whole.mine & dots, (whole.theirs | border) & dots, dots, side | here)
-    return region, State(nothing, nothing, free, side | (compensation ^ here if side else compensation)), 0
+    return region, State(nothing, nothing, free, side | (compensation ^ here if side else compensation))
+
+
+@inline
+def shifted(region: State) -> State:
+    """A dot's worth depends on its place."""
+    return region
 
 
 @inline

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gridsolve.compiled.bits import shift_right
+from gridsolve.compiled.bits import highest_bit, shift_right
 from gridsolve.compiled.jit import inline
-from gridsolve.compiled.wide import WORD_BITS, load_like, to_words, wide
+from gridsolve.compiled.wide import WORD_BITS, as_wide_as, load_like, low_word, to_words, wide
 from gridsolve.games.flats.search.claims import Claims
 from gridsolve.search.pruning import MIRRORS, Pruning
 from gridsolve.search.state import SECOND_PLAYER_MOVES, State, Words
@@ -18,8 +18,8 @@ _MIRRORS_PAY_ABOVE = 0.7
 """Of the whole pot. Later, mirror images seldom meet."""
 
 # The setup array holds these numbers, then masks of two words each.
-_PRUNING, _ROWS, _COLS, _STEEP_STEP, _SYMMETRIES, _OPENING_POT = range(6)
-_DOTS, _FLATS, _STEEPS, _ONES, _TWOS, _FOURS, _FIRST_ROW, _FIRST_COLUMN = range(6, 22, 2)
+_PRUNING, _ROWS, _COLS, _STEEP_STEP, _SYMMETRIES, _OPENING_POT, _REGION = range(7)
+_DOTS, _FLATS, _STEEPS, _ONES, _TWOS, _FOURS, _FIRST_ROW, _FIRST_COLUMN = range(7, 23, 2)
 
 
 class Direction(NamedTuple):
@@ -50,6 +50,8 @@ class Geometry(NamedTuple):
     opening_pot: int
     symmetries: int
     """A bit for each mirror that keeps the holes."""
+    region: int
+    """The most dots in one, or in Straight the most segments."""
     rows: Lines
     columns: Lines
 
@@ -58,12 +60,12 @@ def mask_words(claims: Claims) -> int:
     return 1 if claims.size.cells <= WORD_BITS else 2
 
 
-def setup_for(claims: Claims, pruning: Pruning) -> Words:
+def setup_for(claims: Claims, pruning: Pruning, region: int) -> Words:
     rows, cols = claims.size
     # A shift by a mask's whole width is undefined. One row has no steeps, so any step serves there.
     steep_step = cols if rows > 1 else 1
     symmetries = sum(1 << mirror for mirror in claims.symmetries)
-    numbers = [pruning.value, rows, cols, steep_step, symmetries, round(claims.whole_pot * _MIRRORS_PAY_ABOVE)]
+    numbers = [pruning.value, rows, cols, steep_step, symmetries, round(claims.whole_pot * _MIRRORS_PAY_ABOVE), region]
     first_column = sum(1 << row * cols for row in range(rows))
     masks = claims.dots, *claims.starts, *claims.degree, (1 << cols) - 1, first_column
     return np.array(numbers + [word for mask in masks for word in to_words(mask, 2)], np.int64)
@@ -72,18 +74,18 @@ def setup_for(claims: Claims, pruning: Pruning) -> Words:
 @functools.cache
 def geometry_reader(words: int) -> Callable[[Words], Geometry]:
     is_wide = words == 2
-    like = inline((lambda: wide(0, 0)) if is_wide else (lambda: np.int64(0)))
+    like = inline((lambda: wide(0, 0)) if is_wide else (lambda: low_word(0)))
 
     @inline
     def geometry_of(setup: Words) -> Geometry:
         dots = load_like(like(), setup, _DOTS)
-        flat = Direction(np.int64(1), load_like(dots, setup, _FLATS))
+        flat = Direction(low_word(1), load_like(dots, setup, _FLATS))
         steep = Direction(setup[_STEEP_STEP], load_like(dots, setup, _STEEPS))
         degree = load_like(dots, setup, _ONES), load_like(dots, setup, _TWOS), load_like(dots, setup, _FOURS)
         rows = Lines(load_like(dots, setup, _FIRST_ROW), setup[_ROWS], steep.step)
         columns = Lines(load_like(dots, setup, _FIRST_COLUMN), setup[_COLS], flat.step)
-        opening_pot, symmetries = setup[_OPENING_POT], setup[_SYMMETRIES]
-        return Geometry(setup[_PRUNING], dots, flat, steep, degree, opening_pot, symmetries, rows, columns)
+        opening_pot, symmetries, region = setup[_OPENING_POT], setup[_SYMMETRIES], setup[_REGION]
+        return Geometry(setup[_PRUNING], dots, flat, steep, degree, opening_pot, symmetries, region, rows, columns)
 
     return geometry_of
 
@@ -92,6 +94,12 @@ def geometry_reader(words: int) -> Callable[[Words], Geometry]:
 def directions(geometry: Geometry, flags: int) -> tuple[Direction, Direction]:
     """The mover's direction, then the opponent's."""
     return (geometry.steep, geometry.flat) if flags & STEEPS_MOVES else (geometry.flat, geometry.steep)
+
+
+@inline
+def first_of(mask: int, backwards: bool) -> int:
+    """The lowest bit of a mask, or the highest."""
+    return as_wide_as(mask, 1) << highest_bit(mask | 1) & mask if backwards else mask & -mask
 
 
 @inline

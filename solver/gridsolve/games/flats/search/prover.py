@@ -1,168 +1,130 @@
-"""Proves the verdict of one position of Flats and Steeps, and keeps what it learns."""
+"""Proves the verdict of one position of Straight or Articulated, by cuts or by search."""
 
-from collections.abc import Callable
-from contextlib import ExitStack
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
 
-from gridsolve.core.amounts import MB
-from gridsolve.errors import BadInput
+from gridsolve.core.source import Piece
+from gridsolve.errors import BadInput, NotSolved
 from gridsolve.games.flats.board import FLATS, Board
-from gridsolve.games.flats.game import FlatsAndSteeps
-from gridsolve.games.flats.search.node import Node
-from gridsolve.games.flats.search.searcher import Searcher
-from gridsolve.games.flats.search.split import Split
-from gridsolve.games.flats.search.tasks import attempt
-from gridsolve.games.notation import pair_names
-from gridsolve.runtime.base import Runtime
-from gridsolve.runtime.budget import Demand, Resources, allot, started
-from gridsolve.search.results import Proof, ProvedMove
-from gridsolve.storage.directory import DataDirectory
-from gridsolve.storage.lmdb_file import Fields
-from gridsolve.storage.proofs import OUTCOME, Ledger, opening_ledger
-from gridsolve.storage.table import SETTINGS
-from gridsolve.version import __version__
-
-NODES_PER_TASK = 3_000_000
-"""A few seconds of search: what a kill can cost each worker, and what earns a proof its workers."""
-
-_LEAST_TABLE, _FIRST_TABLE = 8 * MB, 64 * MB
-
-Tell = Callable[[int, float], None]
-"""Takes the nodes expanded, and the rough share of the present question that is done."""
+from gridsolve.games.flats.rules import FlatsRules, margin_value
+from gridsolve.games.flats.search import cuts
+from gridsolve.games.flats.search.node import MAX_DOTS
+from gridsolve.games.flats.search.subject import Grid, node_of
+from gridsolve.search.proving import ProofRun
+from gridsolve.search.results import Proof, ProvedMove, Request
 
 
-def demand_of(board: Board) -> Demand:
-    # Clearing a table that is too large takes longer than a small search.
-    doublings = (board.size.cells - (42 if board.variant.compensation else 56)) / 2
-    return Demand(
-        cpu_seconds=3600, task_bytes=2 * _LEAST_TABLE, useful_bytes=max(_FIRST_TABLE, 256 * MB * 2**doublings)
-    )
+def check_request(rules: FlatsRules, request: Request) -> Request:
+    board = rules.parse(request.position)
+    if rules.size.cells > MAX_DOTS and request != Request(request.position):
+        raise BadInput(
+            f"{rules.size} has {rules.size.cells:,} dots. Past {MAX_DOTS}, cuts give the winner alone: "
+            "no margin, list of moves or certificate."
+        )
+    if request.certificate and board.setup.text:
+        raise BadInput("A certificate starts from the empty grid or from moves, not from a diagram.")
+    return request._replace(position=rules.format(board))
 
 
-def prove_position(
-    data: DataDirectory, game: FlatsAndSteeps, question: Fields, resources: Resources, settings: Fields, tell: Tell
-) -> Proof:
-    """The question has a `position`, and says whether the `margin` and `all_moves` are wanted."""
-    board = game.rules.parse(question["position"])
-    if board.setup.holes:
-        raise BadInput("Search does not take holes.")
-    question = question | {"position": str(board)}
-    allot(resources, demand_of(board))
-    with opening_ledger(data, game) as ledger, ExitStack() as stack:
-        others = [other for other in ledger.settings["questions"] if other != question]
-        ledger.commit({SETTINGS: settings | {"questions": [*others, question]}})
-        prover = _Prover(data, board, ledger, resources, stack, tell)
-        proof = prover.answer(game, question["margin"], question["all_moves"])
-        records = {SETTINGS: settings | {"questions": others}}
-        if not str(board):
-            records[OUTCOME] = _merged(ledger.outcome, proof)
-        ledger.commit(records)
+def prove(rules: FlatsRules, request: Request, run: ProofRun) -> Proof:
+    board = rules.parse(request.position)
+    if request == Request() and cuts.may_settle(rules) and (proof := _by_cuts(rules, run)):
+        return proof
+    proof = _Prover(rules, board, run).answer(request)
+    if proof.margin is not None:
+        proof = replace(proof, words=rules.kind.verdict(board.mover, margin_value(board, proof.margin)).words)
+    if request.certificate:
+        from gridsolve.games.flats.search.certificate import write_certificate
+
+        searcher, winner = Grid.of(board).searcher(run.table_bytes), board.mover if proof.wins else 1 - board.mover
+        write_certificate(Path(request.certificate), board, winner, searcher, run.count)
+        proof = replace(proof, nodes=run.nodes, certificate=request.certificate)
     return proof
 
 
-def _merged(outcome: Fields, proof: Proof) -> Fields:
-    """What is known of the empty grid never shrinks."""
-    merged: dict[str, Any] = {"margin": None, "winning_moves": [], "complete": False, "nodes": 0} | outcome
-    merged |= {"winner": proof.winner, "nodes": merged["nodes"] + proof.nodes, "software": __version__}
-    if proof.margin is not None:
-        merged["margin"] = proof.margin
-    if proof.moves is not None or not proof.wins:
-        merged |= {"winning_moves": [move.move for move in proof.moves or () if move.wins], "complete": True}
-    elif not merged["complete"]:
-        merged["winning_moves"] = [proof.move]
-    return merged
+def _verdict(rules: FlatsRules, board: Board, winner: int, move: str | None, run: ProofRun) -> Proof:
+    players = board.variant.players
+    names = board.variant.name, str(board.size), rules.format(board), players[board.mover]
+    return Proof(
+        *names, winner == board.mover, players[winner], run.nodes, move, words=f"{players[winner].title()} wins"
+    )
+
+
+def _by_cuts(rules: FlatsRules, run: ProofRun) -> Proof | None:
+    """None if search should try the whole grid."""
+    board, kept, is_searchable = rules.start, run.ledger.outcome, rules.size.cells <= MAX_DOTS
+    if kept.get("pieces"):
+        pieces, move = tuple(Piece(**piece) for piece in kept["pieces"]), next(iter(kept["winning_moves"]), None)
+    elif kept:
+        return None
+    elif found := cuts.Cutter.of(board.size, run.table_bytes, run.count).settle(
+        max(board.size), patiently=not is_searchable
+    ):
+        pieces, move = found
+    elif is_searchable:
+        return None
+    else:
+        raise NotSolved(f"No cut into pieces of at most {cuts.MOST_PIECE_DOTS} dots was found to settle {board.size}.")
+    return replace(_verdict(rules, board, cuts.cutter_of(board.size), move, run), method="cuts", pieces=pieces)
 
 
 class _Prover:
-    def __init__(
-        self, data: DataDirectory, board: Board, ledger: Ledger, resources: Resources, stack: ExitStack, tell: Tell
-    ) -> None:
-        self._data, self._board, self._ledger, self._tell = data, board, ledger, tell
-        self._resources, self._stack, self._nodes_before = resources, stack, ledger.progress["nodes"]
-        free_dots = board.size.cells - (board.dots[0] | board.dots[1]).bit_count()
-        room = allot(Resources(1, resources.memory, ray=False), demand_of(board)).worker_bytes
-        first_table = _LEAST_TABLE + (min(_FIRST_TABLE, room) if free_dots > 30 else 0)
-        self._searcher = Searcher(board.size, board.variant.compensation, first_table)
-        self._runtime: Runtime | None = None
+    def __init__(self, rules: FlatsRules, board: Board, run: ProofRun) -> None:
+        self._rules, self._board, self._run, self._grid = rules, board, run, Grid.of(board)
+        self._replies = {board.names[segment]: board.after(segment) for segment in board.legal_segments()}
+        self._is_flats = board.mover == FLATS
 
-    def answer(self, game: FlatsAndSteeps, with_margin: bool, all_moves: bool) -> Proof:
-        board, names = self._board, pair_names(self._board.size)
-        wins = self._won_by(board) == board.mover
-        margin = self._margin(board) if with_margin else None
-        replies = {names[segment]: board.after(segment) for segment in board.legal_segments()}
+    def answer(self, request: Request) -> Proof:
+        board = self._board
+        wins = self._gets_way(board, board.winning_margin)
+        margin = self._margin(board, board.winning_margin) if request.margin else None
         moves, best = None, None
-        if all_moves:
-            listed = [
-                ProvedMove(
-                    name, wins and self._won_by(reply) == board.mover, self._margin(reply) if with_margin else None
-                )
-                for name, reply in replies.items()
-            ]
-            sign = -1 if board.mover == FLATS else 1
-            moves = tuple(sorted(listed, key=lambda move: (not move.wins, sign * (move.margin or 0))))
+        if request.all_moves:
+            moves = self._all_moves(wins, margin)
             best = moves[0].move if wins else None
-        elif wins:
-            best = self._winning_move(replies, margin)
-        nodes = self._ledger.progress["nodes"] - self._nodes_before
-        winner = game.rules.players[board.mover if wins else 1 - board.mover]
-        return Proof(
-            game.id.name,
-            game.id.size,
-            str(board),
-            game.rules.players[board.mover],
-            wins,
-            winner,
-            nodes,
-            best,
-            margin,
-            moves,
-        )
+        if wins and not (request.all_moves and request.margin):
+            best = self._winning_move()
+        winner = board.mover if wins else 1 - board.mover
+        return replace(_verdict(self._rules, board, winner, best, self._run), margin=margin, moves=moves)
 
-    def _winning_move(self, replies: dict[str, Board], margin: int | None) -> str:
-        """One that keeps the margin, if that is known. The search's favourites are tried first."""
-        flats = self._board.mover == FLATS
-        threshold = self._board.winning_margin if margin is None else margin if flats else margin + 1
-        favourites = [
-            self._searcher.canonical(child) for child in self._searcher.children(self._node(self._board), threshold)
+    def _all_moves(self, wins: bool, margin: int | None) -> tuple[ProvedMove, ...]:
+        listed = [
+            ProvedMove(
+                name,
+                wins and self._gets_way(reply, reply.winning_margin),
+                None if margin is None else self._margin(reply, margin),
+            )
+            for name, reply in self._replies.items()
         ]
-        ranks = {
-            name: [*favourites, node].index(node)
-            for name, node in zip(replies, map(self._node, replies.values()), strict=True)
-        }
-        return next(
-            name for name in sorted(replies, key=ranks.__getitem__) if self._at_least(replies[name], threshold) == flats
-        )
+        sign = -1 if self._is_flats else 1
+        return tuple(sorted(listed, key=lambda move: (not move.wins, sign * (move.margin or 0))))
 
-    def _won_by(self, board: Board) -> int:
-        return int(not self._at_least(board, board.winning_margin))
+    def _winning_move(self) -> str:
+        """One that gets the mover all that they are known to get, by this request or by an earlier one."""
+        grid, ledger, node = self._grid, self._run.ledger, node_of(self._board)
+        low, high = ledger.bounds(grid.key(node))
+        bound = low if self._is_flats else high
+        assert bound is not None
+        margin = bound + (not self._is_flats)
+        keys = {name: grid.key(node_of(reply)) for name, reply in self._replies.items()}
 
-    def _margin(self, board: Board) -> int:
-        margin = 0
-        while self._at_least(board, margin + 1):
-            margin += 1
-        while not self._at_least(board, margin):
-            margin -= 1
-        return margin
+        def known_move() -> str | None:
+            return next((name for name in keys if ledger.bounds(keys[name]).reaches(margin) == self._is_flats), None)
 
-    def _node(self, board: Board) -> Node:
-        return self._searcher.canonical(Node(board.dots[0], board.dots[1], board.compensation_left, board.mover))
+        if not known_move():
+            self._run.splitter.deciding_child(grid, node, margin)
+        return known_move() or next(name for name, reply in self._replies.items() if self._gets_way(reply, margin))
+
+    def _gets_way(self, board: Board, margin: int) -> bool:
+        """Whether the first position's mover does: Flats wants the margin reached, and Steeps does not."""
+        return self._at_least(board, margin) == self._is_flats
+
+    def _margin(self, board: Board, guess: int) -> int:
+        while self._at_least(board, guess) and self._at_least(board, guess + 1):
+            guess += 1
+        while not self._at_least(board, guess):
+            guess -= 1
+        return guess
 
     def _at_least(self, board: Board, margin: int) -> bool:
-        node, split = self._node(board), Split(self._ledger, margin)
-
-        def tell() -> None:
-            self._ledger.progress["fraction"] = split.share_done(node)
-            self._tell(self._ledger.progress["nodes"] - self._nodes_before, self._ledger.progress["fraction"])
-
-        tell()
-        is_new = split.verdict(node) is None and not self._ledger.children(node, margin)
-        if is_new and self._runtime is None and not (self._resources.ray or self._resources.address):
-            self._ledger.note(node, margin, *attempt(self._searcher, node, margin, NODES_PER_TASK))
-            self._ledger.commit()
-        if (holds := split.verdict(node)) is not None:
-            return holds
-        if self._runtime is None:
-            scratch = self._stack.enter_context(self._data.scratch())
-            self._runtime = self._stack.enter_context(started(self._resources, demand_of(board), scratch))
-        setup = board.size, board.variant.compensation, _LEAST_TABLE + self._runtime.private_bytes
-        return split.run(node, self._runtime, setup, NODES_PER_TASK, tell)
+        return self._run.splitter.at_least(self._grid, node_of(board), margin)

@@ -8,9 +8,10 @@ from gridsolve.core.size import Size
 from gridsolve.games.flats.search.claims import FLATS, Claims
 from gridsolve.games.flats.search.node import Node
 from gridsolve.games.flats.search.problem import problem_for, variant_of
-from gridsolve.search.network import POINT
+from gridsolve.search.network import POINT, Weights
 from gridsolve.search.null_window import NullWindowSearch, Root, Tables
 from gridsolve.search.pruning import Pruning
+from gridsolve.search.state import UNBOUNDED
 
 
 class _Question(NamedTuple):
@@ -35,11 +36,17 @@ class Searcher:
     """
 
     def __init__(
-        self, size: Size, articulated: bool, table_bytes: int, holes: int = 0, pruning: Pruning = Pruning.ALL
+        self,
+        size: Size,
+        articulated: bool,
+        table_bytes: int,
+        holes: int = 0,
+        pruning: Pruning = Pruning.ALL,
+        weights: Weights | None = None,
     ) -> None:
         self.claims, self._pruning = Claims(size, articulated, holes), pruning
         self._last_movers_view = variant_of(articulated).last_movers_view
-        self.search = NullWindowSearch(problem_for(self.claims, pruning), Tables.of_size(table_bytes))
+        self.search = NullWindowSearch(problem_for(self.claims, pruning, weights), Tables.of_size(table_bytes))
 
     def for_another_thread(self) -> "Searcher":
         """It shares this one's tables."""
@@ -98,21 +105,31 @@ class Searcher:
         distinct: dict[Node, Node] = {}
         for child in self.claims.successors(node, Pruning.DOMINANCE in self._pruning):
             distinct.setdefault(self.canonical(child) if Pruning.MIRRORS in self._pruning else child, child)
-        return sorted(distinct.values(), key=self.rank)
+        return sorted(distinct.values(), key=lambda child: self.cost(child, margin))
 
     def canonical(self, node: Node) -> Node:
         """The least mirror image."""
         return self.claims.least_image(node)
 
     def rank(self, child: Node) -> int:
-        """Among the successors of one node, the search tries the least first."""
+        """Among the successors of one node, the least is guessed to be the best move."""
         root, base, sign = self._ask(child)
-        return root.share + root.work + sign * base * POINT
+        return root.share + sign * base * POINT
 
-    def _ask(self, node: Node) -> _Question:
+    def cost(self, child: Node, margin: int) -> int:
+        """Among the successors of one node, `at_least` tries the least first: the likeliest to be settled soon."""
+        return self._ask(child, margin).root.rank
+
+    def root_of(self, node: Node) -> Root:
+        return self._ask(node).root
+
+    def _ask(self, node: Node, margin: int = 0) -> _Question:
+        """The root's rank is for the last mover's reaching the margin, or if that is Steeps denying it."""
         self.claims.check(node)
         before, banked = self._last_movers_view(self.claims, node)
-        root = self.search.root_after(before)
+        for_flats = self.claims.par + max(-UNBOUNDED, min(margin, UNBOUNDED))
+        total = self.claims.whole_pot - for_flats + 1 if node.mover == FLATS else for_flats
+        root = self.search.root_after(before, total - banked)
         ceiling = banked + root.gain + root.pot  # what the last mover ends with, if the mover gets no more
         if node.mover == FLATS:
             return _Question(root, self.claims.whole_pot - ceiling - self.claims.par, 1)

@@ -3,7 +3,7 @@
 A state holds each side's contested segments, and the pot has a point for each. `free` is always 0.
 """
 
-from gridsolve.compiled.bits import popcount, shift_right
+from gridsolve.compiled.bits import lowest_bit, popcount, shift_right
 from gridsolve.compiled.jit import inline
 from gridsolve.games.flats.search.claims import Claims
 from gridsolve.games.flats.search.geometry import (
@@ -12,6 +12,7 @@ from gridsolve.games.flats.search.geometry import (
     Geometry,
     directions,
     ends,
+    first_of,
     least_image,
     touching,
 )
@@ -26,8 +27,12 @@ from gridsolve.games.flats.search.switches import (
 from gridsolve.search.pruning import DOMINANCE, SWITCHES
 from gridsolve.search.state import Moves, Patterns, State
 
-_MOST_SEGMENTS = 12
-"""In a region."""
+PATTERNS = 2 << 12
+
+
+def region_for(dots: int) -> int:
+    """Larger regions give better bounds, but only a long search repays their solving."""
+    return 14 if dots < 56 else 16 if dots < 64 else 18 if dots < 80 else 22
 
 
 def last_movers_view(claims: Claims, node: Node) -> tuple[State, int]:
@@ -163,25 +168,33 @@ def sure_share(geometry: Geometry, state: State, first: bool) -> int:
 
 
 @inline
-def split_off(geometry: Geometry, whole: State, rest: State) -> tuple[State, State, int]:
-    """The switches, and after them a region grown from the lowest segment. My segments that would join it to the
+def split_off(geometry: Geometry, whole: State, rest: State, backwards: bool) -> tuple[State, State]:
+    """The switches, and after them a region grown from the first segment. My segments that would join it to the
     rest are conceded."""
     along, across = directions(geometry, whole.flags)
     side, nothing = whole.flags & STEEPS_MOVES, whole.free
     if rest.flags != side:
-        return State(nothing, nothing, nothing, rest.flags), State(rest.mine, rest.theirs, nothing, side), 0
+        return State(nothing, nothing, nothing, rest.flags), State(rest.mine, rest.theirs, nothing, side)
     mine, theirs, conceded = nothing, nothing, nothing
-    border = rest.mine & -rest.mine
+    border = first_of(rest.mine, backwards)
     while border:
-        segment = border & -border
+        segment = first_of(border, backwards)
         wider = theirs | _crossed(segment, along, rest.theirs, across)
-        if popcount(wider) + popcount(mine) < _MOST_SEGMENTS:
+        if popcount(wider) + popcount(mine) < geometry.region:
             mine, theirs = mine | segment, wider
         else:
             conceded |= segment
         border = _crossed(theirs, across, rest.mine ^ mine ^ conceded, along)
     left = rest.mine ^ mine ^ conceded
-    return State(mine, theirs, nothing, side), State(left, _crossed(left, along, rest.theirs, across), nothing, side), 0
+    return State(mine, theirs, nothing, side), State(left, _crossed(left, along, rest.theirs, across), nothing, side)
+
+
+@inline
+def shifted(region: State) -> State:
+    """Which segments cross depends only on how far apart their bits are."""
+    segments = region.mine | region.theirs
+    by = lowest_bit(segments) if segments else 0
+    return State(shift_right(region.mine, by), shift_right(region.theirs, by), region.free, region.flags)
 
 
 @inline
