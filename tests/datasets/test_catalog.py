@@ -12,6 +12,7 @@ import pytest
 
 import gridsolve
 from gridsolve.datasets.catalog import Catalog
+from gridsolve.datasets.outcomes import VERDICT_FIELDS
 from gridsolve.errors import BadInput, Damaged, NotSolved
 from tests.conftest import ROOT
 from tests.datasets.test_export import checked_files, contents
@@ -53,6 +54,58 @@ def test_each_table_of_one_grid_exports_downloads_and_verifies(export, catalog, 
     assert [one.folder for one in chosen] == ["game=straight-misere/size=3x3"]
 
 
+WIDE_SCORES = """
+from gridsolve import Rules
+
+
+class Coins(Rules):
+    players, state_bits = ("left", "right"), 100
+
+    def __init__(self, coins):
+        self.coins = coins
+
+    def roots(self):
+        return [self.coins << 90]
+
+    def moves(self, state):
+        # The low byte counts the coins that Left has, and bit 8 is the player to move.
+        takes = [taken for taken in (1, 2) if taken <= state >> 90]
+        return [(f"take{n}", (state - (n << 90) + n * (1 - self.to_move(state))) ^ 256) for n in takes]
+
+    def depth(self, state):
+        return self.coins - (state >> 90)
+
+    def to_move(self, state):
+        return state >> 8 & 1
+
+    def final_score(self, state):
+        return 2 * (state & 255) - self.coins
+"""
+
+
+@pytest.mark.parametrize(
+    ("game", "size", "options", "expected"),
+    [
+        ("connect4", "2x3", {}, {"result": "draw", "wins": False, "winner": None}),
+        ("cram", "2x3", {"grundy": True}, {"grundy": 1, "wins": True}),
+        ("slopes", "4x3", {}, {"winner": "steeps", "can_force": "nobody"}),
+        ("coins.py", "6", {}, {"score": 2, "winner": "left", "result": "win"}),
+    ],
+)
+def test_every_kind_of_value_is_exported_and_downloaded(export, catalog, data, tmp_path, game, size, options, expected):
+    if game.endswith(".py"):
+        (game := tmp_path / game).write_text(WIDE_SCORES)
+    solved = export(game, size, catalog, positions=20, **options)
+    (outcome,), rows = (pq.read_table(catalog / dataset).to_pylist() for dataset in ("outcomes", "positions"))
+    assert expected.items() <= outcome.items() and expected.items() <= rows[0].items()
+    assert gridsolve.download(game, size, source=catalog, data=data).outcome.digest == solved.digest
+    answers = gridsolve.open_table(game, size, data=data, solve_tiny=False).query_many(row["position"] for row in rows)
+    for row, answer in zip(rows, answers, strict=True):
+        for listed, verdict in zip([row, *row["moves"]], [answer, *answer.moves], strict=True):
+            assert [listed[name] for name in VERDICT_FIELDS] == [getattr(verdict, name) for name in VERDICT_FIELDS]
+    assert {row["mirror_id"] is None for row in rows} == {solved.game == "coins"}
+
+
 def test_two_games_of_one_name_are_both_kept_and_an_edit_takes_its_place(game_file, catalog, data, tmp_path):
     def solve(name, takes):
         (path := tmp_path / name / "game.py").parent.mkdir(exist_ok=True)
@@ -78,6 +131,7 @@ def test_a_users_game_makes_way_for_the_built_in_one_of_its_name(game_file, expo
     solved = export(mine, 9, catalog)
     export("diagonal", "2x2", catalog)
     assert [folder[:14] for folder in folders(catalog)] == ["game=diagonal/", "game=diagonal-"]
+    assert [one.size for one in gridsolve.outcomes("diagonal", data=export.data, published=False)] == ["2x2"]
     assert gridsolve.download(mine, 9, source=catalog, data=data).outcome.digest == solved.digest
 
 

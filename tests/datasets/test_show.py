@@ -41,6 +41,18 @@ def signs(kind, *outcomes):
     return [cell.strip() for cell in cells(text)[0] if cell], text
 
 
+def test_each_starter_has_its_result(show, data):
+    list(gridsolve.solve_all("domineering", ["1x1..2", "2x1..2"], data=data, ray=False, export=False))
+    found = gridsolve.outcomes("domineering", data=data, published=False)
+    assert [one.outcome_class for one in found] == ["second", "horizontal", "vertical", "first"]
+    assert [(one.starter, one.winner) for one in found[0].by_starter] == [
+        ("vertical", "horizontal"),
+        ("horizontal", "vertical"),
+    ]
+    assert show("domineering", "1..2x1..2").split()[6:12] == ["1", "2nd", "H", "2", "V", "1st"]
+    assert "If Horizontal begins: Horizontal wins in 1 ply." in show("domineering", "2x2")
+
+
 def test_what_each_winner_rests_on_is_marked():
     won = {"winner": "flats", "margin": 1}
     methods = [outcome(f"1x{n}", method=method, **won) for n, method in enumerate(["table", "search", "cuts"], 1)]

@@ -110,6 +110,8 @@ def finished_tables(
 ) -> Iterator[TableLocation]:
     """A user's game needs the file that was solved."""
     for stored in stored_in(data, data.tables, game, size):
+        if stored.id.source and game is not None and not is_file(game):
+            continue  # a user's game that has the name of a built-in one
         try:
             with suppress(NotSolved, BadInput):
                 if (location := location_of(data, stored, game)).is_sealed:
