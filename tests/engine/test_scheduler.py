@@ -5,6 +5,7 @@ import pytest
 
 import gridsolve
 from gridsolve.cli.terminal import Terminal
+from gridsolve.engine import progress
 from gridsolve.engine.frontiers import Forward, parallelism
 from gridsolve.engine.scheduler import Job, Scheduler
 from gridsolve.runtime.base import Done, Lost, NodeActivity, Runtime
@@ -80,3 +81,13 @@ def test_a_log_says_what_each_node_does(capsys, monkeypatch):
     assert "1/s, 5.0 s left, 3 of 6 workers busy on 2 nodes" in log
     assert log.count("n1: 3 of 4 workers busy, 120 tasks done") == 2
     assert "n2: gone" in log and "waiting for a node" in log
+
+
+def test_the_rate_follows_a_cluster_that_grows(monkeypatch):
+    clock, reports = SimpleNamespace(now=1, monotonic=lambda: clock.now), []
+    monkeypatch.setattr(progress, "time", clock)
+    meter = progress.Meter(reports.append, "lady 8x8", "solving", 10_000)
+    for amount in [1] * 1000 + [10] * 200:
+        clock.now += 1
+        meter.advance(amount)
+    assert (reports[-1].rate, reports[-1].seconds_left) == (10, 700)

@@ -1,7 +1,7 @@
 """Reports of how far a long job is."""
 
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
@@ -20,7 +20,7 @@ class Progress:
     total: int
     unit: str = "states"
     rate: float = 0.0
-    """Units a second, since this phase began in this process."""
+    """Units a second, over the last few minutes of this phase."""
     seconds_left: float | None = None
     layers: tuple[tuple[int, int, int], ...] = ()
     """Each layer met so far, with its finished and its known shards."""
@@ -31,6 +31,7 @@ class Progress:
 Report = Callable[[Progress], None]
 
 _PAUSE_SECONDS = 0.2
+_RATE_SECONDS, _RATE_STEPS = 180, 20  # the rate follows a cluster that grows or shrinks, but spans at least both
 _PAUSE_FOR_EACH_SHARD = 1e-3  # between counts of the layers, which then take a thousandth of the time
 
 
@@ -48,8 +49,8 @@ class Meter:
         nodes: Callable[[], tuple[NodeActivity, ...]] = tuple,
     ) -> None:
         self._report, self._name, self.phase, self._unit, self._nodes = report, name, phase, unit, nodes
-        self.total, self.done, self._done_before = int(total), done, done
-        self._started, self._reported = time.monotonic(), 0.0
+        self.total, self.done, self._reported = int(total), done, 0.0
+        self._recent = deque([(time.monotonic(), done)])
         self._layers: tuple[tuple[int, int, int], ...] = ()
         self._next_count = 0.0
         self._reports = 0  # the first few include compiling, and would promise hours
@@ -62,7 +63,7 @@ class Meter:
             return
         self._reports += bool(amount)
         self._reported, total = now, max(self.total, self.done)
-        rate = (self.done - self._done_before) / max(now - self._started, 1e-3)
+        rate = self._rate(now)
         left = (total - self.done) / rate if rate and self.total and self._reports > 3 else None
         if layers and (now > self._next_count or self.done == self.total):
             finished, known = map(Counter, layers())
@@ -71,3 +72,11 @@ class Meter:
         self._report(
             Progress(self._name, self.phase, self.done, total, self._unit, rate, left, self._layers, self._nodes())
         )
+
+    def _rate(self, now: float) -> float:
+        recent = self._recent
+        if self.done != recent[-1][1]:
+            recent.append((now, self.done))
+        while len(recent) > _RATE_STEPS and now - recent[1][0] > _RATE_SECONDS:
+            recent.popleft()
+        return (self.done - recent[0][1]) / max(now - recent[0][0], 1e-3)
