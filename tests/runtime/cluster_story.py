@@ -45,7 +45,8 @@ with trial_cluster(hidden=data) as trial:
     store = "--store", folder / "store"
     note("store", start("solve", "straight", "4x4", "--no-export", *store, "--address", "auto"))
     note("unseen store", start("solve", "straight", "4x4", "--store", data / "store", *address))
-    note("proof", start("prove", "straight", "5x6", *address))
+    second_address = trial.address.replace("10.77.0.1", "127.0.0.1")
+    note("proof", start("prove", "straight", "5x6", "--address", second_address))
     note("wrong token", start("solve", "straight", "4x4", *address, RAY_AUTH_TOKEN="0" * 64))
 
     trial.kill(second)

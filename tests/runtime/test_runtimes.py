@@ -8,6 +8,7 @@ import pytest
 import gridsolve
 from gridsolve.runtime.base import Lost
 from gridsolve.runtime.budget import Demand, Resources, started
+from gridsolve.runtime.ray.processes import socket_parent
 from gridsolve.storage.directory import DataDirectory
 from tests.runtime import deeds
 
@@ -64,6 +65,12 @@ def test_sharing_with_a_dead_raylet_is_an_error_and_not_the_end_of_the_process(r
         deeds.outcomes(runtime, 2)
 
 
-def test_the_driver_never_imports_ray(data):
-    program = "import gridsolve, sys; gridsolve.solve('straight', 2, export=False); print('ray' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"
+def test_a_plain_solve_loads_no_library_that_it_does_not_use(data):
+    program = "import gridsolve, sys; gridsolve.solve('straight', 2, export=False); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert {"numba", "ray", "pyarrow", "botocore", "tenacity"}.intersection(loaded) == {"numba"}
+
+
+def test_sockets_avoid_a_long_temporary_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / ("x" * 47)))
+    assert str(socket_parent()) == "/tmp"
