@@ -19,6 +19,7 @@ from gridsolve.games.flats.counting.search import ENTRY_WORDS, OPEN, Stack, sear
 from gridsolve.games.flats.rules import FlatsRules, margin_value
 
 _NODES_BETWEEN_CLOCKS = 5000
+_MOST_ENTRIES = 1 << 21  # about what a query's time can fill
 
 Ask = Callable[[int, int, int], int]
 """Takes a goal, its hero and a limit, and gives the search's result."""
@@ -32,11 +33,9 @@ class Searcher:
         self._scoring = len(rules.players) == 2 and not rules.misere
         anywhere, attached, stray = self._graph
         self._masks = as_masks(attached), as_masks(anywhere), as_masks(stray), as_masks(attached.max(axis=0))
-        entries = min(memory_bytes // (8 * ENTRY_WORDS), 1 << rules.size.cells)
+        entries = min(memory_bytes // (8 * ENTRY_WORDS), 1 << rules.size.cells, _MOST_ENTRIES)
         self._table = np.zeros((1 << max(entries.bit_length() - 1, 8), ENTRY_WORDS), np.int64)
         self._turn = threading.Lock()
-        self.nodes = 0
-        """Searched so far, rounded up."""
 
     def compile(self) -> None:
         search(Stack.for_dots(1), 0, 0, self._question(0, self._masks[2]), self._table)
@@ -77,7 +76,6 @@ class Searcher:
                 raise TimeoutError
             with self._turn:
                 result, depth = search(stack, depth, _NODES_BETWEEN_CLOCKS, question, self._table)
-                self.nodes += _NODES_BETWEEN_CLOCKS
         return result
 
 
