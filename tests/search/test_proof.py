@@ -1,6 +1,9 @@
 """The search against the tables, with which it shares no code but the plain rules."""
 
 import random
+import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -8,6 +11,7 @@ import gridsolve
 from gridsolve.core.size import parse_size
 from gridsolve.datasets.sources import shipped_catalog
 from gridsolve.games.flats.board import Board
+from gridsolve.games.flats.search import plain
 from gridsolve.games.flats.search.node import Node
 from gridsolve.games.flats.search.searcher import Searcher
 from gridsolve.games.flats.variants import VARIANTS
@@ -114,6 +118,7 @@ def test_the_kept_move_keeps_the_kept_margin(data):
 @pytest.mark.parametrize(("game", "size", "margin"), [("straight", "5x5", 1), ("articulated", "4x5", -1)])
 def test_splitting_to_the_last_node_changes_no_answer(game, size, margin, workers, data, monkeypatch):
     monkeypatch.setattr(splitting, "NODES_PER_TASK", 5)
+    monkeypatch.setattr(plain, "MOST_NODES", 0)
     assert gridsolve.prove(game, size, margin=True, workers=workers, data=data).margin == margin
     assert gridsolve.status(data=data)[0].shards > 50
 
@@ -160,3 +165,24 @@ def test_ranges_and_batches(cli, data):
     assert [(one["line"], one.get("winner")) for one in batch] == [(1, "flats"), (3, None), (4, "steeps")]
     refusal = cli("prove", "articulated", "11..12x11", "--data", data, code=2)
     assert ("12x11 has 132 dots" in refusal.stderr, refusal.stdout) == (True, "")
+
+
+def test_a_killed_proof_goes_on_from_its_ledger(cli, data):
+    """The process dies without warning, half way by its own count of nodes."""
+    story = f"""
+import os, signal, gridsolve
+from gridsolve.search import splitting
+splitting.NODES_PER_TASK, splitting._COMMIT_SECONDS = 300, 0
+die = lambda report: report.done > 12_000 and os.kill(os.getpid(), signal.SIGKILL)
+gridsolve.prove("straight", 7, workers=2, data={str(data)!r}, progress=die)
+"""
+    assert subprocess.run([sys.executable, "-c", story]).returncode == -signal.SIGKILL
+    (status,) = gridsolve.status(data=data)
+    assert (status.state, status.nodes > 12_000) == ("interrupted", True)
+    (proof,) = cli("resume", "--json", "--data", data).objects
+    assert (proof["winner"], gridsolve.status(data=data)[0].state) == ("flats", "finished")
+
+
+def test_a_tiny_proof_loads_no_compiler(data):
+    story = f"import sys, gridsolve; gridsolve.prove('straight', 5, data={str(data)!r}); print('numba' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", story], capture_output=True, text=True).stdout == "False\n"

@@ -11,8 +11,10 @@ import pytest
 from gridsolve.core.size import Size
 from gridsolve.errors import BadInput
 from gridsolve.games.flats.board import Board
+from gridsolve.games.flats.search import plain
 from gridsolve.games.flats.search.node import Node
 from gridsolve.games.flats.search.searcher import Searcher
+from gridsolve.games.flats.search.subject import Grid
 from gridsolve.games.flats.variants import VARIANTS
 from gridsolve.search.pruning import Pruning
 
@@ -121,10 +123,10 @@ def test_late_positions(size: Size, articulated: bool) -> None:
 @both_games
 @pytest.mark.parametrize("size", [Size(4, 5), Size(6, 5), Size(8, 8), Size(2, 32), Size(21, 3)], ids=str)
 def test_pruning_keeps_the_values_of_middle_games(size: Size, articulated: bool) -> None:
-    plain, pruned = Searcher(size, articulated, 8 * MB, pruning=Pruning.TABLE), Searcher(size, articulated, MB)
+    bare, pruned = Searcher(size, articulated, 8 * MB, pruning=Pruning.TABLE), Searcher(size, articulated, MB)
     for node in Slow(size, articulated).late_nodes(20, 15 if articulated else 24):
         value = next(margin for margin in range(-112, 113) if not pruned.at_least(node, margin + 1))
-        assert has_value(plain, node, value), node
+        assert has_value(bare, node, value), node
 
 
 @both_games
@@ -240,3 +242,11 @@ def test_impossible_questions_are_refused() -> None:
 def test_node_targets(side: int, articulated: bool, most: int) -> None:
     searcher = Searcher(Size(side, side), articulated, 16 * MB)
     assert searcher.at_least(Node(0, 0, articulated, 0), 1, most) is (not articulated)
+
+
+@both_games
+def test_the_plain_search_agrees(articulated: bool, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr(plain, "MOST_NODES", 10**6)
+    slow, search = Slow(Size(4, 4), articulated), plain.PlainSearch(Grid(Size(4, 4), articulated))
+    for node in slow.late_nodes(40, 10):
+        assert has_value(search, node, slow.value(node)), node

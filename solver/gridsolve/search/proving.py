@@ -42,6 +42,7 @@ class ProofRun:
     def __init__(self, game: Provable, ledger: Ledger, resources: Resources, start: Callable[[], Runtime], tell: Tell):
         self._game, self._resources, self._tell = game, resources, tell
         self.ledger, self.splitter = ledger, Splitter(ledger, start, lambda share: tell(self.nodes, share))
+        self.insists_on_ray = bool(resources.ray or resources.cluster)
         self._nodes_before = 0
 
     @property

@@ -6,11 +6,11 @@ to move, the `second` for the opponent. States here are always seen by the hero.
 
 from collections.abc import Callable
 
-from gridsolve.compiled.bits import at, lanes_add, lanes_max, lanes_subtract
+from gridsolve.compiled.bits import at, lanes_add, lanes_max, lanes_subtract, prefetch
 from gridsolve.compiled.jit import inline
 from gridsolve.search.stack import NODES, ROW, STATE
 from gridsolve.search.state import Geometry, SearchRules, State, Words, load_state, store_state, turned
-from gridsolve.search.transpositions import UNKNOWN, look_up_pair, record_pair
+from gridsolve.search.transpositions import UNKNOWN, bucket_of, look_up_pair, record_pair
 
 LARGEST_POT = 120
 """So that sums of walls fit in their bytes."""
@@ -63,7 +63,6 @@ def region_bound(rules: SearchRules) -> Callable[[Geometry, Words, Words, int, S
         """A region's walls. Uses the rows of the stack after `base`."""
         row = base
         while True:
-            region = shifted(region)
             first, second = look_up_pair(solved, region)
             if first == UNKNOWN:
                 row += ROW
@@ -94,20 +93,25 @@ def region_bound(rules: SearchRules) -> Callable[[Geometry, Words, Words, int, S
                 region, stack[at(row + _GAIN)] = turned(region), gain
             else:
                 stack[at(row + _GAIN)] = stack[at(row + _POT)] - gain - pot_of(geometry, region)
+            region = shifted(region)
 
     @inline
     def sure_share(
         geometry: Geometry, solved: Words, stack: Words, base: int, state: State, first: bool, backwards: bool
     ) -> int:
         """A share that the hero cannot be denied, if the hero moves first or else second."""
-        rest, total, initiative = state, 0, 0
-        while True:
+        rest, last, total, initiative = state, base, 0, 0
+        # All regions are listed first, so that their entries load at once.
+        while last == base or rest.mine | rest.theirs | rest.free:
             region, rest = split_off(geometry, state, rest, backwards)
-            first_wall, second_wall = solve(geometry, solved, stack, base, region)
+            region, last = shifted(region), last + ROW
+            prefetch(solved, bucket_of(solved, region))
+            store_state(stack, last + STATE, region)
+        for row in range(base + ROW, last + ROW, ROW):
+            region = load_state(geometry.dots, stack, row + STATE)
+            first_wall, second_wall = solve(geometry, solved, stack, last, region)
             total += second_wall
             initiative = lanes_max(initiative, first_wall - second_wall)
-            if not rest.mine | rest.theirs | rest.free:
-                break
         # Moving second may cost one tax. Adding the highest keeps the bytes from going below 0.
         extra = initiative if first else _HIGHEST_TAX * _EACH - _TAXES
         halves = _highest(total + extra) - (0 if first else _HIGHEST_TAX)

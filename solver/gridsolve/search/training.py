@@ -8,8 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridsolve.compiled.jit import inline, kernel
-from gridsolve.search.network import HALF, LANES, MOST_SLACK, POINT, SIGNS, SLACK_ROW, Weights, evaluate, list_rows
-from gridsolve.search.network import new_weights as aligned_weights
+from gridsolve.search.network import (
+    HALF,
+    LANES,
+    MOST_SLACK,
+    POINT,
+    PRUDENCE_LANE,
+    SIGNS,
+    SLACK_ROW,
+    Weights,
+    evaluate,
+    list_rows,
+    new_weights,
+)
 from gridsolve.search.stack import NEED, ROW, SPENT, STATE
 from gridsolve.search.state import Geometry, SearchRules, State, Words, load_state, store_state
 
@@ -18,7 +29,7 @@ _TRACE = 0.6
 """How much of a target comes from the rest of the game, and not from the next estimate."""
 _DAMPING = 400.0
 """Keeps a row's first steps short."""
-_FIRST_SPREAD = 0.03
+_FIRST_SPREAD, _FIRST_COST_OF_PATTERN, _FIRST_COST_OF_SLACK = 0.03, 0.25, -1.5
 _NOISE_OF_BEST, _NOISE_OF_ANY, _OPENING_PLIES = 1.0, 8.0, 3
 _FRAMES_PER_NODE = 4
 _LEAD, _COST = range(2)
@@ -33,10 +44,15 @@ class Learner(NamedTuple):
     """For each row and half, the sum of the squared errors. A row's steps shrink with its root, as in AdaGrad."""
 
     @classmethod
-    def untrained(cls, rows: int, seed: int) -> "Learner":
+    def untrained(cls, patterns: int, prudence: float, seed: int) -> "Learner":
+        """A pattern that is never met keeps the weights that it starts with, so they must not make it look cheap."""
+        rows = SLACK_ROW + 1 + patterns
         exact = np.random.default_rng(seed).normal(0, _FIRST_SPREAD, (rows, LANES)).astype(np.float32)
         exact[:, [0, HALF]] = 0
-        return cls(aligned_weights(rows), exact, np.zeros((rows, 2), np.float32))
+        exact[SLACK_ROW:, HALF] = [_FIRST_COST_OF_SLACK] + [_FIRST_COST_OF_PATTERN] * patterns
+        weights = new_weights(rows)
+        weights[:, HALF], weights[SLACK_ROW, PRUDENCE_LANE] = np.rint(exact[:, HALF] * POINT), round(prudence * POINT)
+        return cls(weights, exact, np.zeros((rows, 2), np.float32))
 
 
 class Trainers(NamedTuple):

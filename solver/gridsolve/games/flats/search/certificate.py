@@ -1,6 +1,6 @@
 """Writes a certificate: the winner's move wherever the checker's own bounds do not suffice.
 
-checker.py is scripts/check_certificate.py. It says which positions need a line, and the search finds their moves.
+The checker says which positions need a line, and the search finds their moves.
 """
 
 import hashlib

@@ -16,7 +16,7 @@ from gridsolve.games.flats.search.claims import FLATS
 from gridsolve.games.flats.search.node import Node
 from gridsolve.games.flats.search.problem import variant_of
 from gridsolve.games.flats.search.searcher import Searcher
-from gridsolve.search.network import SLACK_ROW, Weights, save_weights
+from gridsolve.search.network import Weights, save_weights
 from gridsolve.search.stack import ROW, SPENT
 from gridsolve.search.state import Words
 from gridsolve.search.training import Learner, trainers_for
@@ -25,8 +25,9 @@ _GRIDS = {
     False: (Size(8, 8), Size(7, 9), Size(9, 7), Size(7, 7), Size(5, 12), Size(12, 5)),
     True: (Size(8, 8), Size(7, 8), Size(8, 7), Size(7, 7), Size(6, 6), Size(6, 8)),
 }
+_PRUDENCE, _REGION = {False: 0.75, True: 3.0}, {False: 16, True: 7}
 _ROUNDS = 10
-_GAMES, _SEARCHES = 4000, 40
+_GAMES, _SEARCHES = 4000, 30
 """For each grid in each round."""
 _LEAD_RATE, _COST_RATE = 0.05, 0.05
 _NODES_PER_SEARCH = 6000
@@ -59,8 +60,9 @@ def _refuted_frames(searcher: Searcher, searches: int, chance: random.Random) ->
 
 def fit(articulated: bool, effort: float = 1, say: Callable[[str], None] = print) -> Weights:
     """First the lead, then the cost. Each round of the cost searches with what the last one learnt."""
-    learner = Learner.untrained(SLACK_ROW + 1 + variant_of(articulated).PATTERNS, seed=1)
-    searchers = [Searcher(size, articulated, 64 * MB, weights=learner.weights) for size in _GRIDS[articulated]]
+    learner = Learner.untrained(variant_of(articulated).PATTERNS, _PRUDENCE[articulated], seed=1)
+    weights, region = learner.weights, _REGION[articulated]
+    searchers = [Searcher(size, articulated, 64 * MB, weights=weights, region=region) for size in _GRIDS[articulated]]
     setups = [searcher.search.problem.setup for searcher in searchers]
     starts = [np.array(searcher.root_of(Node(0, 0, articulated, FLATS)).words) for searcher in searchers]
     trainers, chance = trainers_for(searchers[0].search.problem.rules), random.Random(1)
@@ -83,7 +85,7 @@ def fit(articulated: bool, effort: float = 1, say: Callable[[str], None] = print
         shuffled = chance.sample(lessons, len(lessons))
         errors = [trainers.study_costs(setup, learner, part, _COST_RATE) for setup, part in shuffled]
         say(f"Round {round_ + 1}: the cost is off by {np.mean(errors) ** 0.5:.3f} doublings")
-    return learner.weights
+    return weights
 
 
 def main() -> None:

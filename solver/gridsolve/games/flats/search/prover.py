@@ -9,6 +9,7 @@ from gridsolve.games.flats.board import FLATS, Board
 from gridsolve.games.flats.rules import FlatsRules, margin_value
 from gridsolve.games.flats.search import cuts
 from gridsolve.games.flats.search.node import MAX_DOTS
+from gridsolve.games.flats.search.plain import PlainSearch, is_small
 from gridsolve.games.flats.search.subject import Grid, node_of
 from gridsolve.search.proving import ProofRun
 from gridsolve.search.results import Proof, ProvedMove, Request
@@ -73,6 +74,7 @@ class _Prover:
         self._rules, self._board, self._run, self._grid = rules, board, run, Grid.of(board)
         self._replies = {board.names[segment]: board.after(segment) for segment in board.legal_segments()}
         self._is_flats = board.mover == FLATS
+        self._plain = PlainSearch(self._grid) if is_small(self._grid) and not run.insists_on_ray else None
 
     def answer(self, request: Request) -> Proof:
         board = self._board
@@ -111,9 +113,12 @@ class _Prover:
         def known_move() -> str | None:
             return next((name for name in keys if ledger.bounds(keys[name]).reaches(margin) == self._is_flats), None)
 
-        if not known_move():
+        replies, plain = list(self._replies.items()), self._plain
+        if plain:
+            replies.sort(key=lambda reply: plain.lacking(node_of(reply[1]), margin))
+        elif not known_move():
             self._run.splitter.deciding_child(grid, node, margin)
-        return known_move() or next(name for name, reply in self._replies.items() if self._gets_way(reply, margin))
+        return known_move() or next(name for name, reply in replies if self._gets_way(reply, margin))
 
     def _gets_way(self, board: Board, margin: int) -> bool:
         """Whether the first position's mover does: Flats wants the margin reached, and Steeps does not."""
@@ -127,4 +132,12 @@ class _Prover:
         return guess
 
     def _at_least(self, board: Board, margin: int) -> bool:
-        return self._run.splitter.at_least(self._grid, node_of(board), margin)
+        node, ledger = node_of(board), self._run.ledger
+        if self._plain and ledger.bounds(key := self._grid.key(node)).reaches(margin) is None:
+            before, holds = self._plain.nodes, self._plain.at_least(node, margin)
+            self._run.count(self._plain.nodes - before)
+            if holds is None:
+                self._plain = None
+            else:
+                ledger.note_verdict(key, margin, holds)
+        return self._run.splitter.at_least(self._grid, node, margin)

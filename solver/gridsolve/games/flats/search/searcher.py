@@ -32,7 +32,7 @@ class _Question(NamedTuple):
 class Searcher:
     """One thread's search of one game and grid. What it learns about one position serves the next.
 
-    `holes` is a mask of dots that do not exist.
+    `holes` is a mask of dots that do not exist. `weights` and the size of a `region` change only the work.
     """
 
     def __init__(
@@ -43,10 +43,11 @@ class Searcher:
         holes: int = 0,
         pruning: Pruning = Pruning.ALL,
         weights: Weights | None = None,
+        region: int | None = None,
     ) -> None:
         self.claims, self._pruning = Claims(size, articulated, holes), pruning
         self._last_movers_view = variant_of(articulated).last_movers_view
-        self.search = NullWindowSearch(problem_for(self.claims, pruning, weights), Tables.of_size(table_bytes))
+        self.search = NullWindowSearch(problem_for(self.claims, pruning, weights, region), Tables.of_size(table_bytes))
 
     def for_another_thread(self) -> "Searcher":
         """It shares this one's tables."""
