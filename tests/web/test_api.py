@@ -108,6 +108,15 @@ def test_what_a_search_found_is_then_looked_up(server):
     assert "at most 10 s" in refused(server.get("position", game="straight", seconds=11), 400)
 
 
+def test_the_start_of_a_grid_agrees_with_the_winners(server):
+    for outcome in accepted(server.get("outcomes", game="articulated"))["outcomes"]:
+        if outcome["size"] in ("5x8", "7x7", "8x6"):
+            shown = server.position("articulated", outcome["size"])
+            assert shown["winner"] == outcome["winner"] and shown.get("margin") == outcome.get(
+                "margin", shown.get("margin")
+            )
+
+
 def test_vast_piles_list_their_likeliest_moves(server):
     shown = server.position("wythoff", "50000")
     assert (shown["position"], shown["move_count"]) == ("49999,49997", 149_993)

@@ -3,10 +3,12 @@
 from contextlib import suppress
 from typing import Any
 
+import gridsolve
 from gridsolve.core.plain_data import to_json
 from gridsolve.core.values import Bounds, Known, verdict_of
 from gridsolve.errors import BadInput
 from gridsolve.web.answers import Assessment, Spot
+from gridsolve.web.schemas import Verdict
 
 _MOST_MOVES_RETRACED = 1000
 
@@ -38,11 +40,23 @@ def described(found: Assessment) -> dict[str, Any]:
     return dict(to_json(fields))
 
 
+def with_outcome(start: dict[str, Any], outcome: "gridsolve.Outcome") -> dict[str, Any]:
+    """A published result may say more of the start than a short search can, and the pages must agree."""
+    own = {name: value for name, value in to_json(outcome).items() if name in Verdict.model_fields}
+
+    def marked(option: dict[str, Any]) -> dict[str, Any]:
+        wins = option["move"] in outcome.winning_moves
+        return {"wins": wins} | option if wins or outcome.moves_complete else option
+
+    fields = start | own | {"moves": [*map(marked, start["moves"])]}
+    return fields if outcome.margin is None else dict(to_json(fields | {"settled": True, "bounds": None}))
+
+
 def _known(found: Assessment, known: Known, of_move: bool = False) -> dict[str, Any]:
     kind, fields = found.spot.rules.kind, {"settled": found.is_settled(known)}
     if known is None:
         return fields
-    has_span = isinstance(known, Bounds) and kind.columns[0] == kind.shown[0]
+    has_span = isinstance(known, Bounds) and kind.shown[0] in ("margin", "score")
     bounds = sorted(end[0] for end in known) if has_span else None  # type: ignore[index]
     return {**fields, **to_json(verdict_of(kind, found.spot.mover, known, of_move)), "bounds": bounds}
 

@@ -14,7 +14,7 @@ from gridsolve.games.registry import entry_class, open_game
 from gridsolve.web import schemas
 from gridsolve.web.answers import Answers, Spot
 from gridsolve.web.connections import address_of, while_connected
-from gridsolve.web.describing import described
+from gridsolve.web.describing import described, with_outcome
 from gridsolve.web.grids import GridName
 from gridsolve.web.refusals import documented
 from gridsolve.web.schemas import Seconds
@@ -68,17 +68,21 @@ def explorer_routes(answers: Answers, served: ServedGames) -> APIRouter:
         seconds: Seconds = 0,
     ) -> JSONResponse:
         """The board, the moves, and whatever is known of them. Each request searches on from the last."""
-        known = served.find(game)
-        size = size or known.guide.size
-        spot = await spot_at(known, size, position or known.guide.start(size), first)
+        chosen = served.find(game)
+        size = size or chosen.guide.size
+        spot = await spot_at(chosen, size, position or chosen.guide.start(size), first)
         try:
             await asyncio.to_thread(lambda: spot.position)
         except BadInput:
-            if not (roomier := entry_class(known.source).size_for(position)):
+            if not (roomier := entry_class(chosen.source).size_for(position)):
                 raise
-            spot = await spot_at(known, roomier, position, first)
+            spot = await spot_at(chosen, roomier, position, first)
         (found,) = await while_connected(request, answers.assess([spot], address_of(request), answers.allowed(seconds)))
-        return JSONResponse(await asyncio.to_thread(described, found))
+        shown = await asyncio.to_thread(described, found)
+        if not (shown["settled"] or shown["position"] or first):
+            for outcome in await answers.grids.outcomes(chosen.source):
+                shown = with_outcome(shown, outcome) if outcome.size == shown["size"] else shown
+        return JSONResponse(shown)
 
     @router.get("/reply", responses=documented({**_BAD, **_BUSY}))
     async def reply(

@@ -3,6 +3,8 @@
 import { get, persistently } from "./http.js";
 import { keep, recall } from "./memory.js";
 
+const MOST_OWN_GAMES = 20;
+
 export const newToken = () =>
   [...crypto.getRandomValues(new Uint8Array(20))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
 
@@ -12,7 +14,17 @@ export const tokensFor = (id) =>
 
 export const tokenOfTab = (id) => recall(`seat.${id}`, "sessionStorage")?.token;
 
+/** The games in which this browser may have a seat, the newest first. */
+export const ownGames = () => recall("games") ?? [];
+
+export const forgetGame = (id) =>
+  keep(
+    "games",
+    ownGames().filter((other) => other !== id),
+  );
+
 export function keepToken(id, token) {
+  keep("games", [...new Set([id, ...ownGames()])].slice(0, MOST_OWN_GAMES));
   const kept = [keep(`tokens.${id}`, [...tokensFor(id), token]), keep(`seat.${id}`, { token }, "sessionStorage")];
   if (!kept.includes(true))
     throw new Error("The arena keeps your seat in the browser's storage. Allow that for this site.");

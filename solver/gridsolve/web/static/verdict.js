@@ -7,7 +7,8 @@ const amountOf = (known) => known.margin ?? known.score;
 const spanOf = ({ bounds }) => `from ${signed(bounds[0])} to ${signed(bounds[1])}`;
 
 /** Bounds may show that a player does not win and leave open whether they lose. */
-const isDecided = (game, known) => known.settled || known.wins || (known.wins === false && game.measure === "margin");
+const isDecided = (game, known) =>
+  known.settled || known.wins || known.winner || (known.wins === false && game.measure === "margin");
 
 /** A move's hint. A tick or a cross tells winning from losing without colour. */
 export function hintOf(game, move) {

@@ -129,7 +129,13 @@ function showControls() {
   const options = (names, values) => names.map((name, at) => html("option", { value: values?.[at] ?? at }, name));
   const { title = "Explore", summary, details, example, sides = [], starters = [], signs, board } = game() ?? {};
   if (byId("title").textContent !== title) {
-    for (const [id, text] of Object.entries({ title, summary, rules: details, measure: game() && marginInShort(game()) })) fill(byId(id), text);
+    for (const [id, text] of Object.entries({
+      title,
+      summary,
+      rules: details,
+      measure: game() && marginInShort(game()),
+    }))
+      fill(byId(id), text);
     fill(byId("you"), options(sides));
     fill(byId("first"), options(starters.map(titled), ["", ...starters.slice(1)]));
     byId("position").placeholder = example ? `such as ${example}` : "";

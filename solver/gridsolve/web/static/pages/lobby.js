@@ -5,7 +5,7 @@ import { GAMES } from "../games.js";
 import { get, post, sleep } from "../http.js";
 import { arenaOptions, gameList, standingsTable } from "../listings.js";
 import { keep, recall } from "../memory.js";
-import { keepToken, newToken } from "../seats.js";
+import { forgetGame, keepToken, newToken, ownGames } from "../seats.js";
 
 const [REFRESH_MS, RESEND_MS, MOST_SENDS] = [3000, 1000, 30];
 const LISTS = {
@@ -21,7 +21,20 @@ const rules = () => GAMES.get(byId("game").value);
 const chosen = () => menus.slice(0, rules().sides.length - 1).map((menu) => menu.value);
 let sent = null; // the last request, whose token is used again if its answer never came
 
+/** A game for a friend is in no list, so its tab's closing would lose it. */
+async function showOwnGames() {
+  const open = [];
+  for (const id of ownGames()) {
+    const game = await get(`games/${id}`).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+    if (game && !game.winner) open.push(game);
+    else forgetGame(id);
+  }
+  byId("own-card").hidden = !open.length;
+  say(byId("own"), gameList(open, ""));
+}
+
 async function refresh() {
+  await showOwnGames();
   for (const [status, { limit, empty }] of Object.entries(LISTS))
     say(byId(status), gameList((await get("games", { status, limit })).games, empty));
   const { standings } = await get("standings", { order: "rating", limit: 10 });
