@@ -68,11 +68,12 @@ class Answerer:
 
     def answer_each(self, positions: Sequence[Any], budget: Budget) -> Iterator[Answer | NotSolved]:
         """Without best lines. One lookup serves them all."""
-        inquiries = [_Inquiry(position, self._rules.moves(position)) for position in positions]
+        moves = self._rules.lists_moves
+        inquiries = [_Inquiry(position, self._rules.moves(position) if moves else []) for position in positions]
         self._ask(self._lookups, inquiries)
         for inquiry in inquiries:
             try:
-                yield self._conclude(inquiry, budget, True)
+                yield self._conclude(inquiry, budget, moves)
             except NotSolved as error:
                 yield error
 
@@ -172,7 +173,7 @@ class Answerer:
         if inquiry.names:
             known["moves"] = self._ranked(inquiry)
             lines.append(f"{len(known['moves'])} of the {len(inquiry.names)} moves are settled.")
-        more = "Allow more with --seconds N. " if searched else "Leave out --no-search. " * bool(self._searches)
+        more = "Allow more with --seconds N.\n" if searched else "Leave out --no-search.\n" * bool(self._searches)
         return OutOfTime(f"{' '.join(lines)}\n{more}{advice}", known)
 
     def _best_line(self, inquiry: _Inquiry, answer: Answer, budget: Budget) -> tuple[str, ...]:
