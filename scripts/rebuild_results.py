@@ -21,25 +21,25 @@ from typing import Annotated, NoReturn
 import typer
 
 import gridsolve
-from gridsolve.api.catalogs import export_table_at
 from gridsolve.api.plans import Step, read_plan
-from gridsolve.api.settings import Settings
+from gridsolve.api.settings import POSITIONS
 from gridsolve.api.winners import draw_winners, finished_tables, legend_of, proved_outcomes
 from gridsolve.core.ids import WHOLE
 from gridsolve.core.size import expand_sizes
-from gridsolve.datasets.catalog import updating
-from gridsolve.datasets.export import export_outcome
+from gridsolve.datasets.catalog import Catalog, updating
+from gridsolve.datasets.export import export_outcome, export_table
 from gridsolve.datasets.manifest import Key
-from gridsolve.datasets.outcomes import Outcome, are_compatible, completeness, outcome_of_table
-from gridsolve.datasets.sources import Source
+from gridsolve.datasets.outcomes import Outcome, are_compatible, completeness, outcome_of_table, sides_of
+from gridsolve.datasets.positions import Sample
 from gridsolve.engine.location import TableLocation
 from gridsolve.games.registry import open_game
+from gridsolve.runtime.budget import Resources
 from gridsolve.storage.directory import DataDirectory
 
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "results"
 PLANS = "published.toml", "variants.toml", "winners.toml"
-WHOLE_TABLES = "straight", "articulated", "wythoff", "domineering", "fibonacci"
+CLASSIC_GAMES = "straight", "articulated", "wythoff", "domineering", "fibonacci"
 MOST_STATES = 200_000
 """Larger tables, and those of other games, are published by their outcome alone."""
 SHOWCASES = {Key("straight", "4x4"), Key("articulated", "4x4"), Key("wythoff", "8x8")}
@@ -55,30 +55,41 @@ def main(
 ) -> None:
     with TemporaryDirectory() as temporary:
         draft = Path(copytree(results, Path(temporary) / "results"))
-        for other in add or ():
-            take_from(DataDirectory(other), draft, replaces_equal=False)
-        if solve:
-            compute(DataDirectory(data), rows_of(draft), again)
-        take_from(DataDirectory(data), draft, replaces_equal=True)
-        name_starters(draft)
-        draw_picture(draft)
+        with updating(draft) as catalog:
+            for other in add or ():
+                take_from(DataDirectory(other), catalog, replaces_equal=False)
+            if solve:
+                compute(DataDirectory(data), rows_of(catalog), again)
+            take_from(DataDirectory(data), catalog, replaces_equal=True)
+            name_starters(catalog)
+            draw_picture(catalog)
         rmtree(results)
         copytree(draft, results)
 
 
-def rows_of(catalog: Path) -> dict[Key, Outcome]:
-    return {entry.key: entry.outcome for entry in Source(catalog).manifest().tables if entry.outcome}
+def rows_of(catalog: Catalog) -> dict[Key, Outcome]:
+    return {entry.key: entry.outcome for entry in catalog.manifest.tables if entry.outcome}
 
 
 def compute(data: DataDirectory, rows: dict[Key, Outcome], again: float) -> None:
     for step in (step for name in PLANS for step in read_plan(ROOT / "configs" / name)[1]):
-        if not (is_lacking(step, rows) or is_quick(step, data, again)):
+        key = Key(step.game, open_game(step.game, step.size).id.size, step.options.get("misere", False))
+        if not (is_worth_a_row(key) and (is_lacking(step, rows.get(key)) or is_quick(step, data, again))):
             continue
         if step.verb == "solve":
             gridsolve.solve(step.game, step.size, **step.options, data=data.path, export=False)
         else:
             gridsolve.prove(step.game, step.size, **step.options, data=data.path)
         print(step.verb, step.game, step.size, *step.options, flush=True)
+
+
+def is_classic(key: Key) -> bool:
+    return key.game in CLASSIC_GAMES and not key.misere
+
+
+def is_worth_a_row(key: Key) -> bool:
+    """The single rows and columns of the other games are solved in an instant, and would double the catalog."""
+    return is_classic(key) or min(sides_of(key.size)) > 1
 
 
 def is_quick(step: Step, data: DataDirectory, seconds: float) -> bool:
@@ -91,27 +102,25 @@ def is_quick(step: Step, data: DataDirectory, seconds: float) -> bool:
         return False
 
 
-def is_lacking(step: Step, rows: dict[Key, Outcome]) -> bool:
-    wants = step.options.get
-    game = open_game(step.game, step.size)
-    if not (row := rows.get(Key(game.id.name, game.id.size, wants("misere", False)))):
+def is_lacking(step: Step, row: Outcome | None) -> bool:
+    if row is None:
         return True
     if step.verb == "prove":
-        return bool(wants("margin") and row.margin is None)
-    return row.method != "table" or (len(game.rules.starters) > 1 and not row.by_starter)
+        return bool(step.options.get("margin") and row.margin is None)
+    return row.method != "table" or (len(open_game(row.game, row.size).rules.starters) > 1 and not row.by_starter)
 
 
 def found_in(data: DataDirectory) -> Iterator[tuple[Key, Outcome, TableLocation | None]]:
     """Whole tables of the built-in games, and proofs."""
     for table in finished_tables(data, None, None, stop):
-        if table.id.scope == WHOLE and not table.id.source:
+        if table.id.scope == WHOLE and not table.id.source and is_worth_a_row(Key.of(table.id)):
             yield Key.of(table.id), outcome_of_table(table, table.open()), table
     for outcome in proved_outcomes(data, None, None, stop):
         yield Key(outcome.game, outcome.size), outcome, None
 
 
-def take_from(data: DataDirectory, draft: Path, replaces_equal: bool) -> None:
-    rows, checked = rows_of(draft), 0
+def take_from(data: DataDirectory, catalog: Catalog, replaces_equal: bool) -> None:
+    rows, checked = rows_of(catalog), 0
     for key, outcome, table in found_in(data):
         if row := rows.get(key):
             checked += 1
@@ -125,10 +134,9 @@ def take_from(data: DataDirectory, draft: Path, replaces_equal: bool) -> None:
                 continue
         rows[key] = outcome
         if table:
-            export_table_at(table, Settings(out=str(draft)), datasets_for(table, outcome), None)
+            export_table(catalog, table, datasets_for(table, outcome), Sample(POSITIONS, 0), Resources(), None)
         else:
-            with updating(draft) as catalog:
-                export_outcome(catalog, outcome)
+            export_outcome(catalog, outcome)
     print(f"{data.path}: {checked} results agree with rows that were there, which are now {len(rows)}.")
 
 
@@ -143,24 +151,22 @@ def agree(row: Outcome, other: Outcome) -> bool:
 
 
 def datasets_for(table: TableLocation, outcome: Outcome) -> list[str]:
-    is_small = (outcome.states or 0) <= MOST_STATES and outcome.game in WHOLE_TABLES and not outcome.misere
+    is_small = (outcome.states or 0) <= MOST_STATES and is_classic(Key.of(table.id))
     return ["pairs", *["states"] * is_small, *["positions"] * (Key.of(table.id) in SHOWCASES)]
 
 
-def name_starters(draft: Path) -> None:
-    """Rows of gridsolve 1.0 do not say who begins."""
-    with updating(draft) as catalog:
-        catalog.widen_old_files()
-        for key, row in rows_of(draft).items():
-            rules = open_game(key.game, key.size).rules
-            if (starter := rules.to_move(rules.parse(""))) != row.starter:
-                export_outcome(catalog, replace(row, starter=starter))
+def name_starters(catalog: Catalog) -> None:
+    """Rows of gridsolve 1.0 do not say who begins, and have no checksum."""
+    for entry in catalog.manifest.tables:
+        if (row := entry.outcome) and not entry.checksum:
+            rules = open_game(row.game, row.size).rules
+            export_outcome(catalog, replace(row, starter=rules.to_move(rules.parse(""))))
 
 
-def draw_picture(draft: Path) -> None:
-    rows, sizes = rows_of(draft), expand_sizes([PICTURED_SIZES])
+def draw_picture(catalog: Catalog) -> None:
+    rows, sizes = rows_of(catalog), expand_sizes([PICTURED_SIZES])
     found = [[rows[key] for size in sizes if (key := Key(game, size)) in rows] for game in PICTURED]
-    draw_winners([*map(legend_of, PICTURED, found)], draft / "winners.png")
+    draw_winners([*map(legend_of, PICTURED, found)], catalog.folder / "winners.png")
 
 
 def stop(reason: object) -> NoReturn:

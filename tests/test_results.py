@@ -22,7 +22,9 @@ def test_the_small_tables_solve_to_the_published_digests(data):
     whole = [one for one in gridsolve.published(RESULTS) if "states" in one.datasets]
     assert {("straight", "4x4"), ("articulated", "4x4")} <= {(one.game, one.size) for one in whole}
     for one in whole:
-        solved = gridsolve.solve(one.game, one.size, grundy=one.grundy, data=data, export=False, ray=False)
+        solved = gridsolve.solve(
+            one.game, one.size, grundy=one.grundy, encoding=one.outcome.encoding, data=data, export=False, ray=False
+        )
         assert (solved.digest, solved.winning_moves) == (one.outcome.digest, one.outcome.winning_moves), one
 
 

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from gridsolve.core.ids import GRUNDY, MISERE, WHOLE, Scope, TableId, options_of
+from gridsolve.core.plain_data import to_json
 from gridsolve.datasets.outcomes import Outcome, claims_of, sides_of
 from gridsolve.errors import Damaged
 from gridsolve.version import __version__
@@ -23,6 +24,7 @@ MOST_FILE_BYTES = 4 << 30
 DATASETS = ("outcomes", "states", "positions", "pairs")
 
 _FILE = re.compile(rf"({'|'.join(DATASETS)})/game=[a-z0-9_-]+/size=[0-9x]+/part-[0-9]+-[0-9a-f]+\.parquet")
+_ALWAYS_LISTED = "game", "size", "winner", "margin", "plies", "states", "digest", "encoding"
 _SHA256 = Field(pattern="^[0-9a-f]{64}$")
 
 
@@ -178,7 +180,8 @@ class Manifest(BaseModel):
         """In the oldest format that can hold them, so that gridsolve 1.0 reads all that it can."""
         ordered = sorted(entries, key=lambda entry: (entry.key.game, sides_of(entry.key.size), entry.partition))
         is_new = any(entry.needs_format_2 for entry in entries)
-        return cls(format=2 if is_new else 1, software=__version__, tables=ordered)
+        # Each entry was checked when it was made, and a catalog of hundreds is listed anew for each that is added.
+        return cls.model_construct(format=2 if is_new else 1, software=__version__, tables=ordered)
 
     @model_validator(mode="after")
     def _lists_grids_once(self) -> "Manifest":
@@ -190,8 +193,16 @@ class Manifest(BaseModel):
         return next((entry for entry in self.tables if entry.key == key), None)
 
     def text(self) -> str:
-        unlisted: Any = {"published": True, "words": True, "by_starter": {"__all__": {"words"}}}
-        return self.model_dump_json(indent=1, exclude={"tables": {"__all__": {"outcome": unlisted}}}) + "\n"
+        """One entry a line. Fields that do not apply are left out, but for those that gridsolve 1.0 requires."""
+        lines = []
+        for entry in self.tables:
+            fields = entry.model_dump(exclude={"outcome"} | ({"grid"} if entry.outcome else set()))
+            if entry.outcome:
+                outcome = dict.fromkeys(_ALWAYS_LISTED) | to_json(entry.outcome)
+                fields = {"outcome": {name: value for name, value in outcome.items() if name != "published"}} | fields
+            lines.append(json.dumps(fields))
+        head = json.dumps(self.model_dump(exclude={"tables"})).removesuffix("}")
+        return head + ', "tables": [\n' + ",\n".join(lines) + "\n]}\n"
 
 
 def _words_of(outcome: Outcome | None) -> list[str]:
