@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import cached_property
 
 from gridsolve.core.amounts import format_bytes
 from gridsolve.core.encoding import AnyEncoding
@@ -33,20 +34,29 @@ class TableLocation:
         store: TableStore | None = None,
     ) -> None:
         """The encoding is that of `version`, or else of the table that is there, or else the game's choice."""
-        self.data, self.game = data, game
-        encodings = game.encodings(scope)
-        self.store = store or table_store(data, game.table_id(encodings[0]).folder_name)
+        self.data, self.game, self._scope, self._version = data, game, scope, version
+        self._encodings = game.encodings(scope)
+        if version is not None and version not in (known := [encoding.version for encoding in self._encodings]):
+            raise BadInput(f"{game.id} has no encoding {version}, only {' and '.join(map(str, sorted(known)))}.")
+        self._any_id = game.table_id(self._encodings[0])
+        self.name = str(self._any_id)
+        self.store = store or table_store(data, self._any_id.folder_name)
         self.folder = data.tables / self.store.name
         """Where it is as LMDB. With a shared store, nothing need be there."""
-        if version is not None and version not in (known := [encoding.version for encoding in encodings]):
-            raise BadInput(f"{game.id} has no encoding {version}, only {' and '.join(map(str, sorted(known)))}.")
-        if version is None and len(encodings) > 1:
+
+    @cached_property
+    def encoding(self) -> AnyEncoding:
+        """Choosing one for a new table may take a census of the game, which most callers never need."""
+        version = self._version
+        if version is None and len(self._encodings) > 1:
             with suppress(BadRecord, OSError):
                 version = self.store.described()[0]["encoding"] if self.store.exists else None
-        stored = [one for one in encodings if one.version == version]
-        self.encoding: AnyEncoding = stored[0] if stored else game.new_encoding(scope)
-        self.id = game.table_id(self.encoding)
-        self.name = str(self.id)
+        stored = [one for one in self._encodings if one.version == version]
+        return stored[0] if stored else self.game.new_encoding(self._scope)
+
+    @cached_property
+    def id(self) -> TableId:
+        return self.game.table_id(self.encoding)
 
     @property
     def header(self) -> Fields:
@@ -69,7 +79,7 @@ class TableLocation:
         return TableLocation(data, self.game, self.id.scope, self.id.encoding, LmdbStore(data, self.store.name))
 
     def command(self, verb: str, *options: str) -> str:
-        id, file = self.id, self.game.id.file
+        id, file = self._any_id, self.game.id.file
         words = [verb, str(file.path if file else id.game), id.size]
         if verb in ("solve", "verify"):
             words += [f"--{option}" for option in id.options]
