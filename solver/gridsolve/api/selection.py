@@ -42,7 +42,7 @@ def table_to_read(
     location = TableLocation(data, opened, scope_of(opened, scope.start, scope.depth))
     if GRUNDY not in options:
         with suppress(BadInput):
-            richer = TableLocation(data, open_game(game, size, (GRUNDY, *options)), location.id.scope)
+            richer = TableLocation(data, open_game(game, size, (GRUNDY, *options)), location.scope)
             if richer.is_sealed or (richer.store.exists and not location.store.exists):
                 return richer
     return location

@@ -34,7 +34,7 @@ class TableLocation:
         store: TableStore | None = None,
     ) -> None:
         """The encoding is that of `version`, or else of the table that is there, or else the game's choice."""
-        self.data, self.game, self._scope, self._version = data, game, scope, version
+        self.data, self.game, self.scope, self._version = data, game, scope, version
         self._encodings = game.encodings(scope)
         if version is not None and version not in (known := [encoding.version for encoding in self._encodings]):
             raise BadInput(f"{game.id} has no encoding {version}, only {' and '.join(map(str, sorted(known)))}.")
@@ -52,7 +52,7 @@ class TableLocation:
             with suppress(BadRecord, OSError):
                 version = self.store.described()[0]["encoding"] if self.store.exists else None
         stored = [one for one in self._encodings if one.version == version]
-        return stored[0] if stored else self.game.new_encoding(self._scope)
+        return stored[0] if stored else self.game.new_encoding(self.scope)
 
     @cached_property
     def id(self) -> TableId:
@@ -76,7 +76,7 @@ class TableLocation:
 
     def within(self, data: DataDirectory) -> "TableLocation":
         """The same table as LMDB in a data directory, whatever store that names."""
-        return TableLocation(data, self.game, self.id.scope, self.id.encoding, LmdbStore(data, self.store.name))
+        return TableLocation(data, self.game, self.scope, self.id.encoding, LmdbStore(data, self.store.name))
 
     def command(self, verb: str, *options: str) -> str:
         id, file = self._any_id, self.game.id.file
@@ -106,7 +106,7 @@ class TableLocation:
             return
         if header.get("kind") == self.header["kind"]:
             stored = TableId.from_header(header)
-            if stored in map(self.game.table_id, self.game.encodings(self.id.scope)) and stored != self.id:
+            if stored in map(self.game.table_id, self.game.encodings(self.scope)) and stored != self.id:
                 place = "--store" if self.store.arguments else "--data"
                 raise BadInput(f"{self.name} is here in encoding {stored.encoding}. Use another {place}.")
             if self.id.source and replace(stored, rules=self.id.rules) == self.id and stored != self.id:
