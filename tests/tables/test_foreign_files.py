@@ -144,6 +144,14 @@ def test_damaged_proofs_do_not_hide_the_other_grids(data, cli):
     assert not any((data / "proofs").iterdir())
 
 
+def test_options_choose_the_one_table_to_remove(data, cli):
+    for grundy in (False, True):
+        gridsolve.solve("wythoff", "4x4", grundy=grundy, data=data, export=False, **QUIET)
+    assert "Nothing was deleted" in cli("remove", "wythoff", "4x4", "--data", data, input="n\n").stderr
+    assert [one.grundy for one in gridsolve.remove("wythoff", "4x4", grundy=True, data=data)] == [True]
+    assert [one.grundy for one in gridsolve.status(data=data)] == [False]
+
+
 def test_two_games_with_one_file_name_are_removed_apart(tmp_path, data):
     ours, theirs = tmp_path / "a" / "game.py", tmp_path / "b" / "game.py"
     for file, most in (ours, 2), (ours, 3), (theirs, 4):

@@ -59,6 +59,13 @@ def test_solve_and_prove_with_little_address_space_and_no_home(data):
         assert (refused.returncode, advice in refused.stderr) == (2, True)
 
 
+def test_a_tilde_that_names_no_home_is_refused_in_any_path(data):
+    with pytest.raises(gridsolve.BadInput, match="whole path"):
+        gridsolve.solve(*GRID, data=data, out="~no such user/export")
+    with pytest.raises(gridsolve.BadInput, match="whole path"):
+        gridsolve.solve("~no such user/game.py", 3, data=data)
+
+
 @pytest.fixture
 def small_maps(monkeypatch):
     monkeypatch.setattr(environments, "spare_bytes", lambda: 1 << 16)

@@ -129,7 +129,7 @@ def locations_of(data: DataDirectory, game: GameName | None, size: str | int | N
 
 def statuses(data: DataDirectory, game: GameName | None = None, size: str | int | None = None) -> list[Status]:
     tables, proofs = (stored_in(data, parent, game, size) for parent in (data.tables, data.proofs))
-    return [*(table_status(data, one) for one in tables), *(_proof_status(data, one) for one in proofs)]
+    return [*(table_status(data, one) for one in tables), *(proof_status(data, one) for one in proofs)]
 
 
 def table_status(data: DataDirectory, stored: Stored) -> Status:
@@ -159,7 +159,7 @@ def table_status(data: DataDirectory, stored: Stored) -> Status:
     return replace(sound, start=header.get("start"))
 
 
-def _proof_status(data: DataDirectory, stored: Stored) -> Status:
+def proof_status(data: DataDirectory, stored: Stored) -> Status:
     folder, id = stored
     status = Status(id.game, id.size, "proof", "finished", folder_bytes(folder))
     try:
@@ -170,4 +170,6 @@ def _proof_status(data: DataDirectory, stored: Stored) -> Status:
     if settings["questions"]:
         state = "running" if data.is_busy(folder) else "interrupted"
         status = replace(status, state=state, phase="proving", fraction=round(progress["fraction"], 4))
-    return replace(status, detail=f"{outcome['winner'].title()} wins, by search" if outcome else None)
+    if not outcome:
+        return status
+    return replace(status, detail=f"{outcome['winner'].title()} wins, by {outcome.get('method', 'search')}")

@@ -1,9 +1,14 @@
 """Lists and removes what a data directory holds."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
 from gridsolve.api import inventory
-from gridsolve.api.inventory import Status
-from gridsolve.errors import NotSolved
-from gridsolve.games.registry import GameName, game_name
+from gridsolve.api.inventory import Status, Stored
+from gridsolve.api.selection import scope_of
+from gridsolve.core.ids import Scope, options_of
+from gridsolve.errors import BadInput, NotSolved
+from gridsolve.games.registry import GameName, game_name, open_game
 from gridsolve.storage.directory import DataDirectory, PathLike
 from gridsolve.storage.stores import table_store
 
@@ -23,18 +28,40 @@ def remove(
     game: GameName,
     size: str | int,
     *,
+    grundy: bool = False,
+    misere: bool = False,
+    start: str | None = None,
+    depth: int | None = None,
     proofs_only: bool = False,
+    confirm: Callable[[list[Status]], bool] | None = None,
     data: PathLike | None = None,
     store: str | None = None,
 ) -> list[Status]:
-    """Delete a grid's tables, runs and proofs, and return what they were. Exports stay."""
-    directory = DataDirectory(data, store)
-    found = [one for one in inventory.statuses(directory, game, size) if one.kind == "proof" or not proofs_only]
+    """Delete a grid's tables, runs and proofs, and return what they were. Exports stay.
+
+    With `grundy`, `misere`, `start` or `depth`, only the table that they name goes. `confirm` is shown the list first.
+    """
+    directory, options = DataDirectory(data, store), options_of(grundy, misere)
+    tables = [] if proofs_only else inventory.stored_in(directory, directory.tables, game, size)
+    proofs = inventory.stored_in(directory, directory.proofs, game, size)
+    if options or start is not None or depth is not None:
+        if proofs_only:
+            raise BadInput("--proofs does not go with the options that name a table.")
+        scope = scope_of(open_game(game, size, options), start, depth)
+        tables, proofs = [one for one in tables if _has(one, options, scope)], []
+    found = [inventory.table_status(directory, one) for one in tables]
+    found += [inventory.proof_status(directory, one) for one in proofs]
     if not found:
         place = f"{directory.path} or the store" if store else directory.path
-        raise NotSolved(f"There is nothing of {game_name(game)} {size} in {place}.")
-    for stored in [] if proofs_only else inventory.stored_in(directory, directory.tables, game, size):
+        raise NotSolved(f"There is nothing of {game_name(game)} {size} to remove in {place}.")
+    if confirm and not confirm(found):
+        return []
+    for stored in tables:
         table_store(directory, stored.folder.name).delete()
-    for stored in inventory.stored_in(directory, directory.proofs, game, size):
+    for stored in proofs:
         directory.delete(stored.folder)
     return found
+
+
+def _has(stored: Stored, options: tuple[str, ...], scope: Scope) -> bool:
+    return replace(stored.id, options=options, scope=scope).folder_name == stored.folder.name

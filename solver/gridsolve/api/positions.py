@@ -8,6 +8,7 @@ from typing import Any
 from gridsolve.answers.answerer import Answerer, Budget
 from gridsolve.answers.results import Answer
 from gridsolve.core.game import AnyGame
+from gridsolve.core.paths import expanded
 from gridsolve.core.textfiles import LONGEST_LINE
 from gridsolve.errors import BadInput, NotSolved
 from gridsolve.storage.directory import PathLike
@@ -45,4 +46,4 @@ def answer_texts(
 def picture_path(file: PathLike) -> Path:
     if Path(file).suffix.lower() not in (".png", ".svg", ".pdf"):
         raise BadInput(f"A picture's name must end in .png, .svg or .pdf, and {file} does not.")
-    return Path(file).expanduser()
+    return expanded(file)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
+from gridsolve.core.paths import expanded
 from gridsolve.errors import BadInput
 from gridsolve.runtime.budget import Resources
 from gridsolve.storage.directory import DataDirectory
@@ -44,7 +45,7 @@ class Settings:
         """With the values that are not None. Choosing where to run drops the other way of choosing it."""
         given = {name: value for name, value in given.items() if value is not None}
         if "out" in given:
-            given = {"export": True} | given | {"out": str(Path(given["out"]).expanduser().absolute())}
+            given = {"export": True} | given | {"out": str(expanded(given["out"]).absolute())}
         if "ray" in given or "address" in given:
             given = {"ray": None, "address": None} | given
         return replace(self, **given)

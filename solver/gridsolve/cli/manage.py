@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -33,22 +33,30 @@ def remove(
     size: options.Size,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
     proofs: Annotated[bool, typer.Option("--proofs", help="Only the proofs, and not the table.")] = False,
+    grundy: options.Grundy = False,
+    misere: options.Misere = False,
+    start: options.Start = None,
+    depth: options.Depth = None,
     data: options.Data = None,
     store: options.Store = None,
     json: options.Json = False,
 ) -> None:
-    """Delete a grid's table, abandoned run and proofs, after asking."""
+    """Delete a grid's tables, abandoned runs and proofs, after asking. Options that name a table spare the rest."""
     terminal = Terminal(json)
-    found = [one for one in gridsolve.status(game, size, data=data, store=store) if one.kind == "proof" or not proofs]
-    if found and not yes:
-        print(_statuses_in_words(found), "Delete for good? [y/N] ", sep="\n", end="", file=sys.stderr, flush=True)
-        if not (reply := sys.stdin.readline()):
-            raise BadInput("\nNo answer came, so nothing was deleted. Pass --yes to delete without asking.")
-        if reply.strip().lower() not in ("y", "yes"):
-            terminal.remark("Nothing was deleted.")
-            return
-    for removed in gridsolve.remove(game, size, proofs_only=proofs, data=data, store=store):
-        terminal.print(removed, lambda one: f"Removed the {one.kind} of {one.game} {one.size}{_options(one)}.")
+    table: dict[str, Any] = {"grundy": grundy, "misere": misere, "start": start, "depth": depth}
+    confirm = None if yes else _ask
+    removed = gridsolve.remove(game, size, **table, proofs_only=proofs, confirm=confirm, data=data, store=store)
+    for gone in removed:
+        terminal.print(gone, lambda one: f"Removed the {one.kind} of {one.game} {one.size}{_options(one)}.")
+    if not removed:
+        terminal.remark("Nothing was deleted.")
+
+
+def _ask(found: Sequence["gridsolve.Status"]) -> bool:
+    print(_statuses_in_words(found), "Delete for good? [y/N] ", sep="\n", end="", file=sys.stderr, flush=True)
+    if not (reply := sys.stdin.readline()):
+        raise BadInput("\nNo answer came, so nothing was deleted. Pass --yes to delete without asking.")
+    return reply.strip().lower() in ("y", "yes")
 
 
 def _statuses_in_words(found: Sequence["gridsolve.Status"]) -> str:

@@ -3,10 +3,10 @@
 import difflib
 import os
 import pkgutil
-from pathlib import Path
 
 from gridsolve.core.game import AnyGame
 from gridsolve.core.ids import GameId
+from gridsolve.core.paths import expanded
 from gridsolve.core.text import plain, quoted
 from gridsolve.errors import BadInput
 from gridsolve.games.general.identity import UserFile, name_for
@@ -20,7 +20,7 @@ def is_file(game: GameName) -> bool:
 
 
 def game_file(game: GameName) -> UserFile | None:
-    return UserFile.read(Path(game).expanduser().absolute()) if is_file(game) else None
+    return UserFile.read(expanded(game).absolute()) if is_file(game) else None
 
 
 def game_name(game: GameName) -> str:

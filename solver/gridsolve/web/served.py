@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gridsolve.core.game import AnyGame
+from gridsolve.core.paths import expanded
 from gridsolve.core.text import plain, quoted
 from gridsolve.errors import BadInput
 from gridsolve.games.guides import GUIDES, Guide, plain_guide
@@ -32,7 +33,7 @@ class ServedGames:
                 raise BadInput(
                     f"--game takes a .py file, not {quoted(str(file))}. The built-in games are always there."
                 )
-            name, source = game_name(file), str(file.expanduser().absolute())
+            name, source = game_name(file), str(expanded(file).absolute())
             while name in NAMES or name in self.by_name:
                 name += "_custom"
             self.by_name[name] = Served(name, source, plain_guide(_opened(source, size)))
