@@ -147,7 +147,7 @@ def test_damaged_proofs_do_not_hide_the_other_grids(data, cli):
 def test_options_choose_the_one_table_to_remove(data, cli):
     for grundy in (False, True):
         gridsolve.solve("wythoff", "4x4", grundy=grundy, data=data, export=False, **QUIET)
-    assert "Nothing was deleted" in cli("remove", "wythoff", "4x4", "--data", data, input="n\n").stderr
+    assert "Nothing was deleted" in cli("remove", "wythoff", "4x4", "--data", data, input="n\n").stdout
     assert [one.grundy for one in gridsolve.remove("wythoff", "4x4", grundy=True, data=data)] == [True]
     assert [one.grundy for one in gridsolve.status(data=data)] == [False]
 
