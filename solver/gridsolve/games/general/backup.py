@@ -89,7 +89,7 @@ def _mex(children: Words, start: int, end: int, reached_from: Words) -> int:
 
 @inline
 def _best_score(children: Words, start: int, end: int, mover: int) -> int:
-    best = children[at(start)]
+    best: int = children[at(start)]
     for move in range(start + 1, end):
         best = min(best, children[at(move)]) if mover else max(best, children[at(move)])
     return best
@@ -97,7 +97,8 @@ def _best_score(children: Words, start: int, end: int, mover: int) -> int:
 
 @inline
 def _best_place(backing: Backing, children: Words, start: int, end: int, mover: int) -> int:
-    best_place, best_winner, forcer = backing.players, 0, (children[at(start)] >> FORCER_SHIFT) - 1
+    best_place, best_winner = backing.players, 0
+    forcer: int = (children[at(start)] >> FORCER_SHIFT) - 1
     for move in range(start, end):
         winner, its_forcer = children[at(move)] & WINNER_MASK, (children[at(move)] >> FORCER_SHIFT) - 1
         place = (mover - winner if backing.misere else winner - mover) % backing.players

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,53 +15,63 @@ _COUNTED_SHARDS = 1 << 16
 _shard_of = inline(shard_of)
 
 
-class Route(NamedTuple):
-    shard: int
-    children: Words
-    moves: Words
-    """The place of each child in its expansion."""
+def shards_of(partition: Partition, expansion: Expansion) -> Words:
+    """That of each child."""
+    shards = np.empty(len(expansion.children), np.int64)
+    _label(partition, expansion.children.ravel(), expansion.depths, expansion.groups, shards)
+    return shards
 
 
-def routes_of(partition: Partition, expansion: Expansion) -> list[Route]:
-    children = expansion.children
-    if not len(children):
+def routes_of(partition: Partition, expansion: Expansion) -> list[tuple[int, Words]]:
+    """Each shard with the children in it."""
+    if not len(labels := shards_of(partition, expansion)):
         return []
-    labels = np.empty(len(children), np.int64)
-    least, most = _label(partition, children, expansion.depths, expansion.groups, labels)
+    least, most = int(labels.min()), int(labels.max())
     if most - least < _COUNTED_SHARDS:
         shards = np.arange(most - least + 1) + least
     else:
         (shards, labels), least = np.unique(labels, return_inverse=True), 0
-    ends, ordered, moves = np.zeros(len(shards), np.int64), np.empty_like(children), np.empty_like(labels)
-    _sort_by_label(children, labels, least, ends, ordered, moves)
+    ends, ordered = np.zeros(len(shards), np.int64), np.empty_like(expansion.children)
+    _sort_by_label(expansion.children.ravel(), labels, least, ends, ordered.ravel())
     used = np.flatnonzero(np.diff(ends, prepend=0))
     edges = [0, *ends[used].tolist()]
-    spans = zip(shards[used].tolist(), edges, edges[1:], strict=False)
-    return [Route(shard, ordered[start:end], moves[start:end]) for shard, start, end in spans]
+    return [
+        (shard, ordered[start:end]) for shard, start, end in zip(shards[used].tolist(), edges, edges[1:], strict=False)
+    ]
 
 
 @kernel
-def _label(partition: Partition, rows: Words, depths: Words, groups: Words, shards: Words) -> tuple[int, int]:
-    least, most = (1 << 63) - 1, 0
-    for row in range(len(rows)):
-        high = rows[row, 1] if rows.shape[1] == 2 else 0
-        shard = _shard_of(partition, rows[row, 0], high, depths[row], groups[row] if partition.by_group else 0)
-        shards[row], least, most = shard, min(least, shard), max(most, shard)
-    return least, most
+def _label(partition: Partition, words: Words, depths: Words, groups: Words, shards: Words) -> None:
+    """Each case has its own loop, so that the usual ones are vectorised."""
+    if partition.span > 1 or len(words) > len(depths):
+        is_wide = len(words) > len(depths)
+        for row in range(len(depths)):
+            low, high = (words[2 * row], words[2 * row + 1]) if is_wide else (words[row], 0)
+            shards[row] = _shard_of(partition, low, high, depths[row], groups[row] if partition.by_group else 0)
+    elif partition.by_group:
+        for row in range(len(depths)):
+            shards[row] = _shard_of(Partition(partition.parts, 1, 1, True), 0, 0, depths[row], groups[row])
+    else:
+        for row in range(len(depths)):
+            shards[row] = _shard_of(Partition(partition.parts, 1, 1, False), words[row], 0, depths[row], 0)
 
 
 @kernel
-def _sort_by_label(rows: Words, labels: Words, least: int, ends: Words, ordered: Words, moves: Words) -> None:
-    last, total = at(rows.shape[1] - 1), 0
+def _sort_by_label(words: Words, labels: Words, least: int, ends: Words, ordered: Words) -> None:
+    width, total = len(words) // len(labels), 0
     for row in range(len(labels)):
-        ends[at(labels[row] - least)] += 1
+        ends[at(labels[row] - least)] += width
     for label in range(len(ends)):
         ends[label], total = total, total + ends[label]
-    for row in range(len(rows)):
+    for row in range(len(labels)):
         label = at(labels[row] - least)
-        place = at(ends[label])
-        ends[label] += 1
-        ordered[place, 0], ordered[place, last], moves[place] = rows[row, 0], rows[row, last], row
+        place = ends[label]
+        ends[label] = place + width
+        ordered[at(place)] = words[at(row * width)]
+        if width == 2:
+            ordered[at(place + 1)] = words[at(row * width + 1)]
+    for label in range(len(ends)):
+        ends[label] >>= width - 1
 
 
 class Handover:

@@ -1,23 +1,24 @@
 """Counts or estimates the states of a game about which nothing is known but its moves."""
 
 import heapq
+import math
 from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
 
-from gridsolve.core.arrays import Words
+from gridsolve.core.arrays import Array, Words
 from gridsolve.games.general.checked import CheckedRules
 from gridsolve.games.general.expander import WORTH_COMPILING_MOVES, expander_of
 from gridsolve.games.general.expansion import by_depth, places_of
 from gridsolve.games.general.probing import Probe, longest_game, never_ends
 from gridsolve.games.general.states import fingerprints
 
-_COMPILED_MOVES, _ARRAY_MOVES, _PYTHON_MOVES = 8_000_000, 4_000_000, 800_000
-_LEAST_SAMPLE, _ROOM = 50, 1 << 18
-# A sample favours the states to which many lines lead, and so misses others, the more the thinner it is. These
-# powers of its thinness give the likely and the greatest shortfall on games whose counts are known.
-_LIKELY_POWER, _GREATEST_POWER, _NOISE = 0.25, 0.5, 1.25
+_FIRST_MOVES = 600_000
+# A game that looks large gets a second walk, with this share of its moves, up to a limit for the way they are made.
+_SECOND_SHARE, _COMPILED_MOVES, _ARRAY_MOVES, _PYTHON_MOVES = 0.03, 20_000_000, 6_000_000, 1_500_000
+_LEAST_SAMPLE, _WIDEST_UNCOMPILED, _ROOM = 50, 2000, 1 << 17
+_TRUSTED_SHARE, _TRUSTED_SINGLES, _NOISE = 0.4, 0.05, 1.3
 _WIDEST_TO_MEAN = 6
 
 
@@ -40,44 +41,54 @@ def take_census(rules: CheckedRules, roots: Words, probed: Probe, declared: floa
         return Census(declared, widest, declared * moves_per_state, 0, 2)
     if whole := _walk(rules, roots, None):
         return whole
-    budget = _COMPILED_MOVES if expander.program() else _ARRAY_MOVES if expander.by_arrays else _PYTHON_MOVES
-    census = _walk(rules, roots, max(_LEAST_SAMPLE, int(2 * budget / probed.depths / moves_per_state)))
-    assert census
-    return census
+    most = _COMPILED_MOVES if expander.program() else _ARRAY_MOVES if expander.by_arrays else _PYTHON_MOVES
+
+    def sampled(moves: float) -> Census:
+        census = _walk(rules, roots, max(_LEAST_SAMPLE, int(2 * moves / probed.depths / moves_per_state)))
+        assert census
+        return census
+
+    first = sampled(_FIRST_MOVES)
+    second_moves = min(most, first.moves * (_SECOND_SHARE if expander.is_compiled else 1))
+    return sampled(second_moves) if first.uncertainty > 1 and second_moves > 2 * _FIRST_MOVES else first
 
 
 def _walk(rules: CheckedRules, roots: Words, sample_size: int | None) -> Census | None:
     """Follow a sample from depth to depth. With no sample size, follow every state, and give up if there are many.
 
-    How often the sample's children coincide tells how many parents a state has, as in the birthday
-    problem. The count is exact as long as each depth fits the sample.
+    A depth has as many states as there are moves into it, divided by the parents of each state. How often the
+    sample's children coincide tells that number, as in the birthday problem. A thin sample is inbred and overstates
+    it, which gives the least count. The greatest is as if it grew no more after the last depth that was well seen.
     """
     expander, random, arrivals = expander_of(rules), np.random.default_rng(0), _Arrivals()
-    arrivals.add(roots, places_of(rules, roots)[0], 1.0)
-    counts, thinness, moves, depth = list[float](), [1.0], 0.0, 0
+    arrivals.add(roots, places_of(rules, roots)[0], np.ones(2))
+    counts, moves, depth, trusted_parents, is_exact = list[Array](), np.zeros(2), 0, 1.0, True
     while arrivals:
         if len(counts) > longest_game(rules) * 10:
             raise never_ends(rules)
         depth, parts = arrivals.take_first()
         seen, repeats = _distinct(np.concatenate([rows for rows, _ in parts]))
-        share = repeats.sum() / sum(len(rows) * weight for rows, weight in parts)
-        once, twice = np.count_nonzero(repeats == 1), np.count_nonzero(repeats == 2)
+        least_moves, most_moves = np.sum([len(rows) * weights for rows, weights in parts], axis=0)
+        share, once, twice = repeats.sum() / least_moves, np.count_nonzero(repeats == 1), np.count_nonzero(repeats == 2)
         # Chao's estimate of what a sample without replacement has missed.
-        missed = once * once / (2 * twice + once * share / (1 - share)) if once and share < 1 else 0
-        counts.append(float(len(seen) + missed))
+        least = len(seen) + (once * once / (2 * twice + once * share / (1 - share)) if once and share < 1 else 0)
+        if repeats.sum() / most_moves > _TRUSTED_SHARE or once < _TRUSTED_SINGLES * repeats.sum():
+            trusted_parents = least_moves / least
+        counts.append(np.array([least, most_moves / min(trusted_parents, least_moves / least)]))
+        if sample_size is None and len(seen) > _WIDEST_UNCOMPILED:
+            return None
         sample = seen[random.random(len(seen)) * len(seen) < sample_size] if sample_size else seen
-        weight = counts[-1] / len(sample)
-        thinness.append(max(thinness[-1], weight))
+        weights, is_exact = counts[-1] / len(sample), is_exact and len(sample) == len(seen)
         for expansion in expander.each(sample, _ROOM if sample_size else WORTH_COMPILING_MOVES // 10):
-            arrivals.add(expansion.children, expansion.depths, weight)
-            moves += len(expansion.children) * weight
-            if sample_size is None and moves > WORTH_COMPILING_MOVES:
+            arrivals.add(expansion.children, expansion.depths, weights)
+            moves += len(expansion.children) * weights
+            if sample_size is None and moves[0] > WORTH_COMPILING_MOVES:
                 return None
-    least, thin = np.array(counts), np.array(thinness[:-1])
-    likely, greatest = least * thin**_LIKELY_POWER, least * thin**_GREATEST_POWER
-    states = float(likely.sum())
-    uncertainty = 1.0 if thinness[-1] == 1 else _NOISE * max(greatest.sum() / states, states / least.sum())
-    return Census(states, float(likely.max()), moves * states / least.sum(), depth, float(uncertainty))
+    least, most = np.sum(counts, axis=0)
+    if is_exact:
+        return Census(round(least), np.max(counts), moves[0], depth, 1)
+    states, widest = math.sqrt(least * most), math.sqrt(np.max(counts, axis=0).prod())
+    return Census(states, widest, math.sqrt(moves.prod()), depth, _NOISE * math.sqrt(most / least))
 
 
 def _distinct(rows: Words) -> tuple[Words, Words]:
@@ -90,21 +101,21 @@ def _distinct(rows: Words) -> tuple[Words, Words]:
 
 
 class _Arrivals:
-    """The children that wait at each depth, with how many moves each of them stands for."""
+    """The children that wait at each depth, with the least and the most moves that each of them stands for."""
 
     def __init__(self) -> None:
-        self._waiting: dict[int, list[tuple[Words, float]]] = defaultdict(list)
+        self._waiting: dict[int, list[tuple[Words, Array]]] = defaultdict(list)
         self._depths: list[int] = []
 
     def __bool__(self) -> bool:
         return bool(self._depths)
 
-    def add(self, rows: Words, depths: Words, weight: float) -> None:
+    def add(self, rows: Words, depths: Words, weights: Array) -> None:
         for depth, part in by_depth(depths):
             if depth not in self._waiting:
                 heapq.heappush(self._depths, depth)
-            self._waiting[depth].append((rows[part], weight))
+            self._waiting[depth].append((rows[part], weights))
 
-    def take_first(self) -> tuple[int, list[tuple[Words, float]]]:
+    def take_first(self) -> tuple[int, list[tuple[Words, Array]]]:
         depth = heapq.heappop(self._depths)
         return depth, self._waiting.pop(depth)

@@ -45,7 +45,7 @@ def definition_of(function: FunctionType) -> ast.FunctionDef:
 @functools.lru_cache(maxsize=32)
 def _definitions(text: str) -> dict[tuple[str, int], ast.FunctionDef]:
     found = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.FunctionDef)]
-    return {(node.name, min(one.lineno for one in [node, *node.decorator_list])): node for node in found}
+    return {(node.name, min([node.lineno, *(one.lineno for one in node.decorator_list)])): node for node in found}
 
 
 def statements(template: str, near: ast.AST, **holes: ast.expr) -> list[ast.stmt]:

@@ -104,24 +104,20 @@ def _item(context: Any, builder: Any, table: Any, index: Any, shape: Shape) -> A
     return _read(context, builder, builder.gep(table, [offset]), shape)
 
 
-@lower_cast(TableType, types.Integer)
 def _nothing_as_int(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
     if source != nothing_type:
         raise TypeError("a list is used as a number")
     return context.get_constant(target, 0)
 
 
-@type_callable(len)
 def _type_len(context: Any) -> Any:
     return lambda table: types.int64 if isinstance(table, TableType) else None
 
 
-@lower_builtin(len, TableType)
 def _len(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return _word(builder, arguments[0])
 
 
-@type_callable(operator.getitem)
 def _type_getitem(context: Any) -> Any:
     def typed(table: Any, index: Any) -> Any:
         return type_of(table.item) if isinstance(table, TableType) and isinstance(index, types.Integer) else None
@@ -129,7 +125,6 @@ def _type_getitem(context: Any) -> Any:
     return typed
 
 
-@lower_builtin(operator.getitem, TableType, types.Integer)
 def _getitem(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     table, index = arguments[0], context.cast(builder, arguments[1], signature.args[1], types.int64)
     length = _word(builder, table)
@@ -138,15 +133,12 @@ def _getitem(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return _item(context, builder, table, index, signature.args[0].item)
 
 
-@lower_builtin("getiter", TableType)
 def _getiter(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     cursor = context.make_helper(builder, signature.return_type)
     cursor.table, cursor.index = arguments[0], cgutils.alloca_once_value(builder, WORD(0))
     return cursor._getvalue()
 
 
-@lower_builtin("iternext", _CursorType)
-@iternext_impl(RefType.UNTRACKED)
 def _iternext(context: Any, builder: Any, signature: Any, arguments: Any, result: Any) -> None:
     cursor = context.make_helper(builder, signature.args[0], arguments[0])
     index = builder.load(cursor.index)
@@ -169,13 +161,11 @@ def reader_of(place: int, shape: Shape) -> Any:
     return intrinsic(typed)
 
 
-@intrinsic
-def text(typing: Any) -> Any:
+def _text(typing: Any) -> Any:
     return text_type(), lambda *_: WORD(0)
 
 
-@intrinsic
-def pointer(typing: Any, address: Any) -> Any:
+def _pointer(typing: Any, address: Any) -> Any:
     """To the words of an array. An array itself would never be freed after the code had given up."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -184,8 +174,7 @@ def pointer(typing: Any, address: Any) -> Any:
     return types.CPointer(types.int64)(types.int64), generate
 
 
-@intrinsic
-def prefetch(typing: Any, words: Any, index: Any) -> Any:
+def _prefetch(typing: Any, words: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address, flag = builder.bitcast(builder.gep(arguments[0], arguments[1:]), cgutils.voidptr_t), cgutils.int32_t
         kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
@@ -194,3 +183,15 @@ def prefetch(typing: Any, words: Any, index: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(words, types.int64), generate
+
+
+lower_cast(TableType, types.Integer)(_nothing_as_int)
+type_callable(len)(_type_len)
+lower_builtin(len, TableType)(_len)
+type_callable(operator.getitem)(_type_getitem)
+lower_builtin(operator.getitem, TableType, types.Integer)(_getitem)
+lower_builtin("getiter", TableType)(_getiter)
+lower_builtin("iternext", _CursorType)(iternext_impl(RefType.UNTRACKED)(_iternext))
+text = intrinsic(_text)
+pointer = intrinsic(_pointer)
+prefetch = intrinsic(_prefetch)

@@ -123,7 +123,7 @@ def _parameters(function: FunctionType) -> tuple[str, ...]:
 
 def _unwrapped(target: Any) -> tuple[FunctionType | None, dict[str, Any]]:
     """The plain function behind a method or a cache, and its `self`."""
-    function = target.__func__ if isinstance(target, MethodType) else target
+    function: Any = target.__func__ if isinstance(target, MethodType) else target
     function = function.__wrapped__ if hasattr(function, "cache_clear") else function
     if not isinstance(function, FunctionType) or (isinstance(target, MethodType) and not _parameters(function)):
         return None, {}
