@@ -33,7 +33,7 @@ class ConnectFour(gridsolve.Rules):
         self.board = self.bottom * (self.column >> 1)
         self.steps = [1, self.height - 1, self.height, self.height + 1]
         self.falls = [(1 << power, self.bottom * (self.column >> (1 << power))) for power in range(rows.bit_length())]
-        self.swaps = [(self.column << c * self.height, (cols - 1 - 2 * c) * self.height) for c in range(cols // 2)]
+        self.swaps = [(self.column << c * self.height, (cols - 1 - 2 * c) * self.height) for c in range(cols // 2 or 1)]
         self.outer_pairs = min(cols // 2, 0 if rows * cols <= 18 else 1 if rows * cols <= 25 else 2)
 
     def roots(self) -> list[int]:

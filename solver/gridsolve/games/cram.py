@@ -19,8 +19,8 @@ class Cram(gridsolve.Rules):
         self.board = (1 << self.cells) - 1
         first_row = (1 << cols) - 1
         self.first_column = self.board // first_row
-        self.column_swaps = [(self.first_column << col, cols - 1 - 2 * col) for col in range(cols // 2)]
-        self.row_swaps = [(first_row << row * cols, (rows - 1 - 2 * row) * cols) for row in range(rows // 2)]
+        self.column_swaps = [(self.first_column << col, cols - 1 - 2 * col) for col in range(cols // 2 or 1)]
+        self.row_swaps = [(first_row << row * cols, (rows - 1 - 2 * row) * cols) for row in range(rows // 2 or 1)]
         letters = "abcdefghijklmnopqrstuvwxyz"
         columns = [first + second for first in ["", *letters] for second in letters]
         self.squares = [f"{columns[col]}{row + 1}" for row in range(rows) for col in range(cols)]

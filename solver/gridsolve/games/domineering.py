@@ -24,8 +24,8 @@ class Domineering(Rules):
         self.cells = (1 << rows * cols) - 1
         first_row = (1 << cols) - 1
         self.first_column = self.cells // first_row
-        self.column_swaps = [(self.first_column << col, cols - 1 - 2 * col) for col in range(cols // 2)]
-        self.row_swaps = [(first_row << row * cols, (rows - 1 - 2 * row) * cols) for row in range(rows // 2)]
+        self.column_swaps = [(self.first_column << col, cols - 1 - 2 * col) for col in range(cols // 2 or 1)]
+        self.row_swaps = [(first_row << row * cols, (rows - 1 - 2 * row) * cols) for row in range(rows // 2 or 1)]
         self.names = {1 << first | 1 << second: name for (first, second), name in pair_names(self.size).items()}
         self.shards_per_depth = 2 ** min(max(0, rows * cols - 30), 12)
 

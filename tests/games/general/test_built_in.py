@@ -85,7 +85,10 @@ def test_cram_reads_diagrams_and_any_spelling_of_a_move(solved):
 def test_published_connect_four_counts(data):
     """They count a position and its mirror image as two."""
     known = excerpt("width,height,positions 4,1,35 2,5,537 4,4,161029")
-    sizes = {(int(row["height"]), int(row["width"])): int(row["positions"]) for row in rows_of("connect4_positions.csv", known)}
+    sizes = {
+        (int(row["height"]), int(row["width"])): int(row["positions"])
+        for row in rows_of("connect4_positions.csv", known)
+    }
     for (rows, cols), positions in sizes.items():
         if (rows, cols) in [(1, 4), (1, 11), (5, 2), (2, 5), (3, 5), (5, 3), (4, 4)]:
             gridsolve.solve("connect4", f"{rows}x{cols}", data=data, positions=10)

@@ -81,7 +81,9 @@ def test_compiled_arithmetic_is_pythons_even_past_the_width(bits, expressions, t
     assert program, expander_of(rules).obstacle
     states = [random.getrandbits(random.randrange(1, bits)) << 1 for _ in range(600)]
     states = [state for state in states if (state >> 1) % 64 < 62]
-    assert children_of([program.expand(to_rows(states, rules.words), 1 << 16)]) == children_of(expand_all(rules, states))
+    assert children_of([program.expand(to_rows(states, rules.words), 1 << 16)]) == children_of(
+        expand_all(rules, states)
+    )
     assert 0.2 < program.left_to_python / len(states) < 0.7  # those whose square overflows
     if bits == 63:
         with pytest.raises(gridsolve.BadInput, match="IndexError"):

@@ -46,7 +46,11 @@ WAYS = {
     "data at import": ("most.txt", "{}", {"top": f"MOST = {READ}", "most": "MOST"}),
     "data by size": ("10.txt", "{}", {"init": "self.most = int((HERE / f'{pile}.txt').read_text())"}),
     "data in moves": ("most.txt", "{}", {"most": READ}),
-    "data by numpy": ("most.txt", "{}", {"top": "import numpy", "init": "self.most = int(numpy.loadtxt('a/most.txt'))"}),
+    "data by numpy": (
+        "most.txt",
+        "{}",
+        {"top": "import numpy", "init": "self.most = int(numpy.loadtxt('a/most.txt'))"},
+    ),
     "data of a module": ("most.txt", "{}", {"top": "from reader import MOST", "most": "MOST"}),
     "declared data": ("most.txt", "{}", {"init": "self.data_files = ['most.txt']", "most": f"{READ} if state else 0"}),
 }
@@ -62,7 +66,9 @@ def write(path, text):
 def write_game(folder, **code):
     write(folder / "pack/__init__.py", "from .inner.limits import *")
     write(folder / "reader.py", f"from pathlib import Path\nHERE = Path(__file__).parent\nMOST = {READ}")
-    return write(folder / "game.py", TAKE_AWAY.format(**{"top": "", "init": "", "moves": "", "most": "self.most"} | code))
+    return write(
+        folder / "game.py", TAKE_AWAY.format(**{"top": "", "init": "", "moves": "", "most": "self.most"} | code)
+    )
 
 
 def verdict(file, data):

@@ -23,7 +23,9 @@ def test_a_solve_that_may_keep_nothing_gives_the_same_table(tmp_path, monkeypatc
 def test_a_games_own_groups_change_no_value(tmp_path):
     grouped = TICTACTOE.read_text() + "\n    def shard_group(self, state):\n        return state & 3\n"
     (tmp_path / "grouped.py").write_text(grouped)
-    plain, split = (gridsolve.solve(game, 3, data=tmp_path, export=False) for game in (TICTACTOE, tmp_path / "grouped.py"))
+    plain, split = (
+        gridsolve.solve(game, 3, data=tmp_path, export=False) for game in (TICTACTOE, tmp_path / "grouped.py")
+    )
     assert (plain.states, plain.result, plain.digest) == (5478, "draw", split.digest)
     assert split.parallelism > plain.parallelism
 
@@ -47,7 +49,9 @@ def test_a_game_with_its_own_array_code_runs_by_it(tmp_path, data, caplog):
     """
     top = "import numpy as np\nfrom gridsolve.games import fibonacci\nclass Mine(fibonacci.FibonacciNim):"
     (tmp_path / "mine.py").write_text(top + textwrap.indent(textwrap.dedent(arrays), "    "))
-    mine, built_in = (gridsolve.solve(game, 300, data=data, export=False) for game in (tmp_path / "mine.py", "fibonacci"))
+    mine, built_in = (
+        gridsolve.solve(game, 300, data=data, export=False) for game in (tmp_path / "mine.py", "fibonacci")
+    )
     assert mine.digest == built_in.digest
     assert "runs by its own `expand`" in caplog.text
 

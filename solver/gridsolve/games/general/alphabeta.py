@@ -18,7 +18,8 @@ from gridsolve.games.general.state_map import hash_of
 from gridsolve.games.general.valuation import BY_SCORE, Backing
 
 SURE = 1 << 30
-_NODES_AT_ONCE, _MOST_PLIES, _MOST_WAITING = 20_000, 1 << 17, 1 << 21
+_NODES_AT_ONCE, _MOST_PLIES, _MOST_WAITING = 20_000, 1 << 16, 1 << 19
+_FIRST_BUCKETS, _GROWTH = 1 << 14, 8
 # An entry of the table, which has two to a bucket. No work means that it is free.
 _LOW, _HIGH, _BOUNDS, _WORK, _ENTRY = range(5)
 # A frame of the stack begins with its state. It asks whether that is worth at least the threshold.
@@ -38,7 +39,8 @@ class AlphaBeta:
         self._program, self._backing = program, backing
         self._search = _search_loop(program.functions, backing.rule == BY_SCORE)
         compile_now(self._search, 9)
-        self._table = np.zeros(max(1, memory_bytes // (16 * _ENTRY)) * 2 * _ENTRY, np.int64)
+        self._most_buckets = max(1, memory_bytes // (8 * 2 * _ENTRY))
+        self._table = np.zeros((min(_FIRST_BUCKETS, self._most_buckets), 2 * _ENTRY), np.int64)
         self._frames, self._waiting = (
             np.empty(_FRAME * _MOST_PLIES, np.int64),
             np.empty(_CHILD * _MOST_WAITING, np.int64),
@@ -56,13 +58,27 @@ class AlphaBeta:
         """
         self._frames[:_FRAME] = row[0], row[-1] * (len(row) - 1), threshold, _UNOPENED, 0, 0, 0
         self._progress[_TOP] = 0
-        arrays = self._program.constants, self._table, self._frames, self._waiting, self._scratch, self._progress
-        addresses, buckets = [array.ctypes.data for array in arrays], len(self._table) // (2 * _ENTRY)
         while time.monotonic() < deadline:
-            self._search(self.nodes + _NODES_AT_ONCE, buckets, -1 if self._backing.misere else 1, *addresses)
+            if len(self._table) < min(self.nodes, self._most_buckets):
+                self._grow()
+            arrays = self._program.constants, self._table, self._frames, self._waiting, self._scratch, self._progress
+            addresses = [array.ctypes.data for array in arrays]
+            self._search(self.nodes + _NODES_AT_ONCE, len(self._table), -1 if self._backing.misere else 1, *addresses)
             if self._progress[_TOP] < 0:
                 return int(self._progress[_ANSWER])
         return None
+
+    def _grow(self) -> None:
+        """A bucket's states belong in one of the several that take its place, so each of those starts as a copy.
+
+        The copies count as little work, or those in the wrong bucket would never make way.
+        """
+        times = min(_GROWTH, self._most_buckets // len(self._table))
+        if times > 1:
+            self._table[:, _WORK::_ENTRY] = self._table[:, _WORK::_ENTRY] > 0
+            self._table = np.repeat(self._table, times, axis=0)
+        else:
+            self._most_buckets = len(self._table)
 
 
 @inline
