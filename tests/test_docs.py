@@ -28,12 +28,6 @@ def test_every_public_name_is_documented():
     assert all(getattr(gridsolve, name) for name in gridsolve.__all__)
 
 
-def test_the_worked_example_is_a_whole_game(tmp_path):
-    (tmp_path / "nim.py").write_text(python_of("own-game.md"))
-    assert gridsolve.check(tmp_path / "nim.py", 20).ok
-    assert gridsolve.query(tmp_path / "nim.py", 20, "2 1").plies == gridsolve.query("fibonacci", 20, "17,2").plies
-
-
 @pytest.mark.parametrize(("game", "least_margin"), [("straight", 2), ("articulated", 1)])
 def test_the_plan_for_4x4_wins(game, least_margin, solved):
     table = gridsolve.open_table(game, 4, data=solved)

@@ -25,7 +25,7 @@ def is_due(location: TableLocation) -> bool:
     if location.store.exists:
         with location.explaining_damage():
             return bool(location.unfinished()[0].get("on_demand"))
-    return not location.encoding.past_limit and location.encoding.estimate().states <= TINY_STATES
+    return not location.encoding.past_limit and location.encoding.rough_states() <= TINY_STATES
 
 
 def solved_on_demand(location: TableLocation, report: Report | None) -> TableSource:

@@ -67,7 +67,7 @@ def stored_in(data: DataDirectory, parent: Path, game: GameName | None, size: st
         found = _of_file(data, found, expanded(game), size)
     elif game is not None:
         name, grid = table_name(game), None if size is None else open_game(game, size).id.size
-        found = [one for one in found if one.id.game == name and grid in (None, one.id.size)]
+        found = [one for one in found if one.id.game == name and not one.id.source and grid in (None, one.id.size)]
     return sorted(found, key=lambda one: (one.id.game, [*map(int, one.id.size.split("x"))], one.folder.name))
 
 

@@ -145,6 +145,10 @@ class Encoding(ABC, Generic[Position]):
     @abstractmethod
     def estimate(self) -> Estimate: ...
 
+    def rough_states(self) -> float:
+        """For a query, which cannot wait for a careful estimate."""
+        return self.estimate().states
+
     def task_bytes(self, shard: int, rows: int | None, rows_read: int) -> float:
         """The memory that one task takes, so that it starts only where it fits. The driver asks for every task.
 

@@ -144,9 +144,9 @@ class TableLocation:
             with self.explaining_damage():
                 self.unfinished()
             return NotSolved(f"{self.name} is not finished. Go on with {self.command('resume')}.")
-        message, estimate = f"{self.name} is not solved.", self.encoding.estimate()
-        if self.game.can_prove and (self.encoding.past_limit or estimate.states > _HUGE_STATES):
-            disk = format_bytes(estimate.table_bytes)
+        message = f"{self.name} is not solved."
+        if self.game.can_prove and (self.encoding.past_limit or self.encoding.rough_states() > _HUGE_STATES):
+            disk = format_bytes(self.encoding.estimate().table_bytes)
             return NotSolved(
                 f"{message} Its table would take about {disk}; search instead with {self.command('prove')}."
             )

@@ -16,6 +16,8 @@ GameName = str | os.PathLike[str]
 
 
 def is_file(game: GameName) -> bool:
+    if not isinstance(game, str | os.PathLike):
+        raise BadInput(f"A game is a name, or the path of the .py file that defines it, not {quoted(repr(game))}.")
     return os.fspath(game).lower().endswith(".py")
 
 
@@ -24,8 +26,6 @@ def game_file(game: GameName) -> UserFile | None:
 
 
 def game_name(game: GameName) -> str:
-    if not isinstance(game, str | os.PathLike):
-        raise BadInput(f"A game is a name, or the path of the .py file that defines it, not {quoted(repr(game))}.")
     if file := game_file(game):
         return name_for(file.path, RESERVED)
     name = plain(os.fspath(game))

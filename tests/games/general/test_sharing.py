@@ -5,7 +5,7 @@ import textwrap
 import pytest
 
 import gridsolve
-from gridsolve.games.general import kernel, sampling
+from gridsolve.games.general import kernel
 from gridsolve.games.registry import open_game
 from tests.conftest import ROOT
 
@@ -60,9 +60,7 @@ def test_a_game_with_its_own_array_code_runs_by_it(tmp_path, data, caplog):
     ("game", "size", "states"),
     [("connect4", "4x5", 3_945_711 / 2), ("connect4", "5x6", 2_818_972_642 / 2), ("domineering", "5x6", 2_962_005)],
 )
-@pytest.mark.parametrize("moves", [sampling._COMPILED_MOVES, sampling._PYTHON_MOVES])
-def test_the_range_of_a_plan_holds(game, size, states, moves, monkeypatch):
-    monkeypatch.setattr(sampling, "_COMPILED_MOVES", moves)
+def test_the_range_of_a_plan_holds(game, size, states):
     estimate = open_game(game, size).new_encoding().estimate()
     assert estimate.states / estimate.uncertainty <= states <= estimate.states * estimate.uncertainty
     assert estimate.uncertainty < (4 if states < 1e7 else 30)

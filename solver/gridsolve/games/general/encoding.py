@@ -19,61 +19,22 @@ from gridsolve.errors import BadInput
 from gridsolve.games.general.checked import GROUPS
 from gridsolve.games.general.expander import expander_of
 from gridsolve.games.general.expansion import places_of
-from gridsolve.games.general.probing import Probe, probe
 from gridsolve.games.general.ruleset import GeneralRuleset, Played
-from gridsolve.games.general.sampling import Census, take_census
+from gridsolve.games.general.sampling import Survey, survey_of
 from gridsolve.games.general.states import KEY_BITS, Partition, to_keys
 
 _LAST_VERSION, _FIRST_SHARED_VERSION = 9, 3
 _WORTH_SHARING_STATES, _SHARD_STATES = 40_000, 300_000
 _COMPILED_SECONDS, _ARRAY_SECONDS, _PYTHON_SECONDS, _STATE_SECONDS = 70e-9, 400e-9, 5e-6, 120e-9
 _TASK_BYTES_PER_STATE, _TASK_BYTES = 250, 40 * MB
-_KEPT_BYTES_PER_STATE, _KEPT_GROUPS = 80, 40
-
-
-class Contents:
-    """What the tables of one scope hold, whichever their version."""
-
-    def __init__(self, rules: GeneralRuleset, scope: Scope) -> None:
-        self.rules, self.scope, self._checked = rules, scope, rules.checked
-
-    @cached_property
-    def start(self) -> Played | None:
-        return None if self.scope.start is None else self.rules.parse(self.scope.start)
-
-    @cached_property
-    def roots(self) -> Words:
-        return self._checked.canonical_rows([self.start.state]) if self.start else self._checked.root_rows()
-
-    @cached_property
-    def probed(self) -> Probe:
-        return probe(self._checked, [self.start.state] if self.start else self._checked.starts)
-
-    @cached_property
-    def census(self) -> Census:
-        return take_census(self._checked, self.roots, self.probed, None if self.start else self.rules.user.states)
-
-    def encodings(self) -> list["GeneralEncoding"]:
-        is_fixed = self._checked.overrides("shard_group") or self._checked.depths_per_shard > 1
-        return [GeneralEncoding(self, version) for version in range(1, 2 if is_fixed else _LAST_VERSION + 1)]
-
-    def best_encoding(self) -> "GeneralEncoding":
-        """It depends on the game alone, so that every machine makes the same table."""
-        first, *finer = self.encodings()
-        if not finer or self.census.deepest >> 32:
-            return first
-        widest = self.census.widest / first.partition.parts
-        if widest < _WORTH_SHARING_STATES:
-            return first
-        least = _FIRST_SHARED_VERSION if first.partition.parts == 1 else 1
-        return [first, *finer][min(max(least, 1 + round(math.log2(widest / _SHARD_STATES))), _LAST_VERSION) - 1]
+_KEPT_BYTES_PER_STATE, _KEPT_GROUPS = 80, 25
 
 
 class GeneralEncoding(SparseEncoding[Played]):
     rules: GeneralRuleset
 
-    def __init__(self, contents: Contents, version: int) -> None:
-        self.contents, self.rules, self.scope, self.version = contents, contents.rules, contents.scope, version
+    def __init__(self, rules: GeneralRuleset, scope: Scope, survey: Survey, version: int) -> None:
+        self.rules, self.scope, self.survey, self.version = rules, scope, survey, version
         checked = self.checked = self.rules.checked
         self.layout = Layout(self.rules.valuation.columns, checked.words)
         by_group, tops = checked.overrides("shard_group"), 4 if checked.bits > KEY_BITS else 1
@@ -101,7 +62,7 @@ class GeneralEncoding(SparseEncoding[Played]):
 
     @cached_property
     def root_shards(self) -> Words:
-        return self.shards_of(self.contents.roots)
+        return self.shards_of(self.survey.roots)
 
     def first_shards(self) -> list[int]:
         shards: list[int] = np.unique(self.root_shards).tolist()
@@ -118,8 +79,11 @@ class GeneralEncoding(SparseEncoding[Played]):
 
         return GeneralKernel(self)
 
+    def rough_states(self) -> float:
+        return self.survey.rough.states
+
     def estimate(self) -> Estimate:
-        census, expander, words = self.contents.census, expander_of(self.checked), self.checked.words
+        census, expander, words = self.survey.careful, expander_of(self.checked), self.checked.words
         states, moves = census.states, census.moves
         widest = min(states, census.widest * self.partition.span)
         # How evenly a game's groups divide a depth is not known. Theirs are meant to hold millions at most.
@@ -149,3 +113,24 @@ class GeneralEncoding(SparseEncoding[Played]):
     def pack_keys(self, shard: int, columns: Mapping[str, Array]) -> tuple[Words, Words]:
         names = ["state"] if self.checked.words == 1 else ["state_low", "state_high"]
         return to_keys(np.stack([columns[name] for name in names], axis=1))
+
+
+def encodings_of(rules: GeneralRuleset, scope: Scope) -> list[GeneralEncoding]:
+    checked = rules.checked
+    survey = survey_of(checked, None if scope.start is None else rules.parse(scope.start).state)
+    is_fixed = checked.overrides("shard_group") or checked.depths_per_shard > 1
+    return [
+        GeneralEncoding(rules, scope, survey, version) for version in range(1, 2 if is_fixed else _LAST_VERSION + 1)
+    ]
+
+
+def best_of(encodings: Sequence[GeneralEncoding]) -> GeneralEncoding:
+    """It depends on the game alone, so that every machine makes the same table."""
+    first = encodings[0]
+    if len(encodings) == 1 or first.survey.rough.deepest >> 32:
+        return first
+    widest = first.survey.rough.widest / first.partition.parts
+    if widest < _WORTH_SHARING_STATES:
+        return first
+    least = _FIRST_SHARED_VERSION if first.partition.parts == 1 else 1
+    return encodings[min(max(least, 1 + round(math.log2(widest / _SHARD_STATES))), _LAST_VERSION) - 1]

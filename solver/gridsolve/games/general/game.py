@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from gridsolve.core.game import Game
 from gridsolve.core.ids import OPTIONS, WHOLE, GameId, Scope
 from gridsolve.core.source import Source
-from gridsolve.games.general.encoding import Contents, GeneralEncoding
+from gridsolve.games.general.encoding import GeneralEncoding, best_of, encodings_of
 from gridsolve.games.general.expander import expander_of
 from gridsolve.games.general.loading import load_rules
 from gridsolve.games.general.probing import check_expansions, probe
@@ -23,13 +23,13 @@ class GeneralGame(Game[Played]):
         checked = load_rules(id)
         self.id, self.rules = checked.id._replace(options=id.options), GeneralRuleset(checked, id.options)
         self.view = GeneralView(self.rules)
-        self._contents: dict[Scope, Contents] = {}
 
     def encodings(self, scope: Scope = WHOLE) -> Sequence[GeneralEncoding]:
-        return self._contents_of(scope).encodings()
+        self.refuse_scope(scope, ["start"])
+        return encodings_of(self.rules, scope)
 
     def new_encoding(self, scope: Scope = WHOLE) -> GeneralEncoding:
-        return self._contents_of(scope).best_encoding()
+        return best_of(self.encodings(scope))
 
     def sources(self, memory_bytes: int) -> list[Source[Played]]:
         return [GeneralSearch(self.rules, memory_bytes)]
@@ -42,7 +42,3 @@ class GeneralGame(Game[Played]):
         expander = expander_of(checked)
         expander.program()
         return expander.obstacle
-
-    def _contents_of(self, scope: Scope) -> Contents:
-        self.refuse_scope(scope, ["start"])
-        return self._contents.setdefault(scope, Contents(self.rules, scope))

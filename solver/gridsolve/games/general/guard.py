@@ -17,6 +17,10 @@ class Guard:
     def __init__(self, game: str, file: Path | None = None, reads: Reads | None = None) -> None:
         self._game, self._file, self._reads = game, file, reads
 
+    @property
+    def is_breached(self) -> bool:
+        return bool(self._reads and self._reads.breach)
+
     def __enter__(self) -> None:
         watching.reads = self._reads
 

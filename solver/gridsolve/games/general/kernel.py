@@ -41,7 +41,7 @@ class GeneralKernel(SparseKernel):
 
     def discover(self, shard: int, parents: Sequence[Stored]) -> tuple[Keys, list[int]]:
         handed = self._handover.take(shard, shard - shard % self._partition.per_layer)
-        arrivals = [self._encoding.contents.roots[self._encoding.root_shards == shard]]
+        arrivals = [self._encoding.survey.roots[self._encoding.root_shards == shard]]
         arrivals += [handed.pop(one.shard) if one.shard in handed else self._again(one, shard) for one in parents]
         seen, exits = StateMap(self._words, sum(map(len, arrivals)) // 2), _Exits(self._words)
         fresh, rounds = [rows.take(seen.put(rows), axis=0) for rows in arrivals], []

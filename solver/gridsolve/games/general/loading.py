@@ -37,7 +37,9 @@ def load_rules(id: GameId) -> CheckedRules:
         if id not in _loaded:
             rules = _load_file(id, id.file) if isinstance(id.file, UserFile) else _load_built_in(id)
             id = rules.id
-            _loaded[id] = rules
+            # An earlier run of the same game may have compiled it already.
+            if id not in _loaded or _loaded[id].guard.is_breached:
+                _loaded[id] = rules
         _loaded.move_to_end(id)
         if len(_loaded) > _REMEMBERED:
             _loaded.popitem(last=False)

@@ -1,5 +1,6 @@
 """Counts or estimates the states of a game about which nothing is known but its moves."""
 
+import functools
 import heapq
 import math
 from collections import defaultdict
@@ -11,12 +12,12 @@ from gridsolve.core.arrays import Array, Words
 from gridsolve.games.general.checked import CheckedRules
 from gridsolve.games.general.expander import WORTH_COMPILING_MOVES, expander_of
 from gridsolve.games.general.expansion import by_depth, places_of
-from gridsolve.games.general.probing import Probe, longest_game, never_ends
+from gridsolve.games.general.probing import Probe, longest_game, never_ends, probe
 from gridsolve.games.general.states import fingerprints
 
 _FIRST_MOVES = 600_000
 # A game that looks large gets a second walk, with this share of its moves, up to a limit for the way they are made.
-_SECOND_SHARE, _COMPILED_MOVES, _ARRAY_MOVES, _PYTHON_MOVES = 0.03, 20_000_000, 6_000_000, 1_500_000
+_SECOND_SHARE, _COMPILED_MOVES, _ARRAY_MOVES, _PYTHON_MOVES = 0.03, 10_000_000, 6_000_000, 1_500_000
 _LEAST_SAMPLE, _WIDEST_UNCOMPILED, _ROOM = 50, 2000, 1 << 17
 _TRUSTED_SHARE, _TRUSTED_SINGLES, _NOISE = 0.4, 0.05, 1.3
 _WIDEST_TO_MEAN = 6
@@ -30,27 +31,49 @@ class Census(NamedTuple):
     deepest: int
     uncertainty: float
     """The true count may be this many times larger or smaller."""
+    is_sampled: bool = True
 
 
-def take_census(rules: CheckedRules, roots: Words, probed: Probe, declared: float | None) -> Census:
-    expander, moves_per_state = expander_of(rules), max(1.0, probed.moves_per_state)
-    if declared is not None:
-        if declared * moves_per_state > WORTH_COMPILING_MOVES:
-            expander.program()
+class Survey:
+    """Of all that follows from one state, or from the roots. Each step is taken only when it is asked for."""
+
+    def __init__(self, rules: CheckedRules, start: int | None) -> None:
+        self._rules, self._start, self._expander = rules, start, expander_of(rules)
+
+    @functools.cached_property
+    def roots(self) -> Words:
+        return self._rules.root_rows() if self._start is None else self._rules.canonical_rows([self._start])
+
+    @functools.cached_property
+    def rough(self) -> Census:
+        """Quick enough for a query to wait for."""
+        probed, declared = self._probed, self._rules.user.states
+        if declared is None or self._start is not None:
+            return _walk(self._rules, self.roots, None) or self._sampled(_FIRST_MOVES)
         widest = declared * min(1, _WIDEST_TO_MEAN / probed.depths)
-        return Census(declared, widest, declared * moves_per_state, 0, 2)
-    if whole := _walk(rules, roots, None):
-        return whole
-    most = _COMPILED_MOVES if expander.program() else _ARRAY_MOVES if expander.by_arrays else _PYTHON_MOVES
+        return Census(declared, widest, declared * max(1, probed.moves_per_state), 0, 2, is_sampled=False)
 
-    def sampled(moves: float) -> Census:
-        census = _walk(rules, roots, max(_LEAST_SAMPLE, int(2 * moves / probed.depths / moves_per_state)))
+    @functools.cached_property
+    def careful(self) -> Census:
+        rough, expander = self.rough, self._expander
+        if rough.moves > WORTH_COMPILING_MOVES and expander.program():
+            moves = min(_COMPILED_MOVES, rough.moves * _SECOND_SHARE)
+        else:
+            moves = min(_ARRAY_MOVES if expander.by_arrays else _PYTHON_MOVES, rough.moves)
+        return self._sampled(moves) if rough.is_sampled and moves > 2 * _FIRST_MOVES else rough
+
+    @functools.cached_property
+    def _probed(self) -> Probe:
+        return probe(self._rules, self._rules.starts if self._start is None else [self._start])
+
+    def _sampled(self, moves: float) -> Census:
+        size = 2 * moves / self._probed.depths / max(1, self._probed.moves_per_state)
+        census = _walk(self._rules, self.roots, max(_LEAST_SAMPLE, int(size)))
         assert census
         return census
 
-    first = sampled(_FIRST_MOVES)
-    second_moves = min(most, first.moves * (_SECOND_SHARE if expander.is_compiled else 1))
-    return sampled(second_moves) if first.uncertainty > 1 and second_moves > 2 * _FIRST_MOVES else first
+
+survey_of = functools.lru_cache(maxsize=8)(Survey)
 
 
 def _walk(rules: CheckedRules, roots: Words, sample_size: int | None) -> Census | None:
@@ -86,7 +109,7 @@ def _walk(rules: CheckedRules, roots: Words, sample_size: int | None) -> Census 
                 return None
     least, most = np.sum(counts, axis=0)
     if is_exact:
-        return Census(round(least), np.max(counts), moves[0], depth, 1)
+        return Census(round(least), np.max(counts), moves[0], depth, 1, is_sampled=False)
     states, widest = math.sqrt(least * most), math.sqrt(np.max(counts, axis=0).prod())
     return Census(states, widest, math.sqrt(moves.prod()), depth, _NOISE * math.sqrt(most / least))
 

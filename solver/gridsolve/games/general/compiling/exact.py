@@ -5,6 +5,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core.imputils import impl_ret_borrowed
 from numba.extending import intrinsic
 
 from gridsolve.compiled.bits import highest_bit
@@ -135,6 +136,18 @@ narrowed = _unary(lambda context, builder, a: _fitted(context, builder, a, WORD)
 widened = _unary(lambda context, builder, a: a, widens=True)
 
 
+def _item(wide: bool) -> Any:
+    """An int in the full width, and anything else as it is."""
+
+    def typed(typing: Any, a: Any) -> Any:
+        def unchanged(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return impl_ret_borrowed(context, builder, a, values[0])
+
+        return _typed(lambda context, builder, number: number, (a,), wide, False) or (a(a), unchanged)
+
+    return intrinsic(typed)
+
+
 def operators(wide: bool) -> dict[str, Any]:
     """By the names that translation.py gives them. With `wide`, products and left shifts have 128 bits."""
     return {
@@ -158,4 +171,5 @@ def operators(wide: bool) -> dict[str, Any]:
         "bit_count": _unary(lambda context, builder, a: builder.ctpop(_absolute(context, builder, a)), narrows=True),
         "bit_length": _unary(_bit_length, narrows=True),
         "index": narrowed,
+        "item": _item(wide),
     }

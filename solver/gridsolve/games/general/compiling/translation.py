@@ -134,6 +134,11 @@ def _ours(name: str, *arguments: ast.expr) -> ast.Call:
     return ast.Call(ast.Name(name if name.startswith(OURS) else OURS + name, ast.Load()), list(arguments), [])
 
 
+def _alike(node: ast.expr) -> ast.expr:
+    """Numba loops over a tuple only if its items have one type."""
+    return ast.Tuple([*map(_alike, node.elts)], ast.Load()) if isinstance(node, ast.Tuple) else _ours("item", node)
+
+
 def _is_sequence(node: ast.expr) -> bool:
     if isinstance(node, ast.BinOp):
         return isinstance(node.op, ast.Add | ast.Mult) and (_is_sequence(node.left) or _is_sequence(node.right))
@@ -202,7 +207,7 @@ class _Rewriting(ast.NodeTransformer):
         is_range = isinstance(node.iter, ast.Call) and getattr(node.iter.func, "id", None) == "range"
         items, node.iter = self.visit(node.iter, read_only=not is_range), ast.Constant(None)
         self.generic_visit(node)
-        node.iter = items
+        node.iter = _alike(items) if isinstance(items, ast.Tuple) else items
         return node
 
     def _Raise(self, node: ast.stmt) -> ast.AST:
