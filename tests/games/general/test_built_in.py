@@ -43,7 +43,7 @@ def test_published_domineering_diagrams(data):
         assert (answer.wins, answer.method) == (row["wins"] == "1", "search"), row
 
 
-@pytest.mark.parametrize("size", ["7x7", "6x9", "9x10"])
+@pytest.mark.parametrize("size", ["7x7", "6x9", pytest.param("9x10", marks=pytest.mark.slow)])
 def test_a_diagram_on_a_large_board_is_worth_what_its_corner_is(size, solved):
     rows, cols = map(int, size.split("x"))
     diagram = "/".join(["....." + "X" * (cols - 5)] * 4 + ["#" * cols] * (rows - 4))

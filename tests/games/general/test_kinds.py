@@ -156,7 +156,7 @@ def test_compiled_tables_agree_too(name, files, data, monkeypatch, caplog):
 def test_each_kind_exports_downloads_and_verifies(name, options, files, tmp_path):
     file, catalog, fresh = files / f"{name}.py", tmp_path / "catalog", tmp_path / "fresh"
     solved = gridsolve.solve(file, 2, data=tmp_path, out=catalog, **options)
-    gridsolve.download(file, 2, source=catalog, data=fresh, **options)
+    gridsolve.download(file, 2, source=catalog, data=fresh, misere="misere" in options)
     assert gridsolve.verify(file, 2, data=fresh, **options).digest == solved.digest
     graph = runpy.run_path(file)["Graph"](2)
     table = gridsolve.open_table(file, 2, data=fresh, solve_tiny=False, **options)
