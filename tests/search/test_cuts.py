@@ -89,3 +89,17 @@ def test_prove_and_query_name_the_pieces(data):
 def test_what_cuts_cannot_give_is_refused(game, size, options, cause, data):
     with pytest.raises(gridsolve.BadInput, match=cause):
         gridsolve.prove(game, size, data=data, **options)
+
+
+def test_a_long_grid_has_no_table_and_no_picture(data, tmp_path):
+    oracle = gridsolve.open_grid("straight", "2x1000000", data=data)
+    with pytest.raises(gridsolve.NotSolved, match="prove straight 2x1000000"):
+        oracle.query(search=False)
+    for refused in (
+        lambda: gridsolve.plan("straight", "2x1000000"),
+        lambda: gridsolve.solve("straight", "2x1000000", depth=2, data=data),
+        lambda: gridsolve.verify("straight", "2x1000000", data=data),
+        lambda: oracle.plot(oracle.query(), tmp_path / "picture.svg"),
+    ):
+        with pytest.raises(gridsolve.BadInput, match="only the winner"):
+            refused()

@@ -157,6 +157,8 @@ class Oracle:
         whole = self._whole
         if whole.store.exists and not whole.is_sealed:
             return str(whole.not_solved())
+        if not self._game.rules.lists_moves:
+            return f"{whole.command('prove')} looks for its winner, and keeps it."
         if self._game.can_prove and (position or whole.encoding.past_limit):
             command = whole.command("prove", *[position] * bool(position), "--margin", "--all-moves")
             return f"{command} settles it on all cores, and keeps its work."

@@ -8,6 +8,7 @@ from typing import Any, Protocol, runtime_checkable
 from gridsolve.core.amounts import MB
 from gridsolve.core.game import AnyGame
 from gridsolve.core.source import Source
+from gridsolve.errors import BadInput, NotSolved
 from gridsolve.runtime.base import Runtime
 from gridsolve.runtime.budget import Demand, Resources, allot, started
 from gridsolve.search.results import Proof, Request
@@ -69,7 +70,11 @@ class ProofRun:
         settings = dataclasses.asdict(self._resources)
         self._nodes_before = self.ledger.progress["nodes"]
         self.ledger.commit(settings | {"questions": [*others, question]})
-        proof = self._game.prove(request, self)
+        try:
+            proof = self._game.prove(request, self)
+        except (BadInput, NotSolved):  # Asking again would end the same.
+            self.ledger.commit(settings | {"questions": others})
+            raise
         outcome = None if request.position else _merged(self.ledger.outcome, proof)
         self.ledger.commit(settings | {"questions": others}, outcome)
         return proof

@@ -17,7 +17,7 @@ from gridsolve.games.flats.depth.encoding import DepthEncoding
 from gridsolve.games.flats.opponent import FlatsOpponent
 from gridsolve.games.flats.rules import FlatsRules
 from gridsolve.games.flats.search import cuts, prover
-from gridsolve.games.flats.search.long_grids import LongRules, LongView
+from gridsolve.games.flats.search.long_grids import LongRules, LongView, NoTable
 from gridsolve.games.flats.search.node import MAX_DOTS
 from gridsolve.games.flats.search.sources import Cuts, KeptCuts, KeptProofs
 from gridsolve.games.flats.source import SearchSource
@@ -48,6 +48,8 @@ class FlatsAndSteeps(Game[Board]):
             self.rules, self.view = LongRules(size), LongView()
 
     def encodings(self, scope: Scope = WHOLE) -> Sequence[Encoding[Board]]:
+        if not self.rules.lists_moves:
+            return [NoTable(self.rules)]
         if scope.depth is not None and self.can_prove:
             return [DepthEncoding(self.rules, scope)]
         self.refuse_scope(scope, ["start"])

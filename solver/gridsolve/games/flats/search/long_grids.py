@@ -1,7 +1,9 @@
 """Straight on a grid too long to search or draw. Cuts give the winner of the empty grid, and nothing else."""
 
 from dataclasses import dataclass, replace
+from typing import NoReturn
 
+from gridsolve.core.encoding import Encoding, Layout
 from gridsolve.core.kinds import Margin
 from gridsolve.core.size import Size
 from gridsolve.core.values import Bounds, Value, Verdict
@@ -12,6 +14,13 @@ from gridsolve.games.flats.search.node import MAX_DOTS
 from gridsolve.games.flats.variants import STRAIGHT
 from gridsolve.games.flats.view import FlatsView
 from gridsolve.games.notation import split_moves
+
+
+def _limit_of(size: Size) -> str:
+    return (
+        f"{size} has {size.cells:,} dots. Past {MAX_DOTS} there is only the winner of the empty grid, "
+        f"from `gridsolve prove straight {size}`."
+    )
 
 
 @dataclass(frozen=True)
@@ -34,20 +43,33 @@ class LongRules(FlatsRules):
     def parse(self, text: str, first: str | None = None) -> Board:
         self.refuse_first(first)
         if split_moves(text):
-            raise self._too_long()
+            raise BadInput(_limit_of(self.size))
         return self.start
 
     def format(self, position: Board) -> str:
         return ""
 
     def moves(self, position: Board) -> list[tuple[str, Board]]:
-        raise self._too_long()
-
-    def _too_long(self) -> BadInput:
-        dots = self.size.cells
-        return BadInput(f"{self.size} has {dots:,} dots. Past {MAX_DOTS}, only the winner of the empty grid is known.")
+        raise BadInput(_limit_of(self.size))
 
 
 class LongView(FlatsView):
     def draw(self, position: Board) -> str:
         return ""
+
+    def scene(self, position: Board) -> NoReturn:
+        raise BadInput(_limit_of(position.size))
+
+
+class NoTable(Encoding[Board]):
+    """Not even an estimate: the number of states would overflow a float."""
+
+    layout = Layout((), 0, 0)
+
+    def __init__(self, rules: FlatsRules) -> None:
+        self.rules, self.past_limit = rules, _limit_of(rules.size)
+
+    def _refuse(self, *arguments: object, **named: object) -> NoReturn:
+        raise BadInput(self.past_limit or "")
+
+    values = first_shards = layer = kernel = estimate = name_keys = pack_keys = _refuse

@@ -14,7 +14,7 @@ from gridsolve.games.flats.variants import ARTICULATED
 if TYPE_CHECKING:
     from gridsolve.games.flats.search.searcher import Searcher
 
-_SMALL_GRID_DOTS = 36
+_SMALL_AND_LARGE_DOTS = {False: (49, 72), True: (35, 48)}
 _claims_of = functools.lru_cache(8)(Claims)
 
 
@@ -34,7 +34,8 @@ class Grid(NamedTuple):
 
     @property
     def first_table_bytes(self) -> int:
-        return (8 if self.size.cells <= _SMALL_GRID_DOTS else 64) * MB
+        small, large = _SMALL_AND_LARGE_DOTS[self.articulated]
+        return (8 if self.size.cells <= small else 64 if self.size.cells < large else 256) * MB
 
     def searcher(self, table_bytes: int) -> "Searcher":
         from gridsolve.games.flats.search.searcher import Searcher
