@@ -38,7 +38,7 @@ def test_domineering_may_begin_with_either_player(server):
         (("straight", "4x4", "b2-c2 c2-c3"), "move 2, c2-c3, touches Flats's dot c2"),
         (("straight", "4x4", "\0"), "is not a move"),
         (("straight", "0x4", ""), "is empty"),
-        (("straight", "9x9", ""), "81 dots"),
+        (("straight", "12x12", ""), "144 dots"),
         (("straight", "../4x4", ""), "is not a size"),
         (("fibonacci", "../9", ""), "one number"),
         (("lady", "8x8", "z9"), "off the grid"),
@@ -117,6 +117,14 @@ def test_the_start_of_a_grid_agrees_with_the_winners(server):
             )
 
 
+def test_a_grid_too_long_to_play_has_only_a_winner(server):
+    answer = accepted(server.query("straight", "2x1000"))
+    shown = server.position("straight", "2x1000", seconds=10)
+    assert (shown["winner"], shown["complete"], shown["moves"]) == (answer["winner"], True, [])
+    assert "scene" not in shown and "move_count" not in shown
+    assert "too large" in refused(server.get("reply", game="straight", size="2x1000"), 400)
+
+
 def test_vast_piles_list_their_likeliest_moves(server):
     shown = server.position("wythoff", "50000")
     assert (shown["position"], shown["move_count"]) == ("49999,49997", 149_993)
@@ -180,7 +188,7 @@ def test_a_body_that_never_ends_is_given_up(serve, stocked):
 def test_pages_may_load_only_from_the_server(server, path):
     response = server.http.get(path)
     assert response.headers["content-security-policy"].startswith("default-src 'self';")
-    for address in re.findall(r'(?:src|href)="([^"]*)"', response.text):
+    for address in re.findall(r'(?:src|href)="([^#"]*)"', response.text):
         assert re.match("/(?!/)", address) and server.http.get(address).is_success
 
 

@@ -5,7 +5,6 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from gridsolve.games.names import NAMES
 from gridsolve.storage.directory import DataDirectory
 from tests.web.pages import PHONE, both_sizes, check_accessibility, expect_on_first_screen, join_dots, press
 from tests.web.support import ROOT, accepted
@@ -93,18 +92,16 @@ def test_values_arrive_while_the_board_can_be_played(visit):
     verdict(page).to_contain_text("margin")
 
 
-@pytest.mark.skipif("cram" not in NAMES, reason="needs the games on cells")
 def test_the_board_does_not_wait_for_a_solve(visit, server):
     directory = DataDirectory(server.data)
     with directory.locked(directory.tables / "domineering-2x4"):
-        page = visit("/?game=domineering&size=2x4")
+        page = visit("/?game=domineering&size=2x4&position=a1-a2")
         verdict(page).to_have_text("The winner is not known yet")
-        move(page, "b1-b2")
-        assert position(page) == "b1-b2"
+        move(page, "c1-d1")
+        assert position(page) == "a1-a2 c1-d1"
     verdict(page).to_contain_text("Horizontal wins")
 
 
-@pytest.mark.skipif("cram" not in NAMES, reason="needs the games on cells")
 def test_connect_four_and_cram(visit):
     page = visit("/?game=connect4&size=4x4&position=1+2+1+2+1+2", **PHONE)
     move(page, "1")

@@ -1,7 +1,6 @@
 """The example players and the load trial, run as their users run them."""
 
 import json
-import signal
 import subprocess
 import sys
 
@@ -66,7 +65,7 @@ def test_a_namesake_is_told_and_a_stopped_host_is_not_offered(server):
             eventually(offered)
             assert "Another seat has that name" in output_of(*arguments("join"), code=1)
         finally:
-            hosting.send_signal(signal.SIGINT)
+            hosting.kill()
     eventually(lambda: not offered())
 
 

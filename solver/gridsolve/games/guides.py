@@ -68,6 +68,7 @@ GUIDES = {
         _DOTS,
         name="Diagonal",
         size="3x4",
+        example="a1-b1 d2-d3 b1-c2",
         summary=f"{_TWO} From a dot of your own, go any way, diagonals too. {_DRAW} {_STUCK}",
         details=f"{_OWNING} {_CROSSING} {_COMPENSATION} {_OURS}",
     ),

@@ -44,7 +44,8 @@ class Spot:
 
     @functools.cached_property
     def move_count(self) -> int:
-        return self.rules.move_count(self.position)
+        """0 also on a grid so vast that its rules give only the winner."""
+        return self.rules.move_count(self.position) if self.rules.lists_moves else 0
 
 
 @dataclass
@@ -134,7 +135,7 @@ class Answers:
         """The move of `strong`."""
         found = await self.look_up(spot)
         if not found.moves:
-            raise BadInput("The game is over.")
+            raise BadInput("The game is over." if spot.rules.lists_moves else "This grid is too large to play.")
         if not found.is_complete and (grid := await self.grids.with_tiny_table(spot.grid)) is not spot.grid:
             found = await self.look_up(replace(spot, grid=grid))
         if choice := proved_choice(spot.rules.kind, spot.mover, found.value, found.moves):
@@ -158,13 +159,14 @@ class Answers:
         has_all = spot.move_count <= most
         if not has_all and not rules.format(spot.position):  # on an empty board, no move is likelier than another
             raise self._too_many_moves(spot)
-        children = dict((rules.moves if has_all else rules.likely_moves)(spot.position)[:most] if with_moves else ())
+        listing = rules.moves if has_all else rules.likely_moves
+        children = dict(listing(spot.position)[:most] if with_moves and spot.move_count else ())
         family = [spot.position, *children.values()]
         value, *moves = (
             known if is_exact(known) else self._found.get(_key(spot, position), known)
             for position, known in zip(family, spot.grid.oracle.known(family, search=False), strict=True)
         )
-        if len(moves) == spot.move_count and all(map(is_exact, moves)):
+        if rules.lists_moves and len(moves) == spot.move_count and all(map(is_exact, moves)):
             backed_up = rules.value_from(spot.position, moves)  # type: ignore[arg-type]
             if is_exact(value) and value != backed_up:
                 raise Damaged(f"In {spot.grid.name}, the value of {spot.text or 'the start'} disagrees with its moves.")

@@ -16,7 +16,7 @@ _MOST_MOVES_RETRACED = 1000
 def described(found: Assessment) -> dict[str, Any]:
     """The fields of `schemas.Position`."""
     spot, rules, view = found.spot, found.spot.rules, found.spot.grid.oracle.entry.view
-    scene = view.scene(spot.position)
+    scene = view.scene(spot.position) if rules.lists_moves else None
 
     def option(move: str) -> dict[str, Any]:
         places = {"places": scene.moves.get(move)} if scene else {}
@@ -30,7 +30,7 @@ def described(found: Assessment) -> dict[str, Any]:
         "to_move": rules.to_move(spot.position),
         **_known(found, found.value),
         "complete": found.is_complete,
-        "move_count": spot.move_count,
+        "move_count": spot.move_count if rules.lists_moves else None,
         "moves": [option(move) for move in found.moves],
         "scene": scene
         and {"places": scene.places, **scene.size._asdict(), "owners": scene.owners, "links": scene.links},
@@ -49,7 +49,8 @@ def with_outcome(start: dict[str, Any], outcome: "gridsolve.Outcome") -> dict[st
         return {"wins": wins} | option if wins or outcome.moves_complete else option
 
     fields = start | own | {"moves": [*map(marked, start["moves"])]}
-    return fields if outcome.margin is None else dict(to_json(fields | {"settled": True, "bounds": None}))
+    is_whole = own.keys() - {"wins", "winner"}
+    return dict(to_json(fields | {"settled": True, "bounds": None})) if is_whole else fields
 
 
 def _known(found: Assessment, known: Known, of_move: bool = False) -> dict[str, Any]:

@@ -3,6 +3,8 @@
 import asyncio
 import functools
 import time
+from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +14,7 @@ from gridsolve.answers.on_demand import TINY_STATES, is_due
 from gridsolve.api.selection import table_to_read
 from gridsolve.core.ids import options_of
 from gridsolve.engine.location import TableLocation
+from gridsolve.games.registry import open_game
 from gridsolve.storage.directory import DataDirectory
 from gridsolve.web import jobs
 from gridsolve.web.limits import Limits
@@ -39,7 +42,8 @@ class Grid:
     """For lookups alone. Workers open their own to search."""
     table: TableLocation
     can_search: bool
-    fresh_until: float
+    stamp: Hashable
+    """Of the files that it was opened from."""
 
     @functools.cached_property
     def is_tiny(self) -> bool:
@@ -53,7 +57,7 @@ class Grids:
     def __init__(self, data: Path | None, stand_in: Path | None, limits: Limits) -> None:
         """Tiny tables go to `stand_in` where the data directory cannot hold them."""
         self._data, self._stand_in, self._limits = data, stand_in, limits
-        self._open: dict[GridName, Grid] = {}
+        self._open: dict[GridName, tuple[float, Grid]] = {}
         self._solves: dict[jobs.Door, asyncio.Task[None]] = {}
         self._outcomes: dict[str, tuple[float, list[gridsolve.Outcome]]] = {}
         self._listing, self._estimating = asyncio.Lock(), asyncio.Lock()
@@ -61,10 +65,12 @@ class Grids:
         self._solvers = Workers("tables waiting to be solved", 1, queued, queued, limits.overrun_seconds)
 
     async def open(self, name: GridName) -> Grid:
-        grid = self._open.pop(name, None)
-        if grid is None or time.monotonic() > grid.fresh_until:
-            grid = await asyncio.to_thread(self._opened, name)
-        self._open[name] = grid
+        fresh_until, grid = self._open.get(name, (0, None))
+        if grid is None or time.monotonic() > fresh_until:
+            grid = await asyncio.to_thread(self._refreshed, name, grid)
+            fresh_until = time.monotonic() + _FRESH_SECONDS
+        self._open.pop(name, None)  # the last in order is the last to go
+        self._open[name] = fresh_until, grid
         if len(self._open) > _MOST_OPEN:
             del self._open[next(iter(self._open))]
         return grid
@@ -106,7 +112,17 @@ class Grids:
     def stop(self) -> None:
         self._solvers.stop()
 
-    def _opened(self, name: GridName) -> Grid:
+    def _refreshed(self, name: GridName, grid: Grid | None) -> Grid:
+        """Opening may play sample games, so it is not repeated while nothing has changed."""
+        directory, changed = DataDirectory(self._data), []
+        with suppress(OSError):
+            paths = [*directory.tables.glob("*"), *directory.proofs.glob("*/*")]
+            changed = [(path, path.stat().st_mtime_ns) for path in paths]
+        file = open_game(name.game, name.size).id.file
+        stamp = file and file.digest, frozenset(changed)
+        return grid if grid and grid.stamp == stamp else self._opened(name, stamp)
+
+    def _opened(self, name: GridName, stamp: Hashable) -> Grid:
         def table_in(data: Path | None) -> TableLocation:
             return table_to_read(DataDirectory(data), name.game, name.size, options_of(misere=name.misere))
 
@@ -117,7 +133,7 @@ class Grids:
         digest = id.file.digest if id.file else None
         door = jobs.Door(name.game, id.size, name.misere, data, memory, digest, table.is_sealed)
         can_search = any(source.searches for source in table.game.sources(memory))
-        return Grid(name, door, door.open(), table, can_search, time.monotonic() + _FRESH_SECONDS)
+        return Grid(name, door, door.open(), table, can_search, stamp)
 
     async def _may_solve(self, grid: Grid) -> bool:
         async with self._estimating:  # an estimate may play a sample of games

@@ -90,7 +90,7 @@ class Position(Known):
     previous: str | None = Field(None, description="The position before the last move, if its text tells.")
     to_move: str | None = None
     complete: bool = Field(description="Whether it and all its moves are settled. If not, ask again.")
-    move_count: int
+    move_count: int | None = Field(None, description="Left out on a grid so vast that only its winner is known.")
     moves: list[Option] = Field(description="In board order. Past the server's limit, only the likeliest.")
     scene: Scene | None = None
     text: str | None = Field(None, description="A drawing, for a game with no scene.")

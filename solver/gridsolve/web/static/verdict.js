@@ -60,6 +60,8 @@ function forecast(game, answer, winner, you) {
 /** `mover` is an index of the game's sides. So is `you` in a game against the computer, and otherwise it is null. */
 export function verdictOf(game, answer, mover, you) {
   const winner = winnerOf(game, answer, mover);
+  if (answer.move_count === undefined)
+    return { winner, headline: forecast(game, answer, winner, null), detail: "This grid is too large to play here." };
   if (!answer.move_count) return { winner, ...ending(game, answer, mover, winner, you) };
   const side = game.sides[mover];
   const turn =
