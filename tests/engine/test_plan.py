@@ -28,7 +28,24 @@ def test_disk_is_within_a_factor_of_two(game, size, solved):
 def test_more_machines_take_less_time():
     laptop, cluster = gridsolve.plan("straight", 7, cores=4), gridsolve.plan("straight", 7, nodes=4, cores=8)
     assert laptop.seconds > 4 * cluster.seconds
-    assert not gridsolve.plan("articulated", 6).solvable
+    assert laptop.bottleneck == "cores"
+
+
+@pytest.mark.parametrize(("game", "size"), [("articulated", 6), ("straight", 7)])
+def test_the_next_grids_fit_a_cluster_of_small_nodes(game, size):
+    planned = gridsolve.plan(game, size, nodes=16, cores=16)
+    assert planned.solvable
+    assert planned.least_memory_bytes <= 8e9
+    assert planned.parallelism > 16 * 16
+    assert planned.seconds_low < planned.seconds < planned.seconds_high
+    assert gridsolve.plan(game, size, nodes=16, cores=16, store="s3://bucket").seconds < planned.seconds
+
+
+@pytest.mark.parametrize(("game", "size"), [("articulated", 8), ("straight", "5x1000"), ("slopes", 8)])
+def test_a_grid_past_the_limit_says_why(game, size):
+    planned = gridsolve.plan(game, size)
+    assert not planned.solvable
+    assert planned.size in planned.limit
 
 
 def test_too_little_memory_is_refused_with_the_least_that_would_do(data):

@@ -3,7 +3,9 @@ import pytest
 import gridsolve
 from gridsolve.storage import lmdb_file, packing, table
 from gridsolve.storage.blocks import record_seed
+from gridsolve.storage.digest import digest
 from gridsolve.storage.pages import PageTree
+from gridsolve.storage.shard_rows import unpacked
 
 
 def forge(folder, column):
@@ -12,20 +14,15 @@ def forge(folder, column):
     with sealed.snapshot() as snapshot:
         solved = table.shard_records(snapshot, table.SOLVED)
     shard = max(solved, key=lambda shard: solved[shard]["rows"])
-    keys_key, key = table.shard_key(table.KEYS, shard), table.shard_key(table.VALUES, shard)
-    keys = (
-        packing.unpack_keys(record_seed(sealed.seed, keys_key), sealed.get(keys_key))
-        if sealed.header["key_words"]
-        else None
-    )
-    values = packing.unpack_values(
-        record_seed(sealed.seed, key), sealed.get(key), [kind for _, kind in sealed.header["columns"]]
-    )
+    key, (keys, values) = table.shard_key(table.VALUES, shard), unpacked(sealed, shard)
     values[column][len(values[0]) // 2] += 2
-    solved[shard]["digest"] = packing.digest(shard, keys, sealed.header["subset_bits"], values)
+    solved[shard]["digest"] = digest(shard, keys, sealed.header["subset_bits"], values)
     summary = sealed.summary | {"digest": f"{sum(one['digest'] for one in solved.values()) % 2**64:016x}"}
     with lmdb_file.writing(folder, sealed.header) as writer:
-        records = {key: packing.pack_values(record_seed(sealed.seed, key), values), table.SUMMARY: summary}
+        records = {
+            key: packing.pack_values(record_seed(sealed.seed, key), values, sealed.layout, keys),
+            table.SUMMARY: summary,
+        }
         writer.commit(records | {table.shard_key(table.SOLVED, shard): solved[shard]})
     table.seal(folder)
 

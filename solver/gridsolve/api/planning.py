@@ -18,7 +18,12 @@ def plan(
     nodes: int = 1,
     cores: int | None = None,
     memory: Memory = None,
+    store: str | None = None,
 ) -> Plan:
-    """Estimate a solve on this machine, or on `nodes` machines with `cores` each. Solves nothing."""
+    """Estimate a solve on this machine, or on `nodes` machines with `cores` each. Solves nothing.
+
+    With any `store`, the table's bytes do not pass through the driver. The store is not contacted.
+    """
     opened = open_game(game, size, options_of(grundy, misere))
-    return plan_table(opened.id, opened.encodings(scope_of(opened, start, depth))[0], nodes, cores, memory)
+    encoding = opened.new_encoding(scope_of(opened, start, depth))
+    return plan_table(opened.id, encoding, nodes, cores, memory, store is not None)

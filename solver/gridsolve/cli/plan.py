@@ -1,6 +1,7 @@
 """The command that estimates a solve."""
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import typer
 
@@ -9,6 +10,14 @@ from gridsolve.cli import options, render
 from gridsolve.cli.terminal import Terminal
 from gridsolve.core.amounts import format_bytes
 from gridsolve.core.text import aligned, counted
+
+_BOTTLENECKS = {
+    "cores": "more cores would shorten it",
+    "memory": "more memory would let more of the cores work",
+    "chain": "the longest chain of shards sets it, so more cores would not help",
+    "driver": "the driver sets it, so more cores would not help",
+    "network": "the network sets it, so more nodes would help, but not more cores on each",
+}
 
 
 def plan(
@@ -23,6 +32,7 @@ def plan(
         int | None, typer.Option("--cores", "--workers", metavar="N", help="On each. By default as here.")
     ] = None,
     memory: options.Memory = None,
+    store: options.Store = None,
     data: options.Data = None,
     json: options.Json = False,
 ) -> None:
@@ -32,21 +42,19 @@ def plan(
 
 
 def _plan_in_words(planned: "gridsolve.Plan") -> str:
+    def ranged(field: str, in_words: Callable[[Any], str]) -> str:
+        likely, low, high = (in_words(getattr(planned, field + end)) for end in ("", "_low", "_high"))
+        return likely if low == high else f"{likely} ({low} to {high})"
+
+    machines = f"{counted(planned.nodes, 'node')} of {counted(planned.cores, 'core')}"
+    least = ranged("least_memory_bytes", format_bytes)
     rows = [
-        ["  states", render.amount(planned.states)],
-        [
-            "  memory",
-            f"{format_bytes(planned.memory_bytes)} a node; "
-            f"the least budget is {format_bytes(planned.least_memory_bytes)}",
-        ],
-        ["  disk", f"{format_bytes(planned.table_bytes)}, and {format_bytes(planned.export_bytes)} for the export"],
-        [
-            "  time",
-            f"{render.duration(planned.seconds)} on {counted(planned.nodes, 'node')} "
-            f"of {counted(planned.cores, 'core')}",
-        ],
+        ["  states", ranged("states", render.amount)],
+        ["  memory", f"{format_bytes(planned.memory_bytes)} a node; the least budget is {least}"],
+        ["  disk", f"{ranged('table_bytes', format_bytes)}, and {format_bytes(planned.export_bytes)} for the export"],
+        ["  time", f"{ranged('seconds', render.duration)} on {machines}"],
+        ["", _BOTTLENECKS[planned.bottleneck]],
+        ["  work ÷ longest chain", render.amount(planned.parallelism)],
     ]
-    limit = "\nThis grid is past the limit of the table encoding. `gridsolve prove` can search it." * (
-        not planned.solvable
-    )
-    return f"{planned.game} {planned.size}, estimated:\n{aligned(rows)}{limit}"
+    verdict = "It can be solved." if planned.solvable else f"It cannot be solved: {planned.limit}"
+    return f"{planned.game} {planned.size}, estimated:\n{aligned(rows)}\n{verdict}"

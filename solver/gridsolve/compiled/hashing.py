@@ -4,6 +4,7 @@ import numpy as np
 
 from gridsolve.compiled.bits import at, lowest_bit, prefetch, shift_right
 from gridsolve.compiled.jit import inline, kernel
+from gridsolve.compiled.wide import high_word, low_word
 from gridsolve.core.arrays import Array, Words
 
 _GOLDEN = 0x9E3779B97F4A7C15 - 2**64
@@ -14,6 +15,12 @@ _SCRAMBLE = 0x2545F4914F6CDD1D
 def slot_of(word: int, shift: int) -> int:
     """A slot among 2 ** (64 - shift)."""
     return shift_right((word ^ shift_right(word, 29)) * _GOLDEN, shift)
+
+
+@inline
+def slot_of_mask(mask: int, shift: int) -> int:
+    """The same for a mask of either width."""
+    return slot_of(low_word(mask) + high_word(mask) * _SCRAMBLE, shift)
 
 
 @inline

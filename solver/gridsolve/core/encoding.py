@@ -36,6 +36,8 @@ class Layout:
     """2 for a class and marks, 1 for marks alone, 0 for a dense table, whose marks are row numbers."""
     subset_bits: int = 0
     """A key stands for one state for each subset of this many low bits of its marks."""
+    format: int = 1
+    """Of the table. Format 2 is smaller, and takes two columns of bytes, with up to four subset bits."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,8 @@ class Estimate:
     """The true figures may be this many times larger, or smaller."""
     usual_task_bytes: float | None = None
     """The memory of most tasks, if the encoding has `task_bytes`. Then just one worker needs room for the largest."""
+    shards: float = 0
+    """If they are so many that handing them out takes time."""
     prefers_threads: bool = False
     """Whether one machine solves it best on threads, which share what they keep, however long it takes."""
 

@@ -31,7 +31,9 @@ class Stored(Protocol):
     shard: int
 
     def keys(self) -> Keys: ...
-    def values(self) -> list[Array]: ...
+    def values(self, keys: Keys | None = None) -> list[Array]:
+        """Table format 2 reads them by the keys, so whoever has those may save their unpacking."""
+
     def carry(self) -> Array: ...
     def remember(self, name: str, make: Callable[[], Arrays]) -> Arrays:
         """Keep what is made from this shard for the next tasks, as far as the memory budget allows."""

@@ -13,13 +13,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from gridsolve.core.arrays import Array, Words
 from gridsolve.core.encoding import AnyEncoding, DenseEncoding
-from gridsolve.core.kernel import Keys, group_keys
 from gridsolve.errors import BadRecord
-from gridsolve.storage import packing
-from gridsolve.storage.blocks import record_seed
-from gridsolve.storage.table import DISCOVERED, KEYS, SOLVED, VALUES, Table, shard_key, shard_records
+from gridsolve.storage.shard_rows import Rows, read_rows, records_of
+from gridsolve.storage.table import DISCOVERED, SOLVED, Table, shard_records
 
 ROWS_PER_FILE = 32_000_000
 _ROWS_PER_GROUP = 1 << 19
@@ -66,15 +63,9 @@ def schema_of(encoding: AnyEncoding, shards: Sequence[Shard]) -> tuple[pa.Schema
 
 
 def batches_of(encoding: AnyEncoding, table: Table, schema: pa.Schema, shard: Shard) -> Iterator[pa.Table]:
-    def stored(kind: bytes) -> tuple[int, bytes]:
-        key = shard_key(kind, shard.shard)
-        return record_seed(table.seed, key), table.get(key)
-
-    values = packing.unpack_values(*stored(VALUES), [kind for _, kind in encoding.layout.columns])
-    if encoding.layout.key_words:
-        classes, marks = packing.each_row(packing.unpack_keys(*stored(KEYS)), encoding.layout.subset_bits, shard.rows)
-    else:
-        classes = marks = np.arange(shard.rows)
+    classes, marks, values = read_rows(table, shard.shard)
+    if len(marks) != shard.rows:
+        raise BadRecord(f"shard {shard.shard} has the wrong number of rows")
     for start in range(0, shard.rows, _ROWS_PER_GROUP):
         part = slice(start, start + _ROWS_PER_GROUP)
         keys, count = encoding.name_keys(shard.shard, classes[part], marks[part]), len(marks[part])
@@ -91,13 +82,15 @@ def records_from(encoding: AnyEncoding, seed: int, path: Path) -> Iterator[tuple
                 raise BadRecord("its columns are not those of this game")
             groups = iter(range(file.num_row_groups))
             for shard in shards:
-                yield shard.shard, _records(encoding, seed, shard, _read_shard(encoding, file, groups, shard))
+                if isinstance(encoding, DenseEncoding) and shard.rows != encoding.rows(shard.shard):
+                    raise BadRecord("its rows are out of order")
+                rows = _read_shard(encoding, file, groups, shard)
+                yield shard.shard, records_of(encoding.layout, seed, shard.shard, rows, shard.needs)
     except (pa.ArrowException, OSError, ValueError, TypeError, LookupError, OverflowError, RuntimeError) as error:
         raise BadRecord(f"it is not a `states` file of gridsolve ({type(error).__name__})") from None
 
 
-def _read_shard(encoding: AnyEncoding, file: pq.ParquetFile, groups: Iterator[int], shard: Shard) -> list[Array]:
-    """Classes, marks and values."""
+def _read_shard(encoding: AnyEncoding, file: pq.ParquetFile, groups: Iterator[int], shard: Shard) -> Rows:
     if not 0 <= shard.rows <= file.metadata.num_rows:
         raise BadRecord("a shard has an impossible number of rows")
     columns = [np.empty(shard.rows, kind) for kind in ("i8", "i8", *(kind for _, kind in encoding.layout.columns))]
@@ -108,32 +101,4 @@ def _read_shard(encoding: AnyEncoding, file: pq.ParquetFile, groups: Iterator[in
         parts = [*encoding.pack_keys(shard.shard, named), *(named[name] for name, _ in encoding.layout.columns)]
         for column, part in zip(columns, parts, strict=True):
             column[start : start + _ROWS_PER_GROUP] = part
-    return columns
-
-
-def _records(encoding: AnyEncoding, seed: int, shard: Shard, columns: list[Array]) -> dict[bytes, Any]:
-    classes, marks, *values = columns
-    keys_key, values_key = shard_key(KEYS, shard.shard), shard_key(VALUES, shard.shard)
-    records: dict[bytes, Any] = {values_key: packing.pack_values(record_seed(seed, values_key), values)}
-    keys = None
-    if encoding.layout.key_words:
-        keys = _keys(classes, marks, encoding.layout.subset_bits)
-        records[keys_key] = packing.pack_keys(record_seed(seed, keys_key), keys, encoding.layout.subset_bits)[0]
-        records[shard_key(DISCOVERED, shard.shard)] = {"rows": shard.rows, "needs": [int(need) for need in shard.needs]}
-    elif (
-        not isinstance(encoding, DenseEncoding)
-        or classes.any()
-        or not np.array_equal(marks, np.arange(encoding.rows(shard.shard)))
-    ):
-        raise BadRecord("its rows are out of order")
-    digest = packing.digest(shard.shard, keys, encoding.layout.subset_bits, values)
-    return records | {shard_key(SOLVED, shard.shard): {"rows": shard.rows, "digest": digest}}
-
-
-def _keys(classes: Words, marks: Words, subset_bits: int) -> Keys:
-    """A key is the last of its rows, the one with the largest subset."""
-    new_class, later = classes[1:] > classes[:-1], marks[1:] > marks[:-1]
-    if not (new_class | (classes[1:] == classes[:-1]) & later).all():
-        raise BadRecord("its rows are out of order")
-    last = np.flatnonzero(np.append(new_class | (marks[1:] ^ marks[:-1] >= 1 << subset_bits), len(marks) > 0))
-    return group_keys(classes[last], marks[last])
+    return Rows(columns[0], columns[1], columns[2:])

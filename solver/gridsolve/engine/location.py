@@ -11,7 +11,6 @@ from gridsolve.core.encoding import AnyEncoding
 from gridsolve.core.game import AnyGame
 from gridsolve.core.ids import WHOLE, Scope, TableId
 from gridsolve.errors import BadInput, BadRecord, CannotAccess, Damaged, NotSolved
-from gridsolve.storage import lmdb_file
 from gridsolve.storage.directory import DataDirectory
 from gridsolve.storage.lmdb_file import Fields, NewerFormat
 from gridsolve.storage.lmdb_store import LmdbStore
@@ -63,7 +62,7 @@ class TableLocation:
         layout = self.encoding.layout
         shape = {"key_words": layout.key_words, "subset_bits": layout.subset_bits}
         columns = {"columns": [list(column) for column in layout.columns]}
-        return {"format": lmdb_file.FORMAT, "kind": "gridsolve table"} | self.id.header_fields() | shape | columns
+        return {"format": layout.format, "kind": "gridsolve table"} | self.id.header_fields() | shape | columns
 
     @property
     def is_sealed(self) -> bool:

@@ -15,6 +15,7 @@ from gridsolve.errors import BadRecord, MissingState
 from gridsolve.storage import packing
 from gridsolve.storage.array_cache import ArrayCache
 from gridsolve.storage.blocks import Buffer, record_seed
+from gridsolve.storage.digest import digest
 from gridsolve.storage.lmdb_file import Fields
 from gridsolve.storage.table import CARRY, KEYS, VALUES, shard_key
 
@@ -38,14 +39,16 @@ class Shard:
         return record_seed(self._context.seed, self.key(kind))
 
     def keys(self) -> Keys:
-        return packing.unpack_keys(self.seed(KEYS), self._record(KEYS))
+        return packing.unpack_keys(self.seed(KEYS), self._record(KEYS), _load(self._context)[0].layout)
 
     def keys_if_sparse(self) -> Keys | None:
         return self.keys() if KEYS in self._kinds else None
 
-    def values(self) -> list[Array]:
-        types = [kind for _, kind in _load(self._context)[0].layout.columns]
-        return packing.unpack_values(self.seed(VALUES), self._record(VALUES), types)
+    def values(self, keys: Keys | None = None) -> list[Array]:
+        layout = _load(self._context)[0].layout
+        if keys is None and layout.format > 1:
+            keys = self.keys()
+        return packing.unpack_values(self.seed(VALUES), self._record(VALUES), layout, keys)
 
     def carry(self) -> Array:
         return packing.unpack_carry(self.seed(CARRY), self._record(CARRY))
@@ -63,7 +66,7 @@ def discover(context: Context, shard: int, keys: Sequence[bytes], read: Read) ->
     own, parents = _shards(context, shard, keys, read)
     assert isinstance(kernel, SparseKernel)
     found, needs = kernel.discover(shard, parents)
-    record, rows = packing.pack_keys(own.seed(KEYS), found, encoding.layout.subset_bits)
+    record, rows = packing.pack_keys(own.seed(KEYS), found, encoding.layout)
     return {"rows": rows, "needs": needs}, {own.key(KEYS): record}
 
 
@@ -72,7 +75,8 @@ def solve(context: Context, shard: int, keys: Sequence[bytes], read: Read) -> Ou
     own, needs = _shards(context, shard, keys, read)
     own_keys = own.keys_if_sparse()
     solution = _solve(kernel, shard, own_keys, needs)
-    records = {own.key(VALUES): packing.pack_values(own.seed(VALUES), solution.values), **_carry(own, solution)}
+    values = packing.pack_values(own.seed(VALUES), solution.values, encoding.layout, own_keys)
+    records = {own.key(VALUES): values, **_carry(own, solution)}
     return _describe(encoding, shard, own_keys, solution.values), records
 
 
@@ -84,7 +88,8 @@ def check(context: Context, shard: int, keys: Sequence[bytes], read: Read, again
     """Hold a shard's stored values against the game's theorems and, with `again`, against its children."""
     encoding, kernel = _load(context)
     own, needs = _shards(context, shard, keys, read)
-    own_keys, stored = own.keys_if_sparse(), own.values()
+    own_keys = own.keys_if_sparse()
+    stored = own.values(own_keys)
     description, carry = _describe(encoding, shard, own_keys, stored), {}
     if isinstance(encoding, DenseEncoding) and len(stored[0]) != encoding.rows(shard):
         raise BadRecord(f"shard {shard} has the wrong number of values")
@@ -115,7 +120,7 @@ def _carry(own: Shard, solution: Solution) -> dict[bytes, Buffer]:
 
 
 def _describe(encoding: AnyEncoding, shard: int, keys: Keys | None, values: list[Array]) -> Fields:
-    return {"rows": len(values[0]), "digest": packing.digest(shard, keys, encoding.layout.subset_bits, values)}
+    return {"rows": len(values[0]), "digest": digest(shard, keys, encoding.layout.subset_bits, values)}
 
 
 def _shards(context: Context, own: int, keys: Sequence[bytes], read: Read) -> tuple[Shard, list[Shard]]:

@@ -4,7 +4,7 @@
 
 Integers are little-endian int64. The index has a row for each block, with the columns named below.
 Each checksum is seeded by the table, the record's key and the block's number, so a block that is whole
-but misplaced fails too.
+but misplaced fails too. What a block holds in table format 1 is below, and in format 2 in `storage.compact`.
 """
 
 import threading
@@ -20,6 +20,8 @@ from gridsolve.core.arrays import Words
 from gridsolve.errors import BadRecord
 
 Buffer = bytes | memoryview | NDArray[np.uint8]
+Block = tuple[Sequence[Buffer], Sequence[int]]
+"""Its raw bytes, in parts that are each of one kind, and its index columns from ITEMS on."""
 
 KEYS_PER_BLOCK = 8192
 ROWS_PER_BLOCK = 32768
@@ -38,18 +40,27 @@ def checksum(data: Any, seed: int) -> int:
     return xxhash.xxh3_64_intdigest(data, seed % 2**64) >> 1
 
 
-def join_blocks(seed: int, blocks: Iterable[tuple[Buffer, Sequence[int]]]) -> NDArray[np.uint8]:
-    """Build a record from raw blocks, each with its index columns from ITEMS on."""
-    if not hasattr(_local, "compressor"):
-        _local.compressor = zstandard.ZstdCompressor(level=_LEVEL)
+def join_blocks(seed: int, blocks: Iterable[Block]) -> NDArray[np.uint8]:
+    """Build a record."""
     frames, index, end = [], [], 0
-    for number, (raw, columns) in enumerate(blocks, 1):
-        frames.append(_local.compressor.compress(raw))
+    for number, (parts, columns) in enumerate(blocks, 1):
+        frames.append(_compressed(parts))
         end += len(frames[-1])
-        index += [end, checksum(frames[-1], seed + number), len(raw), *columns]
+        index += [end, checksum(frames[-1], seed + number), sum(map(len, parts)), *columns]
         index += [0] * (-len(index) % _INDEX_WORDS)
     head = np.array([len(frames), *index], "<i8").tobytes()
     return np.frombuffer(b"".join([checksum(head, seed).to_bytes(8, "little"), head, *frames]), np.uint8)
+
+
+def _compressed(parts: Sequence[Buffer]) -> bytes:
+    if not hasattr(_local, "compressor"):
+        _local.compressor = zstandard.ZstdCompressor(level=_LEVEL)
+    if len(parts) == 1:
+        return bytes(_local.compressor.compress(parts[0]))
+    # A flush ends one of zstd's own blocks, so that each part gets a Huffman code of its own.
+    stream = _local.compressor.compressobj(sum(map(len, parts)))
+    pieces = [stream.compress(part) + stream.flush(zstandard.COMPRESSOBJ_FLUSH_BLOCK) for part in parts if len(part)]
+    return b"".join([*pieces, stream.flush()])
 
 
 class Blocks:

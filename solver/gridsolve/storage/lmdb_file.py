@@ -18,7 +18,8 @@ from gridsolve.errors import BadRecord, CannotAccess, Unavailable
 from gridsolve.storage.blocks import Buffer, checksum, record_seed
 from gridsolve.storage.environments import MOST_READERS, Environment, opened
 
-FORMAT = 1
+FORMAT, TABLE_FORMAT = 1, 2
+"""The newest that can be read: of seals and proofs, and of tables."""
 FILE = "table.lmdb"
 HEADER = b"header"
 
@@ -48,8 +49,9 @@ def seed_of(header: Mapping[str, Any]) -> int:
 
 
 def check_format(fields: Mapping[str, Any]) -> None:
-    if fields.get("format") != FORMAT:
-        raise NewerFormat(f"it has format {fields.get('format')!r}, and this gridsolve reads format {FORMAT}")
+    newest = TABLE_FORMAT if "columns" in fields else FORMAT
+    if fields.get("format") not in range(1, newest + 1):
+        raise NewerFormat(f"it has format {fields.get('format')!r}, and this gridsolve reads format {newest}")
 
 
 class Snapshot:

@@ -57,9 +57,10 @@ class FlatsAndSteeps(Game[Board]):
             raise BadInput(
                 f"{self.rules.size} has {self.rules.size.cells:,} dots, and --start takes up to {MOST_DOTS}."
             )
-        if scope.start is not None or not self.can_prove:
+        by_margin = tables.encodings_for(self.rules, scope) if self.can_prove else []
+        if not by_margin or (scope.start is not None and by_margin[0].past_limit):
             return [CountingEncoding(self.rules, scope)]
-        return tables.encodings_for(self.rules, scope)
+        return by_margin
 
     def sources(self, memory_bytes: int) -> list[Source[Board]]:
         if not self.can_prove:

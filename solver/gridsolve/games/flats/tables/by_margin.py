@@ -1,7 +1,6 @@
 """The tables of Straight and Articulated: for each state, the margin still to come with either player to move."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,43 +13,51 @@ from gridsolve.games.flats.board import STEEPS, Board
 from gridsolve.games.flats.rules import FlatsRules
 from gridsolve.games.flats.tables import costs
 from gridsolve.games.flats.tables.articulated import Articulated
-from gridsolve.games.flats.tables.encoding import SWITCH_BITS, StateCodec
-from gridsolve.games.flats.tables.partition import permute
+from gridsolve.games.flats.tables.grid import signed
+from gridsolve.games.flats.tables.plain_kernel import PlainKernel
 from gridsolve.games.flats.tables.replay import replay
 from gridsolve.games.flats.tables.straight import Straight
 from gridsolve.games.flats.variants import ARTICULATED
 
 _ENCODED_AT_ONCE = 8192  # fits the cache, though each has all its mirror images on the way
+_COLUMNS = ("flats_to_move", "i1"), ("steeps_to_move", "i1")
+_SMALL_DOTS = {"articulated": 20, "straight": 30}
+"""A table of up to so many dots takes a second or two. It keeps encoding 1, and so its published digest."""
 
 
 def encodings_for(rules: FlatsRules, scope: Scope) -> list[Encoding[Board]]:
-    return [MarginEncoding(rules)]
+    if scope.start is not None:
+        return [MarginEncoding(rules, scope, 2)]
+    versions = (1, 2) if rules.size.cells <= _SMALL_DOTS[rules.variant.name] else (2, 1)
+    return [MarginEncoding(rules, scope, version) for version in versions]
 
 
 class MarginEncoding(SparseEncoding[Board]):
     rules: FlatsRules
-    layout = Layout((("flats_to_move", "i1"), ("steeps_to_move", "i1")), 2, SWITCH_BITS)
+    codec: Articulated | Straight
 
-    def __init__(self, rules: FlatsRules) -> None:
-        self.rules, size, name = rules, rules.size, rules.variant.name
-        self._codec = Articulated if rules.variant is ARTICULATED else Straight
-        if size.cells > self._codec.most_dots:
-            self.past_limit = (
-                f"{size} has {size.cells} dots, and {name} has full tables up to {self._codec.most_dots} dots. "
-                f"Try `gridsolve prove {name} {size}`."
-            )
-
-    @cached_property
-    def codec(self) -> StateCodec:
-        return self._codec(self.rules.size)
+    def __init__(self, rules: FlatsRules, scope: Scope, version: int) -> None:
+        self.rules, self.scope, self.version = rules, scope, version
+        self.start = rules.parse(scope.start or "")
+        self.codec = Articulated(self.start, version) if rules.variant is ARTICULATED else Straight(self.start, version)
+        self.layout = Layout(_COLUMNS, 2, self.codec.subset_bits, format=version)
+        if excess := self.codec.past_limit:
+            name, size = rules.variant.name, rules.size
+            self.past_limit = f"{name} {size} has {excess}. Try `gridsolve prove {name} {size}`."
 
     def coverage(self, position: Board) -> Coverage:
-        return Coverage.NONE if position.setup.holes else Coverage.POSSIBLE if position.setup.text else Coverage.CERTAIN
+        start = self.start
+        if position.setup == start.setup and position.segments[: len(start.segments)] == start.segments:
+            return Coverage.CERTAIN
+        keeps_dots = all(now & before == before for now, before in zip(position.dots, start.dots, strict=True))
+        return Coverage.POSSIBLE if keeps_dots and position.setup.holes == start.setup.holes else Coverage.NONE
 
     def values(self, positions: Sequence[Board], read: Read) -> Words:
         return self._values(np.array([*map(_facts, positions)], np.int64).reshape(-1, 5).T, read)
 
     def values_of_texts(self, texts: Sequence[str], read: Read) -> tuple[Words, Words]:
+        if self.scope.start is not None:
+            return super().values_of_texts(texts, read)
         played, doubtful = replay(self.rules.start, texts)
         facts = np.concatenate([played, np.full((1, len(texts)), self.rules.start.winning_margin)])
         for index in np.flatnonzero(doubtful).tolist():
@@ -61,40 +68,40 @@ class MarginEncoding(SparseEncoding[Board]):
         flats_dots, steeps_dots, compensation, mover, winning_margin = facts
         parts = [slice(start, start + _ENCODED_AT_ONCE) for start in range(0, max(len(mover), 1), _ENCODED_AT_ONCE)]
         encoded = [self.codec.encode(flats_dots[part], steeps_dots[part], compensation[part]) for part in parts]
-        shards, classes, marks, banked, transposed = (np.concatenate(words) for words in zip(*encoded, strict=True))
+        shards, classes, marks, banked, transposed, _ = map(np.concatenate, zip(*encoded, strict=True))
         flats_first, steeps_first = read(shards, classes, marks)
         stored = np.where((mover == STEEPS) != transposed, steeps_first, flats_first)
         margin = (banked + np.where(transposed, -stored, stored)) // 2
         return np.stack([margin, margin < winning_margin], axis=1)
 
     def first_shards(self) -> list[int]:
-        nothing = np.zeros(1, np.int64)
-        return [int(self.codec.encode(nothing, nothing, nothing + 1).shards[0])]
+        return [self.codec.root[0]]
 
     def layer(self, shard: int) -> int:
-        return self.codec.grid.layer(shard)
+        return self.codec.partition.layer(shard)
 
     def rank(self, shard: int) -> int:
         return -shard
 
     def may_lead(self, parents: Words, children: Words) -> NDArray[np.bool_]:
-        table = self.codec.grid.dot_table
-        if len(parents) == 1:
-            return np.asarray((children & ~permute(table, parents) == 0).any(axis=0))
-        return np.asarray((permute(table, children) & ~parents == 0).any(axis=0))
+        return self.codec.partition.may_lead(parents, children)
 
     def kernel(self) -> SparseKernel:
+        if self.version == 1 and self.rules.size.cells <= self.codec.most_plain_dots:
+            return PlainKernel(self.codec)
         if isinstance(self.codec, Articulated):
             from gridsolve.games.flats.tables.articulated_kernel import ArticulatedKernel
 
             return ArticulatedKernel(self.codec)
         from gridsolve.games.flats.tables.straight_kernel import StraightKernel
 
-        assert isinstance(self.codec, Straight)
         return StraightKernel(self.codec)
 
     def estimate(self) -> Estimate:
-        return costs.estimate(self._codec.grid_of(self.rules.size), self._codec is Articulated)
+        return costs.estimate(self.codec)
+
+    def task_bytes(self, shard: int, rows: int | None, rows_read: int) -> float:
+        return costs.task_bytes(self.codec, rows, rows_read)
 
     def name_keys(self, shard: int, classes: Words, marks: Words) -> dict[str, Array]:
         return self.codec.name_keys(classes, marks)
@@ -104,4 +111,4 @@ class MarginEncoding(SparseEncoding[Board]):
 
 
 def _facts(board: Board) -> tuple[int, ...]:
-    return *board.dots, board.compensation_left, board.mover, board.winning_margin
+    return *map(signed, board.dots), board.compensation_left, board.mover, board.winning_margin

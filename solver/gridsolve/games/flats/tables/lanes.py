@@ -7,13 +7,29 @@ settings travel together as the eight bytes, or lanes, of a word.
 
 import numpy as np
 
-from gridsolve.compiled.bits import at, lanes_add, lanes_max, lanes_shuffle, lanes_subtract, load_word, popcount
-from gridsolve.compiled.jit import inline, kernel
+from gridsolve.compiled.bits import (
+    at,
+    lanes_add,
+    lanes_max,
+    lanes_shuffle,
+    lanes_subtract,
+    load_word,
+    popcount,
+    shift_right,
+)
+from gridsolve.compiled.jit import inline
+from gridsolve.compiled.masks import as_mask, mask_at
+from gridsolve.compiled.wide import low_word, word_count
 from gridsolve.core.arrays import Array, Words
-from gridsolve.games.flats.tables.encoding import SMALLEST_SWITCH, SWITCH_BITS, SWITCHES
+from gridsolve.games.flats.tables import grid
+from gridsolve.games.flats.tables.partition import KeyDots
+from gridsolve.games.flats.tables.states import SMALLEST_SWITCH, SWITCH_BITS, SWITCHES
 
-_EVERY_LANE = 0x0101010101010101
+around = inline(grid.around)
+
+EVERY_LANE = 0x0101010101010101
 _NO_MOVE = -128
+NO_MOVES = 0x8080808080808080 - 2**64
 _SETTINGS = SWITCHES + 1
 
 
@@ -29,9 +45,9 @@ def _row_orders() -> Words:
 _ROW_ORDERS = _row_orders()
 
 
-def no_moves(keys: int) -> Words:
-    """The best move so far of each side from each key, in lanes, as that side sees it."""
-    return np.full((2, keys * _SETTINGS), _NO_MOVE, np.int8).view(np.int64)
+def no_moves(*shape: int) -> Words:
+    """For the best move so far, in lanes, as the side that makes it sees it."""
+    return np.full(shape, NO_MOVES)
 
 
 def empty_values(rows: int) -> tuple[Array, Array]:
@@ -40,23 +56,30 @@ def empty_values(rows: int) -> tuple[Array, Array]:
     return values[0, :rows], values[1, :rows]
 
 
-@kernel
-def first_rows(marks: Words) -> Words:
+def first_rows(marks: Words, subset_bits: int) -> Words:
     """The first row of each key, and then the number of rows."""
-    rows = np.empty(len(marks) + 1, np.int64)
-    row = 0
-    for key in range(len(marks)):
-        rows[key] = row
-        row += 1 << popcount(marks[key] & SWITCHES)
-    rows[-1] = row
+    rows = np.zeros(len(marks) + 1, np.int64)
+    np.cumsum(1 << np.bitwise_count(marks.astype(np.uint8) & (1 << subset_bits) - 1), out=rows[1:])
     return rows
+
+
+@inline
+def lanes_of(values: Array, row: int, sizes: int) -> int:
+    """The values of the key at `row`, for each of the eight settings."""
+    return lanes_shuffle(load_word(values, row), _ROW_ORDERS[at(sizes * _SETTINGS)])
+
+
+@inline
+def flip(lanes: int, switches: int) -> int:
+    """The values of each setting once these switches are added to it."""
+    return lanes_shuffle(lanes, _ROW_ORDERS[at(SWITCHES * _SETTINGS + switches)])
 
 
 @inline
 def consider(best: int, side: int, replies: Array, row: int, sizes: int, flipped: int, gain: int) -> int:
     """Improve `best` with a move to the child at `row`. `replies` is the column of the other side."""
     values = lanes_shuffle(load_word(replies, row), _ROW_ORDERS[at(sizes * _SETTINGS + flipped)])
-    values = lanes_add(values, (gain & 255) * _EVERY_LANE)
+    values = lanes_add(values, (gain & 255) * EVERY_LANE)
     return lanes_max(best, lanes_subtract(0, values) if side else values)
 
 
@@ -80,23 +103,23 @@ def finish(flats_best: int, steeps_best: int, sizes: int, row: int, flats_first:
 
 
 @inline
-def mirrored(tables: Words, mirror: int, word: int) -> int:
-    image = 0
-    for byte in range(8):
-        image |= tables[at(mirror), byte, at(word >> 8 * byte & 255)]
+def shard_mask(in_play: int, keys: KeyDots) -> int:
+    """Which shard a state belongs to, before mirroring."""
+    dots = in_play & keys.dots | around(in_play, keys.cols, keys.has_left) & keys.corners
+    return dots | keys.group & -np.int64(popcount(in_play & keys.group) >= keys.quorum)
+
+
+@inline
+def mirrored(tables: Words, mirror: int, mask: int) -> int:
+    """`tables` is a table of `Grid.mirror_table` with its first three axes made one, for masks of either width."""
+    image, length = as_mask(tables, 0), 8 * word_count(mask)
+    for byte in range(length):
+        image |= mask_at(tables, (mirror * length + byte) * 256 + (low_word(shift_right(mask, 8 * byte)) & 255))
     return image
 
 
-@kernel
-def _mirror_each(tables: Words, mirror: int, words: Words) -> Words:
-    images = np.empty_like(words)
-    for i in range(len(words)):
-        images[i] = mirrored(tables, mirror, words[i])
-    return images
-
-
-def mirror_all(tables: Words, mirror: int, words: Words) -> Words:
-    return _mirror_each(tables, mirror, words) if mirror else words
+def for_kernels(table: Words) -> Words:
+    return table.reshape(-1, *table.shape[3:])
 
 
 def with_room(array: Array, used: int, needed: int) -> Array:

@@ -1,126 +1,131 @@
-"""The geometry of a grid of dots: masks, mirrors, and the key dots that name a state's shard.
+"""Which shard a state belongs to: that is told by which key dots are still in play, up to the mirrors.
 
-    row 2   8  9 10 11      Dot `row * cols + col` is that bit of a mask. A flat is named by its
-    row 1   4  5  6  7      left dot and a steep by its lower one. Mirror 1 turns the grid upside
-    row 0   0  1  2  3      down, mirror 2 swaps left and right, and mirror 3 does both.
+Dots only ever leave play, so moves lead to shards with fewer of them, and shards that differ in both ways can be solved
+side by side. Each key dot doubles the shards but adds only one to the longest chain of them. Key dots that lie apart
+leave play independently, which makes the shards even.
 
-Where the players can trade places, mirrors 4 to 7 do the same and then swap rows with columns.
-
-A shard holds the states in which the same key dots are still in play, up to the mirrors. The key dots
-lie near the corners, where a move takes few of them, so each shard leads to only a dozen others.
+    c . . . . c     On Straight 6x6 the key dots are k and c. A corner is seldom in play, so c stands for it and
+    . . k k . .     its neighbours: any will do. The mirrors let key dots come only by fours and eights, so one more
+    . k g g k .     bit is had from a group g, which is taken to be all in play while at least half of it is.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
-from typing import Any, TypeVar
+import functools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gridsolve.core.arrays import Array, Words
-from gridsolve.core.size import Size
+from gridsolve.games.flats.tables.grid import TRANSPOSE, Grid, bits_of, count, mask_of, permute, size_of
 
-Bits = TypeVar("Bits", int, Words)
-MIRRORS = range(4)
-TRANSPOSE = 4
-
-
-def bits_of(mask: int) -> Iterator[int]:
-    while mask:
-        yield (mask & -mask).bit_length() - 1
-        mask &= mask - 1
-
-
-def mask_of(bits: Iterable[int]) -> int:
-    return sum(1 << bit for bit in set(bits))
-
-
-def count(masks: Words) -> Words:
-    return np.bitwise_count(masks).astype(np.int64)
-
-
-def around(dots: Bits, cols: int, has_left: int) -> Bits:
-    """The neighbours of some dots. Bits above the top row are for the caller to drop."""
-    return (dots << 1) & has_left | (dots & has_left) >> 1 | dots << cols | dots >> cols
-
-
-def permute(table: Words, words: Words) -> Words:
-    """Move the bits of each word a byte at a time. The table's leading axes lead the result."""
-    moved: Words = table[..., 0, words & 255]
-    for byte in range(1, 8):
-        moved |= table[..., byte, words >> 8 * byte & 255]
-    return moved
+# How much two dots tend to leave play together, by the square of their distance.
+_LIKENESS = {1: 20, 2: 3}
 
 
 class Partition:
-    def __init__(self, size: Size, key_dot_count: int = 0, transposing: bool = False) -> None:
-        self.size = size
-        self.mirrors = range(2 * TRANSPOSE) if transposing else MIRRORS
-        self.cols = size.cols
-        self.dots = (1 << size.cells) - 1
-        self.has_left = mask_of(dot for dot in range(size.cells) if dot % size.cols)
-        self.flats = self.has_left >> 1
-        self.steeps = self.dots >> size.cols
-        self.key_dots = self._nearest_the_corners(key_dot_count)
+    """A shard's number is the least image of its mask of key dots and group."""
 
-    def around(self, dots: Bits) -> Bits:
-        return around(dots, self.cols, self.has_left) & self.dots
+    def __init__(self, grid: Grid, mirrors: Sequence[int], key_dots: int, group: int = 0, corners: int = 0) -> None:
+        self.grid, self.mirrors = grid, list(mirrors)
+        self.keys = KeyDots(key_dots, group, (size_of(group) + 1) // 2, key_dots & corners, grid.cols, grid.has_left)
+        self.images = functools.lru_cache(maxsize=1 << 16)(self._images)
 
-    def mirror_dot(self, mirror: int, dot: int) -> int:
-        row, col = divmod(dot, self.cols)
-        if mirror & 1:
-            row = self.size.rows - 1 - row
-        if mirror & 2:
-            col = self.cols - 1 - col
-        return col * self.cols + row if mirror & TRANSPOSE else row * self.cols + col
+    @classmethod
+    def by_corners(cls, grid: Grid, most_dots: int) -> "Partition":
+        """That of encoding 1: key dots as near the corners as can be."""
+        rows, cols = grid.size
+        quarter = [(row, col) for row in range((rows + 1) // 2) for col in range((cols + 1) // 2)]
+        chosen = 0
+        for row, col in sorted(quarter, key=lambda dot: (sum(dot), min(dot), dot)):
+            orbit = mask_of(grid.mirror_dot(mirror, row * cols + col) for mirror in grid.mirrors)
+            if size_of(chosen | orbit) <= most_dots:
+                chosen |= orbit
+        return cls(grid, grid.mirrors, chosen)
 
-    def mirror(self, mirror: int, dots: int) -> int:
-        return mask_of(self.mirror_dot(mirror, dot) for dot in bits_of(dots))
+    @classmethod
+    def spread_out(cls, grid: Grid, mirrors: Sequence[int], in_play: int, bits: int, corners: int = 0) -> "Partition":
+        """That of encoding 2, with about 2 ** bits shards. The mirrors must keep the dots in play at the start."""
+        room, chosen, group = bits + len(mirrors).bit_length() - 1, 0, 0
+        orbits = {mask_of(grid.mirror_dot(mirror, dot) for mirror in mirrors) for dot in bits_of(in_play)}
+        orbits = {orbit for orbit in orbits if orbit > 0}  # a shard's number has no sign
+        places = np.array([divmod(dot, grid.cols) for dot in range(grid.size.cells)])
+        distances = ((places[:, None] - places) ** 2).sum(axis=2)
+        likeness = np.select([distances == distance for distance in _LIKENESS], [*_LIKENESS.values()])
 
-    def mirror_table(self, bits: int, destination: Callable[[int, int], int]) -> Words:
-        """For `permute`, by mirror: each of these bits goes to `destination(mirror, bit)`."""
-        images = np.zeros((len(self.mirrors), 64), np.int64)
-        for bit in bits_of(bits):
-            images[:, bit] = [1 << destination(mirror, bit) for mirror in self.mirrors]
-        bits_of_byte = np.arange(256) >> np.arange(8)[:, None] & 1
-        return images.reshape(-1, 8, 8) @ bits_of_byte
+        def crowding(orbit: int) -> tuple[int, int, int]:
+            to_others = likeness[next(bits_of(orbit))]
+            # A pair within the orbit is shared by two of its dots.
+            return 2 * to_others[[*bits_of(chosen)]].sum() + to_others[[*bits_of(orbit)]].sum(), -size_of(orbit), orbit
 
-    @cached_property
-    def dot_table(self) -> Words:
-        return self.mirror_table(self.dots, self.mirror_dot)
+        while fitting := [orbit for orbit in orbits if size_of(chosen | orbit) <= room]:
+            chosen |= (best := min(fitting, key=crowding))
+            orbits.remove(best)
+        if orbits and size_of(chosen) < room:
+            group = min(orbits, key=crowding)
+        return cls(grid, mirrors, chosen, group, corners)
 
-    def shard_of(self, in_play: int) -> int:
-        return min(self.mirror(mirror, in_play & self.key_dots) for mirror in self.mirrors)
+    @classmethod
+    def drawn(cls, grid: Grid, rows: str) -> "Partition":
+        """From a picture like the one above, the rows parted by spaces."""
+        signs = rows.replace(" ", "")
+        dots, group, corners = (mask_of(dot for dot, at in enumerate(signs) if at == sign) for sign in "kgc")
+        return cls(grid, grid.mirrors, dots | corners, group, corners)
+
+    @property
+    def bits(self) -> int:
+        return size_of(self.keys.dots) + bool(self.keys.group)
 
     def layer(self, shard: int) -> int:
-        return (self.key_dots & ~shard).bit_count()
+        return self.bits - size_of(shard & self.keys.dots) - bool(shard & self.keys.group)
 
-    def approaches(self, parent: int, child: int) -> list[tuple[int, int]]:
-        """Each mirror in which one shard may lead to another, with the key dots that must then leave play."""
-        images = ((mirror, self.mirror(mirror, parent)) for mirror in self.mirrors)
-        return [
-            (mirror, image & ~child)
-            for mirror, image in images
-            if image & child == child and (image == child) == (parent == child)
-        ]
-
-    def symmetries(self, shard: int) -> int:
-        """The mirrors other than 0 that leave a shard as it is, as a mask."""
-        return mask_of(mirror for mirror in self.mirrors[1:] if self.mirror(mirror, shard) == shard)
+    def shards_of(self, masks: Words) -> list[int]:
+        """The shards of which these are images, once each."""
+        return sorted({min(self.images(mask)) for mask in set(masks.tolist())})
 
     def least_image(self, in_play: Words, classes: Words, marks: Words) -> tuple[Words, Words, Words, Array]:
-        """Each state's least image by shard, then by class, then by marks, and whether that is transposed."""
-        words: list[Any] = [permute(self.dot_table, in_play & self.key_dots), classes, marks]
-        beaten = np.zeros(classes.shape, bool)
+        """Each state's least image by shard, then by class, then by marks, and whether that is transposed.
+
+        `classes` and `marks` have a row for every mirror of the grid.
+        """
+        every_image = permute(self.grid.dot_table, self._masks(in_play)), classes, marks
+        words: list[Any] = [images[self.mirrors] for images in every_image]
+        beaten = np.zeros(words[0].shape, bool)
         for index, images in enumerate(words):
             words[index] = np.where(beaten, np.iinfo(np.int64).max, images).min(axis=0)
             beaten |= images != words[index]
-        return words[0], words[1], words[2], np.asarray(beaten[:TRANSPOSE].all(axis=0))
+        return words[0], words[1], words[2], np.asarray(beaten[np.less(self.mirrors, TRANSPOSE)].all(axis=0))
 
-    def _nearest_the_corners(self, wanted: int) -> int:
-        quarter = [(row, col) for row in range((self.size.rows + 1) // 2) for col in range((self.cols + 1) // 2)]
-        chosen = 0
-        for row, col in sorted(quarter, key=lambda dot: (sum(dot), min(dot), dot)):
-            orbit = mask_of(self.mirror_dot(mirror, row * self.cols + col) for mirror in self.mirrors)
-            if (chosen | orbit).bit_count() <= wanted:
-                chosen |= orbit
-        return chosen
+    def approaches(self, parent: int, child: int) -> list[tuple[int, int]]:
+        """Each mirror in which one shard may lead to another, with the key dots that must then leave play."""
+        images = zip(self.mirrors, self.images(parent), strict=True)
+        return [(mirror, image & ~child & self.keys.dots) for mirror, image in images if image & child == child]
+
+    def symmetries(self, shard: int) -> int:
+        """The mirrors other than 0 that leave a shard as it is, as a mask."""
+        return sum(1 << mirror for mirror, _ in self.approaches(shard, shard)[1:])
+
+    def may_lead(self, parents: Words, children: Words) -> NDArray[np.bool_]:
+        """One of the two is a single shard."""
+        if len(parents) == 1:
+            return np.asarray((children & ~np.array(self.images(parents.item()))[:, None] == 0).any(axis=0))
+        return np.asarray((np.array(self.images(children.item()))[:, None] & ~parents == 0).any(axis=0))
+
+    def _masks(self, in_play: Words) -> Words:
+        dots, group, quorum, corners, _, _ = self.keys
+        return in_play & dots | self.grid.around(in_play) & corners | (count(in_play & group) >= quorum) * group
+
+    def _images(self, mask: int) -> list[int]:
+        images = self.grid.images(mask)
+        return [images[mirror] for mirror in self.mirrors]
+
+
+class KeyDots(NamedTuple):
+    dots: int
+    group: int
+    quorum: int
+    """How many of the group must be in play."""
+    corners: int
+    """The key dots for which a neighbour will do."""
+    cols: int
+    has_left: int

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from gridsolve.core.arrays import Words
 from gridsolve.games.flats.board import STEEPS, Board
+from gridsolve.games.flats.tables.grid import signed
 from gridsolve.games.notation import is_upright, pair_names
 
 
@@ -19,7 +20,7 @@ def replay(start: Board, texts: Sequence[str]) -> tuple[Words, NDArray[np.bool_]
     """
     names = pair_names(start.size)
     numbers = defaultdict(lambda: len(names), {name: number for number, name in enumerate(names.values())})
-    ends = np.array([*(1 << first | 1 << second for first, second in names), 0])
+    ends = np.array([*(signed(1 << first | 1 << second) for first, second in names), 0])
     upright = np.array([*(is_upright(pair, start.size) for pair in names), False])
 
     lengths = np.empty(len(texts), np.int64)

@@ -1,7 +1,13 @@
-"""Discovers and solves one shard of Straight."""
+"""Discovers and solves one shard of Straight.
 
+Solving makes every move once to see where it leads, and then takes the moves into one other shard at a time.
+
+Discovery makes few of the moves. They can be played in any order, so every position is reached by one whose last is
+the nearest to a dot of our choosing. A shard chooses a key dot that is out of play, since some move lies near that.
+"""
+
+import functools
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 import numpy as np
 
@@ -9,119 +15,162 @@ from gridsolve.compiled.hashing import build_index
 from gridsolve.core.arrays import Array, Words
 from gridsolve.core.kernel import Keys, Solution, SparseKernel, Stored, group_keys
 from gridsolve.errors import MissingState
-from gridsolve.games.flats.board import FLATS, STEEPS
 from gridsolve.games.flats.tables import straight_moves as moves
-from gridsolve.games.flats.tables.encoding import SWITCH_BITS
-from gridsolve.games.flats.tables.lanes import empty_values, first_rows, no_moves, with_room
-from gridsolve.games.flats.tables.partition import TRANSPOSE, bits_of
+from gridsolve.games.flats.tables.grid import bits_of, count, signed, size_of
+from gridsolve.games.flats.tables.lanes import empty_values, first_rows, for_kernels, no_moves, with_room
+from gridsolve.games.flats.tables.states import SWITCH_BITS
 from gridsolve.games.flats.tables.straight import Straight
-from gridsolve.games.flats.tables.straight_moves import FLATS_WORD, MARKS_WORD, NOTE, Target
+from gridsolve.games.flats.tables.straight_moves import FLATS_WORD, MARKS_WORD, NOTE, SETTLING_STEPS, Aim, Parents
+
+_RUN_KEYS = 4096
 
 
 class StraightKernel(SparseKernel):
-    def __init__(self, encoding: Straight) -> None:
-        self.encoding, self.grid = encoding, encoding.grid
-        nothing = np.zeros(1, np.int64)
-        self.root = encoding.encode(nothing, nothing, nothing)
+    def __init__(self, codec: Straight) -> None:
+        self.codec, self.grid, self.partition = codec, codec.grid, codec.partition
+        tables = for_kernels(codec.flat_table), for_kernels(codec.steep_table)
+        self.board = moves.Board(self.grid.cols, codec.newer, self.partition.keys, *tables)
+        self._within = functools.lru_cache(maxsize=1 << 12)(self.grid.within)
+        self._last_moves = functools.cache(self._find_last_moves)
+        self._images = functools.lru_cache(maxsize=1 << 8)(self.grid.images)
 
     def discover(self, shard: int, parents: Sequence[Stored]) -> tuple[Keys, list[int]]:
-        entries: Words = np.empty((1 << 15, 3), np.int64)
-        used = int(shard == self.root.shards[0])
-        entries[0] = self.root.classes[0], self.root.marks[0], self.grid.size.cells
+        root_shard, *root = self.codec.root
+        entries: Words = np.empty((1 << 15, NOTE + 1), np.int64)
+        entries[0], used = (*root, size_of(self.codec.in_play)), int(shard == root_shard)
         slots = build_index(entries, used, len(entries), SWITCH_BITS)
 
-        def add_children(source: int, flats: Words, marks: Words) -> None:
+        def add_children(aim: Aim, mirrors: int, flats: Words, marks: Words) -> None:
             nonlocal entries, used, slots
-            for mirror, to in self._targets(source, shard):
-                images = self._mirror(mirror, flats, marks)
-                for side in (FLATS, STEEPS):
-                    parent = 0
-                    while parent < len(flats):
-                        if used + moves.BATCH_ROOM > len(entries):
-                            entries = with_room(entries, used, len(entries) + 1)
-                            slots = build_index(entries, used, len(entries), SWITCH_BITS)
-                        parent, used = moves.add_children(*images, parent, side, to, slots, entries, used)
+            key = 0
+            while key < len(flats):
+                if used + moves.BATCH_ROOM > len(entries):
+                    entries = with_room(entries, used, len(entries) + 1)
+                    slots = build_index(entries, used, len(entries), SWITCH_BITS)
+                key, used = moves.add_children(flats, marks, key, aim, mirrors, self.board, slots, entries, used)
 
-        for stored in parents:
-            add_children(stored.shard, *stored.remember("words", partial(_both_words, stored)))
+        aims = self._aims(shard)
+        for parent in parents:
+            for aim, mirrors in self._approaches(parent.shard, aims):
+                add_children(aim, mirrors, *parent.remember("words", lambda: _both_words(parent.keys())))  # noqa: B023
         levels = np.empty(0, np.int8)
-        for in_play in range(self.grid.size.cells, 0, -1):
-            levels = np.append(levels, entries[len(levels) : used, NOTE].astype(np.int8))
+        for in_play in range(entries[:used, NOTE].max(initial=0), 0, -1):
+            levels = np.concatenate([levels, entries[len(levels) : used, NOTE]], dtype=np.int8, casting="unsafe")
             if len(level := np.flatnonzero(levels == in_play)):
-                add_children(shard, entries[level, FLATS_WORD], entries[level, MARKS_WORD])
+                add_children(*aims[shard], entries[level, FLATS_WORD], entries[level, MARKS_WORD])
 
         order = np.argsort(entries[:used, FLATS_WORD])
         flats, marks = entries[order, FLATS_WORD], entries[order, MARKS_WORD]
         moves.sort_within_classes(flats, marks)
-        left_in_play = moves.exits(flats, marks, self._target(0, 0)).tolist()
-        return group_keys(flats, marks), sorted({self.grid.shard_of(dots) for dots in left_in_play} - {shard})
+        routes, _ = self._route(flats, marks, np.array([0, used]), Aim(), np.empty(0, np.int32))
+        return group_keys(flats, marks), [need for need in self.partition.shards_of(routes) if need != shard]
 
     def solve(self, shard: int, keys: Keys | None, needs: Sequence[Stored]) -> Solution:
         assert keys is not None
-        # In order of the dots in play, each level is a slice whose children come before it.
-        flats, steeps = np.repeat(keys.classes, np.diff(keys.starts)), keys.marks >> SWITCH_BITS
-        levels = np.bitwise_count((flats | flats << 1) & (steeps | steeps << self.grid.cols))
+        # In order of the dots in play, and cut into runs where that changes, each run's children come before it.
+        flats, marks = _both_words(keys)
+        steeps = marks >> SWITCH_BITS
+        levels = count((flats | flats << 1) & (steeps | steeps << self.grid.cols)).astype(np.uint8)
         order = np.argsort(levels, kind="stable")
-        images = {0: (flats[order], keys.marks[order])}
-        best = no_moves(len(order))
+        bounds = np.union1d(np.cumsum(np.bincount(levels)), np.arange(0, len(order), _RUN_KEYS))
+        room = np.empty(count(flats).sum() + count(steeps).sum() + 1, np.int32)
+        flats, marks, rows = flats[order], marks[order], first_rows(marks, SWITCH_BITS)
+        routes, offsets = self._route(flats, marks, bounds, Aim(best_only=True), room)
+        parents = Parents(flats, marks, no_moves(len(order), 2), bounds, room, offsets)
 
-        def back_up(
-            targets: list[tuple[int, Target]], part: slice, child: Words, slots: Array, values: Sequence[Array]
-        ) -> None:
-            for mirror, to in targets:
-                if mirror not in images:
-                    images[mirror] = self._mirror(mirror, *images[0])
-                flats, marks = (words[part] for words in images[mirror])
-                for side in (FLATS, STEEPS):
-                    own_side = 1 - side if mirror & TRANSPOSE else side
-                    if moves.back_up(flats, marks, best[own_side, part], side, to, slots, child, values[1 - side]):
-                        raise MissingState
-
+        ways: dict[int, list[tuple[int, int]]] = {}
+        for route, image in enumerate(routes.tolist()):
+            child, mirrors = self._least(image)
+            ways.setdefault(child, []).append((route, mirrors))
         for need in needs:
-            entries, slots, *replies = need.remember("index", partial(_indexed_with_values, need))
-            back_up(list(self._targets(shard, need.shard)), slice(None), entries, slots, replies)
-        rows = first_rows(keys.marks)
-        values = empty_values(rows[-1])
-        rows, own, within, start = rows[order], _indexed(keys), list(self._targets(shard, shard)), 0
-        for end in np.unique(np.cumsum(np.bincount(levels))).tolist():
-            level, start = slice(start, end), end
-            back_up(within, level, *own, values)
-            moves.finish_all(best[FLATS, level], best[STEEPS, level], images[0][1][level], rows[level], *values)
+            for route, mirrors in ways.pop(need.shard, ()):
+                index = need.remember("index", functools.partial(self._indexed, need))
+                if moves.back_up(parents, 0, len(bounds) - 1, route, mirrors, self.board, *index):
+                    raise MissingState
+        ((route, mirrors),) = ways.pop(shard, [(len(routes), 1)])
+        entries, values = np.empty((len(order), NOTE + 2), np.int64), empty_values(rows[-1])
+        entries[:, FLATS_WORD], entries[:, MARKS_WORD] = flats, marks
+        if moves.solve_within(parents, route, mirrors, self.board, *_index(entries), rows[order], *values) or ways:
+            raise MissingState
         return Solution(list(values))
 
-    def _targets(self, parent: int, child: int) -> Iterator[tuple[int, Target]]:
-        for mirror, leaving in self.grid.approaches(parent, child):
-            yield mirror, self._target(child, leaving)
+    def _route(self, flats: Words, marks: Words, bounds: Words, aim: Aim, room: Array) -> tuple[Words, Words]:
+        """The routes, and the offsets of their moves in `room`. One more route, with no moves, follows the last."""
+        routes = np.empty(128, np.int64)
+        while True:
+            offsets = np.zeros((len(bounds), len(routes) + 2), np.int64)
+            found = moves.route(flats, marks, bounds, aim, self.board, routes, room, offsets)
+            if 0 <= found < len(routes):
+                return routes[:found], offsets
+            routes = np.empty(4 * len(routes), np.int64)
 
-    def _target(self, shard: int, leaving: int) -> Target:
-        grid = self.grid
-        near = reach = grid.dots
-        for dot in bits_of(leaving):
-            # Beside a dot that stays in play, a dot is never settled: it must be taken, or lose a crossing.
-            reach = 1 << dot
-            for _ in range(1 if grid.around(1 << dot) & shard else 3):
-                reach |= grid.around(reach)
-            # The two ends of a segment may each account for some of the dots.
-            near &= grid.around(reach) | reach
-        tables = self.encoding.flat_table, self.encoding.steep_table
-        last = 1 << leaving.bit_length() >> 1 or grid.dots
-        return Target(grid.cols, grid.key_dots, shard, grid.symmetries(shard), last, near & reach, *tables)
+    def _least(self, image: int) -> tuple[int, int]:
+        """The shard of which this is an image, and the mirrors that take it there, as a mask."""
+        images = self.partition.images(image)
+        shard = min(images)
+        return shard, sum([1 << mirror for mirror, one in zip(self.partition.mirrors, images) if one == shard])  # noqa: B905
 
-    def _mirror(self, mirror: int, flats: Words, marks: Words) -> tuple[Words, Words]:
-        if not mirror:
-            return flats, marks
-        return moves.mirror_keys(flats, marks, mirror, self.encoding.flat_table, self.encoding.steep_table)
+    def _aims(self, shard: int) -> dict[int, tuple[Aim, int]]:
+        """For each image of a shard: the moves that are enough to reach it, and the mirrors that take it home."""
+        keys, in_play = self.partition.keys, self.codec.in_play
+        gone = (keys.dots & ~shard | self._within(1, keys.corners & ~shard)) & in_play
+        choices = [dots for dot in bits_of(gone) for dots in self._last_moves(dot)]
+        near = self._images(min(choices, key=lambda dots: size_of(dots & in_play & ~shard), default=self.grid.dots))
+        united: dict[int, int] = {}
+        for mirror, image in zip(self.partition.mirrors, self.partition.images(shard), strict=True):
+            united[image] = united.get(image, 0) | near[mirror]
+        aims = {}
+        for image, dots in united.items():
+            (flats, steeps), (no_flats, no_steeps) = map(self._touching, (dots, image & keys.dots & ~keys.corners))
+            aims[image] = Aim(False, flats & ~no_flats, steeps & ~no_steeps, image), self._least(image)[1]
+        return aims
+
+    def _find_last_moves(self, dot: int) -> list[int]:
+        """Sets of dots. If this dot has left play, some move has taken a dot of each set."""
+        grid, beside = self.grid, self._within(1, 1 << dot)
+        if not self.codec.is_whole:
+            return [self._within(SETTLING_STEPS, 1 << dot)]
+        # If nothing beside it is taken, it has all its segments, and its neighbours cannot keep all of theirs.
+        neighbours = [self._within(1, signed(1 << other)) for other in bits_of(beside & ~grid.corners & ~(1 << dot))]
+        alike = [beside | dots for dots in neighbours if size_of(dots) <= size_of(beside)]
+        return alike or [self._within(2, 1 << dot)]
+
+    def _touching(self, dots: int) -> tuple[int, int]:
+        return (dots | dots >> 1) & self.grid.flats, (dots | dots >> self.grid.cols) & self.grid.steeps
+
+    def _approaches(self, parent: int, aims: dict[int, tuple[Aim, int]]) -> Iterator[tuple[Aim, int]]:
+        keys = self.partition.keys
+        for image, (aim, mirrors) in aims.items():
+            if image & parent != image:
+                continue
+            flats, steeps, going = aim.flats, aim.steeps, []
+            for dot in bits_of(parent & ~image & keys.dots):
+                dots = self._within(keys.corners >> dot & 1, 1 << dot)
+                # Beside a dot that stays in play, a dot is never settled: it must be taken, or lose a crossing.
+                held = dots == 1 << dot and self._within(1, dots) & image & keys.dots & ~keys.corners
+                going.append((1 if held else SETTLING_STEPS, dots))
+            going += [(SETTLING_STEPS, keys.group)] * bool(parent & ~image & keys.group)
+            for steps, dots in going:
+                near_flats, near_steeps = self._touching(self._within(steps, dots))
+                flats, steeps = flats & near_flats, steeps & near_steeps
+            if flats or steeps:
+                # Those that lie farthest from the moves rule out most of them.
+                leaving = sorted((dots for _, dots in going), key=lambda dots: self._nearness(dots, flats, steeps))
+                yield Aim(False, flats, steeps, image, *leaving[:2]), mirrors
+
+    def _nearness(self, dots: int, flats: int, steeps: int) -> int:
+        near_flats, near_steeps = self._touching(self._within(2, dots))
+        return (flats & near_flats).bit_count() + (steeps & near_steeps).bit_count()
+
+    def _indexed(self, stored: Stored) -> tuple[Array, Words]:
+        keys = stored.keys()
+        flats_first, steeps_first = stored.values(keys)
+        return _index(moves.entries_of(*_both_words(keys), flats_first, steeps_first, self.codec.newer))
 
 
-def _both_words(stored: Stored) -> tuple[Words, Words]:
-    keys = stored.keys()
+def _both_words(keys: Keys) -> tuple[Words, Words]:
     return np.repeat(keys.classes, np.diff(keys.starts)), keys.marks
 
 
-def _indexed_with_values(stored: Stored) -> tuple[Array, ...]:
-    return *_indexed(stored.keys()), *stored.values()
-
-
-def _indexed(keys: Keys) -> tuple[Words, Array]:
-    entries = moves.entries_of(*keys)
-    return entries, build_index(entries, len(entries), 2 * len(entries), SWITCH_BITS)
+def _index(entries: Words) -> tuple[Array, Words]:
+    return build_index(entries, len(entries), len(entries), SWITCH_BITS), entries

@@ -1,0 +1,52 @@
+"""Arrays of masks of either width, for kernels: a word for each mask, or a row of two words, the low one first."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from gridsolve.compiled.wide import int128
+from gridsolve.core.arrays import Words
+
+_WORD_BYTES = 8
+
+
+def _width(masks: Any) -> Any:
+    return int128 if masks.ndim == 2 else types.int64
+
+
+def _address(context: Any, builder: Any, kind: Any, masks: Any, index: Any) -> Any:
+    words = context.make_array(kind)(context, builder, masks).data
+    return cgutils.gep_inbounds(
+        builder, builder.bitcast(words, context.get_value_type(_width(kind)).as_pointer()), index
+    )
+
+
+def _mask_at(typing: Any, masks: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, masks, *arguments), align=_WORD_BYTES)
+
+    return _width(masks)(masks, types.int64), generate
+
+
+def _set_mask(typing: Any, masks: Any, index: Any, mask: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], _address(context, builder, masks, *arguments[:2]), align=_WORD_BYTES)
+        return context.get_dummy_value()
+
+    return types.void(masks, types.int64, _width(masks)), generate
+
+
+def _as_mask(typing: Any, masks: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return context.cast(builder, arguments[1], types.int64, signature.return_type)
+
+    return _width(masks)(masks, types.int64), generate
+
+
+mask_at = cast(Callable[[Words, int], int], intrinsic(_mask_at))
+set_mask = cast(Callable[[Words, int, int], None], intrinsic(_set_mask))
+as_mask = cast(Callable[[Words, int], int], intrinsic(_as_mask))
+"""A word in the width of an array's masks."""
