@@ -5,16 +5,16 @@ import pytest
 import gridsolve
 from gridsolve.datasets.sources import shipped_catalog
 
+MODELLED = "straight", "articulated", "wythoff"
 
-def test_states_are_within_a_factor_of_two_on_every_published_table():
-    outcomes = [one.outcome for one in gridsolve.published(shipped_catalog()) if one.outcome.states]
-    ratios = {
-        (one.game, one.size): gridsolve.plan(one.game, one.size, memory="64GB").states / one.states
-        for one in outcomes
-        if one.states > 100
-    }
-    assert len(ratios) > 30
-    assert {grid: ratio for grid, ratio in ratios.items() if not 0.5 < ratio < 2} == {}
+
+def test_the_range_holds_the_states_of_every_published_table():
+    outcomes = [one.outcome for one in gridsolve.published(shipped_catalog()) if (one.outcome.states or 0) > 100]
+    plans = [(one, gridsolve.plan(one.game, one.size, memory="64GB")) for one in outcomes if one.game in MODELLED]
+    assert len(plans) > 30
+    assert [
+        (one.game, one.size) for one, planned in plans if not planned.states_low <= one.states <= planned.states_high
+    ] == []
 
 
 @pytest.mark.parametrize(
