@@ -79,7 +79,7 @@ def test_safe_pairs_are_read_from_the_table(data, monkeypatch, wrong):
 
 def test_piles_need_no_size():
     answer = gridsolve.query("wythoff", "3,5")
-    assert (answer.position, answer.wins, answer.plies) == ("3,5", False, 4)
+    assert (answer.position, answer.wins, answer.plies, gridsolve.status()) == ("3,5", False, 4, [])
 
 
 def test_the_safe_squares_of_a_chessboard(solved):

@@ -47,15 +47,20 @@ def query(
     >>> answer.winner, answer.margin
     ('steeps', -1)
     """
-    size, position = size_and_position(game, size, position)
-    oracle = open_grid(game, size, grundy=grundy, misere=misere, memory=memory, data=data, store=store)
+    size, position, solve_tiny = size_and_position(game, size, position, grundy or misere)
+    oracle = open_grid(
+        game, size, grundy=grundy, misere=misere, memory=memory, data=data, store=store, solve_tiny=solve_tiny
+    )
     return oracle.query(position, first=first, seconds=seconds, search=search)
 
 
-def size_and_position(game: GameName, size: str | int, position: str) -> tuple[str | int, str]:
-    """Where a position means the same on every size, it may stand in the place of the size."""
+def size_and_position(game: GameName, size: str | int, position: str, has_options: bool) -> tuple[str | int, str, bool]:
+    """Where a position means the same on every size, it may stand in the place of the size.
+
+    The last result is whether to solve a tiny table. With no options, none is made for a size that nobody named.
+    """
     least = None if position else entry_class(game).size_for(str(size))
-    return (least, str(size)) if least else (size, position)
+    return (least, str(size), has_options) if least else (size, position, True)
 
 
 def open_grid(
@@ -75,7 +80,7 @@ def open_grid(
     sources: list[Source[Any]] = []
     if whole.is_sealed:
         sources.append(TableSource(whole))
-    elif is_due(whole) and solve_tiny:
+    elif solve_tiny and is_due(whole):
         sources.append(OnDemandSource(whole, progress))
     sources += [TableSource(part) for part in inventory.locations_of(whole.data, game, size) if _is_part(part, whole)]
     sources += whole.game.sources(_DEFAULT_MEMORY if memory is None else parse_bytes(memory))
@@ -85,8 +90,9 @@ def open_grid(
 
 
 def _is_part(location: TableLocation, whole: TableLocation) -> bool:
-    same_game = replace(location.id, scope=WHOLE, encoding=whole.id.encoding) == whole.id
-    return same_game and location.id.scope != WHOLE and location.is_sealed
+    if location.id.scope == WHOLE or not location.is_sealed:
+        return False
+    return replace(location.id, scope=WHOLE, encoding=whole.id.encoding) == whole.id
 
 
 class Oracle:

@@ -38,11 +38,11 @@ def query(
         raise BadInput(f"Give {'a position' if position else '--plot'} or --batch, not both.")
     if plot:
         picture_path(plot)
-    grid, text = size_and_position(game, size, " ".join(position or []))
+    grid, text, solve_tiny = size_and_position(game, size, " ".join(position or []), grundy or misere)
     budget: dict[str, Any] = {"first": first, "seconds": seconds, "search": search}
     with Terminal(json) as terminal:
         where: dict[str, Any] = {"memory": memory, "data": data, "store": store, "progress": terminal.progress}
-        oracle = gridsolve.open_grid(game, grid, grundy=grundy, misere=misere, **where)
+        oracle = gridsolve.open_grid(game, grid, grundy=grundy, misere=misere, solve_tiny=solve_tiny, **where)
         board = oracle.board(text, first=first)
         if batch:
             return answer_batch(

@@ -40,9 +40,12 @@ def solved_in_words(solved: gridsolve.Solved) -> str:
     sentence = solved.words if solved.start else solved.words.replace("The player to move", "The first player")
     lines = [f"{solved.game} {solved.size}{which}: {sentence}."]
     if solved.depth != 0:
-        lines.append(f"  Winning first moves: {listed(solved.winning_moves, 40) or 'none'}")
+        whose = "Winning moves for the player to move" if solved.start else "Winning first moves"
+        lines.append(f"  {whose}: {listed(solved.winning_moves, 40) or 'none'}")
     took = "already solved" if solved.already_solved else f"solved in {duration(solved.seconds)}"
     lines.append(f"  {counted(solved.states, 'state')}, {took}, digest {solved.digest}")
+    if solved.parallelism:
+        lines.append(f"  Work ÷ longest chain: {solved.parallelism:g}")
     return "\n".join(lines + [f"  Parquet in {solved.exported_to}"] * bool(solved.exported_to))
 
 
