@@ -156,7 +156,7 @@ def test_requests_share_a_solve_and_the_queue_is_bounded(serve, stocked):
 
 
 def test_damage_is_explained_only_in_the_log(serve, stocked):
-    for file in (stocked / "tables" / "straight-4x4").iterdir():
+    for file in (stocked / "tables" / "straight-4x4").glob("[!.]*"):
         file.write_bytes(b"\xff" * file.stat().st_size)
     server = serve(stocked)
     assert str(stocked) not in refused(server.query("straight", "4"), 500)

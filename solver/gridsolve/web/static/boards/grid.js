@@ -126,7 +126,7 @@ function placeParts(layout, { places: [place], hint }, mover, wholeColumn) {
   const [top, height] = wholeColumn ? [TOP - HALF, layout.rows * STEP] : [y - HALF, STEP];
   return [
     svg("rect", { class: "area", x: x - HALF, y: top, width: STEP, height, rx: 8 }),
-    svg("circle", { class: `landing side-${mover}`, cx: x, cy: y, r: 38 }),
+    svg("circle", { class: `landing side-${mover}`, cx: x, cy: y, r: 12 }),
     badge(hint, x, y, 1.2),
   ];
 }
