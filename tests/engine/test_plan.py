@@ -41,7 +41,7 @@ def test_the_next_grids_fit_a_cluster_of_small_nodes(game, size):
     assert gridsolve.plan(game, size, nodes=16, cores=16, store="s3://bucket").seconds < planned.seconds
 
 
-@pytest.mark.parametrize(("game", "size"), [("articulated", 8), ("straight", "5x1000"), ("slopes", 8)])
+@pytest.mark.parametrize(("game", "size"), [("articulated", 8), ("straight", "9x9"), ("slopes", 8)])
 def test_a_grid_past_the_limit_says_why(game, size):
     planned = gridsolve.plan(game, size)
     assert not planned.solvable

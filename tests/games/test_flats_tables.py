@@ -7,7 +7,7 @@ import pytest
 
 import gridsolve
 from gridsolve.engine import tasks
-from gridsolve.games.flats.tables import articulated, articulated_kernel, straight
+from gridsolve.games.flats.tables import articulated, articulated_kernel, straight, straight_kernel
 from gridsolve.games.registry import open_game
 from tests.slow import SlowGame
 
@@ -132,9 +132,8 @@ def test_an_export_loads_to_the_same_table(game, tmp_path):
 
 @pytest.mark.parametrize("compiled", [False, True])
 def test_encoding_1_keeps_its_digests_by_either_kernel(compiled, data, monkeypatch, request):
-    if compiled:
-        monkeypatch.setattr(articulated.Articulated, "most_plain_dots", 0)
-        monkeypatch.setattr(straight.Straight, "most_plain_dots", 0)
+    for kernel in (articulated_kernel.ArticulatedKernel, straight_kernel.StraightKernel):
+        monkeypatch.setattr(kernel, "is_ready", lambda self: compiled)
     forget_kernels()
     request.addfinalizer(forget_kernels)
     assert solve("articulated", 4, data, encoding=1).digest == "32b6730b83f30ed1"

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from gridsolve.compiled.readiness import is_compiled
 from gridsolve.core.arrays import Array, Words
 from gridsolve.core.kernel import Keys, Solution, SparseKernel, Stored
 from gridsolve.errors import MissingState
@@ -25,6 +26,9 @@ class ArticulatedKernel(SparseKernel):
         masks = self.grid.cols, self.grid.has_left, codec.dots, self.partition.keys
         tables = codec.degrees, for_kernels(self.grid.dot_table), for_kernels(codec.marks_table)
         self.anywhere = Target(ANYWHERE, 0, *masks, codec.subset_bits, codec.compensation_bit, *tables)
+
+    def is_ready(self) -> bool:
+        return is_compiled(moves.back_up)
 
     def discover(self, shard: int, parents: Sequence[Stored]) -> tuple[Keys, list[int]]:
         to = self._target(shard)

@@ -87,15 +87,17 @@ class MarginEncoding(SparseEncoding[Board]):
         return self.codec.partition.may_lead(parents, children)
 
     def kernel(self) -> SparseKernel:
-        if self.version == 1 and self.rules.size.cells <= self.codec.most_plain_dots:
-            return PlainKernel(self.codec)
+        compiled: ArticulatedKernel | StraightKernel
         if isinstance(self.codec, Articulated):
             from gridsolve.games.flats.tables.articulated_kernel import ArticulatedKernel
 
-            return ArticulatedKernel(self.codec)
-        from gridsolve.games.flats.tables.straight_kernel import StraightKernel
+            compiled = ArticulatedKernel(self.codec)
+        else:
+            from gridsolve.games.flats.tables.straight_kernel import StraightKernel
 
-        return StraightKernel(self.codec)
+            compiled = StraightKernel(self.codec)
+        is_tiny = self.version == 1 and self.rules.size.cells <= self.codec.most_plain_dots
+        return PlainKernel(self.codec) if is_tiny and not compiled.is_ready() else compiled
 
     def estimate(self) -> Estimate:
         return costs.estimate(self.codec)

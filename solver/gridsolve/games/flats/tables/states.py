@@ -39,7 +39,7 @@ class StateCodec(ABC):
     subset_bits = SWITCH_BITS
     transposing = wide = False
     most_plain_dots: int
-    """A table of up to so many takes less time in NumPy than Numba takes to start."""
+    """A table of up to so many takes less time in NumPy than the kernels take to compile."""
     past_limit: str | None = None
     """What the grid has too much of."""
 

@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from gridsolve.compiled.hashing import build_index
+from gridsolve.compiled.readiness import is_compiled
 from gridsolve.core.arrays import Array, Words
 from gridsolve.core.kernel import Keys, Solution, SparseKernel, Stored, group_keys
 from gridsolve.errors import MissingState
@@ -33,6 +34,9 @@ class StraightKernel(SparseKernel):
         self._within = functools.lru_cache(maxsize=1 << 12)(self.grid.within)
         self._last_moves = functools.cache(self._find_last_moves)
         self._images = functools.lru_cache(maxsize=1 << 8)(self.grid.images)
+
+    def is_ready(self) -> bool:
+        return is_compiled(moves.solve_within)
 
     def discover(self, shard: int, parents: Sequence[Stored]) -> tuple[Keys, list[int]]:
         root_shard, *root = self.codec.root
