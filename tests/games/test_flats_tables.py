@@ -133,7 +133,7 @@ def test_an_export_loads_to_the_same_table(game, tmp_path):
 @pytest.mark.parametrize("compiled", [False, True])
 def test_encoding_1_keeps_its_digests_by_either_kernel(compiled, data, monkeypatch, request):
     for kernel in (articulated_kernel.ArticulatedKernel, straight_kernel.StraightKernel):
-        monkeypatch.setattr(kernel, "is_ready", lambda self: compiled)
+        monkeypatch.setattr(kernel, "is_ready", lambda: compiled)
     forget_kernels()
     request.addfinalizer(forget_kernels)
     assert solve("articulated", 4, data, encoding=1).digest == "32b6730b83f30ed1"

@@ -50,7 +50,8 @@ def _plan_in_words(planned: "gridsolve.Plan") -> str:
     least = ranged("least_memory_bytes", format_bytes)
     rows = [
         ["  states", ranged("states", render.amount)],
-        ["  memory", f"{format_bytes(planned.memory_bytes)} a node; the least budget is {least}"],
+        ["  memory", f"{format_bytes(planned.memory_bytes)} a node in use"],
+        ["  least budget", f"{least} a node, with room to compile"],
         ["  disk", f"{ranged('table_bytes', format_bytes)}, and {format_bytes(planned.export_bytes)} for the export"],
         ["  time", f"{ranged('seconds', render.duration)} on {machines}"],
         ["", _BOTTLENECKS[planned.bottleneck]],

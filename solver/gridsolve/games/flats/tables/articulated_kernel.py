@@ -27,7 +27,8 @@ class ArticulatedKernel(SparseKernel):
         tables = codec.degrees, for_kernels(self.grid.dot_table), for_kernels(codec.marks_table)
         self.anywhere = Target(ANYWHERE, 0, *masks, codec.subset_bits, codec.compensation_bit, *tables)
 
-    def is_ready(self) -> bool:
+    @staticmethod
+    def is_ready() -> bool:
         return is_compiled(moves.back_up)
 
     def discover(self, shard: int, parents: Sequence[Stored]) -> tuple[Keys, list[int]]:

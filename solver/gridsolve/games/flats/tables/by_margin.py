@@ -1,6 +1,6 @@
 """The tables of Straight and Articulated: for each state, the margin still to come with either player to move."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -87,17 +87,17 @@ class MarginEncoding(SparseEncoding[Board]):
         return self.codec.partition.may_lead(parents, children)
 
     def kernel(self) -> SparseKernel:
-        compiled: ArticulatedKernel | StraightKernel
         if isinstance(self.codec, Articulated):
             from gridsolve.games.flats.tables.articulated_kernel import ArticulatedKernel
 
-            compiled = ArticulatedKernel(self.codec)
-        else:
-            from gridsolve.games.flats.tables.straight_kernel import StraightKernel
+            return self._or_plain(ArticulatedKernel(self.codec), ArticulatedKernel.is_ready)
+        from gridsolve.games.flats.tables.straight_kernel import StraightKernel
 
-            compiled = StraightKernel(self.codec)
+        return self._or_plain(StraightKernel(self.codec), StraightKernel.is_ready)
+
+    def _or_plain(self, compiled: SparseKernel, is_ready: Callable[[], bool]) -> SparseKernel:
         is_tiny = self.version == 1 and self.rules.size.cells <= self.codec.most_plain_dots
-        return PlainKernel(self.codec) if is_tiny and not compiled.is_ready() else compiled
+        return PlainKernel(self.codec) if is_tiny and not is_ready() else compiled
 
     def estimate(self) -> Estimate:
         return costs.estimate(self.codec)

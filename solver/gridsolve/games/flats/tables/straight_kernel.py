@@ -35,7 +35,8 @@ class StraightKernel(SparseKernel):
         self._last_moves = functools.cache(self._find_last_moves)
         self._images = functools.lru_cache(maxsize=1 << 8)(self.grid.images)
 
-    def is_ready(self) -> bool:
+    @staticmethod
+    def is_ready() -> bool:
         return is_compiled(moves.solve_within)
 
     def discover(self, shard: int, parents: Sequence[Stored]) -> tuple[Keys, list[int]]:
