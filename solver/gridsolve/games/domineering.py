@@ -22,10 +22,8 @@ class Domineering(Rules):
         self.size, self.rows, self.cols = Size(rows, cols), rows, cols
         self.state_bits = rows * cols + 1
         self.cells = (1 << rows * cols) - 1
-        first_row = (1 << cols) - 1
-        self.first_column = self.cells // first_row
-        self.column_swaps = [(self.first_column << col, cols - 1 - 2 * col) for col in range(cols // 2 or 1)]
-        self.row_swaps = [(first_row << row * cols, (rows - 1 - 2 * row) * cols) for row in range(rows // 2 or 1)]
+        self.first_column = self.cells // ((1 << cols) - 1)
+        self.images = [self._images_of_byte(cell) for cell in range(0, rows * cols, 8)]
         self.names = {1 << first | 1 << second: name for (first, second), name in pair_names(self.size).items()}
         self.shards_per_depth = 2 ** min(max(0, rows * cols - 30), 12)
 
@@ -51,8 +49,11 @@ class Domineering(Rules):
         """The least of the four mirror images, without the cells that nothing can cover."""
         upright, flat = self._places(state >> 1, VERTICAL), self._places(state >> 1, HORIZONTAL)
         empty = upright | upright << self.cols | flat | flat << 1
-        mirrored = swapped(empty, self.column_swaps)
-        return min(empty, mirrored, swapped(empty, self.row_swaps), swapped(mirrored, self.row_swaps)) << 1 | state & 1
+        rest, mirrored, flipped, turned = empty, 0, 0, 0
+        for images in self.images:
+            one, two, three = images[rest & 255]
+            rest, mirrored, flipped, turned = rest >> 8, mirrored | one, flipped | two, turned | three
+        return min(empty, mirrored, flipped, turned) << 1 | state & 1
 
     def search_hint(self, state: int) -> int:
         """Moves count, and twice those that the opponent cannot take away."""
@@ -82,10 +83,13 @@ class Domineering(Rules):
         """The lower or left cell of each domino that a player can place."""
         return empty & (empty >> self.cols if player == VERTICAL else (empty & ~self.first_column) >> 1)
 
-
-def swapped(cells: int, swaps: list[tuple[int, int]]) -> int:
-    """Exchange the cells under each mask with those a distance above them."""
-    for mask, distance in swaps:
-        differing = (cells >> distance ^ cells) & mask
-        cells ^= differing | differing << distance
-    return cells
+    def _images_of_byte(self, first_cell: int) -> list[tuple[int, int, int]]:
+        """For each set of the eight cells from this one: its images from side to side, upside down, and both."""
+        images = [(0, 0, 0)]
+        for cell in range(first_cell, min(first_cell + 8, self.size.cells)):
+            row, col = divmod(cell, self.cols)
+            other_row, other_col = self.rows - 1 - row, self.cols - 1 - col
+            mirrored, flipped = 1 << row * self.cols + other_col, 1 << other_row * self.cols + col
+            turned = 1 << other_row * self.cols + other_col
+            images += [(one | mirrored, two | flipped, three | turned) for one, two, three in images]
+        return images

@@ -4,6 +4,7 @@ import functools
 import logging
 import threading
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from gridsolve.core.arrays import Words
@@ -15,7 +16,7 @@ from gridsolve.games.general.expansion import Expansion, expand_by_arrays, expan
 if TYPE_CHECKING:
     from gridsolve.games.general.compiling.program import Program
 
-WORTH_COMPILING_MOVES = 30_000
+WORTH_COMPILING_MOVES, WORTH_SPECIALISING_MOVES = 30_000, 300_000_000
 _log = logging.getLogger("gridsolve")
 
 
@@ -25,7 +26,7 @@ class Expander:
     def __init__(self, rules: CheckedRules) -> None:
         self._rules, self._moves_made = rules, 0
         self._program: Program | None = None
-        self._choosing, self._is_translated = threading.Lock(), False
+        self._choosing, self._is_translated, self._is_specialised = threading.Lock(), False, False
         self.obstacle: str | None = None
         """Why the game cannot be compiled, once that is known."""
         self.by_arrays = rules.words == 1 and rules.overrides("expand")
@@ -49,7 +50,7 @@ class Expander:
 
     def program(self) -> "Program | None":
         """The compiled game, or None after a line that says why not."""
-        self.mention_obstacle()
+        self._translate()
         with self._choosing:
             if self._program is None and self.obstacle is None:
                 from gridsolve.games.general.compiling.program import compile_game
@@ -60,7 +61,19 @@ class Expander:
                     self._give_up(error)
         return self._program
 
-    def mention_obstacle(self) -> None:
+    def expect(self, moves: float) -> None:
+        """Before a solve. A long one repays compiling for its size alone."""
+        self._translate()
+        if moves < WORTH_SPECIALISING_MOVES or not self.program():
+            return
+        from gridsolve.games.general.compiling.program import compile_game
+
+        with self._choosing, suppress(NotCompilable):
+            if not self._is_specialised:
+                self._is_specialised = True
+                self._program = compile_game(self._rules, for_one_size=True)
+
+    def _translate(self) -> None:
         """Most obstacles show without Numba, so a small size can tell of them too."""
         with self._choosing:
             if not self._is_translated:

@@ -37,13 +37,13 @@ class GeneralKernel(SparseKernel):
         self._expander, self._handover = expander_of(encoding.checked), Handover()
         self._solves = itertools.count()
         self._discovered: set[int] = set()
-        self._expander.mention_obstacle()
+        self._expander.expect(encoding.survey.rough.moves)
 
     def discover(self, shard: int, parents: Sequence[Stored]) -> tuple[Keys, list[int]]:
         handed = self._handover.take(shard, shard - shard % self._partition.per_layer)
         arrivals = [self._encoding.survey.roots[self._encoding.root_shards == shard]]
         arrivals += [handed.pop(one.shard) if one.shard in handed else self._again(one, shard) for one in parents]
-        seen, exits = StateMap(self._words, sum(map(len, arrivals)) // 2), _Exits(self._words)
+        seen, exits = StateMap(self._words, sum(map(len, arrivals)) * 2 // 3), _Exits(self._words)
         fresh, rounds = [rows.take(seen.put(rows), axis=0) for rows in arrivals], []
         del arrivals
         while fresh:  # only a shard that spans several depths leads to itself

@@ -17,8 +17,10 @@ from gridsolve.games.general.states import fingerprints
 
 _FIRST_MOVES = 600_000
 # A game that looks large gets a second walk, with this share of its moves, up to a limit for the way they are made.
-_SECOND_SHARE, _COMPILED_MOVES, _ARRAY_MOVES, _PYTHON_MOVES = 0.03, 10_000_000, 6_000_000, 1_500_000
-_LEAST_SAMPLE, _WIDEST_UNCOMPILED, _ROOM = 50, 2000, 1 << 17
+_SECOND_SHARE, _COMPILED_MOVES, _ARRAY_MOVES, _PYTHON_MOVES = 0.03, 10_000_000, 6_000_000, 2_000_000
+_LEAST_SAMPLE, _ROOM = 50, 1 << 17
+# A game that still grows steeply past a few states will not be counted in Python.
+_FEW_STATES, _STEEP_GROWTH = 600, 5
 _TRUSTED_SHARE, _TRUSTED_SINGLES, _NOISE = 0.4, 0.05, 1.3
 _WIDEST_TO_MEAN = 6
 
@@ -60,13 +62,14 @@ class Survey:
             moves = min(_COMPILED_MOVES, rough.moves * _SECOND_SHARE)
         else:
             moves = min(_ARRAY_MOVES if expander.by_arrays else _PYTHON_MOVES, rough.moves)
-        return self._sampled(moves) if rough.is_sampled and moves > 2 * _FIRST_MOVES else rough
+        return self._sampled(moves) if rough.is_sampled and moves > 3 * _FIRST_MOVES else rough
 
     @functools.cached_property
     def _probed(self) -> Probe:
         return probe(self._rules, self._rules.starts if self._start is None else [self._start])
 
     def _sampled(self, moves: float) -> Census:
+        self._expander.program()
         size = 2 * moves / self._probed.depths / max(1, self._probed.moves_per_state)
         census = _walk(self._rules, self.roots, max(_LEAST_SAMPLE, int(size)))
         assert census
@@ -97,9 +100,9 @@ def _walk(rules: CheckedRules, roots: Words, sample_size: int | None) -> Census 
         least = len(seen) + (once * once / (2 * twice + once * share / (1 - share)) if once and share < 1 else 0)
         if repeats.sum() / most_moves > _TRUSTED_SHARE or once < _TRUSTED_SINGLES * repeats.sum():
             trusted_parents = least_moves / least
-        counts.append(np.array([least, most_moves / min(trusted_parents, least_moves / least)]))
-        if sample_size is None and len(seen) > _WIDEST_UNCOMPILED:
+        if sample_size is None and counts and len(seen) > max(_FEW_STATES, _STEEP_GROWTH * counts[-1][0]):
             return None
+        counts.append(np.array([least, most_moves / min(trusted_parents, least_moves / least)]))
         sample = seen[random.random(len(seen)) * len(seen) < sample_size] if sample_size else seen
         weights, is_exact = counts[-1] / len(sample), is_exact and len(sample) == len(seen)
         for expansion in expander.each(sample, _ROOM if sample_size else WORTH_COMPILING_MOVES // 10):

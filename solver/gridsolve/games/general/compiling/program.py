@@ -27,7 +27,7 @@ from gridsolve.games.general.states import NARROW_BITS, to_rows
 
 # Narrow arithmetic is kept unless it leaves Python more than this share of the states, and wide unless most.
 _NARROW_SHARE, _WIDE_SHARE = 0.01, 0.5
-_LEAST_ROOM = 1 << 10
+_LEAST_ROOM, _MOST_BUILT_IN = 1 << 10, 1 << 12
 
 
 class Functions(NamedTuple):
@@ -44,13 +44,16 @@ class Functions(NamedTuple):
     search_hint: Callable[[int, int], int] | None
 
 
-def compile_game(rules: CheckedRules) -> "Program":
-    """Raises NotCompilable. What it gives has agreed with Python on the states of some random games."""
+def compile_game(rules: CheckedRules, for_one_size: bool = False) -> "Program":
+    """Raises NotCompilable. What it gives has agreed with Python on the states of some random games.
+
+    `for_one_size` compiles the constants in, which unrolls loops and settles most checks for overflow.
+    """
     states = probe(rules, rules.starts).states
     rows, expected = to_rows(states, rules.words), _flat(expand_all(rules, states))
     for is_wide in (False, True)[rules.words - 1 :]:
         try:
-            program = Program(rules, translate(rules, is_wide), is_wide)
+            program = Program(rules, translate(rules, is_wide), is_wide, for_one_size)
         except TooWide:
             continue
         made, left = [], rows
@@ -70,10 +73,11 @@ def _flat(expansions: list[Expansion]) -> list[Words]:
 
 
 class Program:
-    def __init__(self, rules: CheckedRules, translation: Translation, is_wide: bool) -> None:
+    def __init__(self, rules: CheckedRules, translation: Translation, is_wide: bool, for_one_size: bool) -> None:
         self._rules, self._has_groups = rules, "shard_group" in translation.entries
         self.constants: Words = translation.constants.array()
-        self.functions = _functions(rules, translation, is_wide)
+        built_in = self.constants.tobytes() if for_one_size and len(self.constants) <= _MOST_BUILT_IN else None
+        self.functions = _functions(rules, translation, is_wide, built_in)
         self._expand = _expansion_loop(self.functions, rules.words, self._has_groups)
         self.left_to_python = 0
         compile_now(self._expand, 12)
@@ -123,7 +127,7 @@ def compile_now(function: Any, integers: int) -> None:
         ) from None
 
 
-def _functions(rules: CheckedRules, translation: Translation, is_wide: bool) -> Functions:
+def _functions(rules: CheckedRules, translation: Translation, is_wide: bool, built_in: bytes | None) -> Functions:
     as_state = widened if is_wide else narrowed
     bits, players, passes_turn = min(rules.bits, 127), len(rules.players), rules.passes_turn
     keeps_mover = rules.overrides("canonical") and (rules.ending == SCORE or players > 2)
@@ -151,7 +155,7 @@ def _functions(rules: CheckedRules, translation: Translation, is_wide: bool) -> 
             scratch[2 * made], scratch[2 * made + 1] = low_word(as_state(child)), high_word(as_state(child))
         return made + 1
 
-    game = _run(translation, {"emit": emit, "text": tables.text, **exact.operators(is_wide)})
+    game = _run(translation, built_in, {"emit": emit, "text": tables.text, **exact.operators(is_wide)})
     moves, canonical = game["moves"], game["canonical"]
     to_move = _within(game["to_move"], 0, max(players - 1, 0))
 
@@ -194,9 +198,9 @@ def _within(function: Any, least: int, most: int) -> Callable[[int, int], int]:
     return _helper(checked)  # type: ignore[no-any-return]
 
 
-def _run(translation: Translation, provided: dict[str, Any]) -> dict[str, Any]:
+def _run(translation: Translation, built_in: bytes | None, provided: dict[str, Any]) -> dict[str, Any]:
     names: dict[str, Any] = {"__name__": __name__} | {OURS + name: value for name, value in provided.items()}
-    names |= {name: tables.reader_of(*reader) for name, reader in translation.readers.items()}
+    names |= {name: tables.reader_of(*reader, built_in) for name, reader in translation.readers.items()}
     for file, definition in translation.definitions:
         exec(compile(ast.Module([definition], []), file, "exec"), names)
         names[definition.name] = _helper(names[definition.name])

@@ -1,5 +1,6 @@
 """Numba's types for the array of constants.py. They are bare pointers, so no reference is ever counted."""
 
+import hashlib
 import operator
 from typing import Any
 
@@ -149,12 +150,19 @@ def _iternext(context: Any, builder: Any, signature: Any, arguments: Any, result
         builder.store(builder.add(index, WORD(1)), cursor.index)
 
 
-def reader_of(place: int, shape: Shape) -> Any:
-    """A function that gives one constant, from the address of them all."""
+def reader_of(place: int, shape: Shape, built_in: bytes | None) -> Any:
+    """A function that gives one constant, from the address of them all, or else from a copy that LLVM can see."""
 
     def typed(typing: Any, constants: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return _read(context, builder, builder.gep(builder.inttoptr(arguments[0], _POINTER), [WORD(place)]), shape)
+            if built_in is None:
+                start = builder.inttoptr(arguments[0], _POINTER)
+            else:
+                words = memoryview(built_in).cast("q").tolist()
+                name = f"constants.{hashlib.sha256(built_in).hexdigest()[:24]}"
+                array = ir.ArrayType(WORD, len(words))(words)
+                start = builder.bitcast(context.insert_unique_const(builder.module, name, array), _POINTER)
+            return _read(context, builder, builder.gep(start, [WORD(place)]), shape)
 
         return type_of(shape)(types.int64), generate
 
