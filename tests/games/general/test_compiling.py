@@ -73,7 +73,9 @@ def rules_of(folder, body, bits=63):
     return open_game(folder / "sums.py", 7).rules.checked
 
 
-@pytest.mark.parametrize(("bits", "expressions"), [(63, [*EXPRESSIONS, WITH_LISTS]), (126, EXPRESSIONS)])
+@pytest.mark.parametrize(
+    ("bits", "expressions"), [(63, [*EXPRESSIONS, WITH_LISTS]), pytest.param(126, EXPRESSIONS, marks=pytest.mark.slow)]
+)
 def test_compiled_arithmetic_is_pythons_even_past_the_width(bits, expressions, tmp_path):
     lines = [f"found.append((self.letters[0] + str(n), self._leaf({one})))" for one in expressions]
     rules, random = rules_of(tmp_path, "; ".join(lines), bits), Random(bits)

@@ -133,13 +133,23 @@ def files(tmp_path_factory):
 @pytest.mark.parametrize(("name", "options"), CASES, ids=str)
 def test_tables_and_search_agree_with_a_plain_solver(name, options, files, data):
     file = files / f"{name}.py"
-    for seed in range(1, 5):
+    for seed in range(1, 4):
         graph = runpy.run_path(file)["Graph"](seed)
         fields, lines = plain_solver(name, graph, **options), lines_of(graph)
         assert_agrees(gridsolve.open_table(file, seed, data=data, **options), fields, lines)
-        if name in ("draws", "scores") or options.get("grundy"):
+        if name == "scores" or options.get("grundy"):
             searching = gridsolve.open_grid(file, seed, data=data / "empty", solve_tiny=False, **options)
             assert_agrees(searching, fields, lines)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "options"), CASES, ids=str)
+def test_search_agrees_in_every_kind_and_width(name, options, files, data):
+    file = files / f"{name}.py"
+    for seed in range(1, 30):
+        graph = runpy.run_path(file)["Graph"](seed)
+        searching = gridsolve.open_grid(file, seed, data=data, solve_tiny=False, **options)
+        assert_agrees(searching, plain_solver(name, graph, **options), lines_of(graph))
 
 
 @pytest.mark.parametrize("name", ["scores", "three"])

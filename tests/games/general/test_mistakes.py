@@ -109,7 +109,7 @@ class Rare(gridsolve.Rules):
 
 def test_a_parsed_state_is_checked_and_need_not_be_reachable(tmp_path, data):
     code = "def roots(self): return [4]; def parse(self, text): return int(text); def format(self, s): return str(s)"
-    file = game_with(code + "; def moves(self, s): return [(str(n), s + n) for n in {1, 2} if s + n <= 9]", tmp_path)
+    file = game_with(code + "; def moves(self, s): return [(str(n), s + n) for n in (1, 2) if s + n < 9.5]", tmp_path)
     with pytest.raises(gridsolve.BadInput, match=r"`parse` gave -3.* never negative"):
         gridsolve.query(file, 9, "-3", data=data)
     answer = gridsolve.query(file, 9, "0", data=data)
