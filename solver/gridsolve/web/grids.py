@@ -119,7 +119,7 @@ class Grids:
             paths = [*directory.tables.glob("*"), *directory.proofs.glob("*/*")]
             changed = [(path, path.stat().st_mtime_ns) for path in paths]
         file = open_game(name.game, name.size).id.file
-        stamp = file and file.digest, frozenset(changed)
+        stamp = file.digest if file else None, frozenset(changed)
         return grid if grid and grid.stamp == stamp else self._opened(name, stamp)
 
     def _opened(self, name: GridName, stamp: Hashable) -> Grid:
