@@ -1,6 +1,7 @@
 """One catalog holds every kind of table, keeps what is the user's, and mends itself."""
 
 import json
+import re
 import shutil
 import tarfile
 
@@ -31,13 +32,13 @@ def assert_reads_as_one(folder, rows):
     assert len(duckdb.sql(f"FROM '{folder}/*/*/*.parquet'").fetchall()) == rows
 
 
-VARIANTS = [{}, {"misere": True}, {"depth": 2}, {"depth": 0}, {"start": "a1-b1", "depth": 2}]
+VARIANTS = [{}, {"misere": True}, {"depth": 2}, {"depth": 0}, {"start": "a1-b1", "depth": 2}, {"start": "a1-b1"}]
 
 
 def test_each_table_of_one_grid_exports_downloads_and_verifies(export, catalog, data):
     solved = [export("straight", "3x3", catalog, **which) for which in VARIANTS]
-    games = [folder.split("/")[0].removeprefix("game=straight")[:12] for folder in folders(catalog)]
-    assert sorted(games) == ["", "-depth0", "-depth2", "-depth2-from", "-misere"]
+    games = [re.sub("game=straight|(?<=from).*|/.*", "", folder) for folder in folders(catalog)]
+    assert sorted(games) == ["", "-depth0", "-depth2", "-depth2-from", "-from", "-misere"]
     for which, one in zip(VARIANTS, solved, strict=True):
         fetched = gridsolve.download("straight", "3x3", source=catalog, data=data, **which)
         assert (fetched.outcome.winner, fetched.outcome.method) == (
@@ -52,6 +53,15 @@ def test_each_table_of_one_grid_exports_downloads_and_verifies(export, catalog, 
         gridsolve.download("straight", "3x3", depth=1, source=catalog, data=data)
     chosen = gridsolve.export("straight", "2..3x3", misere=True, only="outcomes", data=data)
     assert [one.folder for one in chosen] == ["game=straight-misere/size=3x3"]
+
+
+def test_a_table_is_downloaded_in_the_encoding_that_it_was_published_in(export, catalog, data, tmp_path):
+    newer = gridsolve.solve("straight", "3x3", encoding=2, data=tmp_path / "newer", ray=False, out=catalog, positions=0)
+    assert gridsolve.download("straight", "3x3", source=catalog, data=data).outcome.encoding == 2
+    assert gridsolve.verify("straight", "3x3", data=data, ray=False).digest == newer.digest
+    assert export("straight", "3x3", catalog).digest != newer.digest
+    assert gridsolve.download("straight", "3x3", source=catalog, data=data).outcome.digest == newer.digest
+    assert gridsolve.download("straight", "3x3", source=catalog, data=tmp_path / "older").outcome.encoding == 1
 
 
 WIDE_SCORES = """
