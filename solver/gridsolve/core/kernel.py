@@ -39,6 +39,11 @@ class Stored(Protocol):
         """Keep what is made from this shard for the next tasks, as far as the memory budget allows."""
 
 
+Discovery = tuple[Keys, list[int]] | tuple[Keys, list[int], Sequence[Array]]
+"""The keys, the needs, and perhaps arrays that would save the needs some work. Those are remembered, as:"""
+KEPT_BY_DISCOVERY = "kept by discovery"
+
+
 class Solution(NamedTuple):
     values: list[Array]
     carry: Array | None = None
@@ -59,5 +64,5 @@ class Kernel(ABC):
 
 class SparseKernel(Kernel):
     @abstractmethod
-    def discover(self, shard: int, parents: Sequence[Stored]) -> tuple[Keys, list[int]]:
+    def discover(self, shard: int, parents: Sequence[Stored]) -> Discovery:
         """The reachable states of a shard, and the other shards that their moves lead to."""

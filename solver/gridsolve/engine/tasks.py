@@ -9,7 +9,7 @@ import numpy as np
 
 from gridsolve.core.arrays import Array
 from gridsolve.core.encoding import AnyEncoding, DenseEncoding
-from gridsolve.core.kernel import Arrays, Kernel, Keys, Solution, SparseKernel
+from gridsolve.core.kernel import KEPT_BY_DISCOVERY, Arrays, Kernel, Keys, Solution, SparseKernel
 from gridsolve.engine.steps import Context, Read, Recipe, forget_fetched
 from gridsolve.errors import BadRecord, MissingState
 from gridsolve.storage import packing
@@ -65,7 +65,10 @@ def discover(context: Context, shard: int, keys: Sequence[bytes], read: Read) ->
     encoding, kernel = _load(context)
     own, parents = _shards(context, shard, keys, read)
     assert isinstance(kernel, SparseKernel)
-    found, needs = kernel.discover(shard, parents)
+    discovery = kernel.discover(shard, parents)
+    found, needs = discovery[:2]
+    if len(discovery) == 3:
+        Shard(context, shard, KEYS, read).remember(KEPT_BY_DISCOVERY, lambda: discovery[2])
     record, rows = packing.pack_keys(own.seed(KEYS), found, encoding.layout)
     return {"rows": rows, "needs": needs}, {own.key(KEYS): record}
 

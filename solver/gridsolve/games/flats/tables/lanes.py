@@ -103,10 +103,14 @@ def finish(flats_best: int, steeps_best: int, sizes: int, row: int, flats_first:
 
 
 @inline
+def key_dots_of(in_play: int, keys: KeyDots) -> int:
+    return in_play & keys.dots | around(in_play, keys.cols, keys.has_left) & keys.corners
+
+
+@inline
 def shard_mask(in_play: int, keys: KeyDots) -> int:
     """Which shard a state belongs to, before mirroring."""
-    dots = in_play & keys.dots | around(in_play, keys.cols, keys.has_left) & keys.corners
-    return dots | keys.group & -np.int64(popcount(in_play & keys.group) >= keys.quorum)
+    return key_dots_of(in_play, keys) | keys.group & -np.int64(popcount(in_play & keys.group) >= keys.quorum)
 
 
 @inline

@@ -4,6 +4,7 @@ Solving makes every move once to see where it leads, and then takes the moves in
 
 Discovery makes few of the moves. They can be played in any order, so every position is reached by one whose last is
 the nearest to a dot of our choosing. A shard chooses a key dot that is out of play, since some move lies near that.
+Where a parent was discovered by the same worker, its moves are still there, sorted by where they lead.
 """
 
 import functools
@@ -14,7 +15,7 @@ import numpy as np
 from gridsolve.compiled.hashing import build_index
 from gridsolve.compiled.readiness import is_compiled
 from gridsolve.core.arrays import Array, Words
-from gridsolve.core.kernel import Keys, Solution, SparseKernel, Stored, group_keys
+from gridsolve.core.kernel import KEPT_BY_DISCOVERY, Discovery, Keys, Solution, SparseKernel, Stored, group_keys
 from gridsolve.errors import MissingState
 from gridsolve.games.flats.tables import straight_moves as moves
 from gridsolve.games.flats.tables.grid import bits_of, count, signed, size_of
@@ -24,6 +25,8 @@ from gridsolve.games.flats.tables.straight import Straight
 from gridsolve.games.flats.tables.straight_moves import FLATS_WORD, MARKS_WORD, NOTE, SETTLING_STEPS, Aim, Parents
 
 _RUN_KEYS = 4096
+_MOST_KEPT_KEYS = 1 << 18
+_NO_MOVES = np.empty(0, np.int32)
 
 
 class StraightKernel(SparseKernel):
@@ -32,6 +35,7 @@ class StraightKernel(SparseKernel):
         tables = for_kernels(codec.flat_table), for_kernels(codec.steep_table)
         self.board = moves.Board(self.grid.cols, codec.newer, self.partition.keys, *tables)
         self._within = functools.lru_cache(maxsize=1 << 12)(self.grid.within)
+        self._least = functools.lru_cache(maxsize=1 << 16)(self._find_least)
         self._last_moves = functools.cache(self._find_last_moves)
         self._images = functools.lru_cache(maxsize=1 << 8)(self.grid.images)
 
@@ -39,25 +43,33 @@ class StraightKernel(SparseKernel):
     def is_ready() -> bool:
         return is_compiled(moves.solve_within)
 
-    def discover(self, shard: int, parents: Sequence[Stored]) -> tuple[Keys, list[int]]:
+    def discover(self, shard: int, parents: Sequence[Stored]) -> Discovery:
         root_shard, *root = self.codec.root
         entries: Words = np.empty((1 << 15, NOTE + 1), np.int64)
         entries[0], used = (*root, size_of(self.codec.in_play)), int(shard == root_shard)
         slots = build_index(entries, used, len(entries), SWITCH_BITS)
 
-        def add_children(aim: Aim, mirrors: int, flats: Words, marks: Words) -> None:
+        def add_children(aim: Aim, mirrors: int, flats: Words, marks: Words, routed: Array = _NO_MOVES) -> None:
             nonlocal entries, used, slots
-            key = 0
-            while key < len(flats):
+            place = 0
+            while place < (len(routed) or len(flats)):
                 if used + moves.BATCH_ROOM > len(entries):
                     entries = with_room(entries, used, len(entries) + 1)
                     slots = build_index(entries, used, len(entries), SWITCH_BITS)
-                key, used = moves.add_children(flats, marks, key, aim, mirrors, self.board, slots, entries, used)
+                found = self.board, slots, entries, used
+                place, used = moves.add_children(flats, marks, routed, place, aim, mirrors, *found)
 
         aims = self._aims(shard)
         for parent in parents:
+            kept: Sequence[Array] = parent.remember(KEPT_BY_DISCOVERY, tuple)
+            if kept:
+                flats, marks, routes, offsets, routed = kept
+                for route, image in enumerate(routes.tolist()):
+                    if image in aims:
+                        add_children(*aims[image], flats, marks, routed[offsets[route] : offsets[route + 1]])
+                continue
             for aim, mirrors in self._approaches(parent.shard, aims):
-                add_children(aim, mirrors, *parent.remember("words", lambda: _both_words(parent.keys())))  # noqa: B023
+                add_children(aim, mirrors, *parent.remember("words", functools.partial(_stored_words, parent)))
         levels = np.empty(0, np.int8)
         for in_play in range(entries[:used, NOTE].max(initial=0), 0, -1):
             levels = np.concatenate([levels, entries[len(levels) : used, NOTE]], dtype=np.int8, casting="unsafe")
@@ -67,8 +79,11 @@ class StraightKernel(SparseKernel):
         order = np.argsort(entries[:used, FLATS_WORD])
         flats, marks = entries[order, FLATS_WORD], entries[order, MARKS_WORD]
         moves.sort_within_classes(flats, marks)
-        routes, _ = self._route(flats, marks, np.array([0, used]), Aim(), np.empty(0, np.int32))
-        return group_keys(flats, marks), [need for need in self.partition.shards_of(routes) if need != shard]
+        room = _room_for_moves(flats, marks) if used <= _MOST_KEPT_KEYS else _NO_MOVES
+        routes, (offsets, _) = self._route(flats, marks, np.array([0, used]), Aim(), room)
+        needs = [need for need in self.partition.shards_of(routes) if need != shard]
+        kept = (flats, marks, routes, offsets, room[: offsets[len(routes)]].copy()) if len(room) else ()
+        return group_keys(flats, marks), needs, kept
 
     def solve(self, shard: int, keys: Keys | None, needs: Sequence[Stored]) -> Solution:
         assert keys is not None
@@ -78,7 +93,7 @@ class StraightKernel(SparseKernel):
         levels = count((flats | flats << 1) & (steeps | steeps << self.grid.cols)).astype(np.uint8)
         order = np.argsort(levels, kind="stable")
         bounds = np.union1d(np.cumsum(np.bincount(levels)), np.arange(0, len(order), _RUN_KEYS))
-        room = np.empty(count(flats).sum() + count(steeps).sum() + 1, np.int32)
+        room = _room_for_moves(flats, marks)
         flats, marks, rows = flats[order], marks[order], first_rows(marks, SWITCH_BITS)
         routes, offsets = self._route(flats, marks, bounds, Aim(best_only=True), room)
         parents = Parents(flats, marks, no_moves(len(order), 2), bounds, room, offsets)
@@ -109,11 +124,13 @@ class StraightKernel(SparseKernel):
                 return routes[:found], offsets
             routes = np.empty(4 * len(routes), np.int64)
 
-    def _least(self, image: int) -> tuple[int, int]:
+    def _find_least(self, image: int) -> tuple[int, int]:
         """The shard of which this is an image, and the mirrors that take it there, as a mask."""
         images = self.partition.images(image)
         shard = min(images)
-        return shard, sum([1 << mirror for mirror, one in zip(self.partition.mirrors, images) if one == shard])  # noqa: B905
+        return shard, sum(
+            [1 << mirror for mirror, one in zip(self.partition.mirrors, images, strict=True) if one == shard]
+        )
 
     def _aims(self, shard: int) -> dict[int, tuple[Aim, int]]:
         """For each image of a shard: the moves that are enough to reach it, and the mirrors that take it home."""
@@ -159,13 +176,7 @@ class StraightKernel(SparseKernel):
                 near_flats, near_steeps = self._touching(self._within(steps, dots))
                 flats, steeps = flats & near_flats, steeps & near_steeps
             if flats or steeps:
-                # Those that lie farthest from the moves rule out most of them.
-                leaving = sorted((dots for _, dots in going), key=lambda dots: self._nearness(dots, flats, steeps))
-                yield Aim(False, flats, steeps, image, *leaving[:2]), mirrors
-
-    def _nearness(self, dots: int, flats: int, steeps: int) -> int:
-        near_flats, near_steeps = self._touching(self._within(2, dots))
-        return (flats & near_flats).bit_count() + (steeps & near_steeps).bit_count()
+                yield Aim(False, flats, steeps, image), mirrors
 
     def _indexed(self, stored: Stored) -> tuple[Array, Words]:
         keys = stored.keys()
@@ -175,6 +186,14 @@ class StraightKernel(SparseKernel):
 
 def _both_words(keys: Keys) -> tuple[Words, Words]:
     return np.repeat(keys.classes, np.diff(keys.starts)), keys.marks
+
+
+def _stored_words(stored: Stored) -> tuple[Words, Words]:
+    return _both_words(stored.keys())
+
+
+def _room_for_moves(flats: Words, marks: Words) -> Array:
+    return np.empty(int(np.bitwise_count(flats).sum() + np.bitwise_count(marks).sum()) + 1, np.int32)
 
 
 def _index(entries: Words) -> tuple[Array, Words]:

@@ -17,16 +17,18 @@ from gridsolve.core.arrays import Array, Words
 from gridsolve.games.flats.board import FLATS, STEEPS
 from gridsolve.games.flats.tables import straight
 from gridsolve.games.flats.tables.grid import TRANSPOSE
-from gridsolve.games.flats.tables.lanes import EVERY_LANE, finish, flip, lanes_of, mirrored, shard_mask
+from gridsolve.games.flats.tables.lanes import EVERY_LANE, finish, flip, key_dots_of, lanes_of, shard_mask
 from gridsolve.games.flats.tables.partition import KeyDots
 from gridsolve.games.flats.tables.states import SWITCH_BITS, SWITCHES
 
 _settle = inline(straight.settle)
 
 _BATCH = 512
-_PARENTS, _MOST_MOVES = 64, 112
+_PARENTS, _MOST_MOVES = 128, 112
 BATCH_ROOM = _BATCH + _PARENTS * _MOST_MOVES
 _SIDE_BIT, _PARENT_BIT = 6, 7
+ANYWHERE = -1
+_USUAL_BYTES = 5
 SETTLING_STEPS = 4
 """A move takes no dot out of play that is more steps away than this."""
 
@@ -51,11 +53,8 @@ class Aim(NamedTuple):
     flats: int = -1
     steeps: int = -1
     """The segments that may be drawn."""
-    shard: int = 0
+    shard: int = ANYWHERE
     """Before mirroring."""
-    leaving: int = 0
-    also_leaving: int = 0
-    """Unless it is 0, some dot of each of these must leave play."""
 
 
 class _Batch(NamedTuple):
@@ -87,29 +86,6 @@ def _guess(flats: int, marks: int, newer: int) -> int:
 
 
 @inline
-def _step(dots: int, flats: int, steeps: int, cols: int) -> int:
-    return (
-        (dots & flats) << 1 | shift_right(dots, 1) & flats | (dots & steeps) << cols | shift_right(dots, cols) & steeps
-    )
-
-
-@inline
-def _takers(leaving: int, flats: int, steeps: int, cols: int) -> int:
-    """The dots of which a move must take one, if one of `leaving` is to leave play.
-
-    That dot is taken, or loses its last crossing, or is left in a switch. From farther off than two steps, the chain
-    to it runs through that switch as it is now, and a switch has at most one segment more than its plain dots have.
-    """
-    dots, two_flats, two_steeps = _in_play(flats, steeps, cols), flats & flats << 1, steeps & steeps << cols
-    light, plain = dots & ~(two_flats & two_steeps), dots & ~(two_flats | two_steeps)
-    first = _step(leaving & dots, flats, steeps, cols) & dots
-    partners = _step(leaving & plain, flats, steeps, cols) & light | first & plain & -np.int64(leaving & light != 0)
-    second = _step(partners, flats, steeps, cols) & light
-    third = _step(second & plain, flats, steeps, cols) & light
-    return (leaving | first | _step(first | second | third, flats, steeps, cols)) & dots
-
-
-@inline
 def _undominated(own: int, chosen: int, dots: int, along: int, best_only: bool) -> int:
     links = own & dots & shift_right(dots, along)
     linked, singles = (links | links << along) & -np.int64(best_only), chosen & ~links
@@ -119,38 +95,59 @@ def _undominated(own: int, chosen: int, dots: int, along: int, best_only: bool) 
 
 
 @kernel
-def _choose(flats: Words, marks: Words, aim: Aim, cols: int, chosen_flats: Words, chosen_steeps: Words) -> None:
-    """For each key, the segments to draw. This vectorises."""
+def _choose(flats: Words, marks: Words, side: int, aim: Aim, board: Board, chosen: Words) -> None:
+    """For each key, the segments of one side to draw. Trying one segment on all the keys vectorises."""
+    cols, newer, keys, segments = board.cols, board.newer, board.keys, aim.steeps if side else aim.flats
     for i in range(len(flats)):
-        steeps = shift_right(marks[i], SWITCH_BITS)
-        dots = _takers(aim.leaving, flats[i], steeps, cols) if aim.leaving else -1
-        chosen_flats[i] = flats[i] & aim.flats & (dots | shift_right(dots, 1))
-        chosen_steeps[i] = steeps & aim.steeps & (dots | shift_right(dots, cols))
+        chosen[i] = (shift_right(marks[i], SWITCH_BITS) if side else flats[i]) & segments
+    while segments and aim.shard != ANYWHERE:
+        segment = segments & -segments
+        segments ^= segment
+        ends = segment | segment << (cols if side else 1)
+        kept_flats, kept_steeps = (~(ends | ends >> 1), -1) if side else (-1, ~(ends | ends >> cols))
+        for i in range(len(flats)):
+            dots = _settle(flats[i] & kept_flats, shift_right(marks[i], SWITCH_BITS) & kept_steeps, cols, newer)[0]
+            chosen[i] &= ~segment if key_dots_of(dots, keys) != aim.shard & keys.dots else -1
 
 
 @kernel
-def _list(all_flats: Words, marks: Words, key: int, end: int, aim: Aim, cols: int, batch: _Batch) -> tuple[int, int]:
+def _list(flats: Words, marks: Words, key: int, end: int, aim: Aim, board: Board, batch: _Batch) -> tuple[int, int]:
     """Fill a batch with the moves of the keys from `key` on. Returns the next key and the number of moves."""
-    moves, chosen_flats, chosen_steeps, count = batch.moves, batch.flats, batch.steeps, 0
+    moves, chosen, waiting, count = batch.moves, batch.flats, batch.steeps, 0
     while key < end and count < _BATCH:
-        first, key, having = key, min(key + _PARENTS, end), 0
-        _choose(all_flats[first:key], marks[first:key], aim, cols, chosen_flats, chosen_steeps)
-        for i in range(key - first):
-            having |= (chosen_flats[at(i)] | chosen_steeps[at(i)] != 0) << i
-        while having:
-            i = lowest_bit(having)
-            having &= having - 1
-            flats, steeps = all_flats[at(first + i)], shift_right(marks[at(first + i)], SWITCH_BITS)
-            dots, move = _in_play(flats, steeps, cols), first + i << _PARENT_BIT
-            takers = _takers(aim.also_leaving, flats, steeps, cols) if aim.also_leaving else -1
-            for side in (FLATS, STEEPS):
-                own, chosen, along = (steeps, chosen_steeps[at(i)], cols) if side else (flats, chosen_flats[at(i)], 1)
-                chosen = _undominated(own, chosen & (takers | shift_right(takers, along)), dots, along, aim.best_only)
-                while chosen:
-                    moves[at(count)] = move | side << _SIDE_BIT | lowest_bit(chosen)
-                    chosen &= chosen - 1
-                    count += 1
+        first, key = key, min(key + _PARENTS, end)
+        some_flats, some_marks = flats[first:key], marks[first:key]
+        for side in (FLATS, STEEPS):
+            _choose(some_flats, some_marks, side, aim, board, chosen)
+            along, left = board.cols if side else 1, 0
+            for i in range(len(some_flats)):
+                steeps = shift_right(some_marks[i], SWITCH_BITS)
+                own, dots = steeps if side else some_flats[i], _in_play(some_flats[i], steeps, board.cols)
+                chosen[i] = _undominated(own, chosen[i], dots, along, aim.best_only)
+            for i in range(len(some_flats)):
+                segments = chosen[i]
+                chosen[at(left)], waiting[at(left)] = segments, first + i << _PARENT_BIT | side << _SIDE_BIT
+                left += segments != 0
+            # Each round takes one move from every key that has one left, so no branch depends on a key.
+            while left:
+                round_size, left = left, 0
+                for i in range(round_size):
+                    segments, parent = chosen[i], waiting[i]
+                    moves[at(count + i)] = parent | lowest_bit(segments)
+                    chosen[at(left)], waiting[at(left)] = segments & segments - 1, parent
+                    left += segments & segments - 1 != 0
+                count += round_size
     return key, count
+
+
+@inline
+def _sift(routed: Array, place: int, aim: Aim, cols: int, moves: Words) -> tuple[int, int]:
+    """Like `_list`, from moves that are known to lead to the shard. Of two that are one move, they have the later."""
+    flats, steeps, count, end = aim.flats | aim.flats << 1, aim.steeps | aim.steeps << cols, 0, place + 4 * _BATCH
+    for i in range(place, min(end, len(routed))):
+        moves[at(count)] = move = routed[at(i)]
+        count += (steeps if move >> _SIDE_BIT & 1 else flats) >> (move & 63) & 1
+    return end, count
 
 
 @inline
@@ -166,9 +163,9 @@ def _play(flats: Words, marks: Words, count: int, cols: int, batch: _Batch) -> N
 
 
 @kernel
-def _find_in_play(flats: Words, steeps: Words, count: int, cols: int, newer: int, found: Words) -> None:
+def _find_shards(flats: Words, steeps: Words, count: int, board: Board, found: Words) -> None:
     for i in range(count):
-        found[at(i)] = _settle(flats[at(i)], steeps[at(i)], cols, newer)[0]
+        found[at(i)] = shard_mask(_settle(flats[at(i)], steeps[at(i)], board.cols, board.newer)[0], board.keys)
 
 
 @kernel
@@ -197,8 +194,14 @@ def _settle_and_score(flats: Words, steeps: Words, count: int, cols: int, newer:
 
 @inline
 def _image(flats: int, steeps: int, mirror: int, board: Board) -> tuple[int, int]:
-    flats, steeps = mirrored(board.flat_table, mirror, flats), mirrored(board.steep_table, mirror, steeps)
-    return (steeps, flats) if mirror & TRANSPOSE else (flats, steeps)
+    new_flats = new_steeps = 0
+    for byte in range(8):
+        if byte == _USUAL_BYTES and not (flats | steeps) >> 8 * byte:
+            break
+        table = (mirror * 8 + byte) * 256
+        new_flats |= board.flat_table[at(table + (flats >> 8 * byte & 255))]
+        new_steeps |= board.steep_table[at(table + (steeps >> 8 * byte & 255))]
+    return (new_steeps, new_flats) if mirror & TRANSPOSE else (new_flats, new_steeps)
 
 
 @kernel
@@ -219,16 +222,29 @@ def _mirror(flats: Words, steeps: Words, count: int, mirrors: int, board: Board,
 
 @kernel
 def add_children(
-    flats: Words, marks: Words, key: int, aim: Aim, mirrors: int, board: Board, slots: Array, entries: Words, used: int
+    flats: Words,
+    marks: Words,
+    routed: Array,
+    place: int,
+    aim: Aim,
+    mirrors: int,
+    board: Board,
+    slots: Array,
+    entries: Words,
+    used: int,
 ) -> tuple[int, int]:
     """Add the children that lie in the shard aimed at to the entries, while there is room.
 
-    Returns the next key and the number of entries.
+    It goes through the `routed` moves if there are any, and else the keys. Returns the next place among those, and
+    the number of entries.
     """
     batch, cols = _new_batch(), board.cols
     moves, child_flats, child_steeps, gains, chosen, found = batch
-    while key < len(flats) and used + BATCH_ROOM <= len(entries):
-        key, listed = _list(flats, marks, key, len(flats), aim, cols, batch)
+    while place < (len(routed) or len(flats)) and used + BATCH_ROOM <= len(entries):
+        if len(routed):
+            place, listed = _sift(routed, place, aim, cols, moves)
+        else:
+            place, listed = _list(flats, marks, place, len(flats), aim, board, batch)
         _play(flats, marks, listed, cols, batch)
         _settle_for_discovery(child_flats, child_steeps, listed, cols, board.newer, gains)
         count = 0
@@ -248,7 +264,7 @@ def add_children(
                 used += 1
                 slots[slot] = used
             entries[at(slots[slot] - 1), MARKS_WORD] |= gains[at(i)]
-    return key, used
+    return place, used
 
 
 @inline
@@ -275,11 +291,11 @@ def route(
     for run in range(len(bounds) - 1):
         key, holding = bounds[run], 0
         while key < bounds[run + 1]:
-            key, count = _list(flats, marks, key, bounds[run + 1], aim, board.cols, batch)
+            key, count = _list(flats, marks, key, bounds[run + 1], aim, board, batch)
             _play(flats, marks, count, board.cols, batch)
-            _find_in_play(batch.flats, batch.steeps, count, board.cols, board.newer, batch.found)
+            _find_shards(batch.flats, batch.steeps, count, board, batch.found)
             for i in range(count):
-                shard = shard_mask(batch.found[i], board.keys)
+                shard = batch.found[i]
                 slot = at(_slot_of_shard(shard, shards))
                 if shards[slot] < 0:
                     if known == len(routes):
