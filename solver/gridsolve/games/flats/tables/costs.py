@@ -35,6 +35,8 @@ _ARTICULATED = {
 _EXPORT_BYTES_PER_STATE = 2.5
 _WIDE_TIME, _WIDE_MEMORY = 2, 1.6
 _SHARD_SECONDS, _SHARD_BYTES = 0.004, 4500
+_CHAIN_PER_BIT = 0.4
+"""In largest shards."""
 _KEPT_BYTES = 2e9
 """Past this, a worker keeps only a part of the table unpacked."""
 _UNCERTAINTY, _UNCERTAINTY_PER_DOT, _START_UNCERTAINTY = 1.5, 1.05, 5
@@ -69,7 +71,7 @@ def estimate(codec: Codec) -> Estimate:
         cpu_seconds=cpu_seconds,
         table_bytes=states * model.bytes_per_state + shards * _SHARD_BYTES + 50_000,
         export_bytes=states * _EXPORT_BYTES_PER_STATE + 500_000,
-        parallel_tasks=max(1, states / largest / (1 + bits / 4)),
+        parallel_tasks=max(1, states / largest / (1 + _CHAIN_PER_BIT * bits)),
         kept_bytes_per_state=min(model.kept_bytes_per_state, max(4, _KEPT_BYTES / states)),
         uncertainty=uncertainty if codec.is_whole else _START_UNCERTAINTY,
         shards=shards,
