@@ -26,18 +26,17 @@ _FOR_THE_WINNER = 0.7
 _LEAST_TABLE_BYTES = 4 * MB
 
 
-def table_bytes_for(dots: int, most: int) -> int:
-    """A search grows about twofold with four more dots, and a table larger than it needs only misses the cache."""
-    return min(most, _LEAST_TABLE_BYTES << max(0, dots - 24) // 4)
+def table_bytes_for(dots: int) -> int:
+    """For one query. It grows about twofold with four more dots, and a larger table only misses the cache."""
+    return _LEAST_TABLE_BYTES << max(0, dots - 24) // 4
 
 
 class Searchers:
     """Searchers of one grid for any number of threads, which share a transposition table."""
 
-    def __init__(self, rules: FlatsRules, most_bytes: int, holes: int = 0) -> None:
+    def __init__(self, rules: FlatsRules, table_bytes: int, holes: int = 0) -> None:
         from gridsolve.games.flats.search.searcher import Searcher
 
-        table_bytes = table_bytes_for(rules.size.cells - holes.bit_count(), most_bytes)
         self._first = Searcher(rules.size, rules.variant is ARTICULATED, table_bytes, holes)
         self._first.compile()
         self._of_thread = threading.local()
@@ -58,7 +57,8 @@ class SearchSource(Source[Board]):
     def __init__(self, rules: FlatsRules, memory_bytes: int) -> None:
         self._rules, self._making = rules, threading.Lock()
         # Each set of holes is a grid of its own. The plain grid and the last diagram share the memory.
-        self._cached = functools.lru_cache(2)(functools.partial(Searchers, rules, memory_bytes // 2))
+        table_bytes = min(table_bytes_for(rules.size.cells), memory_bytes // 2)
+        self._cached = functools.lru_cache(2)(functools.partial(Searchers, rules, table_bytes))
 
     def prepare(self) -> None:
         self._searchers(0)

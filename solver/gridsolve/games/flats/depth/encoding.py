@@ -11,11 +11,10 @@ from gridsolve.core.encoding import Coverage, Estimate, Layout, Read, SparseEnco
 from gridsolve.core.ids import Scope
 from gridsolve.core.kernel import SparseKernel
 from gridsolve.games.flats.board import Board
-from gridsolve.games.flats.depth.kernel import MOST_SEARCH_BYTES, DepthKernel
+from gridsolve.games.flats.depth.kernel import DepthKernel, search_bytes
 from gridsolve.games.flats.depth.keys import DEPTH_SHIFT, KEY_DOTS, DepthKeys
 from gridsolve.games.flats.depth.layers import MOST_DOTS
 from gridsolve.games.flats.rules import FlatsRules
-from gridsolve.games.flats.source import table_bytes_for
 from gridsolve.games.flats.variants import ARTICULATED
 
 _MOST_STATES = 10**9
@@ -73,7 +72,7 @@ class DepthEncoding(SparseEncoding[Board]):
         each = math.exp(constant + for_a_dot * self.keys.free_dots - _LOG_SECONDS_FOR_A_MOVE * depth)
         return Estimate(
             states,
-            task_bytes=table_bytes_for(self.rules.size.cells, MOST_SEARCH_BYTES) + 5000 * min(states, 100_000),
+            task_bytes=search_bytes(self.keys) + 5000 * min(states, 100_000),
             cpu_seconds=searched * (each + _LEAST_SECONDS),
             table_bytes=8 * states + 1000 * self.keys.buckets_at(depth),
             export_bytes=8 * states,

@@ -16,16 +16,21 @@ from gridsolve.games.flats.depth.keys import DEPTH_SHIFT, DepthKeys
 from gridsolve.games.flats.depth.layers import States
 from gridsolve.games.flats.rules import FlatsRules
 from gridsolve.games.flats.search.node import Node
-from gridsolve.games.flats.source import Searchers
+from gridsolve.games.flats.source import Searchers, table_bytes_for
 from gridsolve.storage.sorted_keys import find_keys, sorted_distinct
 
-MOST_SEARCH_BYTES = 512 * MB
+_MOST_SEARCH_BYTES, _QUERIES_WORTH = 512 * MB, 8
+
+
+def search_bytes(keys: DepthKeys) -> int:
+    """The searches of a layer have much in common, so they gain from a larger table than one query does."""
+    return min(_QUERIES_WORTH * table_bytes_for(keys.free_dots), _MOST_SEARCH_BYTES)
 
 
 class DepthKernel(SparseKernel):
     def __init__(self, rules: FlatsRules, keys: DepthKeys) -> None:
         self._keys, self._making = keys, threading.Lock()
-        self._searchers = functools.cache(lambda: Searchers(rules, MOST_SEARCH_BYTES, keys.start.setup.holes))
+        self._searchers = functools.cache(lambda: Searchers(rules, search_bytes(keys), keys.start.setup.holes))
 
     def discover(self, shard: int, parents: Sequence[Stored]) -> tuple[Keys, list[int]]:
         if parents:
