@@ -173,6 +173,8 @@ class Trial:
         async with self.client() as client:
             for rules, size in SOLVED_GRIDS:  # so that no solve competes with the load
                 (await client.get("/query", params={"game": rules, "size": size})).raise_for_status()
+            for rules, size in GRIDS[2:] * bool(self.options.visitors):  # nor any compiling
+                (await client.get("/position", params={"game": rules, "size": size, "seconds": 0.1})).raise_for_status()
             async with asyncio.TaskGroup() as group:
                 load = [group.create_task(self.keep_a_game_going(number)) for number in range(self.options.games)]
                 load += [group.create_task(self.visit(number)) for number in range(self.options.visitors)]

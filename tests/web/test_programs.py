@@ -70,7 +70,7 @@ def test_a_namesake_is_told_and_a_stopped_host_is_not_offered(server):
 
 
 def test_many_games_and_a_kill_lose_no_move():
-    options = ["--games", "10", "--visitors", "2", "--seconds", "3", "--clock", "2", "--built-in", "easy"]
+    options = ["--games", "10", "--seconds", "3", "--clock", "2", "--built-in", "easy"]
     report = json.loads(output_of(sys.executable, ROOT / "scripts/arena_load.py", *options))
     assert (report["games_at_once"], report["moves_lost"], report["faults"]) == (10, 0, [])
     assert report["moves_accepted"] > report["moves_before_kill"] > 0

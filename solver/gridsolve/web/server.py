@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import socket
+import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -30,6 +31,7 @@ from gridsolve.web.refusals import Refusal, answer_refusals, log
 from gridsolve.web.served import ServedGames
 
 _GRACE_SECONDS = 5
+_SWITCH_SECONDS = 0.001  # a lookup lets go of the GIL dozens of times, and may wait this long for it each time
 
 
 def run(
@@ -60,6 +62,7 @@ def run(
         hosts = [host, *allowed_hosts] if allowed_hosts or is_loopback(address) else None
         app.add_middleware(Guard, limits=limits, hosts=hosts)
         announce(f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}")
+        sys.setswitchinterval(_SWITCH_SECONDS)
         _Server(app, answers, referee, served, limits).run([listener])
 
 

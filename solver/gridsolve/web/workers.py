@@ -1,8 +1,11 @@
 """Runs searches and solves in other processes, so that neither they nor their compiling can stall a lookup."""
 
 import asyncio
+import functools
 import os
 import signal
+import threading
+import time
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import AsyncExitStack
@@ -56,7 +59,9 @@ class Workers:
                 raise asyncio.CancelledError
             try:
                 with anyio.fail_after(seconds + self._overrun):
-                    return await anyio.to_process.run_sync(_politely, job, cancellable=True, limiter=self._limiter)
+                    return await anyio.to_process.run_sync(
+                        _as_worker, os.getpid(), job, cancellable=True, limiter=self._limiter
+                    )
             except (TimeoutError, anyio.BrokenWorkerProcess) as error:
                 log.error("A worker process %s.", "was too slow" if isinstance(error, TimeoutError) else "died")
                 raise Refusal(503, "The server could not finish that. Try again.") from None
@@ -79,7 +84,20 @@ class Workers:
             running.exception()  # its caller may have gone, and asyncio would log it as overlooked
 
 
-def _politely(job: Callable[[], Result]) -> Result:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the server ends its workers
-    os.nice(max(0, _NICENESS - os.nice(0)))
+def _as_worker(server: int, job: Callable[[], Result]) -> Result:
+    _settle_in(server)
     return job()
+
+
+@functools.cache
+def _settle_in(server: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the server ends its workers
+    os.nice(_NICENESS)
+    threading.Thread(target=_end_with, args=[server], daemon=True).start()
+
+
+def _end_with(server: int) -> None:
+    """A server that is killed cannot end its workers."""
+    while os.getppid() == server:
+        time.sleep(1)
+    os._exit(1)
