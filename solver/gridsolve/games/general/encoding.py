@@ -27,7 +27,7 @@ _LAST_VERSION, _FIRST_SHARED_VERSION = 9, 3
 _WORTH_SHARING_STATES, _SHARD_STATES = 40_000, 300_000
 _COMPILED_SECONDS, _ARRAY_SECONDS, _PYTHON_SECONDS, _STATE_SECONDS = 70e-9, 400e-9, 5e-6, 120e-9
 _TASK_BYTES_PER_STATE, _TASK_BYTES = 250, 40 * MB
-_KEPT_BYTES_PER_STATE, _KEPT_GROUPS = 80, 25
+_KEPT_BYTES_PER_STATE, _KEPT_GROUPS = 80, 6
 
 
 class GeneralEncoding(SparseEncoding[Played]):
@@ -86,8 +86,7 @@ class GeneralEncoding(SparseEncoding[Played]):
         census, expander, words = self.survey.careful, expander_of(self.checked), self.checked.words
         states, moves = census.states, census.moves
         widest = min(states, census.widest * self.partition.span)
-        # How evenly a game's groups divide a depth is not known. Theirs are meant to hold millions at most.
-        shards = max(1.0, min(GROUPS / 40, widest / _SHARD_STATES)) if self.partition.by_group else self.partition.parts
+        shards = census.groups if self.partition.by_group else self.partition.parts
         kept = widest * words * (_KEPT_BYTES_PER_STATE + 8 * min(moves / states, 16))
         is_compiled = expander.is_compiled
         move_seconds = _COMPILED_SECONDS if is_compiled else _ARRAY_SECONDS if expander.by_arrays else _PYTHON_SECONDS

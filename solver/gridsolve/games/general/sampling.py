@@ -22,7 +22,7 @@ _LEAST_SAMPLE, _ROOM = 50, 1 << 17
 # A game that still grows steeply past a few states will not be counted in Python.
 _FEW_STATES, _STEEP_GROWTH = 600, 5
 _TRUSTED_SHARE, _TRUSTED_SINGLES, _NOISE = 0.4, 0.05, 1.3
-_WIDEST_TO_MEAN = 6
+_WIDEST_TO_MEAN, _GROUPS_UNSEEN = 6, 8
 
 
 class Census(NamedTuple):
@@ -33,6 +33,8 @@ class Census(NamedTuple):
     deepest: int
     uncertainty: float
     """The true count may be this many times larger or smaller."""
+    groups: float
+    """How many times a depth is larger than its largest `shard_group`."""
     is_sampled: bool = True
 
 
@@ -53,7 +55,7 @@ class Survey:
         if declared is None or self._start is not None:
             return _walk(self._rules, self.roots, None) or self._sampled(_FIRST_MOVES)
         widest = declared * min(1, _WIDEST_TO_MEAN / probed.depths)
-        return Census(declared, widest, declared * max(1, probed.moves_per_state), 0, 2, is_sampled=False)
+        return Census(declared, widest, declared * max(1, probed.moves_per_state), 0, 2, _GROUPS_UNSEEN, False)
 
     @functools.cached_property
     def careful(self) -> Census:
@@ -89,6 +91,7 @@ def _walk(rules: CheckedRules, roots: Words, sample_size: int | None) -> Census 
     expander, random, arrivals = expander_of(rules), np.random.default_rng(0), _Arrivals()
     arrivals.add(roots, places_of(rules, roots)[0], np.ones(2))
     counts, moves, depth, trusted_parents, is_exact = list[Array](), np.zeros(2), 0, 1.0, True
+    crowded_moves = 0.0
     while arrivals:
         if len(counts) > longest_game(rules) * 10:
             raise never_ends(rules)
@@ -108,13 +111,14 @@ def _walk(rules: CheckedRules, roots: Words, sample_size: int | None) -> Census 
         for expansion in expander.each(sample, _ROOM if sample_size else WORTH_COMPILING_MOVES // 10):
             arrivals.add(expansion.children, expansion.depths, weights)
             moves += len(expansion.children) * weights
+            crowded_moves += np.bincount(expansion.groups).max(initial=0) * weights[0]
             if sample_size is None and moves[0] > WORTH_COMPILING_MOVES:
                 return None
-    least, most = np.sum(counts, axis=0)
+    (least, most), groups = np.sum(counts, axis=0).tolist(), float(moves[0] / crowded_moves) if crowded_moves else 1
     if is_exact:
-        return Census(round(least), np.max(counts), moves[0], depth, 1, is_sampled=False)
+        return Census(round(least), float(np.max(counts)), float(moves[0]), depth, 1, groups, is_sampled=False)
     states, widest = math.sqrt(least * most), math.sqrt(np.max(counts, axis=0).prod())
-    return Census(states, widest, math.sqrt(moves.prod()), depth, _NOISE * math.sqrt(most / least))
+    return Census(states, widest, math.sqrt(moves.prod()), depth, _NOISE * math.sqrt(most / least), groups)
 
 
 def _distinct(rows: Words) -> tuple[Words, Words]:
