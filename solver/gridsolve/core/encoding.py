@@ -149,6 +149,10 @@ class Encoding(ABC, Generic[Position]):
     @abstractmethod
     def estimate(self) -> Estimate: ...
 
+    def closest_estimate(self) -> Estimate:
+        """For `plan`, which can wait a few seconds longer than a solve should."""
+        return self.estimate()
+
     def rough_states(self) -> float:
         """For a query, which cannot wait for a careful estimate."""
         return self.estimate().states

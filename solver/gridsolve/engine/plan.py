@@ -63,7 +63,7 @@ def plan_table(
 ) -> Plan:
     if nodes < 1 or (cores is not None and cores < 1):
         raise BadInput("--nodes and --cores must be at least 1.")
-    estimate = encoding.estimate()
+    estimate = encoding.closest_estimate()
     demand, this_machine, cores = demand_of(estimate), nodes == 1 and cores is None, cores or usable_cores()
     spread = estimate.uncertainty
     least, least_low, least_high = (_least_bytes(estimate, factor, nodes) for factor in (1, 1 / spread, spread))

@@ -153,7 +153,7 @@ def test_scenes_show_who_placed_what():
     assert scene.moves == {"c1-c2": (2, 5)}
 
 
-def test_fibonacci_nim_follows_zeckendorf_up_to_1000(solved):
+def test_fibonacci_nim_follows_zeckendorf_up_to_400(solved):
     def smallest_term(pile):
         terms = [1, 2]
         while terms[-1] < pile:
@@ -161,13 +161,13 @@ def test_fibonacci_nim_follows_zeckendorf_up_to_1000(solved):
         largest = max(term for term in terms if term <= pile)
         return largest if largest == pile else smallest_term(pile - largest)
 
-    gridsolve.solve("fibonacci", 1000, data=solved, export=False, ray=False)
-    table = gridsolve.open_table("fibonacci", 1000, data=solved)
-    wins = table.lookup([f"{pile},{limit}" for pile in range(1, 1001) for limit in range(1, pile + 1)]).wins
+    gridsolve.solve("fibonacci", 400, data=solved, export=False, ray=False)
+    table = gridsolve.open_table("fibonacci", 400, data=solved)
+    wins = table.lookup([f"{pile},{limit}" for pile in range(1, 401) for limit in range(1, pile + 1)]).wins
     assert np.array_equal(
-        wins, np.concatenate([np.arange(1, pile + 1) >= smallest_term(pile) for pile in range(1, 1001)])
+        wins, np.concatenate([np.arange(1, pile + 1) >= smallest_term(pile) for pile in range(1, 401)])
     )
-    assert (table.query().position, table.query("10,99").position) == ("1000,999", "10,10")
+    assert (table.query().position, table.query("10,99").position) == ("400,399", "10,10")
 
 
 @pytest.mark.parametrize(

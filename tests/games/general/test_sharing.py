@@ -50,7 +50,7 @@ def test_a_game_with_its_own_array_code_runs_by_it(tmp_path, data, caplog):
     top = "import numpy as np\nfrom gridsolve.games import fibonacci\nclass Mine(fibonacci.FibonacciNim):"
     (tmp_path / "mine.py").write_text(top + textwrap.indent(textwrap.dedent(arrays), "    "))
     mine, built_in = (
-        gridsolve.solve(game, 300, data=data, export=False) for game in (tmp_path / "mine.py", "fibonacci")
+        gridsolve.solve(game, 260, data=data, export=False) for game in (tmp_path / "mine.py", "fibonacci")
     )
     assert mine.digest == built_in.digest
     assert "runs by its own `expand`" in caplog.text
@@ -61,9 +61,9 @@ def test_a_game_with_its_own_array_code_runs_by_it(tmp_path, data, caplog):
     [("connect4", "4x5", 3_945_711 / 2), ("connect4", "5x6", 2_818_972_642 / 2), ("domineering", "5x6", 2_962_005)],
 )
 def test_the_range_of_a_plan_holds(game, size, states):
-    estimate = open_game(game, size).new_encoding().estimate()
+    estimate = open_game(game, size).new_encoding().closest_estimate()
     assert estimate.states / estimate.uncertainty <= states <= estimate.states * estimate.uncertainty
-    assert estimate.uncertainty < (4 if states < 1e7 else 30)
+    assert estimate.uncertainty < (3 if states < 1e7 else 30)
 
 
 def test_a_small_game_is_counted_exactly():

@@ -20,7 +20,7 @@ from gridsolve.games.general.checked import GROUPS
 from gridsolve.games.general.expander import expander_of
 from gridsolve.games.general.expansion import places_of
 from gridsolve.games.general.ruleset import GeneralRuleset, Played
-from gridsolve.games.general.sampling import Survey, survey_of
+from gridsolve.games.general.sampling import Census, Survey, survey_of
 from gridsolve.games.general.states import KEY_BITS, Partition, to_keys
 
 _LAST_VERSION, _FIRST_SHARED_VERSION = 9, 3
@@ -83,7 +83,13 @@ class GeneralEncoding(SparseEncoding[Played]):
         return self.survey.rough.states
 
     def estimate(self) -> Estimate:
-        census, expander, words = self.survey.careful, expander_of(self.checked), self.checked.words
+        return self._estimate(self.survey.careful)
+
+    def closest_estimate(self) -> Estimate:
+        return self._estimate(self.survey.closest)
+
+    def _estimate(self, census: Census) -> Estimate:
+        expander, words = expander_of(self.checked), self.checked.words
         states, moves = census.states, census.moves
         widest = min(states, census.widest * self.partition.span)
         shards = census.groups if self.partition.by_group else self.partition.parts

@@ -16,7 +16,7 @@ from gridsolve.games.general.probing import Probe, longest_game, never_ends, pro
 from gridsolve.games.general.states import fingerprints
 
 _FIRST_MOVES = 600_000
-# A game that looks large gets a second walk, with this share of its moves, up to a limit for the way they are made.
+# Before a long solve a second walk takes this share of its moves, up to a limit for the way they are made.
 _SECOND_SHARE, _COMPILED_MOVES, _ARRAY_MOVES, _PYTHON_MOVES = 0.03, 10_000_000, 6_000_000, 2_000_000
 _LEAST_SAMPLE, _ROOM = 50, 1 << 17
 # A game that still grows steeply past a few states will not be counted in Python.
@@ -59,11 +59,18 @@ class Survey:
 
     @functools.cached_property
     def careful(self) -> Census:
+        """Worth its time before a solve."""
+        return self._again(self.rough.moves * _SECOND_SHARE)
+
+    @functools.cached_property
+    def closest(self) -> Census:
+        return self._again(math.inf)
+
+    def _again(self, wanted_moves: float) -> Census:
         rough, expander = self.rough, self._expander
-        if rough.moves > WORTH_COMPILING_MOVES and expander.program():
-            moves = min(_COMPILED_MOVES, rough.moves * _SECOND_SHARE)
-        else:
-            moves = min(_ARRAY_MOVES if expander.by_arrays else _PYTHON_MOVES, rough.moves)
+        is_compiled = rough.moves > WORTH_COMPILING_MOVES and expander.program()
+        most = _COMPILED_MOVES if is_compiled else _ARRAY_MOVES if expander.by_arrays else _PYTHON_MOVES
+        moves = min(wanted_moves, most)
         return self._sampled(moves) if rough.is_sampled and moves > 3 * _FIRST_MOVES else rough
 
     @functools.cached_property
