@@ -22,7 +22,7 @@ from tests.slow import SlowGame
 GRIDS = [("straight", "5x6"), ("straight", "3x8"), ("articulated", "4x5"), ("articulated", "6x3")]
 
 
-def disagreements(game, size, rules, games, solved):
+def disagreements(game, size, rules, games, solved, region=None):
     gridsolve.solve(game, size, data=solved, export=False, ray=False)
     slow, dice, start = (
         SlowGame(game, *parse_size(size)),
@@ -31,7 +31,7 @@ def disagreements(game, size, rules, games, solved):
     )
     # With few rules, the first plies would take too long.
     texts = [text for _ in range(games) for _, text in slow.random_game(dice)[0 if rules == Pruning.ALL else 5 :]]
-    searcher, wrong = Searcher(start.size, game == "articulated", 1 << 22, pruning=rules), []
+    searcher, wrong = Searcher(start.size, game == "articulated", 1 << 22, pruning=rules, region=region), []
     for text, margin in zip(
         texts, gridsolve.open_table(game, size, data=solved).lookup(texts).margin.tolist(), strict=True
     ):
@@ -52,6 +52,11 @@ def test_thousands_of_random_positions(game, size, solved):
 @pytest.mark.parametrize(("game", "size"), GRIDS[::2])
 def test_each_pruning_rule(game, size, rule, solved):
     assert disagreements(game, size, rule | Pruning.TABLE, 30, solved) == []
+
+
+@pytest.mark.parametrize(("game", "size", "region"), [(*GRIDS[0], 6), (*GRIDS[0], 22), (*GRIDS[2], 3), (*GRIDS[2], 9)])
+def test_the_smallest_and_largest_regions(game, size, region, solved):
+    assert disagreements(game, size, Pruning.ALL, 15, solved, region) == []
 
 
 def test_every_published_table_has_the_margin_and_first_moves_that_search_finds(data):

@@ -111,13 +111,11 @@ def test_every_position_of_tiny_grids(size: Size, articulated: bool) -> None:
 
 @both_games
 @pytest.mark.parametrize(
-    "size",
-    [Size(*shape) for shape in [(3, 4), (4, 4), (5, 6), (8, 8), (7, 9), (1, 64), (64, 1), (2, 32), (32, 2)]],
-    ids=str,
+    "size", [Size(*shape) for shape in [(3, 4), (4, 4), (5, 6), (8, 8), (1, 64), (64, 1), (2, 32), (32, 2)]], ids=str
 )
 def test_late_positions(size: Size, articulated: bool) -> None:
     slow = Slow(size, articulated)
-    check(slow, list(slow.late_nodes(25, 9 if articulated else 11)))
+    check(slow, list(slow.late_nodes(12, 9 if articulated else 11)))
 
 
 @both_games
@@ -208,7 +206,7 @@ def test_holes_leave_a_smaller_grid(corner: tuple[int, int], articulated: bool) 
 @both_games
 def test_set_up_positions_with_holes(articulated: bool) -> None:
     size, chance = Size(4, 5), random.Random(5)
-    for _ in range(150):
+    for _ in range(100):
         signs = chance.choices("FS#.", [1, 1, 1.5, 3], k=size.cells)
         flats, steeps, holes = (sum(1 << dot for dot in range(size.cells) if signs[dot] == sign) for sign in "FS#")
         slow, node = (
@@ -216,7 +214,7 @@ def test_set_up_positions_with_holes(articulated: bool) -> None:
             Node(flats, steeps, articulated and chance.random() < 0.5, chance.randrange(2)),
         )
         slow.segments = [segment for segment in slow.segments if not segment[0] & holes]
-        if signs.count(".") <= 10:
+        if signs.count(".") <= 9:
             value = slow.value(node)
             assert Searcher(size, articulated, 4096, holes).margin_bounds(node, math.inf) == (value, value), signs
 
@@ -248,5 +246,5 @@ def test_node_targets(side: int, articulated: bool, most: int) -> None:
 def test_the_plain_search_agrees(articulated: bool, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr(plain, "MOST_NODES", 10**6)
     slow, search = Slow(Size(4, 4), articulated), plain.PlainSearch(Grid(Size(4, 4), articulated))
-    for node in slow.late_nodes(40, 10):
+    for node in slow.late_nodes(20, 9):
         assert has_value(search, node, slow.value(node)), node

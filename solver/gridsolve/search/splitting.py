@@ -54,12 +54,19 @@ class _Question:
             if child.holds is None:
                 yield from child.ready()
 
-    def share_done(self) -> float:
-        """Rough: it takes the first child to decide until that is refuted, and later children to be easier."""
+    def likely_loser(self) -> int | None:
+        """The first player down the line of first children whose best move has failed."""
+        if not self.children:
+            return None
+        return self.children[0].likely_loser() if self.children[0].holds is None else int(self.node.mover)
+
+    def share_done(self, loser: int | None) -> float:
+        """Rough: it counts on all the loser's moves and on the other's first, and takes later moves to be easier."""
         if self.holds is not None or not self.children:
             return float(self.holds is not None)
-        weights = {child: 1 / place for place, child in enumerate(self.needed(), 3)}
-        return sum(weight * child.share_done() for child, weight in weights.items()) / sum(weights.values())
+        counted = self.children if self.node.mover == loser else self.needed()
+        weights = {child: 1 / place for place, child in enumerate(counted, 3)}
+        return sum(weight * child.share_done(loser) for child, weight in weights.items()) / sum(weights.values())
 
 
 class Splitter:
@@ -110,7 +117,7 @@ class Splitter:
             else:
                 self._ledger.note_verdict(key, margin, holds)
             tree.take_in(job.tag, holds, nodes, children)
-        self._ledger.progress["fraction"] = share = root.share_done()
+        self._ledger.progress["fraction"] = share = root.share_done(root.likely_loser())
         if time.monotonic() > self._committed + _COMMIT_SECONDS:
             self._ledger.commit()
             self._committed = time.monotonic()

@@ -244,6 +244,6 @@ if __name__ == "__main__":
         sys.exit(__doc__.splitlines()[0])
     try:
         with open(sys.argv[1], "rb") as file:  # noqa: PTH123
-            print(check(file))
+            print(check(line for chunk in file for line in chunk.splitlines(keepends=True)))
     except (Refused, OSError) as error:
         sys.exit(f"Refused: {error}")
