@@ -13,41 +13,48 @@ import psutil
 
 from benchmarks.harness import Trial
 
-GRIDS, LONG_GRIDS = ["articulated 5x5"], ["straight 6x7"]
+GRID, LONG_GRID = "articulated 5x5", "articulated 5x6"
 CORES = 16, 64, 256, 1000
 _ROUND_TRIPS = 500
 
 
 def run(trial: Trial) -> None:
+    store, times = trial.folder / "store", {kind: trial.folder / f"{kind}.times" for kind in ("1", "2", "cold")}
+
     def child(*arguments: Any) -> Any:
         return json.loads(trial.now.python("-m", "benchmarks.cluster", *map(str, arguments)).output)
 
-    costs = child("call_costs")
-    trial.say(f"A call to a Ray worker takes {1e3 * costs[0]:.2f} ms of the relay, and {1e3 * costs[1]:.2f} ms more")
-    for grid in GRIDS + LONG_GRIDS * trial.full:
-        game, size = grid.split()
-        store, times = trial.folder / "store", {name: trial.folder / f"{name}.times" for name in ("1", "2", "cold")}
-        trial.now.gridsolve(f"solve {game} 4x4 --no-export")
-        plain, stored = [], []
-        for _ in range(2):
-            shutil.rmtree(store, ignore_errors=True)
-            plain.append(trial.now.gridsolve(f"solve {grid} --no-export").seconds)
-            stored.append(trial.now.gridsolve(f"solve {grid} --no-export --store", store).seconds)
-        trial.say(f"{grid} with a local store: {min(stored) / min(plain):.2f} times the time of a plain solve")
-        trial.say(f"  the better of two runs each: {min(stored):.1f} s and {min(plain):.1f} s")
-
-        real = {name: child("measured_solve", game, size, store, path, name) for name, path in times.items()}
-        driver, relay, work = (real["2"][part] for part in ("driver", "relay", "work"))
-        trial.say(f"{grid} on two Ray workers, in {real['2']['tasks']:,} tasks: the driver does {driver / work:.2%}")
+    def say_shares(grid: str, run: dict[str, float]) -> None:
+        driver, relay, work = run["driver"], run["relay"], run["work"]
+        trial.say(f"{grid} on two Ray workers, in {run['tasks']:,} tasks: the driver does {driver / work:.2%}")
         trial.say(f"  and its relay to Ray {relay / work:.2%}: {driver:.2f} and {relay:.2f} of {work:.1f} CPU s")
 
-        warm, cold = (child("simulate", game, size, store, times[name], *costs) for name in ("1", "cold"))
-        for workers in ("1", "2"):
-            seconds = real[workers]["seconds"]
-            trial.say(f"{grid} on {workers}: {seconds:.1f} s real, {warm[workers]:.1f} s simulated from the run on 1")
+    trial.now.gridsolve(f"solve {GRID.split()[0]} 4x5 --no-export")
+    plain, stored = [], []
+    for _ in range(2):
+        shutil.rmtree(store, ignore_errors=True)
+        plain.append(trial.now.gridsolve(f"solve {GRID} --no-export").seconds)
+        stored.append(trial.now.gridsolve(f"solve {GRID} --no-export --store", store).seconds)
+    trial.say(f"{GRID} with a local store: {min(stored) / min(plain):.2f} times the time of a plain solve")
+    trial.say(f"  the better of two runs each: {min(stored):.1f} s and {min(plain):.1f} s")
+
+    real = {kind: child("measured_solve", *GRID.split(), store, path, kind) for kind, path in times.items()}
+    say_shares(GRID, real["2"])
+    costs = child("call_costs")
+    trial.say(f"A call to a Ray worker takes {1e3 * costs[0]:.2f} ms of the relay, and {1e3 * costs[1]:.2f} ms more")
+    warm, cold = (child("simulate", *GRID.split(), store, times[kind], *costs) for kind in ("1", "cold"))
+    trial.say(f"{GRID}, simulated from the tasks of the run on one worker:")
+    for workers in ("1", "2"):
+        trial.say(f"  on {workers}: {warm[workers]:.1f} s simulated, {real[workers]['seconds']:.1f} s real")
+    for cores in map(str, CORES):
+        low, high = (warm["1"] / some[cores] for some in (cold, warm))
+        trial.say(f"  on {cores}: a speed-up of {high:.1f}, or {low:.1f} if workers gain nothing from their caches")
+
+    if trial.full:
+        say_shares(LONG_GRID, child("measured_solve", *LONG_GRID.split(), store, times["2"], "2"))
+        seconds = child("simulate", *LONG_GRID.split(), store, times["2"], *costs)
         for cores in map(str, CORES):
-            low, high = sorted(warm["1"] / some[cores] for some in (cold, warm))
-            trial.say(f"  simulated speed-up on {cores} cores: {low:.0f} if workers keep nothing, {high:.0f} if as one")
+            trial.say(f"  simulated on {cores}: a speed-up of {seconds['1'] / seconds[cores]:.1f}")
 
 
 def measured_solve(game: str, size: str, store: str, times: str, kind: str) -> dict[str, float]:
@@ -69,7 +76,7 @@ def measured_solve(game: str, size: str, store: str, times: str, kind: str) -> d
 
     if kind == "cold":
         worker.kept_bytes = lambda: 0
-    where = {"ray": False, "workers": 1} if kind == "cold" else {"ray": True, "workers": int(kind)}
+    where = {"ray": False, "workers": 2} if kind == "cold" else {"ray": True, "workers": int(kind)}
     gridsolve.solve(game, size, store=store, data=f"{times}.data", export=False, progress=mark, **where)
     first, *others = Path(times).read_text().splitlines()
     Path(times).write_text("\n".join([f"{first.rpartition(' ')[0]} 0", *others]))
