@@ -154,6 +154,24 @@ def test_a_grid_past_the_limit_is_refused(game, size, options, limit, data):
         solve(game, size, data, force=True, **options)
 
 
+@pytest.mark.parametrize(
+    ("game", "size"),
+    [
+        ("straight", "6x6"),
+        ("straight", "6x7"),
+        ("straight", "7x6"),
+        ("straight", "7x7"),
+        ("articulated", "5x5"),
+        ("articulated", "6x6"),
+    ],
+)
+def test_the_mirrors_keep_the_key_dots(game, size):
+    codec = open_game(game, size).encodings()[0].codec
+    keys = codec.partition.keys
+    assert codec.grid.mirrors_keeping(keys.dots, keys.group, keys.corners) == list(codec.grid.mirrors)
+    assert 2**codec.partition.bits == len(codec.grid.mirrors) << codec.shard_bits(codec.grid.size.cells)
+
+
 def test_marks_that_fill_the_word_are_sorted_within_their_blocks():
     kernel = articulated_kernel.ArticulatedKernel(open_game("articulated", "5x6").encodings()[0].codec)
     keys = kernel._sorted(np.array([2, 4]), np.array([0, 3, 5]), np.array([5, -(2**62), 2**62, 1, -1]))

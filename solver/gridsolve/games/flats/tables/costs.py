@@ -16,8 +16,8 @@ class _Model(NamedTuple):
     """The logarithm of the states: so much for each dot in play, for each segment between two, and a constant."""
     largest_solved: int
     """In dots."""
-    unevenness: float
-    """With each doubling of the shards, the largest grows so much against the mean."""
+    unevenness: tuple[float, float]
+    """The largest shard against the mean: a factor, and another for each doubling of the shards."""
     seconds_per_state: float
     bytes_per_state: float
     task_bytes_per_state: float
@@ -25,15 +25,15 @@ class _Model(NamedTuple):
 
 
 _STRAIGHT = {
-    1: _Model((-0.2604, 0.4604, -0.5867), 42, 1.47, 1.4e-6, 1.55, 125, 6),
-    2: _Model((-0.2604, 0.4604, -0.68), 42, 1.19, 0.8e-6, 0.7, 90, 45),
+    1: _Model((-0.2604, 0.4604, -0.5867), 42, (1.5, 1.47), 1.4e-6, 1.55, 125, 6),
+    2: _Model((-0.2604, 0.4604, -0.68), 42, (0.8, 1.24), 1.3e-6, 0.7, 90, 45),
 }
 _ARTICULATED = {
-    1: _Model((0.2613, 0.3201, -0.7424), 30, 1.2, 0.48e-6, 1.65, 150, 4),
-    2: _Model((0.2613, 0.3201, -0.72), 30, 1.13, 0.3e-6, 0.95, 60, 7),
+    1: _Model((0.2613, 0.3201, -0.7424), 30, (1.5, 1.2), 0.48e-6, 1.65, 150, 4),
+    2: _Model((0.2613, 0.3201, -0.72), 30, (0.45, 1.27), 0.3e-6, 0.95, 33, 7),
 }
 _EXPORT_BYTES_PER_STATE = 2.5
-_WIDE_TIME, _WIDE_MEMORY = 2, 1.6
+_WIDE_TIME, _WIDE_MEMORY = 2, 1.45
 _SHARD_SECONDS, _SHARD_BYTES = 0.004, 4500
 _CHAIN_PER_BIT = 0.4
 """In largest shards."""
@@ -42,6 +42,7 @@ _KEPT_BYTES = 2e9
 _UNCERTAINTY, _UNCERTAINTY_PER_DOT, _START_UNCERTAINTY = 1.5, 1.05, 5
 _MOST_LOGARITHM = 600
 _WORTH_RAY_SECONDS = 100
+"""Threads share what they keep and start at once, but many of them wait for Python's lock."""
 
 
 def estimate(codec: Codec) -> Estimate:
@@ -60,7 +61,7 @@ def estimate(codec: Codec) -> Estimate:
 
     bits = min(codec.shard_bits(dots), 24)
     shards = min(2**bits, states)
-    largest = min(states / 2, states / shards * 1.5 * model.unevenness**bits)
+    largest = min(states / 2, states / shards * model.unevenness[0] * model.unevenness[1] ** bits)
     slowness = _WIDE_TIME if codec.wide else 1
     cpu_seconds = states * model.seconds_per_state * slowness + shards * _SHARD_SECONDS
     uncertainty = _UNCERTAINTY * _UNCERTAINTY_PER_DOT ** min(max(0, dots - model.largest_solved), 100)
@@ -80,8 +81,8 @@ def estimate(codec: Codec) -> Estimate:
 
 
 def task_bytes(codec: Codec, rows: int | None, rows_read: int) -> float:
-    """Other shards are unpacked one at a time, and a shard is seldom over a quarter of all that lead to it."""
-    return max(rows or 0, rows_read / (4 if rows is None else 16)) * _task_bytes_per_state(codec)
+    """Other shards are unpacked one at a time, and a shard is seldom over an eighth of all that lead to it."""
+    return max(rows or 0, rows_read / (8 if rows is None else 16)) * _task_bytes_per_state(codec)
 
 
 def _model(codec: Codec) -> _Model:

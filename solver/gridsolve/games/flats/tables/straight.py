@@ -23,8 +23,13 @@ from gridsolve.games.flats.tables.states import SWITCH_BITS, SWITCHES, StateCode
 
 _MOST_DOTS = {1: 56, 2: 64}
 _MOST_STEEPS = 60
-# The best of many, by measurement.
-_KEY_DOTS = {Size(6, 6): "c....c ..kk.. .kggk. .kggk. ..kk.. c....c"}
+# The best of many: by the states of 6x6, and by samples of those pieced together for the larger grids.
+_KEY_DOTS = {
+    Size(6, 6): "c....c ..kk.. .kggk. .kggk. ..kk.. c....c",
+    Size(6, 7): ".g.k.g. k.k.k.k .k.k.k. .k.k.k. k.k.k.k .g.k.g.",
+    Size(7, 6): ".k..k. g.kk.g .k..k. k.kk.k .k..k. g.kk.g .k..k.",
+    Size(7, 7): "c..k..c ..k.k.. .k.k.k. k.k.k.k .k.k.k. ..k.k.. c..k..c",
+}
 
 
 def settle(flats: Bits, steeps: Bits, cols: int, newer: int) -> tuple[Bits, Bits, Bits, Bits, Bits, Bits, Bits, Bits]:
