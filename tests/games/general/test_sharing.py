@@ -30,6 +30,20 @@ def test_a_games_own_groups_change_no_value(tmp_path):
     assert split.parallelism > plain.parallelism
 
 
+def test_a_game_that_keeps_its_work_on_self_is_safe_among_threads(tmp_path):
+    scratching = """
+    def moves(self, state):
+        self.current = state
+        state % 50 or time.sleep(0.001)
+        return self.plain_moves(self.current)
+"""
+    plain = TICTACTOE.read_text().replace("import gridsolve", "import gridsolve, time")
+    plain = plain.replace("def moves(", "def plain_moves(") + scratching
+    (tmp_path / "mine.py").write_text(plain)
+    solved = gridsolve.solve(tmp_path / "mine.py", 3, encoding=3, workers=2, ray=False, data=tmp_path, export=False)
+    assert solved.digest == gridsolve.solve(TICTACTOE, 3, data=tmp_path, export=False).digest
+
+
 def test_a_wide_game_is_split_for_several_workers():
     assert open_game("domineering", "5x6").new_encoding().estimate().parallel_tasks >= 4
     assert open_game("domineering", "3x4").new_encoding().version == 1

@@ -25,7 +25,7 @@ RESULT, SCORE, WINNER = ENDINGS = "final_result", "final_score", "final_winner"
 class CheckedRules:
     def __init__(self, id: GameId, user: Rules, guard: Guard) -> None:
         self.id, self.name, self.user, self.guard = id, id.name, user, guard
-        self.display = Guard(id.name, id.file.path if id.file else None)
+        self.display = guard.without_watching()
         """For the code that reads and draws positions."""
         self.keepsake: object = None
         """Whatever must last as long as the game."""

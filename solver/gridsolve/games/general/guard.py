@@ -1,5 +1,7 @@
 """Runs a game's own code: blames its mistakes on the right line, and watches what it reads."""
 
+import copy
+import threading
 import traceback
 from pathlib import Path
 from types import TracebackType
@@ -12,20 +14,29 @@ SOURCE = "__gridsolve_source__"
 
 
 class Guard:
-    """A context manager that threads may share. Without `reads` it is for code on which no table depends."""
+    """A context manager. Threads take turns in it, since a game may keep its work on `self`."""
 
     def __init__(self, game: str, file: Path | None = None, reads: Reads | None = None) -> None:
         self._game, self._file, self._reads = game, file, reads
+        self._turn = threading.RLock()
+
+    def without_watching(self) -> "Guard":
+        """For the same game's code on which no table depends."""
+        other = copy.copy(self)
+        other._reads = None
+        return other
 
     @property
     def is_breached(self) -> bool:
         return bool(self._reads and self._reads.breach)
 
     def __enter__(self) -> None:
+        self._turn.acquire()
         watching.reads = self._reads
 
     def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
         watching.reads = None
+        self._turn.release()
         if self._reads and self._reads.breach:
             raise self._reads.breach
         if isinstance(error, Exception | SystemExit) and not isinstance(error, GridsolveError | MemoryError):
