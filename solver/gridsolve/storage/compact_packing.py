@@ -1,6 +1,7 @@
 """Compiled packing of whole shards into the blocks of `storage.compact`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import cast
 
 import numpy as np
 
@@ -16,6 +17,7 @@ _MOST_NUMBER_BYTES = 10
 _MOST_SUBSETS = len(ROW_CODES)
 _DISTANCES = (1 << DISTANCE_BITS) - 1
 _PAIRS, _SYMBOLS = 1 << 16, 1 << 8
+_word = cast(Callable[[int], int], np.int64)
 
 
 def pack_keys(seed: int, keys: Keys, subset_bits: int) -> tuple[Array, int]:
@@ -136,7 +138,7 @@ def _read_keys(
 ) -> int:
     length = number = shift = 0
     for i in range(len(raw) - keys):
-        byte = np.int64(raw[at(i)])
+        byte = _word(raw[at(i)])
         more = -(byte >> 7)  # as a mask, so that no branch depends on a number's length
         numbers[at(length)] = number = number | (byte & MORE - 1) << shift
         length, number, shift = length + 1 + more, number & more, shift + 7 & more & 63
@@ -199,12 +201,12 @@ def _read_values(codes: Array, raw: Array, cursors: Words, pairs: Array, first: 
     """`cursors` are where each list and each stream begins. Returns False if one leaves the block."""
     lists = cursors[0], cursors[1], cursors[2], cursors[3], cursors[4]
     for row in range(len(codes)):
-        stream, distance = np.int64(codes[row] >> DISTANCE_BITS), codes[row] & _DISTANCES
+        stream, distance = _word(codes[row] >> DISTANCE_BITS), codes[row] & _DISTANCES
         place = cursors[at(STREAMS + stream)]
         if place >= len(raw):
             return False
         cursors[at(STREAMS + stream)] = place + 1
-        symbol = np.int64(raw[at(place)])
+        symbol = _word(raw[at(place)])
         if symbol:
             place = lists[stream] + 2 * (symbol - 1)
         else:

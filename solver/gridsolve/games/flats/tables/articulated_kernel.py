@@ -62,18 +62,9 @@ class ArticulatedKernel(SparseKernel):
                     linking.adopt(_span(0, size), keys.marks, mirror, images, mirror * size, to.marks_table)
                 self._add_links(links, keys._replace(starts=keys.starts + mirror * size), mirror, leaving, True, to)
             slots = max(8 * int(np.diff(child.starts).max(initial=0)), longest) + 16
-            room = _masks(slots, images), moved, np.empty((3, slots), np.int64)
-            if moves.back_up(
-                links.by_child(np.arange(links.used)),
-                images,
-                best,
-                child,
-                rows,
-                *values[:2],
-                target == shard,
-                to,
-                *room,
-            ):
+            table, scratch = _masks(slots, images), np.empty((3, slots), np.int64)
+            by_child, own = links.by_child(np.arange(links.used)), target == shard
+            if moves.back_up(by_child, images, best, child, rows, values[0], values[1], own, to, table, moved, scratch):
                 raise MissingState
 
         for need in needs:

@@ -110,7 +110,7 @@ def key_dots_of(in_play: int, keys: KeyDots) -> int:
 @inline
 def shard_mask(in_play: int, keys: KeyDots) -> int:
     """Which shard a state belongs to, before mirroring."""
-    return key_dots_of(in_play, keys) | keys.group & -np.int64(popcount(in_play & keys.group) >= keys.quorum)
+    return key_dots_of(in_play, keys) | keys.group & -np.int64(popcount(in_play & keys.group) >= keys.quorum)  # type: ignore[return-value]
 
 
 @inline

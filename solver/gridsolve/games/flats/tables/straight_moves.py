@@ -91,7 +91,7 @@ def _undominated(own: int, chosen: int, dots: int, along: int, best_only: bool) 
     linked, singles = (links | links << along) & -np.int64(best_only), chosen & ~links
     # Two segments that take the same dot and no other are one move.
     chosen &= ~(singles & shift_right(singles & dots, along))
-    return chosen & (links | ~(linked | shift_right(linked, along)))
+    return chosen & (links | ~(linked | shift_right(linked, along)))  # type: ignore[no-any-return, arg-type]
 
 
 @kernel
