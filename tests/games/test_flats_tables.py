@@ -7,8 +7,10 @@ import pytest
 
 import gridsolve
 from gridsolve.engine import tasks
+from gridsolve.engine.location import TableLocation
 from gridsolve.games.flats.tables import articulated, articulated_kernel, straight, straight_kernel
 from gridsolve.games.registry import open_game
+from gridsolve.storage.directory import DataDirectory
 from tests.slow import SlowGame
 
 GAMES = ["straight", "articulated"]
@@ -176,3 +178,21 @@ def test_marks_that_fill_the_word_are_sorted_within_their_blocks():
     kernel = articulated_kernel.ArticulatedKernel(open_game("articulated", "5x6").encodings()[0].codec)
     keys = kernel._sorted(np.array([2, 4]), np.array([0, 3, 5]), np.array([5, -(2**62), 2**62, 1, -1]))
     assert keys.marks.tolist() == [-(2**62), 5, 2**62, -1, 1]
+
+
+@pytest.mark.parametrize(("game", "size"), [("articulated", "4x4"), ("straight", "5x5")])
+def test_every_row_that_a_diagram_finds_is_right(game, size, tmp_path):
+    """Some of those rows occur in no game. Here the two encodings check each other."""
+    rules, dice, answers = open_game(game, size).rules, np.random.default_rng(0), []
+    owners = dice.choice(3, (400, rules.size.cells), p=[0.6, 0.2, 0.2])
+    masks = np.stack([(owners == player) @ (1 << np.arange(rules.size.cells)) for player in (1, 2)], axis=1).tolist()
+    boards = [
+        rules.start.set_up(tuple(dots), i % 2, game == "articulated" and i % 3 == 0) for i, dots in enumerate(masks)
+    ]
+    for version in (1, 2):
+        solve(game, size, tmp_path / str(version), encoding=version)
+        location = TableLocation(DataDirectory(tmp_path / str(version)), open_game(game, size))
+        answers.append(location.encoding.known(boards, location.open().read))
+    both = [(old, new) for old, new in zip(*answers, strict=True) if old and new]
+    assert len(both) > 5
+    assert [old for old, _ in both] == [new for _, new in both]

@@ -12,7 +12,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from gridsolve.compiled.bits import at
 from gridsolve.compiled.hashing import build_index
+from gridsolve.compiled.jit import kernel
 from gridsolve.compiled.readiness import is_compiled
 from gridsolve.core.arrays import Array, Words
 from gridsolve.core.kernel import KEPT_BY_DISCOVERY, Discovery, Keys, Solution, SparseKernel, Stored, group_keys
@@ -78,7 +80,7 @@ class StraightKernel(SparseKernel):
 
         order = np.argsort(entries[:used, FLATS_WORD])
         flats, marks = entries[order, FLATS_WORD], entries[order, MARKS_WORD]
-        moves.sort_within_classes(flats, marks)
+        _sort_within_classes(flats, marks)
         room = _room_for_moves(flats, marks) if used <= _MOST_KEPT_KEYS else _NO_MOVES
         routes, (offsets, _) = self._route(flats, marks, np.array([0, used]), Aim(), room)
         needs = [need for need in self.partition.shards_of(routes) if need != shard]
@@ -198,3 +200,22 @@ def _room_for_moves(flats: Words, marks: Words) -> Array:
 
 def _index(entries: Words) -> tuple[Array, Words]:
     return build_index(entries, len(entries), len(entries), SWITCH_BITS), entries
+
+
+@kernel
+def _sort_within_classes(flats: Words, marks: Words) -> None:
+    """Classes are short, so insertion with shrinking gaps beats a call to a sort for each."""
+    start = 0
+    for end in range(1, len(flats) + 1):
+        if end < len(flats) and flats[end] == flats[start]:
+            continue
+        gap = end - start
+        while gap > 1:
+            gap = gap // 3 + 1 if gap > 8 else 1
+            for key in range(start + gap, end):
+                held, place = marks[at(key)], key
+                while place - gap >= start and marks[at(place - gap)] > held:
+                    marks[at(place)] = marks[at(place - gap)]
+                    place -= gap
+                marks[at(place)] = held
+        start = end

@@ -396,22 +396,3 @@ def solve_within(
             finish(flats_best, steeps_best, parents.marks[key] & SWITCHES, rows[key], flats_first, steeps_first)
             _note_worth(entries, key, rows[key], flats_first, steeps_first, board.newer)
     return missing
-
-
-@kernel
-def sort_within_classes(flats: Words, marks: Words) -> None:
-    """Classes are short, so insertion with shrinking gaps beats a call to a sort for each."""
-    start = 0
-    for end in range(1, len(flats) + 1):
-        if end < len(flats) and flats[end] == flats[start]:
-            continue
-        gap = end - start
-        while gap > 1:
-            gap = gap // 3 + 1 if gap > 8 else 1
-            for key in range(start + gap, end):
-                held, place = marks[at(key)], key
-                while place - gap >= start and marks[at(place - gap)] > held:
-                    marks[at(place)] = marks[at(place - gap)]
-                    place -= gap
-                marks[at(place)] = held
-        start = end
