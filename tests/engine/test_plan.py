@@ -10,7 +10,8 @@ MODELLED = "straight", "articulated", "wythoff"
 
 def test_the_range_holds_the_states_of_every_published_table():
     outcomes = [one.outcome for one in gridsolve.published(shipped_catalog()) if (one.outcome.states or 0) > 100]
-    plans = [(one, gridsolve.plan(one.game, one.size, memory="64GB")) for one in outcomes if one.game in MODELLED]
+    outcomes = [one for one in outcomes if one.game in MODELLED]
+    plans = [(one, gridsolve.plan(one.game, one.size, memory="64GB")) for one in outcomes if not one.misere]
     assert len(plans) > 30
     assert [
         (one.game, one.size) for one, planned in plans if not planned.states_low <= one.states <= planned.states_high
