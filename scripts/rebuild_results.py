@@ -126,17 +126,13 @@ def take_from(data: DataDirectory, catalog: Catalog, replaces_equal: bool) -> No
             checked += 1
             if not agree(row, outcome):
                 stop(f"{key} in {data.path} disagrees with the published row:\n{outcome}\n{row}")
-            if outcome.certified and not row.certified and row.method != "table":
-                outcome = replace(max(row, outcome, key=completeness), certified=True)
-            elif completeness(outcome) < completeness(row) or (
-                completeness(outcome) == completeness(row) and not replaces_equal
-            ):
-                continue
-        rows[key] = outcome
-        if table:
+        candidates = [outcome, row or outcome] if replaces_equal else [row or outcome, outcome]
+        best = max(candidates, key=lambda one: completeness(replace(one, certified=None)))
+        if table and best is outcome:
             export_table(catalog, table, datasets_for(table, outcome), Sample(POSITIONS, 0), Resources(), None)
-        else:
-            export_outcome(catalog, outcome)
+        rows[key] = replace(best, certified=any(one.certified for one in candidates) or None)
+        if rows[key] != (best if table and best is outcome else row):
+            export_outcome(catalog, rows[key])
     print(f"{data.path}: {checked} results agree with rows that were there, which are now {len(rows)}.")
 
 

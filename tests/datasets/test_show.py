@@ -59,7 +59,7 @@ def test_what_each_winner_rests_on_is_marked():
     shown, text = signs(
         FLATS, *methods, outcome("1x4", method="search", certified=True, published=True, winner="flats")
     )
-    assert shown == ["F+1", "F+1 (s)", "F+1 (c)", "F (vp)"]
+    assert shown == ["F+1", "F+1 (s)", "F+1 (c)", "F (svp)"]
     assert all(words in text for words in ("by cuts", "certificate", "a table", "margin, Flats minus Steeps"))
 
 

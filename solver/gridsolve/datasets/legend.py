@@ -7,13 +7,12 @@ from gridsolve.core.text import signed
 from gridsolve.core.values import ValueKind, Verdict
 from gridsolve.datasets.outcomes import FIRST, SECOND, Outcome, sides_of
 
-_BASES = {
-    "s": "by search",
-    "v": "by search, with a certificate that passed the checker",
-    "c": "by cuts into grids that were searched",
-    "f": "by formula",
+_BASES = {"s": "by search", "c": "by cuts into grids that were searched", "f": "by formula"}
+_OTHER_MARKS = {
+    "v": "a certificate of the winner passed the independent checker",
+    "n": "nobody can force a win",
+    "p": "published with gridsolve, not computed here",
 }
-_OTHER_MARKS = {"n": "nobody can force a win", "p": "published with gridsolve, not computed here"}
 
 
 class Sign(NamedTuple):
@@ -47,7 +46,7 @@ def winner_in_words(outcome: Outcome) -> str:
 
 
 def basis_of(outcome: Outcome) -> str:
-    return "certificate" if outcome.certified and outcome.method != "table" else outcome.method
+    return outcome.method + ", certified" * bool(outcome.certified)
 
 
 class Legend:
@@ -82,7 +81,7 @@ class Legend:
         return "/".join(f"*{value}" if self._measure == "grundy" else signed(value) for value in values)
 
     def marks(self, outcome: Outcome) -> str:
-        basis = {"table": "", "certificate": "v"}.get(basis_of(outcome), outcome.method[:1])
+        basis = outcome.method[:1] * (outcome.method != "table") + "v" * bool(outcome.certified)
         return basis + "n" * (outcome.can_force == "nobody") + "p" * outcome.published
 
     def signs(self) -> list[Sign]:
@@ -104,9 +103,12 @@ class Legend:
 
     def marks_in_words(self, left_out: str = "") -> list[str]:
         used = {*"".join(map(self.marks, self._outcomes))} - {*left_out}
-        lines = [f"({mark}): {meaning}" for mark, meaning in (_BASES | _OTHER_MARKS).items() if mark in used]
+        bases, others = (
+            [f"({mark}): {meaning}" for mark, meaning in marks.items() if mark in used]
+            for marks in (_BASES, _OTHER_MARKS)
+        )
         has_tables = any(outcome.method == "table" for outcome in self._outcomes)
-        return lines + ["The others rest on a table of every position"] * (has_tables and bool(used & {*_BASES}))
+        return bases + ["The others rest on a table of every position"] * (has_tables and bool(bases)) + others
 
     def bands(self, widths: dict[int, int], most: int) -> Iterator[Band]:
         """Cut the chart so that the widths of no band's columns add up to more than `most`."""

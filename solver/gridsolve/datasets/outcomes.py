@@ -145,10 +145,10 @@ def claims_of(outcome: Outcome) -> dict[str, Any]:
 
 
 def contradiction(claimed: Outcome, known: Outcome) -> str | None:
-    """The first thing that `claimed` says and `known` does not, in words."""
+    """The first thing that `claimed` says and `known` does not, in words. A table knows of no certificate."""
     truth = claims_of(known)
     for name, value in claims_of(claimed).items():
-        if value != truth.get(name):
+        if value != truth.get(name) and name != "certified":
             return f"`{name}` is {str(truth.get(name))[:80]}, not {str(value)[:80]}"
     return None
 
