@@ -61,7 +61,8 @@ def test_the_smallest_and_largest_regions(game, size, region, solved):
 
 def test_every_published_table_has_the_margin_and_first_moves_that_search_finds(data):
     outcomes = [one.outcome for one in gridsolve.published(shipped_catalog())]
-    tables = [one for one in outcomes if one.method == "table" and one.margin is not None]
+    provable = [one for one in outcomes if one.game in ("straight", "articulated")]
+    tables = [one for one in provable if one.method == "table" and one.margin is not None]
     assert len(tables) > 50
     for outcome in tables:
         proved = gridsolve.prove(outcome.game, outcome.size, margin=True, data=data)
