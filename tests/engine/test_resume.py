@@ -68,7 +68,7 @@ def test_a_signal_stops_a_solve_that_meanwhile_was_busy(stop, where, data, tmp_p
             with pytest.raises(gridsolve.Unavailable, match="busy"):
                 gridsolve.solve(game, 5, data=data)
             with pytest.raises(gridsolve.NotSolved, match="being solved"):
-                gridsolve.query(game, 5, data=data)
+                gridsolve.query(game, 5, data=data, search=False)
             assert gridsolve.query("straight", 3, data=data).margin == 3
         finally:
             os.killpg(run.pid, stop)  # as a terminal does
