@@ -43,7 +43,7 @@ class _WideModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, kind, _PAIR)
 
 
-@lower_cast(types.Integer, WideType)
+@lower_cast(types.Integer, WideType)  # type: ignore[untyped-decorator]
 def _from_integer(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
     return builder.sext(value, _PAIR) if source.signed else builder.zext(value, _PAIR)
 

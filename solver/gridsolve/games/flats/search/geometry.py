@@ -74,7 +74,7 @@ def setup_for(claims: Claims, pruning: Pruning, region: int) -> Words:
 @functools.cache
 def geometry_reader(words: int) -> Callable[[Words], Geometry]:
     is_wide = words == 2
-    like = inline((lambda: wide(0, 0)) if is_wide else (lambda: low_word(0)))
+    like: Callable[[], int] = inline((lambda: wide(0, 0)) if is_wide else (lambda: low_word(0)))
 
     @inline
     def geometry_of(setup: Words) -> Geometry:
