@@ -12,10 +12,18 @@ from tests.conftest import GRIDSOLVE, ROOT
 from tests.interrupting import interrupted
 from tests.namespaces import needs_namespaces
 
-# Chomp, at a pace that leaves time to interrupt it. Only tasks are slowed, and not the estimate before them.
-PAUSE = "time.sleep(float(os.environ.get('PACE', 0)) * ('gridsolve.engine.tasks' in sys.modules))"
+# Chomp, at a pace that leaves time to interrupt it: each task pauses once. The log grows as a task starts.
+PAUSE = """
+import os, time
+seen = set()
+
+def pause():
+    if (log := os.environ.get("GRIDSOLVE_TASK_LOG")) and os.path.exists(log) and os.path.getsize(log) not in seen:
+        seen.add(os.path.getsize(log))
+        time.sleep(1)
+"""
 CHOMP = (ROOT / "examples" / "chomp.py").read_text()
-SLOW_GAME = "import os, sys, time\n" + CHOMP.replace("        return [\n", f"        {PAUSE}\n        return [\n")
+SLOW_GAME = PAUSE + CHOMP.replace("        return [\n", "        pause()\n        return [\n")
 
 
 @pytest.mark.parametrize(
@@ -57,9 +65,8 @@ def test_a_signal_stops_a_solve_that_meanwhile_was_busy(stop, where, data, tmp_p
     game.write_text(SLOW_GAME)
     gridsolve.solve("straight", 3, data=data, export=False)
     command = [*GRIDSOLVE, "solve", game, "5x5", where, "--workers", "1", "--data", data]
-    with subprocess.Popen(
-        command, stderr=subprocess.PIPE, text=True, env=os.environ | {"PACE": "0.5"}, start_new_session=True
-    ) as run:
+    paced = os.environ | {"GRIDSOLVE_TASK_LOG": str(tmp_path / "tasks")}
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=paced, start_new_session=True) as run:
         try:
             while not any(status.shards for status in gridsolve.status(data=data)):
                 assert run.poll() is None

@@ -187,7 +187,7 @@ def test_an_abandoned_search_does_not_disturb_the_next() -> None:
     assert searcher.at_least(start, 10**30) is False
 
 
-@both_games
+@pytest.mark.parametrize("articulated", [False, pytest.param(True, marks=pytest.mark.slow)])  # a kernel of its own
 @pytest.mark.parametrize("size", [Size(*shape) for shape in [(9, 9), (8, 16), (1, 128), (128, 1), (64, 2)]], ids=str)
 def test_late_positions_past_64_dots(size: Size, articulated: bool) -> None:
     slow, searcher = Slow(size, articulated), Searcher(size, articulated, MB)

@@ -152,7 +152,7 @@ def _shipped_outcomes() -> list[Outcome]:
 
 def _fullest(found: list[Outcome]) -> Outcome:
     """Of the outcomes of one grid. They were reached by different means, so each checks the others."""
-    best = max(found, key=completeness)
+    best = max(found, key=lambda one: completeness(replace(one, certified=None)))
     for other in found:
         if other.rules == best.rules and not are_compatible(best, other):
             means = [f"{'the published ' * one.published}{one.method}" for one in (best, other)]

@@ -52,9 +52,10 @@ def check_room(location: TableLocation, resources: Resources, force: bool, catal
         needed += estimate.export_bytes
     if needed > free and not force:
         place = store.arguments[-1] if store.arguments else location.data.path
+        instead = f" {location.command('prove')} needs no table." if location.game.can_prove else ""
         raise Unavailable(
             f"{location.name} needs about {format_bytes(needed)} of disk, and {place} has "
-            f"{format_bytes(free)} free. Nothing was changed. Make room, or pass --force to try anyway."
+            f"{format_bytes(free)} free. Nothing was changed. Make room, or pass --force to try anyway.{instead}"
         )
     allot(resources, demand_of(estimate), least_transfer_bytes(estimate) if catalog else 0)
 
