@@ -103,7 +103,13 @@ def test_the_quick_plan(cli, data):
     assert [one["margin"] for one in results if one["size"] == "4x4"] == [2, 1]
 
 
-@pytest.mark.parametrize("plan", sorted((ROOT / "configs").glob("*.toml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "plan",
+    [
+        pytest.param(path, id=path.stem, marks=[pytest.mark.slow] * (path.stem == "published"))
+        for path in sorted((ROOT / "configs").glob("*.toml"))
+    ],
+)
 def test_every_plan_is_valid(plan, data):
     assert gridsolve.run_plan(plan, data=data, force=True, memory="1000GB") is not None
     assert not data.exists()

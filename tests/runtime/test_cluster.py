@@ -10,6 +10,7 @@ from tests.namespaces import needs_namespaces
 
 
 @needs_namespaces
+@pytest.mark.slow
 def test_a_cluster_with_no_shared_disk_survives_its_faults(tmp_path, solved):
     calm = {size: gridsolve.solve("straight", size, data=solved, export=False).digest for size in ("4x4", "4x5", "5x5")}
     command = [

@@ -1,12 +1,15 @@
 import subprocess
 import sys
 
+import pytest
+
 from gridsolve.core.size import Size
 from gridsolve.games.flats.search.node import Node
 from gridsolve.games.flats.search.searcher import Searcher
 from gridsolve.search.network import load_weights
 
 
+@pytest.mark.slow
 def test_a_short_fit_beats_no_weights_and_changes_no_answer(tmp_path):
     file = tmp_path / "weights.npz"
     command = [sys.executable, "-m", "gridsolve.games.flats.search.fitting", "straight", file, "--effort", "0.01"]

@@ -20,6 +20,8 @@ from gridsolve.search.pruning import Pruning
 
 MB = 1 << 20
 both_games = pytest.mark.parametrize("articulated", [False, True], ids=["straight", "articulated"])
+# Past 64 dots each game compiles a kernel of its own.
+both_wide_games = pytest.mark.parametrize("articulated", [False, pytest.param(True, marks=pytest.mark.slow)])
 RULE_SETS = [Pruning.ALL, Pruning.NONE, *Pruning.ALL]
 MARGINS = {
     False: [[0, 1, 2, 3, 4], [-1, 2, 1, 3, 2], [-2, 3, 3, 4, 3], [-3, 0, 1, 2, 1], [-4, 1, 0, 2, 1]],
@@ -187,7 +189,7 @@ def test_an_abandoned_search_does_not_disturb_the_next() -> None:
     assert searcher.at_least(start, 10**30) is False
 
 
-@pytest.mark.parametrize("articulated", [False, pytest.param(True, marks=pytest.mark.slow)])  # a kernel of its own
+@both_wide_games
 @pytest.mark.parametrize("size", [Size(*shape) for shape in [(9, 9), (8, 16), (1, 128), (128, 1), (64, 2)]], ids=str)
 def test_late_positions_past_64_dots(size: Size, articulated: bool) -> None:
     slow, searcher = Slow(size, articulated), Searcher(size, articulated, MB)
@@ -195,7 +197,7 @@ def test_late_positions_past_64_dots(size: Size, articulated: bool) -> None:
         assert has_value(searcher, node, slow.value(node)), node
 
 
-@both_games
+@both_wide_games
 @pytest.mark.parametrize("corner", [(0, 0), (3, 4), (6, 6)])
 def test_holes_leave_a_smaller_grid(corner: tuple[int, int], articulated: bool) -> None:
     dots = sum(0b11111 << (corner[0] + row) * 11 + corner[1] for row in range(5))
