@@ -25,6 +25,8 @@ def main() -> NoReturn:
         if number := stopping.received():
             stopping.leave(128 + number, "Stopped.")
         raise
+    finally:
+        gc.freeze()  # or Python spends a quarter of a second on Numba's objects as it exits
     raise SystemExit(0)
 
 

@@ -14,6 +14,7 @@ from typing import Any, TypeVar, cast
 import numba
 from filelock import FileLock
 from numba.core import caching, compiler, serialize
+from numba.core.runtime import rtsys
 
 from gridsolve.compiled.cache import cache_root
 from gridsolve.compiled.fingerprint import fingerprint
@@ -102,7 +103,8 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
             yield
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        # Numba's own cache loads the whole compiler here, which takes 0.3 s. Machine code needs only the runtime.
+        rtsys.initialize(context)
         key = _key(signature, context.codegen())
         stored = self._files().load(key)
         return compiler.CompileResult._rebuild(context, *stored[1]) if stored and stored[0] == key else None
