@@ -3,6 +3,7 @@ from unittest import mock
 import pytest
 
 import gridsolve
+from gridsolve.engine.scheduler import Scheduler
 from gridsolve.storage.lmdb_file import Writer
 from gridsolve.storage.table import PROGRESS
 
@@ -18,3 +19,22 @@ def interrupted(game, size, data, commits, **options):
 
     with mock.patch.object(Writer, "commit", stopping), pytest.raises(KeyboardInterrupt):
         gridsolve.solve(game, size, data=data, **{"export": False, "workers": 1, "ray": False} | options)
+
+
+def stop_after(tasks, *grid, **options):
+    """Leave a run that had begun exactly so many tasks, and had finished them."""
+    run, left = Scheduler.run, [tasks]
+
+    def stopping(scheduler, take, commit):
+        def limited():
+            job = take() if left[0] else None
+            left[0] -= job is not None
+            return job
+
+        run(scheduler, limited, commit)
+        if not left[0]:
+            raise KeyboardInterrupt
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Scheduler, "run", stopping)
+        gridsolve.solve(*grid, **{"export": False, "ray": False} | options)

@@ -10,8 +10,8 @@ from random import Random
 import pytest
 
 import gridsolve
-from gridsolve.engine.scheduler import Scheduler
 from gridsolve.storage.shared import table as shared_table
+from tests.interrupting import stop_after
 from tests.namespaces import needs_namespaces
 
 GRID, PLAIN = ("straight", "4x4"), {"export": False, "ray": False}
@@ -38,25 +38,6 @@ def shard_files(store):
 
 def versions(store):
     return {path: (path.stat().st_ino, path.stat().st_mtime_ns) for path in shard_files(store)}
-
-
-def stop_after(tasks, *grid, **options):
-    """Leave a run that had begun exactly so many tasks, and had finished them."""
-    run, left = Scheduler.run, [tasks]
-
-    def stopping(scheduler, take, commit):
-        def limited():
-            job = take() if left[0] else None
-            left[0] -= job is not None
-            return job
-
-        run(scheduler, limited, commit)
-        if not left[0]:
-            raise KeyboardInterrupt
-
-    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Scheduler, "run", stopping)
-        gridsolve.solve(*grid, **PLAIN | options)
 
 
 @pytest.mark.parametrize(("grid", "tasks"), [(GRID, 1), (("wythoff", 3000), 2)])

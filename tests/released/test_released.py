@@ -1,49 +1,91 @@
-"""What each release stored must open in every later one. Never change an archive here: add one."""
+"""What each release stored must open in every later one. Never change an archive here: add one with freeze.py."""
 
 import json
+import shutil
 import tarfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import gridsolve
+from gridsolve.games.flats.search import checker
+from tests.released.test_programs import fields_like
+from tests.web.support import Server, accepted
+
+ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
+# The first release had no store or certificates, and its arena is in tests/web.
+since_the_first = pytest.mark.parametrize("stored", ARCHIVES[1:], ids=lambda path: path.name, indirect=True)
+every_release = pytest.mark.parametrize("stored", ARCHIVES, ids=lambda path: path.name, indirect=True)
 
 
-@pytest.fixture(params=sorted(Path(__file__).parent.glob("*.tar.xz")), ids=lambda path: path.name)
-def stored(request, tmp_path):
+@pytest.fixture
+def stored(request, tmp_path, monkeypatch):
     """A data directory, a catalog, and what that release answered from them."""
+    monkeypatch.setattr("gridsolve.engine.verify._GAMES", 2)
     with tarfile.open(request.param) as archive:
         archive.extractall(tmp_path, filter="data")
     return tmp_path, json.loads((tmp_path / "expected.json").read_text())
 
 
-def assert_answers(tables, data):
+def assert_answers(tables, **where):
     for table in tables:
-        opened = gridsolve.open_table(table["game"], table["size"], data=data, solve_tiny=False)
-        answer = gridsolve.to_json(opened.query(table["answer"]["position"]))
-        assert {field: answer[field] for field in table["answer"]} == table["answer"]
-        assert gridsolve.verify(table["game"], table["size"], data=data).digest == table["digest"]
+        grid, options = (table["game"], table["size"]), table.get("options", {}) | where
+        answer = gridsolve.open_table(*grid, **options, solve_tiny=False).query(table["answer"]["position"])
+        assert fields_like(table["answer"], gridsolve.to_json(answer)) == table["answer"]
+        assert gridsolve.verify(*grid, **options).digest == table["digest"]
 
 
+def assert_resumes(results, **where):
+    resumed = [*map(gridsolve.to_json, gridsolve.resume(**where, ray=False))]
+    assert fields_like(results, resumed) == results
+
+
+@every_release
 def test_tables(stored):
     folder, expected = stored
     assert len(expected["tables"]) >= 5
-    assert_answers(expected["tables"], folder / "data")
+    assert_answers(expected["tables"], data=folder / "data")
 
 
+@every_release
 def test_interrupted_runs_and_proofs(stored):
     folder, expected = stored
-    resumed = [gridsolve.to_json(result) for result in gridsolve.resume(data=folder / "data", ray=False)]
-    assert [
-        {field: one[field] for field in old} for one, old in zip(resumed, expected["resumed"], strict=True)
-    ] == expected["resumed"]
+    assert_resumes(expected["resumed"], data=folder / "data")
     assert gridsolve.prove("straight", "5x7", margin=True, data=folder / "data").nodes == 0
 
 
+@every_release
 def test_catalog(stored):
     folder, expected = stored
     for table in expected["tables"]:
-        gridsolve.download(table["game"], table["size"], source=folder / "catalog", data=folder / "fresh")
-    assert_answers(expected["tables"], folder / "fresh")
+        options = {name: value for name, value in table.get("options", {}).items() if name != "grundy"}
+        gridsolve.download(table["game"], table["size"], **options, source=folder / "catalog", data=folder / "fresh")
+    assert_answers(expected["tables"], data=folder / "fresh")
+    entries = len(gridsolve.published(folder / "catalog"))
     gridsolve.solve("straight", 2, data=folder / "fresh", out=folder / "catalog")
-    assert len(gridsolve.published(folder / "catalog")) == len(expected["tables"]) + 2
+    assert len(gridsolve.published(folder / "catalog")) == entries + 1 > len(expected["tables"])
+
+
+@since_the_first
+def test_store(stored):
+    folder, expected = stored
+    assert_answers(expected["store"]["tables"], store=str(folder / "store"))
+    assert_resumes(expected["store"]["resumed"], store=str(folder / "store"))
+
+
+@since_the_first
+def test_certificates(stored):
+    claims = [checker.check(file.read_bytes().splitlines()) for file in sorted(stored[0].glob("certificates/*"))]
+    assert claims == ["articulated 4x4: Flats wins.", "straight 4x4: Flats wins."]
+
+
+@since_the_first
+def test_arena(stored, data):
+    folder, expected = stored
+    games = expected["arena"]["games"]
+    shutil.copytree(folder / "arena", data / "arena")
+    with closing(Server(data)) as server:
+        assert fields_like(games, [*map(server.game, games)]) == games
+        seat = games[0] | {"token": expected["arena"]["steeps_token"]}
+        assert accepted(server.move(seat, "a3-a4"))["position"] == "b2-c2 a3-a4"
