@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gridsolve.core.arrays import Array, Words
 from gridsolve.core.encoding import Layout
@@ -12,10 +11,10 @@ from gridsolve.errors import BadRecord, MissingState
 from gridsolve.storage import compact
 from gridsolve.storage.array_cache import ArrayCache
 from gridsolve.storage.blocks import FIRST_CLASS, FIRST_MARKS, FIRST_ROW, ITEMS, ROWS_PER_BLOCK, Blocks
+from gridsolve.storage.sorted_keys import as_strings, as_words
 
 _REMEMBERED_BYTES = 128 << 20
 _SUBSETS = range(1 << compact.MOST_SUBSET_BITS)
-_SIGN = np.int64(-(2**63))
 # Where a subset comes among the subsets of a set of bits, or -1.
 _SUBSET_RANK = np.array(
     [
@@ -56,16 +55,16 @@ class Lookup:
             return columns
         subsets, rows = (1 << layout.subset_bits) - 1, np.empty(len(marks), np.int64)
         # A key's low bits are not known in advance, so ask with all of them set and take the key at or before.
-        wanted, firsts = _sortable(classes, marks | subsets), keys.index[:, [FIRST_CLASS, FIRST_MARKS]].T
-        containing = np.searchsorted(_sortable(*firsts), wanted, side="right") - 1
+        wanted, firsts = as_strings([classes, marks | subsets]), keys.index[:, [FIRST_CLASS, FIRST_MARKS]].T
+        containing = np.searchsorted(as_strings([*firsts]), wanted, side="right") - 1
         if containing.min() < 0:
             raise MissingState("a state is missing")
         for block, asked in groups(containing):
             held, offsets, wholes = remember("keys", block, partial(_searchable, layout, keys, block))
             places = np.searchsorted(held, wanted[asked], side="right") - 1
-            found_classes, found_marks = held[places].view(">i8").reshape(-1, 2).T
+            found_classes, found_marks = as_words(held[places])
             ranks = _SUBSET_RANK[wholes[places], marks[asked] & subsets]
-            same_marks = found_marks ^ _SIGN | subsets == marks[asked] | subsets
+            same_marks = found_marks | subsets == marks[asked] | subsets
             if not np.all((found_classes == classes[asked]) & same_marks & (ranks >= 0)):
                 raise MissingState("a state is missing")
             if layout.format == 1:
@@ -85,13 +84,6 @@ def groups(labels: Words) -> Iterator[tuple[int, Words]]:
         yield labels.item(order[start]), order[start:end]
 
 
-def _sortable(classes: Words, marks: Words) -> NDArray[np.bytes_]:
-    """Two-word keys as big-endian strings, which NumPy can search. Marks may be negative."""
-    pairs = np.empty((len(classes), 2), ">i8")
-    pairs[:, 0], pairs[:, 1] = classes, marks ^ _SIGN
-    return pairs.view("S16").ravel()
-
-
 def _searchable(layout: Layout, blocks: Blocks, block: int) -> list[Array]:
     """The keys, the first row of each within the block, and their subset bits."""
     if layout.format == 1:
@@ -100,7 +92,7 @@ def _searchable(layout: Layout, blocks: Blocks, block: int) -> list[Array]:
         classes, marks = compact.read_keys(blocks.raw(block), blocks.index.item(block, ITEMS), layout.subset_bits)
     wholes = marks.astype(np.uint8) & (1 << layout.subset_bits) - 1
     rows = 1 << np.bitwise_count(wholes)
-    return [_sortable(classes, marks), np.cumsum(rows, dtype=np.int32) - rows, wholes]
+    return [as_strings([classes, marks]), np.cumsum(rows, dtype=np.int32) - rows, wholes]
 
 
 def _compact_values(blocks: Blocks, block: int, wholes: Array) -> list[Array]:

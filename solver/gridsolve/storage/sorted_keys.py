@@ -7,6 +7,8 @@ import numpy as np
 from gridsolve.core.arrays import Array, Words
 from gridsolve.errors import MissingState
 
+_SIGN = np.int64(-(2**63))
+
 
 def sorted_distinct(*words: Words) -> list[Words]:
     """Ordered by the first word, then the second, and so on."""
@@ -17,8 +19,16 @@ def sorted_distinct(*words: Words) -> list[Words]:
 
 
 def as_strings(words: Sequence[Words]) -> Array:
-    """Positive words in big-endian order sort as their bytes do."""
-    return np.stack(words, axis=1).astype(">i8").view(f"S{8 * len(words)}").ravel()
+    """Big-endian words with the sign bit flipped sort as their bytes do, and NumPy can search strings."""
+    keys = np.empty((len(words[0]), len(words)), ">i8")
+    for place, word in enumerate(words):
+        keys[:, place] = word ^ _SIGN
+    return keys.view(f"S{8 * len(words)}").ravel()
+
+
+def as_words(strings: Array) -> Words:
+    """The reverse, with a row for each word."""
+    return np.asarray(strings.view(">i8").reshape(len(strings), -1).T ^ _SIGN)
 
 
 def find_strings(stored: Array, wanted: Array) -> Words:
