@@ -1,5 +1,6 @@
 """Solves one table from wherever it stands: discovers its shards, solves them backward, and seals it."""
 
+import functools
 import sys
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -171,6 +172,8 @@ class Solve:
         finish: Callable[[int], None],
         known: Callable[[], Collection[int]],
     ) -> Callable[[list[Done]], None]:
+        layer = functools.cache(self._encoding.layer)
+
         def commit(batch: list[Done]) -> None:
             records: dict[bytes, Any] = {}
             for job, receipt, outputs, _ in batch:
@@ -186,6 +189,6 @@ class Solve:
                 "seconds": time.monotonic() - self._started,
             }
             self._writer.commit(records, progress)
-            meter.advance(rows, lambda: (map(self._encoding.layer, finished), map(self._encoding.layer, known())))
+            meter.advance(rows, lambda: (map(layer, finished), map(layer, known())))
 
         return commit

@@ -10,7 +10,7 @@ from typing import Any
 from gridsolve.errors import BadInput
 from gridsolve.runtime.base import Task
 
-BUNDLE_SECONDS = 0.25
+BUNDLE_SECONDS = 1.0
 _this = threading.local()
 
 

@@ -14,7 +14,9 @@ from gridsolve.runtime.ray.messages import Call, Died, Ended, Put, Survey
 from gridsolve.runtime.shares import Share
 from gridsolve.version import fingerprint
 
-_LONGEST_BUNDLE = 16
+_LONGEST_BUNDLE = 32
+_AMPLE_CALLS = 2
+"""In the queue, for each worker."""
 _MOST_FAILED_STARTS = 16
 
 
@@ -77,6 +79,7 @@ class Pool:
         self._workers: set[_Worker] = set()
         self._idle: list[_Worker] = []
         self._queue: deque[Call] = deque()
+        self._untold: list[Any] = []
         self._inputs: dict[int, Any] = {}
         self._tasks_done: Counter[str] = Counter()
         self._failed_starts: Counter[str] = Counter()
@@ -111,7 +114,11 @@ class Pool:
         shares = [host.share for host in hosts.values()]
         least_kept = min((share.worker_bytes for share in shares), default=0)
         nodes = tuple(self._activity(node, workers) for node, workers in on_node.items())
-        self._reply([Survey(sum(share.workers for share in shares), least_kept, self._session.shared_bytes, nodes)])
+        self._tell(Survey(sum(share.workers for share in shares), least_kept, self._session.shared_bytes, nodes))
+
+    def _tell(self, *news: Any) -> None:
+        untold, self._untold = self._untold, []
+        self._reply([*untold, *news])
 
     def _activity(self, node: str, workers: list[_Worker]) -> NodeActivity:
         name, share = self._hosts[node]
@@ -148,9 +155,9 @@ class Pool:
         self._release(worker)
         self._tasks_done[worker.node] += len(value)
         self._queue.extendleft(reversed(calls[len(value) :]))
+        self._untold += [Ended(call.number, outcome) for call, outcome in zip(calls, value, strict=False)]
         self._idle.append(worker)
         self._dispatch()
-        self._reply([Ended(call.number, outcome) for call, outcome in zip(calls, value, strict=False)])
 
     def _died(self, worker: _Worker, value: BaseException) -> None:
         """The next survey replaces the worker, if its node is still there."""
@@ -161,7 +168,7 @@ class Pool:
         self._failed_starts[worker.node] += not worker.ready
         if self._failed_starts[worker.node] > _MOST_FAILED_STARTS * share.workers:
             raise Unavailable(f"Workers do not start on {name} ({type(value).__name__}). All committed work is kept.")
-        self._reply([Died(call.number, f"{type(value).__name__} on {name}") for call in worker.calls])
+        self._tell(*(Died(call.number, f"{type(value).__name__} on {name}") for call in worker.calls))
 
     def _release(self, worker: _Worker) -> None:
         self._admitted[worker.node] -= worker.memory_bytes
@@ -179,6 +186,9 @@ class Pool:
                 waiting.append(self._queue.popleft())
                 kept.update([node for node in self._roomiest_first if node not in kept and self._suits(node, need)][:1])
         self._queue.extendleft(reversed(waiting))
+        # Waking costs the driver more than a receipt does, so while the workers have enough, it sleeps until a survey.
+        if self._untold and (self._idle or len(self._queue) <= _AMPLE_CALLS * len(self._workers)):
+            self._tell()
 
     def _suits(self, node: str, need: float) -> bool:
         """Whether a call could run there alone."""
