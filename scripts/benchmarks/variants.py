@@ -3,7 +3,7 @@
 from benchmarks.harness import Trial, folder_bytes
 
 GRIDS = ["slopes 5x5", "diagonal 4x5", "articulated-slopes 3x6", "straight 5x5 --misere"]
-LARGEST = ["articulated-slopes 4x5", "articulated-slopes 5x4", "diagonal 5x5"]
+LARGEST = [*(f"articulated-slopes {size}" for size in ("2x10", "10x2", "4x5", "5x4")), "diagonal 5x5"]
 
 
 def run(trial: Trial) -> None:
