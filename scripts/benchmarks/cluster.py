@@ -24,7 +24,7 @@ def run(trial: Trial) -> None:
     def child(*arguments: Any) -> Any:
         return json.loads(trial.now.python("-m", "benchmarks.cluster", *map(str, arguments)).output)
 
-    def say_shares(grid: str, run: dict[str, float]) -> None:
+    def say_shares(grid: str, run: dict[str, Any]) -> None:
         driver, relay, work = run["driver"], run["relay"], run["work"]
         trial.say(f"{grid} on two Ray workers, in {run['tasks']:,} tasks: the driver does {driver / work:.2%}")
         trial.say(f"  and its relay to Ray {relay / work:.2%}: {driver:.2f} and {relay:.2f} of {work:.1f} CPU s")
@@ -42,22 +42,28 @@ def run(trial: Trial) -> None:
     say_shares(GRID, real["2"])
     costs = child("call_costs")
     trial.say(f"A call to a Ray worker takes {1e3 * costs[0]:.2f} ms of the relay, and {1e3 * costs[1]:.2f} ms more")
-    warm, cold = (child("simulate", *GRID.split(), store, times[kind], *costs) for kind in ("1", "cold"))
-    trial.say(f"{GRID}, simulated from the tasks of the run on one worker:")
+    simulated = {kind: child("simulate", *GRID.split(), store, path, *costs) for kind, path in times.items()}
+    trial.say(f"{GRID}, each run beside a simulation from its own tasks:")
     for workers in ("1", "2"):
-        trial.say(f"  on {workers}: {warm[workers]:.1f} s simulated, {real[workers]['seconds']:.1f} s real")
-    for cores in map(str, CORES):
-        low, high = (warm["1"] / some[cores] for some in (cold, warm))
-        trial.say(f"  on {cores}: a speed-up of {high:.1f}, or {low:.1f} if workers gain nothing from their caches")
+        trial.say(
+            f"  on {workers}: {simulated[workers][workers]:.1f} s simulated, {real[workers]['seconds']:.1f} s real"
+        )
+    trial.say("Speed-ups, from the tasks of the run on one worker:")
+    for cores in map(str, (2, *CORES)):
+        low, high = (simulated["1"]["1"] / simulated[kind][cores] for kind in ("cold", "1"))
+        trial.say(f"  on {cores}: {high:.1f}, or {low:.1f} if workers gain nothing from their caches")
 
     if trial.full:
-        say_shares(LONG_GRID, child("measured_solve", *LONG_GRID.split(), store, times["2"], "2"))
+        long = child("measured_solve", *LONG_GRID.split(), store, times["2"], "2")
+        say_shares(LONG_GRID, long)
+        trial.say("  {states:,} states, digest {digest}, work ÷ longest chain {parallelism}".format(**long))
         seconds = child("simulate", *LONG_GRID.split(), store, times["2"], *costs)
+        trial.say(f"  on 2: {seconds['2']:.0f} s simulated, {long['seconds']:.0f} s real")
         for cores in map(str, CORES):
             trial.say(f"  simulated on {cores}: a speed-up of {seconds['1'] / seconds[cores]:.1f}")
 
 
-def measured_solve(game: str, size: str, store: str, times: str, kind: str) -> dict[str, float]:
+def measured_solve(game: str, size: str, store: str, times: str, kind: str) -> dict[str, Any]:
     """On 1 or 2 Ray workers, or `cold`: on threads that keep nothing, as when each has too few tasks to gain by it.
 
     The clocks run from the first finished task, which includes loading the kernels, to the last.
@@ -77,12 +83,13 @@ def measured_solve(game: str, size: str, store: str, times: str, kind: str) -> d
     if kind == "cold":
         worker.kept_bytes = lambda: 0
     where = {"ray": False, "workers": 2} if kind == "cold" else {"ray": True, "workers": int(kind)}
-    gridsolve.solve(game, size, store=store, data=f"{times}.data", export=False, progress=mark, **where)
+    solved = gridsolve.solve(game, size, store=store, data=f"{times}.data", export=False, progress=mark, **where)
     first, *others = Path(times).read_text().splitlines()
     Path(times).write_text("\n".join([f"{first.rpartition(' ')[0]} 0", *others]))
     seconds, driver, relay = (last - start for start, last in zip(marks[0], marks[-1], strict=True))
     work = sum(float(line.split()[2]) for line in others)
-    return {"seconds": seconds, "driver": driver, "relay": relay, "work": work, "tasks": len(others) + 1}
+    clocks = {"seconds": seconds, "driver": driver, "relay": relay, "work": work, "tasks": len(others) + 1}
+    return gridsolve.to_json(solved) | clocks
 
 
 def call_costs() -> tuple[float, float]:
