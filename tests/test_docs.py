@@ -50,7 +50,7 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_has_the_published_winners(data):
     rows = re.findall(r"^\| (\dx\d) \|(.*)\|(.*)\|(.*)\|(.*)\|$", (ROOT / "README.md").read_text(), re.M)
-    assert len(rows) == 7
+    assert len(rows) == 8
     for column, game in enumerate(["straight", "articulated"]):
         known = {outcome.size: outcome for outcome in gridsolve.outcomes(game, data=data)}
         for size, *cells in rows:
