@@ -1,9 +1,7 @@
 """What workers do. Each task unpacks its inputs, calls the game's kernel, and packs the result."""
 
-import ctypes
 import functools
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 
 import numpy as np
 
@@ -12,14 +10,13 @@ from gridsolve.core.encoding import AnyEncoding, DenseEncoding
 from gridsolve.core.kernel import KEPT_BY_DISCOVERY, Arrays, Kernel, Keys, Solution, SparseKernel
 from gridsolve.engine.steps import Context, Read, Recipe, forget_fetched
 from gridsolve.errors import BadRecord, MissingState
-from gridsolve.storage import packing
+from gridsolve.storage import heap, packing
 from gridsolve.storage.array_cache import ArrayCache
 from gridsolve.storage.blocks import Buffer, record_seed
 from gridsolve.storage.digest import digest
 from gridsolve.storage.lmdb_file import Fields
 from gridsolve.storage.table import CARRY, KEYS, VALUES, shard_key
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _unpacked = ArrayCache()
 
 Outcome = tuple[Fields, dict[bytes, Buffer]]
@@ -141,10 +138,6 @@ def _load(context: Context) -> tuple[AnyEncoding, Kernel]:
 
 @functools.lru_cache(maxsize=4)
 def _built(recipe: Recipe) -> tuple[AnyEncoding, Kernel]:
-    with suppress(AttributeError, OSError):
-        # Have glibc reuse freed arrays. Mapping each afresh costs a tenth of the run in page faults.
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
-        mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+    heap.reuse_freed_arrays()
     encoding = recipe.build()
     return encoding, encoding.kernel()

@@ -7,7 +7,13 @@ from typing import Any, TypeVar
 
 from numpy.typing import NDArray
 
+from gridsolve.core.amounts import MB
+from gridsolve.storage import heap
+
 Arrays = TypeVar("Arrays", bound=Sequence[NDArray[Any]])
+
+# Evicted arrays leave gaps in the heap, which would grow to over a third of the cache and break the memory budget.
+_GAPS_SHARE, _LEAST_GAPS_BYTES = 0.1, 32 * MB
 
 
 class ArrayCache:
@@ -15,7 +21,7 @@ class ArrayCache:
 
     def __init__(self) -> None:
         self._arrays: OrderedDict[object, Any] = OrderedDict()
-        self._bytes = 0
+        self._bytes = self._evicted_bytes = 0
         self._lock = threading.Lock()
 
     def get(self, key: object, make: Callable[[], Arrays], most_bytes: int) -> Arrays:
@@ -34,4 +40,10 @@ class ArrayCache:
     def shrink(self, most_bytes: int) -> None:
         with self._lock:
             while self._arrays and self._bytes >= most_bytes:
-                self._bytes -= sum(array.nbytes for array in self._arrays.popitem(last=False)[1])
+                evicted = sum(array.nbytes for array in self._arrays.popitem(last=False)[1])
+                self._bytes -= evicted
+                self._evicted_bytes += evicted
+            if self._evicted_bytes < max(_LEAST_GAPS_BYTES, _GAPS_SHARE * most_bytes):
+                return
+            self._evicted_bytes = 0
+        heap.release_gaps()
