@@ -13,6 +13,7 @@ from gridsolve.storage import heap
 Arrays = TypeVar("Arrays", bound=Sequence[NDArray[Any]])
 
 # Evicted arrays leave gaps in the heap, which would grow to over a third of the cache and break the memory budget.
+# They are given back each time that this much has been evicted.
 _GAPS_SHARE, _LEAST_GAPS_BYTES = 0.1, 32 * MB
 
 
