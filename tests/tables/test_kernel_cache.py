@@ -1,8 +1,10 @@
 """A kernel cache that is damaged, full or another's costs time, and nothing else."""
 
 import errno
+import fcntl
 import os
 import tempfile
+from types import SimpleNamespace
 
 import pytest
 
@@ -44,6 +46,27 @@ def test_kernels_run_where_their_folder_cannot_be_made(kernels):
     assert (compiles_anew(), compiles_anew(), kernels.read_text()) == (True, True, "in the way")
 
 
+def test_another_users_files_are_never_unpickled(kernels, monkeypatch):
+    assert (compiles_anew(), compiles_anew()) == (True, False)
+    stranger = os.geteuid() + 1
+    monkeypatch.setattr(os, "geteuid", lambda: stranger)
+    unpickled = []
+    monkeypatch.setattr(jit, "pickle", SimpleNamespace(loads=unpickled.append))
+    assert compiles_anew()
+    assert unpickled == []
+
+
+def test_a_disk_with_no_locks_is_not_blocked_by_a_killed_compile(kernels, monkeypatch):
+    def no_flock(*arguments):
+        raise OSError(errno.ENOSYS, os.strerror(errno.ENOSYS))
+
+    assert compiles_anew()
+    (lock,) = kernels.glob("*.lock")
+    lock.write_text("4242\nanother-host\n")
+    monkeypatch.setattr(fcntl, "flock", no_flock)
+    assert not compiles_anew()
+
+
 @pytest.fixture
 def full(tmp_path, monkeypatch):
     """The folders whose disks are full."""
@@ -54,6 +77,7 @@ def full(tmp_path, monkeypatch):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         return real(dir=dir, **options)
 
+    (tmp_path / "cache").mkdir(mode=0o755)
     monkeypatch.setenv("GRIDSOLVE_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.setattr(tempfile, "TemporaryFile", temporary_file)
@@ -71,3 +95,12 @@ def test_a_full_cache_gives_way_to_a_private_one_or_is_named(tmp_path, full):
     full.append(tmp_path)
     with pytest.raises(Unavailable, match=f"{tmp_path}/cache .*No space left.*GRIDSOLVE_CACHE"):
         choose()
+
+
+def test_each_user_has_a_private_folder_in_a_shared_cache(tmp_path, full):
+    choose, shared = cache.cache_root.__wrapped__, tmp_path / "cache"
+    shared.chmod(0o777)
+    own = choose()
+    assert (own.parent, own.stat().st_mode & 0o777) == (shared, 0o700)
+    own.chmod(0o777)
+    assert choose().parent == tmp_path

@@ -1,4 +1,4 @@
-"""Where compiled code is kept."""
+"""Where compiled code is kept. It gets run, so no other user may have put it there."""
 
 import atexit
 import functools
@@ -14,16 +14,17 @@ from gridsolve.errors import CannotAccess, Unavailable
 
 @functools.cache
 def cache_root() -> Path:
-    """A folder that can be written: the user's cache, or else one of their own among the temporary files."""
+    """A folder that only this user can write: in their cache, or else among the temporary files."""
     usual = None
     with suppress(OSError, CannotAccess):
         if usual := users_folder("GRIDSOLVE_CACHE", "cache"):
-            return _writable(usual)
+            usual.mkdir(parents=True, exist_ok=True)
+            own = usual if _is_private(usual.resolve()) else _own_folder_in(usual)
+            if own:
+                return _writable(own)
     try:
-        spare = Path(tempfile.gettempdir()) / f"gridsolve-cache-{os.geteuid()}"
-        with suppress(FileExistsError):
-            spare.mkdir(mode=0o700)
-        if not _is_private(spare):
+        spare = _own_folder_in(Path(tempfile.gettempdir()))
+        if spare is None:
             temporary = tempfile.TemporaryDirectory(prefix="gridsolve-cache-")
             atexit.register(temporary.cleanup)
             spare = Path(temporary.name)
@@ -35,14 +36,32 @@ def cache_root() -> Path:
         ) from None
 
 
+def read_own_file(path: Path) -> bytes:
+    """The contents of a file, or nothing if it cannot be read or belongs to another user.
+
+    Whoever can write to a shared folder can swap what is in it at any moment, so the owner is that
+    of the open file.
+    """
+    with suppress(OSError), path.open("rb") as file:
+        if os.fstat(file.fileno()).st_uid == os.geteuid():
+            return file.read()
+    return b""
+
+
+def _own_folder_in(shared: Path) -> Path | None:
+    """This user's folder in one that others may write to. None if someone else has its name."""
+    folder = shared / f"gridsolve-cache-{os.geteuid()}"
+    with suppress(FileExistsError):
+        folder.mkdir(mode=0o700)
+    return folder if _is_private(folder) else None
+
+
 def _writable(folder: Path) -> Path:
-    folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
         probe.write(b"a full disk may still make an empty file")
     return folder
 
 
 def _is_private(folder: Path) -> bool:
-    """What is in the cache gets run, so nobody else may have put it there."""
     status = folder.lstat()
     return stat.S_ISDIR(status.st_mode) and status.st_uid == os.geteuid() and not status.st_mode & 0o022

@@ -16,7 +16,7 @@ from filelock import FileLock
 from numba.core import caching, compiler, serialize
 from numba.core.runtime import rtsys
 
-from gridsolve.compiled.cache import cache_root
+from gridsolve.compiled.cache import cache_root, read_own_file
 from gridsolve.compiled.fingerprint import fingerprint
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -63,21 +63,27 @@ def _folder() -> Path:
 
 
 class _CheckedFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
-    """A file that is cut or altered counts as absent, so its kernel is compiled again."""
+    """A file that is cut, altered or another user's counts as absent, so its kernel is compiled."""
+
+    def _save_index(self, overloads: Any) -> None:
+        self._write(self._index_path, overloads)
 
     def _load_index(self) -> Any:
-        try:
-            return super()._load_index()
-        except Exception:  # unpickling can raise anything
-            return {}
+        return self._read(self._index_path) or {}
 
     def _save_data(self, name: str, data: Any) -> None:
-        body = serialize.dumps(data)
-        with self._open_for_write(self._data_path(name)) as file:
-            file.write(hashlib.sha256(body).digest() + body)
+        self._write(self._data_path(name), data)
 
     def _load_data(self, name: str) -> Any:
-        stored = Path(self._data_path(name)).read_bytes()
+        return self._read(self._data_path(name))
+
+    def _write(self, path: str, content: Any) -> None:
+        body = serialize.dumps(content)
+        with self._open_for_write(path) as file:
+            file.write(hashlib.sha256(body).digest() + body)
+
+    def _read(self, path: str) -> Any:
+        stored = read_own_file(Path(path))
         checksum, body = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
         return pickle.loads(body) if hashlib.sha256(body).digest() == checksum else None
 
@@ -97,9 +103,11 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
         """Numba's cache has no lock between processes. With this one, the first compiles and the rest load."""
         with _compiling, ExitStack() as stack:
             lock = _folder() / f"{self._name}.lock"
-            with suppress(OSError):  # a cache that cannot be written only costs time
+            # A cache that cannot be written or locked only costs time. A soft lock would outlive
+            # a killed compile, and block every other host that shares the folder.
+            with suppress(OSError):
                 _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-                stack.enter_context(FileLock(lock, is_singleton=True))
+                stack.enter_context(FileLock(lock, is_singleton=True, fallback_to_soft=False))
             yield
 
     def load_overload(self, signature: Any, context: Any) -> Any:
