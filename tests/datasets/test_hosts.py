@@ -102,12 +102,24 @@ def test_a_password_is_in_no_message(host, deaf, address):
         ("{hub}/datasets/me/games/resolve/main", "main"),
         ("hf://datasets/me/games", "main"),
         ("hf://datasets/me/games@v2", "v2"),
+        ("hf://datasets/me/games/manifest.json", "main"),
+        ("hf://datasets/me/games/my site/tree", "main/my%20site/tree"),
+        ("hf://datasets/me/games/a@b#c", "main/a%40b%23c"),
+        ("hf://datasets/me/games@v2/site/", "v2/site"),
+        ("hf://datasets/me/games@refs/pr/7", "refs%2Fpr%2F7"),
+        ("hf://datasets/me/games@refs/pr/7/site", "refs%2Fpr%2F7/site"),
+        ("hf://datasets/me/games@refs/convert/parquet/site", "refs%2Fconvert%2Fparquet/site"),
+        ("hf://datasets/me/games@my%2Fbranch/site", "my%2Fbranch/site"),
+        ("{hub}/datasets/me/games/tree/refs%2Fpr%2F7/site", "refs%2Fpr%2F7/site"),
     ],
 )
 def test_hugging_face_gets_its_token_at_any_form_of_address(host, monkeypatch, address, revision):
     monkeypatch.setenv("HF_ENDPOINT", host.url)
     monkeypatch.setenv("HF_TOKEN", "hf_mock\n")
     seen = authorizations(host)
+    folder = host.folder / "datasets/me/games/resolve" / revision
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "manifest.json").write_text('{"format": 1, "software": "1", "tables": []}')
     gridsolve.published(address.format(hub=host.url))
     assert host.requests == [(f"/datasets/me/games/resolve/{revision}/manifest.json", None)]
     assert seen == ["Bearer hf_mock"]
@@ -131,6 +143,12 @@ def test_a_refusal_by_hugging_face_names_the_token(host, monkeypatch):
     monkeypatch.setenv("HF_TOKEN", "hf_\nmock")
     with pytest.raises(BadInput, match="HF_TOKEN holds"):
         gridsolve.published(host.url)
+
+
+@pytest.mark.parametrize("address", ["hf://me/games", "hf://datasets/me", "hf://datasets/me/games@"])
+def test_an_address_that_names_no_dataset(address):
+    with pytest.raises(BadInput, match="hf://datasets/OWNER/NAME"):
+        hosts.WebFolder(address)
 
 
 def test_the_hub_is_known_by_its_whole_name():

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING, NamedTuple, Protocol
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from gridsolve.core.paths import expanded
 from gridsolve.errors import BadInput, Unavailable
@@ -23,6 +23,9 @@ _TIMEOUT_SECONDS = 20
 _MOST_REDIRECTS = 10
 _CHUNK = 1 << 20
 _HUB = "https://huggingface.co"
+_DATASET = "(?P<dataset>datasets/[^/@?#]+/[^/@?#]+)"
+# Only the references of pull requests and of conversions may have a slash that is not escaped.
+_REVISION = r"(?P<revision>refs/pr/[0-9]+|refs/convert/[\w.-]+|[^/?#]+)"
 
 
 class Body(NamedTuple):
@@ -147,11 +150,23 @@ class WebFolder:
 
 
 def _files_address(address: str, hub: str) -> str:
-    """Hugging Face serves a dataset's files under /resolve/REVISION, and only pages where people browse it."""
-    dataset = rf"(?:hf:/|{re.escape(hub)})(/datasets/[^/@]+/[^/@]+)"
-    if page := re.fullmatch(rf"{dataset}(?:(?:/tree/|/blob/|@)([^/]+)(/.*)?)?/?", address):
-        return f"{hub}{page[1]}/resolve/{page[2] or 'main'}{page[3] or ''}"
-    return address
+    """The address of a dataset's files on Hugging Face, from its page or its hf:// address.
+
+    Any other address is returned as it is.
+    """
+    if address.startswith("hf://"):
+        parts = re.fullmatch(rf"hf://{_DATASET}(?:@{_REVISION})?(?P<folder>/.*)?", address)
+        if not parts:
+            raise BadInput("Write this source as hf://datasets/OWNER/NAME[@REVISION][/FOLDER].")
+        folder = quote(parts["folder"] or "", errors="replace")
+    else:
+        page = rf"{re.escape(hub)}/{_DATASET}(?:(?:/tree/|/blob/|@){_REVISION}(?P<folder>/.*)?)?/?"
+        parts = re.fullmatch(page, address)
+        if not parts:
+            return address
+        folder = parts["folder"] or ""
+    revision = quote(unquote(parts["revision"] or "main"), safe="", errors="replace")
+    return f"{hub}/{parts['dataset']}/resolve/{revision}{folder}"
 
 
 def _is_web_folder(address: str) -> bool:
