@@ -77,6 +77,31 @@ def test_prove_and_query_name_the_pieces(data):
     ]
 
 
+@pytest.mark.parametrize("size", ["5x1001", "1001x5"])
+def test_an_interrupted_proof_keeps_its_pieces_and_is_resumed(size, data, tmp_path, monkeypatch):
+    at_least, asked, stop_at = Searcher.at_least, [], None
+
+    def watched(searcher, node, margin, *budget):
+        if len(asked) == stop_at:
+            raise KeyboardInterrupt
+        holds = at_least(searcher, node, margin, *budget)
+        if budget and holds is not None:
+            asked.append((node.mover, margin, holds))
+        return holds
+
+    monkeypatch.setattr(Searcher, "at_least", watched)
+    whole = gridsolve.prove("straight", size, data=tmp_path / "whole")
+    all_questions, stop_at = asked.copy(), len(asked) // 2
+    asked.clear()
+    with pytest.raises(KeyboardInterrupt):
+        gridsolve.prove("straight", size, data=data)
+    assert [one.state for one in gridsolve.status(data=data)] == ["interrupted"]
+    stop_at = None
+    (resumed,) = gridsolve.resume(data=data)
+    assert (resumed.winner, resumed.pieces, resumed.move) == (whole.winner, whole.pieces, whole.move)
+    assert asked == all_questions
+
+
 @pytest.mark.parametrize(
     ("game", "size", "options", "cause"),
     [

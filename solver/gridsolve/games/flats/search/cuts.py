@@ -18,6 +18,7 @@ from gridsolve.games.flats.rules import FlatsRules
 from gridsolve.games.flats.search.node import Node
 from gridsolve.games.flats.search.subject import Grid, node_of
 from gridsolve.games.flats.variants import FLATS, STEEPS, STRAIGHT
+from gridsolve.storage.proofs import Ledger
 
 MOST_SIDE = 7
 """Of the shorter side."""
@@ -65,17 +66,32 @@ class Cutter:
     """Proves ever better margins for ever longer pieces, until some of them settle the grid."""
 
     def __init__(
-        self, side: int, wide: bool, table_bytes: int, tell: Callable[[int], None] = lambda nodes: None
+        self,
+        side: int,
+        wide: bool,
+        table_bytes: int,
+        tell: Callable[[int], None] = lambda nodes: None,
+        ledger: Ledger | None = None,
     ) -> None:
-        """For grids with this shorter side. `tell` takes the nodes expanded since it was last called."""
+        """For grids with this shorter side. `tell` takes the nodes expanded since it was last called.
+
+        Each bound on a piece is kept in `ledger` as soon as it is proved, and is not searched again.
+        """
         self._side, self._begins, self._table_bytes, self._tell = side, wide, table_bytes, tell
+        self._ledger = ledger
         self._proved: tuple[dict[int, int], dict[int, int]] = {}, {}
         """By who begins and then by length, the margin that the cutter is sure of."""
         self._exact: set[tuple[int, int]] = set()
 
     @classmethod
-    def of(cls, size: Size, table_bytes: int, tell: Callable[[int], None] = lambda nodes: None) -> "Cutter":
-        return cls(min(size), cutter_of(size) == FLATS, table_bytes, tell)
+    def of(
+        cls,
+        size: Size,
+        table_bytes: int,
+        tell: Callable[[int], None] = lambda nodes: None,
+        ledger: Ledger | None = None,
+    ) -> "Cutter":
+        return cls(min(size), cutter_of(size) == FLATS, table_bytes, tell, ledger)
 
     def settle(self, whole_length: int, patiently: bool = False, deadline: float = math.inf) -> Cut | None:
         if cut := self._cut(whole_length):
@@ -104,9 +120,11 @@ class Cutter:
         estimate = searcher.estimate(start)
         margin = proved[length] + 1 if length in proved else math.floor(estimate) - 1
         while margin <= estimate + _DOUBT:
-            holds, last = None, searcher.nodes + budget
+            holds, last = self._recall(length, mover, margin), searcher.nodes + budget
             while holds is None and searcher.nodes < last and time.monotonic() < deadline:
                 before, holds = searcher.nodes, searcher.at_least(start, margin, min(budget, _NODES_BETWEEN_CLOCKS))
+                if holds is not None:
+                    self._keep(length, mover, margin, holds)
                 self._tell(searcher.nodes - before)
             if holds is None:
                 return False
@@ -117,6 +135,21 @@ class Cutter:
             margin += 1 if holds else -1
         self._exact.add((length, mover))
         return True
+
+    def _recall(self, length: int, mover: int, margin: int) -> bool | None:
+        """Whether a piece reaches this margin, if an earlier run found out."""
+        if self._ledger is None:
+            return None
+        return self._ledger.bounds(self._key(length, mover)).reaches(margin)
+
+    def _keep(self, length: int, mover: int, margin: int, holds: bool) -> None:
+        if self._ledger is not None:
+            self._ledger.note_verdict(self._key(length, mover), margin, holds)
+            self._ledger.commit()
+
+    def _key(self, length: int, mover: int) -> bytes:
+        """It is shorter than the key of any position of the whole grid, so it is never one of those."""
+        return f"piece {self._side}x{length} {mover}".encode()
 
     def _cut(self, whole_length: int) -> Cut | None:
         """The cutter needs a margin of 1 if they begin, and else 0."""

@@ -58,7 +58,7 @@ def _by_cuts(rules: FlatsRules, run: ProofRun) -> Proof | None:
         pieces, move = tuple(Piece(**piece) for piece in kept["pieces"]), next(iter(kept["winning_moves"]), None)
     elif kept:
         return None
-    elif found := cuts.Cutter.of(board.size, run.table_bytes, run.count).settle(
+    elif found := cuts.Cutter.of(board.size, run.table_bytes, run.count, run.ledger).settle(
         max(board.size), patiently=not is_searchable
     ):
         pieces, move = found
