@@ -1,17 +1,25 @@
 """Starting and stopping."""
 
+import asyncio
+import re
+import shutil
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from types import SimpleNamespace
 
+import httpx
 import pytest
+from starlette.responses import PlainTextResponse
 
 from gridsolve import BadInput, Unavailable
 from gridsolve.games.registry import open_game
 from gridsolve.storage.directory import DataDirectory
 from gridsolve.web.arena.store import opened_store
+from gridsolve.web.guard import Guard, machine_names
+from gridsolve.web.limits import Limits
+from gridsolve.web.private_paths import PrivatePaths
 from gridsolve.web.served import ServedGames
 from gridsolve.web.server import run
 from tests.web.support import PATIENCE, ROOT, accepted, refused
@@ -68,6 +76,53 @@ def test_the_arena_is_not_kept_on_a_network_disk(data, monkeypatch):
 )
 def test_on_loopback_a_foreign_host_is_refused(server, host, status):
     assert server.http.get("/api/rules", headers={"Host": host}).status_code == status
+
+
+@pytest.mark.parametrize(
+    ("host", "status"),
+    [
+        ("192.0.2.7:80", 200),
+        ("[2001:db8::7]:80", 200),
+        ("Box:80", 200),
+        ("box.lab.test", 200),
+        ("box.local", 200),
+        ("other.test", 400),
+        ("box.other.test", 400),
+        ("192.0.2.7.other.test", 400),
+    ],
+)
+def test_on_every_interface_only_addresses_and_own_names_are_answered(host, status, monkeypatch):
+    monkeypatch.setattr(socket, "gethostname", lambda: "box.lab.test")
+    guard = Guard(PlainTextResponse(""), Limits(), machine_names("0.0.0.0"))
+
+    async def ask():
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(guard)) as client:
+            return await client.get("http://localhost/", headers={"Host": host})
+
+    with ThreadPoolExecutor() as pool:  # Playwright may have an event loop on this thread.
+        assert pool.submit(asyncio.run, ask()).result().status_code == status
+
+
+def test_no_response_shows_a_path(serve, stocked, tmp_path):
+    folder = tmp_path / "Ann's secret"
+    folder.mkdir()
+    game = folder / "chomp.py"
+    game.write_text((ROOT / "examples/chomp.py").read_text())
+    server = serve(shutil.copytree(stocked, folder / "data"), options=["--game", game, "--size", "2x2"])
+    unsolved = server.get("query", game="articulated", size="7x7", seconds=0)
+    assert "`gridsolve prove articulated 7x7" in unsolved.json()["error"]
+    responses = [unsolved, server.get("query", game="chomp", size="7x8", seconds=0), server.get("rules")]
+    game.unlink()
+    responses.append(server.get("query", game="chomp", size="3x3"))
+    assert "chomp.py" in responses[-1].text
+    for response in responses:
+        assert not re.search(f"secret|--data|{tmp_path.name}", response.text)
+
+
+def test_a_path_in_a_games_own_error_is_left_out():
+    message = "It failed: No such file: '/home/ann/rules/moves.txt'. A diagram is like F./../.S"
+    shown = PrivatePaths([], []).removed_from(message)
+    assert shown == message.replace("/home/ann/rules/", "")
 
 
 def test_a_proxys_name_can_be_allowed_and_silent_connections_make_room(serve, stocked):

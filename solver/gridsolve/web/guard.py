@@ -3,6 +3,7 @@
 import asyncio
 import ipaddress
 import re
+import socket
 from collections.abc import Collection
 
 from starlette.datastructures import Headers
@@ -20,18 +21,20 @@ _HEADERS = [
 ]
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
+def machine_names(address: str) -> list[str]:
+    """The names by which other machines may reach a server that listens on this address."""
+    if ipaddress.ip_address(address).is_loopback:
+        return []
+    name = socket.gethostname()
+    short_name = name.partition(".")[0]
+    return [name, short_name, f"{short_name}.local"]
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, limits: Limits, hosts: Collection[str] | None) -> None:
-        """`hosts` are the names that the server answers to besides loopback's. With None it answers to any."""
+    def __init__(self, app: ASGIApp, limits: Limits, hosts: Collection[str]) -> None:
+        """`hosts` are the names that the server answers to, besides addresses and `localhost`."""
         self._app, self._limits = app, limits
-        self._hosts = None if hosts is None else {_host_name(host) for host in hosts}
+        self._hosts = {_host_name(host) for host in hosts}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -57,9 +60,9 @@ class Guard:
             await self._app(scope, receive_again, send_with_headers)
 
     def _check_host(self, scope: Scope) -> None:
-        """A foreign site can point its own name at 127.0.0.1, and its pages could then read this server's answers."""
+        """A foreign site could point its own name at this server, and then read its answers."""
         host = _host_name(Headers(scope=scope).get("host", "localhost"))
-        if self._hosts is not None and host not in self._hosts and not is_loopback(host):
+        if host not in self._hosts and not _needs_no_name_server(host):
             raise Refusal(400, f"This server does not answer to the host {quoted(host)}. See `serve --allow-host`.")
 
     async def _whole_request(self, scope: Scope, receive: Receive) -> Message:
@@ -83,3 +86,12 @@ class Guard:
 def _host_name(header: str) -> str:
     """Without its port, its final dot, or the brackets of an IPv6 address."""
     return re.sub(r":[0-9]*$", "", header).strip("[]").rstrip(".").lower()
+
+
+def _needs_no_name_server(host: str) -> bool:
+    """Whether it is an address or `localhost`, neither of which a foreign site can redirect."""
+    try:
+        ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+    return True

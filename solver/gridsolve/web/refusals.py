@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 
 from gridsolve.core.plain_data import to_json
 from gridsolve.errors import BadInput, CannotAccess, Damaged, GridsolveError, NotSolved, OutOfTime
+from gridsolve.web.private_paths import PrivatePaths
 
 log = logging.getLogger("gridsolve.web")
 
@@ -51,16 +52,18 @@ def refusal_for(error: Exception) -> HTTPException:
     return Refusal(503, "The server cannot use its storage now. Its log says why.")
 
 
-def response_for(error: Exception) -> JSONResponse:
+def response_for(error: Exception, private: PrivatePaths | None = None) -> JSONResponse:
     refusal = refusal_for(error)
     reason = refusal.detail.encode(errors="replace").decode()  # JSON input can hold a lone surrogate
+    if private and isinstance(error, GridsolveError):
+        reason = private.removed_from(reason)
     known = {"known": to_json(error.known)} if isinstance(error, OutOfTime) else {}
     return JSONResponse({"error": reason} | known, refusal.status_code, refusal.headers)
 
 
-def answer_refusals(app: FastAPI) -> None:
+def answer_refusals(app: FastAPI, private: PrivatePaths) -> None:
     async def answer(request: Request, error: Exception) -> JSONResponse:
-        return response_for(error)
+        return response_for(error, private)
 
     for kind in (HTTPException, RequestValidationError, GridsolveError, OSError):
         app.add_exception_handler(kind, answer)

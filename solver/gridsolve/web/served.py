@@ -40,6 +40,10 @@ class ServedGames:
         for name in dict.fromkeys(name for name in (*GUIDES, *NAMES) if name in NAMES):
             self.by_name[name] = Served(name, name, GUIDES.get(name) or plain_guide(_opened(name, None)))
 
+    @property
+    def files(self) -> list[Path]:
+        return [Path(game.source) for game in self.by_name.values() if is_file(game.source)]
+
     def find(self, text: str) -> Served:
         """gridsolve would run a name that ends in .py, so a client's own text is never passed on."""
         if plain(text) not in self.by_name:

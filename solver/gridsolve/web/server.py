@@ -13,6 +13,7 @@ import uvicorn
 from fastapi import FastAPI
 
 import gridsolve
+from gridsolve.core.paths import expanded
 from gridsolve.core.text import quoted
 from gridsolve.errors import BadInput, CannotAccess, GridsolveError, Unavailable
 from gridsolve.storage.access import require_local_and_writable
@@ -24,9 +25,10 @@ from gridsolve.web.arena.store import opened_store
 from gridsolve.web.connections import ACCEPTED_AT_ONCE, protocol_for
 from gridsolve.web.explorer import explorer_routes
 from gridsolve.web.grids import GridName, Grids
-from gridsolve.web.guard import Guard, is_loopback
+from gridsolve.web.guard import Guard, machine_names
 from gridsolve.web.limits import Limits
 from gridsolve.web.pages import add_pages
+from gridsolve.web.private_paths import PrivatePaths
 from gridsolve.web.refusals import Refusal, answer_refusals, log
 from gridsolve.web.served import ServedGames
 
@@ -45,6 +47,8 @@ def run(
 ) -> None:
     """Serve until interrupted. `announce` is given the address once the socket listens."""
     limits, served = (limits or Limits()).within_open_files(), served or ServedGames()
+    if data is not None:
+        data = expanded(data).absolute()
     with ExitStack() as stack:
         listener, directory = stack.enter_context(_listen(host, port)), DataDirectory(data)
         stand_in, referee = None, None
@@ -58,20 +62,21 @@ def run(
         except CannotAccess as error:
             log.warning("The arena is unavailable. %s", error)
         address, port = listener.getsockname()[:2]
-        app = _build_app(answers, referee, served)
-        hosts = [host, *allowed_hosts] if allowed_hosts or is_loopback(address) else None
+        data_folders = [directory.path.absolute(), *([stand_in] if stand_in else [])]
+        app = _build_app(answers, referee, served, PrivatePaths(data_folders, served.files))
+        hosts = [host, *allowed_hosts, *machine_names(address)]
         app.add_middleware(Guard, limits=limits, hosts=hosts)
         announce(f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}")
         sys.setswitchinterval(_SWITCH_SECONDS)
         _Server(app, answers, referee, served, limits).run([listener])
 
 
-def _build_app(answers: Answers, referee: Referee | None, served: ServedGames) -> FastAPI:
+def _build_app(answers: Answers, referee: Referee | None, served: ServedGames, private: PrivatePaths) -> FastAPI:
     # FastAPI's own docs pages load their scripts from another host.
     app = FastAPI(title="gridsolve", version=gridsolve.__version__, docs_url=None, redoc_url=None)
     app.include_router(explorer_routes(answers, served))
     app.include_router(arena_routes(referee, answers))
-    answer_refusals(app)
+    answer_refusals(app, private)
     add_pages(app)
     return app
 

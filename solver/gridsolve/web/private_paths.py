@@ -1,0 +1,28 @@
+"""Takes the server's paths out of the messages that visitors read."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+_FOLDERS_OF_A_PATH = re.compile(r"""(?<![^\s'"`(=])/(?:[^\s/'"`]+/)+""")
+
+
+class PrivatePaths:
+    def __init__(self, data_folders: Sequence[Path], game_files: Sequence[Path]) -> None:
+        """All the paths are absolute."""
+        self._replacements: dict[str, str] = {}
+        for folder in data_folders:
+            self._replacements[f" --data {shlex.quote(str(folder))}"] = ""
+            self._replacements[str(folder)] = "the data directory"
+        for file in game_files:
+            self._replacements[shlex.quote(str(file))] = shlex.quote(file.name)
+            if file.parent.name:
+                self._replacements[f"{file.parent}/"] = ""
+
+    def removed_from(self, message: str) -> str:
+        """A suggested command loses its `--data`, and a file keeps only its name."""
+        for private in sorted(self._replacements, key=len, reverse=True):
+            message = message.replace(private, self._replacements[private])
+        # The error of a user's game may name any other file.
+        return _FOLDERS_OF_A_PATH.sub("", message)
