@@ -89,6 +89,10 @@ def test_a_plan_as_people_save_it(path, name):
         ('"straight"\nsizes = "', '"wythoff"\nsizes = "', "Search is for"),
         ('"straight"', '"strait"', "Did you mean straight"),
         pytest.param(PLAN, "", "has no", id="empty"),
+        pytest.param("ray", "a." * 3000 + "a", "line 3 joins more than 16", id="dotted key"),
+        pytest.param("ray", '\'a\' .\u00a0"\\"".' * 900 + "a", "joins more", id="quoted key"),
+        pytest.param("[[prove]]", f"[{'a.' * 3000}a]", "joins more than 16", id="dotted table"),
+        pytest.param("[[prove]]", "[a.b]\n" * 60_000, "dots and brackets", id="many tables"),
     ],
 )
 def test_a_mistake_is_named_before_anything_is_solved(path, data, right, wrong, message):
@@ -107,3 +111,10 @@ def test_the_options_of_a_table_and_ranges_of_sizes(path):
         settings, steps = read_plan(path)
     assert settings == {"store": str(path.parent / "shared")}
     assert steps == [Step("solve", "wythoff", size, given) for size in ("4x5", "4x6")]
+
+
+def test_the_ranges_of_a_plan_have_one_limit(path, monkeypatch):
+    monkeypatch.setattr("gridsolve.api.plans._MOST_STEPS", 5)
+    path.write_text('[[solve]]\ngame = "wythoff"\nsizes = "2..4"\n' * 2)
+    with pytest.raises(BadInput, match="more than 5 grids"):
+        read_plan(path)

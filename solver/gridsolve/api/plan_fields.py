@@ -3,7 +3,16 @@
 import difflib
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    FailFast,
+    Field,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
 from pydantic_core import ErrorDetails
 
 from gridsolve.core.text import quoted
@@ -38,7 +47,7 @@ class _Section(BaseModel):
 
 class Grids(_Section):
     game: Text
-    sizes: Annotated[list[TextOrNumber], BeforeValidator(_as_list), Field(min_length=1)]
+    sizes: Annotated[list[TextOrNumber], FailFast(), BeforeValidator(_as_list), Field(min_length=1)]
 
 
 class Solve(Grids):
@@ -66,8 +75,8 @@ class PlanFields(_Section):
     out: Text | None = None
     positions: int | None = None
     seed: int | None = None
-    solve: Annotated[list[Solve], BeforeValidator(_as_list)] = []
-    prove: Annotated[list[Prove], BeforeValidator(_as_list)] = []
+    solve: Annotated[list[Solve], FailFast(), BeforeValidator(_as_list)] = []
+    prove: Annotated[list[Prove], FailFast(), BeforeValidator(_as_list)] = []
 
 
 _ENTRIES: dict[object, type[Grids]] = {"solve": Solve, "prove": Prove}

@@ -22,6 +22,11 @@ from gridsolve.games.registry import is_file
 from gridsolve.storage.directory import DataDirectory
 
 _LONGEST_PLAN = 1 << 20
+_MOST_STEPS = 100_000
+_MOST_KEY_PARTS = 16
+_KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+_LONG_DOTTED_KEY = re.compile(rf"(?:\.[ \t]*+{_KEY_PART}[ \t]*+){{{_MOST_KEY_PARTS}}}")
+_MOST_DOTS_AND_BRACKETS = 100_000
 _STRINGS_AND_COMMENTS = re.compile(r"""  "(?:[^"\\\n]|\\.)*"?  |  '[^'\n]*'?  |  \#.*  """, re.VERBOSE)
 
 
@@ -51,6 +56,8 @@ def read_plan(path: Path) -> tuple[dict[str, Any], list[Step]]:
         for number, entry in enumerate(entries, 1):
             with _blaming(f"{path}, in [[{verb}]] number {number}"):
                 steps += [_checked(step, path.parent) for step in _steps_of(verb, entry, path.parent)]
+            if len(steps) > _MOST_STEPS:
+                raise BadInput(f"{path} has more than {_MOST_STEPS:,} grids, the limit for a plan.")
     if not steps:
         raise BadInput(f"{path} has no [[solve]] or [[prove]] entry.")
     settings = fields.model_dump(exclude_unset=True, exclude={"solve", "prove"})
@@ -71,10 +78,24 @@ def _read_toml(path: Path) -> dict[str, Any]:
     # TOML reads 0x4 as the number 4, which here would be a size that nobody meant.
     if re.search(r"\b0x[0-9]", _STRINGS_AND_COMMENTS.sub("", text)):
         raise BadInput(f'{path}: a size goes in quotes, such as "4x5", and has no side of 0.')
+    text = text.replace("\u00a0", " ").rstrip("\x1a")
+    _refuse_costly_nesting(text, path)
     try:
-        return tomllib.loads(text.replace("\u00a0", " ").rstrip("\x1a"))
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path} is not valid TOML: {str(error)[:200]}. {_hint(text)}") from None
+
+
+def _refuse_costly_nesting(text: str, path: Path) -> None:
+    """tomllib takes a kilobyte for each table, and for a dotted key the square of its length."""
+    if long_key := _LONG_DOTTED_KEY.search(text):
+        line = text.count("\n", 0, long_key.start()) + 1
+        raise BadInput(
+            f"{path}: line {line} joins more than {_MOST_KEY_PARTS} names with dots. "
+            "The keys of a plan are single words."
+        )
+    if sum(map(text.count, ".[{")) > _MOST_DOTS_AND_BRACKETS:
+        raise BadInput(f"{path} has more than {_MOST_DOTS_AND_BRACKETS:,} dots and brackets, the limit for a plan.")
 
 
 def _steps_of(verb: str, entry: Grids, folder: Path) -> list[Step]:
