@@ -12,6 +12,7 @@ import typer
 
 from gridsolve.cli import catalogs, manage, node, plan, prove, query, serve, show, solve
 from gridsolve.cli.stopping import leave, received
+from gridsolve.cli.streams import escaping_output
 from gridsolve.errors import GridsolveError, Unavailable
 from gridsolve.version import __version__
 
@@ -40,6 +41,7 @@ def _gridsolve(
 
 def _ending_cleanly(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
+    @escaping_output()
     def run(**arguments: Any) -> None:
         try:
             command(**arguments)

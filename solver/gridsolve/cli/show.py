@@ -1,6 +1,8 @@
 """The command that shows the winners by size, or one grid."""
 
+import bisect
 import shutil
+import sys
 import textwrap
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +13,7 @@ import typer
 import gridsolve
 from gridsolve.cli import options, render
 from gridsolve.cli.terminal import Terminal
+from gridsolve.core.ids import WHOLE, options_of
 from gridsolve.core.size import expand_sizes
 from gridsolve.core.text import aligned, counted, plain
 from gridsolve.errors import BadInput, NotSolved
@@ -19,6 +22,8 @@ if TYPE_CHECKING:
     from gridsolve.datasets.legend import Legend
 
 _PAIRS, _WIDTH, _LEAST_WIDTH = 20, 100, 40
+_MOST_PAIRS = 10**100
+"""Far past any table, and short enough to print."""
 _CORNER = "rows\\cols"
 
 
@@ -39,7 +44,7 @@ def show(
     from gridsolve.games.registry import entry_class, game_name
 
     with Terminal(json) as terminal:
-        size_for_pairs = entry_class(game).size_for_pairs(pairs or 0)
+        size_for_pairs = entry_class(game).size_for_pairs(min(pairs or 0, _MOST_PAIRS))
         if pairs is not None and not size_for_pairs:
             raise BadInput(f"Only games of two piles have safe pairs, so --pairs does not apply to {game_name(game)}.")
         if pairs is not None and not sizes:
@@ -80,11 +85,34 @@ def _size_with_pairs(game: str, least: str, grundy: bool, data: Path | None, sto
     """The least size that has the pairs if its table is here or tiny, and else that of the next table here."""
     from gridsolve.datasets.outcomes import sides_of
 
+    _require_table_for_pairs(game, least, grundy)
     with suppress(NotSolved):
         return gridsolve.open_table(game, least, grundy=grundy, data=data, store=store).size
     solved = gridsolve.outcomes(game, data=data, store=store, published=False)
     fitting = [one for one in solved if min(sides_of(one.size)) >= max(sides_of(least))]
     return next((one.size for one in fitting if one.grundy is not None or not grundy), least)
+
+
+def _require_table_for_pairs(game: str, size: str, grundy: bool) -> None:
+    """Refuse a size past the game's limit by the option that led to it."""
+    if not _can_have_table(game, size, grundy):
+        from gridsolve.games.registry import entry_class
+
+        def is_too_many(count: int) -> bool:
+            return not _can_have_table(game, entry_class(game).size_for_pairs(count) or "", grundy)
+
+        most = bisect.bisect_left(range(sys.maxsize), True, key=is_too_many) - 1
+        table = "table with Grundy values" if grundy else "table"
+        raise BadInput(f"--pairs may be at most {most:,}, the safe pairs of the largest {table}.")
+
+
+def _can_have_table(game: str, size: str, grundy: bool) -> bool:
+    from gridsolve.games.registry import open_game
+
+    try:
+        return not open_game(game, size, options_of(grundy)).new_encoding(WHOLE).past_limit
+    except BadInput:
+        return False
 
 
 def _show_safe_squares(

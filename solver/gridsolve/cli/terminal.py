@@ -10,8 +10,9 @@ from typing import Any, Self, TypeVar
 
 import gridsolve
 from gridsolve.cli import render
+from gridsolve.cli.streams import unescaped
 from gridsolve.core.amounts import format_bytes
-from gridsolve.core.text import counted
+from gridsolve.core.text import counted, escaped
 
 Result = TypeVar("Result")
 
@@ -76,13 +77,13 @@ class Terminal:
         from rich.text import Text
 
         if self._live is None:
-            console = Console(stderr=True)
+            console = Console(file=unescaped(sys.stderr))
             self._live = Live(
                 console=console, transient=True, auto_refresh=False, redirect_stdout=False, redirect_stderr=False
             )
             self._live.start()
         rows: list[Any] = [
-            Text(_progress_in_words(report)),
+            Text(escaped(_progress_in_words(report))),
             ProgressBar(report.total or None, report.done, width=60),
             Text(),
         ]
@@ -92,7 +93,7 @@ class Terminal:
         nodes = _nodes_in_words(report)
         if len(nodes) > _NODES_SHOWN:
             nodes[_NODES_SHOWN:] = [f"  and {len(nodes) - _NODES_SHOWN} more"]
-        rows += [Text(line, style="dim") for line in nodes]
+        rows += [Text(escaped(line), style="dim") for line in nodes]
         self._live.update(Group(*rows), refresh=True)
 
     def _clear(self) -> None:

@@ -4,6 +4,9 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+# Control characters other than tab and newline, and those that reorder the text around them.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
 
 def plain(text: str) -> str:
     """Text in lower case, without full-width forms, invisible characters or typographic dashes."""
@@ -19,6 +22,11 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= 40 else text[:37] + "...")
 
 
+def escaped(text: str) -> str:
+    """Text that a terminal shows and does not obey: each control character is spelt out."""
+    return _CONTROLS.sub(lambda control: ascii(control[0]).strip("'"), text)
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun if number == 1 else 'plies' if noun == 'ply' else noun + 's'}"
 
@@ -29,5 +37,6 @@ def signed(number: int) -> str:
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:
     """Rows of cells as columns of text."""
+    rows = [[escaped(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -122,7 +122,8 @@ class Entry(BaseModel):
         key, outcome = self.key, self.outcome
         if not re.fullmatch("[a-z0-9_-]{1,64}", key.game) or not re.fullmatch("[0-9]{1,12}(x[0-9]{1,12})?", key.size):
             raise ValueError("a game or a size is malformed")
-        if not all(word.isprintable() for word in _words_of(outcome)):
+        # A user's game may give its players and its moves any names.
+        if not self.source and not all(word.isprintable() for word in _words_of(outcome)):
             raise ValueError(f"the outcome of {key.game} {key.size} has control characters")
         if not {key.partition(False), key.partition(True)} >= {self.partition} >= {f.partition for f in self.files}:
             raise ValueError(f"a file of {key} lies in another grid's folder")

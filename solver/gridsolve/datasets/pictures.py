@@ -9,7 +9,9 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
+from matplotlib.text import Text
 
+from gridsolve.core.text import escaped
 from gridsolve.core.view import PLAYER_COLOURS
 from gridsolve.datasets.legend import Band, Legend, Sign
 from gridsolve.errors import BadInput
@@ -25,6 +27,8 @@ _BY_TURN, _NO_WINNER = ("#1a7f4b", "#7a4fb0"), "#6b7280"
 
 def save(figure: Figure, path: Path) -> None:
     kind = path.suffix.lower()[1:]
+    for text in figure.findobj(Text):
+        text.set_text(escaped(text.get_text()))  # SVG cannot hold control characters.
     # Without a date and with fixed ids, the same picture is the same file.
     metadata: dict[str, Any] = {_STAMPS[kind]: None}
     with explaining_writes(path.parent), replacing(path) as draft, matplotlib.rc_context({"svg.hashsalt": "gridsolve"}):
