@@ -61,3 +61,10 @@ def test_a_network_file_system_is_refused(data, tmp_path):
     mounts = [mock.Mock(mountpoint="/", fstype="ext4"), mock.Mock(mountpoint=str(tmp_path), fstype="nfs4")]
     with mock.patch("psutil.disk_partitions", return_value=mounts), pytest.raises(gridsolve.BadInput, match="nfs4"):
         gridsolve.solve("straight", 3, data=data)
+
+
+@pytest.mark.parametrize("option", ["cores", "nodes"])
+@pytest.mark.parametrize("number", [0, 10**10, 10**400], ids=["none", "many", "past a float"])
+def test_an_impossible_number_is_refused_by_the_name_of_its_option(option, number):
+    with pytest.raises(gridsolve.BadInput, match=f"^--{option} "):
+        gridsolve.plan("straight", "3x3", **{option: number})

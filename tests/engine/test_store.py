@@ -124,11 +124,12 @@ def test_only_our_own_objects_are_removed(store):
     assert left == {(table / name).resolve(): "mine" for name in names}
 
 
-def test_a_disk_with_no_links_and_passing_faults_will_do(store, digest, monkeypatch):
+@pytest.mark.parametrize("refusal", sorted({errno.EOPNOTSUPP, errno.ENOTSUP}))
+def test_a_disk_with_no_links_and_passing_faults_will_do(refusal, store, digest, monkeypatch):
     faults = [errno.EIO, errno.ESTALE, errno.ENOSPC]
 
     def link(*arguments):
-        code = faults.pop() if faults else errno.EOPNOTSUPP
+        code = faults.pop() if faults else refusal
         raise OSError(code, os.strerror(code))
 
     monkeypatch.setattr(Path, "hardlink_to", link)
@@ -156,3 +157,10 @@ def test_a_bad_store_is_refused_and_not_quoted(address):
     with pytest.raises(gridsolve.BadInput, match="--store") as refusal:
         gridsolve.solve("straight", 2, store=address)
     assert "hunter2" not in str(refusal.value)
+
+
+def test_every_folder_is_there_before_a_worker_looks_for_it(store):
+    """NFS would remember for a minute that it was absent."""
+    stop_after(0, *GRID, store=store)
+    folders = {path.name for path in Path(store, "shards", "-".join(GRID)).iterdir() if path.is_dir()}
+    assert folders == {"keys", "values", "carry"}

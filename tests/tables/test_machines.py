@@ -150,6 +150,26 @@ def test_a_home_on_nfs_takes_queries_locks_and_exports_but_no_table(data, tmp_pa
         gridsolve.prove(*GRID, data=data, **QUIET)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="the mock finds a file by way of /proc")
+@pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK])
+def test_a_disk_with_no_locks_takes_a_store_and_refuses_a_catalog_at_once(code, data, tmp_path, monkeypatch):
+    lustre = tmp_path / "lustre"
+    lustre.mkdir()
+
+    def flock(descriptor, how, real=fcntl.flock):
+        if Path(f"/proc/self/fd/{descriptor}").resolve().is_relative_to(lustre):
+            raise OSError(code, os.strerror(code))
+        real(descriptor, how)
+
+    monkeypatch.setattr(fcntl, "flock", flock)
+    with pytest.raises(gridsolve.BadInput, match="no file locks"):
+        gridsolve.solve(*GRID, data=data, out=lustre / "catalog", **QUIET)
+    assert gridsolve.status(data=data) == []
+    with pytest.raises(gridsolve.BadInput, match="no file locks"), holding(lustre, "busy"):
+        pass
+    assert gridsolve.solve(*GRID, data=lustre, store=str(lustre / "store"), export=False, **QUIET).states
+
+
 HIDING = """
 import os, time
 try:

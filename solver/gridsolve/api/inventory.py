@@ -18,6 +18,7 @@ from gridsolve.games.registry import GameName, game_file, is_file, open_game, ta
 from gridsolve.storage.directory import DataDirectory
 from gridsolve.storage.lmdb_store import folder_bytes
 from gridsolve.storage.proofs import read_proofs
+from gridsolve.storage.removal import marked_name
 from gridsolve.storage.stores import table_store, table_stores
 
 
@@ -61,14 +62,28 @@ def stored_in(data: DataDirectory, parent: Path, game: GameName | None, size: st
     """
     folders = [parent / one.name for one in table_stores(data)] if parent == data.tables else data.stores(parent)
     named = [Stored(folder, id) for folder in folders if (id := TableId.from_folder_name(folder.name))]
-    # A date at the end of a copy's name reads as the digest that only a user's game has.
-    found = [one for one in named if not (one.id.source and (parent == data.proofs or one.id.game in RESERVED))]
+    found = [one for one in named if not _is_dated_copy(data, one)]
     if game is not None and is_file(game):
         found = _of_file(data, found, expanded(game), size)
     elif game is not None:
         name, grid = table_name(game), None if size is None else open_game(game, size).id.size
         found = [one for one in found if one.id.game == name and not one.id.source and grid in (None, one.id.size)]
     return sorted(found, key=lambda one: (one.id.game, [*map(int, one.id.size.split("x"))], one.folder.name))
+
+
+def _is_dated_copy(data: DataDirectory, stored: Stored) -> bool:
+    """A date at the end of a copy's name reads as the digest that only a user's game has."""
+    if not stored.id.source:
+        return False
+    if stored.folder.parent == data.proofs or stored.id.game in RESERVED:
+        return True
+    undated = stored.folder.name.removesuffix(f"-{stored.id.source}")
+    if data.store is None and marked_name(stored.folder) == undated:
+        return True
+    with suppress(BadRecord, OSError):
+        header, _ = table_store(data, stored.folder.name).described()
+        return TableId.from_header(header).folder_name == undated
+    return False
 
 
 def _of_file(data: DataDirectory, tables: list[Stored], file: Path, size: str | int | None) -> list[Stored]:

@@ -10,6 +10,7 @@ from gridsolve.core.ids import Scope, options_of
 from gridsolve.errors import BadInput, NotSolved
 from gridsolve.games.registry import GameName, game_name, open_game
 from gridsolve.storage.directory import DataDirectory, PathLike
+from gridsolve.storage.shared.address import store_address
 from gridsolve.storage.stores import table_store
 
 
@@ -20,8 +21,15 @@ def status(
     data: PathLike | None = None,
     store: str | None = None,
 ) -> list[Status]:
-    """The tables and proofs in the data directory: all, or those of a game or a grid."""
-    return inventory.statuses(DataDirectory(data, store), game, size)
+    """The tables and proofs in the data directory: all, or those of a game or a grid.
+
+    With `store`, it lists the tables in that store instead. A store holds no proofs.
+    """
+    directory = DataDirectory(data, store)
+    if store is None:
+        return inventory.statuses(directory, game, size)
+    tables = inventory.stored_in(directory, directory.tables, game, size)
+    return [inventory.table_status(directory, one) for one in tables]
 
 
 def remove(
@@ -40,10 +48,13 @@ def remove(
     """Delete a grid's tables, runs and proofs, and return what they were. Exports stay.
 
     With `grundy`, `misere`, `start` or `depth`, only the table that they name goes. `confirm` is shown the list first.
+    With `store`, only tables in that store go, and nothing in the data directory.
     """
+    if proofs_only and store is not None:
+        raise BadInput("A store holds no proofs. To delete those in the data directory, leave out --store.")
     directory, options = DataDirectory(data, store), options_of(grundy, misere)
     tables = [] if proofs_only else inventory.stored_in(directory, directory.tables, game, size)
-    proofs = inventory.stored_in(directory, directory.proofs, game, size)
+    proofs = inventory.stored_in(directory, directory.proofs, game, size) if store is None else []
     if options or start is not None or depth is not None:
         if proofs_only:
             raise BadInput("--proofs does not go with the options that name a table.")
@@ -52,7 +63,7 @@ def remove(
     found = [inventory.table_status(directory, one) for one in tables]
     found += [inventory.proof_status(directory, one) for one in proofs]
     if not found:
-        place = f"{directory.path} or the store" if store else directory.path
+        place = directory.path if store is None else f"the store {store_address(store)}"
         raise NotSolved(f"There is nothing of {game_name(game)} {size} to remove in {place}.")
     if confirm and not confirm(found):
         return []

@@ -1,7 +1,9 @@
 """Commands that list and remove what a data directory holds."""
 
+import shlex
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -25,7 +27,7 @@ def status(
     terminal, found = Terminal(json), gridsolve.status(game, size, data=data, store=store)
     terminal.print_all(found, _statuses_in_words)
     if not found:
-        terminal.remark("Nothing is solved yet. Try `gridsolve solve articulated 4x4`.")
+        terminal.remark(_nothing_found(game, size, data, store))
 
 
 def remove(
@@ -50,6 +52,21 @@ def remove(
         terminal.print(gone, lambda one: f"Removed the {one.kind} of {one.game} {one.size}{_options(one)}.")
     if not removed:
         terminal.remark("Nothing was deleted.")
+
+
+def _nothing_found(game: str | None, size: str | None, data: Path | None, store: str | None) -> str:
+    """What `status` says in place of an empty list."""
+    place = [] if data is None else ["--data", str(data)]
+    if store is not None:
+        place += ["--store", store]
+    if game is None:
+        command = shlex.join(["gridsolve", "solve", "articulated", "4x4", *place])
+        return f"Nothing is solved{'' if store is None else ' in this store'} yet. Try `{command}`."
+    asked = "game" if size is None else "grid"
+    missing = (
+        f"There is no table or proof of this {asked}" if store is None else f"The store has no table of this {asked}"
+    )
+    return f"{missing}. `{shlex.join(['gridsolve', 'status', *place])}` lists all that there is."
 
 
 def _ask(found: Sequence["gridsolve.Status"]) -> bool:

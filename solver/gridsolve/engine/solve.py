@@ -3,7 +3,7 @@
 import functools
 import sys
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Set
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,8 +15,8 @@ from gridsolve.engine.location import TableLocation
 from gridsolve.engine.progress import Meter, Report
 from gridsolve.engine.scheduler import Job, Scheduler
 from gridsolve.engine.shards import inputs_for, needs_of, rows_of, solved_kinds
-from gridsolve.engine.steps import Context, Recipe, run_step
-from gridsolve.errors import Unavailable
+from gridsolve.engine.steps import Context, Recipe, UnreadByWorker, run_step
+from gridsolve.errors import BadRecord, Unavailable
 from gridsolve.runtime.base import Done, Runtime
 from gridsolve.runtime.budget import Demand, Resources, allot, least_bytes, started
 from gridsolve.storage import lmdb_file
@@ -66,6 +66,8 @@ def runtime_for(data: DataDirectory, resources: Resources, demand: Demand) -> It
     try:
         with data.or_temporary() as data, data.scratch() as scratch, started(resources, demand, scratch) as runtime:
             yield runtime
+    except UnreadByWorker as report:
+        report.confirm()
     except MemoryError:
         raise Unavailable("Memory ran out. All committed work is kept: go on with a lower --memory.") from None
     finally:
@@ -101,6 +103,14 @@ def summary_of(solved: Mapping[int, Fields], seconds: float) -> Fields:
     }
 
 
+def _require_every_shard(wanted: Set[int], finished: Set[int], step: str) -> None:
+    """The scheduler stops when no shard is ready, which is not the same as when all are finished."""
+    if missing := wanted - finished:
+        raise BadRecord(f"{len(missing):,} of its {len(wanted):,} shards could not be {step}, so it is not sealed")
+    if extra := finished - wanted:
+        raise BadRecord(f"no move leads to {len(extra):,} of the shards that were {step}, so it is not sealed")
+
+
 class Solve:
     """The driver's part: which shard is ready, and which are done."""
 
@@ -120,7 +130,10 @@ class Solve:
             self._discover(self._encoding)
         needs = needs_of(self._encoding, self._discovered)
         rows = rows_of(self._encoding, self._discovered)
+        wanted = set(self._encoding.first_shards()).union(*needs.values())
+        _require_every_shard(wanted, needs.keys(), "discovered")
         self._solve(needs, rows)
+        _require_every_shard(wanted, self._solved.keys(), "solved")
         summary = summary_of(self._solved, time.monotonic() - self._started)
         summary["parallelism"] = round(parallelism(self._encoding, needs, rows), 1)
         self._writer.commit({SUMMARY: summary}, self._writer.progress)

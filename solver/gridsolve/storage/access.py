@@ -1,6 +1,7 @@
 """Whether a folder can be written, and what to say when it cannot."""
 
 import errno
+import fcntl
 import os
 import shutil
 import tempfile
@@ -31,11 +32,29 @@ def explaining_writes(folder: Path) -> Iterator[None]:
         raise CannotAccess(f"Cannot write in {folder}: {os.strerror(error.errno)}. Choose another folder.") from None
 
 
-def require_writable(folder: Path) -> Path:
-    """Refuse a folder that could not be made or written, without making it. Returns its nearest existing part."""
+@contextmanager
+def explaining_locks(folder: Path) -> Iterator[None]:
+    """Name a file system that has no `flock`, as Lustre and NFS may be mounted."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP):
+            raise
+        raise CannotAccess(
+            f"Cannot write in {folder}: its file system has no file locks (flock). Choose a folder on another disk."
+        ) from None
+
+
+def require_writable(folder: Path, with_locks: bool = True) -> Path:
+    """Refuse a folder that could not be made, written or locked, without making it.
+
+    Returns its nearest existing part. Only a shared store does without locks.
+    """
     with explaining_writes(folder):
         existing = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
-        tempfile.TemporaryFile(dir=existing).close()
+        with tempfile.TemporaryFile(dir=existing) as probe, explaining_locks(folder):
+            if with_locks:
+                fcntl.flock(probe.fileno(), fcntl.LOCK_EX | fcntl.LOCK_NB)
     return existing
 
 
@@ -43,7 +62,7 @@ def require_local_and_writable(folder: Path, database: str = "LMDB") -> int:
     """Refuse a folder that cannot hold a database. Returns the free bytes of its disk."""
     import psutil
 
-    existing = require_writable(folder).resolve()
+    existing = require_writable(folder, with_locks=False).resolve()
     mounts = [mount for mount in psutil.disk_partitions(all=True) if existing.is_relative_to(mount.mountpoint)]
     kind = max(reversed(mounts), key=lambda mount: len(mount.mountpoint)).fstype if mounts else ""
     if kind.removeprefix("fuse.").startswith(_NETWORK_FILE_SYSTEMS):
@@ -51,7 +70,7 @@ def require_local_and_writable(folder: Path, database: str = "LMDB") -> int:
             f"{folder} is on a network file system ({kind}), where {database} is not safe. "
             "Give --data a folder on a local disk."
         )
-    return shutil.disk_usage(existing).free
+    return shutil.disk_usage(require_writable(folder)).free
 
 
 def sync(path: Path) -> None:

@@ -120,10 +120,12 @@ class DataDirectory:
                 then(draft)
             removal.install(draft, folder, _STORE_FILES)
 
-    def delete(self, folder: Path) -> None:
-        """Foreign files in the folder stay."""
+    def delete(self, folder: Path, *inner: Path) -> None:
+        """Delete a store, and any of ours in these folders inside it. Foreign files stay."""
         with self.locked(folder), explaining_writes(folder):
             if holds_store(folder):
+                for one in inner:
+                    removal.discard(one)
                 removal.uninstall(folder, _STORE_FILES)
 
     @contextmanager

@@ -9,7 +9,7 @@ import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import lmdb
 import msgpack
@@ -17,6 +17,7 @@ import msgpack
 from gridsolve.errors import BadRecord, CannotAccess, Unavailable
 from gridsolve.storage.blocks import Buffer, checksum, record_seed
 from gridsolve.storage.environments import MOST_READERS, Environment, opened
+from gridsolve.storage.unlocked import UnlockedReader
 
 FORMAT, TABLE_FORMAT = 1, 2
 """The newest that can be read: of seals and proofs, and of tables."""
@@ -54,20 +55,40 @@ def check_format(fields: Mapping[str, Any]) -> None:
         raise NewerFormat(f"it has format {fields.get('format')!r}, and this gridsolve reads format {newest}")
 
 
-class Snapshot:
-    """The records at one moment. A view is valid only while the snapshot is open."""
+class _Records(Protocol):
+    def get(self, key: bytes) -> memoryview | None: ...
+    def items(self, prefix: bytes) -> Iterator[tuple[bytes, bytes]]: ...
+
+
+class _Transaction:
+    """The records as LMDB reads them."""
 
     def __init__(self, transaction: Any) -> None:
         self._transaction = transaction
+        self.get = transaction.get
+
+    def items(self, prefix: bytes) -> Iterator[tuple[bytes, bytes]]:
+        cursor = self._transaction.cursor()
+        found = cursor.set_range(prefix)
+        while found and (key := bytes(cursor.key())).startswith(prefix):
+            yield key, bytes(cursor.value())
+            found = cursor.next()
+
+
+class Snapshot:
+    """The records at one moment. A view is valid only while the snapshot is open."""
+
+    def __init__(self, records: _Records) -> None:
+        self._records = records
         self.header = unpack(0, HEADER, bytes(self.view(HEADER)))
         check_format(self.header)
         self.seed = seed_of(self.header)
 
     def has(self, key: bytes) -> bool:
-        return self._transaction.get(key) is not None
+        return self._records.get(key) is not None
 
     def view(self, key: bytes) -> memoryview:
-        record: memoryview | None = self._transaction.get(key)
+        record = self._records.get(key)
         if record is None:
             raise BadRecord("a record is missing")
         return record
@@ -76,23 +97,22 @@ class Snapshot:
         return unpack(self.seed, key, bytes(self.view(key)))
 
     def each(self, prefix: bytes) -> Iterator[tuple[bytes, Fields]]:
-        cursor = self._transaction.cursor()
-        found = cursor.set_range(prefix)
-        while found and (key := bytes(cursor.key())).startswith(prefix):
-            yield key, unpack(self.seed, key, bytes(cursor.value()))
-            found = cursor.next()
+        for key, record in self._records.items(prefix):
+            yield key, unpack(self.seed, key, record)
 
 
 @contextmanager
 def reading(folder: Path, being_written: bool = False, readahead: bool = False) -> Iterator[Snapshot]:
     """Open a store whose pages the caller has checked."""
-    lock = being_written and os.access(folder / f"{FILE}-lock", os.W_OK)
+    if being_written and not os.access(folder / f"{FILE}-lock", os.W_OK):
+        yield Snapshot(UnlockedReader(folder / FILE))
+        return
     with (
         _explaining(folder, "Reading"),
-        opened(folder / FILE, readonly=True, lock=lock, readahead=readahead) as environment,
+        opened(folder / FILE, readonly=True, lock=being_written, readahead=readahead) as environment,
         environment.reading() as transaction,
     ):
-        yield Snapshot(transaction)
+        yield Snapshot(_Transaction(transaction))
 
 
 class Writer:
@@ -105,7 +125,7 @@ class Writer:
     def snapshot(self) -> Iterator[Snapshot]:
         """Close it before the next commit of this thread."""
         with self._environment.reading() as transaction:
-            yield Snapshot(transaction)
+            yield Snapshot(_Transaction(transaction))
 
     def get(self, key: bytes) -> bytes:
         with self._environment.reading() as transaction:

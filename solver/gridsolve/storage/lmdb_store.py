@@ -1,8 +1,10 @@
 """A table as one LMDB file in the data directory. The driver alone writes it."""
 
+import errno
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +19,7 @@ from gridsolve.storage.table import PROGRESS, SEAL, SETTINGS, SealedTable, seal,
 from gridsolve.storage.table_store import NO_PROGRESS, Room, Steps, TableStore, TableWriter, Unfinished, WorkerAccess
 
 _EXPORT_PENDING = "export-pending"
+_REPLACEMENT = ".gridsolve-replacement"
 _COMMIT_BYTES = 64 << 20
 
 Records = Mapping[bytes, Buffer | Fields]
@@ -29,10 +32,19 @@ def folder_bytes(folder: Path) -> int:
         return 0
 
 
+def _raise_unless_damage(error: OSError) -> None:
+    """A bad sector or an impossible offset loses a record. Any other failure says nothing of it."""
+    if error.errno not in (errno.EIO, errno.EINVAL):
+        raise error
+
+
 class _LocalAccess(NamedTuple):
     folder: str
     is_shared: bool = False
     is_remote: bool = False
+
+    def require_visible(self) -> None:
+        """Only the driver's own machine is given this."""
 
     def read(self, key: bytes) -> bytes:
         # A snapshot that stayed open through a long task would keep the writer from reusing pages.
@@ -129,18 +141,23 @@ class LmdbStore(TableStore):
                     batch, held = {}, 0
             writer.commit(batch)
 
-    def salvage(self, header: Fields, settings: Fields, steps: Steps) -> None:
-        def groups() -> Iterator[Records]:
-            yield {SETTINGS: settings, PROGRESS: NO_PROGRESS}
-            yield from self._whole_steps(lmdb_file.seed_of(header), steps)
-
-        self.build(header, groups())
+    def salvage(self, header: Fields, settings: Fields, steps: Steps) -> bool:
+        whole = self._whole_steps(lmdb_file.seed_of(header), steps)
+        with explaining_writes(self.folder):
+            first = next(whole, None)
+        if first is None:
+            return False
+        self.build(header, chain([{SETTINGS: settings, PROGRESS: NO_PROGRESS}, first], whole))
+        return True
 
     def _whole_steps(self, seed: int, steps: Steps) -> Iterator[dict[bytes, Any]]:
         """They are read without LMDB, which cannot be trusted with this file."""
         try:
             located = PageTree(self.folder / FILE, salvage=True).records
-        except (BadRecord, OSError):
+        except (BadRecord, FileNotFoundError, IsADirectoryError):
+            return
+        except OSError as error:
+            _raise_unless_damage(error)
             return
         with (self.folder / FILE).open("rb") as file:
 
@@ -155,12 +172,28 @@ class LmdbStore(TableStore):
                     for name, record in blocks.items():
                         Blocks(record_seed(seed, name), record).check()
                     receipt = lmdb_file.unpack(seed, key, read(key))
-                except (BadRecord, KeyError, OSError, ValueError):
+                except (BadRecord, KeyError, ValueError):
+                    continue
+                except OSError as error:
+                    _raise_unless_damage(error)
                     continue
                 yield blocks | {key: receipt}
 
+    def replacement(self) -> "LmdbStore":
+        """It lies inside the table's folder, which may be a link to another disk."""
+        return LmdbStore(self._data, f"{self.name}/{_REPLACEMENT}")
+
+    def take_replacement(self) -> None:
+        replacement = self.replacement()
+        with explaining_writes(self.folder):
+            # The new file does not match the old seal, so the table reads as damaged in between.
+            for name in (FILE, SEAL):
+                removal.move(replacement.folder / name, self.folder / name)
+            removal.remove_file(self.folder / f"{FILE}-lock", lambda _: True)  # it was the old file's
+            removal.discard(replacement.folder)
+
     def delete(self) -> None:
-        self._data.delete(self.folder)
+        self._data.delete(self.folder, self.replacement().folder)
 
     def pending_export(self) -> Fields | None:
         if not (path := self.folder / _EXPORT_PENDING).exists():

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gridsolve.errors import Unavailable
-from gridsolve.storage.access import explaining_writes
+from gridsolve.storage.access import explaining_locks, explaining_writes
 
 FOLDER_LOCK = ".gridsolve-lock"
 INSTANT = 0.5
@@ -20,8 +20,9 @@ def holding(lock: Path, busy: str, patience: float = INSTANT) -> Iterator[None]:
     import filelock  # it loads asyncio, which a reader need not wait for
 
     file = _file_of(lock)
+    # To preserve the file is also to refuse a soft lock, which would outlive a killed process.
     held = filelock.FileLock(file, patience, thread_local=False, poll_interval=0.02, preserve_lock_file=True)
-    with explaining_writes(file):
+    with explaining_writes(file), explaining_locks(file.parent):
         try:
             held.acquire()
         except filelock.Timeout:

@@ -21,18 +21,20 @@ _NODE = struct.Struct("<IHH")  # size or child page, flags or the child's high b
 _MAGIC, _VERSION, _NO_PAGE = 0xBEEFC0DE, 1, 2**64 - 1
 _BRANCH, _LEAF, _OVERFLOW, _META_PAGE, _BIG_DATA = 1, 2, 4, 8, 1
 _INTEGER_KEYS, _ONE_FILE = 0x08, 0x4000
+_PAGE_SIZES = 4096, 8192, 16384, 32768
 
 
 class PageTree:
     """The tree pages of a file, and the offset and length of each record.
 
-    With `salvage`, damaged branches are passed over and the rest is listed.
+    With `salvage`, damaged branches are passed over and the rest is listed. With `prefix`, only the
+    records whose keys begin so are listed, and only the pages that lead to them are read.
     """
 
-    def __init__(self, path: Path, salvage: bool = False) -> None:
+    def __init__(self, path: Path, salvage: bool = False, prefix: bytes = b"") -> None:
         self.pages = [0, 1]
         self.records: dict[bytes, tuple[int, int]] = {}
-        self._salvage = salvage
+        self._salvage, self._prefix = salvage, prefix
         with path.open("rb", buffering=0) as self._file:
             self._file_size = os.fstat(self._file.fileno()).st_size
             try:
@@ -43,7 +45,7 @@ class PageTree:
     def _walk_file(self) -> None:
         first = self._meta(0)
         self.page_size = first[4]
-        if self.page_size not in (4096, 8192, 16384, 32768):
+        if self.page_size not in _PAGE_SIZES:
             raise BadRecord("its LMDB file has an impossible page size")
         meta = max(first, self._meta(self.page_size), key=lambda fields: fields[-1])
         page_size, _, free_depth, free_root, _, _, depth, root, last_page, _ = meta[4:]
@@ -51,7 +53,7 @@ class PageTree:
             raise BadRecord("its LMDB file is cut short")
         self._used = bytearray(last_page + 1)
         self._walk(root, depth, self.records, b"", None)
-        if not self._salvage:
+        if not self._salvage and not self._prefix:
             free_lists: dict[bytes, tuple[int, int]] = {}
             self._walk(free_root, free_depth, free_lists, None, None)
             for offset, length in free_lists.values():
@@ -84,13 +86,22 @@ class PageTree:
                     raise BadRecord("its LMDB keys are out of order")
             for index, (key, size, flags, offset) in enumerate(nodes):
                 if depth == 1:
-                    found[key] = self._locate(size, flags, offset), size
-                else:
-                    after = keys[index + 1] if index + 1 < len(keys) else high
-                    self._walk(size | flags << 32, depth - 1, found, key if index and low is not None else low, after)
+                    if key.startswith(self._prefix):
+                        found[key] = self._locate(size, flags, offset), size
+                    continue
+                first = key if index and low is not None else low
+                after = keys[index + 1] if index + 1 < len(keys) else high
+                if self._may_hold_prefix(first, after):
+                    self._walk(size | flags << 32, depth - 1, found, first, after)
         except (BadRecord, struct.error):
             if not self._salvage:
                 raise
+
+    def _may_hold_prefix(self, low: bytes | None, high: bytes | None) -> bool:
+        """Whether a key from `low` up to `high` could begin with the prefix."""
+        if not self._prefix or low is None:
+            return True
+        return low[: len(self._prefix)] <= self._prefix and (high is None or self._prefix < high)
 
     def _nodes(self, number: int, kind: int) -> list[tuple[bytes, int, int, int]]:
         self._claim(number, 1)
@@ -136,6 +147,14 @@ class PageTree:
         if offset + length > self._file_size:
             raise BadRecord("its LMDB file is cut short")
         return os.pread(self._file.fileno(), length, offset)
+
+
+def meta_pages(file: BinaryIO) -> list[bytes]:
+    """The heads of the two pages that say where the tree is. Every commit changes one of them."""
+    length = _PAGE_HEAD.size + _META.size
+    first = os.pread(file.fileno(), length, 0).ljust(length, b"\0")
+    page_size = _META.unpack_from(first, _PAGE_HEAD.size)[4]
+    return [first, os.pread(file.fileno(), length, page_size)]
 
 
 def hash_pages(file: BinaryIO, page_size: int, pages: Iterable[int]) -> str:

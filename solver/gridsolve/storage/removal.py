@@ -32,6 +32,12 @@ def is_marked(folder: Path) -> bool:
     return _marked_names(folder) is not None
 
 
+def marked_name(folder: Path) -> str | None:
+    """The name that the folder had when it was marked. A user's copy has that of its original."""
+    name, _ = _read_mark(folder) or (None, None)
+    return name
+
+
 @contextmanager
 def workspace(parent: Path) -> Iterator[Path]:
     """A new hidden folder in `parent`, removed with all in it when this ends, or by the next one after a kill."""

@@ -38,6 +38,9 @@ class WorkerAccess(Protocol):
     def is_remote(self) -> bool:
         """Whether each read waits for a server."""
 
+    def require_visible(self) -> None:
+        """Raises Unavailable on a machine that does not see the table."""
+
     def read(self, key: bytes) -> Buffer: ...
 
     def receipt(self, key: bytes) -> Fields | None:
@@ -113,7 +116,7 @@ class TableStore(ABC):
 
     @abstractmethod
     def locked(self) -> AbstractContextManager[None]:
-        """The next three are called inside this."""
+        """Whatever checks, writes, salvages or replaces the table is called inside this."""
 
     @abstractmethod
     def check_unfinished(self) -> None:
@@ -124,11 +127,24 @@ class TableStore(ABC):
         """Start the table or go on with it. Leaving without an error seals it."""
 
     @abstractmethod
-    def salvage(self, header: Fields, settings: Fields, steps: Steps) -> None:
-        """Make it an unfinished table that has only those of these steps whose checksums hold."""
+    def salvage(self, header: Fields, settings: Fields, steps: Steps) -> bool:
+        """Make it an unfinished table that has only those of these steps whose checksums hold.
+
+        If none holds, it changes nothing and returns False: the records may be sound ones of
+        another header.
+        """
 
     @abstractmethod
-    def delete(self) -> None: ...
+    def replacement(self) -> "TableStore":
+        """Where a repair solves the table afresh, out of sight of every other command."""
+
+    @abstractmethod
+    def take_replacement(self) -> None:
+        """Become the replacement, which is sealed. A kill leaves a table that `--repair` finishes."""
+
+    @abstractmethod
+    def delete(self) -> None:
+        """Delete the table, and any replacement that a stopped repair left."""
 
     # From just before a table is sealed until it is exported, the run's settings are kept beside it.
 

@@ -15,7 +15,7 @@ from gridsolve.storage.shared.objects import MAGIC, SUFFIX, Objects, retried
 from gridsolve.storage.table_store import Room
 
 _DRAFT = f"{SUFFIX}-draft"
-_NO_LINKS = errno.EPERM, errno.EOPNOTSUPP, errno.ENOSYS
+_NO_LINKS = errno.EPERM, errno.EOPNOTSUPP, errno.ENOTSUP, errno.ENOSYS  # macOS tells the middle two apart
 
 
 class FolderObjects(Objects):
@@ -30,9 +30,11 @@ class FolderObjects(Objects):
                 file.seek(start)
                 return file.read(length)
         except FileNotFoundError:
-            # NFS remembers that a name is absent until its folder is opened again.
+            # NFS remembers that a name is absent until its folder is opened again, and the
+            # absent name may be that of any folder on the way.
             with suppress(OSError):
-                os.close(os.open(path.parent, os.O_RDONLY))
+                for folder in reversed(Path(name).parents):
+                    os.close(os.open(self._root / folder, os.O_RDONLY))
             return None
 
     @retried
@@ -64,11 +66,15 @@ class FolderObjects(Objects):
         return [entry.name for entry in self._entries(folder) if entry.is_dir()]
 
     @retried
+    def make_folder(self, folder: str) -> None:
+        (self._root / folder).mkdir(parents=True, exist_ok=True)
+
+    @retried
     def delete(self, name: str) -> None:
         removal.remove_file(self._root / name, lambda _: True)  # the caller has seen its table's mark
 
     def room(self) -> Room:
-        existing = require_writable(self._root)
+        existing = require_writable(self._root, with_locks=False)
         return Room(shutil.disk_usage(existing).free, existing.stat().st_dev)
 
     @retried

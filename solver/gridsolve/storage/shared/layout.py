@@ -5,7 +5,8 @@
                  carry/SHARD       a record of blocks, written before the values
                  values/SHARD      a record of blocks, with the receipt of the shard's solve
                  receipts, seal    written last; the seal has the summary
-                 settings, progress, export-pending     the only ones that are ever replaced
+                 settings, progress, export-pending     replaced as a run goes on
+                 replacement/      the same again, while a repair solves the whole table afresh
 
 Each is | MAGIC | length of the fields | fields, with their checksum | record |.
 """
@@ -26,7 +27,7 @@ from gridsolve.storage.lmdb_file import Fields
 from gridsolve.storage.shared.objects import MAGIC, SUFFIX, Objects
 from gridsolve.storage.table import CARRY, DISCOVERED, KEYS, SOLVED, VALUES, shard_key
 
-TABLES = "shards"
+TABLES, REPLACEMENT = "shards", "replacement"
 HEADER, RECEIPTS, SEAL, SETTINGS, PROGRESS, EXPORT_PENDING = NOTES = (
     b"header", b"receipts", b"seal", b"settings", b"progress", b"export-pending",
 )  # fmt: skip
@@ -90,18 +91,15 @@ class TableObjects:
     @_reread
     def head(self, key: bytes) -> Head | None:
         """An object's fields, without fetching its record."""
-        if (data := self.objects.read(self.name_of(key), 0, _USUAL_HEAD_BYTES)) is None:
-            return None
-        if _start_of_record(data) > _USUAL_HEAD_BYTES:
-            data = self.objects.read(self.name_of(key)) or b""
-        return self._parse(key, data)
+        return self._read_head(key)
 
     def fields(self, key: bytes) -> Fields | None:
         head = self.head(key)
         return head and head.fields
 
+    @_reread
     def required(self, key: bytes) -> Head:
-        if (head := self.head(key)) is None:
+        if (head := self._read_head(key)) is None:
             raise self.bad(key, "is missing")
         return head
 
@@ -120,12 +118,17 @@ class TableObjects:
             raise self.bad(key, "fails its checksum") from None
         return record
 
-    def receipt(self, key: bytes) -> Fields | None:
-        if not self._is_visible:
+    def require_visible(self) -> None:
+        """A node that lacks the mount would miss every object, and write to a folder of its own."""
+        # A mount can go away during a run. A bucket cannot, and asking it takes a request.
+        is_visible = self._was_visible if self.is_remote else self._is_visible()
+        if not is_visible:
             raise Unavailable(
                 f"{socket.gethostname()} does not see the table in {self.objects.address}. "
                 "The store must be the same on every node. All finished work is kept."
             )
+
+    def receipt(self, key: bytes) -> Fields | None:
         return self.fields(CARRIER[key[:1]] + key[1:])
 
     def keep(self, key: bytes, receipt: Fields, records: Mapping[bytes, Buffer]) -> list[Buffer]:
@@ -138,10 +141,20 @@ class TableObjects:
     def bad(self, key: bytes, fault: str) -> BadRecord:
         return BadRecord(f"{self.objects.address}/{self.name_of(key)} {fault}")
 
-    @functools.cached_property
     def _is_visible(self) -> bool:
-        """A node that lacks the mount would otherwise write to a folder of its own with the same name."""
-        return self.has(HEADER) or self.has(HEADER)  # NFS may need the first to forget that it was absent
+        # NFS may need the first look to forget that the table was absent.
+        return self.has(HEADER) or self.has(SEAL) or self.has(HEADER)
+
+    @functools.cached_property
+    def _was_visible(self) -> bool:
+        return self._is_visible()
+
+    def _read_head(self, key: bytes) -> Head | None:
+        if (data := self.objects.read(self.name_of(key), 0, _USUAL_HEAD_BYTES)) is None:
+            return None
+        if _start_of_record(data) > _USUAL_HEAD_BYTES:
+            data = self.objects.read(self.name_of(key)) or b""
+        return self._parse(key, data)
 
     def _parse(self, key: bytes, data: bytes) -> Head:
         start = _start_of_record(data)

@@ -50,6 +50,9 @@ class Objects(ABC):
     def folders(self, folder: str) -> list[str]: ...
 
     @abstractmethod
+    def make_folder(self, folder: str) -> None: ...
+
+    @abstractmethod
     def delete(self, name: str) -> None: ...
 
     @abstractmethod

@@ -75,6 +75,9 @@ class BucketObjects(Objects):
     def folders(self, folder: str) -> list[str]:
         return [item["Prefix"].split("/")[-2] for item in self._list(folder, "CommonPrefixes")]
 
+    def make_folder(self, folder: str) -> None:
+        """A bucket has no folders, only names with slashes."""
+
     @retried
     def delete(self, name: str) -> None:
         with self._explaining():

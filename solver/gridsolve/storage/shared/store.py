@@ -21,7 +21,7 @@ from gridsolve.storage.shared import layout
 from gridsolve.storage.shared.layout import CARRIER, EXPORT_PENDING, FOLDERS, HEADER, PROGRESS, SEAL, TableObjects
 from gridsolve.storage.shared.objects import MAGIC, Objects
 from gridsolve.storage.shared.table import SharedTable
-from gridsolve.storage.table import SUMMARY
+from gridsolve.storage.table import SUMMARY, shard_key
 from gridsolve.storage.table_store import NO_PROGRESS, Room, Steps, TableStore, TableWriter, Unfinished, WorkerAccess
 
 _HEARTBEAT_SECONDS, _SILENT_SECONDS = 3, 30
@@ -61,6 +61,15 @@ class _SharedWriter:
 
     def publish(self, driver: Fields | None) -> None:
         self._objects.write(PROGRESS, self.progress | {"driver": driver}, replace=True)
+
+    def require_stored(self) -> None:
+        """A worker's receipt does not show that its object reached the store that others see."""
+        for kind, receipts in self._receipts.items():
+            listed = self._objects.sizes(CARRIER[kind])
+            for shard in receipts:
+                # A listing may lag behind on a network file system, so the object itself is asked for.
+                if (key := shard_key(CARRIER[kind], shard)) not in listed:
+                    self._objects.required(key)
 
     def listed_receipts(self) -> Fields:
         return {kind.decode(): sorted(some.items()) for kind, some in self._receipts.items()}
@@ -120,6 +129,9 @@ class SharedStore(TableStore):
     @contextmanager
     def writing(self, header: Fields, settings: Fields) -> Iterator[TableWriter]:
         table, settings = self._seeded(header), _portable(settings)
+        # Before any worker looks for them: NFS remembers for a minute that a folder was absent.
+        for folder in self._folders():
+            self._objects.make_folder(folder)
         table.write(HEADER, header)
         if table.required(HEADER).fields != header:
             raise Unavailable(f"Another driver has just begun a different table in {self.where}.")
@@ -134,25 +146,59 @@ class SharedStore(TableStore):
                 writer.publish(None)
             raise
         writer.publish(None)
+        writer.require_stored()
         table.write(layout.RECEIPTS, writer.listed_receipts())
         self._settle()
         table.write(SEAL, {"header": header, "settings": settings, "summary": writer.summary})
         self._objects.settle(table.folder)
 
-    def salvage(self, header: Fields, settings: Fields, steps: Steps) -> None:
+    def salvage(self, header: Fields, settings: Fields, steps: Steps) -> bool:
         table, stored = self._seeded(header), self._own_shards()
-        whole = {key for key, sound in _at_once(lambda key: _is_whole(table, key), stored if steps else ()) if sound}
-        wanted = {kind: kinds for kinds in steps.values() for kind in kinds}
-        kept = {key for key in whole if key[:1] in wanted and all(kind + key[1:] in whole for kind in wanted[key[:1]])}
+        whole = {key for key, is_whole in _at_once(lambda key: _is_whole(table, key), stored) if is_whole}
+        if not whole:
+            return False
+        # One that could not be found is not known to be damaged, and there is nothing to delete.
+        damaged = {key for key in stored - whole if table.has(key)}
+        # A receipt must not outlast any other record of its step.
+        for receipt, kinds in steps.items():
+            for key in (key for key in whole if key[:1] == CARRIER[receipt]):
+                others = (kind + key[1:] for kind in kinds)
+                if not all(other in whole or _is_whole(table, other) for other in others):
+                    damaged.add(key)
         table.write(HEADER, header, replace=True)
-        self._delete([SEAL], [layout.RECEIPTS, PROGRESS], stored - kept)
+        self._delete([SEAL], [layout.RECEIPTS, PROGRESS], damaged)
         table.write(layout.SETTINGS, _portable(settings), replace=True)
+        return True
+
+    def replacement(self) -> "SharedStore":
+        return SharedStore(self._objects, f"{self.name}/{layout.REPLACEMENT}")
+
+    def take_replacement(self) -> None:
+        replacement = self.replacement()
+        source = replacement._seeded(replacement.open().header)
+        old_shards, new_shards = self._own_shards(), replacement._own_shards()
+
+        def copy(key: bytes) -> None:
+            fields = source.required(key).fields
+            record = b"" if key in layout.NOTES else source.read(key)
+            replace(source, table=self.name).write(key, fields, record, replace=True)
+
+        # While old and new shards are mixed, a void seal makes every reader refuse the table.
+        self._objects.write(self._table.name_of(SEAL), [MAGIC], replace=True)
+        _at_once(copy, [*new_shards, HEADER, layout.SETTINGS, layout.RECEIPTS, PROGRESS])
+        self._delete(old_shards - new_shards)
+        self._settle()
+        copy(SEAL)
+        replacement.delete()
 
     def delete(self) -> None:
         if self.is_busy:
             raise Unavailable(f"{self.name} is being solved. `gridsolve status` shows how far it is.")
+        shards = self._own_shards()
+        if (replacement := self.replacement()).exists:
+            replacement.delete()
         # The header goes last, so that a kill leaves an unfinished table.
-        self._delete([SEAL], self._own_shards(), set(layout.NOTES) - {HEADER}, [HEADER])
+        self._delete([SEAL], shards, set(layout.NOTES) - {HEADER}, [HEADER])
         self._settle()
 
     def pending_export(self) -> Fields | None:
