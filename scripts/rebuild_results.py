@@ -21,8 +21,9 @@ from typing import Annotated, NoReturn
 import typer
 
 import gridsolve
-from gridsolve.api.plans import Step, read_plan
+from gridsolve.api.plans import read_plan
 from gridsolve.api.settings import POSITIONS
+from gridsolve.api.steps import Step
 from gridsolve.api.winners import draw_winners, finished_tables, legend_of, proved_outcomes
 from gridsolve.core.ids import WHOLE
 from gridsolve.core.size import expand_sizes

@@ -3,7 +3,8 @@ from unittest import mock
 import pytest
 
 import gridsolve
-from gridsolve.api.plans import Step, read_plan
+from gridsolve.api.plans import read_plan
+from gridsolve.api.steps import Step
 from gridsolve.errors import BadInput
 
 PLAN = """# Not 0x4, café

@@ -1,6 +1,7 @@
 """A distributed solver for games on large grids. The names in `__all__` are the public API, and nothing else is."""
 
 from importlib import import_module
+from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 from gridsolve.errors import BadInput, Damaged, GridsolveError, NotSolved, OutOfTime, Unavailable
@@ -14,8 +15,9 @@ if TYPE_CHECKING:
     from gridsolve.api.planning import plan
     from gridsolve.api.proving import prove, prove_many, prove_piles
     from gridsolve.api.querying import Oracle, open_grid, query
+    from gridsolve.api.resuming import resume
     from gridsolve.api.runs import Solved
-    from gridsolve.api.solving import check, copy, resume, run_plan, solve, solve_all, verify
+    from gridsolve.api.solving import check, copy, run_plan, solve, solve_all, verify
     from gridsolve.api.tables import Table, open_table
     from gridsolve.api.winners import outcomes, plot_outcomes
     from gridsolve.core.plain_data import to_json
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
     from gridsolve.search.results import Proof, ProvedMove
 
 # Each is loaded on first use, so that a command imports only what it needs.
+# A function is then wrapped in the check of its arguments' types.
 _HOMES = {
     "answers.results": "Answer Move Values",
     "api.catalogs": "Published download export published",
@@ -37,8 +40,9 @@ _HOMES = {
     "api.planning": "plan",
     "api.proving": "prove prove_many prove_piles",
     "api.querying": "Oracle open_grid query",
+    "api.resuming": "resume",
     "api.runs": "Solved",
-    "api.solving": "check copy resume run_plan solve solve_all verify",
+    "api.solving": "check copy run_plan solve solve_all verify",
     "api.tables": "Table open_table",
     "api.winners": "outcomes plot_outcomes",
     "core.plain_data": "to_json",
@@ -105,7 +109,11 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     for module, names in _HOMES.items():
         if name in names.split():
-            return getattr(import_module(f"gridsolve.{module}"), name)
+            public = getattr(import_module(f"gridsolve.{module}"), name)
+            if isinstance(public, FunctionType):
+                public = import_module("gridsolve.api.arguments").checked(public)
+                public.__module__ = __name__  # This is where pickle looks for it.
+            return globals().setdefault(name, public)
     raise AttributeError(f"module 'gridsolve' has no attribute {name!r}")
 
 

@@ -37,14 +37,16 @@ def test_the_header_names_every_file(export, catalog):
     card = (catalog / "README.md").read_text()
     header = yaml.safe_load(card.split("---\n")[1])
     assert header["license"] == "mit"
-    named = [path for config in header["configs"] for path in catalog.glob(config["data_files"])]
+    named = [path for config in header["configs"] for path in map(catalog.joinpath, config["data_files"])]
     assert sorted(named) == sorted(catalog.rglob("*.parquet"))
     assert not re.search(r"<<\w", card)
 
 
-def test_the_examples(export, catalog):
+def test_the_examples_ignore_files_that_are_not_listed(export, catalog):
     export("articulated", "4x4", catalog, positions=200)
     export("fibonacci", "25", catalog)
+    for path in list(catalog.rglob("*.parquet")):
+        path.with_name("part-00000-000000000000.parquet").write_bytes(b"left over")
     squares, first_moves, split, decoded = run_each(catalog)
     assert squares.startswith("('articulated', '4x4', 'flats', 1, ['b2-c2'")
     assert "b2-c2" in first_moves

@@ -1,16 +1,19 @@
 """Exports and downloads."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gridsolve.answers.results import Answer
-from gridsolve.api.inventory import stored_in
+from gridsolve.api.inventory import Stored, stored_in
 from gridsolve.api.querying import open_grid
 from gridsolve.api.selection import scope_of, table_to_read
 from gridsolve.api.settings import Memory, Settings
-from gridsolve.api.winners import OnDamage, finished_tables, proved_outcomes
+from gridsolve.api.winners import OnDamage, finished_among, proved_outcomes
 from gridsolve.core.amounts import MB
 from gridsolve.core.game import AnyGame
 from gridsolve.core.ids import GRUNDY, MISERE, WHOLE, Scope, options_of
@@ -59,6 +62,7 @@ def export(
     size: str | int | None = None,
     *,
     out: PathLike | None = None,
+    license: str | None = None,
     only: str | Sequence[str] | None = None,
     positions: int | None = None,
     seed: int | None = None,
@@ -79,10 +83,11 @@ def export(
 
     `only` chooses among `states`, `positions` and `pairs`, and `datasets` is another name for it. `outcomes` is
     always written. `grundy`, `misere`, `start` and `depth` choose among the tables.
+    `license` is the licence that the whole catalog states from then on.
 
     For a grid with no full table, `only="positions"` values the sample as `query` would, with `seconds` for each.
     """
-    settings = Settings(workers, memory).overridden(out=out, positions=positions, seed=seed)
+    settings = Settings(workers, memory).overridden(out=out, license=license, positions=positions, seed=seed)
     directory, chosen = DataDirectory(data, store), _datasets_named(only, datasets)
     options, scope = options_of(grundy, misere), Scope(start, depth)
     if min_ply < 0 or not seconds >= 0:
@@ -92,15 +97,22 @@ def export(
     damage: list[Damaged] = []
     entries: list[Entry] = []
     sizes = [None] if size is None else expand_sizes([size])
+    stored_tables, stored_proofs = (
+        _by_size(directory, shelf, game, sizes) for shelf in (directory.tables, directory.proofs)
+    )
     for one in sizes:
-        tables = [t for t in finished_tables(directory, game, one, damage.append) if _is_chosen(t, options, scope)]
+        tables = [
+            t
+            for t in finished_among(directory, stored_tables[one], game, damage.append)
+            if _is_chosen(t, options, scope)
+        ]
         # Of two tables that share an entry, that with Grundy values goes last and stays.
         for location in sorted(tables, key=lambda table: GRUNDY in table.id.options):
             try:
                 entries.append(export_table_at(location, settings, chosen, progress, min_ply))
             except Damaged as error:
                 damage.append(error)
-        if not options and scope == WHOLE:
+        if not options and scope == WHOLE and stored_proofs[one]:
             entries += export_proved(directory, game, one, settings, damage.append)
         is_asked = "positions" in chosen if chosen else not tables and (positions is not None or min_ply > 0)
         has_whole = any(t.id.scope == WHOLE and (MISERE in t.id.options) == misere for t in tables)
@@ -150,7 +162,7 @@ def download(
     if entry is None or not (out or entry.files_of("states")):
         raise _lacking(manifest, key, origin.where)
     if out:
-        return _published(save_files(origin, entry, expanded(out), progress), elsewhere=True)
+        return _published(save_files(origin, entry, expanded(out), manifest.chosen_license, progress), elsewhere=True)
     try:
         owner = open_game(game if key.source else key.game, key.size, entry.options)
     except BadInput as error:
@@ -170,9 +182,21 @@ def export_table_at(
 
     if location.game.id.name != location.id.game:  # a view is published as the table that it reads
         location = TableLocation(location.data, open_game(location.id.game, location.id.size, location.id.options))
-    sample, outdated = Sample(settings.positions, settings.seed, min_ply), _earlier_versions(location)
-    with updating(settings.catalog(location.data)) as catalog:
+    sample, outdated = Sample(settings.positions, settings.seed, min_ply), partial(_earlier_versions, location)
+    with updating(settings.catalog(location.data), settings.license) as catalog:
         return export_table(catalog, location, datasets or DATASETS, sample, settings.resources, report, outdated)
+
+
+def _by_size(
+    data: DataDirectory, shelf: Path, game: GameName | None, sizes: Sequence[str | None]
+) -> dict[str | None, list[Stored]]:
+    """The tables or the proofs of each size. A range lists the folder once, and not for each size."""
+    if game is None or len(sizes) == 1:
+        return {size: stored_in(data, shelf, game, size) for size in sizes}
+    by_grid = defaultdict(list)
+    for stored in stored_in(data, shelf, game, None):
+        by_grid[stored.id.size].append(stored)
+    return {size: by_grid[open_game(game, str(size)).id.size] for size in sizes}
 
 
 def _raise(error: Damaged) -> None:
@@ -187,7 +211,7 @@ def export_proved(
 
     if not (proved := list(proved_outcomes(data, game, size, on_damage))):
         return []
-    with updating(settings.catalog(data)) as catalog:
+    with updating(settings.catalog(data), settings.license) as catalog:
         return [export_outcome(catalog, outcome) for outcome in proved]
 
 
@@ -224,7 +248,7 @@ def _export_searched(
                 f"\nBegin later with --min-ply {ply + 2}, or allow more with --seconds N. Finished work is kept."
             ) from None
 
-    with updating(settings.catalog(data)) as catalog:
+    with updating(settings.catalog(data), settings.license) as catalog:
         return export_searched(catalog, opened, _key_of(opened, WHOLE), sample, answer, report)
 
 

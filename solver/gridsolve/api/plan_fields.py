@@ -73,6 +73,7 @@ class PlanFields(_Section):
     store: Text | None = None
     export: bool | None = None
     out: Text | None = None
+    license: Text | None = None
     positions: int | None = None
     seed: int | None = None
     solve: Annotated[list[Solve], FailFast(), BeforeValidator(_as_list)] = []

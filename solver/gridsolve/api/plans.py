@@ -4,19 +4,16 @@ import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from gridsolve.api.plan_fields import Grids, checked_fields
 from gridsolve.api.proving import checked_request, provable
-from gridsolve.api.selection import table_to_solve
 from gridsolve.api.settings import Settings
-from gridsolve.core.ids import Scope, options_of
+from gridsolve.api.steps import Step
 from gridsolve.core.paths import expanded
 from gridsolve.core.size import expand_sizes
 from gridsolve.core.textfiles import decoded, open_file
-from gridsolve.engine.location import TableLocation
 from gridsolve.errors import BadInput
 from gridsolve.games.registry import is_file
 from gridsolve.storage.directory import DataDirectory
@@ -28,22 +25,6 @@ _KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
 _LONG_DOTTED_KEY = re.compile(rf"(?:\.[ \t]*+{_KEY_PART}[ \t]*+){{{_MOST_KEY_PARTS}}}")
 _MOST_DOTS_AND_BRACKETS = 100_000
 _STRINGS_AND_COMMENTS = re.compile(r"""  "(?:[^"\\\n]|\\.)*"?  |  '[^'\n]*'?  |  \#.*  """, re.VERBOSE)
-
-
-@dataclass(frozen=True)
-class Step:
-    verb: str
-    game: str
-    size: str
-    options: dict[str, Any]
-
-    def table(self, data: DataDirectory) -> TableLocation:
-        given = self.options.get
-        options, scope = (
-            options_of(given("grundy", False), given("misere", False)),
-            Scope(given("start"), given("depth")),
-        )
-        return table_to_solve(data, self.game, self.size, options, scope, given("encoding"))
 
 
 def read_plan(path: Path) -> tuple[dict[str, Any], list[Step]]:
@@ -105,7 +86,7 @@ def _steps_of(verb: str, entry: Grids, folder: Path) -> list[Step]:
     if "certificate" in options:
         if len(sizes) > 1:
             raise BadInput("A certificate is for one size.")
-        options["certificate"] = str(folder / expanded(options["certificate"]))
+        options["certificate"] = str(folder.absolute() / expanded(options["certificate"]))
     return [Step(verb, game, size, options) for size in sizes]
 
 

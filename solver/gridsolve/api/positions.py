@@ -7,6 +7,7 @@ from typing import Any
 
 from gridsolve.answers.answerer import Answerer, Budget
 from gridsolve.answers.results import Answer
+from gridsolve.api.arguments import require_type
 from gridsolve.core.game import AnyGame
 from gridsolve.core.paths import expanded
 from gridsolve.core.textfiles import LONGEST_LINE
@@ -17,6 +18,12 @@ _MOVES_AT_ONCE, _POSITIONS_AT_ONCE = 50_000, 2000
 
 
 def parse_position(game: AnyGame, text: str, first: str | None) -> Any:
+    if not isinstance(text, str):
+        raise BadInput(
+            f"A position must be text, such as its moves with spaces between them, not {type(text).__name__}."
+        )
+    if first is not None:
+        require_type("first", first, str)
     if len(text) > LONGEST_LINE:
         raise BadInput(f"A position may have at most {LONGEST_LINE:,} characters.")
     return game.rules.parse(text, first)
@@ -25,8 +32,16 @@ def parse_position(game: AnyGame, text: str, first: str | None) -> Any:
 def answer_texts(
     answerer: Answerer, texts: Iterable[str], first: str | None, budget: Budget
 ) -> Iterator[Answer | BadInput | NotSolved]:
-    """In growing batches, since many positions share one lookup."""
-    remaining, count = iter(texts), 1
+    """For each text in turn, its answer or the error that refuses it."""
+    require_type("positions", texts, Iterable[str])
+    return _answers_in_batches(answerer, iter(texts), first, budget)
+
+
+def _answers_in_batches(
+    answerer: Answerer, remaining: Iterator[str], first: str | None, budget: Budget
+) -> Iterator[Answer | BadInput | NotSolved]:
+    """The batches grow, since many positions share one lookup."""
+    count = 1
     while batch := list(itertools.islice(remaining, count)):
         parsed: list[Any] = []
         for text in batch:
@@ -44,6 +59,7 @@ def answer_texts(
 
 
 def picture_path(file: PathLike) -> Path:
+    require_type("file", file, PathLike)
     if Path(file).suffix.lower() not in (".png", ".svg", ".pdf"):
         raise BadInput(f"A picture's name must end in .png, .svg or .pdf, and {file} does not.")
     return expanded(file)

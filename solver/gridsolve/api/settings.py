@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from gridsolve.core.paths import expanded
+from gridsolve.core.text import quoted
+from gridsolve.datasets.licenses import is_license
 from gridsolve.errors import BadInput
 from gridsolve.runtime.budget import Resources
 from gridsolve.storage.directory import DataDirectory
@@ -25,6 +27,7 @@ class Settings:
     out: str | None = None
     positions: int = POSITIONS
     seed: int = 0
+    license: str | None = None
 
     def __post_init__(self) -> None:
         self.resources  # noqa: B018 (refuses bad values)
@@ -32,6 +35,8 @@ class Settings:
             raise BadInput(f"--positions must be from 0 to {MOST_POSITIONS:,}.")
         if not 0 <= self.seed < 2**53:
             raise BadInput("--seed must be from 0 to 2^53 - 1.")
+        if self.license is not None and not is_license(self.license):
+            raise BadInput(f"--license takes a licence's short name, such as CC-BY-4.0, not {quoted(self.license)}.")
 
     @property
     def resources(self) -> Resources:

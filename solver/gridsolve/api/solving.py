@@ -1,27 +1,33 @@
 """Makes tables, and checks them."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+import logging
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import cast
 
-from gridsolve.api import catalogs, inventory, proving, runs
+from gridsolve.api import inventory
+from gridsolve.api.agendas import Job
 from gridsolve.api.inventory import Status
+from gridsolve.api.jobs import run_job
 from gridsolve.api.runs import Solved
 from gridsolve.api.selection import table_to_read, table_to_solve
 from gridsolve.api.settings import Memory, Settings
+from gridsolve.api.steps import Step
 from gridsolve.core.ids import Scope, options_of
 from gridsolve.core.paths import expanded
 from gridsolve.core.size import expand_sizes
 from gridsolve.engine.conformance import Conformance, check_conformance
 from gridsolve.engine.copying import copy_to_lmdb
-from gridsolve.engine.location import TableLocation
 from gridsolve.engine.progress import Report
 from gridsolve.engine.verify import Verification, verify_table
-from gridsolve.errors import BadInput, Damaged, NotSolved
-from gridsolve.games.registry import GameName, open_game
+from gridsolve.errors import BadInput
+from gridsolve.games.registry import GameName, game_name, is_file
 from gridsolve.runtime.budget import Resources
 from gridsolve.search.results import Proof
 from gridsolve.storage.directory import DataDirectory, PathLike
+
+_log = logging.getLogger(__name__)
 
 
 def solve(
@@ -41,6 +47,7 @@ def solve(
     ray: bool | None = None,
     export: bool = True,
     out: PathLike | None = None,
+    license: str | None = None,
     positions: int | None = None,
     seed: int | None = None,
     force: bool = False,
@@ -49,17 +56,20 @@ def solve(
 ) -> Solved:
     """Solve every position, or go on with an interrupted solve, and export it. A finished table is kept.
 
-    `out` is the catalog, by default `export` in the data directory. `force` skips the check of free disk.
+    `out` is the catalog, by default `export` in the data directory, and `license` is the licence
+    that the catalog states. `force` skips the check of free disk.
     `repair` rebuilds whatever is damaged in the table. `encoding` asks for an older one, to reproduce its digest.
     """
     arguments = dict(locals())
+    if len(expand_sizes(size)) > 1:
+        raise BadInput(f"{size} is a range, and `solve` takes one size. `solve_all` takes ranges.")
     (solved,) = solve_all(sizes=[arguments.pop("size")], **arguments)
     return solved
 
 
 def solve_all(
     game: GameName,
-    sizes: Sequence[str | int],
+    sizes: str | int | Sequence[str | int],
     *,
     grundy: bool = False,
     misere: bool = False,
@@ -74,6 +84,7 @@ def solve_all(
     ray: bool | None = None,
     export: bool = True,
     out: PathLike | None = None,
+    license: str | None = None,
     positions: int | None = None,
     seed: int | None = None,
     force: bool = False,
@@ -82,13 +93,13 @@ def solve_all(
 ) -> Iterator[Solved]:
     """`solve` for several sizes or ranges, as the iterator is read. All are checked before the first begins."""
     settings = Settings(workers, memory, address, ray).overridden(
-        export=export, out=out, positions=positions, seed=seed
+        export=export, out=out, license=license, positions=positions, seed=seed
     )
-    directory, options, scope = DataDirectory(data, store), options_of(grundy, misere), Scope(start, depth)
-    locations = [table_to_solve(directory, game, size, options, scope, encoding) for size in expand_sizes(sizes)]
-    for location in locations:
-        runs.check_solve(location, settings, force)
-    return (runs.run_solve(location, settings, force, repair, progress) for location in locations)
+    table = {"grundy": bool(grundy), "misere": bool(misere), "start": start, "depth": depth, "encoding": encoding}
+    name = os.fspath(game) if is_file(game) else game_name(game)
+    steps = [Step("solve", name, size, table) for size in expand_sizes(sizes)]
+    job = Job(steps, settings, bool(force), bool(repair))
+    return cast(Iterator[Solved], run_job(job, DataDirectory(data, store), progress))
 
 
 def run_plan(
@@ -102,108 +113,46 @@ def run_plan(
     ray: bool | None = None,
     export: bool | None = None,
     out: PathLike | None = None,
+    license: str | None = None,
     positions: int | None = None,
     seed: int | None = None,
     force: bool = False,
     repair: bool = False,
+    margin: bool = False,
+    all_moves: bool = False,
     progress: Report | None = None,
 ) -> Iterator[Solved | Proof]:
-    """Run a TOML plan as the iterator is read. All of it is checked first, and arguments override its settings."""
+    """Run a TOML plan as the iterator is read. All of it is checked first, and arguments override its settings.
+
+    `margin` and `all_moves` are asked of each of its proofs.
+    """
     from gridsolve.api.plans import read_plan
 
     planned, steps = read_plan(expanded(config))
     planned_store = planned.pop("store", None)
-    store = store or planned_store
-    settings = Settings().overridden(**planned).overridden(workers=workers, memory=memory, address=address, ray=ray)
-    settings, directory = (
-        settings.overridden(export=export, out=out, positions=positions, seed=seed),
-        DataDirectory(data, store),
-    )
-    locations = [step.table(directory) for step in steps if step.verb == "solve"]
-    proofs = [(proving.provable(step.game, step.size), step.options) for step in steps if step.verb == "prove"]
-    for location in locations:
-        runs.check_solve(location, settings, force)
-    runs.check_export(directory, settings)  # a plan may hold only proofs
+    settings = Settings().overridden(**planned)
+    settings = settings.overridden(workers=workers, memory=memory, address=address, ray=ray)
+    settings = settings.overridden(export=export, out=out, license=license, positions=positions, seed=seed)
+    asked = {name: True for name, wanted in (("margin", margin), ("all_moves", all_moves)) if wanted}
+    steps = [replace(step, options=step.options | asked) if step.verb == "prove" else step for step in steps]
 
-    def results() -> Iterator[Solved | Proof]:
-        for location in locations:
-            yield runs.run_solve(location, settings, force, repair, progress)
-        for game, options in proofs:
-            question = {"position": "", "margin": False, "all_moves": False} | options
-            yield proving.run_proof(directory, game, question, settings, progress)
-            if settings.export:
-                catalogs.export_proved(directory, game.id.name, game.id.size, settings)
-
-    return results()
+    verbs = {step.verb for step in steps}
+    if "prove" not in verbs:
+        _warn_of_unused(asked, "has no [[prove]] entry")
+    if "solve" not in verbs:
+        for_tables = {"store": store, "positions": positions, "seed": seed, "force": force, "repair": repair}
+        _warn_of_unused(for_tables, "has no [[solve]] entry")
+    elif not settings.export:
+        _warn_of_unused({"positions": positions, "seed": seed}, "is not exported")
+    if not settings.export:
+        _warn_of_unused({"out": out, "license": license}, "is not exported")
+    return run_job(Job(steps, settings, force, repair), DataDirectory(data, store or planned_store), progress)
 
 
-def resume(
-    game: GameName | None = None,
-    size: str | int | None = None,
-    *,
-    data: PathLike | None = None,
-    store: str | None = None,
-    workers: int | None = None,
-    memory: Memory = None,
-    address: str | None = None,
-    ray: bool | None = None,
-    export: bool | None = None,
-    out: PathLike | None = None,
-    force: bool = False,
-    progress: Report | None = None,
-) -> list[Solved | Proof]:
-    """Finish interrupted solves, exports and proofs, with their saved settings unless overridden.
-
-    `ray=True` or `ray=False` moves a run off its cluster. Without a size, runs in progress are left alone.
-    """
-    return list(resume_all(**locals()))
-
-
-def resume_all(
-    game: GameName | None,
-    size: str | int | None,
-    data: PathLike | None,
-    store: str | None,
-    force: bool,
-    progress: Report | None,
-    **given: Any,
-) -> Iterator[Solved | Proof]:
-    """`resume` as the iterator is read. Damage to some runs is raised only once the others are finished."""
-    directory, damage = DataDirectory(data, store), list[str]()
-    Settings().overridden(**given)
-    for stored in inventory.stored_in(directory, directory.tables, game, size):
-        with _noting(damage):
-            try:
-                location = inventory.location_of(directory, stored, game)
-            except (NotSolved, BadInput):
-                continue
-            # A shared store's driver may have died a moment ago, and a second one can do no harm.
-            if size is not None or location.store.allows_two_writers or not location.store.is_busy:
-                yield from runs.resume_table(location, given, force, progress)
-    for folder, _ in inventory.stored_in(directory, directory.proofs, game, size):
-        if size is not None or not directory.is_busy(folder):
-            with _noting(damage):
-                yield from proving.resume_proofs(directory, folder, given, progress)
-    if damage:
-        raise Damaged("\n".join(damage))
-    left = inventory.statuses(directory, game, size)
-    if stranded := next((one for one in left if one.state == "interrupted"), None):
-        raise NotSolved(
-            f"{stranded.game} {stranded.size} cannot be resumed: its game file has moved or changed. "
-            "Solve the file as it was, or remove the run."
-        )
-    if game is not None and size is not None and not left:
-        location = TableLocation(directory, open_game(game, size))
-        verb = "prove" if location.encoding.past_limit else "solve"
-        raise NotSolved(f"There is no run of {location.name} to resume. Start one with {location.command(verb)}.")
-
-
-@contextmanager
-def _noting(damage: list[str]) -> Iterator[None]:
-    try:
-        yield
-    except Damaged as error:
-        damage.append(str(error))
+def _warn_of_unused(given: Mapping[str, object], lacking: str) -> None:
+    for name, value in given.items():
+        if value is not None and value is not False:
+            _log.warning("--%s has no effect, since the plan %s.", name.replace("_", "-"), lacking)
 
 
 def verify(

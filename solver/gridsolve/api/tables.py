@@ -8,6 +8,7 @@ from gridsolve.answers.answerer import Answerer, Budget
 from gridsolve.answers.on_demand import is_due, solved_on_demand
 from gridsolve.answers.results import Answer, Values, values_of
 from gridsolve.answers.tables import TableSource
+from gridsolve.api.arguments import require_type
 from gridsolve.api.positions import answer_texts, parse_position, picture_path
 from gridsolve.api.selection import table_to_read
 from gridsolve.core.encoding import Coverage
@@ -82,6 +83,7 @@ class Table:
         """
         if isinstance(positions, str):
             raise BadInput("lookup takes a list of positions, not one string.")
+        require_type("positions", positions, Iterable[str])
         texts = positions.to_pylist() if hasattr(positions, "to_pylist") else list(positions)
         if not all(isinstance(text, str) for text in texts):
             index = next(index for index, text in enumerate(texts) if not isinstance(text, str))

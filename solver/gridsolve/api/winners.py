@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from gridsolve.api.inventory import location_of, stored_in
+from gridsolve.api.inventory import Stored, location_of, stored_in
 from gridsolve.api.positions import picture_path
 from gridsolve.api.querying import open_grid
 from gridsolve.core.ids import MISERE, options_of
@@ -108,8 +108,14 @@ def proved_outcomes(
 def finished_tables(
     data: DataDirectory, game: GameName | None, size: str | int | None, on_damage: OnDamage
 ) -> Iterator[TableLocation]:
+    return finished_among(data, stored_in(data, data.tables, game, size), game, on_damage)
+
+
+def finished_among(
+    data: DataDirectory, tables: Sequence[Stored], game: GameName | None, on_damage: OnDamage
+) -> Iterator[TableLocation]:
     """A user's game needs the file that was solved."""
-    for stored in stored_in(data, data.tables, game, size):
+    for stored in tables:
         if stored.id.source and game is not None and not is_file(game):
             continue  # a user's game that has the name of a built-in one
         try:
@@ -127,7 +133,7 @@ def _warn(error: Damaged) -> None:
 def _grids_of(game: GameName, sizes: Sizes, misere: bool) -> set[str] | None:
     if sizes is None:
         return None
-    texts = expand_sizes([sizes] if isinstance(sizes, str | int) else sizes)
+    texts = expand_sizes(sizes)
     return {open_game(game, size, options_of(misere=misere)).id.size for size in texts}
 
 

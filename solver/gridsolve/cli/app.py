@@ -13,12 +13,13 @@ import typer
 from gridsolve.cli import catalogs, manage, node, plan, prove, query, serve, show, solve
 from gridsolve.cli.stopping import leave, received
 from gridsolve.cli.streams import escaping_output
+from gridsolve.cli.terminal import Terminal
 from gridsolve.errors import GridsolveError, Unavailable
 from gridsolve.version import __version__
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
-_RESUMABLE = ("solve", "resume", "prove", "export", "download")
+_KEEPING_WORK = ("solve", "resume", "prove", "export", "download")
 
 
 def _print_version(wanted: bool) -> None:
@@ -49,8 +50,7 @@ def _ending_cleanly(command: Callable[..., None]) -> Callable[..., None]:
         except (Exception, KeyboardInterrupt) as error:
             # A library may have turned the interruption into an error of its own.
             if received() or isinstance(error, KeyboardInterrupt):
-                again = f" Finished work is kept. Go on with `{_again(command.__name__, arguments)}`."
-                leave(128 + (received() or signal.SIGINT), "Stopped." + again * (command.__name__ in _RESUMABLE))
+                leave(128 + (received() or signal.SIGINT), _stop_message(command.__name__, arguments))
             _leave_if_expected(error)
             raise
 
@@ -71,14 +71,20 @@ def _leave_if_expected(error: Exception) -> None:
             leave(Unavailable.exit_code, f"{error}. All finished work is kept.")
 
 
-def _again(name: str, arguments: dict[str, Any]) -> str:
-    """One grid's run may be resumed, if it got as far as being stored. The same command always works."""
-    same = shlex.join(["gridsolve", *sys.argv[1:]])
-    data = ["--data", str(arguments["data"])] if arguments.get("data") else []
-    plain = not arguments.get("config") and not arguments.get("store")
-    if name in ("solve", "prove") and plain and len(arguments.get("sizes") or [0]) == 1:
-        return f"{shlex.join(['gridsolve', 'resume', *data])}` or with `{same}"
-    return same
+def _stop_message(name: str, arguments: dict[str, Any]) -> str:
+    """The same command always finishes the work, and `resume` is advised only where it does too."""
+    same = f"`{shlex.join(['gridsolve', *sys.argv[1:]])}`"
+    if name not in _KEEPING_WORK:
+        return "Stopped."
+    if arguments.get("batch"):
+        return f"Stopped. To finish the batch, give the same positions to {same}."
+    # Until a run is under way, it may have stored nothing for `resume` to find.
+    is_on_record = name in ("solve", "prove") and Terminal.has_seen_progress
+    if is_on_record and not any(arguments.get(option) for option in ("config", "store", "repair")):
+        data = ["--data", str(arguments["data"])] if arguments.get("data") else []
+        resume = f"`{shlex.join(['gridsolve', 'resume', *data])}`"
+        return f"Stopped. Finished work is kept. Go on with {resume} or with {same}."
+    return f"Stopped. Finished work is kept. Go on with {same}."
 
 
 for _panel, _commands in {

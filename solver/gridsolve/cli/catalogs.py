@@ -18,6 +18,7 @@ def export(
     game: options.AnyGame = None,
     size: options.AnySize = None,
     out: options.Out = None,
+    license: options.License = None,
     only: Annotated[
         list[str] | None, typer.Option(metavar="DATASET", help="outcomes, states, positions or pairs. May be repeated.")
     ] = None,

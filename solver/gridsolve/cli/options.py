@@ -57,6 +57,9 @@ Export = Annotated[bool | None, Option("--export/--no-export", help="Write Parqu
 Out = Annotated[
     Path | None, Option("--out", metavar="DIR", help="The catalog folder. By default `export` in the data directory.")
 ]
+License = Annotated[
+    str | None, Option("--license", metavar="NAME", help="The catalog's licence, such as CC-BY-4.0. It is remembered.")
+]
 Positions = Annotated[
     int | None, Option("--positions", metavar="N", help="Rows of the `positions` dataset. By default 5,000.")
 ]

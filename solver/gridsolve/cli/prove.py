@@ -1,6 +1,7 @@
 """The command that answers by search on all cores."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,6 +11,7 @@ import gridsolve
 from gridsolve.cli import options, render
 from gridsolve.cli.batch import answer_batch
 from gridsolve.cli.terminal import Terminal
+from gridsolve.core.paths import expanded
 from gridsolve.core.size import expand_sizes
 from gridsolve.core.text import counted, plain, signed
 from gridsolve.errors import BadInput
@@ -28,6 +30,7 @@ def prove(
     ] = None,
     batch: options.Batch = None,
     config: options.Config = None,
+    license: options.License = None,
     workers: options.Workers = None,
     memory: options.Memory = None,
     address: options.Address = None,
@@ -41,12 +44,14 @@ def prove(
     where: dict[str, Any] = {"workers": workers, "memory": memory, "address": address, "ray": ray, "data": data}
     wanted: dict[str, Any] = {"margin": margin, "all_moves": all_moves}
     words = position or []
+    if license is not None and not config:
+        raise BadInput("--license goes with --config, since only a plan exports its proofs.")
     with Terminal(json) as terminal:
         where["progress"] = terminal.progress
         if config and not game:
             if batch or certificate:
                 raise BadInput("--batch and --certificate do not go with --config. A plan has the key `certificate`.")
-            for result in gridsolve.run_plan(config, **where):
+            for result in gridsolve.run_plan(config, license=license, **wanted, **where):
                 terminal.print(result, run_in_words)
         elif config or game is None or (size is None and not (batch and is_proved_by_piles(game))):
             raise BadInput("Give a game and a size, as in `gridsolve prove straight 7x7`, or else --config FILE.")
@@ -62,20 +67,48 @@ def prove(
             if text or certificate or len(sizes) > 1:
                 raise BadInput("--batch takes one size, and no position or --certificate.")
             grid = _checked_sizes(game, sizes, wanted={})[0]
-            answer_batch(
-                batch,
-                grid,
-                lambda texts: gridsolve.prove_many(game, grid, texts, **wanted, **where),
-                _batch_line,
-                terminal,
-            )
+            _prove_batch(game, grid, batch, wanted, where, terminal)
         else:
             sizes, text = _sizes_and_position(size or "", words)
             if certificate and len(sizes) > 1:
                 raise BadInput("A certificate is for one size.")
             wanted |= {"position": text, "certificate": certificate}
-            for grid in _checked_sizes(game, sizes, wanted):
-                terminal.print(gridsolve.prove(game, grid, **wanted, **where), run_in_words)
+            grids = _checked_sizes(game, sizes, wanted)
+            _prove_grids(game, grids, wanted, where, terminal)
+
+
+def _prove_grids(
+    game: str, grids: list[str], wanted: dict[str, Any], where: dict[str, Any], terminal: Terminal
+) -> None:
+    from gridsolve.api.agendas import Job
+    from gridsolve.api.jobs import run_job
+    from gridsolve.api.settings import Settings
+    from gridsolve.api.steps import Step
+    from gridsolve.storage.directory import DataDirectory
+
+    settings = Settings(where["workers"], where["memory"], where["address"], where["ray"], export=False)
+    job = Job([Step("prove", game, grid, wanted) for grid in grids], settings)
+    for proof in run_job(job, DataDirectory(where["data"]), terminal.progress):
+        terminal.print(proof, run_in_words)
+
+
+def _prove_batch(
+    game: str, grid: str, batch: Path, wanted: dict[str, Any], where: dict[str, Any], terminal: Terminal
+) -> None:
+    from gridsolve.api.jobs import running_batch
+    from gridsolve.api.steps import Step
+    from gridsolve.games.registry import game_name
+    from gridsolve.storage.directory import DataDirectory
+
+    file = "-" if str(batch) == "-" else str(expanded(batch).absolute())
+    step = Step("batch", game_name(game), grid, wanted | {"file": file})
+
+    def proofs(texts: Iterator[str]) -> Iterator["gridsolve.Proof | BadInput"]:
+        results = gridsolve.prove_many(game, grid, texts, **wanted, **where)
+        with running_batch(step, DataDirectory(where["data"])):
+            yield from results
+
+    answer_batch(batch, grid, proofs, _batch_line, terminal)
 
 
 def _sizes_and_position(size: str, words: list[str]) -> tuple[list[str], str]:

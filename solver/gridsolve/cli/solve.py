@@ -23,6 +23,7 @@ def solve(
     encoding: options.Encoding = None,
     export: options.Export = None,
     out: options.Out = None,
+    license: options.License = None,
     positions: options.Positions = None,
     seed: options.Seed = None,
     force: options.Force = False,
@@ -56,7 +57,11 @@ def resume(
     size: options.AnySize = None,
     export: options.Export = None,
     out: options.Out = None,
+    license: options.License = None,
     force: options.Force = False,
+    forget: Annotated[
+        bool, typer.Option("--forget", help="Run nothing, and give up the rest of each range, plan or batch.")
+    ] = False,
     workers: options.Workers = None,
     memory: options.Memory = None,
     address: options.Address = None,
@@ -65,11 +70,14 @@ def resume(
     store: options.Store = None,
     json: options.Json = False,
 ) -> None:
-    """Go on with interrupted runs, with their saved settings unless overridden."""
-    arguments = options.handed_on(locals())
-    from gridsolve.api.solving import resume_all
+    """Finish interrupted runs, ranges and plans, with their saved settings unless overridden."""
+    arguments = options.handed_on(locals(), "forget")
+    from gridsolve.api.resuming import forget_steps, resume_all
 
     with Terminal(json) as terminal:
+        if forget:
+            terminal.remark(f"Gave up {counted(forget_steps(game, size, data, store), 'grid')}.")
+            return
         result = None
         for result in resume_all(progress=terminal.progress, **arguments):
             terminal.print(result, run_in_words)

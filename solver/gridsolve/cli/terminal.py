@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import gridsolve
 from gridsolve.cli import render
@@ -22,6 +22,9 @@ _LAYERS_SHOWN, _NODES_SHOWN = 40, 16
 
 
 class Terminal:
+    has_seen_progress: ClassVar[bool] = False
+    """Whether any run of this process has got under way."""
+
     def __init__(self, as_json: bool) -> None:
         self._as_json = as_json
         self._live: Any = None
@@ -55,6 +58,7 @@ class Terminal:
 
     def progress(self, report: "gridsolve.Progress") -> None:
         """A live display on a terminal, and elsewhere a line now and then. Losing either must not stop a run."""
+        Terminal.has_seen_progress = True
         with self._lock, suppress(OSError):
             if sys.stderr.isatty():
                 self._draw(report)

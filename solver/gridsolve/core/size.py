@@ -28,6 +28,8 @@ class Size(NamedTuple):
 def parse_size(text: str) -> Size:
     """Read `4x5`, `4X5`, `4×5`, or `4` for 4x4."""
     match = re.fullmatch(r"([0-9]{1,12})(?:\s*[x×]\s*([0-9]{1,12}))?", plain(text))
+    if not match and ".." in plain(text):
+        raise BadInput(f"{quoted(text)} is a range. Give one size here, such as 4x5.")
     if not match:
         raise BadInput(f"{quoted(text)} is not a size. Give rows by columns, such as 4x5, or 4 for 4x4.")
     size = Size(int(match[1]), int(match[2] or match[1]))
@@ -61,9 +63,11 @@ def parse_square(text: str, size: Size) -> tuple[int, int]:
     return row, col
 
 
-def expand_sizes(texts: Iterable[str | int]) -> list[str]:
+def expand_sizes(texts: str | int | Iterable[str | int]) -> list[str]:
     """Spell out ranges such as `2x1..30` and `4..6x4..6`, row by row. Other sizes are left for their game to read."""
     sizes: list[str] = []
+    if isinstance(texts, str) or not isinstance(texts, Iterable):
+        texts = [texts]
     for text in map(str, texts):
         sides = [_RANGE.fullmatch(side.strip()) for side in re.split("[x×]", plain(text))]
         if ".." not in plain(text):

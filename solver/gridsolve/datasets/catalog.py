@@ -1,13 +1,14 @@
 """A folder of datasets that is valid at every moment.
 
-File names hold a hash of their content, so new files go in beside the old, the manifest is replaced in
-one step, and only then do the old files go.
+File names hold a hash of their content, so new files go in beside the old. The manifest and the data
+card, which both name every file, are then each replaced in one step, and only then do the old files go.
 """
 
 import logging
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -27,12 +28,26 @@ _ROWS_AT_ONCE = 5000
 _log = logging.getLogger(__name__)
 
 
+class _Written(NamedTuple):
+    folder: Path
+    text: bytes
+    manifest: Manifest
+
+
+_last_written: _Written | None = None
+"""The catalog that this process last updated to the end. While its manifest stays the same, the next
+grid of a range need not check that again, or search the whole folder for stray files."""
+
+
 def require_catalog_folder(folder: Path) -> Manifest | None:
     """Refuse a folder that gridsolve may not write datasets into. Returns its manifest, if it has a sound one."""
     require_writable(folder)
     try:
         with (folder / manifest.NAME).open("rb") as file:
-            return parse_manifest(file.read(manifest.MOST_BYTES + 1), folder)
+            text = file.read(manifest.MOST_BYTES + 1)
+        if (written := _last_written) and (written.folder, written.text) == (folder, text):
+            return written.manifest
+        return parse_manifest(text, folder)
     except NewerManifest:
         raise
     except (Damaged, OSError):
@@ -45,25 +60,43 @@ def require_catalog_folder(folder: Path) -> Manifest | None:
 
 class Catalog:
     def __init__(self, folder: Path) -> None:
+        """Open a catalog whose lock the caller holds, and finish what a stopped export left undone."""
         self.folder, sound = folder, require_catalog_folder(folder)
-        self.manifest = sound or Manifest.of(recovered_entries(folder))
+        self.manifest = sound or Manifest.of(recovered_entries(folder), card.chosen_license(folder / _CARD))
         self.staging = Staging(folder)
+        self._has_warned = False
         if sound is None and (self.manifest.tables or (folder / manifest.NAME).exists()):
             self._mend()
+        elif self._is_as_last_written():
+            return
+        elif sound is not None:
+            self._bring_up_to_date()
+        self._tidy()
+
+    def choose_license(self, name: str) -> None:
+        """It holds for the whole catalog, until another is chosen."""
+        if name != self.manifest.chosen_license:
+            self.manifest = Manifest.of(self.manifest.tables, name)
+            if self.manifest.tables:
+                self._save_manifest()
+                self._save_card()
 
     def is_whole(self, files: Sequence[File]) -> bool:
         return all(file.matches(self.folder / file.path) for file in files)
 
-    def partition_for(self, key: Key, outdated: Collection[str] = ()) -> str:
+    def partition_for(self, key: Key, outdated: Callable[[], Collection[str]] = tuple) -> str:
         """A user's game goes by its plain name, unless another game has that.
 
-        `outdated` are the digests of its earlier versions, whose place it takes.
+        `outdated` gives the digests of its earlier versions, whose place it takes.
         """
         if listed := self.manifest.find(key):
             return listed.partition
         plain = key.partition(False)
-        same_name = [entry for entry in self.manifest.tables if entry.partition.split("/")[0] == plain.split("/")[0]]
-        rivals = [entry for entry in same_name if entry.source != key.source and entry.source not in outdated]
+        other_games = [entry for entry in self.manifest.tables if entry.source != key.source]
+        rivals = [entry for entry in other_games if entry.partition.split("/")[0] == plain.split("/")[0]]
+        if rivals:
+            earlier_versions = outdated()
+            rivals = [entry for entry in rivals if entry.source not in earlier_versions]
         if key.source is None:  # a built-in game has no other name, so the user's game makes way
             for rival in rivals:
                 self._move_aside(rival)
@@ -79,16 +112,18 @@ class Catalog:
         for entry in self.manifest.tables:
             files = list(entry.files)
             for index, file in enumerate(entry.files):
-                if file.dataset in SHARED and file.columns < COLUMNS and self.is_whole([file]):
+                if file.columns < COLUMNS and file.dataset in SHARED and self.is_whole([file]):
                     files[index], path = self._widened(file)
                     staged[files[index].path] = path
                     changed[entry.partition] = entry.model_copy(update={"files": files})
         if changed:
             self._replace(changed, staged)
 
-    def tidy(self, grids: str = "*/*", known: Collection[str] = ()) -> None:
-        """Remove our dataset files that the manifest does not list, since readers of the folder would see them."""
-        listed = {file.path for entry in self.manifest.tables for file in entry.files}
+    def _tidy(self) -> None:
+        self._remove_unlisted("*/*", _paths_of(self.manifest.tables))
+
+    def _remove_unlisted(self, grids: str, listed: Collection[str], known: Collection[str] = ()) -> None:
+        """Remove our dataset files that are not listed, since readers of the folder would see them."""
         for path in list(self.folder.glob(f"*/{grids}/part-*.parquet")):
             name = path.relative_to(self.folder).as_posix()
             if name not in listed and removal.remove_file(path, Path.is_file if name in known else is_dataset_file):
@@ -101,13 +136,14 @@ class Catalog:
         for path, file in staged.items():
             (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
             removal.move(file, self.folder / path)
-        replaced = {file.path for entry in self.manifest.tables for file in entry.files}
+        old = [entry for entry in self.manifest.tables if entry.partition in by_partition]
         kept = [entry for entry in self.manifest.tables if entry.partition not in by_partition]
-        self.manifest = Manifest.of([*kept, *by_partition.values()])
+        self.manifest = Manifest.of([*kept, *by_partition.values()], self.manifest.chosen_license)
         self._save_manifest()
-        for partition in by_partition:
-            self.tidy(partition, replaced)
         self._save_card()
+        listed, replaced = _paths_of(by_partition.values()), _paths_of(old)
+        for partition in by_partition:
+            self._remove_unlisted(partition, listed, replaced)
 
     def _move_aside(self, entry: Entry) -> None:
         files = [file for file in entry.files if self.is_whole([file])]
@@ -128,6 +164,20 @@ class Catalog:
         staged = self.staging.write(["widened", file.path, file.sha256], schema, batches, **options)
         return staged.listed(file.dataset, file.partition), staged.path
 
+    def _is_as_last_written(self) -> bool:
+        if _last_written is None or _last_written.manifest is not self.manifest:
+            return False
+        return not self.staging.was_abandoned and (self.folder / _CARD).exists()
+
+    def _bring_up_to_date(self) -> None:
+        """The card may lag behind the manifest, and either may state a licence that is not due."""
+        found = self.manifest
+        self._save_card()
+        self.manifest = Manifest.of(found.tables, found.chosen_license)
+        if self.manifest.license != found.license:
+            self._save_manifest()
+            self._save_card()
+
     def _mend(self) -> None:
         damaged, where = self.folder / manifest.NAME, ""
         if damaged.is_file() and damaged.stat().st_size:  # it may hold a user's edits
@@ -146,24 +196,37 @@ class Catalog:
 
     def _save_card(self) -> None:
         path = self.folder / _CARD
-        if not card.may_replace(path):
-            _log.warning("%s has changes of yours, so it was left as it is. Delete it to get a new data card.", path)
-            return
-        with removal.replacing(path) as draft:
-            draft.write_text(card.text(self.manifest), "utf-8")
+        if card.may_replace(path, self.manifest):
+            with removal.replacing(path) as draft:
+                draft.write_text(card.text(self.manifest), "utf-8")
+        elif not self._has_warned:
+            self._has_warned = True
+            _log.warning(
+                "%s has changes of yours, so it was left as it is, and its list of files and its licence "
+                "may be out of date. Move it aside and export again to get a new data card.",
+                path,
+            )
+
+
+def _paths_of(entries: Iterable[Entry]) -> set[str]:
+    return {file.path for entry in entries for file in entry.files}
 
 
 @contextmanager
-def updating(folder: Path) -> Iterator[Catalog]:
+def updating(folder: Path, license: str | None = None) -> Iterator[Catalog]:
+    global _last_written
     require_catalog_folder(folder)
     with explaining_writes(folder):
         folder.mkdir(parents=True, exist_ok=True)
         with removal.holding_folder(folder, f"Another process is writing the catalog {folder}.", _PATIENCE_SECONDS):
             catalog = Catalog(folder)
-            catalog.tidy()
+            _last_written = None
             try:
+                if license is not None:
+                    catalog.choose_license(license)
                 yield catalog
             except BaseException:
                 catalog.staging.close_if_empty()
                 raise
             catalog.staging.close()
+            _last_written = _Written(folder, catalog.manifest.text().encode(), catalog.manifest)

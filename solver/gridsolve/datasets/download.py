@@ -9,7 +9,7 @@ from typing import Any
 
 from gridsolve.core.amounts import format_bytes
 from gridsolve.core.game import AnyGame
-from gridsolve.datasets import states
+from gridsolve.datasets import licenses, states
 from gridsolve.datasets.catalog import Catalog, updating
 from gridsolve.datasets.export import on_threads, threads_for
 from gridsolve.datasets.manifest import COLUMNS, Entry, File
@@ -32,9 +32,13 @@ from gridsolve.storage.table import SETTINGS, SOLVED, SUMMARY, SealedTable, bloc
 _COMMIT_ROWS = 8_000_000
 
 
-def save_files(source: Source, entry: Entry, out: Path, report: Report | None) -> Entry:
-    """The folder becomes a catalog too. Returns the entry as it is there."""
+def save_files(source: Source, entry: Entry, out: Path, license: str | None, report: Report | None) -> Entry:
+    """The folder becomes a catalog too. Returns the entry as it is there.
+
+    `license` is the one that the source's publisher chose, if any.
+    """
     with updating(out) as catalog:
+        _carry_license(catalog, source, entry, license)
         partition = catalog.partition_for(entry.key)
         here = entry.model_copy(update={"files": [file.moved_to(partition) for file in entry.files]})
         listed = _merged(catalog, here, source)
@@ -47,6 +51,20 @@ def save_files(source: Source, entry: Entry, out: Path, report: Report | None) -
         if any(file.columns == COLUMNS for other in catalog.manifest.tables for file in other.files):
             catalog.widen_old_files()
         return here
+
+
+def _carry_license(catalog: Catalog, source: Source, entry: Entry, license: str | None) -> None:
+    """A catalog has one licence, and saved files must not come under another than their own."""
+    here = catalog.manifest
+    if license is None and (entry.source is None or here.chosen_license is None):
+        return
+    theirs = license or licenses.UNKNOWN
+    if here.tables and here.license.lower() != theirs.lower():
+        raise BadInput(
+            f"The licence of {source.where} is {theirs}, and that of {catalog.folder} is {here.license}. "
+            "Nothing was saved. Choose another folder."
+        )
+    catalog.choose_license(theirs)
 
 
 def _check_row(source: Source, entry: Entry, path: Path) -> None:

@@ -68,7 +68,7 @@ def on_threads(threads: int, work: Callable[[Item, threading.Event], Result], it
 class _Draft:
     """An entry in the making: the files that it keeps of the one before, and those that are staged."""
 
-    def __init__(self, catalog: Catalog, key: Key, outdated: Collection[str] = ()) -> None:
+    def __init__(self, catalog: Catalog, key: Key, outdated: Callable[[], Collection[str]] = tuple) -> None:
         catalog.widen_old_files()
         self._catalog, self._key, self._partition = catalog, key, catalog.partition_for(key, outdated)
         self.old = catalog.manifest.find(key)
@@ -122,11 +122,11 @@ def export_table(
     sample: Sample,
     resources: Resources,
     report: Report | None,
-    outdated: Collection[str] = (),
+    outdated: Callable[[], Collection[str]] = tuple,
 ) -> Entry:
     """Datasets that the catalog already has for this very table are kept, whether asked for or not.
 
-    `outdated` are the digests of earlier versions of a user's game, whose entries this one may replace.
+    `outdated` gives the digests of earlier versions of a user's game, whose entries this one may replace.
     """
     table, threads, grundy = location.open(), threads_for(location, resources), GRUNDY in location.id.options
     if "positions" in datasets:

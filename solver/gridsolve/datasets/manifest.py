@@ -3,14 +3,17 @@
 import hashlib
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from gridsolve.core.ids import GRUNDY, MISERE, WHOLE, Scope, TableId, options_of
 from gridsolve.core.plain_data import to_json
+from gridsolve.datasets import licenses
 from gridsolve.datasets.outcomes import Outcome, claims_of, sides_of
 from gridsolve.errors import Damaged
 from gridsolve.version import __version__
@@ -95,7 +98,12 @@ class Grid(BaseModel):
 
 
 class Entry(BaseModel):
-    """One table, one proved outcome, or the positions of a grid whose start is not solved."""
+    """One table, one proved outcome, or the positions of a grid whose start is not solved.
+
+    It never changes, and caches what a listing needs, since a range lists it again for each new grid.
+    """
+
+    model_config = ConfigDict(frozen=True)
 
     outcome: Outcome | None = None
     checksum: str | None = None
@@ -114,6 +122,11 @@ class Entry(BaseModel):
         if outcome is None:
             return cls(grid=Grid(game=key.game, size=key.size, misere=key.misere), source=key.source, **others)
         return cls(outcome=outcome, checksum=_checksum(outcome), source=key.source, **others)
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Pydantic's own would copy the cached properties too."""
+        fields = {name: getattr(self, name) for name in Entry.model_fields}
+        return self.model_construct(**{**fields, **(update or {})})
 
     @model_validator(mode="after")
     def _is_consistent(self) -> "Entry":
@@ -135,7 +148,7 @@ class Entry(BaseModel):
             raise ValueError(f"the outcome of {key} was changed after it was computed")
         return self
 
-    @property
+    @cached_property
     def key(self) -> Key:
         if outcome := self.outcome:
             scope = Scope(outcome.start, outcome.depth)
@@ -147,11 +160,11 @@ class Entry(BaseModel):
     def options(self) -> tuple[str, ...]:
         return (GRUNDY,) * self.grundy + self.key.id.options
 
-    @property
+    @cached_property
     def partition(self) -> str:
         return self.files[0].partition if self.files else self.key.partition(False)
 
-    @property
+    @cached_property
     def datasets(self) -> set[str]:
         return {file.dataset for file in self.files}
 
@@ -159,12 +172,25 @@ class Entry(BaseModel):
     def digest(self) -> str | None:
         return self.outcome.digest if self.outcome else None
 
-    @property
+    @cached_property
     def needs_format_2(self) -> bool:
         is_plain = self.partition == f"game={self.key.game}/size={self.key.size}" and "-" not in self.key.game
         samples_without_table = self.digest is None and "positions" in self.datasets
         # Format 1 has Grundy values only for games of two piles.
         return not is_plain or samples_without_table or (self.grundy and "pairs" not in self.datasets)
+
+    @cached_property
+    def order(self) -> tuple[str, tuple[int, ...], str]:
+        return self.key.game, sides_of(self.key.size), self.partition
+
+    @cached_property
+    def line(self) -> str:
+        """As JSON. Fields that do not apply are left out, but for those that gridsolve 1.0 requires."""
+        fields = self.model_dump(exclude={"outcome"} | ({"grid"} if self.outcome else set()))
+        if self.outcome:
+            outcome = dict.fromkeys(_ALWAYS_LISTED) | to_json(self.outcome)
+            fields = {"outcome": {name: value for name, value in outcome.items() if name != "published"}} | fields
+        return json.dumps(fields)
 
     def files_of(self, dataset: str) -> list[File]:
         return [file for file in self.files if file.dataset == dataset]
@@ -173,16 +199,31 @@ class Entry(BaseModel):
 class Manifest(BaseModel):
     format: Literal[1, 2]
     software: str
-    license: str = "MIT"
+    license: str = licenses.OURS
+    license_chosen: bool = False
+    """Whether the publisher named the licence. Otherwise it follows from the games."""
     tables: list[Entry]
 
     @classmethod
-    def of(cls, entries: list[Entry]) -> "Manifest":
+    def of(cls, entries: list[Entry], chosen_license: str | None = None) -> "Manifest":
         """In the oldest format that can hold them, so that gridsolve 1.0 reads all that it can."""
-        ordered = sorted(entries, key=lambda entry: (entry.key.game, sides_of(entry.key.size), entry.partition))
         is_new = any(entry.needs_format_2 for entry in entries)
+        has_users_game = any(entry.source for entry in entries)
         # Each entry was checked when it was made, and a catalog of hundreds is listed anew for each that is added.
-        return cls.model_construct(format=2 if is_new else 1, software=__version__, tables=ordered)
+        return cls.model_construct(
+            format=2 if is_new else 1,
+            software=__version__,
+            license=chosen_license or (licenses.UNKNOWN if has_users_game else licenses.OURS),
+            license_chosen=chosen_license is not None,
+            tables=sorted(entries, key=lambda entry: entry.order),
+        )
+
+    @property
+    def chosen_license(self) -> str | None:
+        """A licence that gridsolve would not have written by itself counts as chosen."""
+        if not self.license_chosen and self.license in (licenses.OURS, licenses.UNKNOWN):
+            return None
+        return self.license if licenses.is_license(self.license) else "other"
 
     @model_validator(mode="after")
     def _lists_grids_once(self) -> "Manifest":
@@ -194,16 +235,9 @@ class Manifest(BaseModel):
         return next((entry for entry in self.tables if entry.key == key), None)
 
     def text(self) -> str:
-        """One entry a line. Fields that do not apply are left out, but for those that gridsolve 1.0 requires."""
-        lines = []
-        for entry in self.tables:
-            fields = entry.model_dump(exclude={"outcome"} | ({"grid"} if entry.outcome else set()))
-            if entry.outcome:
-                outcome = dict.fromkeys(_ALWAYS_LISTED) | to_json(entry.outcome)
-                fields = {"outcome": {name: value for name, value in outcome.items() if name != "published"}} | fields
-            lines.append(json.dumps(fields))
+        """One entry a line."""
         head = json.dumps(self.model_dump(exclude={"tables"})).removesuffix("}")
-        return head + ', "tables": [\n' + ",\n".join(lines) + "\n]}\n"
+        return head + ', "tables": [\n' + ",\n".join(entry.line for entry in self.tables) + "\n]}\n"
 
 
 def _words_of(outcome: Outcome | None) -> list[str]:

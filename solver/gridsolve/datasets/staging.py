@@ -36,6 +36,8 @@ class Staged(NamedTuple):
 
 class Staging:
     def __init__(self, catalog: Path) -> None:
+        self.was_abandoned = any(map(removal.is_marked, catalog.glob(".staging*")))
+        """Whether an export was killed or failed, and so may have left files in the catalog."""
         self.folder = removal.claim(catalog / ".staging", [f"*{_STAGED}", f"*{PART}"])
 
     def write(
@@ -48,7 +50,7 @@ class Staging:
                 return Staged(path, sha256)
             removal.remove_file(path)
         draft = self.folder / f"{name}{PART}"
-        with pq.ParquetWriter(draft, schema, compression="zstd", **options) as writer:
+        with pq.ParquetWriter(draft, schema, compression="zstd", write_page_checksum=True, **options) as writer:
             for batch in batches():
                 writer.write_table(batch)
         sha256 = sha256_of(draft)
