@@ -4,19 +4,17 @@ import functools
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from gridsolve.core.arrays import Words
 from gridsolve.games.general.checked import CheckedRules
-from gridsolve.games.general.compiling.constants import NotCompilable
-from gridsolve.games.general.compiling.translation import translate
+from gridsolve.games.general.compiling.errors import NotCompilable
 from gridsolve.games.general.expansion import Expansion, expand_by_arrays, expand_plainly
 
 if TYPE_CHECKING:
     from gridsolve.games.general.compiling.program import Program
 
-WORTH_COMPILING_MOVES, WORTH_SPECIALISING_MOVES = 30_000, 300_000_000
+WORTH_COMPILING_MOVES = 30_000
 _log = logging.getLogger("gridsolve")
 
 
@@ -26,7 +24,7 @@ class Expander:
     def __init__(self, rules: CheckedRules) -> None:
         self._rules, self._moves_made = rules, 0
         self._program: Program | None = None
-        self._choosing, self._is_translated, self._is_specialised = threading.Lock(), False, False
+        self._choosing, self._was_translated = threading.Lock(), False
         self.obstacle: str | None = None
         """Why the game cannot be compiled, once that is known."""
         self.by_arrays = rules.words == 1 and rules.overrides("expand")
@@ -50,7 +48,6 @@ class Expander:
 
     def program(self) -> "Program | None":
         """The compiled game, or None after a line that says why not."""
-        self._translate()
         with self._choosing:
             if self._program is None and self.obstacle is None:
                 from gridsolve.games.general.compiling.program import compile_game
@@ -61,28 +58,18 @@ class Expander:
                     self._give_up(error)
         return self._program
 
-    def expect(self, moves: float) -> None:
-        """Before a solve. A long one repays compiling for its size alone."""
-        self._translate()
-        if moves < WORTH_SPECIALISING_MOVES or not self.program():
-            return
-        from gridsolve.games.general.compiling.program import compile_game
-
-        with self._choosing, suppress(NotCompilable):
-            if not self._is_specialised:
-                self._is_specialised = True
-                self._program = compile_game(self._rules, for_one_size=True)
-
-    def _translate(self) -> None:
-        """Most obstacles show without Numba, so a small size can tell of them too."""
+    def report_obstacle(self) -> None:
+        """Say if a user's game cannot be compiled, even on a size that is too small to be worth compiling."""
         with self._choosing:
-            if not self._is_translated:
-                try:
-                    if translate(self._rules, wide=True).builds_lists and self.by_arrays:
-                        raise NotCompilable("its methods build lists, which is slower")
-                except NotCompilable as error:
-                    self._give_up(error)
-                self._is_translated = True
+            if self._was_translated or self._program or self.obstacle or not self._rules.id.file:
+                return
+            from gridsolve.games.general.compiling.program import WIDE, translated
+
+            self._was_translated = True
+            try:
+                translated(self._rules, WIDE)
+            except NotCompilable as error:
+                self._give_up(error)
 
     def _give_up(self, error: NotCompilable) -> None:
         self.obstacle = str(error)

@@ -37,7 +37,7 @@ class GeneralKernel(SparseKernel):
         self._expander, self._handover = expander_of(encoding.checked), Handover()
         self._solves = itertools.count()
         self._discovered: set[int] = set()
-        self._expander.expect(encoding.survey.rough.moves)
+        self._expander.report_obstacle()
 
     def discover(self, shard: int, parents: Sequence[Stored]) -> tuple[Keys, list[int]]:
         handed = self._handover.take(shard, shard - shard % self._partition.per_layer)

@@ -100,6 +100,9 @@ class Rules(ABC):
     depths_per_shard = 1
     """Raise it instead where there are hundreds of small depths."""
 
+    may_compile = True
+    """Set it to False to run the game as Python, which is some fifty times slower."""
+
     def canonical(self, state: int) -> int:
         """One state to stand for all that play alike, such as the least mirror image."""
         return state

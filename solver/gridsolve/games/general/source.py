@@ -14,7 +14,7 @@ from gridsolve.core.kinds import DRAW, LOSS, WIN
 from gridsolve.core.source import Source
 from gridsolve.core.values import Bounds, Known, Value
 from gridsolve.games.general.checked import MOST_SCORE
-from gridsolve.games.general.compiling.constants import NotCompilable
+from gridsolve.games.general.compiling.errors import NotCompilable
 from gridsolve.games.general.expander import expander_of
 from gridsolve.games.general.probing import probe
 from gridsolve.games.general.ruleset import GeneralRuleset, Played
@@ -44,6 +44,7 @@ class GeneralSearch(Source[Played]):
         if self._exhaustive:
             return
         from gridsolve.games.general.alphabeta import AlphaBeta
+        from gridsolve.games.general.compiling.program import compile_game
         from gridsolve.games.general.exhaustive import Exhaustive
 
         checked, valuation = self._rules.checked, self._rules.valuation
@@ -51,11 +52,14 @@ class GeneralSearch(Source[Played]):
             if self._exhaustive:
                 return
             end = probe(checked, checked.starts).states[-1]
-            if (program := expander_of(checked).program()) and valuation.backing.rule in (BY_RESULT, BY_SCORE):
+            if valuation.backing.rule in (BY_RESULT, BY_SCORE):
                 with suppress(NotCompilable):
-                    self._alphabeta = AlphaBeta(program, valuation.backing, min(self._memory_bytes, _MOST_TABLE_BYTES))
+                    program = compile_game(checked, for_search=True)
+                    table_bytes = min(self._memory_bytes, _MOST_TABLE_BYTES)
+                    self._alphabeta = AlphaBeta(program, checked.words, valuation.backing, table_bytes)
             exhaustive = Exhaustive(checked, valuation, self._memory_bytes)
             if not self._alphabeta:
+                expander_of(checked).program()
                 exhaustive.compile(checked.canonical_rows([end]))
             self._exhaustive = exhaustive
 
@@ -66,8 +70,9 @@ class GeneralSearch(Source[Played]):
             return [None] * len(positions)
         try:
             if self._alphabeta:
-                # Where the compiled game gives up, Python must make the moves, or name the mistake.
-                with suppress(ArithmeticError, LookupError, TypeError, ValueError):
+                from gridsolve.games.general.alphabeta import TooLarge
+
+                with suppress(TooLarge):
                     return self._searched(self._alphabeta, positions, rows, deadline)
             return self._solved(rows, deadline)
         finally:

@@ -14,8 +14,8 @@ import numpy as np
 
 from gridsolve.compiled.bits import at, shift_right
 from gridsolve.compiled.jit import inline, kernel
+from gridsolve.compiled.pointers import pointer, prefetch
 from gridsolve.core.arrays import Words
-from gridsolve.games.general.compiling.tables import pointer, prefetch
 
 MISSING = -(1 << 63)
 _NO_WORDS: Words = np.empty(0, np.int64)

@@ -1,100 +1,133 @@
-"""The numbers and lists that a game's methods read, in one array, so that one compiled loop serves every size.
+"""Lays out in memory the collections that a game's code reads from `self` and from its module.
 
-An int takes a word, or two if it is wide. A text takes one that is never read. A record, which is a short tuple,
-has its fields side by side. A table is one word, the distance to its length, after which come its items.
+Every collection, constant or not, is known by the address of a header of three cells: its length, its
+capacity and the address of its items. The items lie side by side, each as the words of its type.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 
 from gridsolve.core.arrays import Words
+from gridsolve.games.general.compiling.code import CELL, POINTER, Code
+from gridsolve.games.general.compiling.errors import Refused, TooWide
+from gridsolve.games.general.compiling.types import RANGE, Frozen, List, Number, Optional, Record, Type
 
-Shape = str | tuple[Any, ...]
-INT, WIDE, TEXT, NOTHING, TABLE, RECORD = "int", "wide", "text", "nothing", "table", "record"
-"""NOTHING is the item of an empty table. The last two head a tuple: (TABLE, item) and (RECORD, *fields)."""
+LENGTH, CAPACITY, ITEMS, HEADER_CELLS = range(4)
 
-_MOST_FIELDS, _MOST_WORDS, _DEEPEST = 8, 1 << 22, 8
-_COLLECTIONS = list, tuple, range, set, frozenset, bytes
+_MOST_VISIBLE_CELLS = 4096
+"""LLVM sees the contents of a constant up to this size, which lets it unroll loops over them."""
 
-
-class NotCompilable(Exception):
-    """Its text says why, for the user."""
-
-
-class TooWide(NotCompilable):
-    """A constant needs arithmetic of 128 bits."""
+_EMPTY = '@"empty"'
 
 
-def words_in(shape: Shape) -> int:
-    return sum(map(words_in, shape[1:])) if shape[0] == RECORD else 2 if shape == WIDE else 1
+def layout(code: Code, type_: Type) -> list[ir.Type]:
+    """Return the machine type of each word of a value."""
+    match type_:
+        case Number():
+            return [code.integer]
+        case Frozen() | List():
+            return [POINTER]
+        case Record(fields):
+            return [word for field in fields for word in layout(code, field)]
+        case Optional(_, inner):
+            return [CELL, *layout(code, inner)]  # The first word is 1 if the value is present.
+    return [CELL] * 3 if type_ == RANGE else []  # A range is its start, its step and its length.
 
 
-class Constants:
-    def __init__(self, wide: bool) -> None:
-        self._wide = wide
-        self._values: list[tuple[Any, Shape]] = []
-        self._used = 0
-
-    def add(self, value: Any) -> tuple[int, Shape]:
-        """Its place depends only on the shapes before it, and not on any table's length."""
-        shape = self.shape_of([value])
-        self._values.append((value, shape))
-        self._used += words_in(shape)
-        return self._used - words_in(shape), shape
-
-    def array(self) -> Words:
-        words = [0] * (self._used + 1)
-        self._write(words, 0, [value for value, _ in self._values], [shape for _, shape in self._values])
-        return np.array([word % (1 << 64) for word in words], np.uint64).view(np.int64)
-
-    def shape_of(self, values: Sequence[Any], nesting: int = 0) -> Shape:
-        """The shape that fits all of these."""
-        if len(values) > _MOST_WORDS or nesting > _DEEPEST:
-            raise NotCompilable("a list that is too large")
-        if not values:
-            return NOTHING
-        if all(isinstance(value, int | np.int64) for value in values):
-            bits = max(int(value if value >= 0 else ~value).bit_length() for value in values)
-            if bits > 127:
-                raise NotCompilable("a number of more than 127 bits")
-            if bits > 63 and not self._wide:
-                raise TooWide("a number of more than 63 bits")
-            return INT if bits <= 63 else WIDE
-        if all(isinstance(value, str) for value in values):
-            return TEXT
-        if not all(map(_is_collection, values)):
-            kinds = sorted({type(value).__name__ for value in values})
-            raise NotCompilable(f"a {kinds[0]}" if len(kinds) == 1 else f"a list that mixes {' and '.join(kinds)}")
-        lengths = {len(value) for value in values}
-        are_short = len(lengths) == 1 and 0 < min(lengths) <= _MOST_FIELDS
-        if (
-            are_short
-            and all(isinstance(one, tuple) for one in values)
-            and (nesting or len({*map(type, values[0])}) > 1)
-        ):
-            return RECORD, *(self.shape_of(field, nesting + 1) for field in zip(*values, strict=True))
-        if max(lengths) > _MOST_WORDS:
-            raise NotCompilable("a list that is too large")
-        return TABLE, self.shape_of([item for value in values for item in value], nesting + 1)
-
-    def _write(self, words: list[int], place: int, values: Sequence[Any], shapes: Sequence[Shape]) -> None:
-        for value, shape in zip(values, shapes, strict=True):
-            if shape == INT:
-                words[place] = int(value)
-            elif shape == WIDE:
-                words[place : place + 2] = int(value), int(value) >> 64
-            elif shape[0] == RECORD:
-                self._write(words, place, value, shape[1:])
-            elif shape[0] == TABLE:
-                start, words[place] = len(words), len(words) - place
-                words += [len(value)] + [0] * len(value) * words_in(shape[1])
-                self._write(words, start + 1, list(value), [shape[1]] * len(value))
-            place += words_in(shape)
+def cells_in(*words: ir.Type) -> int:
+    return sum(1 if word == POINTER else word.width // 64 for word in words)
 
 
-def _is_collection(value: Any) -> bool:
-    """Smaller NumPy integers wrap round in their own way, so they are not taken for ints."""
-    is_array = isinstance(value, np.ndarray) and value.dtype == np.int64 and value.ndim > 0
-    return is_array or type(value) in _COLLECTIONS or (isinstance(value, tuple) and hasattr(value, "_fields"))
+def blank_words(code: Code, type_: Type) -> list[ir.Value]:
+    """Return words that stand in for an absent value. Reading them does no harm."""
+    return [ir.FormattedConstant(POINTER, _EMPTY) if word == POINTER else word(0) for word in layout(code, type_)]
+
+
+def checked_integer(code: Code, value: Any) -> int:
+    """Return a constant as a plain int, once it is known to fit the machine's."""
+    number = int(value)
+    bits = max(number, ~number).bit_length()
+    if bits > 127:
+        raise Refused("which is or holds a number of more than 127 bits")
+    if bits >= code.integer.width:
+        raise TooWide
+    return number
+
+
+def address_of_constant(code: Code, value: Any, type_: Type) -> ir.Value:
+    """Return the address of a collection, which `define_constants` lays out after the last pass."""
+    known = (index for index, one in enumerate(code.constants) if one[0] is value and one[1] == type_)
+    index = next(known, len(code.constants))
+    if index == len(code.constants):
+        code.constants.append((value, type_))
+    return ir.FormattedConstant(POINTER, f'@"constant.{index}"')
+
+
+def define_constants(code: Code) -> tuple[str, list[Words]]:
+    """Return the LLVM definitions of all constants, and the arrays that must outlive the machine code."""
+    definitions = [f"{_EMPTY} = private constant [{HEADER_CELLS} x i64] zeroinitializer, align 8"]
+    arrays = []
+    for index, (value, type_) in enumerate(code.constants):
+        name, image = f'@"constant.{index}"', _Image(code)
+        image.add_collection(value, type_)
+        if len(image.cells) <= _MOST_VISIBLE_CELLS:
+            fields = [f"i64 {cell}" for cell in image.cells]
+            for place in image.pointers:
+                fields[place] = f"ptr getelementptr (i64, ptr {name}, i64 {image.cells[place]})"
+        else:
+            array = np.array(image.cells, np.int64)
+            array[image.pointers] = array.ctypes.data + 8 * array[image.pointers]
+            arrays.append(array)
+            fields = [f"i64 {array[LENGTH]}", "i64 0", f"ptr inttoptr (i64 {array[ITEMS]} to ptr)"]
+        machine_types = ", ".join(field.partition(" ")[0] for field in fields)
+        definitions.append(f"{name} = private constant {{{machine_types}}} {{{', '.join(fields)}}}, align 8")
+    return "\n".join(definitions), arrays
+
+
+class _Image:
+    """The cells of one constant. Those listed in `pointers` hold the index of another cell."""
+
+    def __init__(self, code: Code) -> None:
+        self._code = code
+        self.cells: list[int] = []
+        self.pointers: list[int] = []
+
+    def add_collection(self, value: Any, type_: Type) -> int:
+        """Append a collection, and return the index of its header."""
+        assert isinstance(type_, Frozen | List)
+        header, stride = len(self.cells), cells_in(*layout(self._code, type_.item))
+        first_item = header + HEADER_CELLS
+        self.cells += [len(value), 0, first_item] + [0] * (len(value) * stride)
+        self.pointers.append(header + ITEMS)
+        for index, item in enumerate(value):
+            self._write(first_item + index * stride, item, type_.item)
+        return header
+
+    def _write(self, place: int, value: Any, type_: Type) -> None:
+        match type_:
+            case Number():
+                number = checked_integer(self._code, value)
+                for cell in range(cells_in(self._code.integer)):
+                    self.cells[place + cell] = ((number >> 64 * cell) + 2**63) % 2**64 - 2**63
+            case Frozen() | List():
+                self.cells[place] = self.add_collection(value, type_)
+                self.pointers.append(place)
+            case Record(fields):
+                for item, field in zip(value, fields, strict=True):
+                    self._write(place, item, field)
+                    place += cells_in(*layout(self._code, field))
+            case Optional(_, inner) if value is None:
+                self._write_blank(place + 1, inner)
+            case Optional(_, inner):
+                self.cells[place] = 1
+                self._write(place + 1, value, inner)
+
+    def _write_blank(self, place: int, type_: Type) -> None:
+        for word in layout(self._code, type_):
+            if word == POINTER:
+                self.cells[place] = len(self.cells)
+                self.cells += [0] * HEADER_CELLS
+                self.pointers.append(place)
+            place += cells_in(word)

@@ -1,0 +1,47 @@
+"""Bare addresses for kernels: of the words of an array, and of a function."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+_WORD = ir.IntType(64)
+
+
+def _pointer(typing: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.inttoptr(arguments[0], _WORD.as_pointer())
+
+    return types.CPointer(types.int64)(types.int64), generate
+
+
+def _prefetch(typing: Any, words: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address, flag = builder.bitcast(builder.gep(arguments[0], arguments[1:]), cgutils.voidptr_t), cgutils.int32_t
+        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, flag(0), flag(3), flag(1)])
+        return context.get_dummy_value()
+
+    return types.void(words, types.int64), generate
+
+
+def _call(typing: Any, function: Any, argument: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _WORD.as_pointer()
+        callee = builder.inttoptr(arguments[0], ir.FunctionType(_WORD, [address]).as_pointer())
+        return builder.call(callee, [builder.inttoptr(arguments[1], address)])
+
+    return types.int64(types.int64, types.int64), generate
+
+
+pointer = intrinsic(_pointer)
+"""`pointer(address)` can be indexed like an array of int64, with no check and no count of references."""
+
+prefetch = intrinsic(_prefetch)
+"""`prefetch(pointer, index)` begins to load that word into the processor's cache."""
+
+call = intrinsic(_call)
+"""`call(function, argument)` calls a C function of one pointer that returns an int64. Both are addresses."""
