@@ -42,7 +42,8 @@ def _nothing_is_written(tmp_path, monkeypatch):
 @pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.__name__)
 def test_each_argument_of_the_wrong_type_is_named(function):
     for name in parameters(function):
-        with pytest.raises(BadInput, match=f"`{name}` must be .*, not object"):
+        cause = "A game is a name" if name == "game" else f"`{name}` must be .*, not object"
+        with pytest.raises(BadInput, match=cause):
             function(**required(function) | {name: object()})
     assert pickle.loads(pickle.dumps(function)) is function
 

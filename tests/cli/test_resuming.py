@@ -1,4 +1,4 @@
-"""What a stopped command advises finishes all of its work, and `resume` never hides what it left."""
+"""What a stopped command advises finishes its work, and `resume` never hides what it left."""
 
 import re
 import shlex

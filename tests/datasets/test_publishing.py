@@ -1,4 +1,4 @@
-"""A published catalog reads right at every moment, under the right licence, with its owner's edits."""
+"""A published catalog reads right at every moment, and keeps its licence and its owner's edits."""
 
 import json
 import re

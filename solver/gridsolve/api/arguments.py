@@ -11,6 +11,7 @@ from typing import Any, ParamSpec, TypeVar, Union, get_args, get_origin
 import numpy as np
 
 from gridsolve.errors import BadInput
+from gridsolve.games.registry import is_file
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -44,6 +45,8 @@ def checked(function: Callable[Parameters, Result]) -> Callable[Parameters, Resu
             annotation = signature.parameters[name].annotation
             if name == "store" and isinstance(value, os.PathLike):
                 continue  # A store is an address, which may be that of a folder.
+            if name == "game" and value is not None:
+                is_file(value)  # Its own refusal also explains a class given in place of its file.
             require_type(name, value, annotation)
         return function(*arguments, **keywords)
 

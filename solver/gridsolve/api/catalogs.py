@@ -190,7 +190,7 @@ def export_table_at(
 def _by_size(
     data: DataDirectory, shelf: Path, game: GameName | None, sizes: Sequence[str | None]
 ) -> dict[str | None, list[Stored]]:
-    """The tables or the proofs of each size. A range lists the folder once, and not for each size."""
+    """The tables or the proofs of each size. The folder is listed once for a whole range."""
     if game is None or len(sizes) == 1:
         return {size: stored_in(data, shelf, game, size) for size in sizes}
     by_grid = defaultdict(list)

@@ -19,9 +19,7 @@ _MOVES_AT_ONCE, _POSITIONS_AT_ONCE = 50_000, 2000
 
 def parse_position(game: AnyGame, text: str, first: str | None) -> Any:
     if not isinstance(text, str):
-        raise BadInput(
-            f"A position must be text, such as its moves with spaces between them, not {type(text).__name__}."
-        )
+        raise BadInput(f"A position must be text, with spaces between its moves, not {type(text).__name__}.")
     if first is not None:
         require_type("first", first, str)
     if len(text) > LONGEST_LINE:

@@ -41,9 +41,9 @@ def resume(
 ) -> list[Solved | Proof]:
     """Finish interrupted solves, exports and proofs, and the rest of each stopped range or plan.
 
-    They keep their saved settings unless others are given. `ray=True` or `ray=False` moves a run off
-    its cluster. Without a size, runs in progress are left alone. With `forget` nothing is run, and
-    the rest of each range, plan or batch is given up.
+    They keep their saved settings unless others are given. `ray=True` or `ray=False` moves a run
+    off its cluster. Without a size, runs in progress are left alone. With `forget` nothing is run,
+    and the rest of each range, plan or batch is given up.
 
     Raises NotSolved, once all else is finished, if some of the work cannot be resumed.
     """
@@ -64,7 +64,7 @@ def resume_all(
     progress: Report | None,
     **given: Any,
 ) -> Iterator[Solved | Proof]:
-    """`resume` as the iterator is read. Damage to some runs is raised only once the others are finished."""
+    """`resume` as the iterator is read. Damage is raised only once all else is finished."""
     directory, damage, undone = DataDirectory(data, store), list[str](), list[str]()
     Settings().overridden(**given)
     had_steps = False

@@ -28,7 +28,7 @@ class Size(NamedTuple):
 def parse_size(text: str) -> Size:
     """Read `4x5`, `4X5`, `4×5`, or `4` for 4x4."""
     match = re.fullmatch(r"([0-9]{1,12})(?:\s*[x×]\s*([0-9]{1,12}))?", plain(text))
-    if not match and ".." in plain(text):
+    if not match and re.search(r"[0-9]\s*\.{2,3}\s*[0-9]", plain(text)):
         raise BadInput(f"{quoted(text)} is a range. Give one size here, such as 4x5.")
     if not match:
         raise BadInput(f"{quoted(text)} is not a size. Give rows by columns, such as 4x5, or 4 for 4x4.")

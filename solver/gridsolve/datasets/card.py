@@ -24,7 +24,7 @@ def is_card(path: Path) -> bool:
 
 
 def may_replace(path: Path, manifest: Manifest) -> bool:
-    """Whether it is known to hold nothing of the user's. `manifest` is the one that lies beside it."""
+    """Whether it is known to hold nothing of the user's. `manifest` lies beside it."""
     if not os.path.lexists(path) or (path.is_file() and not path.stat().st_size):
         return True
     card = _read(path).replace(b"\r\n", b"\n")
@@ -35,7 +35,7 @@ def may_replace(path: Path, manifest: Manifest) -> bool:
 
 
 def chosen_license(path: Path) -> str | None:
-    """The licence that a card says its publisher chose, for a catalog that has lost its manifest."""
+    """The licence that a card says its publisher chose, in case the manifest is lost."""
     stated = _CHOSEN_LICENSE.search(_read(path).decode(errors="replace"))
     return stated[1] if stated and licenses.is_license(stated[1]) else None
 

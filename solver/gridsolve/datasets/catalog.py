@@ -1,7 +1,8 @@
 """A folder of datasets that is valid at every moment.
 
-File names hold a hash of their content, so new files go in beside the old. The manifest and the data
-card, which both name every file, are then each replaced in one step, and only then do the old files go.
+File names hold a hash of their content, so new files go in beside the old. The manifest and the
+data card, which both name every file, are then each replaced in one step. Only then do the old
+files go.
 """
 
 import logging
@@ -35,8 +36,8 @@ class _Written(NamedTuple):
 
 
 _last_written: _Written | None = None
-"""The catalog that this process last updated to the end. While its manifest stays the same, the next
-grid of a range need not check that again, or search the whole folder for stray files."""
+"""The catalog that this process last updated to the end. While its manifest stays the same, the
+next grid of a range need not check that again, or search the whole folder for stray files."""
 
 
 def require_catalog_folder(folder: Path) -> Manifest | None:
@@ -60,7 +61,7 @@ def require_catalog_folder(folder: Path) -> Manifest | None:
 
 class Catalog:
     def __init__(self, folder: Path) -> None:
-        """Open a catalog whose lock the caller holds, and finish what a stopped export left undone."""
+        """Open a catalog whose lock the caller holds, and tidy up after a stopped export."""
         self.folder, sound = folder, require_catalog_folder(folder)
         self.manifest = sound or Manifest.of(recovered_entries(folder), card.chosen_license(folder / _CARD))
         self.staging = Staging(folder)
@@ -123,7 +124,7 @@ class Catalog:
         self._remove_unlisted("*/*", _paths_of(self.manifest.tables))
 
     def _remove_unlisted(self, grids: str, listed: Collection[str], known: Collection[str] = ()) -> None:
-        """Remove our dataset files that are not listed, since readers of the folder would see them."""
+        """Remove our unlisted dataset files, since readers of the folder would see them."""
         for path in list(self.folder.glob(f"*/{grids}/part-*.parquet")):
             name = path.relative_to(self.folder).as_posix()
             if name not in listed and removal.remove_file(path, Path.is_file if name in known else is_dataset_file):
@@ -202,8 +203,9 @@ class Catalog:
         elif not self._has_warned:
             self._has_warned = True
             _log.warning(
-                "%s has changes of yours, so it was left as it is, and its list of files and its licence "
-                "may be out of date. Move it aside and export again to get a new data card.",
+                "%s has changes of yours, so it was left as it is, and its list of files "
+                "and its licence may be out of date. "
+                "Move it aside and export again to get a new data card.",
                 path,
             )
 

@@ -61,7 +61,8 @@ def _carry_license(catalog: Catalog, source: Source, entry: Entry, license: str 
     theirs = license or licenses.UNKNOWN
     if here.tables and here.license.lower() != theirs.lower():
         raise BadInput(
-            f"The licence of {source.where} is {theirs}, and that of {catalog.folder} is {here.license}. "
+            f"The licence of {source.where} is {theirs}, "
+            f"and that of {catalog.folder} is {here.license}. "
             "Nothing was saved. Choose another folder."
         )
     catalog.choose_license(theirs)

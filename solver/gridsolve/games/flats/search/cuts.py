@@ -75,7 +75,7 @@ class Cutter:
     ) -> None:
         """For grids with this shorter side. `tell` takes the nodes expanded since it was last called.
 
-        Each bound on a piece is kept in `ledger` as soon as it is proved, and is not searched again.
+        Each bound on a piece is kept in `ledger` once it is proved, and is not searched again.
         """
         self._side, self._begins, self._table_bytes, self._tell = side, wide, table_bytes, tell
         self._ledger = ledger
@@ -148,7 +148,7 @@ class Cutter:
             self._ledger.commit()
 
     def _key(self, length: int, mover: int) -> bytes:
-        """It is shorter than the key of any position of the whole grid, so it is never one of those."""
+        """It is shorter than the key of any position, so it is never one of those."""
         return f"piece {self._side}x{length} {mover}".encode()
 
     def _cut(self, whole_length: int) -> Cut | None:
