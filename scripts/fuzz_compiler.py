@@ -23,7 +23,8 @@ from gridsolve.games.general.checked import CheckedRules
 from gridsolve.games.general.compiling import job
 from gridsolve.games.general.compiling.errors import CompilerFault, NotCompilable, TooWide
 from gridsolve.games.general.compiling.program import NARROW, WIDE, Program
-from gridsolve.games.general.guard import SOURCE, Guard
+from gridsolve.games.general.guard import Guard
+from gridsolve.games.general.stalls import SOURCE
 from gridsolve.games.general.states import to_ints, to_rows
 
 sys.path.insert(0, str(Path(__file__).parent))

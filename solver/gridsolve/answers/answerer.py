@@ -110,16 +110,20 @@ class Answerer:
             self._search(inquiry, budget)
         if with_moves and inquiry.open_indices() == [0]:
             known[0] = rules.value_from(position, known[1:])  # type: ignore[arg-type]
+        if with_moves and None not in known:
+            self._check(inquiry)
         if not all(map(self._is_settled, known)):
             raise self._unsettled(inquiry, budget)
-        if with_moves and not inquiry.open_indices():
-            self._check(inquiry)
         assert known[0] is not None
+        method = inquiry.sources[-1].method if inquiry.sources else "search"
+        moves, rests_on_search = self._ranked(inquiry), any(source.rests_on_search for source in inquiry.sources)
         return Answer(
             **self._names_of(position),
             **verdict_of(self._kind, rules.mover(position), known[0]).as_fields(),
-            method=inquiry.sources[-1].method if inquiry.sources else "search",
-            moves=self._ranked(inquiry),
+            method=method,
+            moves=moves,
+            rests_on="search" if rests_on_search and method == "table" else None,
+            best_is_open=True if moves and not self._is_surely_best(inquiry, moves[0].move) else None,
             pieces=inquiry.sources[-1].pieces if inquiry.sources else None,
         )
 
@@ -135,24 +139,67 @@ class Answerer:
             "to_move": rules.to_move(position),
         }
 
+    def _extremes(self, mover: int, known: Known) -> tuple[Value, Value]:
+        """Return the worst and the best that a child's value may be for the player who moves to it."""
+        assert known is not None
+        if not isinstance(known, Bounds):
+            return known, known
+        worst, best = sorted(known, key=lambda value: self._kind.preference(mover, value))
+        return worst, best
+
     def _ranked(self, inquiry: _Inquiry) -> tuple[Move, ...]:
-        """The moves that are settled."""
+        """Return the moves that are settled, the best first.
+
+        Where lengths are open, a win goes by the longest that it may take, and a loss by the longest that it
+        may last. So a move that is known to lose at once comes last.
+        """
         kind, mover = self._kind, self._rules.mover(inquiry.position)
 
-        def preference(move: tuple[str, Any]) -> tuple[int, ...]:
-            extremes = move[1] if isinstance(move[1], Bounds) else [move[1]]
-            return min(kind.preference(mover, value) for value in extremes)
+        def preference(move: tuple[str, Any]) -> tuple[tuple[int, ...], ...]:
+            if not isinstance(move[1], Bounds):
+                return (kind.preference(mover, move[1]),) * 2
+            worst, best = (kind.preference(mover, value) for value in self._extremes(mover, move[1]))
+            return (worst, best) if verdict_of(kind, mover, move[1], True).wins else (best, worst)
 
         settled = [move for move in zip(inquiry.names, inquiry.known[1:], strict=True) if self._is_settled(move[1])]
         ranked = sorted(settled, key=preference, reverse=True)
         return tuple(Move(name, **vars(verdict_of(kind, mover, child, True))) for name, child in ranked)
 
+    def _is_surely_best(self, inquiry: _Inquiry, name: str) -> bool:
+        """Say whether a move keeps the position's exact value, or at its worst is as good as any other can be."""
+        own, *children = inquiry.known
+        if not any(isinstance(child, Bounds) for child in children):
+            return True
+        kind, mover = self._kind, self._rules.mover(inquiry.position)
+        worst, _ = self._extremes(mover, children.pop(inquiry.names.index(name)))
+        if own is not None and is_exact(own) and kind.back_up(mover, [worst])[: kind.deciding] == own[: kind.deciding]:
+            return True
+        rivals = (self._extremes(mover, child)[1] for child in children)
+        return all(kind.preference(mover, worst) >= kind.preference(mover, rival) for rival in rivals)
+
     def _check(self, inquiry: _Inquiry) -> None:
         """A position is worth its best move. Both are at hand, so a source that says otherwise never gets to answer."""
-        own, *children = inquiry.known
-        if own != self._rules.value_from(inquiry.position, children):  # type: ignore[arg-type]
+        if not self._agrees_with_its_moves(inquiry):
             name = self._rules.format(inquiry.position) or "the start"
             inquiry.sources[0].disown(f"the value of {name} disagrees with its moves")
+
+    def _agrees_with_its_moves(self, inquiry: _Inquiry) -> bool:
+        """With bounds, what is known of the position must overlap with what its moves allow."""
+        own, *children = inquiry.known
+        rules, position = self._rules, inquiry.position
+        if not inquiry.open_indices():
+            return own == rules.value_from(position, children)  # type: ignore[arg-type]
+        kind, mover = self._kind, rules.mover(position)
+        extremes = [self._extremes(mover, child) for child in children]
+        allowed = Bounds(*(rules.value_from(position, [pair[side] for pair in extremes]) for side in (0, 1)))
+        (least, most), (own_least, own_most) = self._extremes(mover, allowed), self._extremes(mover, own)
+        if kind.preference(mover, own_most) < kind.preference(mover, least):
+            return False
+        if kind.preference(mover, own_least) > kind.preference(mover, most):
+            return False
+        # A column that all the moves decide together, as a Grundy value is, must be the same where it is known.
+        others = [value[kind.deciding :] for value in (least, most, own_least, own_most)]
+        return not all(map(self._is_settled, inquiry.known)) or len(set(others)) == 1
 
     def _unsettled(self, inquiry: _Inquiry, budget: Budget) -> NotSolved:
         position, own = inquiry.position, inquiry.known[0]
@@ -160,8 +207,8 @@ class Answerer:
         if not inquiry.sources and inquiry.deadline is None:
             hint = " Without --no-search, search may answer." * bool(self._searches)
             return NotSolved(advice + hint)
-        searched = inquiry.deadline is not None
-        lines = [f"{budget.seconds:g} s of search did not settle it all." if searched else "Not all is at hand."]
+        cause, remedy = self._limit(inquiry, budget)
+        lines = [cause]
         if own is not None:
             mover, extremes = self._rules.mover(position), own if isinstance(own, Bounds) else Bounds(own, own)
             verdict = verdict_of(self._kind, mover, extremes)
@@ -173,14 +220,21 @@ class Answerer:
         if inquiry.names:
             known["moves"] = self._ranked(inquiry)
             lines.append(f"{len(known['moves'])} of the {len(inquiry.names)} moves are settled.")
-        more = "Allow more with --seconds N.\n" if searched else "Leave out --no-search.\n" * bool(self._searches)
-        return OutOfTime(f"{' '.join(lines)}\n{more}{advice}", known)
+        return OutOfTime("\n".join(filter(None, [" ".join(lines), remedy, advice])), known)
+
+    def _limit(self, inquiry: _Inquiry, budget: Budget) -> tuple[str, str]:
+        """Return what kept a question from being settled, and how to lift that limit, if it can be."""
+        if inquiry.deadline is None:
+            return "Not all is at hand.", "Leave out --no-search." if self._searches else ""
+        if time.monotonic() < inquiry.deadline and any(source.ran_out_of_memory for source in self._searches):
+            return "The search ran out of memory before it settled it all.", "Allow more with --memory SIZE."
+        return f"{budget.seconds:g} s of search did not settle it all.", "Allow more with --seconds N."
 
     def _best_line(self, inquiry: _Inquiry, answer: Answer, budget: Budget) -> tuple[str, ...]:
-        if not answer.moves:
+        if answer.best_move is None:
             return ()
-        index = 1 + inquiry.names.index(answer.moves[0].move)
-        line, position, known = [answer.moves[0].move], inquiry.family[index], inquiry.known[index]
+        index = 1 + inquiry.names.index(answer.best_move)
+        line, position, known = [answer.best_move], inquiry.family[index], inquiry.known[index]
         deadline = inquiry.deadline
         while len(line) < LONGEST_LINE and known is not None and not isinstance(known, Bounds):
             step, deadline = self._best_move(position, known, budget, deadline)

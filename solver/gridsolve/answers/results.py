@@ -28,11 +28,22 @@ class Answer(Verdict, OfPosition):
     method: str
     """The costliest source that it needed: `table`, `formula`, `cuts` or `search`."""
     moves: tuple[Move, ...]
-    """Best first, and equal ones in board order. Empty when the game is over."""
+    """Best first, as far as that is known, and equal ones in board order. Empty when the game is over."""
+    rests_on: str | None = None
+    """`search` where the `method` is `table`, but that is an opening or a table to a depth, which search filled."""
+    best_is_open: bool | None = None
+    """True if search has not settled the lengths that decide which move is best. There is then no best line."""
     best_line: tuple[str, ...] | None = None
     """Best play to the end. It stops after 200 moves, or where the sources or the time run out."""
     pieces: tuple[Piece, ...] | None = None
     """With `cuts`: the grids that this one was cut into."""
+    label: str | None = None
+    """In a batch: what followed the position on its line, such as a score."""
+
+    @property
+    def best_move(self) -> str | None:
+        """A move that is known to be as good as any. None if there is no move, or `best_is_open`."""
+        return self.moves[0].move if self.moves and not self.best_is_open else None
 
 
 class _Columns(NamedTuple):

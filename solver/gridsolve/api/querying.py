@@ -1,16 +1,16 @@
 """The one door to answers: any position of a grid, from the best source at hand."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from gridsolve.answers.answerer import DEFAULT_SECONDS, Answerer, Budget
 from gridsolve.answers.on_demand import OnDemandSource, is_due
 from gridsolve.answers.results import Answer
-from gridsolve.answers.tables import TableSource
+from gridsolve.answers.tables import SpareTableSource, TableSource, warn_of_unused_table
 from gridsolve.api import inventory
+from gridsolve.api.arguments import checked
 from gridsolve.api.positions import answer_texts, parse_position, picture_path
-from gridsolve.api.selection import table_to_read
+from gridsolve.api.selection import scope_of, table_to_read
 from gridsolve.api.settings import Memory
 from gridsolve.core.amounts import MB, parse_bytes
 from gridsolve.core.game import AnyGame
@@ -19,7 +19,7 @@ from gridsolve.core.source import Source
 from gridsolve.core.values import Known
 from gridsolve.engine.location import TableLocation
 from gridsolve.engine.progress import Report
-from gridsolve.errors import BadInput, NotSolved
+from gridsolve.errors import BadInput, Damaged, NotSolved
 from gridsolve.games.registry import GameName, entry_class
 from gridsolve.search.proving import Provable
 from gridsolve.storage.directory import DataDirectory, PathLike
@@ -78,21 +78,33 @@ def open_grid(
     """Gather the sources of answers for one grid, for many queries. `memory` is what its search may keep."""
     whole = table_to_read(DataDirectory(data, store), game, size, options_of(grundy, misere))
     sources: list[Source[Any]] = []
-    if whole.is_sealed:
+    if whole.has_other_moves:
+        sources += [SpareTableSource(whole)] if whole.is_sealed else []
+    elif whole.is_sealed:
         sources.append(TableSource(whole))
     elif solve_tiny and is_due(whole):
         sources.append(OnDemandSource(whole, progress))
-    sources += [TableSource(part) for part in inventory.locations_of(whole.data, game, size) if _is_part(part, whole)]
+    sources += map(SpareTableSource, _parts_of(whole, game, size))
     sources += whole.game.sources(_DEFAULT_MEMORY if memory is None else parse_bytes(memory))
     if isinstance(whole.game, Provable) and whole.game.can_prove:
         sources += whole.game.proof_sources(whole.data)
     return Oracle(whole, sources)
 
 
-def _is_part(location: TableLocation, whole: TableLocation) -> bool:
-    if location.id.scope == WHOLE or not location.is_sealed:
-        return False
-    return replace(location.id, scope=WHOLE, encoding=whole.id.encoding) == whole.id
+def _parts_of(whole: TableLocation, game: GameName, size: str | int) -> Iterator[TableLocation]:
+    """Yield the finished tables of the same game that go from a start, or to a depth."""
+    for stored in inventory.stored_in(whole.data, whole.data.tables, game, size):
+        if stored.id.scope == WHOLE or stored.id.options != whole.game.id.options:
+            continue
+        try:
+            part = inventory.location_of(whole.data, stored, game)
+        except (NotSolved, BadInput):
+            continue
+        except Damaged as error:
+            warn_of_unused_table(error)
+            continue
+        if part.is_sealed and part.game.id == whole.game.id:
+            yield part
 
 
 class Oracle:
@@ -109,6 +121,7 @@ class Oracle:
     def __repr__(self) -> str:
         return f"<Oracle {self.game} {self.size}>"
 
+    @checked
     def query(
         self,
         position: str = "",
@@ -121,12 +134,14 @@ class Oracle:
         """The verdict, every move's value and the best line. Raises NotSolved, or OutOfTime with what is known."""
         return self._answerer.answer(parse_position(self._game, position, first), Budget(seconds, search), best_line)
 
+    @checked
     def assess(
         self, position: str = "", *, first: str | None = None, seconds: float = DEFAULT_SECONDS, search: bool = True
     ) -> Answer:
         """The position's own verdict, with no `moves`. By search that costs a tenth of `query`."""
         return self._answerer.answer(parse_position(self._game, position, first), Budget(seconds, search), moves=False)
 
+    @checked
     def query_many(
         self,
         positions: Iterable[str],
@@ -146,10 +161,12 @@ class Oracle:
     def known(self, positions: Sequence[Any], *, seconds: float = DEFAULT_SECONDS, search: bool = True) -> list[Known]:
         return self._answerer.known(positions, Budget(seconds, search))
 
+    @checked
     def board(self, position: str = "", *, first: str | None = None) -> str:
         """The position drawn as text."""
         return self._game.view.draw(parse_position(self._game, position, first))
 
+    @checked
     def plot(self, answer: Answer, file: PathLike) -> None:
         """Draw an answer's position with each move's value, as PNG, SVG or PDF."""
         path = picture_path(file)
@@ -161,6 +178,8 @@ class Oracle:
 
     def _advice(self, position: str) -> str:
         whole = self._whole
+        if whole.has_other_moves:
+            return f"The table {whole.name} is of other rules."
         if whole.store.exists and not whole.is_sealed:
             return str(whole.not_solved())
         if not self._game.rules.lists_moves:
@@ -169,6 +188,7 @@ class Oracle:
             command = whole.command("prove", *[position] * bool(position), "--margin", "--all-moves")
             return f"{command} settles it on all cores, and keeps its work."
         if whole.is_sealed:
-            command = whole.command("solve", "--start", position)
-            return f"The table {whole.name} lacks this position. Solve from it with {command}."
+            from_there = TableLocation(whole.data, self._game, scope_of(self._game, position, None))
+            lacking = f"The table {whole.name} lacks this position, so it needs a table of its own."
+            return f"{lacking} {from_there.how_to_solve()}"
         return str(whole.not_solved())

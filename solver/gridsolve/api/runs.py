@@ -9,6 +9,7 @@ from gridsolve.api.catalogs import export_table_at
 from gridsolve.api.settings import Settings
 from gridsolve.core.values import OfGrid, Verdict
 from gridsolve.datasets.outcomes import outcome_of_table
+from gridsolve.engine.adoption import adopt_earlier_table, retire_outdated_copies
 from gridsolve.engine.location import TableLocation
 from gridsolve.engine.progress import Report
 from gridsolve.engine.repair import repair_table
@@ -32,6 +33,10 @@ class Solved(Verdict, OfGrid):
     start: str | None = None
     parallelism: float | None = None
     """Rows ÷ those of the longest chain of shards that wait for each other: the most that more cores can gain."""
+    adopted: bool | None = None
+    """True if a table that was stored under another identity of the game was checked in full and taken over."""
+    starter: str | None = None
+    """Who began, where the rules let either player begin."""
 
 
 def check_solve(location: TableLocation, settings: Settings, force: bool) -> None:
@@ -57,12 +62,17 @@ def run_solve(location: TableLocation, settings: Settings, force: bool, repair: 
         if settings.export:
             store.set_pending_export(saved)
 
+    adopted = False
     if repair or not already_solved:
         with store.locked():
             if repair and store.exists:
                 already_solved &= not repair_table(location, settings.resources, saved, report)
+            elif not store.exists and adopt_earlier_table(location, settings.resources, saved, report, before_sealing):
+                already_solved = adopted = True
+                location = TableLocation(location.data, location.game, location.scope)  # It has that one's encoding.
             elif not location.is_sealed:
                 solve_table(location, settings.resources, saved, report, before_sealing)
+    retire_outdated_copies(location)
     table = location.open()
     if settings.export:
         export_table_at(location, settings, None, report)
@@ -81,6 +91,8 @@ def run_solve(location: TableLocation, settings: Settings, force: bool, repair: 
         parallelism=table.summary.get("parallelism"),
         winning_moves=outcome.winning_moves,
         already_solved=already_solved,
+        adopted=adopted or None,
+        starter=outcome.starter if outcome.by_starter else None,
         exported_to=settings.catalog(location.data) if settings.export else None,
     )
 

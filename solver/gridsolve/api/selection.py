@@ -2,10 +2,11 @@
 
 from contextlib import suppress
 
+from gridsolve.answers.tables import warn_of_unused_table
 from gridsolve.core.game import AnyGame
 from gridsolve.core.ids import GRUNDY, WHOLE, Scope
 from gridsolve.engine.location import TableLocation
-from gridsolve.errors import BadInput
+from gridsolve.errors import BadInput, Damaged
 from gridsolve.games.registry import GameName, open_game
 from gridsolve.storage.directory import DataDirectory
 
@@ -43,6 +44,17 @@ def table_to_read(
     if GRUNDY not in options:
         with suppress(BadInput):
             richer = TableLocation(data, open_game(game, size, (GRUNDY, *options)), location.scope)
+            if richer.is_sealed and location.is_sealed and not _opens(richer):
+                return location
             if richer.is_sealed or (richer.store.exists and not location.store.exists):
                 return richer
     return location
+
+
+def _opens(location: TableLocation) -> bool:
+    try:
+        location.open()
+    except (Damaged, BadInput) as error:
+        warn_of_unused_table(error)
+        return False
+    return True

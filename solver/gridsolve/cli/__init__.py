@@ -16,6 +16,8 @@ def main() -> NoReturn:
     gc.set_threshold(50_000)
     try:
         stopping.listen()
+        if _may_run_a_users_game(sys.argv[1:]):
+            stopping.insure()
         for stream in filter(None, (sys.stdout, sys.stderr)):
             stream.reconfigure(errors="replace")  # type: ignore[union-attr]
         from gridsolve.cli.app import app
@@ -28,6 +30,13 @@ def main() -> NoReturn:
     finally:
         gc.freeze()  # or Python spends a quarter of a second on Numba's objects as it exits
     raise SystemExit(0)
+
+
+def _may_run_a_users_game(arguments: list[str]) -> bool:
+    """The server is left out: it searches in processes of its own, and takes its time to stop."""
+    if arguments[:1] == ["serve"]:
+        return False
+    return arguments[:1] == ["resume"] or any(word.lower().endswith((".py", ".toml")) for word in arguments)
 
 
 def _with_sample_size(arguments: list[str]) -> list[str]:

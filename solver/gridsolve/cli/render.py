@@ -39,10 +39,14 @@ def solved_in_words(solved: gridsolve.Solved) -> str:
     which += "" if solved.depth is None else f" to depth {solved.depth}"
     sentence = solved.words if solved.start else solved.words.replace("The player to move", "The first player")
     lines = [f"{solved.game} {solved.size}{which}: {sentence}."]
+    if solved.starter:
+        lines.append(f"  {solved.starter.title()} moves first.")
     if solved.depth != 0:
         whose = "Winning moves for the player to move" if solved.start else "Winning first moves"
         lines.append(f"  {whose}: {listed(solved.winning_moves, 40) or 'none'}")
     took = "already solved" if solved.already_solved else f"solved in {duration(solved.seconds)}"
+    if solved.adopted:
+        took = "adopted from an earlier table, which was checked in full"
     lines.append(f"  {counted(solved.states, 'state')}, {took}, digest {solved.digest}")
     if solved.parallelism:
         lines.append(f"  Work ÷ longest chain: {solved.parallelism:g}")
@@ -60,10 +64,14 @@ def answer(found: gridsolve.Answer, board: str) -> str:
         line = found.best_line or ()
         goes_on = len(line) > _LINE_SHOWN or len(line) < (found.plies or 0)
         best_line = _wrapped("Best line: ", " ".join(line[:_LINE_SHOWN]) + " ..." * goes_on)
+        if found.best_move is None:
+            best_line = "Search has not settled how long each line lasts, so no move is known to be best."
         lines += ["", *moves_by_value([(move.move, move.words) for move in found.moves]), "", best_line]
-    return "\n".join(
-        lines + [f"By {found.method}."] * (found.method != "table") + [f"  {one}" for one in found.pieces or ()]
-    )
+    if found.method != "table":
+        lines.append(f"By {found.method}.")
+    elif found.rests_on:
+        lines.append(f"By a table of openings, which rests on {found.rests_on}.")
+    return "\n".join(lines + [f"  {one}" for one in found.pieces or ()])
 
 
 def moves_by_value(moves: Sequence[tuple[str, str]]) -> list[str]:

@@ -2,17 +2,22 @@
 
 import os
 import signal
+import subprocess
 import sys
 import time
 import traceback
 from contextlib import suppress
+from pathlib import Path
 from types import FrameType
 from typing import Any, NoReturn
 
 _RETRY_SECONDS = 0.02
 _LONGEST_IMPORT_SECONDS = 5
 
+_GRACE_SECONDS = 10
+
 _first: tuple[int, float] | None = None
+_last_resort: "subprocess.Popen[bytes] | None" = None
 
 
 def listen() -> None:
@@ -21,6 +26,19 @@ def listen() -> None:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _stop)
     sys.unraisablehook = _stop_if_swallowed
+
+
+def insure() -> None:
+    """See to it that a signal ends this process even if no handler can run, as in a user's machine code."""
+    global _last_resort
+    command = [sys.executable, "-I", "-S", str(Path(__file__).with_name("last_resort.py")), str(_GRACE_SECONDS)]
+    with suppress(OSError):  # An account that may start no more processes does without.
+        _last_resort = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
+        )
+        assert _last_resort.stdin
+        os.set_blocking(_last_resort.stdin.fileno(), False)
+        signal.set_wakeup_fd(_last_resort.stdin.fileno(), warn_on_full_buffer=False)
 
 
 def received() -> int | None:
@@ -46,6 +64,9 @@ def _stop(number: int, frame: FrameType | None) -> None:
     if importing and time.monotonic() < _first[1] + _LONGEST_IMPORT_SECONDS:
         return _stop_soon()
     signal.setitimer(signal.ITIMER_REAL, 0)
+    if _last_resort and _last_resort.stdin:
+        signal.set_wakeup_fd(-1)
+        _last_resort.stdin.close()
     raise KeyboardInterrupt
 
 

@@ -29,7 +29,18 @@ class GameFile(Protocol):
 
     @property
     def digest(self) -> str:
-        """The SHA-256 of all that its results depend on."""
+        """The SHA-256 of all that its results are known to depend on."""
+
+    @property
+    def outdated_digests(self) -> set[str]:
+        """Those under which earlier versions of gridsolve stored this game, and which said too little."""
+
+    @property
+    def fingerprint(self) -> str | None:
+        """A hash of the moves in some seeded games, which shows a change that the digest misses."""
+
+    def may_be(self, digest: str) -> bool:
+        """Say whether the game with this digest had the same text."""
 
 
 class GameId(NamedTuple):

@@ -34,8 +34,15 @@ class Source(ABC, Generic[Position]):
     """`table`, `search`, `formula` or `cuts`."""
     searches = False
     """Whether it takes time. It is then asked about one position and its moves at once, and not under --no-search."""
+    rests_on_search = False
+    """Whether it is a table whose values came from search, as those of a table to a depth do."""
     pieces: tuple[Piece, ...] | None = None
     """With `cuts`, once it has answered."""
+
+    @property
+    def ran_out_of_memory(self) -> bool:
+        """Whether its memory, and not the clock, stopped it when it last left something open."""
+        return False
 
     def prepare(self) -> None:
         """Compile or load, before the clock starts."""

@@ -20,6 +20,7 @@ class BruteForce:
     def __init__(self, rules: Ruleset[Any], budget: int) -> None:
         self._rules, self._budget, self._left = rules, budget, 0
         self._known: dict[Hashable, Value] = {}
+        self.moves_made = 0
 
     def value(self, position: Any) -> Value | None:
         self._left = self._budget
@@ -33,6 +34,7 @@ class BruteForce:
         if identity not in self._known:
             moves = self._rules.moves(position)
             self._left -= len(moves)
+            self.moves_made += len(moves)
             if self._left < 0:
                 raise _TooDeep
             self._known[identity] = self._rules.value_from(position, [self._search(child) for _, child in moves])

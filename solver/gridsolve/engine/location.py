@@ -1,5 +1,6 @@
 """Finds a game's table, in the data directory or a shared store, and says what to do when it is absent or damaged."""
 
+import math
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,7 +11,8 @@ from gridsolve.core.amounts import format_bytes
 from gridsolve.core.encoding import AnyEncoding
 from gridsolve.core.game import AnyGame
 from gridsolve.core.ids import WHOLE, Scope, TableId
-from gridsolve.errors import BadInput, BadRecord, CannotAccess, Damaged, NotSolved
+from gridsolve.errors import BadInput, BadRecord, CannotAccess, Damaged, NotSolved, Unavailable
+from gridsolve.runtime.budget import Resources
 from gridsolve.storage.directory import DataDirectory
 from gridsolve.storage.lmdb_file import Fields, NewerFormat
 from gridsolve.storage.lmdb_store import LmdbStore
@@ -19,6 +21,10 @@ from gridsolve.storage.table import Table
 from gridsolve.storage.table_store import TableStore
 
 _HUGE_STATES = 1e10
+
+
+class OtherMoves(BadInput):
+    """A user's game has the identity of a stored table, but no longer its moves."""
 
 
 class TableLocation:
@@ -31,13 +37,17 @@ class TableLocation:
         scope: Scope = WHOLE,
         version: int | None = None,
         store: TableStore | None = None,
+        source: str | None = None,
     ) -> None:
-        """The encoding is that of `version`, or else of the table that is there, or else the game's choice."""
-        self.data, self.game, self.scope, self._version = data, game, scope, version
+        """The encoding is that of `version`, or else of the table that is there, or else the game's choice.
+
+        `source` is for a table that was stored under another digest than the game has today.
+        """
+        self.data, self.game, self.scope, self._version, self._source = data, game, scope, version, source
         self._encodings = game.encodings(scope)
         if version is not None and version not in (known := [encoding.version for encoding in self._encodings]):
             raise BadInput(f"{game.id} has no encoding {version}, only {' and '.join(map(str, sorted(known)))}.")
-        self._any_id = game.table_id(self._encodings[0])
+        self._any_id = self._id_of(self._encodings[0])
         self.name = str(self._any_id)
         self.store = store or table_store(data, self._any_id.folder_name)
         self.folder = data.tables / self.store.name
@@ -55,7 +65,24 @@ class TableLocation:
 
     @cached_property
     def id(self) -> TableId:
-        return self.game.table_id(self.encoding)
+        return self._id_of(self.encoding)
+
+    @property
+    def possible_ids(self) -> list[TableId]:
+        """One for each encoding that the table may have."""
+        return [*map(self._id_of, self._encodings)]
+
+    def _id_of(self, encoding: AnyEncoding) -> TableId:
+        id = self.game.table_id(encoding)
+        return replace(id, source=self._source) if self._source else id
+
+    def accepts_encoding(self, version: int) -> bool:
+        """Say whether the caller asked for this encoding, or for none."""
+        return self._version in (None, version)
+
+    def stored_as(self, source: str, version: int) -> "TableLocation":
+        """Return where the same game's table lies under another digest. Nothing may answer from that."""
+        return TableLocation(self.data, self.game, self.scope, version, source=source)
 
     @property
     def header(self) -> Fields:
@@ -70,12 +97,15 @@ class TableLocation:
 
     @property
     def game_file(self) -> Fields:
-        """What a run's settings keep, so that a user's game can be found again."""
-        return {"file": self.game.id.file and str(self.game.id.file.path)}
+        """What a run's settings keep, so that a user's game can be found again, and known to be unchanged."""
+        file = self.game.id.file
+        return {"file": str(file.path), "fingerprint": file.fingerprint} if file else {"file": None}
 
     def within(self, data: DataDirectory) -> "TableLocation":
         """The same table as LMDB in a data directory, whatever store that names."""
-        return TableLocation(data, self.game, self.scope, self.id.encoding, LmdbStore(data, self.store.name))
+        return TableLocation(
+            data, self.game, self.scope, self.id.encoding, LmdbStore(data, self.store.name), self._source
+        )
 
     def command(self, verb: str, *options: str) -> str:
         id, file = self._any_id, self.game.id.file
@@ -105,7 +135,7 @@ class TableLocation:
             return
         if header.get("kind") == self.header["kind"]:
             stored = TableId.from_header(header)
-            if stored in map(self.game.table_id, self.game.encodings(self.scope)) and stored != self.id:
+            if stored in self.possible_ids and stored != self.id:
                 place = "--store" if self.store.arguments else "--data"
                 raise BadInput(f"{self.name} is here in encoding {stored.encoding}. Use another {place}.")
             if self.id.source and replace(stored, rules=self.id.rules) == self.id and stored != self.id:
@@ -123,13 +153,37 @@ class TableLocation:
                 raise self.not_solved()
             table = self.store.open()
             self.require_own(table.header)
+            self._require_same_moves(table.settings)
             return table
 
     def unfinished(self) -> tuple[Fields, Fields]:
         """The saved settings and the progress of a table that is not sealed."""
         header, settings, progress = self.store.unfinished()
         self.require_own(header)
+        self._require_same_moves(settings)
         return settings, progress
+
+    @property
+    def has_other_moves(self) -> bool:
+        """Whether a table is here which the game no longer agrees with, though it has the same identity."""
+        try:
+            if self.game.id.file and self.store.exists:
+                self._require_same_moves(self.store.described()[1])
+        except OtherMoves:
+            return True
+        except (BadRecord, OSError):
+            pass  # Opening it will tell of the damage.
+        return False
+
+    def _require_same_moves(self, settings: Fields) -> None:
+        """Tables of version 1.1 and before have no fingerprint."""
+        file = self.game.id.file
+        if file and settings.get("fingerprint", file.fingerprint) != file.fingerprint and not self._source:
+            raise OtherMoves(
+                f"{self.name} was solved when its game gave other moves, though its files are the same. Perhaps a "
+                "package that it imports has changed. To solve it afresh, raise the game's `version`, which keeps "
+                f"the old table, or delete that with {self.command('remove')}."
+            )
 
     def check_unfinished(self) -> None:
         """For the holder of the lock, before writing to a table that is not sealed."""
@@ -143,11 +197,27 @@ class TableLocation:
             with self.explaining_damage():
                 self.unfinished()
             return NotSolved(f"{self.name} is not finished. Go on with {self.command('resume')}.")
-        message = f"{self.name} is not solved."
-        if self.game.can_prove and (self.encoding.past_limit or self.encoding.rough_states() > _HUGE_STATES):
-            disk = format_bytes(self.encoding.estimate().table_bytes)
-            return NotSolved(
-                f"{message} Its table would take about {disk}; search instead with {self.command('prove')}."
-            )
-        advice = self.encoding.past_limit or f"Solve it with {self.command('solve')}."
-        return NotSolved(f"{message} {advice}")
+        return NotSolved(f"{self.name} is not solved. {self.how_to_solve()}")
+
+    def how_to_solve(self) -> str:
+        """Return the command that makes this table, or else why none would work here."""
+        encoding = self.encoding
+        if self.game.can_prove and (encoding.past_limit or encoding.rough_states() > _HUGE_STATES):
+            disk = format_bytes(encoding.estimate().table_bytes)
+            return f"Its table would take about {disk}; search instead with {self.command('prove')}."
+        if encoding.past_limit:
+            return encoding.past_limit
+        estimate, free = encoding.estimate(), self._free_bytes()
+        if estimate.table_bytes > free:
+            return f"Its table would take about {format_bytes(estimate.table_bytes)}, and {format_bytes(free)} is free."
+        if estimate.task_bytes > (memory := Resources().budget):
+            return f"Solving it would take more than the {format_bytes(memory)} of memory that there is to spare here."
+        options = ["--no-export"] if estimate.table_bytes + estimate.export_bytes > free else []
+        return f"Solve it with {self.command('solve', *options)}."
+
+    def _free_bytes(self) -> float:
+        """A place that cannot be written says so itself, when someone tries."""
+        try:
+            return self.store.room().free_bytes
+        except (BadInput, Unavailable):
+            return math.inf

@@ -70,6 +70,16 @@ def discover(context: Context, shard: int, keys: Sequence[bytes], read: Read) ->
     return {"rows": rows, "needs": needs}, {own.key(KEYS): record}
 
 
+def rediscover(context: Context, shard: int, keys: Sequence[bytes], read: Read) -> Outcome:
+    """Hold a shard's stored keys against those that its parents lead to."""
+    kernel, (own, parents) = _load(context)[1], _shards(context, shard, keys, read)
+    assert isinstance(kernel, SparseKernel)
+    found, needs = kernel.discover(shard, parents)[:2]
+    if not all(map(np.array_equal, found, own.keys())):
+        raise BadRecord(f"shard {shard} holds other states than play reaches")
+    return {"needs": needs}, {}
+
+
 def solve(context: Context, shard: int, keys: Sequence[bytes], read: Read) -> Outcome:
     encoding, kernel = _load(context)
     own, needs = _shards(context, shard, keys, read)

@@ -48,6 +48,10 @@ def join_blocks(seed: int, blocks: Iterable[Block]) -> NDArray[np.uint8]:
         end += len(frames[-1])
         index += [end, checksum(frames[-1], seed + number), sum(map(len, parts)), *columns]
         index += [0] * (-len(index) % _INDEX_WORDS)
+    return _record(seed, index, frames)
+
+
+def _record(seed: int, index: Sequence[int], frames: Sequence[bytes]) -> NDArray[np.uint8]:
     head = np.array([len(frames), *index], "<i8").tobytes()
     return np.frombuffer(b"".join([checksum(head, seed).to_bytes(8, "little"), head, *frames]), np.uint8)
 
@@ -87,6 +91,12 @@ class Blocks:
     def check(self) -> None:
         for block in range(len(self)):
             self._frame(block)
+
+    def with_seed(self, seed: int) -> NDArray[np.uint8]:
+        """Return the record with the checksums that it would have in another table."""
+        frames, index = [bytes(self._frame(block)) for block in range(len(self))], self.index.copy()
+        index[:, CHECKSUM] = [checksum(frame, seed + number) for number, frame in enumerate(frames, 1)]
+        return _record(seed, index.ravel().tolist(), frames)
 
     def raw(self, block: int) -> NDArray[np.uint8]:
         if not hasattr(_local, "decompressor"):

@@ -138,3 +138,49 @@ def test_check_names_a_mistake(old, new, message, tmp_path):
     (tmp_path / "mine.py").write_text(CHOMP.replace(old, new))
     with pytest.raises(gridsolve.BadInput, match=message):
         gridsolve.check(tmp_path / "mine.py", "3x3")
+
+
+def test_a_move_that_keeps_its_depth_is_named_with_its_position(tmp_path, data):
+    moves = "return [('on', state + 1)] * (state < 9) + [('stay', state)] * (state == 3)"
+    with pytest.raises(gridsolve.BadInput, match=r"the move 'stay' in the position 'on on on'.* is no deeper"):
+        gridsolve.solve(game_with(MOVES + moves, tmp_path), 9, data=data)
+
+
+@pytest.mark.parametrize("job", ["solve", "plan", "query", "search"])
+def test_a_canonical_that_merges_too_much_is_refused_by_every_job(job, tmp_path, data):
+    file = game_with("def canonical(self, state): return 9 if state == 8 else state", tmp_path)
+    jobs = {
+        "solve": lambda: gridsolve.solve(file, 9, data=data),
+        "plan": lambda: gridsolve.plan(file, 9),
+        "query": lambda: gridsolve.query(file, 9, data=data),
+        "search": lambda: gridsolve.open_grid(file, 9, data=data, solve_tiny=False).query(),
+    }
+    with pytest.raises(gridsolve.BadInput, match=r"`canonical` takes the position .* the state 8, to the state 9"):
+        jobs[job]()
+    assert gridsolve.status(data=data) == []
+
+
+NIM = """
+import gridsolve
+
+class Nim(gridsolve.Rules):
+    "One heap, from which any number may be taken. Every heap wins at once, except one stone in misère play."
+    def __init__(self, heap):
+        self.heap = heap
+    def roots(self):
+        return [self.heap]
+    def depth(self, state):
+        return self.heap - state
+    def moves(self, state):
+        return [(str(state - left), left) for left in range(state)]
+    def canonical(self, state):
+        return 1 if state == 2 else state
+"""
+
+
+def test_canonical_is_held_to_the_kind_of_play_that_was_asked_for(tmp_path, data):
+    (tmp_path / "nim.py").write_text(NIM)
+    assert gridsolve.solve(tmp_path / "nim.py", 6, data=data, export=False).plies == 1
+    for option in ("misere", "grundy"):
+        with pytest.raises(gridsolve.BadInput, match="different values"):
+            gridsolve.solve(tmp_path / "nim.py", 6, data=data, **{option: True})

@@ -22,6 +22,7 @@ from gridsolve.games.general.expansion import places_of
 from gridsolve.games.general.ruleset import GeneralRuleset, Played
 from gridsolve.games.general.sampling import Census, Survey, survey_of
 from gridsolve.games.general.states import KEY_BITS, Partition, to_keys
+from gridsolve.games.general.symmetry import check_canonical
 
 _LAST_VERSION, _FIRST_SHARED_VERSION = 9, 3
 _WORTH_SHARING_STATES, _SHARD_STATES = 40_000, 300_000
@@ -44,6 +45,7 @@ class GeneralEncoding(SparseEncoding[Played]):
         self.partition = Partition(parts, checked.depths_per_shard if tops == 1 else 1, tops, by_group)
 
     def values(self, positions: Sequence[Played], read: Read) -> Words:
+        self._check_canonical()
         rows = self.checked.canonical_rows([position.state for position in positions])
         stored = read(self.shards_of(rows), *to_keys(rows))
         return np.stack(self.rules.valuation.values_of_stored(stored), axis=1)
@@ -80,7 +82,12 @@ class GeneralEncoding(SparseEncoding[Played]):
         return GeneralKernel(self)
 
     def rough_states(self) -> float:
+        self._check_canonical()
         return self.survey.rough.states
+
+    def _check_canonical(self) -> None:
+        """Every job comes here, by way of an estimate or of a lookup, before it relies on `canonical`."""
+        check_canonical(self.checked, self.rules.valuation.options, self.survey.start)
 
     def estimate(self) -> Estimate:
         return self._estimate(self.survey.careful)
@@ -89,6 +96,7 @@ class GeneralEncoding(SparseEncoding[Played]):
         return self._estimate(self.survey.closest)
 
     def _estimate(self, census: Census) -> Estimate:
+        self._check_canonical()
         expander, words = expander_of(self.checked), self.checked.words
         states, moves = census.states, census.moves
         widest = min(states, census.widest * self.partition.span)

@@ -28,6 +28,8 @@ class Exhaustive:
         self._most_states = memory_bytes // (_BYTES_PER_STATE * rules.words)
         self._solved = StateMap(rules.words)
         self._question, self._steps = b"", iter(list[None]())
+        self.ran_out_of_memory = False
+        """Whether that is what stopped the last question."""
 
     def compile(self, rows: Words) -> None:
         """Load each kernel, by running it on the moves of any state."""
@@ -64,12 +66,14 @@ class Exhaustive:
             for depth, part in by_depth(depths[new]):
                 waiting[depth].append(rows[new[part]])
 
+        self.ran_out_of_memory = False
         arrive(roots, places_of(self._rules, roots)[0])
         while waiting:
             levels.append(np.concatenate(waiting.pop(min(waiting))))
             for expansion in self._expansions(levels[-1]):
                 arrive(expansion.children, expansion.depths)
                 if seen.count + self._solved.count > self._most_states:
+                    self.ran_out_of_memory = True
                     return
                 yield
         for rows in reversed(levels):

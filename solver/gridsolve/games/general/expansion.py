@@ -7,6 +7,7 @@ import numpy as np
 from gridsolve.core.arrays import Words
 from gridsolve.errors import BadInput
 from gridsolve.games.general.checked import CheckedRules
+from gridsolve.games.general.naming import faulty_move
 from gridsolve.games.general.states import to_ints, to_rows
 
 _PLAIN_ROOM, _ARRAY_ROOM = 1 << 16, 1 << 17
@@ -62,10 +63,7 @@ def expand_plainly(rules: CheckedRules, rows: Words, room: int) -> Expansion:
         movers, parents = np.array(rules.movers(states), np.int64), np.repeat(np.arange(len(counts)), counts)
         if rules.passes_turn:
             for move in np.flatnonzero((movers[parents] + 1) % len(rules.players) != rules.movers(raw))[:1]:
-                raise BadInput(
-                    f"In {rules.name}, a move from state {states[parents[move]]} to {raw[move]} does not pass the turn "
-                    "to the next player. See `to_move`."
-                )
+                raise _keeps_the_turn(rules, states[parents[move]])
         children = rules.canonical(raw, bits)
         expansion = Expansion(
             np.cumsum(counts, dtype=np.int64),
@@ -128,8 +126,12 @@ def _integers(rules: CheckedRules, method: str, given: object, count: int) -> Wo
 
 def _require_deeper(rules: CheckedRules, rows: Words, parents: Words, depths: Words, expansion: Expansion) -> None:
     if len(wrong := np.flatnonzero(expansion.depths <= depths[parents])[:1]):
-        (parent,), (child,) = to_ints(rows[parents[wrong]]), to_ints(expansion.children[wrong])
-        raise BadInput(
-            f"In {rules.name}, a move leads from state {parent} to {child}, which is no deeper. "
-            "Every move must increase `depth`."
-        )
+        (parent,), depth = to_ints(rows[parents[wrong]]), int(depths[parents[wrong]][0])
+        move = faulty_move(rules, parent, lambda child: places_of(rules, rules.canonical_rows([child]))[0][0] <= depth)
+        raise BadInput(f"In {rules.name}, {move} is no deeper than {depth}. Every move must increase `depth`.")
+
+
+def _keeps_the_turn(rules: CheckedRules, state: int) -> BadInput:
+    following = (rules.mover(state) + 1) % len(rules.players)
+    move = faulty_move(rules, state, lambda child: rules.mover(child) != following)
+    return BadInput(f"In {rules.name}, {move} does not pass the turn to the next player. See `to_move`.")

@@ -7,10 +7,13 @@ from pathlib import Path
 from types import TracebackType
 
 from gridsolve.errors import BadInput, GridsolveError
+from gridsolve.games.general import stalls
 from gridsolve.games.general.reads import Reads, watching
+from gridsolve.games.general.stalls import SOURCE, Stalled
 
-SOURCE = "__gridsolve_source__"
-"""A global of each of a user's modules: the text that it was run from."""
+
+class NeverReturns(BadInput):
+    """One call of a game's method has passed the limit on its time."""
 
 
 class Guard:
@@ -19,6 +22,7 @@ class Guard:
     def __init__(self, game: str, file: Path | None = None, reads: Reads | None = None) -> None:
         self._game, self._file, self._reads = game, file, reads
         self._turn = threading.RLock()
+        self._watched_before: list[Reads | None] = []
 
     def without_watching(self) -> "Guard":
         """For the same game's code on which no table depends."""
@@ -32,13 +36,19 @@ class Guard:
 
     def __enter__(self) -> None:
         self._turn.acquire()
+        self._watched_before.append(watching.reads)
         watching.reads = self._reads
 
     def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
-        watching.reads = None
+        watching.reads = self._watched_before.pop()
         self._turn.release()
         if self._reads and self._reads.breach:
             raise self._reads.breach
+        if isinstance(error, Stalled):
+            raise NeverReturns(
+                f"The game {self._game} seems never to return,{self._place(error)}: one call of a method "
+                f"took {stalls.LONGEST_CALL_SECONDS} s, which is the limit. Do slow work in `__init__`."
+            ) from None
         if isinstance(error, Exception | SystemExit) and not isinstance(error, GridsolveError | MemoryError):
             raise BadInput(f"The game {self._game} failed{self._place(error)}: {_reason(error)}") from error
 

@@ -1,10 +1,10 @@
-"""What a user's game consists of: its file, the user's modules that it imports, and the data files that it reads."""
+"""What a user's game consists of: its file, the user's modules that it imports, and what it reads."""
 
 import hashlib
 import importlib.util
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -32,6 +32,10 @@ class UserFile:
     text: str = field(repr=False)
     modules: tuple[Part, ...] = ()
     data: tuple[Part, ...] = ()
+    variables: tuple[tuple[str, str | None], ...] = field(default=(), repr=False)
+    """The environment variables that it reads, with their values."""
+    fingerprint: str | None = None
+    """A hash of the moves in some seeded games. It shows a change that the digest misses, as of a package."""
     complete: bool = False
     """Only running a game, for a size, tells what it imports and reads."""
 
@@ -43,10 +47,16 @@ class UserFile:
     def digest(self) -> str:
         """The SHA-256 of the text. With parts, half of that follows half of a hash of everything."""
         own = sha256_of_text(self.text)
-        if not self.modules and not self.data:
+        if not (self.modules or self.data or self.variables):
             return own
         listed = [sorted((part.name, part.sha256) for part in parts) for parts in (self.modules, self.data)]
-        return sha256_of_text(ascii([own, listed]))[:_HALF] + own[_HALF:]
+        everything = [own, listed, self.variables] if self.variables else [own, listed]
+        return sha256_of_text(ascii(everything))[:_HALF] + own[_HALF:]
+
+    @property
+    def outdated_digests(self) -> set[str]:
+        """Those that this game had while identities left out variables, and before that modules and data too."""
+        return {replace(self, variables=()).digest, sha256_of_text(self.text)} - {self.digest}
 
     def may_be(self, digest: str) -> bool:
         """Whether a game with this digest had this text. It tells without running anything."""

@@ -2,16 +2,13 @@
 
 import importlib
 import inspect
-import itertools
 import os
 import re
 import tempfile
 import threading
 from collections import OrderedDict
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from random import Random
 from types import ModuleType
 
 from gridsolve.core.ids import GameId
@@ -23,9 +20,11 @@ from gridsolve.games.general.guard import Guard
 from gridsolve.games.general.identity import UserFile, sha256_of_file
 from gridsolve.games.general.modules import PrivateModules
 from gridsolve.games.general.reads import Reads, unwatched
+from gridsolve.games.general.rehearsal import rehearse
 from gridsolve.games.general.rules import Rules
+from gridsolve.games.general.stalls import start_watching
 
-_REMEMBERED, _REHEARSED_MOVES = 16, 300
+_REMEMBERED = 16
 _loaded: OrderedDict[GameId, CheckedRules] = OrderedDict()
 _loading = threading.RLock()
 
@@ -54,6 +53,7 @@ def _load_file(id: GameId, file: UserFile) -> CheckedRules:
     lacking = [part for part in file.data if part.content is not None and sha256_of_file(part.path) != part.sha256]
     copy = _unpacked(file) if lacking else None
     path = Path(copy.name, file.path.name) if copy else Path(os.path.normpath(file.path))
+    start_watching()
     reads = Reads(id.name, path.parent)
     modules, guard = PrivateModules(file, path, reads), Guard(id.name, path, reads)
     with guard:
@@ -64,14 +64,24 @@ def _load_file(id: GameId, file: UserFile) -> CheckedRules:
             if not (path.parent / name).is_file():
                 raise BadInput(f"{id.name} lists {quoted(str(name))} in `data_files`, and {path.parent} lacks it.")
             reads.note(Path(os.path.normpath(path.parent / name)))
-    _rehearse(rules)
+    fingerprint = rehearse(rules)
     reads.closed = True
     found = replace(file, modules=tuple(modules.parts), data=tuple(reads.parts), complete=True)
-    if file.complete and found.digest != file.digest:
-        differing = ", ".join(sorted({str(part.path) for part in {*file.data} ^ {*found.data}})) or "its modules"
-        raise BadInput(f"{id.name} is not the same here as where it was opened. It differs in {differing}.")
+    found = replace(found, variables=modules.environment.variables, fingerprint=fingerprint)
+    if file.complete and (found.digest, found.fingerprint) != (file.digest, file.fingerprint):
+        raise BadInput(
+            f"{id.name} is not the same here as where it was opened. It differs in {_difference(file, found)}."
+        )
     rules.id, rules.keepsake = rules.id._replace(file=file if file.complete else found), copy
     return rules
+
+
+def _difference(file: UserFile, found: UserFile) -> str:
+    if data := {*file.data} ^ {*found.data}:
+        return ", ".join(sorted({str(part.path) for part in data}))
+    if found.digest != file.digest:
+        return "its modules, or in the environment variables that it reads"
+    return "its moves. Every node needs the same versions of the packages that it imports"
 
 
 def _unpacked(file: UserFile) -> "tempfile.TemporaryDirectory[str]":
@@ -106,17 +116,3 @@ def _instantiate(id: GameId, module: ModuleType, guard: Guard) -> CheckedRules:
         except ValueError as error:
             raise BadInput(f"{id}: {error}") from None
     return CheckedRules(id, user, guard)
-
-
-def _rehearse(rules: CheckedRules) -> None:
-    """Play a little, so that a game which reads its files on first use does so now. Mistakes are reported later."""
-    user, random, left = rules.user, Random(0), _REHEARSED_MOVES
-    with suppress(BadInput), rules.guard:
-        state = int(user.roots()[0])
-        while left > 0:
-            user.depth(user.canonical(state))
-            user.to_move(state)
-            if not (moves := list(itertools.islice(user.moves(state), _REHEARSED_MOVES))):
-                getattr(user, rules.ending)(state)
-                return
-            state, left = random.choice(moves)[1], left - 1 - len(moves) // 10

@@ -7,6 +7,7 @@ not say which files it ran. Libraries are imported as usual.
 import ast
 import builtins
 import importlib.util
+import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,9 +16,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from gridsolve.games.general.guard import SOURCE
+from gridsolve.games.general.environment import GameEnvironment, variables_named_in
 from gridsolve.games.general.identity import Part, UserFile, read_source, sha256_of_text
 from gridsolve.games.general.reads import Reads, is_library, unwatched
+from gridsolve.games.general.stalls import SOURCE
 
 _NUMBA_DECORATORS = ("njit", "jit", "vectorize", "guvectorize", "cfunc")
 
@@ -31,6 +33,9 @@ class PrivateModules:
         self._modules: dict[str, ModuleType | None] = {}
         self._put_off: list[tuple[str, str, Sequence[str], int]] = []
         self.parts: list[Part] = []
+        self.environment = GameEnvironment(reads, file.variables if file.complete else None)
+        self._os = self.environment.as_module()
+        self._named_variables: list[str] = []
 
     def run(self) -> ModuleType:
         main = ModuleType(self._prefix)
@@ -40,6 +45,8 @@ class PrivateModules:
             with suppress(Exception, SystemExit):
                 if level or self._load(name.partition(".")[0]):
                     self._import(package, name, members, level)
+        for name in self._named_variables:
+            self.environment.note(name)
         return main
 
     def _execute(self, module: ModuleType, package: str, path: Path, text: str) -> None:
@@ -47,6 +54,7 @@ class PrivateModules:
             return self._import(package, name, fromlist or (), level)
 
         tree = ast.parse(text, path)
+        self._named_variables += variables_named_in(tree)
         for node in ast.walk(tree):
             if isinstance(node, ast.Import):
                 self._put_off += [(package, alias.name, (), 0) for alias in node.names]
@@ -66,6 +74,8 @@ class PrivateModules:
         if top is None:
             with unwatched():
                 library = builtins.__import__(name, fromlist=members)
+            if library is os:
+                return self._os
             return self._importlib() if library is importlib and set(members) <= {"import_module"} else library
         if (module := self._load(name)) is None:
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
@@ -78,7 +88,7 @@ class PrivateModules:
         def import_module(name: str, package: str | None = None) -> ModuleType:
             name = importlib.util.resolve_name(name, package and package.removeprefix(f"{self._prefix}."))
             self._import("", name, (), 0)
-            return self._load(name) or importlib.import_module(name)
+            return self._os if name == "os" else self._load(name) or importlib.import_module(name)
 
         copy = ModuleType("importlib")
         vars(copy).update(vars(importlib), import_module=import_module)

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from gridsolve.compiled.cache import cache_root
+from gridsolve.core.text import quoted
 from gridsolve.errors import BadInput
 from gridsolve.games.general.identity import Part, sha256_of_file
 
@@ -69,6 +70,12 @@ class Reads:
             if changed
             else f"{self._game} first reads {path} in the middle of play, so its tables could not tell when that "
             "changes. Read it in `__init__`, or list it in `data_files`."
+        )
+
+    def refuse_variable(self, name: str) -> None:
+        self.breach = BadInput(
+            f"{self._game} first reads the environment variable {quoted(name)} in the middle of play, so its "
+            "tables could not tell when that changes. Read it in `__init__`."
         )
 
 

@@ -42,17 +42,17 @@ class Survey:
     """Of all that follows from one state, or from the roots. Each step is taken only when it is asked for."""
 
     def __init__(self, rules: CheckedRules, start: int | None) -> None:
-        self._rules, self._start, self._expander = rules, start, expander_of(rules)
+        self._rules, self.start, self._expander = rules, start, expander_of(rules)
 
     @functools.cached_property
     def roots(self) -> Words:
-        return self._rules.root_rows() if self._start is None else self._rules.canonical_rows([self._start])
+        return self._rules.root_rows() if self.start is None else self._rules.canonical_rows([self.start])
 
     @functools.cached_property
     def rough(self) -> Census:
         """Quick enough for a query to wait for."""
         probed, declared = self._probed, self._rules.user.states
-        if declared is None or self._start is not None:
+        if declared is None or self.start is not None:
             return _walk(self._rules, self.roots, None) or self._sampled(_FIRST_MOVES)
         widest = declared * min(1, _WIDEST_TO_MEAN / probed.depths)
         return Census(declared, widest, declared * max(1, probed.moves_per_state), 0, 2, _GROUPS_UNSEEN, False)
@@ -75,7 +75,7 @@ class Survey:
 
     @functools.cached_property
     def _probed(self) -> Probe:
-        return probe(self._rules, self._rules.starts if self._start is None else [self._start])
+        return probe(self._rules, self._rules.starts if self.start is None else [self.start])
 
     def _sampled(self, moves: float) -> Census:
         self._expander.program()

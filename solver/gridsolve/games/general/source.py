@@ -1,5 +1,6 @@
 """Answers with no table: by alpha-beta where a game allows it, and otherwise by solving from the position."""
 
+import itertools
 import threading
 import time
 from collections.abc import Sequence
@@ -18,6 +19,7 @@ from gridsolve.games.general.compiling.errors import NotCompilable
 from gridsolve.games.general.expander import expander_of
 from gridsolve.games.general.probing import probe
 from gridsolve.games.general.ruleset import GeneralRuleset, Played
+from gridsolve.games.general.symmetry import check_canonical
 from gridsolve.games.general.valuation import BY_RESULT, BY_SCORE
 
 if TYPE_CHECKING:
@@ -28,6 +30,7 @@ _SURE = 1 << 30
 _MOST_TABLE_BYTES = 256 * MB
 # Once the winners are known, the plies get this share of the time that is left. They can cost a hundred times more.
 _PLIES_SHARE = 0.25
+_SHORT_LENGTHS = (1, 2, 4, 6, 8)
 
 
 class GeneralSearch(Source[Played]):
@@ -52,6 +55,7 @@ class GeneralSearch(Source[Played]):
             if self._exhaustive:
                 return
             end = probe(checked, checked.starts).states[-1]
+            check_canonical(checked, valuation.options)
             if valuation.backing.rule in (BY_RESULT, BY_SCORE):
                 with suppress(NotCompilable):
                     program = compile_game(checked, for_search=True)
@@ -78,6 +82,10 @@ class GeneralSearch(Source[Played]):
         finally:
             self._busy.release()
 
+    @property
+    def ran_out_of_memory(self) -> bool:
+        return bool(self._exhaustive and self._exhaustive.ran_out_of_memory)
+
     def _solved(self, rows: Words, deadline: float) -> list[Known]:
         from gridsolve.games.general.state_map import MISSING
 
@@ -90,15 +98,31 @@ class GeneralSearch(Source[Played]):
         """First who wins each position, and then by how much or how soon."""
         widest = MOST_SCORE if self._scores else _SURE
         windows = [[-widest, widest] for _ in positions]
-        for first_pass in (True, False):
-            if not first_pass and not self._scores:
-                deadline -= (1 - _PLIES_SHARE) * max(0, min(deadline - time.monotonic(), 1e9))
-            for row, window in zip(rows, windows, strict=True):
-                while window[0] < window[1] and not (first_pass and (window[0] > 0 or window[1] < 0)):
-                    threshold = self._next_threshold(*window)
-                    if (bound := search.bound(row, threshold, deadline)) is None:
-                        break
-                    window[bound < threshold] = bound
+        questions = list(zip(rows, windows, strict=True))
+
+        def narrow(row: Words, window: list[int], threshold: int) -> bool:
+            """Ask whether a state is worth the threshold. Return False if the time ran out."""
+            bound = search.bound(row, threshold, deadline)
+            if bound is not None and bound >= threshold:
+                window[0] = bound
+            elif bound is not None:
+                window[1] = bound
+            return bound is not None
+
+        for row, window in questions:
+            while window[0] <= 0 <= window[1] and window[0] < window[1]:
+                if not narrow(row, window, self._next_threshold(*window)):
+                    break
+        if not self._scores:
+            deadline -= (1 - _PLIES_SHARE) * max(0, min(deadline - time.monotonic(), 1e9))
+            # Short lengths are cheap to settle, and decide which move loses at once.
+            for plies, (row, window) in itertools.product(_SHORT_LENGTHS, questions):
+                threshold = _SURE - plies if window[0] > 0 else plies + 1 - _SURE
+                if window[0] < threshold <= window[1]:
+                    narrow(row, window, threshold)
+        for row, window in questions:
+            while window[0] < window[1] and narrow(row, window, self._next_threshold(*window)):
+                pass
         return [self._known(position, *window) for position, window in zip(positions, windows, strict=True)]
 
     def _next_threshold(self, least: int, most: int) -> int:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gridsolve.core.arrays import Array, Words
-from gridsolve.core.ids import GRUNDY, MISERE
+from gridsolve.core.ids import GRUNDY, MISERE, options_of
 from gridsolve.core.kinds import LOSS, WIN, Grundy, Podium, Score, WinLoss
 from gridsolve.core.values import Value, ValueKind
 from gridsolve.errors import BadInput
@@ -63,6 +63,10 @@ class Valuation:
         else:
             kind, rule = WinLoss(players, draws=own_end), BY_RESULT
         return cls(kind, Backing(rule, misere, len(players), rules.ending == WINNER))
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        return options_of(grundy=self.backing.rule == BY_MEX, misere=self.backing.misere)
 
     @property
     def columns(self) -> tuple[tuple[str, str], ...]:

@@ -53,6 +53,7 @@ def shipped(rules: FlatsRules) -> list[Source[Board]]:
 
 class Opening(Source[Board]):
     method = "table"
+    rests_on_search = True
 
     def __init__(self, rules: FlatsRules, file: bytes) -> None:
         checksum, frame = file[:_CHECKSUM_BYTES], file[_CHECKSUM_BYTES:]

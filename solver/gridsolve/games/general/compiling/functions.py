@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from types import FunctionType
 
 from gridsolve.games.general.compiling.errors import Refused
-from gridsolve.games.general.guard import SOURCE
+from gridsolve.games.general.stalls import SOURCE
 
 
 def definition_of(function: FunctionType) -> ast.FunctionDef:
