@@ -86,8 +86,7 @@ def damage(file, place):
 
 
 @pytest.mark.parametrize(
-    ("grid", "options"),
-    [(("cram", "3x4"), {"grundy": True}), (("straight", "3x3"), {"depth": 1})],
+    ("grid", "options"), [(("cram", "3x4"), {"grundy": True}), (("straight", "3x3"), {"depth": 1})]
 )
 def test_a_damaged_table_beside_a_sound_one_is_passed_over(grid, options, data, caplog, cli):
     gridsolve.solve(*grid, data=data, export=False, **options)

@@ -152,13 +152,14 @@ def download(
     progress: Report | None = None,
 ) -> Published:
     """Fetch a published table, check it, and load it for queries. With `out`, just save its Parquet files there."""
-    from gridsolve.datasets.download import load_table, location_for, save_files
+    from gridsolve.datasets.download import load_and_adopt, load_table, location_for, save_files
     from gridsolve.datasets.sources import Source
 
     origin, resources = Source(source), Resources(workers, memory)
     opened = open_game(game, size, options_of(misere=misere))
     key, manifest = _key_of(opened, scope_of(opened, start, depth)), origin.manifest()
-    entry = manifest.find(key)
+    digests = [key.source, *sorted(opened.id.file.outdated_digests if opened.id.file else ())]
+    entry = next(filter(None, (manifest.find(key._replace(source=digest)) for digest in digests)), None)
     if entry is None or not (out or entry.files_of("states")):
         raise _lacking(manifest, key, origin.where)
     if out:
@@ -168,7 +169,8 @@ def download(
     except BadInput as error:
         raise Damaged(f"The manifest of {origin.where} gives {key} Grundy values, but {error}") from None
     location = location_for(origin, entry, DataDirectory(data), owner)
-    outcome = load_table(origin, entry, location, resources, progress)
+    load = load_table if entry.source == key.source else load_and_adopt
+    outcome = load(origin, entry, location, resources, progress)
     return _published(entry.model_copy(update={"outcome": outcome}), elsewhere=True)
 
 
@@ -277,12 +279,16 @@ def _explain_absence(location: TableLocation) -> None:
 
 
 def _earlier_versions(location: TableLocation) -> set[str]:
-    """The digests that a user's game has had at its present path, as far as the tables here remember."""
+    """The digests that a user's game has had at its present path, as far as the tables here remember.
+
+    The same files under other environment variables are another game, and not an earlier version.
+    """
     file, digests = location.game.id.file, set()
     for stored in stored_in(location.data, location.data.tables, file.path, None) if file else ():
         with suppress(BadRecord, OSError):
             header, settings = table_store(location.data, stored.folder.name).described()
-            if header["source"] and settings.get("file") == location.game_file["file"]:
+            is_of_this_path = settings.get("file") == location.game_file["file"]
+            if header["source"] and is_of_this_path and settings.get("files") != location.game_file["files"]:
                 digests.add(header["source"])
     return digests
 

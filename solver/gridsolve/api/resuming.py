@@ -97,7 +97,8 @@ def resume_all(
         raise Damaged("\n".join(dict.fromkeys(damage + undone)))
     if stranded := next((one for one in left if one.state == "interrupted"), None):
         undone.append(
-            f"{stranded.game} {stranded.size} cannot be resumed: its game file has moved or changed. "
+            f"{stranded.game} {stranded.size} cannot be resumed: its game file has moved or changed, "
+            "or an environment variable that it reads has. "
             "Solve the file as it was, or remove the run."
         )
     if undone:

@@ -32,6 +32,10 @@ class GameFile(Protocol):
         """The SHA-256 of all that its results are known to depend on."""
 
     @property
+    def digest_of_files(self) -> str:
+        """The same, leaving out the environment variables that it reads."""
+
+    @property
     def outdated_digests(self) -> set[str]:
         """Those under which earlier versions of gridsolve stored this game, and which said too little."""
 

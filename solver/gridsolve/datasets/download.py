@@ -17,6 +17,8 @@ from gridsolve.datasets.outcomes import Outcome, are_compatible, completeness, c
 from gridsolve.datasets.schemas import read_outcome
 from gridsolve.datasets.sources import Source
 from gridsolve.datasets.staging import PART
+from gridsolve.engine.adoption import adopt
+from gridsolve.engine.literal import check_games
 from gridsolve.engine.location import TableLocation
 from gridsolve.engine.progress import Meter, Report
 from gridsolve.engine.shards import row_kinds
@@ -30,6 +32,7 @@ from gridsolve.storage.lmdb_file import Fields, NewerFormat, Writer
 from gridsolve.storage.table import SETTINGS, SOLVED, SUMMARY, SealedTable, blocks_of, seal, shard_key, shard_records
 
 _COMMIT_ROWS = 8_000_000
+_SEEDED_GAMES, _BRUTE_FORCE_MOVES = 8, 500
 
 
 def save_files(source: Source, entry: Entry, out: Path, license: str | None, report: Report | None) -> Entry:
@@ -136,6 +139,8 @@ def load_table(
                 wrong = contradiction(claimed, outcome_of_table(location, SealedTable(draft)))
             except Damaged:
                 raise BadRecord("its start is missing, or disagrees with its moves") from None
+            if location.game.id.file:  # A package that the game imports may differ from the publisher's.
+                check_games(location.encoding, SealedTable(draft).read, 0, _SEEDED_GAMES, _BRUTE_FORCE_MOVES)
             if wrong:
                 raise BadRecord(f"its manifest disagrees with its table, where {wrong}")
 
@@ -153,6 +158,28 @@ def load_table(
             raise Damaged(f"{location.name} at {source.where} is damaged: {error}. Nothing was loaded.") from None
         removal.discard(parts)
         return outcome_of_table(location, location.open())
+
+
+def load_and_adopt(
+    source: Source, entry: Entry, location: TableLocation, resources: Resources, report: Report | None
+) -> Outcome:
+    """Like `load_table`, for a table that was published under an identity which said too little."""
+    assert entry.source
+    here = TableLocation(location.data, location.game, location.scope)
+    with here.store.locked():
+        if here.is_sealed:
+            return outcome_of_table(here, here.open())
+        if here.store.exists:
+            raise here.not_solved()
+        with location.data.scratch() as scratch:
+            published = location.stored_as(entry.source, location.encoding.version).within(DataDirectory(scratch))
+            load_table(source, entry, published, resources, report)
+            if not adopt(published, location, resources, location.game_file, report):
+                raise Damaged(
+                    f"{entry.key} at {source.where} was solved under other rules than the game has here. "
+                    "Its modules, its data or the environment variables that it reads differ."
+                )
+    return outcome_of_table(location, location.open())
 
 
 def _load(location: TableLocation, writer: Writer, paths: list[Path], threads: int, meter: Meter) -> dict[int, Fields]:

@@ -51,12 +51,24 @@ def adopt_earlier_table(
 
     The caller holds the table's lock. The earlier table stays.
     """
-    for earlier in earlier_tables(location):
-        if location.accepts_encoding(earlier.encoding.version) and _agrees(earlier, resources, report):
-            target = TableLocation(location.data, location.game, location.scope, earlier.encoding.version)
-            _copy(earlier, target, settings, report, before_sealing)
-            return True
-    return False
+    candidates = (one for one in earlier_tables(location) if location.accepts_encoding(one.encoding.version))
+    return any(adopt(earlier, location, resources, settings, report, before_sealing) for earlier in candidates)
+
+
+def adopt(
+    earlier: TableLocation,
+    location: TableLocation,
+    resources: Resources,
+    settings: Fields,
+    report: Report | None,
+    before_sealing: Callable[[], None] | None = None,
+) -> bool:
+    """Copy one earlier table to `location`, which must be empty, if it agrees with the rules. Return whether it did."""
+    if not _agrees(earlier, resources, report):
+        return False
+    target = TableLocation(location.data, location.game, location.scope, earlier.encoding.version)
+    _copy(earlier, target, settings, report, before_sealing)
+    return True
 
 
 def retire_outdated_copies(location: TableLocation) -> None:

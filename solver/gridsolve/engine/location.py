@@ -98,8 +98,9 @@ class TableLocation:
     @property
     def game_file(self) -> Fields:
         """What a run's settings keep, so that a user's game can be found again, and known to be unchanged."""
-        file = self.game.id.file
-        return {"file": str(file.path), "fingerprint": file.fingerprint} if file else {"file": None}
+        if not (file := self.game.id.file):
+            return {"file": None}
+        return {"file": str(file.path), "files": file.digest_of_files, "fingerprint": file.fingerprint}
 
     def within(self, data: DataDirectory) -> "TableLocation":
         """The same table as LMDB in a data directory, whatever store that names."""

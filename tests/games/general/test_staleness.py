@@ -13,7 +13,7 @@ import gridsolve
 from gridsolve.engine.location import TableLocation
 from gridsolve.engine.solve import solve_table
 from gridsolve.games.general import loading
-from gridsolve.games.general.identity import sha256_of_text
+from gridsolve.games.general.identity import UserFile, sha256_of_text
 from gridsolve.games.registry import open_game
 from gridsolve.runtime.budget import Resources
 from gridsolve.storage.directory import DataDirectory
@@ -155,3 +155,36 @@ def test_the_fingerprint_never_changes_since_tables_store_it(tmp_path):
     file = open_game(write_game(tmp_path, most="3"), 30).id.file
     assert file.fingerprint == "f7710eb7ba9d6a7f"
     assert replace(file, fingerprint=None).digest == file.digest
+
+
+def test_a_table_that_was_published_under_an_earlier_identity_is_adopted(tmp_path, data, monkeypatch):
+    file = write_game(tmp_path, **FROM_THE_ENVIRONMENT)
+    monkeypatch.setenv("MOST", "2")
+    with monkeypatch.context() as earlier:
+        earlier.setattr(UserFile, "digest", property(lambda file: sha256_of_text(file.text)))
+        digest = gridsolve.solve(file, 10, data=tmp_path / "theirs", out=tmp_path / "catalog").digest
+    loading._loaded.clear()
+
+    monkeypatch.setenv("MOST", "1")
+    with pytest.raises(gridsolve.Damaged):
+        gridsolve.download(file, 10, source=tmp_path / "catalog", data=data)
+    assert gridsolve.status(data=data) == []
+    monkeypatch.setenv("MOST", "2")
+    gridsolve.download(file, 10, source=tmp_path / "catalog", data=data)
+    assert gridsolve.open_table(file, 10, data=data, solve_tiny=False).digest == digest
+
+
+def test_the_export_of_one_setting_keeps_that_of_another(tmp_path, data, monkeypatch):
+    file = write_game(tmp_path, **FROM_THE_ENVIRONMENT)
+    for most in "21":
+        monkeypatch.setenv("MOST", most)
+        gridsolve.solve(file, 10, data=data)
+    assert len(gridsolve.published(data / "export")) == 2
+
+
+def test_a_table_that_another_package_solved_is_not_downloaded(package, tmp_path, data):
+    file = write_game(tmp_path / "game", top="import takes", most="takes.MOST if state == 2 else 2")
+    gridsolve.solve(file, 10, data=tmp_path / "theirs", out=tmp_path / "catalog")
+    package.MOST = 1
+    with pytest.raises(gridsolve.Damaged, match="disagrees with"):
+        gridsolve.download(file, 10, source=tmp_path / "catalog", data=data)

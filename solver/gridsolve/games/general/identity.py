@@ -54,9 +54,14 @@ class UserFile:
         return sha256_of_text(ascii(everything))[:_HALF] + own[_HALF:]
 
     @property
+    def digest_of_files(self) -> str:
+        """What the game has in common with itself under other environment variables."""
+        return replace(self, variables=()).digest
+
+    @property
     def outdated_digests(self) -> set[str]:
         """Those that this game had while identities left out variables, and before that modules and data too."""
-        return {replace(self, variables=()).digest, sha256_of_text(self.text)} - {self.digest}
+        return {self.digest_of_files, sha256_of_text(self.text)} - {self.digest}
 
     def may_be(self, digest: str) -> bool:
         """Whether a game with this digest had this text. It tells without running anything."""
