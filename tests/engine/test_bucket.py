@@ -1,12 +1,18 @@
 """`--store s3://`, against a small server on loopback that can misbehave."""
 
+import io
 import os
 import pickle
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 from urllib.parse import parse_qs, unquote, urlsplit
 
 import pytest
+import tenacity
+import urllib3
+from botocore.awsrequest import AWSResponse
+from botocore.httpsession import URLLib3Session
 
 import gridsolve
 from gridsolve.storage.stores import open_objects
@@ -136,3 +142,60 @@ def test_missing_keys_and_a_password_in_the_endpoint_are_named(server, monkeypat
     with pytest.raises(gridsolve.BadInput, match="user name") as error:
         gridsolve.status(store=PLAIN["store"])
     assert SECRET not in str(error.value)
+
+
+def test_a_worker_follows_amazon_to_the_buckets_region(server, monkeypatch):
+    """No request leaves this process."""
+
+    def amazon(session, request):
+        if urlsplit(request.url).hostname == "bucket.s3.eu-west-1.amazonaws.com":
+            status, body = 200, b"found"
+        else:
+            status, body = 301, b"<Error><Code>PermanentRedirect</Code></Error>"
+        raw = urllib3.HTTPResponse(io.BytesIO(body), preload_content=False)
+        return AWSResponse(request.url, status, {"x-amz-bucket-region": "eu-west-1"}, raw)
+
+    monkeypatch.setattr(URLLib3Session, "send", amazon)
+    monkeypatch.delenv("AWS_ENDPOINT_URL")
+    travelling = pickle.dumps(open_objects("s3://bucket"))
+    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.server_port}")  # the worker's own
+    assert pickle.loads(travelling).read("name") == b"found"
+
+
+def test_a_worker_uses_the_endpoint_that_the_driver_was_given(server, monkeypatch):
+    server.objects["name"], endpoint = b"found", os.environ["AWS_ENDPOINT_URL"]
+    monkeypatch.setenv("AWS_ENDPOINT_URL", f"{endpoint}/elsewhere")
+    monkeypatch.setenv("AWS_ENDPOINT_URL_S3", endpoint)
+    travelling = pickle.dumps(open_objects("s3://bucket"))
+    monkeypatch.delenv("AWS_ENDPOINT_URL_S3")
+    assert pickle.loads(travelling).read("name") == b"found"
+
+
+def test_a_damaged_tls_record_is_read_again(server, monkeypatch):
+    server.objects["name"] = b"found"
+    faults, read = [urllib3.exceptions.SSLError("bad record mac")], urllib3.HTTPResponse.read
+
+    def faulty(*arguments, **options):
+        if faults:
+            raise faults.pop()
+        return read(*arguments, **options)
+
+    monkeypatch.setattr(urllib3.HTTPResponse, "read", faulty)
+    assert (open_objects("s3://bucket").read("name"), faults) == (b"found", [])
+
+
+def test_a_server_without_conditional_writes_is_named(server):
+    server.fault = lambda method, name: (501, "NotImplemented") if method == "PUT" else None
+    with pytest.raises(gridsolve.BadInput, match="If-None-Match"):
+        gridsolve.solve(*GRID, **PLAIN)
+
+
+@pytest.mark.parametrize(("fault", "least", "most"), [((503, "SlowDown"), 600, 630), ((500, "InternalError"), 20, 24)])
+def test_only_a_server_that_asks_for_patience_gets_minutes(fault, least, most, server, monkeypatch):
+    pauses = []
+    monkeypatch.setattr(tenacity, "time", SimpleNamespace(monotonic=lambda: sum(pauses)))
+    monkeypatch.setattr(tenacity.nap, "time", SimpleNamespace(sleep=pauses.append))
+    server.fault = lambda method, name: fault
+    with pytest.raises(gridsolve.Unavailable, match=fault[1]):
+        open_objects("s3://bucket").read("name")
+    assert least <= sum(pauses) <= most

@@ -20,11 +20,16 @@ MAGIC = b"gridsolve object"
 """Every object begins so."""
 
 _PATIENCE_VARIABLE, _PATIENCE_SECONDS = "GRIDSOLVE_STORE_SECONDS", 20
+_THROTTLED_PATIENCE_SECONDS = 600
 _LASTING = errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.ENAMETOOLONG
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 Place = TypeVar("Place", bound="Objects")
+
+
+class Throttled(OSError):
+    """The server asks for fewer requests. S3 does so for minutes, while it spreads a busy prefix."""
 
 
 class Objects(ABC):
@@ -66,12 +71,33 @@ class Objects(ABC):
         return self.read(name, 0, 1) is not None
 
 
-def patience_seconds() -> float:
+def patience_seconds(default: int = _PATIENCE_SECONDS) -> float:
     """How long a failing request is tried again."""
-    text = os.environ.get(_PATIENCE_VARIABLE) or str(_PATIENCE_SECONDS)
+    text = os.environ.get(_PATIENCE_VARIABLE) or str(default)
     if not text.replace(".", "", 1).isdecimal():
         raise BadInput(f"{_PATIENCE_VARIABLE} must be a number of seconds, not {text[:20]!r}.")
     return float(text)
+
+
+class _Backoff:
+    """The retries of one request. Once it has been throttled, it pauses longer and lasts longer."""
+
+    def __init__(self) -> None:
+        self._patience = patience_seconds()
+        self._was_throttled = False
+
+    def pause(self, state: tenacity.RetryCallState) -> float:
+        self._note(state)
+        return tenacity.wait_random_exponential(0.1, max=30 if self._was_throttled else 4)(state)
+
+    def is_over(self, state: tenacity.RetryCallState) -> bool:
+        self._note(state)
+        return state.attempt_number >= 2 and (state.seconds_since_start or 0) >= self._patience
+
+    def _note(self, state: tenacity.RetryCallState) -> None:
+        if state.outcome and isinstance(state.outcome.exception(), Throttled):
+            self._was_throttled = True
+            self._patience = patience_seconds(_THROTTLED_PATIENCE_SECONDS)
 
 
 def retried(method: Callable[Concatenate[Place, Arguments], Result]) -> Callable[Concatenate[Place, Arguments], Result]:
@@ -79,10 +105,11 @@ def retried(method: Callable[Concatenate[Place, Arguments], Result]) -> Callable
 
     @wraps(method)
     def patient(objects: Place, /, *arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        backoff = _Backoff()
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception(lambda error: isinstance(error, OSError) and error.errno not in _LASTING),
-            stop=tenacity.stop_after_delay(patience_seconds()) & tenacity.stop_after_attempt(2),
-            wait=tenacity.wait_random_exponential(0.1, max=4),
+            stop=backoff.is_over,
+            wait=backoff.pause,
             reraise=True,
         )
         try:

@@ -12,37 +12,52 @@ import re
 import socket
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import botocore.config
 import botocore.exceptions
+import botocore.parsers
 import botocore.session
+import urllib3.exceptions
 
-from gridsolve.errors import BadInput, Unavailable
+from gridsolve.errors import BadInput, CannotAccess, Unavailable
 from gridsolve.storage.blocks import Buffer
-from gridsolve.storage.shared.objects import SUFFIX, Objects, patience_seconds, retried
+from gridsolve.storage.shared.objects import SUFFIX, Objects, Throttled, patience_seconds, retried
 from gridsolve.storage.table_store import Room
 
 _CONNECTIONS, _CONNECT_SECONDS = 32, 5
 _FULL = "QuotaExceeded", "XMinioStorageFull", "XMinioAdminBucketQuotaExceeded", "InsufficientStorage"
 _PASSING = "RequestTimeout", "BadDigest", "IncompleteBody", "XAmzContentSHA256Mismatch"
-_TIMEOUT, _CONFLICT, _EXISTS, _PAST_THE_END, _TOO_MANY, _SERVER_FAULT, _NO_ROOM = 408, 409, 412, 416, 429, 500, 507
+_TIMEOUT, _CONFLICT, _EXISTS, _PAST_THE_END, _TOO_MANY = 408, 409, 412, 416, 429
+_SERVER_FAULT, _NOT_IMPLEMENTED, _NO_ROOM = 500, 501, 507
+
+
+class Server(NamedTuple):
+    endpoint: str | None
+    """None is Amazon, where botocore follows a bucket to its region only if it has no endpoint."""
+    region: str
 
 
 class BucketObjects(Objects):
     is_remote = True
 
-    def __init__(self, address: str, endpoint: str | None = None, region: str | None = None) -> None:
-        self.address = address
+    def __init__(self, address: str, server: Server | None = None) -> None:
+        """Without `server`, this machine's AWS settings name it."""
+        self.address, self._server = address, server
         self._bucket, _, prefix = address.removeprefix("s3://").partition("/")
         self._prefix = prefix and f"{prefix}/"
-        settings = frozenset(item for item in os.environ.items() if item[0].startswith(("AWS_", "GRIDSOLVE_STORE")))
-        self._client = _client(endpoint, region, settings)
+        self._client = _client(server, _settings())
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Workers use the driver's server, whatever their own settings name."""
-        return BucketObjects, (self.address, self._client.meta.endpoint_url, self._client.meta.region_name)
+        return BucketObjects, (self.address, self._server or self._configured_server())
+
+    def _configured_server(self) -> Server:
+        """An endpoint has several places in the settings. It is set if it differs from Amazon's."""
+        endpoint, region = self._client.meta.endpoint_url, self._client.meta.region_name
+        amazon = Server(None, region)
+        return amazon if endpoint == _client(amazon, _settings()).meta.endpoint_url else Server(endpoint, region)
 
     @retried
     def read(self, name: str, start: int = 0, length: int | None = None) -> bytes | None:
@@ -65,6 +80,11 @@ class BucketObjects(Objects):
             try:
                 self._client.put_object(**self._named(name), Body=b"".join(parts), **only_new)  # type: ignore[arg-type]
             except botocore.exceptions.ClientError as error:
+                if only_new and _status(error) == _NOT_IMPLEMENTED:
+                    raise CannotAccess(
+                        f"The server of {self.address} does not implement conditional writes "
+                        "(If-None-Match), which a store needs. Upgrade it, or use a shared folder."
+                    ) from None
                 if _status(error) != _EXISTS:
                     raise
 
@@ -113,7 +133,11 @@ class BucketObjects(Objects):
             answer = f"{server} answers {status} {code if re.fullmatch(r'([A-Z]+[a-z]+)+', code[:40]) else ''}".strip()
             if status == _NO_ROOM or code in _FULL:
                 raise OSError(errno.ENOSPC, answer) from None
-            if status >= _SERVER_FAULT or status in (_TIMEOUT, _CONFLICT, _TOO_MANY) or code in _PASSING:
+            if status == _NOT_IMPLEMENTED:
+                raise CannotAccess(f"The store {self.address} lacks a part of S3 that is needed: {answer}.") from None
+            if status == _TOO_MANY or code.startswith("SlowDown"):
+                raise Throttled(errno.EBUSY, answer) from None
+            if status >= _SERVER_FAULT or status in (_TIMEOUT, _CONFLICT) or code in _PASSING:
                 raise OSError(errno.EIO, answer) from None
             raise Unavailable(
                 f"The store {self.address} refuses {socket.gethostname()}: {answer}. "
@@ -124,7 +148,8 @@ class BucketObjects(Objects):
                 f"{socket.gethostname()} has no keys for {self.address}. Set AWS_ACCESS_KEY_ID and "
                 "AWS_SECRET_ACCESS_KEY on every node, or AWS_EC2_METADATA_DISABLED=false to use the machine's role."
             ) from None
-        except errors.BotoCoreError as error:
+        # botocore lets some of urllib3's errors through while a body is read, such as those of TLS.
+        except (errors.BotoCoreError, botocore.parsers.ResponseParserError, urllib3.exceptions.HTTPError) as error:
             raise OSError(errno.EIO, f"{type(error).__name__} from {server}") from None
 
 
@@ -132,10 +157,16 @@ def _status(error: Any) -> int:
     return int(error.response["ResponseMetadata"]["HTTPStatusCode"])
 
 
+def _settings() -> frozenset[tuple[str, str]]:
+    return frozenset(item for item in os.environ.items() if item[0].startswith(("AWS_", "GRIDSOLVE_STORE")))
+
+
 @functools.lru_cache(maxsize=4)
-def _client(endpoint: str | None, region: str | None, settings: frozenset[tuple[str, str]]) -> Any:
+def _client(server: Server | None, settings: frozenset[tuple[str, str]]) -> Any:
     """`settings` tells apart the clients of different environments."""
+    endpoint, region = server or (None, None)
     config = botocore.config.Config(
+        ignore_configured_endpoint_urls=True if server else None,
         connect_timeout=_CONNECT_SECONDS,
         read_timeout=max(patience_seconds(), 1),
         retries={"total_max_attempts": 1},
