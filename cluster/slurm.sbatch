@@ -20,7 +20,23 @@ refuse() { say "$*"; exit 2; }
 
 [[ ${SLURM_JOB_ID:-} ]] || refuse "Submit this script with sbatch."
 command -v gridsolve >/dev/null || refuse "gridsolve is not on the PATH. Activate its environment, then run sbatch."
-[[ " $*" =~ \ --(store|config)[\ =] ]] || refuse "Give --store a shared folder or a bucket: the next run may get other nodes."
+
+# Whether the arguments name a store, or a plan that has the key `store`.
+has_store() {
+    local key="^[^#[:alnum:]]*store[\"']?[[:space:]]*=[[:space:]]*[\"']+[^\"']" plan=
+    while (($#)); do
+        case $1 in
+            --store | --store=?*) return 0 ;;
+            --config) plan=${2:-} ;;
+            --config=*) plan=${1#*=} ;;
+        esac
+        shift
+    done
+    [[ $plan ]] || return 1
+    [[ -r $plan ]] || refuse "The plan $plan cannot be read."
+    LC_ALL=C grep -aE "$key" <(tr -d '\0' <"$plan") >/dev/null  # a plan in UTF-16 has zero bytes
+}
+has_store "$@" || refuse "Give --store, or the plan's store, a shared folder or a bucket: the next run may get other nodes."
 
 restarts=${SLURM_RESTART_COUNT:-0}
 host=${GRIDSOLVE_HEAD:-$(scontrol show node "$SLURMD_NODENAME" | sed -n 's/.*NodeAddr=\([^ ]*\).*/\1/p')}
@@ -53,7 +69,8 @@ exec {head_output}< <(PYTHONUNBUFFERED=1 exec gridsolve node --ip "$host" --port
 children+=($!)
 if ((SLURM_JOB_NUM_NODES > 1)); then
     others=$((SLURM_JOB_NUM_NODES - 1))
-    srun --nodes "$others" --ntasks "$others" --exclude "$SLURMD_NODENAME" --whole --cpu-bind=none \
+    # Without --export=ALL, srun would follow sbatch's own --export, and might drop the token.
+    srun --export=ALL --nodes "$others" --ntasks "$others" --exclude "$SLURMD_NODENAME" --whole --cpu-bind=none \
         --no-kill --kill-on-bad-exit=0 --wait=0 --quiet \
         gridsolve node --head "$host:$port" --wait 600 >/dev/null &
     children+=($!)

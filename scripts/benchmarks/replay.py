@@ -75,7 +75,7 @@ class _Cluster(Runtime):
         self._replies: list[Any] = []
         sizes = [min(_CORES_A_NODE, cores - first) for first in range(0, cores, _CORES_A_NODE)]
         hosts = {str(node): Host(str(node), Share(size, 0, math.inf)) for node, size in enumerate(sizes)}
-        session: Any = SimpleNamespace(ray=self._ray(), shared_bytes=0, hosts=lambda waiting: hosts)
+        session: Any = SimpleNamespace(ray=self._ray(), shared_bytes=0, hosts=lambda waiting, running: hosts)
         self._pool = Pool(session, lambda event: event(self._pool), self._replies.extend)
         self._pool.survey()
         while self._events:

@@ -52,7 +52,7 @@ def test_threads_never_run_more_than_fits():
 
 def pool_of(**shares):
     hosts = {name: Host(name, share) for name, share in shares.items()}
-    session = SimpleNamespace(ray=MagicMock(), shared_bytes=0, hosts=lambda waiting: hosts)
+    session = SimpleNamespace(ray=MagicMock(), shared_bytes=0, hosts=lambda waiting, running: hosts)
     pool = Pool(session, lambda event: None, lambda messages: None)
     pool.survey()
     for worker in sorted(pool._workers, key=lambda worker: worker.node):

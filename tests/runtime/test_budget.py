@@ -39,6 +39,37 @@ def test_defaults_fit_the_control_group(files, tmp_path):
     assert (host.usable_memory(tmp_path), host.usable_cores(tmp_path)) == (5_000_000, 1)
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "memory.max": "9000",
+            "memory.high": "8000",
+            "memory.current": "7000",
+            "memory.stat": "anon 3000\nactive_file 1500\ninactive_file 2500",
+        },
+        {
+            "memory.high": "max",
+            "memory/memory.limit_in_bytes": "8000",
+            "memory/memory.usage_in_bytes": "7000",
+            "memory/memory.stat": "total_active_file 1500\ntotal_inactive_file 2500",
+        },
+    ],
+)
+def test_what_the_control_group_uses_is_not_free_but_its_cached_files_are(files, tmp_path):
+    (tmp_path / "memory").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text + "\n")
+    assert (host.usable_memory(tmp_path), host.memory_limit(tmp_path)) == (5000, 8000)
+    assert host.memory_limit(tmp_path / "none") is None
+
+
+def test_a_pods_object_store_counts_against_its_limit():
+    pod = Node(4, 10 * GB, 3 * GB)
+    assert pod.within(10 * GB) == Node(4, 7 * GB, 3 * GB)
+    assert pod.within(None) == pod.within(20 * GB) == pod
+
+
 def limit(monkeypatch, kind, amount):
     real = resource.getrlimit
     monkeypatch.setattr(resource, "getrlimit", lambda asked: (amount, amount) if asked == kind else real(asked))

@@ -9,23 +9,18 @@ from tests.conftest import ROOT
 from tests.namespaces import needs_namespaces
 
 
+def story(module, folder):
+    """What a script saw, in a network and a tree of processes of its own."""
+    isolated = ["unshare", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    command = [*isolated, sys.executable, "-m", f"tests.runtime.{module}", folder]
+    return json.loads(subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True, timeout=900).stdout)
+
+
 @needs_namespaces
 @pytest.mark.slow
 def test_a_cluster_with_no_shared_disk_survives_its_faults(tmp_path, solved):
     calm = {size: gridsolve.solve("straight", size, data=solved, export=False).digest for size in ("4x4", "4x5", "5x5")}
-    command = [
-        "unshare",
-        "--net",
-        "--pid",
-        "--fork",
-        "--kill-child",
-        "--mount-proc",
-        sys.executable,
-        "-m",
-        "tests.runtime.cluster_story",
-        tmp_path,
-    ]
-    seen = json.loads(subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True, timeout=900).stdout)
+    seen = story("cluster_story", tmp_path)
 
     assert seen["visible to workers"] == []
     assert seen["lost worker"]["result"].get("digest") == calm["5x5"], seen["lost worker"]
@@ -43,6 +38,18 @@ def test_a_cluster_with_no_shared_disk_survives_its_faults(tmp_path, solved):
     ]:
         assert (seen[fault]["code"], message in seen[fault]["errors"]) == (5, True), seen[fault]
     assert seen["resumed"]["result"].get("digest") == calm["4x5"], seen["resumed"]
+
+
+@needs_namespaces
+@pytest.mark.slow
+def test_solves_share_a_cluster_ask_it_to_grow_and_keep_its_token_off_the_wire(tmp_path, solved):
+    assert story("sharing_story", tmp_path) == {
+        "token seen with TLS": False,
+        "beside another": gridsolve.solve("straight", "4x4", data=solved, export=False).digest,
+        "token seen without TLS": True,
+        "asked for": [3],  # the two cores that it has no memory for, and one more
+        "asked for after a kill": [],
+    }
 
 
 @pytest.mark.parametrize(("address", "message"), [("ray://127.0.0.1:10001", "on the head"), ("127.0.0.1", "HOST:PORT")])

@@ -67,6 +67,8 @@ wait_until(lambda: output("sinfo", "--Node", "--noheader", "--format=%t").split(
 log = folder / "tasks.log"
 pace = paced(log, HOLD_AFTER_TASKS=f"{tasks // 3} {tasks * 2 // 3}", SLOW_UNTIL_NODES=2)
 options = "--parsable", "--nodes=2", "--time=2", "--signal=B:USR1@30", f"--output={folder}/job.log"
+# With a list of variables, as with NONE, Slurm leaves out all others from the job's steps too.
+options += (f"--export={','.join(['PATH', 'HOME', 'SLURM_CONF', 'GRIDSOLVE_DATA', *pace])}",)
 arguments = *GRID, "--store", folder / "store", "--no-export", "--json"
 job = output("sbatch", *options, ROOT / "cluster/slurm.sbatch", *arguments, env=os.environ | pace, cwd=folder).strip()
 say(f"Submitted job {job}.")

@@ -26,7 +26,10 @@ def node(
     """Run a Ray head or worker in the foreground, until Ctrl-C or SIGTERM."""
     from gridsolve.runtime.node import NodeOptions, run_node
 
-    # Ray ends its processes when Python exits in the ordinary way.
+    # A signal is the ordinary way to end a node, so it is no failure.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: sys.exit(0))
-    run_node(NodeOptions(ip, token, head, port, cores, memory, temp, wait, jobs_port))
+    run_node(
+        NodeOptions(ip, token, head, port, cores, memory, temp, wait, jobs_port),
+        say=lambda line: print(line, flush=True),
+    )

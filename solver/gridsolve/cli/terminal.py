@@ -123,7 +123,7 @@ def _progress_in_words(report: "gridsolve.Progress") -> str:
         busy = sum(node.busy for node in report.nodes)
         parts.append(f"{busy} of {counted(workers, 'worker')} busy on {counted(len(report.nodes), 'node')}")
     elif report.nodes:
-        parts.append("waiting for a node with cores and memory to join")
+        parts.append("waiting for a node with free cores and enough memory")
     return f"{report.name}: {report.phase}, {', '.join(parts)}"
 
 

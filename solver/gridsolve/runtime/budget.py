@@ -140,7 +140,7 @@ def started(resources: Resources, demand: Demand, scratch: Path) -> Iterator[Run
             raise Unavailable(f"{obstacle}. Pass --no-ray to run on threads.")
         elif address := resources.cluster:
             memory = None if resources.memory is None else resources.budget
-            manager = connected(Cluster(address, demand, resources.workers, memory))
+            manager = connected(Cluster(address, demand, resources.workers, memory, scratch.absolute()))
         else:
             share, sockets = Share(workers, kept, allotment.task_room), stack.enter_context(workspace(socket_parent()))
             manager = connected(LocalRay(share, allotment.store_bytes, scratch.absolute(), sockets))

@@ -13,6 +13,12 @@ _CGROUPS = Path("/sys/fs/cgroup")
 _SHARED_MEMORY = Path("/dev/shm")
 _MAC_OBJECT_STORE_BYTES = 2 << 30
 _OBJECT_STORE_ON_DISK_BYTES = 10**10
+# For versions 2 and 1 of control groups: the controller, the files of its limits and of its use,
+# and the fields of memory.stat that count cached files. Above memory.high, a group is throttled.
+_MEMORY_FILES = (
+    ("", ("memory.max", "memory.high"), "memory.current", ("active_file", "inactive_file", "slab_reclaimable")),
+    ("memory", ("memory.limit_in_bytes",), "memory.usage_in_bytes", ("total_active_file", "total_inactive_file")),
+)
 
 
 def usable_cores(cgroups: Path = _CGROUPS) -> int:
@@ -30,13 +36,22 @@ def usable_cores(cgroups: Path = _CGROUPS) -> int:
 
 
 def usable_memory(cgroups: Path = _CGROUPS) -> int:
+    """What is free for this process: on the machine, in its control groups and in its allocation."""
     import psutil
 
-    limits = [*_limits(cgroups, "", "memory.max"), *_limits(cgroups, "memory", "memory.limit_in_bytes")]
-    # Half of a limited address space is left for libraries, threads' stacks and the maps of tables.
-    limits += [[space // 2]] if (space := address_space()) else []
-    limits += [[(_of_slurm("MEM_PER_NODE") or _of_slurm("MEM_PER_CPU") * _of_slurm("CPUS_ON_NODE")) << 20]]
-    return min([int(psutil.virtual_memory().available), *(limit for (limit,) in limits if limit > 0)])
+    amounts = [int(psutil.virtual_memory().available)]
+    amounts += [max(0, limit - used) for limit, used in _memory_of_groups(cgroups)]
+    if space := address_space():
+        # Half is left for libraries, threads' stacks and the maps of tables.
+        amounts.append(space // 2)
+    if megabytes := _of_slurm("MEM_PER_NODE") or _of_slurm("MEM_PER_CPU") * _of_slurm("CPUS_ON_NODE"):
+        amounts.append(megabytes << 20)
+    return min(amounts)
+
+
+def memory_limit(cgroups: Path = _CGROUPS) -> int | None:
+    """The lowest limit of this process's control groups, such as that of its container."""
+    return min((limit for limit, _ in _memory_of_groups(cgroups)), default=None)
 
 
 def address_space() -> int | None:
@@ -65,15 +80,37 @@ def _of_slurm(name: str) -> int:
     return int(text) if text.isdecimal() else 0
 
 
+def _memory_of_groups(cgroups: Path) -> Iterator[tuple[int, int]]:
+    """Each limit on memory, with how much of it is used by what the system cannot drop."""
+    for controller, limit_files, use_file, cache_fields in _MEMORY_FILES:
+        for group in _groups(cgroups, controller):
+            used = sum(_numbers(group / use_file))
+            with suppress(OSError, ValueError):
+                fields = dict(map(str.split, (group / "memory.stat").read_text().splitlines()))
+                used -= sum(int(fields.get(name, 0)) for name in cache_fields)
+            for name in limit_files:
+                yield from ((limit, max(0, used)) for limit in _numbers(group / name) if limit > 0)
+
+
 def _limits(cgroups: Path, controller: str, name: str) -> Iterator[list[int]]:
-    """A setting of this process's control group and of each one above it. No limit is -1."""
+    """A setting of each of this process's control groups that has it."""
+    return filter(None, (_numbers(group / name) for group in _groups(cgroups, controller)))
+
+
+def _groups(cgroups: Path, controller: str) -> list[Path]:
+    """The folders of this process's control group and of each one above it."""
     groups = {Path("/")}
     with suppress(OSError):
         for line in Path("/proc/self/cgroup").read_text().splitlines():
             _, controllers, group = line.split(":", 2)
             if controller in controllers.split(","):
                 groups |= {Path(group), *Path(group).parents}
-    for path in sorted(groups):
-        with suppress(OSError, ValueError):
-            words = (cgroups / controller / path.relative_to("/") / name).read_text().split()
-            yield [-1 if word == "max" else int(word) for word in words]
+    return [cgroups / controller / group.relative_to("/") for group in sorted(groups)]
+
+
+def _numbers(file: Path) -> list[int]:
+    """No limit is -1. A file that cannot be read has no numbers."""
+    try:
+        return [-1 if word == "max" else int(word) for word in file.read_text().split()]
+    except (OSError, ValueError):
+        return []

@@ -46,6 +46,12 @@ class Node(NamedTuple):
     """Beside its object store, as Ray counts it."""
     object_store_bytes: int
 
+    def within(self, limit: int | None) -> "Node":
+        """KubeRay gives a pod's whole limit as its memory, though the object store counts against it."""
+        if limit is None:
+            return self
+        return self._replace(memory_bytes=min(self.memory_bytes, limit - self.object_store_bytes))
+
 
 class Share(NamedTuple):
     workers: int

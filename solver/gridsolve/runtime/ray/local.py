@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import secrets
+from collections.abc import Mapping
 from typing import Any
 
 from gridsolve.errors import Unavailable
@@ -41,7 +42,7 @@ class OwnRay:
         node = self.ray.get_runtime_context().get_node_id()
         self._hosts = {node: Host("this machine", wanted.share)}
 
-    def hosts(self, tasks_wait: bool) -> dict[str, Host]:
+    def hosts(self, tasks_wait: bool, running: Mapping[str, int]) -> dict[str, Host]:
         if ended := self.ray._private.worker._global_node.dead_processes():
             raise Unavailable(f"Ray's {ended[0][0]} died. All committed work is kept: run the command again.")
         return self._hosts

@@ -23,6 +23,8 @@ class Cluster(NamedTuple):
     most_workers: int | None
     memory: int | None
     """The most that is used of each node."""
+    scratch: Path
+    """A folder for the driver's TLS key."""
 
 
 # From the driver

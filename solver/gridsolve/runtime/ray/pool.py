@@ -23,6 +23,8 @@ _MOST_FAILED_STARTS = 16
 class Host(NamedTuple):
     name: str
     share: Share
+    late: int = 0
+    """How many of its workers wait for a core that another job has."""
 
 
 class Session(Protocol):
@@ -31,8 +33,11 @@ class Session(Protocol):
     ray: Any
     shared_bytes: int
 
-    def hosts(self, tasks_wait: bool) -> Mapping[str, Host]:
-        """The nodes that can run a task, by Ray's ids. Raises Unavailable if the job cannot go on."""
+    def hosts(self, tasks_wait: bool, running: Mapping[str, int]) -> Mapping[str, Host]:
+        """The nodes that can run a task, by Ray's ids. Raises Unavailable if the job cannot go on.
+
+        `running` is the number of workers that have started on each node.
+        """
 
 
 @dataclass(eq=False)
@@ -41,6 +46,7 @@ class _Worker:
     actor: Any
     awaited: Any = None
     ready: bool = False
+    is_surplus: bool = False
     calls: list[Call] = field(default_factory=list)
     since: float = 0.0
     memory_bytes: int = 0
@@ -98,12 +104,12 @@ class Pool:
 
     def survey(self) -> None:
         """Give each node the workers that it lacks, and tell the driver how things stand."""
-        hosts = self._session.hosts(bool(self._queue))
+        running = Counter(worker.node for worker in self._workers if worker.ready)
+        tasks_wait = bool(self._queue) or any(len(worker.calls) > 1 for worker in self._workers)
+        hosts = self._session.hosts(tasks_wait, running)
         self._hosts |= hosts
         self._roomiest_first = sorted(hosts, key=lambda node: -hosts[node].share.task_room)
-        for worker in [worker for worker in self._idle if worker.node not in hosts]:
-            self._idle.remove(worker)
-            self._workers.remove(worker)
+        self._dismiss_surplus(hosts)
         on_node: dict[str, list[_Worker]] = {node: [] for node in hosts}
         for worker in self._workers:
             on_node.get(worker.node, []).append(worker)
@@ -116,15 +122,30 @@ class Pool:
         nodes = tuple(self._activity(node, workers) for node, workers in on_node.items())
         self._tell(Survey(sum(share.workers for share in shares), least_kept, self._session.shared_bytes, nodes))
 
+    def _dismiss_surplus(self, hosts: Mapping[str, Host]) -> None:
+        """Those that have not started go first. A busy one goes when its calls have ended."""
+        places = Counter({node: host.share.workers for node, host in hosts.items()})
+        for worker in sorted(self._workers, key=lambda worker: (not worker.ready, not worker.calls)):
+            places[worker.node] -= 1
+            worker.is_surplus = places[worker.node] < 0
+            if worker.is_surplus and not worker.calls:
+                self._dismiss(worker)
+
+    def _dismiss(self, worker: _Worker) -> None:
+        self._workers.remove(worker)
+        if worker in self._idle:
+            self._idle.remove(worker)
+        self._ray.kill(worker.actor)
+
     def _tell(self, *news: Any) -> None:
         untold, self._untold = self._untold, []
         self._reply([*untold, *news])
 
     def _activity(self, node: str, workers: list[_Worker]) -> NodeActivity:
-        name, share = self._hosts[node]
+        name, share, late = self._hosts[node]
         ages = [time.monotonic() - worker.since for worker in workers if worker.calls]
         longest = round(max(ages, default=0.0), 1)
-        return NodeActivity(name, share.workers, len(ages), self._tasks_done[node], share.worker_bytes, longest)
+        return NodeActivity(name, share.workers - late, len(ages), self._tasks_done[node], share.worker_bytes, longest)
 
     def _start(self, node: str) -> None:
         there = self._ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy(node, soft=False)
@@ -141,6 +162,8 @@ class Pool:
         reference.future().add_done_callback(arrived)
 
     def _started(self, worker: _Worker, value: str) -> None:
+        if worker not in self._workers:
+            return  # it was dismissed meanwhile
         if value != fingerprint():
             raise Unavailable(
                 f"The node {self._hosts[worker.node].name} has {value}, and the driver has {fingerprint()}. "
@@ -156,15 +179,19 @@ class Pool:
         self._tasks_done[worker.node] += len(value)
         self._queue.extendleft(reversed(calls[len(value) :]))
         self._untold += [Ended(call.number, outcome) for call, outcome in zip(calls, value, strict=False)]
-        self._idle.append(worker)
+        if worker.is_surplus:
+            self._dismiss(worker)
+        else:
+            self._idle.append(worker)
         self._dispatch()
 
     def _died(self, worker: _Worker, value: BaseException) -> None:
         """The next survey replaces the worker, if its node is still there."""
-        self._workers.remove(worker)
+        if worker not in self._workers:
+            return  # it was dismissed meanwhile
+        self._dismiss(worker)
         self._release(worker)
-        self._ray.kill(worker.actor)
-        name, share = self._hosts[worker.node]
+        name, share, _ = self._hosts[worker.node]
         self._failed_starts[worker.node] += not worker.ready
         if self._failed_starts[worker.node] > _MOST_FAILED_STARTS * share.workers:
             raise Unavailable(f"Workers do not start on {name} ({type(value).__name__}). All committed work is kept.")

@@ -1,10 +1,11 @@
-"""Where Ray's processes keep their sockets, why they may not start, and how they are ended."""
+"""Where Ray's processes keep their sockets, why they may not start, which run, and how they are ended."""
 
 import os
 import signal
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from gridsolve.runtime.host import address_space
 
@@ -20,6 +21,25 @@ def socket_parent() -> Path:
 def advice() -> str:
     """For when Ray fails and does not say why."""
     return "`ulimit -v` may leave it too little room. " * bool(address_space()) + "Pass --no-ray to run on threads."
+
+
+class LocalNode(NamedTuple):
+    head: str
+    labels: str
+
+
+def local_nodes() -> list[LocalNode]:
+    """The nodes of any Ray cluster that run on this machine, by the options of their raylets."""
+    import psutil
+
+    nodes = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.name() == "raylet":
+                options = dict(word.split("=", 1) for word in process.cmdline() if "=" in word)
+                if head := options.get("--gcs-address"):
+                    nodes.append(LocalNode(head, options.get("--labels", "")))
+    return nodes
 
 
 def kill_tree(leader: int) -> None:

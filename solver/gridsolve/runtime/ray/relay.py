@@ -13,10 +13,9 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from gridsolve.errors import GridsolveError, Unavailable
-from gridsolve.runtime.ray.cluster import JoinedCluster
 from gridsolve.runtime.ray.local import OwnRay
-from gridsolve.runtime.ray.messages import Cluster
-from gridsolve.runtime.ray.pool import Pool
+from gridsolve.runtime.ray.messages import Cluster, LocalRay
+from gridsolve.runtime.ray.pool import Pool, Session
 from gridsolve.runtime.ray.processes import advice, kill_tree
 
 _SURVEY_SECONDS = 2
@@ -31,7 +30,7 @@ def main(connection: Connection) -> None:
     threading.Thread(target=_receive, args=(connection, events), daemon=True).start()
     threading.Thread(target=_send, args=(connection, replies), daemon=True).start()
     try:
-        session = JoinedCluster(target, replies.put) if isinstance(target, Cluster) else OwnRay(target)
+        session = _connect(target, replies.put)
         _serve(Pool(session, events.put, replies.put), events)
     except GridsolveError as error:
         replies.put([error])
@@ -39,6 +38,14 @@ def main(connection: Connection) -> None:
         reason = f"{type(error).__name__}: {error}".partition("\n")[0][:200]
         replies.put([Unavailable(f"Ray failed ({reason}). All committed work is kept. {advice()}")])
     threading.Event().wait()
+
+
+def _connect(target: Cluster | LocalRay, reply: Callable[[list[Any]], None]) -> Session:
+    if isinstance(target, LocalRay):
+        return OwnRay(target)
+    from gridsolve.runtime.ray.cluster import JoinedCluster  # only a cluster waits for TLS to load
+
+    return JoinedCluster(target, reply)
 
 
 def _serve(pool: Pool, events: SimpleQueue[Callable[[Pool], None]]) -> None:
