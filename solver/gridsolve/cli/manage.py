@@ -60,7 +60,7 @@ def _nothing_found(game: str | None, size: str | None, data: Path | None, store:
     if store is not None:
         place += ["--store", store]
     if game is None:
-        command = shlex.join(["gridsolve", "solve", "articulated", "4x4", *place])
+        command = f"gridsolve solve articulated 4x4 {shlex.join(place)}".rstrip()
         return f"Nothing is solved{'' if store is None else ' in this store'} yet. Try `{command}`."
     asked = "game" if size is None else "grid"
     missing = (
