@@ -5,6 +5,7 @@ import pytest
 from gridsolve.core.size import Size
 from gridsolve.core.textfiles import LONGEST_LINE, batch_lines, open_file
 from gridsolve.errors import BadInput
+from gridsolve.games.registry import open_game
 
 BATCH = "# café\nb2–c2\n\nb2-c2 a3-a4  # a reply\n"
 
@@ -82,3 +83,36 @@ def test_a_batch_of_diagrams_and_one_of_comments(cli, data):
     (answer,) = cli(*query, input="# holes\n#../..# flats # two of them\n").objects
     assert (answer["line"], len(answer["moves"])) == (2, 2)
     assert "has no position" in cli(*query, input="# one\n\n# two\n", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("saved", "positions"),
+    [
+        (
+            "# a note\n#..\n..#\nvertical 1\n\n###\n#.. horizontal\n",
+            [(2, "#../..# vertical 1"), (6, "###/#.. horizontal")],
+        ),
+        ("#..\n..#\n...\n#.#\na1-a2\n", [(1, "#../..#"), (3, ".../#.#"), (5, "a1-a2")]),
+        (" 2  █ · ·\n 1  · · █\n    a b c\nVertical\n", [(1, "#../..# Vertical")]),
+        ("#,.,.\n.,.,#\n", [(1, "#../..#")]),
+        ("#..  # top\n..#  # bottom\n", [(1, "#../..#")]),
+        ("###\n# x\n# ...\n### Openings\na1-a2\n", [(5, "a1-a2")]),
+        ("#..\n..#\n#..\n", [(1, "/#../..#/#..")]),  # The game refuses these three rows.
+        ("#..\n\n..#\n", [(1, "/#.."), (3, "/..#")]),
+    ],
+)
+def test_a_board_on_several_lines_is_one_position(saved, positions):
+    drawings = open_game("domineering", "2x3").rules.drawings
+    assert list(batch_lines(io.BufferedReader(io.BytesIO(saved.encode())), "", drawings.size, drawings)) == positions
+
+
+def test_moves_with_a_sign_for_a_label_are_no_row():
+    drawings = open_game("connect4", "6x7").rules.drawings
+    found = batch_lines(io.BufferedReader(io.BytesIO(b"4453 R\n44 -\n")), "", drawings.size, drawings)
+    assert list(found) == [(1, "4453 R"), (2, "44 -")]
+
+
+def test_a_header_is_skipped_if_the_positions_come_first():
+    assert lines(b'# a set\n"Moves","score"\n"4,4",1\n,1\n') == [(3, "4,4\t1"), (4, ",1")]
+    with pytest.raises(BadInput, match="line 1: the column 'moves' must come first"):
+        lines(b"id,moves,score\n12,44,1\n")

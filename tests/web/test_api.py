@@ -53,6 +53,22 @@ def test_bad_input_is_400(server, question, reason):
     assert reason in refused(server.query(*question), 400)
 
 
+@pytest.mark.parametrize(
+    ("address", "name"),
+    [
+        ("query?game=straight&size=4&position=a1-b1&position=b2-c2", "position"),
+        ("position?game=straight&size=4&si%7Ae=", "size"),
+        ("games?limit=1&limit=2", "limit"),
+    ],
+)
+def test_a_repeated_parameter_is_named(server, address, name):
+    assert f"{name!r} is given 2 times" in refused(server.http.get(f"/api/{address}"), 400)
+
+
+def test_a_score_after_a_position_is_named(server):
+    assert "'2' is not a move, but a score" in refused(server.query("connect4", "4x4", "12121 2"), 400)
+
+
 def test_a_missing_parameter_is_named(server):
     assert refused(server.get("query", game="straight"), 400) == "size: Field required."
 

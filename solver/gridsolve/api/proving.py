@@ -1,18 +1,20 @@
 """Answers by search on all cores, and keeps what it learns."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gridsolve.api.positions import parse_position
+from gridsolve.api.positions import parse_position, read_batch
 from gridsolve.api.settings import Memory, Settings
 from gridsolve.core.game import AnyGame
+from gridsolve.core.labels import Habits, Line
 from gridsolve.core.paths import expanded
 from gridsolve.engine.progress import Progress, Report
 from gridsolve.errors import BadInput
-from gridsolve.games.formulas import prove_by_piles
+from gridsolve.games.formulas import prove_by_piles, rules_of_piles
 from gridsolve.games.registry import GameName, open_game
 from gridsolve.search.proving import ProofRun, Provable, Tell, proof_run
 from gridsolve.search.results import Proof, Request
@@ -62,21 +64,30 @@ def prove_many(
     ray: bool | None = None,
     progress: Report | None = None,
 ) -> Iterator[Proof | BadInput]:
-    """For each position in turn, its proof or what is wrong with it. They share the workers, and what those learn."""
+    """For each position in turn, its proof or what is wrong with it.
+
+    They share the workers, and what those learn.
+    What follows a position and cannot be part of it, such as a score, is the proof's `label`.
+    """
     opened, directory = provable(game, size), DataDirectory(data)
     resources = Settings(workers, memory, address, ray).resources
 
     def results() -> Iterator[Proof | BadInput]:
         run: ProofRun | None = None
         with ExitStack() as stack:
-            for position in positions:
+            # An iterator may wait for each proof before it gives the next position.
+            for reading in read_batch(opened, positions, look_ahead=isinstance(positions, Collection)):
+                if isinstance(reading, BadInput):
+                    yield reading
+                    continue
+                question = {"position": reading.text, "margin": margin, "all_moves": all_moves}
                 try:
-                    request = checked_request(opened, {"position": position, "margin": margin, "all_moves": all_moves})
+                    request = checked_request(opened, question)
                 except BadInput as error:
                     yield error
                     continue
                 run = run or stack.enter_context(proof_run(directory, opened, resources, _teller(opened, progress)))
-                yield run.answer(request)
+                yield replace(run.answer(request), label=reading.label)
 
     return results()
 
@@ -84,6 +95,20 @@ def prove_many(
 def prove_piles(piles: str | tuple[int, int]) -> Proof:
     """The verdict and every winning move in Wythoff's Nim, by the golden ratio, for up to 4,000 digits."""
     return prove_by_piles(piles)
+
+
+def prove_piles_in_batch(lines: Iterable[str]) -> Iterator[Proof | BadInput]:
+    """For each line in turn, the proof of its piles with its label, or what is wrong with it."""
+    rules, habits = rules_of_piles(), Habits()
+    for line in lines:
+        reading = Line(rules, line, None, habits).reading()
+        if isinstance(reading, BadInput):
+            yield reading
+            continue
+        try:
+            yield replace(prove_by_piles(reading.text), label=reading.label)
+        except BadInput as error:
+            yield error
 
 
 def provable(game: GameName, size: str | int) -> AnyGame:

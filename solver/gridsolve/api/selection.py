@@ -5,6 +5,7 @@ from contextlib import suppress
 from gridsolve.answers.tables import warn_of_unused_table
 from gridsolve.core.game import AnyGame
 from gridsolve.core.ids import GRUNDY, WHOLE, Scope
+from gridsolve.core.labels import parse_alone
 from gridsolve.engine.location import TableLocation
 from gridsolve.errors import BadInput, Damaged
 from gridsolve.games.registry import GameName, open_game
@@ -15,7 +16,7 @@ def scope_of(game: AnyGame, start: str | None, depth: int | None) -> Scope:
     """The start as its game writes it, so that two spellings name one table."""
     if start is not None:
         rules = game.rules
-        position = rules.parse(start)
+        position = parse_alone(rules, start)
         start = None if rules.identity(position) == rules.identity(rules.parse("")) else rules.format(position)
     return Scope(start, depth)
 

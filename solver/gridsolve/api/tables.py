@@ -73,7 +73,10 @@ class Table:
     def query_many(
         self, positions: Iterable[str], *, first: str | None = None
     ) -> Iterator[Answer | BadInput | NotSolved]:
-        """For each position in turn, its answer without a best line, or the error that refuses it."""
+        """For each position in turn, its answer without a best line, or the error that refuses it.
+
+        What follows a position and cannot be part of it, such as a score, is the answer's `label`.
+        """
         return answer_texts(self._answerer, positions, first, _LOOKUP_ONLY)
 
     def lookup(self, positions: Iterable[str]) -> Values:
@@ -94,6 +97,9 @@ class Table:
                 return values_of(
                     self._game.rules.kind, *location.encoding.values_of_texts(texts, self._source.table.read)
                 )
+            except BadInput:
+                self._explain_bad_position(texts)
+                raise
             except MissingState:
                 if all(location.encoding.coverage(self._game.rules.parse(text)) is Coverage.CERTAIN for text in texts):
                     raise
@@ -129,6 +135,14 @@ class Table:
                 return pictures.save(squares.figure(grundy), path)
         start = location.id.scope.start or ""
         pictures.save(position_picture.figure_of(self._game, self._game.rules.parse(start), self.query(start)), path)
+
+    def _explain_bad_position(self, texts: list[str]) -> None:
+        """Raise the error of the first position that cannot be read, with its likely cause."""
+        for number, text in enumerate(texts, 1):
+            try:
+                parse_position(self._game, text, None)
+            except BadInput as error:
+                raise BadInput(f"position {number}: {error}") from None
 
     @cached_property
     def _safe_squares(self) -> SafeSquares | None:

@@ -39,6 +39,7 @@ def prove(
     json: options.Json = False,
 ) -> None:
     """Answer by search, with no table, for a position or for several sizes. For wythoff, give piles and no size."""
+    from gridsolve.api.proving import prove_piles_in_batch
     from gridsolve.games.formulas import is_proved_by_piles
 
     where: dict[str, Any] = {"workers": workers, "memory": memory, "address": address, "ray": ray, "data": data}
@@ -59,7 +60,7 @@ def prove(
             if certificate or (batch and size):
                 raise BadInput(f"For {game}, give either piles or --batch. A formula needs no certificate.")
             if batch:
-                answer_batch(batch, "", lambda texts: map(_piles_or_error, texts), _batch_line, terminal)
+                answer_batch(batch, "", None, prove_piles_in_batch, _batch_line, terminal)
             else:
                 terminal.print(gridsolve.prove_piles(" ".join([size or "", *words])), run_in_words)
         elif batch:
@@ -96,6 +97,8 @@ def _prove_batch(
     game: str, grid: str, batch: Path, wanted: dict[str, Any], where: dict[str, Any], terminal: Terminal
 ) -> None:
     from gridsolve.api.jobs import running_batch
+    from gridsolve.api.mistakes import MisreadBatch
+    from gridsolve.api.proving import provable
     from gridsolve.api.steps import Step
     from gridsolve.games.registry import game_name
     from gridsolve.storage.directory import DataDirectory
@@ -104,11 +107,19 @@ def _prove_batch(
     step = Step("batch", game_name(game), grid, wanted | {"file": file})
 
     def proofs(texts: Iterator[str]) -> Iterator["gridsolve.Proof | BadInput"]:
-        results = gridsolve.prove_many(game, grid, texts, **wanted, **where)
+        # The whole of a file may help to read its first lines. A pipe is answered as it comes.
+        positions = list(texts) if file != "-" and Path(file).is_file() else texts
+        results = gridsolve.prove_many(game, grid, positions, **wanted, **where)
         with running_batch(step, DataDirectory(where["data"])):
-            yield from results
+            for result in results:
+                if isinstance(result, MisreadBatch):
+                    break  # This ends the batch for good, so it is taken off the record first.
+                yield result
+            else:
+                return
+        yield result
 
-    answer_batch(batch, grid, proofs, _batch_line, terminal)
+    answer_batch(batch, grid, provable(game, grid).rules.drawings, proofs, _batch_line, terminal)
 
 
 def _sizes_and_position(size: str, words: list[str]) -> tuple[list[str], str]:
@@ -126,13 +137,6 @@ def _checked_sizes(game: str, sizes: list[str], wanted: dict[str, Any]) -> list[
     for grid in grids:
         checked_request(grid, wanted)
     return list(dict.fromkeys(grid.id.size for grid in grids))
-
-
-def _piles_or_error(text: str) -> "gridsolve.Proof | BadInput":
-    try:
-        return gridsolve.prove_piles(text)
-    except BadInput as error:
-        return error
 
 
 def run_in_words(result: "gridsolve.Solved | gridsolve.Proof") -> str:

@@ -1,5 +1,6 @@
 """The command that answers for a position, or for a batch of them."""
 
+import functools
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -45,9 +46,8 @@ def query(
         oracle = gridsolve.open_grid(game, grid, grundy=grundy, misere=misere, solve_tiny=solve_tiny, **where)
         board = oracle.board(text, first=first)
         if batch:
-            return answer_batch(
-                batch, oracle.size, lambda texts: oracle.query_many(texts, **budget), _batch_line, terminal
-            )
+            answer_all = functools.partial(oracle.query_many, **budget)
+            return answer_batch(batch, oracle.size, oracle.entry.rules.drawings, answer_all, _batch_line, terminal)
         try:
             answer = oracle.query(text, **budget)
         except OutOfTime as error:
@@ -60,5 +60,5 @@ def query(
 
 
 def _batch_line(answer: "gridsolve.Answer") -> str:
-    best = f" Best: {answer.moves[0].move}" if answer.moves else ""
+    best = f" Best: {answer.best_move}" if answer.best_move else ""
     return f"{answer.position or 'start'}: {answer.words}.{best}"

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from gridsolve.core.arrays import Array, Words
 from gridsolve.core.ids import WHOLE, Scope
 from gridsolve.core.kernel import Kernel, SparseKernel
+from gridsolve.core.labels import parse_alone
 from gridsolve.core.ruleset import Position, Ruleset
 from gridsolve.core.values import Known
 from gridsolve.errors import BadInput, MissingState, NotSolved
@@ -121,7 +122,7 @@ class Encoding(ABC, Generic[Position]):
     def parse_covered(self, index: int, text: str) -> Position:
         """One of many positions for `values`. An error says which."""
         try:
-            position = self.rules.parse(text)
+            position = parse_alone(self.rules, text)
         except BadInput as error:
             raise BadInput(f"position {index + 1}: {error}") from None
         if self.coverage(position) is Coverage.NONE:

@@ -1,14 +1,21 @@
 """The rules of a game: positions and moves, with no thought of tables. All else is checked against them."""
 
+import itertools
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
 from random import Random
 from typing import Generic, TypeVar
 
+from gridsolve.core.drawings import Drawings
 from gridsolve.core.values import Value, ValueKind
 from gridsolve.errors import BadInput
 
 Position = TypeVar("Position")
+
+_SAMPLE_GAMES, _SAMPLE_PLIES = 4, 40
 
 
 class Ruleset(ABC, Generic[Position]):
@@ -20,6 +27,12 @@ class Ruleset(ABC, Generic[Position]):
     """The players who may begin, where the rules leave that open."""
     lists_moves = True
     """Not on a grid so large that only the verdict of its start is known."""
+    names_positions = False
+    """Whether a position has a name of its own, such as `3,5`, in place of a list of moves."""
+    drawings: Drawings | None = None
+    """How its boards are read, if it takes diagrams."""
+    keywords: tuple[str, ...] = ()
+    """Words other than moves and players that may change what a position means."""
 
     @property
     def players(self) -> tuple[str, ...]:
@@ -69,6 +82,31 @@ class Ruleset(ABC, Generic[Position]):
         while moves := self.moves(position):
             position = random.choice(moves)[1]
             yield position
+
+    def runs_together(self, word: str) -> bool:
+        """Whether a word is several moves of one digit each, such as `4453`."""
+        return False
+
+    @cached_property
+    def vocabulary(self) -> frozenset[str]:
+        """The words in the positions of a few random games, which show what a move looks like."""
+        random, words = Random(0), set[str]()
+        # A game that fails here says so when it is asked for an answer.
+        with suppress(BadInput):
+            for _ in range(_SAMPLE_GAMES):
+                for position in itertools.islice(self.playout(random), _SAMPLE_PLIES):
+                    words.update(re.findall(r"[^\s,;]+", self.format(position)))
+        return frozenset(words)
+
+    @cached_property
+    def has_numbers(self) -> bool:
+        """Whether a word of a position may be a bare number, as a score is."""
+        return any(map(str.isdecimal, self.vocabulary))
+
+    @cached_property
+    def has_words(self) -> bool:
+        """Whether a word of a position may read as prose, as `pass` or `take2` does."""
+        return any(word.isalpha() or re.search(r"[^\W\d_]{3}", word) for word in self.vocabulary)
 
     def refuse_first(self, first: str | None) -> None:
         if first is not None and first.lower() not in self.players[:1]:

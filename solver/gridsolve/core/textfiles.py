@@ -3,10 +3,11 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from io import BufferedReader
 from pathlib import Path
 
+from gridsolve.core.drawings import Drawings, Row
 from gridsolve.core.size import Size
 from gridsolve.errors import BadInput
 
@@ -19,7 +20,10 @@ _END_OF_FILE = "\x1a"  # DOS's `copy` appends it
 _COMMENT = re.compile(r"#(?!N/A|NAME\?|(?:DIV/0|NULL|NUM|REF|SPILL|VALUE)!).*", re.DOTALL)
 _ROW_BREAK = r"\s*[/|]\s*"
 # With no # at its start, what looks like a diagram is one. If its size is wrong, the game says so.
-_ANY_DIAGRAM = rf"[\w.·•][\w.·•#]*(?:{_ROW_BREAK}[^\s/|]+)+|[.·•][^\s]*"
+_ANY_DIAGRAM = rf"[\w.·•][\w.·•#]*(?:{_ROW_BREAK}[^\s/|]+)+|[.·•/][^\s]*"
+_POSITION_HEADING = re.compile(r"moves|positions?|sequence|board|diagram|piles", re.IGNORECASE)
+# The empty board with its score. Without the separator, the score would pass for a move.
+_SCORE_ALONE = re.compile(r"[,;] ?[-+]?[0-9]{1,2}")
 
 
 def open_file(path: Path | int) -> BufferedReader:
@@ -44,20 +48,101 @@ def decoded(stream: BufferedReader, name: object) -> io.TextIOWrapper:
 
 
 def batch_lines(
-    stream: BufferedReader, name: object = "The batch", size: Size | None = None
+    stream: BufferedReader, name: object = "The batch", size: Size | None = None, drawings: Drawings | None = None
 ) -> Iterator[tuple[int, str]]:
-    """Each position with its line number. Blank lines and `#` comments are skipped, but not a diagram of `size`."""
-    text, number, diagram = decoded(stream, name), 0, _diagram_pattern(size)
+    """Each position with its line number, without blank lines, `#` comments and a header.
+
+    A diagram of `size` is no comment. With `drawings`, a board on several lines is one position.
+    """
+    lines = _lines(decoded(stream, name))
+    if drawings and drawings.size.rows > 1:
+        lines = _with_boards_joined(lines, drawings)
+    diagram, is_first = _diagram_pattern(size), True
+    for number, line in lines:
+        if len(line) <= LONGEST_LINE or line.lstrip().startswith("#"):
+            line = _position_in(line, diagram)
+        if not line or (number, line) == (1, "sep="):  # That is how Excel is told the separator.
+            continue
+        if not (is_first and _is_header(line, f"{name}, line {number}")):
+            yield number, line
+        is_first = False
+
+
+def _lines(text: io.TextIOWrapper) -> Iterator[tuple[int, str]]:
+    """A line past the limit is cut short, but stays too long."""
+    number = 0
     while line := text.readline(LONGEST_LINE + 1):
         number += 1
         rest = line
         while len(rest) > LONGEST_LINE and not rest.endswith("\n"):
             rest = text.readline(LONGEST_LINE + 1)
-        if len(line) <= LONGEST_LINE or line.lstrip().startswith("#"):
-            line = _position_in(line.strip().lstrip("\ufeff"), diagram)
-        if line and (number, line) != (1, "sep="):  # how Excel is told the separator
-            yield number, line
+        yield number, line if len(line) > LONGEST_LINE else _unquoted(line.strip().lstrip("\ufeff"))
     text.detach()
+
+
+def _unquoted(line: str) -> str:
+    """A spreadsheet quotes a cell that holds a separator. Tabs keep the cells apart."""
+    if not (quoted_cell := re.match(r'"[^"]*"([;\t])?', line)):
+        return line
+    return "\t".join(next(csv.reader([line], delimiter=quoted_cell[1] or ","))).strip()
+
+
+def _is_header(line: str, place: str) -> bool:
+    """Whether a line names the columns of a table, of which the positions must be the first."""
+    cells = [cell.strip(' "') for cell in re.split(r"[,;\t]", line)]
+    if _POSITION_HEADING.fullmatch(re.split(r"[\s,;]", line)[0]):
+        return True
+    heading = next(filter(_POSITION_HEADING.fullmatch, cells), None)
+    if heading and not re.search("[0-9/]", cells[0]):
+        raise BadInput(f"{place}: the column {heading!r} must come first, since a line begins with its position.")
+    return False
+
+
+def _with_boards_joined(lines: Iterable[tuple[int, str]], drawings: Drawings) -> Iterator[tuple[int, str]]:
+    """The lines, with each drawn board as a diagram that has the number of its top row."""
+    rows: list[tuple[int, Row]] = []
+    for number, line in lines:
+        row = _row_in(line, drawings)
+        if rows and (row is None or rows[-1][1].rest):
+            last_number, last = rows[-1]
+            if drawings.is_frame(line, last):
+                continue
+            names_mover = drawings.names_mover(line) and not last.rest
+            if names_mover:
+                rows[-1] = last_number, last._replace(rest=line)
+            yield from _diagrams(rows, drawings.size)
+            rows = []
+            if names_mover:
+                continue
+        if row is not None:
+            rows.append((number, row))
+        elif not drawings.is_border(line):
+            yield number, line
+    yield from _diagrams(rows, drawings.size)
+
+
+def _row_in(line: str, drawings: Drawings) -> Row | None:
+    line = line.strip(f"{_END_OF_FILE},; \t")
+    row = drawings.row(line) if len(line) <= LONGEST_LINE else None
+    if row is None or (line.startswith("#") and len(row.signs) != drawings.size.cols):
+        return None
+    return row._replace(rest=_COMMENT.sub("", row.rest).strip())
+
+
+def _diagrams(rows: list[tuple[int, Row]], size: Size) -> Iterator[tuple[int, str]]:
+    """Adjacent rows make one board or several. If some are over, the game refuses them together."""
+    is_whole = len(rows) % size.rows == 0
+    is_comment = all(set(row.signs) == {"#"} for _, row in rows) and (not is_whole or size.cols == 1)
+    if is_comment:
+        return
+    height = size.rows if is_whole else len(rows)
+    for top in range(0, len(rows), height):
+        board = [row for _, row in rows[top : top + height]]
+        diagram = "/".join(row.signs for row in board)
+        # A / before it keeps a board of the wrong size from being taken for a comment.
+        fits = is_whole and all(len(row.signs) == size.cols for row in board)
+        opening = "" if fits else "/"
+        yield rows[top][0], f"{opening}{diagram} {board[-1].rest}"
 
 
 def _diagram_pattern(size: Size | None) -> re.Pattern[str]:
@@ -70,9 +155,9 @@ def _diagram_pattern(size: Size | None) -> re.Pattern[str]:
 
 
 def _position_in(line: str, diagram: re.Pattern[str]) -> str:
-    # A spreadsheet quotes a cell that holds a comma, and pads its rows with separators.
-    if line.startswith('"'):
-        line = " ".join(next(csv.reader([line]))).strip()
+    """Without a comment, and without the separators that a spreadsheet pads its rows with."""
+    if _SCORE_ALONE.fullmatch(line):
+        return line
     if "#" in line:
         end = drawn.end() if (drawn := diagram.match(line)) else 0
         line = line[:end] + _COMMENT.sub("", line[end:])

@@ -17,16 +17,22 @@ RED, YELLOW = 0, 1
 LOSS, DRAW = -1, 0
 MOST_PLACES = 120
 
+# The ways in which people write a board: the signs of Red, of Yellow, and of a free cell.
+SIGN_SETS = [("r", "y", "._-0"), ("x", "o", "._-b"), ("1", "2", "._-0"), ("🔴", "🟡", "._-⚪⚫")]
+
 
 class ConnectFour(gridsolve.Rules):
     title = "Connect Four"
     players = ("red", "yellow")
+    diagram_needs_mover = False
 
     def __init__(self, rows: int, cols: int) -> None:
         self.rows, self.cols, self.height = rows, cols, rows + 1
         self.places = self.height * cols
         if self.places > MOST_PLACES:
             raise ValueError(f"the columns times one more than the rows may be at most {MOST_PLACES}")
+        # On a board of one row, digits would be taken for moves.
+        self.diagram_signs = ".ryxo_-b🔴🟡⚪⚫" + ("012" if rows > 1 else "")
         self.state_bits = self.places + (rows * cols).bit_length()
         self.column = (1 << self.height) - 1
         self.bottom = ((1 << self.places) - 1) // self.column
@@ -103,11 +109,52 @@ class ConnectFour(gridsolve.Rules):
         places = [col * self.height + row for row in range(self.rows) for col in range(self.cols)]
         return "".join("yr"[state >> place & 1] if filled >> place & 1 else "." for place in places)
 
+    def from_diagram(self, signs: str, mover: int) -> int:
+        """The numbers of stones tell who is to move."""
+        red, yellow = self._stones_in(signs)
+        filled = red | yellow
+        if floating := filled & ~(filled << 1 | self.bottom):
+            col = (floating.bit_length() - 1) // self.height
+            raise ValueError(f"a stone in column {col + 1} has a free cell under it. The top row comes first")
+        if red.bit_count() - yellow.bit_count() not in (0, 1):
+            raise ValueError(
+                f"Red has {red.bit_count()} stones and Yellow {yellow.bit_count()}. "
+                "Red (R, X or 1) begins, so it has as many as Yellow or one more"
+            )
+        state = filled.bit_count() << self.places | filled + self.bottom | red
+        self._check_win(state)
+        return state
+
     def draw(self, state: int) -> str:
         signs, width = self.cell_signs(state).upper().replace(".", "·"), len(str(self.cols))
         lines = [[*signs[row * self.cols :][: self.cols]] for row in reversed(range(self.rows))]
         lines.append([str(col + 1) for col in range(self.cols)])
         return "\n".join("  " + " ".join(sign.rjust(width) for sign in line) for line in lines)
+
+    def _stones_in(self, signs: str) -> tuple[int, int]:
+        """Red's stones and Yellow's in a diagram."""
+        for red, yellow, free in SIGN_SETS:
+            if set(signs) <= {red, yellow, *free}:
+                bits = [1 << col * self.height + row for row in range(self.rows) for col in range(self.cols)]
+                cells = list(zip(bits, signs, strict=True))
+                return (
+                    sum(bit for bit, sign in cells if sign == red),
+                    sum(bit for bit, sign in cells if sign == yellow),
+                )
+        raise ValueError("its signs do not go together. Write the stones as R and Y, X and O, or 1 and 2")
+
+    def _check_win(self, state: int) -> None:
+        """A line of four ends the game, so the last stone must have made every such line."""
+        own, other = self._stones(state)
+        to_move = self.to_move(state)
+        if self._has_four(own):
+            name = self.players[to_move].title()
+            raise ValueError(f"{name} has four in a line, so the game ended before the last stone")
+        on_top = other & ~((own | other) >> 1)
+        last_stones = [on_top & self.column << col * self.height for col in range(self.cols)]
+        if all(self._has_four(other ^ stone) for stone in last_stones):
+            name = self.players[1 - to_move].title()
+            raise ValueError(f"{name} had four in a line before the last stone, whichever that was")
 
     def _stones(self, state: int) -> tuple[int, int]:
         """Those of the player to move, and those of the other."""

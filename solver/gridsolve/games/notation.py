@@ -24,12 +24,20 @@ class Direction(enum.Enum):
 
 
 _MOVE_NUMBER = re.compile(r"(?<![a-z0-9])[0-9]+\s*(?:\.+|\))")
+# Where moves are numbers too, `4453.` is no move number unless the first move has one.
+_NUMBERED = re.compile(r"[a-z]|^1\s*[.)]")
+_SPACED_MOVE_NUMBER = re.compile(r"(?<![a-z0-9])[0-9]+\s*(?:\.+(?![.0-9])|\))")
 _PAIR = re.compile(r"([a-z]+[0-9]+)-*([a-z]+[0-9]+)")
 
 
 def split_moves(text: str) -> list[str]:
     """The moves in a text, without move numbers and separators."""
-    text = re.sub(r"(?<=[0-9])\s*-+\s*(?=[a-z])", "-", _MOVE_NUMBER.sub(" ", plain(text)))
+    text = plain(text)
+    if re.match(r"1\.[0-9]", text):
+        text = _MOVE_NUMBER.sub(" ", text)
+    elif _NUMBERED.search(text):
+        text = _SPACED_MOVE_NUMBER.sub(" ", text)
+    text = re.sub(r"(?<=[0-9])\s*-+\s*(?=[a-z])", "-", text)
     words = re.sub("[,;]", " ", text).split()
     return words[1:] if words[:1] == ["start"] else words
 

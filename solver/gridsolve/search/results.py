@@ -46,3 +46,5 @@ class Proof:
     certificate: str | None = None
     """The file that was written, and has passed the checker."""
     words: str = field(default="", repr=False, compare=False)
+    label: str | None = None
+    """In a batch: what followed the position on its line."""

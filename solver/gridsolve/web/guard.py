@@ -4,9 +4,10 @@ import asyncio
 import ipaddress
 import re
 import socket
+from collections import Counter
 from collections.abc import Collection
 
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, QueryParams
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gridsolve.core.text import quoted
@@ -48,6 +49,7 @@ class Guard:
         try:
             self._check_host(scope)
             unread = [await self._whole_request(scope, receive)]
+            _refuse_repeated_parameters(scope)
         except Refusal as refusal:
             response = response_for(refusal)
             response.headers["connection"] = "close"  # so the rest of the body is never read
@@ -81,6 +83,14 @@ class Guard:
         except TimeoutError:
             raise Refusal(408, f"A request body must arrive within {limits.body_seconds:g} seconds.") from None
         return message
+
+
+def _refuse_repeated_parameters(scope: Scope) -> None:
+    """A route would take the last value, and drop the others without a word."""
+    counts = Counter(name for name, _ in QueryParams(scope["query_string"]).multi_items())
+    for name, count in counts.items():
+        if count > 1:
+            raise Refusal(400, f"The parameter {quoted(name)} is given {count} times. Give it once.")
 
 
 def _host_name(header: str) -> str:

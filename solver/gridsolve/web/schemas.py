@@ -31,6 +31,8 @@ class Answer(Verdict):
     method: str = Field(description="`table`, `formula`, `cuts` or `search`.")
     moves: list[Move] = Field(description="Best first. Empty when the game is over.")
     best_line: list[str] = Field(description="Best play to the end, for 200 moves or while the time lasts.")
+    rests_on: str | None = Field(None, description="`search` if search filled the table that answered.")
+    best_is_open: bool | None = Field(None, description="True if search has not settled which move is best.")
 
 
 class Outcome(Verdict):

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gridsolve.core.drawings import Drawings
 from gridsolve.core.size import Size
 from gridsolve.errors import BadInput
 from gridsolve.games.diagrams import read_diagram, write_diagram
@@ -19,11 +20,11 @@ from gridsolve.games.notation import (
     split_moves,
 )
 
-__all__ = ["FLATS", "SIGNS", "STEEPS", "Board", "Setup"]
+__all__ = ["FLATS", "SIGNS", "SPENT", "STEEPS", "Board", "Setup"]
 
 SIGNS = "FSD"
 """The dots of Flats, Steeps and Slopes, who draws diagonals."""
-_FREE, _HOLE, _SPENT = ".", "#", "spent"
+_FREE, _HOLE, SPENT = ".", "#", "spent"
 _NOUNS = {Direction.FLAT: "flat", Direction.STEEP: "steep", Direction.RISING: "slope", Direction.FALLING: "slope"}
 
 
@@ -67,6 +68,10 @@ class Board(NamedTuple):
         """With two players, the least margin with which Flats wins: Steeps must run out first."""
         lead = sum(1 if player == FLATS else -1 for _, player in self.setup.drawn)
         return lead + (self.setup.first == FLATS)
+
+    @property
+    def drawings(self) -> Drawings:
+        return _drawings(self.size, self.variant)
 
     def __str__(self) -> str:
         return " ".join([self.setup.text, *map(self.names.__getitem__, self.segments)]).lstrip()
@@ -121,22 +126,23 @@ class Board(NamedTuple):
 
     def parse(self, text: str) -> "Board":
         """On the empty board: typed moves, or a diagram and then any moves."""
-        signs = (_FREE + SIGNS[: len(self.dots)] + _HOLE).lower()
-        if not (diagram := read_diagram(text, self.size, signs, self.variant.players)):
+        signs = self.drawings.signs
+        if not (diagram := read_diagram(text, self.drawings)):
             return self.play(text)
         *dots, holes = (sum(1 << dot for dot, at in enumerate(diagram.signs) if at == sign) for sign in signs[1:])
         word, _, after_word = diagram.rest.partition(" ")
-        if word == _SPENT and not self.variant.compensation:
-            raise BadInput(f"{self.variant.title} has no compensation, so it cannot be {_SPENT}.")
-        left = self.variant.compensation and word != _SPENT
-        return self.set_up(tuple(dots), diagram.mover, left, holes).play(after_word if word == _SPENT else diagram.rest)
+        if word == SPENT and not self.variant.compensation:
+            raise BadInput(f"{self.variant.title} has no compensation, so it cannot be {SPENT}.")
+        left = self.variant.compensation and word != SPENT
+        assert diagram.mover is not None
+        return self.set_up(tuple(dots), diagram.mover, left, holes).play(after_word if word == SPENT else diagram.rest)
 
     def set_up(self, dots: tuple[int, ...], mover: int, compensation_left: bool, holes: int = 0) -> "Board":
         """The position of a diagram on this grid."""
         signs = [_FREE] * self.size.cells
         for sign, mask in (*zip(SIGNS, dots, strict=False), (_HOLE, holes)):
             signs = [sign if mask >> dot & 1 else other for dot, other in enumerate(signs)]
-        spent = [_SPENT] if self.variant.compensation and not compensation_left else []
+        spent = [SPENT] if self.variant.compensation and not compensation_left else []
         text = " ".join([write_diagram(signs, self.size), self.variant.players[mover], *spent])
         setup = Setup(text, mover, holes, tuple(self._between_own(dots)))
         return Board(self.size, self.variant, dots, compensation_left, (), setup)
@@ -177,6 +183,12 @@ class Board(NamedTuple):
 
     def _title(self, player: int) -> str:
         return self.variant.players[player].title()
+
+
+@functools.cache
+def _drawings(size: Size, variant: Variant) -> Drawings:
+    signs = _FREE + SIGNS[: len(variant.players)] + _HOLE
+    return Drawings(size, signs.lower(), variant.players)
 
 
 @functools.cache

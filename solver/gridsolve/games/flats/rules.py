@@ -6,14 +6,17 @@ from gridsolve.core.kinds import WIN, Margin, Podium, WinLoss
 from gridsolve.core.ruleset import Ruleset
 from gridsolve.core.size import Size
 from gridsolve.core.values import Value
-from gridsolve.games.flats.board import Board
+from gridsolve.games.flats.board import SPENT, Board
 from gridsolve.games.flats.variants import FLATS, STEEPS, Variant
 
 
 class FlatsRules(Ruleset[Board]):
+    keywords = (SPENT,)
+
     def __init__(self, variant: Variant, size: Size, misere: bool = False) -> None:
         self.variant, self.size, self.misere = variant, size, misere
         self.title, self.start = "Misère " * misere + variant.title, Board.empty(size, variant)
+        self.drawings = self.start.drawings
         players = variant.players
         self.kind = Podium(players, misere) if len(players) > 2 else WinLoss(players) if misere else Margin(players)
 

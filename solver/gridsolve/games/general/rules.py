@@ -82,13 +82,18 @@ class Rules(ABC):
 
     diagram_signs = ".#"
     """Those that `from_diagram` takes, in lower case."""
+    diagram_needs_mover = True
+    """Set it to False if the signs tell who is to move. A diagram may then leave the player out."""
 
     def cell_signs(self, state: int) -> str:
         """For pictures and the explorer: `.` for a free cell, a player's initial for theirs, `#` for any other."""
         raise NotImplementedError
 
     def from_diagram(self, signs: str, mover: int) -> int:
-        """The state that has these signs in its cells, and this player to move."""
+        """The state that has these signs in its cells, and this player to move.
+
+        `mover` is 0 if the diagram names no player. Raise ValueError if there is no such state.
+        """
         raise NotImplementedError
 
     # Speed

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
+from gridsolve.core.drawings import Drawings
 from gridsolve.core.ruleset import Ruleset
 from gridsolve.core.size import Size, parse_size
 from gridsolve.core.text import plain, quoted
@@ -32,7 +33,11 @@ class GeneralRuleset(Ruleset[Played]):
         self.valuation = Valuation.of(checked, options)
         self.kind, self.version = self.valuation.kind, self.user.version
         self.size: Size | None = parse_size(checked.id.size) if "x" in checked.id.size else None
-        self._names_states = checked.overrides("parse")
+        self.names_positions = checked.overrides("parse")
+        if self.size and checked.overrides("from_diagram"):
+            signs = "".join(self.user.diagram_signs)
+            self._x_is_filled = "#" in signs and "x" not in signs
+            self.drawings = Drawings(self.size, f"{signs}x" if self._x_is_filled else signs, self.players)
         if self.players and len(checked.starts) > 1:
             self.starters = tuple(self.players[checked.mover(start)] for start in checked.starts)
 
@@ -42,7 +47,7 @@ class GeneralRuleset(Ruleset[Played]):
             if first is not None and plain(first) != self.to_move(position):
                 raise BadInput("A diagram says who is to move, so --first does not apply.")
             return self._replay([position], rest)
-        if not self._names_states or plain(text) in ("", "start"):
+        if not self.names_positions or plain(text) in ("", "start"):
             return self._replay(self._starts(first), text)
         self.refuse_first(first)
         bits = self.checked.bits
@@ -55,7 +60,7 @@ class GeneralRuleset(Ruleset[Played]):
         return Played(state, state, from_root=False)
 
     def format(self, position: Played) -> str:
-        if not self._names_states:
+        if not self.names_positions:
             return f"{position.diagram} {position.moves}".strip()
         with self.checked.display:
             text = self.user.format(position.state)
@@ -66,7 +71,7 @@ class GeneralRuleset(Ruleset[Played]):
     def moves(self, position: Played) -> list[tuple[str, Played]]:
         state, origin, played, diagram, from_root = position
         moves = self.checked.moves(state)
-        if self._names_states:
+        if self.names_positions:
             return [(str(name), Played(child, child, "", "", from_root)) for name, child in moves]
         before = f"{played} " if played else ""
         return [(str(name), Played(child, origin, f"{before}{name}", diagram, from_root)) for name, child in moves]
@@ -80,26 +85,41 @@ class GeneralRuleset(Ruleset[Played]):
     def identity(self, position: Played) -> Hashable:
         return position.state
 
+    def runs_together(self, word: str) -> bool:
+        if len(word) < 2 or not word.isdecimal():
+            return False
+        with self.checked.display:
+            try:
+                return list(self.user.move_words(word)) == list(word)
+            except ValueError:
+                return False
+
     def _set_up(self, text: str) -> tuple[Played, str] | None:
         """The position of a diagram, and the moves after it."""
-        if not self.size or not self.checked.overrides("from_diagram") or not (diagram := self._diagram(text)):
+        if not self.size or not (diagram := self._diagram(text)):
             return None
         bits = self.checked.bits
         with self.checked.display:
             try:
-                state = self.user.from_diagram(diagram.signs, diagram.mover)
+                state = self.user.from_diagram(diagram.signs, diagram.mover or 0)
             except ValueError as error:
                 raise BadInput(f"The diagram is not a position: {error}") from None
             (state,) = self.checked.states([state], "from_diagram", bits)
-        written = " ".join([write_diagram(diagram.signs, self.size), *self.players[diagram.mover :][:1]])
+        mover = diagram.mover or 0
+        if self.players and not self.user.diagram_needs_mover:
+            mover = self.checked.mover(state)
+            if diagram.mover not in (None, mover):
+                raise BadInput(f"In this diagram it is {self.players[mover].title()} who is to move.")
+        written = " ".join([write_diagram(diagram.signs, self.size), *self.players[mover:][:1]])
         return Played(state, state, "", written, state in self.checked.starts), diagram.rest
 
     def _diagram(self, text: str) -> Diagram | None:
-        assert self.size
-        signs = self.user.diagram_signs
-        x_is_filled = "#" in signs and "x" not in signs
-        diagram = read_diagram(text, self.size, signs + "x" * x_is_filled, self.players)
-        return diagram._replace(signs=diagram.signs.replace("x", "#")) if diagram and x_is_filled else diagram
+        if not self.drawings:
+            return None
+        diagram = read_diagram(text, self.drawings, self.user.diagram_needs_mover)
+        if diagram and self._x_is_filled:
+            return diagram._replace(signs=diagram.signs.replace("x", "#"))
+        return diagram
 
     def _starts(self, first: str | None) -> list[Played]:
         starts = [Played(state, state) for state in self.checked.starts]

@@ -18,6 +18,7 @@ UNPLACED = (-1, -1)
 
 class WythoffRules(Ruleset[Piles]):
     title = "Wythoff's Nim"
+    names_positions = True
 
     def __init__(self, size: Size, grundy: bool) -> None:
         self.size, self.grundy, self.kind = size, grundy, Grundy() if grundy else WinLoss()
