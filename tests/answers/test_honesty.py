@@ -12,6 +12,7 @@ from gridsolve.core.kinds import LOSS, WIN
 from gridsolve.core.source import Source
 from gridsolve.core.values import Bounds
 from gridsolve.games.registry import open_game
+from gridsolve.storage.directory import DataDirectory
 from gridsolve.storage.lmdb_store import LmdbStore
 from gridsolve.storage.table_store import Room
 
@@ -86,7 +87,8 @@ def damage(file, place):
 
 
 @pytest.mark.parametrize(
-    ("grid", "options"), [(("cram", "3x4"), {"grundy": True}), (("straight", "3x3"), {"depth": 1})]
+    ("grid", "options"),
+    [(("cram", "3x4"), {"start": "a1-b1"}), (("cram", "3x4"), {"grundy": True}), (("straight", "3x3"), {"depth": 1})],
 )
 def test_a_damaged_table_beside_a_sound_one_is_passed_over(grid, options, data, caplog, cli):
     gridsolve.solve(*grid, data=data, export=False, **options)
@@ -120,3 +122,10 @@ def test_a_search_that_runs_out_of_memory_says_so(data):
     with pytest.raises(gridsolve.OutOfTime, match=r"(?s)ran out of memory.*--memory") as refusal:
         oracle.query(seconds=600)
     assert "--seconds" not in str(refusal.value)
+
+
+def test_a_plan_says_when_this_machine_is_too_small(data, monkeypatch):
+    assert gridsolve.plan("straight", "4x4", data=data).shortage is None
+    monkeypatch.setattr(DataDirectory, "require_local_and_writable", lambda directory: 1e9)
+    planned = gridsolve.plan("articulated", "5x6", data=data)
+    assert planned.solvable and "has 1 GB free" in planned.shortage

@@ -1,15 +1,12 @@
 """What a stopped command advises finishes its work, and `resume` never hides what it left."""
 
 import re
-import shlex
 import shutil
 
 import pytest
-from typer.testing import CliRunner
 
 import gridsolve
 from gridsolve.api import proving, runs
-from gridsolve.cli.app import app
 from gridsolve.search.proving import ProofRun
 from gridsolve.storage.directory import DataDirectory
 from tests.conftest import ROOT
@@ -25,26 +22,10 @@ sizes = "3x2..3"
 """
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch):
-    """Runs a command line in this process, and returns what it printed."""
-
-    def leave(code, message):
-        print(message)
-        raise SystemExit(code)
-
-    def run(command, code=0):
-        words = shlex.split(command)
-        monkeypatch.setattr("sys.argv", words)
-        result = CliRunner().invoke(app, words[1:])
-        assert result.exit_code == code, (result.output, result.exception)
-        return result.output
-
-    monkeypatch.setattr("gridsolve.cli.app.leave", leave)
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture(autouse=True)
+def _files(tmp_path):
     (tmp_path / "plan.toml").write_text(PLAN)
     (tmp_path / "batch.txt").write_text("a1-b1\nb2-c2\na2-b2\n")
-    return run
 
 
 def stopped(run, command, owner, function):
@@ -128,3 +109,10 @@ def test_options_reach_the_proofs_of_a_plan(run, tmp_path, caplog):
     (tmp_path / "plan.toml").write_text(PLAN.partition("[[prove]]")[0])
     run("gridsolve prove --config plan.toml --margin")
     assert "--margin has no effect" in caplog.text
+
+
+def test_removing_a_grid_takes_it_off_a_stopped_range(run):
+    stopped(run, "gridsolve solve straight 2x2..4 --positions 0", runs, "export_table_at")
+    run("gridsolve remove straight 2x3 --yes")
+    run("gridsolve resume")
+    assert finished() == [("table", "2x2"), ("table", "2x4")]

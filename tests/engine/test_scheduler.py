@@ -1,3 +1,4 @@
+import itertools
 from random import Random
 from types import SimpleNamespace
 
@@ -5,7 +6,7 @@ import pytest
 
 import gridsolve
 from gridsolve.cli.terminal import Terminal
-from gridsolve.engine import progress
+from gridsolve.engine import progress, scheduler
 from gridsolve.engine.frontiers import Forward, parallelism
 from gridsolve.engine.scheduler import Job, Scheduler
 from gridsolve.runtime.base import Done, Lost, NodeActivity, Runtime
@@ -91,3 +92,12 @@ def test_the_rate_follows_a_cluster_that_grows(monkeypatch):
         clock.now += 1
         meter.advance(amount)
     assert (reports[-1].rate, reports[-1].seconds_left) == (10, 700)
+
+
+def test_a_long_silence_is_reported(monkeypatch, caplog):
+    runtime, clock = OneAtATime(), itertools.count(0, 400)
+    silences, collect = [[], []], runtime.collect
+    runtime.collect = lambda: silences.pop() if silences else collect()
+    monkeypatch.setattr(scheduler, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    Scheduler(runtime).run(jobs(1), list)
+    assert [message[:52] for message in caplog.messages] == ["No task has finished for 13 minutes, with 1 under wa"]

@@ -19,7 +19,7 @@ from gridsolve.core.game import AnyGame
 from gridsolve.core.ids import GRUNDY, MISERE, WHOLE, Scope, options_of
 from gridsolve.core.paths import expanded
 from gridsolve.core.size import expand_sizes
-from gridsolve.core.text import quoted
+from gridsolve.core.text import command_line, quoted
 from gridsolve.datasets.outcomes import Outcome
 from gridsolve.engine.location import TableLocation
 from gridsolve.engine.progress import Report
@@ -308,7 +308,8 @@ def _lacking(manifest: "Manifest", key: "Key", where: str) -> NotSolved | Damage
     what = "nothing" if entry is None else "only the outcome" if entry.datasets == {"outcomes"} else "no table"
     others = [str(entry.key) for entry in siblings if entry.files_of("states") and entry.source == key.source]
     advice = f"It has {', '.join(others)}: add --misere, --start or --depth." if others else ""
-    return NotSolved(f"The catalog {where} has {what} of {key}. {advice or '`gridsolve download` lists its tables.'}")
+    advice = advice or f"{command_line('download', '--from', where)} lists its tables."
+    return NotSolved(f"The catalog {where} has {what} of {key}. {advice}")
 
 
 def _published(entry: "Entry", elsewhere: bool = False) -> Published:

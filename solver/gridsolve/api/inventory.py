@@ -16,10 +16,12 @@ from gridsolve.games.general.identity import name_for
 from gridsolve.games.names import RESERVED
 from gridsolve.games.registry import GameName, game_file, is_file, open_game, table_name
 from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.lmdb_file import Fields
 from gridsolve.storage.lmdb_store import folder_bytes
 from gridsolve.storage.proofs import read_proofs
 from gridsolve.storage.removal import marked_name
 from gridsolve.storage.stores import table_store, table_stores
+from gridsolve.storage.table_store import TableStore
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,7 @@ def location_of(data: DataDirectory, stored: Stored, game: GameName | None = Non
         try:
             header, settings = store.described()
         except BadRecord as error:
-            raise Damaged(f"The table in {store.where} is damaged: {error}. Solve it again with --repair.") from None
+            header, settings = _header_of_damaged(store, error, needs_settings=bool(id.source and not file)), {}
         id, file = TableId.from_header(header), file or settings.get("file")
     changed = NotSolved(f"{stored.folder.name} is of a game file that has since moved or changed: {file}.")
     if id.source and (file is None or file != game):
@@ -133,6 +135,17 @@ def location_of(data: DataDirectory, stored: Stored, game: GameName | None = Non
     if id.source and not (opened.id.file and opened.id.file.digest.startswith(id.source)):
         raise changed
     return TableLocation(data, opened, id.scope)
+
+
+def _header_of_damaged(store: TableStore, error: BadRecord, needs_settings: bool) -> Fields:
+    """Return the header of a damaged table, from which the command that repairs it can be told."""
+    if not needs_settings:
+        with suppress(BadRecord):
+            return store.salvaged_header()
+    raise Damaged(
+        f"The table in {store.where} is damaged: {error}. It no longer says which game file or start it is of. "
+        "Add --repair to the `solve` that made it, or delete that folder."
+    )
 
 
 def locations_of(data: DataDirectory, game: GameName | None, size: str | int | None) -> Iterator[TableLocation]:

@@ -1,10 +1,12 @@
 """Lists and removes what a data directory holds."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 from gridsolve.api import inventory
 from gridsolve.api.inventory import Status, Stored
+from gridsolve.api.resuming import forget_steps
 from gridsolve.api.selection import scope_of
 from gridsolve.core.ids import Scope, options_of
 from gridsolve.errors import BadInput, NotSolved
@@ -71,6 +73,9 @@ def remove(
         table_store(directory, stored.folder.name).delete()
     for stored in proofs:
         directory.delete(stored.folder)
+    if not (options or start is not None or depth is not None or proofs_only):
+        with suppress(BadInput):  # A game whose file is gone has no step that could be resumed.
+            forget_steps(game, size, data, store)
     return found
 
 

@@ -1,5 +1,6 @@
 """Answers by search on all cores, and keeps what it learns."""
 
+import os
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack
@@ -12,6 +13,7 @@ from gridsolve.api.settings import Memory, Settings
 from gridsolve.core.game import AnyGame
 from gridsolve.core.labels import Habits, Line
 from gridsolve.core.paths import expanded
+from gridsolve.core.text import command_line
 from gridsolve.engine.progress import Progress, Report
 from gridsolve.errors import BadInput
 from gridsolve.games.formulas import prove_by_piles, rules_of_piles
@@ -113,7 +115,8 @@ def prove_piles_in_batch(lines: Iterable[str]) -> Iterator[Proof | BadInput]:
 
 def provable(game: GameName, size: str | int) -> AnyGame:
     if not (opened := open_game(game, size)).can_prove:
-        raise BadInput(f"Search is for straight and articulated, not {opened.id.name}. Use `gridsolve solve`.")
+        query = command_line("query", os.fspath(game), opened.id.size)
+        raise BadInput(f"Search is for straight and articulated, not {opened.id.name}. Use {query}, or solve it.")
     return opened
 
 

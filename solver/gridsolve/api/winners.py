@@ -164,6 +164,6 @@ def _fullest(found: list[Outcome]) -> Outcome:
             means = [f"{'the published ' * one.published}{one.method}" for one in (best, other)]
             raise Damaged(
                 f"The outcomes of {best.game} {best.size} by {means[0]} and by {means[1]} disagree. "
-                "Check the table with `gridsolve verify`, or remove the proofs and prove again."
+                "Verify the table, or remove the proofs and prove again."
             )
     return replace(best, certified=any(one.certified for one in found) or None)

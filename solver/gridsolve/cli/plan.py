@@ -37,7 +37,7 @@ def plan(
     json: options.Json = False,
 ) -> None:
     """Estimate states, memory, disk and time. Solves nothing."""
-    arguments = options.handed_on(locals(), "data")
+    arguments = options.handed_on(locals())
     Terminal(json).print(gridsolve.plan(**arguments), _plan_in_words)
 
 
@@ -57,5 +57,10 @@ def _plan_in_words(planned: "gridsolve.Plan") -> str:
         ["", _BOTTLENECKS[planned.bottleneck]],
         ["  work ÷ longest chain", render.amount(planned.parallelism)],
     ]
-    verdict = "It can be solved." if planned.solvable else f"It cannot be solved: {planned.limit}"
+    if not planned.solvable:
+        verdict = f"It cannot be solved: {planned.limit}"
+    elif planned.shortage:
+        verdict = f"It does not fit this machine. {planned.shortage}"
+    else:
+        verdict = "It can be solved."
     return f"{planned.game} {planned.size}, estimated:\n{aligned(rows)}\n{verdict}"

@@ -1,6 +1,7 @@
 """What people type, made plain for parsing, and small pieces of what they read."""
 
 import re
+import shlex
 import unicodedata
 from collections.abc import Sequence
 
@@ -25,6 +26,11 @@ def quoted(text: str) -> str:
 def escaped(text: str) -> str:
     """Text that a terminal shows and does not obey: each control character is spelt out."""
     return _CONTROLS.sub(lambda control: ascii(control[0]).strip("'"), text)
+
+
+def command_line(*words: str) -> str:
+    """Return a command for a message to suggest, so that it can be pasted into a shell."""
+    return f"`{shlex.join(['gridsolve', *words])}`"
 
 
 def counted(number: int, noun: str) -> str:

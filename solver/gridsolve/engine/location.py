@@ -1,7 +1,6 @@
 """Finds a game's table, in the data directory or a shared store, and says what to do when it is absent or damaged."""
 
 import math
-import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -11,6 +10,7 @@ from gridsolve.core.amounts import format_bytes
 from gridsolve.core.encoding import AnyEncoding
 from gridsolve.core.game import AnyGame
 from gridsolve.core.ids import WHOLE, Scope, TableId
+from gridsolve.core.text import command_line
 from gridsolve.errors import BadInput, BadRecord, CannotAccess, Damaged, NotSolved, Unavailable
 from gridsolve.runtime.budget import Resources
 from gridsolve.storage.directory import DataDirectory
@@ -115,7 +115,7 @@ class TableLocation:
             words += [f"--{option}" for option in id.options]
             words += [f"--{name}={value}" for name, value in vars(id.scope).items() if value is not None]
         store = self.store.arguments if verb != "prove" else []
-        return f"`gridsolve {shlex.join([*words, *options, *store, *self.data.arguments])}`"
+        return command_line(*words, *options, *store, *self.data.arguments)
 
     @contextmanager
     def explaining_damage(self) -> Iterator[None]:
@@ -193,7 +193,7 @@ class TableLocation:
 
     def not_solved(self) -> NotSolved:
         if self.store.is_busy:
-            return NotSolved(f"{self.name} is being solved. `gridsolve status` shows how far it is.")
+            return NotSolved(f"{self.name} is being solved. {self.command('status')} shows how far it is.")
         if self.store.exists:
             with self.explaining_damage():
                 self.unfinished()

@@ -56,6 +56,8 @@ class Plan:
     """All the work ÷ that of the longest chain of shards that wait for each other. No number of cores gains more."""
     bottleneck: str
     """What takes longest: `cores`, `memory` if too little of it leaves cores idle, `chain`, `driver` or `network`."""
+    shortage: str | None = None
+    """For a plan on this machine: the disk or the memory that it lacks for the solve, in words."""
 
 
 def plan_table(

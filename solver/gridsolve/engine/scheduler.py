@@ -1,5 +1,7 @@
 """The one scheduler: it keeps the workers fed, and hands what they finish to the caller to commit."""
 
+import logging
+import time
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
@@ -8,6 +10,10 @@ from gridsolve.errors import Unavailable
 from gridsolve.runtime.base import Done, Lost, Runtime, Task
 
 _MOST_LOSSES = 8
+_QUIET_SECONDS = 600.0
+"""After so long with no finished task, that is reported, and again each time that the wait has doubled."""
+
+_log = logging.getLogger("gridsolve")
 
 
 class Job(NamedTuple):
@@ -52,6 +58,7 @@ class Scheduler:
         `commit` also gets an empty list about twice a second. If `is_over` ends the run sooner, the jobs that are still
         running end in the next.
         """
+        last_news, patience = time.monotonic(), _QUIET_SECONDS
         while not is_over():
             most = (1 + self._backlog) * self._runtime.workers()
             while self.running < most and (job := take()) is not None:
@@ -65,6 +72,15 @@ class Scheduler:
                     self._retry(ended.tag, ended.reason)
                 else:
                     done.append(ended)
+            if done:
+                last_news = time.monotonic()
+            elif (quiet := time.monotonic() - last_news) > patience:
+                patience = 2 * quiet
+                _log.warning(
+                    "No task has finished for %.0f minutes, with %d under way. They may be large, or stuck. "
+                    "Stopping the command loses only those.",
+                    *(quiet / 60, self.running),
+                )
             self.running -= len(done)
             commit(done)
             for finished, _, outputs, handles in done if self._read else ():

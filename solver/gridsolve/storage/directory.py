@@ -9,6 +9,7 @@ from pathlib import Path
 
 from gridsolve.core.paths import PathLike as PathLike
 from gridsolve.core.paths import expanded, users_folder
+from gridsolve.core.text import command_line
 from gridsolve.errors import BadInput, BadRecord, CannotAccess
 from gridsolve.storage import lmdb_file, removal
 from gridsolve.storage.access import explaining_writes, require_local_and_writable, require_writable
@@ -98,7 +99,8 @@ class DataDirectory:
 
     @contextmanager
     def locked(self, folder: Path, patience: float = INSTANT) -> Iterator[None]:
-        busy = f"{folder.name} is busy: another process is writing it. `gridsolve status` shows how far it is."
+        status = command_line("status", *self.arguments)
+        busy = f"{folder.name} is busy: another process is writing it. {status} shows how far it is."
         with holding(self._lock_of(folder), busy, patience):
             yield
 

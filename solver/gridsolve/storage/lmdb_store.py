@@ -13,7 +13,7 @@ from gridsolve.storage import lmdb_file, removal
 from gridsolve.storage.access import explaining_writes, require_writable
 from gridsolve.storage.blocks import Blocks, Buffer, record_seed
 from gridsolve.storage.directory import DataDirectory, holds_store
-from gridsolve.storage.lmdb_file import FILE, Fields, Writer
+from gridsolve.storage.lmdb_file import FILE, HEADER, Fields, Writer
 from gridsolve.storage.pages import PageTree
 from gridsolve.storage.table import PROGRESS, SEAL, SETTINGS, SealedTable, seal, shard_records
 from gridsolve.storage.table_store import NO_PROGRESS, Room, Steps, TableStore, TableWriter, Unfinished, WorkerAccess
@@ -104,6 +104,15 @@ class LmdbStore(TableStore):
     def unfinished(self) -> Unfinished:
         with self._data.reading_unsealed(self.folder) as snapshot:
             return Unfinished(snapshot.header, snapshot.fields(SETTINGS), snapshot.fields(PROGRESS))
+
+    def salvaged_header(self) -> Fields:
+        try:
+            offset, length = PageTree(self.folder / FILE, salvage=True, prefix=HEADER).records[HEADER]
+            with (self.folder / FILE).open("rb") as file:
+                file.seek(offset)
+                return lmdb_file.unpack(0, HEADER, file.read(length))
+        except (KeyError, OSError):
+            raise BadRecord("its header cannot be read") from None
 
     def worker_access(self, header: Fields) -> WorkerAccess:
         return _LocalAccess(str(self.folder.absolute()))

@@ -106,6 +106,10 @@ class TableStore(ABC):
         return self.unfinished()[:2]
 
     @abstractmethod
+    def salvaged_header(self) -> Fields:
+        """The header, read without relying on any other part of the table."""
+
+    @abstractmethod
     def worker_access(self, header: Fields) -> WorkerAccess: ...
 
     # Writing

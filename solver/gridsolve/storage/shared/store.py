@@ -13,6 +13,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from dataclasses import replace
 from typing import TypeVar
 
+from gridsolve.core.text import command_line
 from gridsolve.errors import BadInput, BadRecord, GridsolveError, Unavailable
 from gridsolve.storage import lmdb_file
 from gridsolve.storage.blocks import Buffer
@@ -114,6 +115,9 @@ class SharedStore(TableStore):
         steps = sum(len(self._table.sizes(kind)) for kind in CARRIER.values())
         return Unfinished(header, self._table.fields(layout.SETTINGS) or {}, self._progress() | {"steps": steps})
 
+    def salvaged_header(self) -> Fields:
+        return self._table.required(HEADER).fields
+
     def worker_access(self, header: Fields) -> WorkerAccess:
         return self._seeded(header)
 
@@ -193,7 +197,8 @@ class SharedStore(TableStore):
 
     def delete(self) -> None:
         if self.is_busy:
-            raise Unavailable(f"{self.name} is being solved. `gridsolve status` shows how far it is.")
+            status = command_line("status", *self.arguments)
+            raise Unavailable(f"{self.name} is being solved. {status} shows how far it is.")
         shards = self._own_shards()
         if (replacement := self.replacement()).exists:
             replacement.delete()
