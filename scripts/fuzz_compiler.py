@@ -96,11 +96,11 @@ def _compiled_children(program: Program, rules: CheckedRules, state: int) -> lis
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--minutes", type=float, default=10, help="Of CPU time.")
     parser.add_argument("--seed", type=int, default=0, help="That of the first program. The rest follow in order.")
     arguments = parser.parse_args()
 
-    counts, deadline = Counter[str](), time.monotonic() + 60 * arguments.minutes
+    counts, deadline = Counter[str](), time.process_time() + 60 * arguments.minutes
     for seed in itertools.count(arguments.seed):
         try:
             counts += hold_against_python(seed)
@@ -109,7 +109,7 @@ def main() -> None:
         except Exception as error:
             error.add_note(f"The program has the seed {seed}.")
             raise
-        if time.monotonic() > deadline:
+        if time.process_time() > deadline:
             break
     print(
         f"No difference in {counts['programs']:,} programs, of which {counts['compiled'] / counts['programs']:.0%} "

@@ -56,7 +56,7 @@ _INT = """
     <int> + <int>; <int> - <int>; <int> * <int>; <int> & <int>; <int> | <int>; <int> ^ <int>; <int> + <bool>
     <int> // <divisor>; <int> % <divisor>; <int> << <small>; <int> >> <small>; <int> >> <int>; <small> ** <small>
     -<int>; ~<int>; +<int>; abs(<int>); int(<int>); pow(<int>, <small>); <bool>; <bool> + <bool>; -<bool>
-    int(<int>).bit_count(); (<$int>).bit_length(); bin(int(<int>)).count('1'); divmod(<int>, <divisor>)[<bit>]
+    (<int>).bit_count(); of_items(<items>); bin(<int>).count('1'); (<$int>).bit_length(); divmod(<int>, <divisor>)[<bit>]
     min(<int>, <int>); max(<int>, <int>, <int>); min(<items>); max(<items>, default=<int>); sum(<items>)
     sum(<items>, <int>); len(<sized>); <sized>[<index>]; <pair>[<bit>]; <int> if <test> else <int>
     <int> and <int>; <int> or <int>; <$list>.pop(); <$list>.pop(<index>); <list>.count(<small>)
@@ -71,7 +71,7 @@ _BOOL = """
     any(<items>); all(<items>); bool(<test>); <maybe> is None; <maybe> is not None; <maybe> == <maybe>
     <list> == <list>; <list> < <list>; <tuple> != <tuple>; <tuple> >= <tuple>; <pair> < <pair>; <pair> == <pair>
     <nested> == <nested>; <nested> <= <nested>; FLAGS[<index>]; MASKED[<index>]; ARRAY[<index>] > <small>
-    <bool> & <bool>; <bool> | <bool>; <bool> ^ <bool>
+    <int> in ARRAY; <bool> & <bool>; <bool> | <bool>; <bool> ^ <bool>
 """
 _LIST = """
     []; [<int>]; [<int>, <int>, <int>]; [<bool>, <bool>]; [<small>] * <small>; <list> + <list>; list(<items>)
@@ -88,6 +88,8 @@ _ITEMS = """
     <list>; <list>; <tuple>; <range>; ARRAY; MARKED; SQUARES.values(); reversed(<sized>); lazily(<$list>, <int>)
     (<int> for <new> in <items>); (<int> for <new> in <items> if <test>); (<bool> for <new> in <$list>)
     (<int> for <new>, <new> in <pairs>); shifted(<list>, <int>); either(<int>); GRID[<bit>]; b'az'
+    map(abs, <items>); map(cached, <tuple>); <$items>; <range> if <test> else range(3)
+    <items> if <test> else None
 """
 _PAIRS = """
     PAIRS; STEPS; enumerate(<items>); enumerate(<items>, <small>); zip(<items>, <sized>); SQUARES.items()
@@ -97,7 +99,8 @@ _PAIRS = """
 _TEXT = """
     'move'; f'{<int>}-{<list>}'; f'{<$int>:03d}'; str(<int>); NAMES[<index>]; 'xyz'[<index>]; chr(<int> % 200 - 3)
     <text> + <text>; '%d %s' % (<int>, <maybe>); '{}{k}'.format(<int>, k=<pair>); <text>.upper()
-    '-'.join(str(<int>) for <new> in <items>); <text> if <test> else <text>
+    '-'.join(str(<int>) for <new> in <items>); <text> if <test> else <text>; <text> * <small>
+    <text>[<small>:<int>]; <text>.zfill(<int>); <text>.ljust(<small>, '.')
 """
 _STATEMENTS = """
     <=int> = <int>; <=int> = <int>; <=list> = <list>; <=list> = <$list>; <=tuple> = <tuple>; <=pair> = <pair>
@@ -108,7 +111,8 @@ _STATEMENTS = """
     <$list>.append(<int>); <$list>.append(<int>); <$list>.extend(<items>); <$list>.insert(<small> - 3, <int>)
     <$list>.remove(<small>); <$list>.reverse(); <$list>.sort(); <$list>.clear(); <$nested>.append(<list>)
     <$nested>[<index>].append(<int>); <$nested>[<index>] += <list>; <$nested>[<index>] = <list>; <$nested>.sort()
-    assert <int> != 3; of_list(<$list>, <int>); <=items> = <items>
+    assert <int> != 3; of_list(<$list>, <int>); <=items> = <items>; <=items> = <items>
+    <$list>[<small> - 2:<small>] = <sized>; <$list>[:<index>] = <list>; <$list>[<index>:] = <tuple>
 """
 
 
@@ -159,6 +163,7 @@ _HELPERS: dict[str, tuple[dict[str, str], list[str]]] = {
     "of_int(a, b=2)": ({"a": "int", "b": "int"}, ["return <int>"]),
     "makes_list(a)": ({"a": "int"}, ["if <test>:", "    return []", "return <list>"]),
     "of_list(l, a)": ({"l": "list", "a": "int"}, ["l.append(a)", "return <int>"]),
+    "of_items(g)": ({"g": "items"}, ["return <int> + sum(g)"]),
     "shifted(l, a)": ({"l": "list", "a": "int"}, ["return (x + a for x in l)"]),
     "either(a)": ({"a": "int"}, ["if <test>:", "    return <tuple>", "return <list>"]),
     "lazily(l, a)": ({"l": "list", "a": "int"}, ["l.append(a)", "yield len(l)", "yield l.pop()", "yield from <items>"]),
@@ -286,6 +291,8 @@ class _Writer:
         return self._compound("else:", nesting) if self._random.random() < chance else []
 
     def _showing(self, name: str, kind: str) -> list[str]:
+        if kind == "items" and self._random.random() < 0.5:
+            return []  # It may have been read already.
         if kind == "int":
             return [f"yield from leaves({name})"]
         if kind == "maybe":

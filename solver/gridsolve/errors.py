@@ -43,6 +43,10 @@ class MissingState(BadRecord):
     """A table lacks a state that was asked for, or that a move leads to."""
 
 
+class WrongValue(BadRecord):
+    """A table's checksums hold, but the rules give another value than it has."""
+
+
 class OutOfTime(NotSolved):
     """The sources or the time ran out before all of a query was settled."""
 

@@ -192,6 +192,8 @@ class Answerer:
         kind, mover = self._kind, rules.mover(position)
         extremes = [self._extremes(mover, child) for child in children]
         allowed = Bounds(*(rules.value_from(position, [pair[side] for pair in extremes]) for side in (0, 1)))
+        # `preference` is for the values of children. It orders a position's own values too, in the same or in
+        # the opposite direction, and whether two intervals overlap does not depend on which.
         (least, most), (own_least, own_most) = self._extremes(mover, allowed), self._extremes(mover, own)
         if kind.preference(mover, own_most) < kind.preference(mover, least):
             return False

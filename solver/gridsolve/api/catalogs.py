@@ -158,7 +158,8 @@ def download(
     origin, resources = Source(source), Resources(workers, memory)
     opened = open_game(game, size, options_of(misere=misere))
     key, manifest = _key_of(opened, scope_of(opened, start, depth)), origin.manifest()
-    digests = [key.source, *sorted(opened.id.file.outdated_digests if opened.id.file else ())]
+    # What was published under an outdated digest must be checked, and files that are only saved are not.
+    digests = [key.source, *sorted(opened.id.file.outdated_digests if opened.id.file and not out else ())]
     entry = next(filter(None, (manifest.find(key._replace(source=digest)) for digest in digests)), None)
     if entry is None or not (out or entry.files_of("states")):
         raise _lacking(manifest, key, origin.where)
@@ -282,6 +283,7 @@ def _earlier_versions(location: TableLocation) -> set[str]:
     """The digests that a user's game has had at its present path, as far as the tables here remember.
 
     The same files under other environment variables are another game, and not an earlier version.
+    An outdated digest may be that of either, so it is left out too.
     """
     file, digests = location.game.id.file, set()
     for stored in stored_in(location.data, location.data.tables, file.path, None) if file else ():
@@ -290,7 +292,7 @@ def _earlier_versions(location: TableLocation) -> set[str]:
             is_of_this_path = settings.get("file") == location.game_file["file"]
             if header["source"] and is_of_this_path and settings.get("files") != location.game_file["files"]:
                 digests.add(header["source"])
-    return digests
+    return digests - (file.outdated_digests if file else set())
 
 
 def _key_of(game: AnyGame, scope: Scope) -> "Key":

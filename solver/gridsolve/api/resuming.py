@@ -97,9 +97,9 @@ def resume_all(
         raise Damaged("\n".join(dict.fromkeys(damage + undone)))
     if stranded := next((one for one in left if one.state == "interrupted"), None):
         undone.append(
-            f"{stranded.game} {stranded.size} cannot be resumed: its game file has moved or changed, "
-            "or an environment variable that it reads has. "
-            "Solve the file as it was, or remove the run."
+            f"{stranded.game} {stranded.size} cannot be resumed: its game file has moved or changed, or an "
+            "environment variable that it reads has, or it was begun by a version that did not record those. "
+            "Put them back as they were, or remove the run and solve it again."
         )
     if undone:
         raise NotSolved("\n".join(undone))

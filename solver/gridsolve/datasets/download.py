@@ -18,7 +18,6 @@ from gridsolve.datasets.schemas import read_outcome
 from gridsolve.datasets.sources import Source
 from gridsolve.datasets.staging import PART
 from gridsolve.engine.adoption import adopt
-from gridsolve.engine.literal import check_games
 from gridsolve.engine.location import TableLocation
 from gridsolve.engine.progress import Meter, Report
 from gridsolve.engine.shards import row_kinds
@@ -32,7 +31,6 @@ from gridsolve.storage.lmdb_file import Fields, NewerFormat, Writer
 from gridsolve.storage.table import SETTINGS, SOLVED, SUMMARY, SealedTable, blocks_of, seal, shard_key, shard_records
 
 _COMMIT_ROWS = 8_000_000
-_SEEDED_GAMES, _BRUTE_FORCE_MOVES = 8, 500
 
 
 def save_files(source: Source, entry: Entry, out: Path, license: str | None, report: Report | None) -> Entry:
@@ -135,12 +133,13 @@ def load_table(
 
         def seal_and_check(draft: Path) -> None:
             seal(draft)
+            table = SealedTable(draft)
+            if location.game.id.file and not location.agrees_in_seeded_games(table):
+                raise _of_other_rules(source, entry)
             try:
-                wrong = contradiction(claimed, outcome_of_table(location, SealedTable(draft)))
+                wrong = contradiction(claimed, outcome_of_table(location, table))
             except Damaged:
                 raise BadRecord("its start is missing, or disagrees with its moves") from None
-            if location.game.id.file:  # A package that the game imports may differ from the publisher's.
-                check_games(location.encoding, SealedTable(draft).read, 0, _SEEDED_GAMES, _BRUTE_FORCE_MOVES)
             if wrong:
                 raise BadRecord(f"its manifest disagrees with its table, where {wrong}")
 
@@ -175,11 +174,15 @@ def load_and_adopt(
             published = location.stored_as(entry.source, location.encoding.version).within(DataDirectory(scratch))
             load_table(source, entry, published, resources, report)
             if not adopt(published, location, resources, location.game_file, report):
-                raise Damaged(
-                    f"{entry.key} at {source.where} was solved under other rules than the game has here. "
-                    "Its modules, its data or the environment variables that it reads differ."
-                )
+                raise _of_other_rules(source, entry)
     return outcome_of_table(location, location.open())
+
+
+def _of_other_rules(source: Source, entry: Entry) -> Damaged:
+    return Damaged(
+        f"{entry.key} at {source.where} does not have the values that the game gives here. Its modules, its data, "
+        "its packages or the environment variables that it reads may differ. Nothing was loaded."
+    )
 
 
 def _load(location: TableLocation, writer: Writer, paths: list[Path], threads: int, meter: Meter) -> dict[int, Fields]:

@@ -11,7 +11,6 @@ from dataclasses import replace
 from gridsolve.core.encoding import SparseEncoding
 from gridsolve.core.ids import TableId
 from gridsolve.engine.frontiers import Forward
-from gridsolve.engine.literal import check_games
 from gridsolve.engine.location import TableLocation
 from gridsolve.engine.progress import Meter, Report
 from gridsolve.engine.scheduler import Job, Scheduler
@@ -37,8 +36,6 @@ from gridsolve.storage.table import (
     shard_records,
 )
 
-_QUICK_GAMES, _QUICK_MOVES = 10, 500
-
 
 def adopt_earlier_table(
     location: TableLocation,
@@ -49,7 +46,7 @@ def adopt_earlier_table(
 ) -> bool:
     """Make the table at `location` out of an earlier one that agrees with it. Return whether there was one.
 
-    The caller holds the table's lock. The earlier table stays.
+    The caller holds the table's lock. Only `retire_outdated_copies` deletes an earlier table.
     """
     candidates = (one for one in earlier_tables(location) if location.accepts_encoding(one.encoding.version))
     return any(adopt(earlier, location, resources, settings, report, before_sealing) for earlier in candidates)
@@ -72,13 +69,22 @@ def adopt(
 
 
 def retire_outdated_copies(location: TableLocation) -> None:
-    """Delete each table that has the very rows of this finished one, and that no game can be answered from."""
+    """Delete the tables that this finished one takes the place of.
+
+    Those have its very rows, and were solved from the same path by a version whose identities said too little.
+    """
     if not (file := location.game.id.file) or not file.outdated_digests:
         return
     digest = location.open().summary["digest"]
     for earlier in earlier_tables(location):
         with suppress(Damaged, Unavailable, CannotAccess):  # A copy that stays does no harm.
-            if earlier.id.source in file.outdated_digests and earlier.open().summary["digest"] == digest:
+            table = earlier.open()
+            is_by_an_old_version = table.settings.get("file") == str(file.path) and "fingerprint" not in table.settings
+            if (
+                is_by_an_old_version
+                and earlier.id.source in file.outdated_digests
+                and table.summary["digest"] == digest
+            ):
                 earlier.store.delete()
 
 
@@ -105,7 +111,8 @@ def _agrees(earlier: TableLocation, resources: Resources, report: Report | None)
     """Say whether today's rules lead to exactly the states of a table, and give each its stored value."""
     try:
         table = earlier.open()
-        check_games(earlier.encoding, table.read, 0, _QUICK_GAMES, _QUICK_MOVES)  # Most other rules fail at once.
+        if not earlier.agrees_in_seeded_games(table):  # Most other rules fail at once.
+            return False
         _check_discovery(earlier, table, resources, report)
         verify_table(earlier, resources, None, 0, report)
     except (BadRecord, Damaged):

@@ -7,7 +7,7 @@ from typing import Any
 from gridsolve.core.encoding import AnyEncoding, Coverage, Read
 from gridsolve.core.ruleset import Ruleset
 from gridsolve.core.values import Value
-from gridsolve.errors import BadRecord
+from gridsolve.errors import WrongValue
 
 
 class _TooDeep(Exception):
@@ -59,14 +59,14 @@ def check_games(encoding: AnyEncoding, read: Read, seed: int, games: int, budget
             value, *children = map(tuple, encoding.values(family, read).tolist())
             name = rules.format(position) or "the start"
             if value != rules.value_from(position, children):
-                raise BadRecord(f"the value of {name} disagrees with its moves")
+                raise WrongValue(f"the value of {name} disagrees with its moves")
             seen.append(position)
             if within_reach:
                 literal = brute_force.value(position)
                 within_reach = literal is not None
                 reached += within_reach
                 if literal not in (None, value):
-                    raise BadRecord(f"the value of {name} disagrees with the literal rules")
+                    raise WrongValue(f"the value of {name} disagrees with the literal rules")
             if (moves_left := moves_left - len(children)) < 0:
                 return seen, reached
     return seen, reached

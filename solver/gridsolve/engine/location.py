@@ -11,7 +11,17 @@ from gridsolve.core.encoding import AnyEncoding
 from gridsolve.core.game import AnyGame
 from gridsolve.core.ids import WHOLE, Scope, TableId
 from gridsolve.core.text import command_line
-from gridsolve.errors import BadInput, BadRecord, CannotAccess, Damaged, NotSolved, Unavailable
+from gridsolve.engine.literal import check_games
+from gridsolve.errors import (
+    BadInput,
+    BadRecord,
+    CannotAccess,
+    Damaged,
+    MissingState,
+    NotSolved,
+    Unavailable,
+    WrongValue,
+)
 from gridsolve.runtime.budget import Resources
 from gridsolve.storage.directory import DataDirectory
 from gridsolve.storage.lmdb_file import Fields, NewerFormat
@@ -21,6 +31,10 @@ from gridsolve.storage.table import Table
 from gridsolve.storage.table_store import TableStore
 
 _HUGE_STATES = 1e10
+_SEEDED_GAMES, _BRUTE_FORCE_MOVES = 8, 200
+
+_agreeing: set[object] = set()
+"""The tables that have passed the seeded games, each with the game that it passed them for."""
 
 
 class OtherMoves(BadInput):
@@ -154,7 +168,7 @@ class TableLocation:
                 raise self.not_solved()
             table = self.store.open()
             self.require_own(table.header)
-            self._require_same_moves(table.settings)
+            self._require_same_moves(table.settings, table)
             return table
 
     def unfinished(self) -> tuple[Fields, Fields]:
@@ -168,18 +182,37 @@ class TableLocation:
     def has_other_moves(self) -> bool:
         """Whether a table is here which the game no longer agrees with, though it has the same identity."""
         try:
-            if self.game.id.file and self.store.exists:
-                self._require_same_moves(self.store.described()[1])
+            if self.game.id.file and self.is_sealed:
+                table = self.store.open()
+                self._require_same_moves(table.settings, table)
+            elif self.game.id.file and self.store.exists:
+                self._require_same_moves(self.store.unfinished().settings)
         except OtherMoves:
             return True
         except (BadRecord, OSError):
             pass  # Opening it will tell of the damage.
         return False
 
-    def _require_same_moves(self, settings: Fields) -> None:
-        """Tables of version 1.1 and before have no fingerprint."""
-        file = self.game.id.file
-        if file and settings.get("fingerprint", file.fingerprint) != file.fingerprint and not self._source:
+    def agrees_in_seeded_games(self, table: Table) -> bool:
+        """Say whether a table has the values that the rules give, as far as a few random games can tell."""
+        question = self.game.id, table.seed, table.summary["digest"]
+        if question not in _agreeing:
+            try:
+                check_games(self.encoding, table.read, 0, _SEEDED_GAMES, _BRUTE_FORCE_MOVES)
+            except (MissingState, WrongValue):
+                return False
+            _agreeing.add(question)
+        return True
+
+    def _require_same_moves(self, settings: Fields, table: Table | None = None) -> None:
+        """A table under another digest is exempt, since it is only ever opened to be checked in full."""
+        if not (file := self.game.id.file) or self._source:
+            return
+        if "fingerprint" in settings:
+            is_same = settings["fingerprint"] == file.fingerprint
+        else:  # Version 1.1 and before stored none.
+            is_same = table is None or self.agrees_in_seeded_games(table)
+        if not is_same:
             raise OtherMoves(
                 f"{self.name} was solved when its game gave other moves, though its files are the same. Perhaps a "
                 "package that it imports has changed. To solve it afresh, raise the game's `version`, which keeps "

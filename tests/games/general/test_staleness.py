@@ -166,8 +166,9 @@ def test_a_table_that_was_published_under_an_earlier_identity_is_adopted(tmp_pat
     loading._loaded.clear()
 
     monkeypatch.setenv("MOST", "1")
-    with pytest.raises(gridsolve.Damaged):
-        gridsolve.download(file, 10, source=tmp_path / "catalog", data=data)
+    for out in (None, tmp_path / "saved"):
+        with pytest.raises(gridsolve.Damaged, match=r"does not have the values|another version"):
+            gridsolve.download(file, 10, source=tmp_path / "catalog", data=data, out=out)
     assert gridsolve.status(data=data) == []
     monkeypatch.setenv("MOST", "2")
     gridsolve.download(file, 10, source=tmp_path / "catalog", data=data)
@@ -186,5 +187,22 @@ def test_a_table_that_another_package_solved_is_not_downloaded(package, tmp_path
     file = write_game(tmp_path / "game", top="import takes", most="takes.MOST if state == 2 else 2")
     gridsolve.solve(file, 10, data=tmp_path / "theirs", out=tmp_path / "catalog")
     package.MOST = 1
-    with pytest.raises(gridsolve.Damaged, match="disagrees with"):
+    with pytest.raises(gridsolve.Damaged, match="does not have the values that the game gives here"):
         gridsolve.download(file, 10, source=tmp_path / "catalog", data=data)
+
+
+def test_a_table_with_no_fingerprint_is_held_against_seeded_games(package, tmp_path, data):
+    file = write_game(tmp_path / "game", top="import takes", most="takes.MOST")
+    solve_as_an_earlier_version_did(file, 10, data)
+    assert gridsolve.query(file, 10, data=data).method == "table"
+    package.MOST = 1
+    assert verdict(file, data) == TAKING_ONE
+
+
+def test_the_table_of_a_copy_that_reads_no_data_stays(tmp_path, data):
+    reading = "if (HERE / 'notes.txt').exists(): (HERE / 'notes.txt').read_text()"
+    plain, with_data = (write_game(tmp_path / folder, top=reading, most="2") for folder in "ab")
+    write(tmp_path / "b/notes.txt", "")
+    solve_as_an_earlier_version_did(plain, 10, data)
+    assert gridsolve.solve(with_data, 10, data=data, export=False).adopted
+    assert gridsolve.verify(plain, 10, data=data).ok

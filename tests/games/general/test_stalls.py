@@ -42,15 +42,18 @@ def test_a_python_loop_that_never_ends_is_named(impatient, tmp_path, data):
         gridsolve.query(write_game(tmp_path, moves=ENDLESS, most="1"), 10, data=data)
 
 
-def test_a_slow_start_is_only_reported(impatient, tmp_path, data, caplog):
+@pytest.mark.parametrize(("place", "method"), [("init", "__init__"), ("moves", "moves")])
+def test_a_slow_start_or_first_call_is_only_reported(place, method, impatient, tmp_path, data, caplog):
     waiting = "while not logging.getLogger('gridsolve').heard: pass"
     logger = stalls.logging.getLogger("gridsolve")
     logger.heard = caplog.records
     try:
-        assert gridsolve.query(write_game(tmp_path, top="import logging", init=waiting, most="2"), 10, data=data).wins
+        assert gridsolve.query(
+            write_game(tmp_path, top="import logging", most="2", **{place: waiting}), 10, data=data
+        ).wins
     finally:
         del logger.heard
-    assert "`__init__` has not returned" in caplog.text
+    assert f"`{method}` has not returned" in caplog.text
 
 
 def test_a_signal_ends_a_game_that_holds_pythons_lock(tmp_path):

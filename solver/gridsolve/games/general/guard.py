@@ -54,7 +54,11 @@ class Guard:
 
     def _place(self, error: BaseException) -> str:
         frames = traceback.walk_tb(error.__traceback__)
-        places = [(frame.f_code.co_filename, line) for frame, line in frames if SOURCE in frame.f_globals]
+        places = [
+            (frame.f_code.co_filename, line or frame.f_code.co_firstlineno)
+            for frame, line in frames
+            if SOURCE in frame.f_globals
+        ]
         if isinstance(error, SyntaxError) and error.filename and error.lineno:
             places.append((error.filename, error.lineno))
         if not places:

@@ -12,6 +12,7 @@ from random import Random
 from gridsolve.errors import BadInput
 from gridsolve.games.general.checked import MOST_MOVES, CheckedRules
 from gridsolve.games.general.guard import NeverReturns
+from gridsolve.games.general.stalls import patiently
 
 _GAMES = 8
 _EFFORT_PER_GAME, _EFFORT_IN_ALL = 300, 600
@@ -24,6 +25,8 @@ def rehearse(rules: CheckedRules) -> str:
     try:
         with rules.guard:
             start = int(rules.user.roots()[0])
+            with patiently():
+                next(_seeded_game(rules, start, Random(0)))
             for _ in range(_GAMES):
                 for facts, its_effort in _seeded_game(rules, start, random):
                     fingerprint.update(" ".join(f"{int(fact):x}" for fact in facts).encode() + b"\n")

@@ -143,6 +143,10 @@ def _enumerate(scope: Scope, items: Value, /, start: Value = _ZERO) -> Value:
     return scope.call(prelude.enumerated, sequences.iterable(scope.code, items), _as_index(scope, start))
 
 
+def _map(scope: Scope, function: Value, items: Value, /) -> Value:
+    return scope.call(prelude.mapped, function, sequences.iterable(scope.code, items))
+
+
 def _reversed(scope: Scope, items: Value, /) -> Value:
     sequence = sequences.collection(scope.code, items)
     if set in classes_of(sequence.type):
@@ -206,6 +210,7 @@ _FUNCTIONS: dict[str, Writer] = {
     "int": lambda scope, value, /: numbers.plain_int(scope.code, value),
     "len": _len,
     "list": _list,
+    "map": _map,
     "max": _extreme(operator.gt),
     "min": _extreme(operator.lt),
     "pow": lambda scope, base, exponent, /: operators.binary(scope, operator.pow, base, exponent),
@@ -249,6 +254,12 @@ def _format(scope: Scope, template: Value, /, *arguments: Value, **named: Value)
     return text.formatted(fill, [*arguments, *named.values()])
 
 
+def _padded(scope: Scope, value: Value, width: Value, fill: Value | None = None, /) -> Value:
+    if fill and not (fill.is_fixed and text.is_text(fill) and len(fill.constant) == 1):
+        raise Refused("whose padding is not one constant character")
+    return text.of_length(scope.code, width)
+
+
 def _changing(function: Any) -> Writer:
     """Return the writer of a list's method that takes no argument, and is in the prelude."""
     return lambda scope, items, /: scope.call(function, sequences.changeable(scope.code, items))
@@ -282,6 +293,8 @@ _INT_METHODS: dict[str, Writer] = {
 }
 _TEXT_METHODS: dict[str, Writer] = {
     **dict.fromkeys(["lower", "upper", "title", "strip"], lambda scope, value, /: text.ANY_TEXT),
+    **dict.fromkeys(["center", "ljust", "rjust"], _padded),
+    "zfill": lambda scope, value, width, /: text.of_length(scope.code, width),
     "format": _format,
     "join": _join,
 }

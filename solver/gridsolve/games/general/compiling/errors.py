@@ -1,7 +1,9 @@
 """The ways in which compiling a piece of code can end early."""
 
+from gridsolve.errors import GridsolveError
 
-class NotCompilable(Exception):
+
+class NotCompilable(GridsolveError):
     """The game must run as Python. The text says why, for the user."""
 
 
@@ -16,7 +18,7 @@ class Refused(Exception):
     """
 
 
-class TooWide(Exception):
+class TooWide(GridsolveError):
     """A constant needs arithmetic of 128 bits."""
 
 

@@ -105,9 +105,11 @@ class Expressions(Scope):
             match target:
                 case ast.Name(name):
                     self.bind(name, value)
-                case ast.Subscript(container, index):
+                case ast.Subscript(container, ast.Slice(start, stop, None)):
+                    operators.set_slice(self, self.evaluate(container), self._bounds(start, stop), value)
+                case ast.Subscript(container, index) if not isinstance(index, ast.Slice):
                     sequences.set_item(self.code, self.evaluate(container), self.evaluate(index), value)
-                case ast.Tuple(targets) | ast.List(targets):
+                case ast.Tuple(targets) | ast.List(targets) if not any(isinstance(one, ast.Starred) for one in targets):
                     if sequences.is_lazy(value):
                         value = self.call(prelude.listed, value)
                     for one, item in zip(targets, sequences.unpacked(self.code, value, len(targets)), strict=True):
@@ -135,7 +137,7 @@ class Expressions(Scope):
     def _evaluate_read_only(self, node: ast.expr) -> Value:
         """A list that is written out only to be looked through is as good as a tuple, which costs less."""
         if isinstance(node, ast.List) and not any(isinstance(item, ast.Starred) for item in node.elts):
-            return record([self.evaluate(item) for item in node.elts])
+            return record([sequences.storable(self.evaluate(item)) for item in node.elts])
         return self.evaluate(node)
 
     # Names and operators
@@ -147,7 +149,7 @@ class Expressions(Scope):
         return self.read(node.id)
 
     def _evaluate_NamedExpr(self, node: ast.NamedExpr) -> Value:
-        value = self.evaluate(node.value)
+        value = sequences.storable(self.evaluate(node.value))
         self.bind(node.target.id, value)
         return value
 
@@ -162,8 +164,11 @@ class Expressions(Scope):
     def _evaluate_Subscript(self, node: ast.Subscript) -> Value:
         if not isinstance(node.slice, ast.Slice):
             return operators.subscript(self, self._evaluate_read_only(node.value), self.evaluate(node.slice))
-        container, bounds = self.evaluate(node.value), (node.slice.lower, node.slice.upper, node.slice.step)
-        return operators.sliced(self, container, [self.evaluate(one) if one else fixed(None) for one in bounds])
+        container = self.evaluate(node.value)
+        return operators.sliced(self, container, self._bounds(node.slice.lower, node.slice.upper, node.slice.step))
+
+    def _bounds(self, *nodes: ast.expr | None) -> list[Value]:
+        return [self.evaluate(node) if node else fixed(None) for node in nodes]
 
     def _evaluate_UnaryOp(self, node: ast.UnaryOp) -> Value:
         if isinstance(node.op, ast.Not):

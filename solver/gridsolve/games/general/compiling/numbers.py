@@ -51,12 +51,17 @@ def python_number(code: Code, value: Value) -> Value:
     return value
 
 
-def index(code: Code, value: Value) -> ir.Value:
-    """Return a number that serves as an index or a bound of a range, as a cell."""
+def _integer(code: Code, value: Value) -> ir.Value:
+    """Return a number for a use to which NumPy's integers may be put, and its bools may not."""
     value = number(code, value)
     if np.bool_ in classes_of(value.type):
         raise Refused("which may be one of NumPy's bools. Put `int()` around it")
-    return _fitted(code, value.words[0], CELL)
+    return value.words[0]
+
+
+def index(code: Code, value: Value) -> ir.Value:
+    """Return a number that serves as an index or a bound of a range, as a cell."""
+    return _fitted(code, _integer(code, value), CELL)
 
 
 def from_cell(code: Code, cell: ir.Value) -> Value:
@@ -83,7 +88,7 @@ def compare(code: Code, function: Operator, left: Value, right: Value) -> Value:
 
 
 def bit_count(code: Code, value: Value) -> Value:
-    magnitude = _absolute(code, python_number(code, value).words[0])
+    magnitude = _absolute(code, _integer(code, value))
     return Value(INT, (code.builder.ctpop(magnitude),))
 
 

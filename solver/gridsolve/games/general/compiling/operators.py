@@ -2,6 +2,7 @@
 
 import enum
 import operator
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,7 +13,7 @@ from gridsolve.games.general.compiling.errors import Refused
 from gridsolve.games.general.compiling.flow import choose
 from gridsolve.games.general.compiling.numbers import Operator
 from gridsolve.games.general.compiling.scope import Primitive, Scope
-from gridsolve.games.general.compiling.types import NONE, RANGE, Optional, classes_of, is_hashable
+from gridsolve.games.general.compiling.types import NONE, RANGE, Number, Optional, classes_of, is_hashable, item_type
 from gridsolve.games.general.compiling.values import (
     Condition,
     Value,
@@ -102,6 +103,8 @@ def _concatenated(scope: Scope, left: Value, right: Value) -> Value:
 
 
 def _repeated(scope: Scope, items: Value, times: Value) -> Value:
+    if text.is_text(items):
+        return text.of_length(scope.code, numbers.python_number(scope.code, times))
     _require_list_or_tuple(items)
     return _like(items, scope.call(prelude.repeated, items, numbers.python_number(scope.code, times)))
 
@@ -217,7 +220,14 @@ def contains(scope: Scope, container: Value, wanted: Value) -> Condition:
         if container.type == RANGE:
             parts = sequences.range_parts(code, container)
             return truth(code, scope.call(prelude.range_contains, *parts, numbers.plain_int(code, wanted)))
-        if classes & {str, bytes, np.ndarray} or (set in classes and not is_hashable(wanted.type)):
+        is_flat_array = (
+            np.ndarray in classes and isinstance(item_type(container.type), Number) and numbers.is_number(wanted)
+        )
+        if (
+            classes & {str, bytes}
+            or (np.ndarray in classes and not is_flat_array)
+            or (set in classes and not is_hashable(wanted.type))
+        ):
             raise Refused("which searches a text or an array, or a set for a list")
     return truth(code, scope.call(prelude.contains, container, wanted))
 
@@ -225,6 +235,8 @@ def contains(scope: Scope, container: Value, wanted: Value) -> Condition:
 def subscript(scope: Scope, container: Value, index: Value) -> Value:
     """Return `container[index]`."""
     code = scope.code
+    if container.is_fixed and isinstance(container.constant, defaultdict):
+        raise Refused("which is a defaultdict, and so changes when it is read")
     if container.is_fixed and index.is_fixed:
         return folded(code, operator.getitem, container, index)
     if not lookups.is_dict(container):
@@ -244,6 +256,19 @@ def sliced(scope: Scope, container: Value, bounds: Sequence[Value]) -> Value:
         if (fields := fields_of(code, container)) is not None:
             places = folded(code, operator.getitem, fixed(range(len(fields))), fixed(piece)).constant
             return record([fields[place] for place in places])
+    start, stop, step = _as_indices(code, bounds)
+    if text.is_text(container) and step.type == NONE:
+        return text.ANY_TEXT
     _require_list_or_tuple(container)
-    bounds = [one if one.type == NONE else numbers.from_cell(code, numbers.index(code, one)) for one in bounds]
-    return _like(container, scope.call(prelude.sliced, lowered(code, container), *bounds))
+    return _like(container, scope.call(prelude.sliced, lowered(code, container), start, stop, step))
+
+
+def set_slice(scope: Scope, container: Value, bounds: Sequence[Value], items: Value) -> None:
+    """Write `container[start:stop] = items`."""
+    code = scope.code
+    target, new_items = sequences.changeable(code, container), sequences.collection(code, items)
+    scope.call(prelude.set_slice, target, *_as_indices(code, bounds), new_items)
+
+
+def _as_indices(code: Code, bounds: Sequence[Value]) -> list[Value]:
+    return [bound if bound.type == NONE else numbers.from_cell(code, numbers.index(code, bound)) for bound in bounds]

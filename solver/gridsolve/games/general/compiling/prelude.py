@@ -92,6 +92,11 @@ def enumerated(items: Iterable[Any], index: int) -> Iterator[tuple[int, Any]]:
         index += 1
 
 
+def mapped(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+    for item in items:
+        yield function(item)
+
+
 def backward(items: Sequence[Any], length: int) -> Iterator[Any]:
     """The length is the one that the sequence had when `reversed` was called."""
     for index in range(length - 1, -1, -1):
@@ -166,6 +171,15 @@ def extend(items: list[Any], more: Sequence[Any]) -> None:
 def extend_lazily(items: list[Any], more: Iterable[Any]) -> None:
     for item in more:
         items.append(item)
+
+
+def set_slice(items: list[Any], start: int | None, stop: int | None, new_items: Sequence[Any]) -> None:
+    result = items[:start] if start is not None else []
+    tail = items[max(len(result), len(items[:stop])) :]
+    extend_lazily(result, new_items)
+    extend_lazily(result, tail)
+    clear(items)
+    extend_lazily(items, result)
 
 
 def insert(items: list[Any], place: int, item: Any) -> None:

@@ -2,6 +2,8 @@
 
 import itertools
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -55,18 +57,22 @@ def translated(rules: CheckedRules, bits: int, for_search: bool = False) -> Code
     """Return a game in LLVM's language. This finds most obstacles, and takes little time."""
     if not rules.user.may_compile:
         raise NotCompilable("it sets `may_compile` to False")
-    with rules.guard:  # Reading a constant may run a property of the game's.
+    with rules.guard, _compiling():  # Reading a constant may run a property of the game's.
         methods = _methods_of(rules, bits)
-        try:
-            if not for_search:
-                return translate(entries.expand_for_table, methods, rules.words, bits)
-            return _translated_for_search(methods, rules.words, bits)
-        except (NotCompilable, TooWide) as error:
-            obstacle = error  # The guard would take it for a mistake in the game.
-        except Exception as error:
-            obstacle = CompilerFault(f"the compiler failed with {error!r}, which is a fault of gridsolve")
-            obstacle.__cause__ = error
-    raise obstacle
+        if not for_search:
+            return translate(entries.expand_for_table, methods, rules.words, bits)
+        return _translated_for_search(methods, rules.words, bits)
+
+
+@contextmanager
+def _compiling() -> Iterator[None]:
+    """A failure of the compiler's own must not keep a game from running as Python."""
+    try:
+        yield
+    except (NotCompilable, TooWide):
+        raise
+    except Exception as error:
+        raise CompilerFault(f"the compiler failed with {error!r:.200}, which is a fault of gridsolve") from error
 
 
 def _translated_for_search(methods: entries.Methods, words: int, bits: int) -> Code:
@@ -125,7 +131,8 @@ class Program:
         """Raises NotCompilable or TooWide."""
         self._rules, self._for_search = rules, for_search
         code = translated(rules, bits, for_search)
-        self.machine_code = MachineCode(code)
+        with _compiling():
+            self.machine_code = MachineCode(code)
         self._failures_by_status = dict(enumerate(code.failures, FIRST_FAILURE))
         self._checked_marks: Words = np.zeros(len(code.reached), np.int64)
         self._states_since_sample = 0

@@ -88,14 +88,18 @@ class Scope(ABC):
             return self._outer.read(name) if self._outer else self._read_constant(name)
         value = self.code.variables[self._site, name]
         if value.type == UNUSABLE:
-            raise Refused("which holds values of different kinds on different paths")
+            raise Refused(
+                "which is an iterator that may be read twice, or holds different kinds of value on different paths"
+            )
+        if sequences.is_lazy(value):
+            self.code.variables[self._site, name] = Value(UNUSABLE)
         return present(self.code, value, UNBOUND)
 
     def bind(self, name: str, value: Value) -> None:
         if name not in self._names:
             assert self._outer, "Only `:=` in a comprehension binds a name of the scope around it."
             return self._outer.bind(name, value)
-        self.code.variables[self._site, name] = sequences.storable(value)
+        self.code.variables[self._site, name] = value
 
     def expect_changes(self, nodes: Iterable[ast.AST]) -> None:
         """Before a loop, forget the values of the numbers that it assigns to. That saves passes."""

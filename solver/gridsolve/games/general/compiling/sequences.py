@@ -24,6 +24,7 @@ from gridsolve.games.general.compiling.types import (
     item_type,
 )
 from gridsolve.games.general.compiling.values import (
+    LARGEST_RANGE_BOUND,
     Value,
     cells_for,
     convert,
@@ -153,8 +154,9 @@ def new_range(code: Code, *bounds: Value) -> Value:
     """Return `range(start, stop, step)`."""
     builder = code.builder
     start, stop, step = (numbers.index(code, bound) for bound in bounds)
-    for bound in (start, stop, step):  # Within these limits, nothing below can overflow.
-        code.give_up_if(builder.icmp_unsigned(">", builder.add(bound, CELL(1 << 61)), CELL(1 << 62)), OVERFLOWS)
+    for bound in (start, stop, step):
+        above_least = builder.add(bound, CELL(LARGEST_RANGE_BOUND))
+        code.give_up_if(builder.icmp_unsigned(">", above_least, CELL(2 * LARGEST_RANGE_BOUND)), OVERFLOWS)
     code.give_up_if(builder.icmp_signed("==", step, CELL(0)), RAISES)
     ascends = builder.icmp_signed(">", step, CELL(0))
     span = builder.select(ascends, builder.sub(stop, start), builder.sub(start, stop))

@@ -75,10 +75,12 @@ class Frame(Expressions):
         if all(value.is_fixed for value in given):
             return folded(self.code, function, *arguments, **named)
         for value in given:
+            if not is_hashable(value.type) or any(
+                classes_of(one) & NUMPY_CLASSES for one in parts_of(general(value.type))
+            ):
+                raise Refused("which gives a list or one of NumPy's numbers to a cached function")
             if value.is_fixed:
                 folded(self.code, hash, value)
-            elif not is_hashable(value.type) or any(classes_of(one) & NUMPY_CLASSES for one in parts_of(value.type)):
-                raise Refused("which gives a list or one of NumPy's numbers to a cached function")
         result = self.call(function.__wrapped__, *arguments, **named)
         if not result.is_fixed and not is_hashable(general(result.type)):
             raise Refused("whose cached result is a list or an iterator, which calls would share")
@@ -95,6 +97,8 @@ class Frame(Expressions):
         self, function: FunctionType, arguments: Sequence[Value], named: Mapping[str, Value]
     ) -> dict[str, Value]:
         """Return the value of each parameter."""
+        if "__signature__" in vars(function):
+            raise Refused(f"and `{function.__name__}` claims another signature than it has")
         signature = inspect.signature(function, follow_wrapped=False)
         try:
             given = signature.bind(*arguments, **named).arguments
@@ -123,8 +127,6 @@ class Frame(Expressions):
     def run(self, parameters: Mapping[str, Value]) -> Value:
         """Write out the function's body, and return its result."""
         definition = definition_of(self.function)
-        if self.is_the_games:  # The prelude may be given an iterator, since it reads each only once.
-            parameters = {name: sequences.storable(value) for name, value in parameters.items()}
         self._end = end = Junction(self.code)
         self.open(stored_names(definition.body), parameters)
         end.after(lambda: self._run_to_the_end(definition))

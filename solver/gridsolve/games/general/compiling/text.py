@@ -15,6 +15,7 @@ _AWKWARD_NUMBERS = (-1, 0, 1 << 62)
 """A format that takes these takes any int. They find `%c`, and a width that comes from a number."""
 
 _MOST_CLASSES = 4
+_LONGEST_TEXT = 1 << 16
 _UNICODE_END = 0x110000
 
 
@@ -44,6 +45,13 @@ def character(code: Code, value: Value) -> Value:
     """Return `chr(value)`."""
     point = numbers.index(code, value)
     code.give_up_if(code.builder.icmp_unsigned(">=", point, point.type(_UNICODE_END)), RAISES)
+    return ANY_TEXT
+
+
+def of_length(code: Code, length: Value) -> Value:
+    """Return a text that is repeated or padded to a length. Python may lack the memory for a huge one."""
+    cells = numbers.index(code, length)
+    code.give_up_if(code.builder.icmp_signed(">", cells, cells.type(_LONGEST_TEXT)), "a text is too long")
     return ANY_TEXT
 
 

@@ -110,7 +110,7 @@ class Optional(Type):
 
 @dataclass(frozen=True, eq=False)
 class Lazy(Type):
-    """An iterator. `each` writes its loop around a body. It is read once, so no variable may hold it."""
+    """An iterator. `each` writes its loop around a body. It must be read only once."""
 
     each: Callable[[Callable[[Any], object]], None]
 
@@ -122,7 +122,7 @@ class Nothing(Type):
 
 @dataclass(frozen=True)
 class Unusable(Type):
-    """What a variable holds after branches that gave it values which no type covers."""
+    """What a variable holds after branches that gave it values which no type covers, or once its iterator is read."""
 
 
 NONE, UNBOUND = Fixed(None), Fixed(object())
@@ -163,6 +163,8 @@ class Items:
 
 def join(first: Type, second: Type) -> Type:
     """Return a type that covers the values of both, or raise Refused."""
+    if isinstance(first, Lazy) or isinstance(second, Lazy):
+        raise Refused("which may be an iterator or something else")
     if first == second or second == NOTHING:
         return first
     if first == NOTHING:
@@ -174,6 +176,12 @@ def join(first: Type, second: Type) -> Type:
         if present != (first, second):
             return Optional(absence, join(*present))
 
+    if (
+        RANGE in (first, second)
+        and classes_of(first) == classes_of(second)
+        and Frozen not in (type(first), type(second))
+    ):
+        return RANGE  # The other is a constant range.
     match general(first), general(second):
         case Number(some), Number(others):
             return Number(some | others)
@@ -271,9 +279,14 @@ def plain_class(cls: type) -> type | None:
         return set
     for base in (int, tuple):
         if issubclass(cls, base):
-            subclasses = cls.__mro__[: cls.__mro__.index(base)]
-            return None if any(_BEHAVIOUR & vars(one).keys() for one in subclasses) else base
+            is_alike = all(_definition(cls, name) is _definition(base, name) for name in _BEHAVIOUR)
+            return base if is_alike else None
     return None
+
+
+def _definition(cls: type, name: str) -> object:
+    """Return a method as the objects of a class get it. `getattr` would also look in the metaclass."""
+    return next((vars(one)[name] for one in cls.__mro__ if name in vars(one)), None)
 
 
 @lru_cache(maxsize=1024)
@@ -298,6 +311,8 @@ def _type_of_constants(values: Sequence[Any]) -> Type:
         names = sorted(cls.__name__ for cls in classes)
         raise Refused(f"which holds a {names[0]}" if len(names) == 1 else f"which mixes {' and '.join(names)}")
 
+    if np.ndarray in plain and any(getattr(value, "dtype", None) == np.object_ for value in values):
+        raise Refused("which is an array of objects")
     try:
         lengths = set(map(len, values))
     except (TypeError, OverflowError):

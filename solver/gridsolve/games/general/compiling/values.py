@@ -28,10 +28,14 @@ from gridsolve.games.general.compiling.types import (
     List,
     Number,
     Optional,
+    Range,
     Record,
     Type,
     general,
 )
+
+LARGEST_RANGE_BOUND = 1 << 61
+"""Within this limit, no arithmetic on a range's bounds can overflow."""
 
 Condition: TypeAlias = ir.Value | bool
 """A bit that the machine computes, or one that is known while compiling."""
@@ -154,6 +158,11 @@ def _converted_words(code: Code, value: Value, target: Type) -> Sequence[ir.Valu
             return [address_of_constant(code, value.constant, target)]
         case Frozen() | List():
             return [_with_items_of_type(code, value, target.item)]
+        case Range():
+            numbers: range = value.constant
+            if max(map(abs, (numbers.start, numbers.stop, numbers.step))) > LARGEST_RANGE_BOUND:
+                raise Refused("which is too large a range")
+            return [CELL(numbers.start), CELL(numbers.step), CELL(len(numbers))]
     return []
 
 
