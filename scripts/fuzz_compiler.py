@@ -7,6 +7,7 @@ program on which they differ is printed, and the exit code is then 1.
 """
 
 import argparse
+import faulthandler
 import itertools
 import sys
 import tempfile
@@ -100,6 +101,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0, help="That of the first program. The rest follow in order.")
     arguments = parser.parse_args()
 
+    faulthandler.enable()
     counts, deadline = Counter[str](), time.process_time() + 60 * arguments.minutes
     for seed in itertools.count(arguments.seed):
         try:

@@ -56,7 +56,8 @@ _INT = """
     <int> + <int>; <int> - <int>; <int> * <int>; <int> & <int>; <int> | <int>; <int> ^ <int>; <int> + <bool>
     <int> // <divisor>; <int> % <divisor>; <int> << <small>; <int> >> <small>; <int> >> <int>; <small> ** <small>
     -<int>; ~<int>; +<int>; abs(<int>); int(<int>); pow(<int>, <small>); <bool>; <bool> + <bool>; -<bool>
-    (<int>).bit_count(); of_items(<items>); bin(<int>).count('1'); (<$int>).bit_length(); divmod(<int>, <divisor>)[<bit>]
+    (<int>).bit_count(); of_items(<items>); bin(<int>).count('1'); (<$int>).bit_length()
+    divmod(<int>, <divisor>)[<bit>]
     min(<int>, <int>); max(<int>, <int>, <int>); min(<items>); max(<items>, default=<int>); sum(<items>)
     sum(<items>, <int>); len(<sized>); <sized>[<index>]; <pair>[<bit>]; <int> if <test> else <int>
     <int> and <int>; <int> or <int>; <$list>.pop(); <$list>.pop(<index>); <list>.count(<small>)

@@ -10,7 +10,8 @@ import pytest
 import gridsolve
 from gridsolve.engine import tasks
 from gridsolve.games.general import expander
-from gridsolve.games.general.compiling import numbers, program
+from gridsolve.games.general.compiling import machine_code, numbers, program
+from gridsolve.games.general.compiling.errors import NotCompilable
 from gridsolve.games.general.expander import expander_of
 from gridsolve.games.general.probing import children_of, expand_all
 from gridsolve.games.general.states import to_rows
@@ -66,6 +67,7 @@ EXPRESSIONS = [
     "(n - 500) // 7 + (n - 500) % 7 + divmod(n, 9)[1] + (n % 5) ** 3",
     "(-n).bit_count() + (~n).bit_length() + abs(3 - n) + bin(n).count('1') + (n > 5) + (n >> 200)",
     "n * n >> 9",
+    "n // (n % 1000 + 1) + n % ((n >> 40) + 1) + -n // 1_000_003",
     "(n << n % 23) >> 11",
     "min(n, 9, self.size) + max(self.ragged[n % 3 - 3][0] if n % 3 < 2 else 0, 1)",
     "sum(x * w for name, w in self.pairs for x in range(w) if x != n % 4) + sum(a * b for a, b in self.none)",
@@ -213,6 +215,15 @@ def test_a_fault_in_a_rare_branch_is_caught_by_python(job, tmp_path, data, monke
 def test_a_game_that_python_would_mostly_run_is_not_compiled(tmp_path):
     file = kayles_with("\n        state // -1\n", tmp_path)
     assert "a divisor is not positive at line 17 of kayles.py" in gridsolve.check(file, 5).not_compiled
+
+
+CALLS_WHAT_IS_LACKING = "define i128 @calling(i128 %a) { %b = call i128 @lacking(i128 %a) ret i128 %b }"
+
+
+def test_a_routine_that_cannot_be_linked_leaves_the_game_to_python(tmp_path, monkeypatch):
+    monkeypatch.setattr(machine_code, "_WIDE_DIVISION", "declare i128 @lacking(i128) " + CALLS_WHAT_IS_LACKING)
+    with pytest.raises(NotCompilable, match="the compiler failed"):
+        program.compile_game(rules_of(tmp_path, "pass", bits=126))
 
 
 def test_a_game_may_ask_not_to_be_compiled(tmp_path):

@@ -8,7 +8,7 @@ import pytest
 
 import gridsolve
 from gridsolve.games.general import expander, stalls
-from gridsolve.games.general.compiling import code, native
+from gridsolve.games.general.compiling import code, translation
 from tests.games.general.test_identity import write_game
 
 ENDLESS = "while state == 3: pass"
@@ -18,7 +18,7 @@ ENDLESS = "while state == 3: pass"
 def test_a_compiled_loop_that_never_ends_is_named(job, tmp_path, data, monkeypatch):
     """The random games before compiling do not come to it, since it lies behind the last root."""
     monkeypatch.setattr(expander, "WORTH_COMPILING_MOVES", 0)
-    for module in (code, native):
+    for module in (code, translation):
         monkeypatch.setattr(module, "MOST_STEPS", 1 << 20)
     file = write_game(tmp_path, moves="while state == 15: pass", most="2")
     notation = "    states = 20\n    def parse(self, text): return int(text)\n    def format(self, s): return str(s)\n"

@@ -10,7 +10,8 @@ All calls are inlined, and `self` and the module's globals are constants. A gene
 with the loop that reads it placed at each `yield`, so it is as lazy as in Python.
 
     program.py       a compiled game, held against Python as it runs
-    native.py        the loop over many states, and the machine code
+    machine_code.py  optimises and loads it
+    translation.py   the loop over the many states of a job, whose fields are in job.py
     entries.py       what is done with one state, in Python that is compiled too
     statements.py    Python's statements, and calls of the game's functions
     expressions.py   Python's expressions

@@ -169,39 +169,7 @@ def _floor_divide(code: Code, dividend: ir.Value, divisor: ir.Value) -> ir.Value
     if isinstance(divisor, ir.Constant) and divisor.constant > 0 and divisor.constant.bit_count() == 1:
         return builder.ashr(dividend, code.integer(divisor.constant.bit_length() - 1))
     sign = builder.ashr(dividend, code.integer(code.integer.width - 1))
-    magnitude = builder.xor(dividend, sign)
-    quotient = builder.udiv(magnitude, divisor) if code.integer == CELL else _divide_wide(code, magnitude, divisor)
-    return builder.xor(quotient, sign)
-
-
-def _divide_wide(code: Code, dividend: ir.Value, divisor: ir.Value) -> ir.Value:
-    """The machine divides 64 bits. Larger numbers take long division, one bit at a time."""
-    builder, wide = code.builder, code.integer
-    short, long, end = code.new_block(), code.new_block(), code.new_block()
-    before = builder.block
-    high_halves = builder.lshr(builder.or_(dividend, divisor), wide(64))
-    builder.cbranch(builder.icmp_signed("==", high_halves, wide(0)), short, long)
-
-    builder.position_at_end(short)
-    short_quotient = builder.zext(builder.udiv(builder.trunc(dividend, CELL), builder.trunc(divisor, CELL)), wide)
-    builder.branch(end)
-
-    builder.position_at_end(long)
-    bit, rest, quotient = (builder.phi(wide) for _ in range(3))
-    fits = builder.icmp_unsigned(">=", builder.lshr(rest, bit), divisor)
-    next_rest = builder.select(fits, builder.sub(rest, builder.shl(divisor, bit)), rest)
-    next_quotient = builder.or_(builder.shl(quotient, wide(1)), builder.zext(fits, wide))
-    turns = [(bit, wide(wide.width - 2), builder.sub(bit, wide(1))), (rest, dividend, next_rest)]
-    for phi, first, following in [*turns, (quotient, wide(0), next_quotient)]:
-        phi.add_incoming(first, before)
-        phi.add_incoming(following, long)
-    builder.cbranch(builder.icmp_signed("==", bit, wide(0)), end, long)
-
-    builder.position_at_end(end)
-    result = builder.phi(wide)
-    result.add_incoming(short_quotient, short)
-    result.add_incoming(next_quotient, long)
-    return result
+    return builder.xor(builder.udiv(builder.xor(dividend, sign), divisor), sign)
 
 
 def _remainder(code: Code, dividend: ir.Value, divisor: ir.Value) -> ir.Value:

@@ -14,7 +14,8 @@ from gridsolve.games.general.checked import SCORE, CheckedRules
 from gridsolve.games.general.compiling import entries, job
 from gridsolve.games.general.compiling.code import ARENA_CELLS, FIRST_FAILURE, MOST_STEPS, NEVER_ENDS, Code, Failure
 from gridsolve.games.general.compiling.errors import CompilerFault, NotCompilable, TooWide
-from gridsolve.games.general.compiling.native import MachineCode, translate
+from gridsolve.games.general.compiling.machine_code import MachineCode
+from gridsolve.games.general.compiling.translation import translate
 from gridsolve.games.general.expansion import Expansion, expand_plainly
 from gridsolve.games.general.probing import probe
 from gridsolve.games.general.states import to_ints, to_rows

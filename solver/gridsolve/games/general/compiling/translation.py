@@ -1,17 +1,14 @@
-"""Translates a game into one LLVM function that expands the states of a job, and that into machine code."""
+"""Translates a game into one LLVM function that expands the states of a job."""
 
-import ctypes
 from collections.abc import Callable
 from contextlib import suppress
 from types import FunctionType
-from typing import Any, cast
+from typing import cast
 
 from llvmlite import ir
 
-from gridsolve.core.arrays import Words
 from gridsolve.games.general.compiling import job, numbers, sequences
 from gridsolve.games.general.compiling.code import CELL, MOST_STEPS, OVERFLOWS, POINTER, Code, Facts
-from gridsolve.games.general.compiling.constants import define_constants
 from gridsolve.games.general.compiling.entries import Methods
 from gridsolve.games.general.compiling.errors import DeadEnd, NotCompilable, Refused
 from gridsolve.games.general.compiling.scope import Primitive, Scope
@@ -115,38 +112,3 @@ class _JobLoop:
     def _return_if(self, condition: ir.Value, status: int) -> None:
         with self._builder.if_then(condition, likely=False):
             self._builder.ret(CELL(status))
-
-
-class MachineCode:
-    """A translated function, ready to run. It releases the GIL, and threads may share it."""
-
-    def __init__(self, code: Code) -> None:
-        import llvmlite.binding as llvm
-
-        try:
-            definitions, self._arrays = define_constants(code)
-        except Refused as refusal:
-            raise NotCompilable(f"it reads a collection {refusal}") from None
-        llvm.initialize_native_target()
-        llvm.initialize_native_asmprinter()
-        features = ""
-        with suppress(RuntimeError):  # LLVM cannot tell them on every processor.
-            features = llvm.get_host_cpu_features().flatten()
-        target = llvm.Target.from_triple(llvm.get_process_triple())
-        machine = target.create_target_machine(cpu=llvm.get_host_cpu_name(), features=features, opt=2, jit=True)
-
-        module = llvm.parse_assembly(f"{code.module}\n{definitions}")
-        module.triple, module.data_layout = machine.triple, str(machine.target_data)
-        module.verify()
-        passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=3))
-        passes.getModulePassManager().run(module, passes)
-        self._engine: Any = llvm.create_mcjit_compiler(module, machine)
-        self._engine.finalize_object()
-
-        self.address: int = self._engine.get_function_address(code.function.name)
-        """Of a C function that takes the address of a job. It is valid for as long as this object lives."""
-        self._function = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)(self.address)
-
-    def run(self, the_job: Words) -> int:
-        """Expand the states of a job, and return the status."""
-        return int(self._function(job.address_of(the_job)))
