@@ -24,6 +24,7 @@ class Step(typing.NamedTuple):
 INTS, FLAGS, RAGGED = [3, -1, 4, 1, 5], [True, False, True], [[1], [2, 3], [], [7, 7, 0]]
 PAIRS, STEPS, LONG = ((0, 1), (2, -3), (0, 0)), [Step(1, 2), Step(0, 5)], tuple(range(-3, 9))
 ARRAY, GRID = np.array([5, 0, -2, 1 << 62, 9]), np.array([[1, 2, 0], [-4, 5, 6]])
+LARGE = [[key, -key << 20] for key in range(1500)]
 MASKED, SOMETIMES = np.array([True, False, True]), [4, None, 0]
 SQUARES, BY_PAIR = {key: key * key for key in range(-2, 9)}, {(0, 1): 7, (1, 1): 8, (2, 0): 9}
 MARKED, SETS, NAMES = {0, 3, 8, 21, 1 << 40}, [{1, 2}, set(), {0}], ["a", "b", "c"]
@@ -63,6 +64,7 @@ _INT = """
     <int> and <int>; <int> or <int>; <$list>.pop(); <$list>.pop(<index>); <list>.count(<small>)
     <tuple>.index(<small>); <$list>.index(<small>); ARRAY[<index>]; GRID[<bit>, <index>]; GRID[<bit>][<index>]
     SQUARES[<small>]; SQUARES.get(<int>, <int>); BY_PAIR.get(<pair>, 0); <maybe> or 0; <maybe>
+    LARGE[<int> % 1500][<bit>]
     of_int(<int>); of_list(<list>, <int>); cached(<int>); of_int(b=<int>, a=<int>); of_int(*<pair>); (w := <int>)
 """
 _BOOL = """

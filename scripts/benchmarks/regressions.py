@@ -4,7 +4,7 @@ import shutil
 
 from benchmarks.harness import Tree, Trial
 
-RUNS = 5
+RUNS = 7
 COMMANDS = [
     "solve domineering 5x6 --no-export",
     "solve connect4 5x4 --no-export",

@@ -2,14 +2,18 @@
 
 import atexit
 import functools
+import hashlib
 import os
 import stat
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from gridsolve.core.paths import users_folder
 from gridsolve.errors import CannotAccess, Unavailable
+
+_CHECKSUM_BYTES = 32
 
 
 @functools.cache
@@ -34,6 +38,24 @@ def cache_root() -> Path:
             f"There is nowhere to keep compiled code: {usual or 'the home directory'} and the folder for temporary "
             f"files cannot be written ({error.strerror}). Set GRIDSOLVE_CACHE to a folder with room."
         ) from None
+
+
+def kept_bytes(made_from: str, make: Callable[[], bytes]) -> bytes:
+    """Return what `make` gives, from the cache if it is there. `made_from` is all that the result depends on.
+
+    A file that is cut or altered counts as absent, so two processes may write it at once.
+    """
+    name = hashlib.sha256(made_from.encode()).hexdigest()[:32]
+    path = cache_root() / "games" / name
+    stored = read_own_file(path)
+    checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+    if checksum == hashlib.sha256(name.encode() + content).digest():
+        return content
+    content = make()
+    with suppress(OSError):  # A cache that cannot be written only costs time.
+        path.parent.mkdir(mode=0o700, exist_ok=True)
+        path.write_bytes(hashlib.sha256(name.encode() + content).digest() + content)
+    return content
 
 
 def read_own_file(path: Path) -> bytes:

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import gridsolve
+from gridsolve.compiled import cache
 from gridsolve.engine import tasks
 from gridsolve.games.general import expander
 from gridsolve.games.general.compiling import machine_code, numbers, program
@@ -224,6 +225,17 @@ def test_a_routine_that_cannot_be_linked_leaves_the_game_to_python(tmp_path, mon
     monkeypatch.setattr(machine_code, "_WIDE_DIVISION", "declare i128 @lacking(i128) " + CALLS_WHAT_IS_LACKING)
     with pytest.raises(NotCompilable, match="the compiler failed"):
         program.compile_game(rules_of(tmp_path, "pass", bits=126))
+
+
+def test_a_large_table_is_read_from_kept_code_too(tmp_path, monkeypatch):
+    """The table's contents are linked in, so kept code must not hold those of an earlier run."""
+    monkeypatch.setattr(cache, "cache_root", lambda: tmp_path)
+    for factor in (3, 5):
+        text = GAME.format(body="found.append(('a', self._leaf(LARGE[n % 5000][1])))", bits=63)
+        (tmp_path / "sums.py").write_text(f"{text}\nLARGE = [[0, {factor} * key] for key in range(5000)]")
+        compiled = program.compile_game(open_game(tmp_path / "sums.py", 7).rules.checked)
+        assert compiled.expand(np.array([[2 * 4321]]), 10).children.tolist() == [[2 * factor * 4321 + 1]]
+    assert len(list((tmp_path / "games").iterdir())) == 1
 
 
 def test_a_game_may_ask_not_to_be_compiled(tmp_path):

@@ -30,7 +30,7 @@ _SURE = 1 << 30
 _MOST_TABLE_BYTES = 256 * MB
 # Once the winners are known, the plies get this share of the time that is left. They can cost a hundred times more.
 _PLIES_SHARE = 0.25
-_SHORT_LENGTHS = (1, 2, 4, 6, 8)
+_LONGEST_SHORT_LENGTH, _NODES_FOR_SHORT_LENGTHS = 12, 20_000
 
 
 class GeneralSearch(Source[Played]):
@@ -116,9 +116,10 @@ class GeneralSearch(Source[Played]):
         if not self._scores:
             deadline -= (1 - _PLIES_SHARE) * max(0, min(deadline - time.monotonic(), 1e9))
             # Short lengths are cheap to settle, and decide which move loses at once.
-            for plies, (row, window) in itertools.product(_SHORT_LENGTHS, questions):
+            most_nodes = search.nodes + _NODES_FOR_SHORT_LENGTHS
+            for plies, (row, window) in itertools.product(range(1, _LONGEST_SHORT_LENGTH + 1), questions):
                 threshold = _SURE - plies if window[0] > 0 else plies + 1 - _SURE
-                if window[0] < threshold <= window[1]:
+                if window[0] < threshold <= window[1] and search.nodes < most_nodes:
                     narrow(row, window, threshold)
         for row, window in questions:
             while window[0] < window[1] and narrow(row, window, self._next_threshold(*window)):

@@ -65,10 +65,10 @@ def address_of_constant(code: Code, value: Any, type_: Type) -> ir.Value:
     return ir.FormattedConstant(POINTER, f'@"constant.{index}"')
 
 
-def define_constants(code: Code) -> tuple[str, list[Words]]:
-    """Return the LLVM definitions of all constants, and the arrays that must outlive the machine code."""
+def define_constants(code: Code) -> tuple[str, dict[str, Words]]:
+    """Return the LLVM definitions of all constants, and the arrays to link in for the large ones, by name."""
     definitions = [f"{_EMPTY} = private constant [{HEADER_CELLS} x i64] zeroinitializer, align 8"]
-    arrays = []
+    arrays = {}
     for index, (value, type_) in enumerate(code.constants):
         name, image = f'@"constant.{index}"', _Image(code)
         image.add_collection(value, type_)
@@ -79,8 +79,9 @@ def define_constants(code: Code) -> tuple[str, list[Words]]:
         else:
             array = np.array(image.cells, np.int64)
             array[image.pointers] = array.ctypes.data + 8 * array[image.pointers]
-            arrays.append(array)
-            fields = [f"i64 {array[LENGTH]}", "i64 0", f"ptr inttoptr (i64 {array[ITEMS]} to ptr)"]
+            arrays[f"large.{index}"] = array[HEADER_CELLS:]
+            definitions.append(f'@"large.{index}" = external constant [{len(array) - HEADER_CELLS} x i64], align 8')
+            fields = [f"i64 {array[LENGTH]}", "i64 0", f'ptr @"large.{index}"']
         machine_types = ", ".join(field.partition(" ")[0] for field in fields)
         definitions.append(f"{name} = private constant {{{machine_types}}} {{{', '.join(fields)}}}, align 8")
     return "\n".join(definitions), arrays

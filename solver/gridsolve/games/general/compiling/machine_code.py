@@ -6,6 +6,7 @@ import itertools
 from contextlib import suppress
 from typing import Any
 
+from gridsolve.compiled.cache import kept_bytes
 from gridsolve.core.arrays import Words
 from gridsolve.games.general.compiling import job
 from gridsolve.games.general.compiling.code import CELL, Code
@@ -53,13 +54,16 @@ define i128 @__umodti3(i128 %dividend, i128 %divisor) noinline {
 }
 """
 
+_OPTIMISATION_LEVEL = 3
+
 _library_numbers = itertools.count()
 
 
 class MachineCode:
     """A translated function, ready to run. It releases the GIL, and threads may share it."""
 
-    def __init__(self, code: Code) -> None:
+    def __init__(self, code: Code, is_worth_keeping: bool = False) -> None:
+        """What is worth keeping goes into the cache of compiled code, where other processes find it."""
         import llvmlite.binding as llvm
 
         try:
@@ -67,15 +71,17 @@ class MachineCode:
         except Refused as refusal:
             raise NotCompilable(f"it reads a collection {refusal}") from None
         routines = "" if code.integer == CELL else _WIDE_DIVISION
-        machine = _target_machine()
-        module = llvm.parse_assembly("\n".join([str(code.module), definitions, routines]))
-        module.triple, module.data_layout = machine.triple, str(machine.target_data)
-        module.verify()
-        passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=3))
-        passes.getModulePassManager().run(module, passes)
+        assembly = "\n".join([str(code.module), definitions, routines])
+        if is_worth_keeping:
+            made_from = f"{llvm.llvm_version_info} {_processor()} {_OPTIMISATION_LEVEL} {assembly}"
+            object_file = kept_bytes(made_from, lambda: _compiled(assembly))
+        else:
+            object_file = _compiled(assembly)
 
         # This linker raises an error for a routine that is missing. MCJIT would leave a call of address 0.
-        library = llvm.JITLibraryBuilder().add_object_img(machine.emit_object(module)).add_current_process()
+        library = llvm.JITLibraryBuilder().add_object_img(object_file).add_current_process()
+        for name, array in self._arrays.items():
+            library.import_symbol(name, job.address_of(array))
         self._library = library.export_symbol(code.function.name).link(_linker(), f"game{next(_library_numbers)}")
         self.address: int = self._library[code.function.name]
         """Of a C function that takes the address of a job. It is valid for as long as this object lives."""
@@ -86,17 +92,37 @@ class MachineCode:
         return int(self._function(job.address_of(the_job)))
 
 
+def _compiled(assembly: str) -> bytes:
+    """Return the object file of a module that is written in LLVM's language."""
+    import llvmlite.binding as llvm
+
+    machine, module = _target_machine(), llvm.parse_assembly(assembly)
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    module.verify()
+    passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=_OPTIMISATION_LEVEL))
+    passes.getModulePassManager().run(module, passes)
+    return bytes(machine.emit_object(module))
+
+
+@functools.cache
+def _processor() -> tuple[str, str, str]:
+    """Return the triple, the name and the features of this machine's processor."""
+    import llvmlite.binding as llvm
+
+    features = ""
+    with suppress(RuntimeError):  # LLVM cannot tell them on every processor.
+        features = llvm.get_host_cpu_features().flatten()
+    return llvm.get_process_triple(), llvm.get_host_cpu_name(), features
+
+
 @functools.cache
 def _target_machine() -> Any:
     import llvmlite.binding as llvm
 
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    features = ""
-    with suppress(RuntimeError):  # LLVM cannot tell them on every processor.
-        features = llvm.get_host_cpu_features().flatten()
-    target = llvm.Target.from_triple(llvm.get_process_triple())
-    return target.create_target_machine(cpu=llvm.get_host_cpu_name(), features=features, opt=2, jit=True)
+    triple, name, features = _processor()
+    return llvm.Target.from_triple(triple).create_target_machine(cpu=name, features=features, opt=2, jit=True)
 
 
 @functools.cache

@@ -41,7 +41,7 @@ def compile_game(rules: CheckedRules, for_search: bool = False) -> "Program":
     reason = "a number in it has more than 127 bits"
     for bits in (NARROW, WIDE) if rules.words == 1 else (WIDE,):
         try:
-            program = Program(rules, bits, for_search)
+            program = Program(rules, bits, for_search, is_worth_keeping=True)
             program.check_states(to_rows(states, rules.words))
         except TooWide:
             continue
@@ -128,12 +128,14 @@ class Batch:
 class Program:
     """Threads may share one."""
 
-    def __init__(self, rules: CheckedRules, bits: int, for_search: bool = False) -> None:
+    def __init__(
+        self, rules: CheckedRules, bits: int, for_search: bool = False, is_worth_keeping: bool = False
+    ) -> None:
         """Raises NotCompilable or TooWide."""
         self._rules, self._for_search = rules, for_search
         code = translated(rules, bits, for_search)
         with _compiling():
-            self.machine_code = MachineCode(code)
+            self.machine_code = MachineCode(code, is_worth_keeping)
         self._failures_by_status = dict(enumerate(code.failures, FIRST_FAILURE))
         self._checked_marks: Words = np.zeros(len(code.reached), np.int64)
         self._states_since_sample = 0

@@ -103,7 +103,7 @@ class Scope(ABC):
 
     def expect_changes(self, nodes: Iterable[ast.AST]) -> None:
         """Before a loop, forget the values of the numbers that it assigns to. That saves passes."""
-        for name in stored_names(nodes) & self._names:
+        for name in sorted(stored_names(nodes) & self._names):
             value = self.code.variables[self._site, name]
             if value.is_fixed and numbers.is_number(value):
                 self.code.variables[self._site, name] = lowered(self.code, value)

@@ -40,7 +40,7 @@ from gridsolve.games.general.compiling.values import (
 Body = Callable[[Value], object]
 """It writes what a loop does with one item."""
 
-_FIRST_CAPACITY = 16
+_FIRST_CAPACITY = 32
 _SHORT_LOOP = 64
 """A loop over a constant of at most this length does not count its turns."""
 
