@@ -37,3 +37,11 @@ def test_a_new_game_is_one_file_and_one_line(tmp_path, monkeypatch, data):
     assert gridsolve.verify("chomp", "3x4", data=data).ok
     gridsolve.download("chomp", "3x4", source=solved.exported_to, data=tmp_path / "other")
     assert gridsolve.query("chomp", "3x4", data=tmp_path / "other", search=False).plies == solved.plies
+
+
+def test_the_games_that_serve_as_examples_use_only_public_names():
+    built_in = [PACKAGE / "games" / f"{name}.py" for name, entry in names.ENTRIES.items() if entry == names.BY_RULES]
+    for path in [*built_in, *(ROOT / "examples").glob("*.py")]:
+        text = path.read_text()
+        assert "from gridsolve" not in text, path
+        assert set(re.findall(r"\bgridsolve\.(\w+)", text)) <= set(gridsolve.__all__), path

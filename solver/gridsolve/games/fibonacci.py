@@ -7,14 +7,14 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
-from gridsolve.core.arrays import Words
-from gridsolve.games.general.rules import Rules
+import gridsolve
 
 PILE_SHIFT, LIMIT = 16, 0xFFFF
 
 
-class FibonacciNim(Rules):
+class FibonacciNim(gridsolve.Rules):
     title = "Fibonacci Nim"
     depths_per_shard = 256
 
@@ -24,7 +24,7 @@ class FibonacciNim(Rules):
         self.pile = pile
         self.states = (pile + 1) * (pile + 2) // 2
 
-    def roots(self) -> Words:
+    def roots(self) -> NDArray[np.int64]:
         """The start, where all but one may be taken, and then every pair of pile and limit."""
         start = self.pile << PILE_SHIFT | self.pile - 1
         return np.concatenate([[start], *((pile << PILE_SHIFT) + np.arange(pile + 1) for pile in range(self.pile + 1))])
@@ -52,5 +52,5 @@ class FibonacciNim(Rules):
     def draw(self, state: int) -> str:
         return f"A pile of {state >> PILE_SHIFT}, of which up to {state & LIMIT} may be taken."
 
-    def depths(self, states: Words) -> Words:
+    def depths(self, states: NDArray[np.int64]) -> NDArray[np.int64]:
         return self.pile - (states >> PILE_SHIFT)
