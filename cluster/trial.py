@@ -40,7 +40,12 @@ class Trial:
         self._nodes: list[subprocess.Popen[str]] = []
         self._ip = f"{_SUBNET}.1" if hidden else "127.0.0.1"
         if hidden:
-            _ip("link set lo up", "link add hub type bridge", f"address add {self._ip}/24 dev hub", "link set hub up")
+            _ip(
+                "link set lo up",
+                "link add hub type bridge",
+                f"address add {self._ip}/24 dev hub",
+                "link set hub up",
+            )
         with socket.create_server((self._ip, 0)) as probe:
             self._port = probe.getsockname()[1]
         self.address = f"{self._ip}:{self._port}"
@@ -50,17 +55,41 @@ class Trial:
         return os.environ | {"RAY_AUTH_TOKEN_PATH": str(self.token)}
 
     def start_head(self, *more: str) -> subprocess.Popen[str]:
-        options = ["--ip", self._ip, "--port", str(self._port), "--cores", "0", "--memory", "2GB", *more]
+        options = [
+            "--ip",
+            self._ip,
+            "--port",
+            str(self._port),
+            "--cores",
+            "0",
+            "--memory",
+            "2GB",
+            *more,
+        ]
         return self._wait_for(self._start([], options, {}))
 
-    def start_worker(self, cores: int = 1, memory: str = "2GB", **variables: str) -> subprocess.Popen[str]:
+    def start_worker(
+        self, cores: int = 1, memory: str = "2GB", **variables: str
+    ) -> subprocess.Popen[str]:
         number = len(self._nodes) + 1
         ip = f"{_SUBNET}.{number}" if self._hidden else self._ip
-        prefix = ["unshare", "--net", "--mount", "sh", "-ec", _ISOLATED, "sh", ip, str(self._hidden)]
+        prefix = [
+            "unshare",
+            "--net",
+            "--mount",
+            "sh",
+            "-ec",
+            _ISOLATED,
+            "sh",
+            ip,
+            str(self._hidden),
+        ]
         options = ["--head", self.address, "--cores", str(cores), "--memory", memory]
         node = self._start(prefix if self._hidden else [], options, variables)
         if self._hidden:
-            while Path(f"/proc/{node.pid}/ns/net").readlink() == Path("/proc/self/ns/net").readlink():
+            while (
+                Path(f"/proc/{node.pid}/ns/net").readlink() == Path("/proc/self/ns/net").readlink()
+            ):
                 time.sleep(0.01)
             _ip(
                 f"link add hub{number} type veth peer name cable netns {node.pid}",
@@ -72,7 +101,10 @@ class Trial:
     def kill(self, node: subprocess.Popen[str]) -> None:
         """Pull the plug: SIGKILL a node and all that it started."""
         if node.poll() is None:
-            for process in [*psutil.Process(node.pid).children(recursive=True), psutil.Process(node.pid)]:
+            for process in [
+                *psutil.Process(node.pid).children(recursive=True),
+                psutil.Process(node.pid),
+            ]:
                 with suppress(psutil.NoSuchProcess):
                     process.kill()
             node.wait()
@@ -81,7 +113,9 @@ class Trial:
         for node in reversed(self._nodes):
             self.kill(node)
 
-    def _start(self, prefix: Sequence[str], options: Sequence[str], variables: dict[str, str]) -> subprocess.Popen[str]:
+    def _start(
+        self, prefix: Sequence[str], options: Sequence[str], variables: dict[str, str]
+    ) -> subprocess.Popen[str]:
         common = ["--token", str(self.token), "--temp", str(self._folder)]
         with self._log(len(self._nodes)).open("w") as log:
             node = subprocess.Popen(
@@ -126,12 +160,16 @@ def trial_cluster(hidden: Path | None = None) -> Iterator[Trial]:
 def main(
     command: Annotated[list[str], typer.Argument(help="{address} in it stands for the head.")],
     workers: Annotated[int, typer.Option(min=1, max=200)] = 2,
-    hide: Annotated[Path | None, typer.Option(help="Isolate the nodes, and hide this folder from the workers.")] = None,
+    hide: Annotated[
+        Path | None, typer.Option(help="Isolate the nodes, and hide this folder from the workers.")
+    ] = None,
     inside: Annotated[bool, typer.Option(hidden=True)] = False,
 ) -> None:
     if hide and not inside:
         hide.mkdir(parents=True, exist_ok=True)
-        os.execvp("unshare", ["unshare", "--net", sys.executable, __file__, "--inside", *sys.argv[1:]])
+        os.execvp(
+            "unshare", ["unshare", "--net", sys.executable, __file__, "--inside", *sys.argv[1:]]
+        )
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
     with trial_cluster(hide and hide.absolute()) as trial:
         trial.start_head()

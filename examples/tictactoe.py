@@ -34,13 +34,20 @@ class TicTacToe(gridsolve.Rules):
         if self._is_won(state):
             return []
         taken, own = state | state >> self.cells, self.to_move(state) * self.cells
-        return [(name, state | 1 << own + cell) for cell, name in enumerate(self.names) if not taken >> cell & 1]
+        return [
+            (name, state | 1 << own + cell)
+            for cell, name in enumerate(self.names)
+            if not taken >> cell & 1
+        ]
 
     def final_result(self, state: int) -> int:
         return -1 if self._is_won(state) else 0
 
     def cell_signs(self, state: int) -> str:
-        return "".join(".xo"[(state >> cell & 1) + 2 * (state >> self.cells + cell & 1)] for cell in range(self.cells))
+        return "".join(
+            ".xo"[(state >> cell & 1) + 2 * (state >> self.cells + cell & 1)]
+            for cell in range(self.cells)
+        )
 
     def _is_won(self, state: int) -> bool:
         last_mover = state >> (1 - self.to_move(state)) * self.cells

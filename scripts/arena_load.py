@@ -29,7 +29,16 @@ Json = dict[str, Any]
 GRIDS = [("articulated", "4x4"), ("straight", "4x4"), ("articulated", "8x8"), ("straight", "7x8")]
 SOLVED_GRIDS = GRIDS[:2]
 MANNERS = ["honest", "stalls", "nonsense", "vanishes", "built-in"]
-NONSENSE = [b"", b"{", b"[]", b"\xff\xfe", b'{"move": 7}', b'{"move": "z9-z10"}', b'{"move": "a1-c3"}', b"x" * 5000]
+NONSENSE = [
+    b"",
+    b"{",
+    b"[]",
+    b"\xff\xfe",
+    b'{"move": 7}',
+    b'{"move": "z9-z10"}',
+    b'{"move": "a1-c3"}',
+    b"x" * 5000,
+]
 QUERY_PAUSE_SECONDS, VISIT_PAUSE_SECONDS = 0.02, 2
 RETRY_SECONDS, RETRIES = 0.25, 480
 
@@ -40,8 +49,19 @@ class Server:
 
     async def start(self) -> None:
         """On a free port the first time, and on the same one after that."""
-        command = ["-m", "gridsolve", "serve", "--json", "--data", self.data, "--port", self.url.rpartition(":")[2]]
-        self.process = await asyncio.create_subprocess_exec(sys.executable, *command, stdout=asyncio.subprocess.PIPE)
+        command = [
+            "-m",
+            "gridsolve",
+            "serve",
+            "--json",
+            "--data",
+            self.data,
+            "--port",
+            self.url.rpartition(":")[2],
+        ]
+        self.process = await asyncio.create_subprocess_exec(
+            sys.executable, *command, stdout=asyncio.subprocess.PIPE
+        )
         assert self.process.stdout
         self.url = json.loads(await self.process.stdout.readline())["url"]
 
@@ -63,9 +83,13 @@ class Trial:
 
     def client(self) -> httpx.AsyncClient:
         # One for each player: a shared pool of a hundred connections would cost more than the server does.
-        return httpx.AsyncClient(base_url=f"{self.server.url}/api", timeout=300, trust_env=False, verify=False)
+        return httpx.AsyncClient(
+            base_url=f"{self.server.url}/api", timeout=300, trust_env=False, verify=False
+        )
 
-    async def send(self, client: httpx.AsyncClient, method: str, path: str, **options: Any) -> httpx.Response:
+    async def send(
+        self, client: httpx.AsyncClient, method: str, path: str, **options: Any
+    ) -> httpx.Response:
         for _ in range(RETRIES):
             try:
                 response = await client.request(method, path, **options)
@@ -80,8 +104,13 @@ class Trial:
         raise TimeoutError("The server did not come back.")
 
     def witness(self, game: Json) -> None:
-        older, newer = sorted([self.seen.get(game["id"], game), game], key=lambda state: state["version"])
-        if not newer["position"].startswith(older["position"]) or older["winner"] not in (None, newer["winner"]):
+        older, newer = sorted(
+            [self.seen.get(game["id"], game), game], key=lambda state: state["version"]
+        )
+        if not newer["position"].startswith(older["position"]) or older["winner"] not in (
+            None,
+            newer["winner"],
+        ):
             self.faults.append(f"game {game['id']} changed its past")
         self.seen[game["id"]] = newer
 
@@ -93,12 +122,16 @@ class Trial:
                 new: Json = {"name": f"host {number}", "game": rules, "size": size}
                 new |= {"seconds_per_move": self.options.clock, "token": secrets.token_urlsafe()}
                 if manner == "built-in":
-                    new["opponent"] = "perfect" if (rules, size) in SOLVED_GRIDS else self.options.built_in
+                    new["opponent"] = (
+                        "perfect" if (rules, size) in SOLVED_GRIDS else self.options.built_in
+                    )
                 seat = (await self.send(host, "POST", "/games", json=new)).raise_for_status().json()
                 players = [(host, seat, "honest")]
                 if manner != "built-in":
                     joining = {"name": manner, "token": secrets.token_urlsafe()}
-                    joined = await self.send(guest, "POST", f"/games/{seat['id']}/join", json=joining)
+                    joined = await self.send(
+                        guest, "POST", f"/games/{seat['id']}/join", json=joining
+                    )
                     players.append((guest, joined.raise_for_status().json(), manner))
                 await asyncio.gather(*(self.play(*player) for player in players))
 
@@ -111,13 +144,19 @@ class Trial:
                     return
                 if manner == "nonsense":
                     body = self.random.choice(NONSENSE)
-                    if (await self.send(client, "POST", f"{path}/moves", content=body, headers=headers)).is_success:
+                    if (
+                        await self.send(
+                            client, "POST", f"{path}/moves", content=body, headers=headers
+                        )
+                    ).is_success:
                         self.faults.append(f"{body[:40]!r} was accepted")
                     self.counts["nonsense_sent"] += 1
                 longest = 1.3 * self.options.clock if manner == "stalls" else 2 * self.options.think
                 await asyncio.sleep(self.random.uniform(0, longest))
                 move = {"move": self.random.choice(game["legal_moves"])}
-                response = await self.send(client, "POST", f"{path}/moves", json=move, headers=headers)
+                response = await self.send(
+                    client, "POST", f"{path}/moves", json=move, headers=headers
+                )
                 self.counts["moves_accepted" if response.is_success else "moves_refused"] += 1
             response = await self.send(client, "GET", path, params={"after": game["version"]})
             game = response.raise_for_status().json()
@@ -125,13 +164,18 @@ class Trial:
     async def visit(self, number: int) -> None:
         """As the explorer does: look a position up, search if that leaves any of it open, and play on."""
         rules, size = GRIDS[number % len(GRIDS)]
-        headers, position = {"X-Forwarded-For": f"127.0.1.{number % 250}"}, ""  # as a proxy tells visitors apart
+        headers, position = (
+            {"X-Forwarded-For": f"127.0.1.{number % 250}"},
+            "",
+        )  # as a proxy tells visitors apart
         async with self.client() as client:
             while True:
                 await asyncio.sleep(self.random.uniform(0, 2 * VISIT_PAUSE_SECONDS))
                 for seconds in (0, 1):
                     asked = {"game": rules, "size": size, "position": position, "seconds": seconds}
-                    response = await self.send(client, "GET", "/position", params=asked, headers=headers)
+                    response = await self.send(
+                        client, "GET", "/position", params=asked, headers=headers
+                    )
                     self.visits[f"{'search' if seconds else 'lookup'} {response.status_code}"] += 1
                     if not seconds:
                         shown = response.raise_for_status().json()
@@ -142,10 +186,18 @@ class Trial:
     async def time_queries(self, timer: Executor) -> None:
         while True:
             rules, size = self.random.choice(SOLVED_GRIDS)
-            games = [game for game in self.seen.values() if (game["game"], game["size"]) == (rules, size)]
+            games = [
+                game for game in self.seen.values() if (game["game"], game["size"]) == (rules, size)
+            ]
             moves = self.random.choice(games)["position"].split() if games else []
-            query = {"game": rules, "size": size, "position": " ".join(moves[: self.random.randint(0, len(moves))])}
-            if timing := await asyncio.wrap_future(timer.submit(timed_query, self.server.url, query)):
+            query = {
+                "game": rules,
+                "size": size,
+                "position": " ".join(moves[: self.random.randint(0, len(moves))]),
+            }
+            if timing := await asyncio.wrap_future(
+                timer.submit(timed_query, self.server.url, query)
+            ):
                 status, milliseconds = timing
                 self.latencies.append(milliseconds)
                 if status != 200:
@@ -164,35 +216,65 @@ class Trial:
         """Everything that anyone was told must still be so."""
         for id, told in list(self.seen.items()):
             response = await self.send(client, "GET", f"/games/{id}")
-            stored: Json = response.json() if response.is_success else {"position": "", "version": -1}
-            self.counts["moves_lost"] += max(0, len(told["position"].split()) - len(stored["position"].split()))
+            stored: Json = (
+                response.json() if response.is_success else {"position": "", "version": -1}
+            )
+            self.counts["moves_lost"] += max(
+                0, len(told["position"].split()) - len(stored["position"].split())
+            )
             if stored["version"] < told["version"]:
-                self.faults.append(f"game {id} went back from version {told['version']} to {stored['version']}")
+                self.faults.append(
+                    f"game {id} went back from version {told['version']} to {stored['version']}"
+                )
 
     async def run(self, timer: Executor) -> Json:
         async with self.client() as client:
             for rules, size in SOLVED_GRIDS:  # so that no solve competes with the load
-                (await client.get("/query", params={"game": rules, "size": size})).raise_for_status()
+                (
+                    await client.get("/query", params={"game": rules, "size": size})
+                ).raise_for_status()
             for rules, size in GRIDS[2:] * bool(self.options.visitors):  # nor any compiling
-                (await client.get("/position", params={"game": rules, "size": size, "seconds": 0.1})).raise_for_status()
+                (
+                    await client.get(
+                        "/position", params={"game": rules, "size": size, "seconds": 0.1}
+                    )
+                ).raise_for_status()
             async with asyncio.TaskGroup() as group:
-                load = [group.create_task(self.keep_a_game_going(number)) for number in range(self.options.games)]
-                load += [group.create_task(self.visit(number)) for number in range(self.options.visitors)]
+                load = [
+                    group.create_task(self.keep_a_game_going(number))
+                    for number in range(self.options.games)
+                ]
+                load += [
+                    group.create_task(self.visit(number)) for number in range(self.options.visitors)
+                ]
                 load.append(group.create_task(self.time_queries(timer)))
                 await self.half_of_the_load()
                 await self.server.kill()
-                self.counts["open_at_kill"] = sum(game["winner"] is None for game in self.seen.values())
+                self.counts["open_at_kill"] = sum(
+                    game["winner"] is None for game in self.seen.values()
+                )
                 self.counts["moves_before_kill"] = self.counts["moves_accepted"]
                 await self.server.start()
                 await self.audit(client)
                 await self.half_of_the_load()
-                while running := [task for task in load if task.cancel()]:  # httpx can swallow one cancellation
+                while running := [
+                    task for task in load if task.cancel()
+                ]:  # httpx can swallow one cancellation
                     await asyncio.wait(running, timeout=RETRY_SECONDS)
             await self.audit(client)
         endings = Counter(game["reason"] or "unfinished" for game in self.seen.values())
-        report = {"games_at_once": self.options.games, "games": len(self.seen), "endings": endings, **self.counts}
+        report = {
+            "games_at_once": self.options.games,
+            "games": len(self.seen),
+            "endings": endings,
+            **self.counts,
+        }
         report |= {"visits": self.visits}
-        return report | {"queries": len(self.latencies), "query_ms": summary(self.latencies), "faults": self.faults}
+        return report | {
+            "queries": len(self.latencies),
+            "query_ms": summary(self.latencies),
+            "faults": self.faults,
+        }
 
 
 def timed_query(url: str, query: Json) -> tuple[int, float] | None:
@@ -230,12 +312,18 @@ async def main(options: argparse.Namespace) -> int:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
+    )
     parser.add_argument("--games", type=int, default=50, help="games at once")
     parser.add_argument("--visitors", type=int, default=0, help="people in the explorer")
     parser.add_argument("--built-in", default="strong", help="the opponent on large grids")
-    parser.add_argument("--seconds", type=float, default=60, help="length of the load, not counting the restart")
+    parser.add_argument(
+        "--seconds", type=float, default=60, help="length of the load, not counting the restart"
+    )
     parser.add_argument("--clock", type=int, default=5, help="seconds allowed for a move")
-    parser.add_argument("--think", type=float, default=0.25, help="mean seconds that an honest player takes")
+    parser.add_argument(
+        "--think", type=float, default=0.25, help="mean seconds that an honest player takes"
+    )
     parser.add_argument("--seed", type=int, default=0, help="of the players' choices")
     sys.exit(asyncio.run(main(parser.parse_args())))

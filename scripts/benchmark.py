@@ -20,16 +20,26 @@ TOPICS = sorted({module.stem for module in _MODULES} - {"__init__", "harness"})
 
 
 def main(
-    topics: Annotated[list[str] | None, typer.Argument(help=f"Any of: {', '.join(TOPICS)}.")] = None,
+    topics: Annotated[
+        list[str] | None, typer.Argument(help=f"Any of: {', '.join(TOPICS)}.")
+    ] = None,
     against: Annotated[str, typer.Option(help="The commit to compare with.")] = FIRST_RELEASE,
     full: Annotated[bool, typer.Option(help="Add the cases that take long.")] = False,
-    keep: Annotated[Path | None, typer.Option(help="A folder that keeps compiled kernels between runs.")] = None,
+    keep: Annotated[
+        Path | None, typer.Option(help="A folder that keeps compiled kernels between runs.")
+    ] = None,
 ) -> None:
     if unknown := set(topics or ()) - set(TOPICS):
-        raise typer.BadParameter(f"there is no topic {', '.join(unknown)}. There are: {', '.join(TOPICS)}.")
-    print(f"{platform.machine()}, {psutil.cpu_count()} cores, {psutil.virtual_memory().total / 1e9:.0f} GB")
+        raise typer.BadParameter(
+            f"there is no topic {', '.join(unknown)}. There are: {', '.join(TOPICS)}."
+        )
+    print(
+        f"{platform.machine()}, {psutil.cpu_count()} cores, {psutil.virtual_memory().total / 1e9:.0f} GB"
+    )
     with tempfile.TemporaryDirectory() as folder:
-        trial = Trial(Path(folder), against, full, keep.resolve() if keep else Path(folder) / "kernels")
+        trial = Trial(
+            Path(folder), against, full, keep.resolve() if keep else Path(folder) / "kernels"
+        )
         for name in topics or TOPICS:
             topic = importlib.import_module(f"benchmarks.{name}")
             print(f"{name}: {(topic.__doc__ or '').splitlines()[0]}", flush=True)

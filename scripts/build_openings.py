@@ -45,14 +45,19 @@ def main(
     with tempfile.TemporaryDirectory() as temporary:
         directory = DataDirectory(data or temporary)
         for game, size in sorted(grids(), key=lambda grid: grid[1].cells):
-            solved = gridsolve.solve(game, str(size), depth=DEPTH, data=directory.path, workers=workers, export=False)
+            solved = gridsolve.solve(
+                game, str(size), depth=DEPTH, data=directory.path, workers=workers, export=False
+            )
             location = table_to_read(directory, game, str(size), scope=Scope(depth=DEPTH))
             assert isinstance(location.encoding, DepthEncoding)
             file, path = (
                 openings.pack(location.encoding, location.open().read),
                 openings.path_of(location.encoding.rules),
             )
-            print(f"{path.name}: {solved.states:,} states, {len(file):,} bytes, {solved.seconds:.1f} s", flush=True)
+            print(
+                f"{path.name}: {solved.states:,} states, {len(file):,} bytes, {solved.seconds:.1f} s",
+                flush=True,
+            )
             if not check:
                 path.write_bytes(file)
             elif not path.exists() or path.read_bytes() != file:

@@ -38,7 +38,10 @@ JOBS = ["solve", "export", "prove", "download"]
 
 TASK_LOG = "GRIDSOLVE_TASK_LOG"
 FILE_EVENTS = "os.mkdir", "os.rename", "os.remove", "os.rmdir"
-NOTES = [f"{folder}/notes.txt" for folder in ("scratch", "downloads", "locks", "tables", "proofs", "export")]
+NOTES = [
+    f"{folder}/notes.txt"
+    for folder in ("scratch", "downloads", "locks", "tables", "proofs", "export")
+]
 THREADS: dict[str, Any] = {"ray": False, "workers": 2}
 
 
@@ -60,7 +63,9 @@ class Job:
         return committed_tasks(data)
 
     def result(self, data: Path) -> object:
-        return gridsolve.verify(self.game, self.size, data=data, **THREADS).digest, listed_files(data)
+        return gridsolve.verify(self.game, self.size, data=data, **THREADS).digest, listed_files(
+            data
+        )
 
 
 class Solve(Job):
@@ -76,7 +81,9 @@ class Export(Job):
         shutil.copytree(self.published, data, dirs_exist_ok=True)
 
     def run(self, data: Path, resources: dict[str, Any], resume: bool) -> None:
-        gridsolve.export(self.game, self.size, data=data, positions=150, seed=1, workers=resources["workers"])
+        gridsolve.export(
+            self.game, self.size, data=data, positions=150, seed=1, workers=resources["workers"]
+        )
 
     def kept(self, data: Path) -> set[str]:
         return committed_tasks(data) | {path.partition("/")[0] for path in listed_files(data)}
@@ -85,13 +92,21 @@ class Export(Job):
 class Prove(Job):
     def run(self, data: Path, resources: dict[str, Any], resume: bool) -> None:
         if not (resume and gridsolve.resume(data=data, **resources)):
-            gridsolve.prove(self.game, self.size, margin=True, all_moves=True, data=data, **resources)
+            gridsolve.prove(
+                self.game, self.size, margin=True, all_moves=True, data=data, **resources
+            )
 
     def kept(self, data: Path) -> set[str]:
-        return {f"subproblem {step}" for one in gridsolve.status(data=data) for step in range(one.shards or 0)}
+        return {
+            f"subproblem {step}"
+            for one in gridsolve.status(data=data)
+            for step in range(one.shards or 0)
+        }
 
     def result(self, data: Path) -> object:
-        proof = gridsolve.prove(self.game, self.size, margin=True, all_moves=True, data=data, **THREADS)
+        proof = gridsolve.prove(
+            self.game, self.size, margin=True, all_moves=True, data=data, **THREADS
+        )
         return proof.nodes, proof.margin, proof.moves  # it takes no nodes if all was kept
 
 
@@ -115,7 +130,11 @@ def committed_tasks(data: Path) -> set[str]:
         PageTree(file)
         with lmdb_file.reading(file.parent) as snapshot:
             steps = {"discover": DISCOVERED, "solve": SOLVED}
-            return {f"{task} {shard}" for task, kind in steps.items() for shard in shard_records(snapshot, kind)}
+            return {
+                f"{task} {shard}"
+                for task, kind in steps.items()
+                for shard in shard_records(snapshot, kind)
+            }
     return set()
 
 
@@ -123,8 +142,14 @@ def listed_files(data: Path) -> set[str]:
     """Those of the catalog, which must be valid at every moment."""
     if not (manifest := data / "export" / "manifest.json").exists():
         return set()
-    files = [file for entry in parse_manifest(manifest.read_bytes(), manifest).tables for file in entry.files]
-    assert all(file.matches(manifest.parent / file.path) for file in files), "the catalog is not valid"
+    files = [
+        file
+        for entry in parse_manifest(manifest.read_bytes(), manifest).tables
+        for file in entry.files
+    ]
+    assert all(file.matches(manifest.parent / file.path) for file in files), (
+        "the catalog is not valid"
+    )
     # An outcome's file holds the time that its solve took.
     return {file.path if file.dataset != "outcomes" else "outcomes/" for file in files}
 
@@ -132,7 +157,11 @@ def listed_files(data: Path) -> set[str]:
 def files_with_content(data: Path) -> set[Path]:
     files = (path for path in data.rglob("*") if path.is_file() and path.stat().st_size)
     unimportant = removal.MARK, f"{lmdb_file.FILE}-lock"
-    return {path.relative_to(data) for path in files if path.name not in unimportant and "outcomes" not in path.parts}
+    return {
+        path.relative_to(data)
+        for path in files
+        if path.name not in unimportant and "outcomes" not in path.parts
+    }
 
 
 def start(job: Job, data: Path) -> None:
@@ -142,7 +171,9 @@ def start(job: Job, data: Path) -> None:
         (data / note).write_text(note)
 
 
-def run_forked(job: Job, data: Path, resources: dict[str, Any], resume: bool, seconds: float | None, event: int) -> int:
+def run_forked(
+    job: Job, data: Path, resources: dict[str, Any], resume: bool, seconds: float | None, event: int
+) -> int:
     """Kill the run after `seconds`, or at its file event of this number. Returns how many it had, or -1 if killed."""
     context = multiprocessing.get_context("fork")
     events = context.RawValue("i")
@@ -185,37 +216,58 @@ def run_calmly(job: Job, folder: Path) -> Calm:
     return Calm(*expected, time.monotonic() - began, events)
 
 
-def run_through_kills(job: Job, calm: Calm, data: Path, most_kills: int, ray_share: float, dice: random.Random) -> int:
+def run_through_kills(
+    job: Job, calm: Calm, data: Path, most_kills: int, ray_share: float, dice: random.Random
+) -> int:
     """Returns how many kills it took."""
     start(job, data)
     for kills in itertools.count():
         before, on_ray = job.kept(data), dice.random() < ray_share
         resources = {"ray": on_ray, "workers": dice.randint(1, 3)}
-        seconds, event = dice.uniform(0, calm.seconds + 8 * on_ray), dice.randint(1, calm.file_events)
+        seconds, event = (
+            dice.uniform(0, calm.seconds + 8 * on_ray),
+            dice.randint(1, calm.file_events),
+        )
         moment = (None, 0) if kills == most_kills else dice.choice([(seconds, 0), (None, event)])
         killed = run_forked(job, data, resources, dice.random() < 0.5, *moment) < 0
         if on_ray:
-            assert not psutil.wait_procs(list(started_by_runs_in(data)), 90)[1], "processes outlived their driver"
+            assert not psutil.wait_procs(list(started_by_runs_in(data)), 90)[1], (
+                "processes outlived their driver"
+            )
         again = before & set(data.with_suffix(".log").read_text().splitlines())
         assert not again, f"committed shards were computed again: {sorted(again)}"
         assert before <= job.kept(data), "committed work was lost"
-        assert {one.state for one in gridsolve.status(data=data)} <= {"finished", "interrupted"}, "it is damaged"
-        assert all((data / note).read_text() == note for note in NOTES), "a foreign file was changed"
+        assert {one.state for one in gridsolve.status(data=data)} <= {"finished", "interrupted"}, (
+            "it is damaged"
+        )
+        assert all((data / note).read_text() == note for note in NOTES), (
+            "a foreign file was changed"
+        )
         listed_files(data)
         if not killed:
             break
-    assert not (strays := files_with_content(data) ^ calm.files), f"files are missing or left over: {strays}"
+    assert not (strays := files_with_content(data) ^ calm.files), (
+        f"files are missing or left over: {strays}"
+    )
     assert job.result(data) == calm.result, "the result is not that of an undisturbed run"
     return kills
 
 
 def main(
-    kills: Annotated[int, typer.Option(help="How many in all, shared evenly among the jobs.")] = 200,
+    kills: Annotated[
+        int, typer.Option(help="How many in all, shared evenly among the jobs.")
+    ] = 200,
     seed: int = 0,
-    grid: Annotated[list[str] | None, typer.Option(help='Such as "straight 5x6". May be repeated.')] = None,
+    grid: Annotated[
+        list[str] | None, typer.Option(help='Such as "straight 5x6". May be repeated.')
+    ] = None,
     proof: Annotated[str, typer.Option(help="The grid to prove.")] = PROOF,
-    job: Annotated[list[str] | None, typer.Option(help=f"Of {', '.join(JOBS)}. May be repeated.")] = None,
-    ray_share: Annotated[float, typer.Option(help="The share of solves and proofs that run on Ray.")] = 0.05,
+    job: Annotated[
+        list[str] | None, typer.Option(help=f"Of {', '.join(JOBS)}. May be repeated.")
+    ] = None,
+    ray_share: Annotated[
+        float, typer.Option(help="The share of solves and proofs that run on Ray.")
+    ] = 0.05,
 ) -> None:
     dice, names, done = random.Random(seed), job or JOBS, Counter[str]()
     with tempfile.TemporaryDirectory() as temporary:
@@ -234,12 +286,19 @@ def main(
                         calm[name, one] = run_calmly(work, Path(folder))
                     on_ray = ray_share * (kind in (Solve, Prove))
                     took = run_through_kills(
-                        work, calm[name, one], Path(folder) / "data", share - done[name], on_ray, dice
+                        work,
+                        calm[name, one],
+                        Path(folder) / "data",
+                        share - done[name],
+                        on_ray,
+                        dice,
                     )
                 done[name] += took
                 print(f"{name} {one}: whole after {took} kills", flush=True)
     counts = ", ".join(f"{done[name]} in {name}" for name in names)
-    print(f"{done.total()} kills ({counts}): every digest unchanged, and no committed work lost or done again")
+    print(
+        f"{done.total()} kills ({counts}): every digest unchanged, and no committed work lost or done again"
+    )
 
 
 if __name__ == "__main__":

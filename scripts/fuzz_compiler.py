@@ -74,7 +74,9 @@ def hold_against_python(seed: int) -> Counter[str]:
             except Exception as error:
                 expected = error
             if compiled != expected:
-                raise Difference(f"{text}\nSeed {seed}, state {state}:\n compiled {compiled}\n Python {expected!r}")
+                raise Difference(
+                    f"{text}\nSeed {seed}, state {state}:\n compiled {compiled}\n Python {expected!r}"
+                )
     return counts
 
 
@@ -96,9 +98,13 @@ def _compiled_children(program: Program, rules: CheckedRules, state: int) -> lis
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--minutes", type=float, default=10, help="Of CPU time.")
-    parser.add_argument("--seed", type=int, default=0, help="That of the first program. The rest follow in order.")
+    parser.add_argument(
+        "--seed", type=int, default=0, help="That of the first program. The rest follow in order."
+    )
     arguments = parser.parse_args()
 
     faulthandler.enable()

@@ -131,20 +131,32 @@ _TEMPLATES = {
     "items": _split(_ITEMS),
     "pairs": _split(_PAIRS),
     "text": _split(_TEXT),
-    "pair": _split("(<int>, <int>); (<small>, <bit>); divmod(<int>, <divisor>); PAIRS[<index>]; max(<pairs>)"),
-    "nested": _split("[<list>, <list>]; [<list>] * 2; [<list> for <new> in <range>]; RAGGED; <nested>[<slice>]"),
-    "maybe": _split("None; <int> if <test> else None; SOMETIMES[<index>]; SQUARES.get(<int>); <small>"),
-    "range": _split("range(<small>); range(<small> - 3, <small>); range(<small>, <small> - 6, <small> - 7)"),
+    "pair": _split(
+        "(<int>, <int>); (<small>, <bit>); divmod(<int>, <divisor>); PAIRS[<index>]; max(<pairs>)"
+    ),
+    "nested": _split(
+        "[<list>, <list>]; [<list>] * 2; [<list> for <new> in <range>]; RAGGED; <nested>[<slice>]"
+    ),
+    "maybe": _split(
+        "None; <int> if <test> else None; SOMETIMES[<index>]; SQUARES.get(<int>); <small>"
+    ),
+    "range": _split(
+        "range(<small>); range(<small> - 3, <small>); range(<small>, <small> - 6, <small> - 7)"
+    ),
     "slice": _split(":; <small>:; :<small> - 3; ::-1; <small> - 4:<small>:<small> - 3; 1:2; ::2"),
     "sized": _split("<list>; <$list>; <tuple>; <range>"),
-    "test": _split("<bool>; <bool>; <int>; <list>; <maybe>; <tuple>; <test> and <test>; <test> or <test>"),
+    "test": _split(
+        "<bool>; <bool>; <int>; <list>; <maybe>; <tuple>; <test> and <test>; <test> or <test>"
+    ),
     "small": _split("<int> % 6; <$int> & 3; n % 5; 0; 1; 2; 3"),
     "index": _split("<int> % 2; <$int> & 1; 0; 0; -1; 1; n % 3 - 1; <bool>"),
     "bit": _split("0; 1; -1; <int> & 1"),
     "divisor": _split("<small> + 1; 7; 8; <int>; 1 + abs(<int>)"),
 }
 _LEAVES = {
-    "int": _split("n; n; n % 7; n >> 2; size; 0; 1; 5; -3; True; Side.RIGHT; STEPS[1].cols; 1 << 61; -(1 << 63)"),
+    "int": _split(
+        "n; n; n % 7; n >> 2; size; 0; 1; 5; -3; True; Side.RIGHT; STEPS[1].cols; 1 << 61; -(1 << 63)"
+    ),
     "bool": _split("n > 9; n & 1 == 0; n % 3 == 1; True; False"),
     "list": _split("[n, 1]; [2, n % 4, 2]; [n & 3]"),
     "tuple": _split("(n, 1); (4, n % 3, 0)"),
@@ -169,7 +181,10 @@ _HELPERS: dict[str, tuple[dict[str, str], list[str]]] = {
     "of_items(g)": ({"g": "items"}, ["return <int> + sum(g)"]),
     "shifted(l, a)": ({"l": "list", "a": "int"}, ["return (x + a for x in l)"]),
     "either(a)": ({"a": "int"}, ["if <test>:", "    return <tuple>", "return <list>"]),
-    "lazily(l, a)": ({"l": "list", "a": "int"}, ["l.append(a)", "yield len(l)", "yield l.pop()", "yield from <items>"]),
+    "lazily(l, a)": (
+        {"l": "list", "a": "int"},
+        ["l.append(a)", "yield len(l)", "yield l.pop()", "yield from <items>"],
+    ),
 }
 
 
@@ -183,13 +198,17 @@ def random_program(seed: int) -> str:
             parts.append(f"@functools.cache\ndef {signature}:\n    {last_lines[0]}\n")
         else:
             lines = ["n, size = a, 4" if "a" in parameters else "n, size = 6, 4"]
-            lines += writer.block(random.randrange(2), nesting=1) + [writer.fill(line, 1) for line in last_lines]
+            lines += writer.block(random.randrange(2), nesting=1) + [
+                writer.fill(line, 1) for line in last_lines
+            ]
             parts.append("\n".join([f"def {signature}:", *_indented(lines)]) + "\n")
         helpers.append(signature.partition("(")[0])
 
     writer = _Writer(random, helpers, {}, shows_values=True)
     lines = writer.block(random.randrange(1, 6), nesting=2) + writer.showing_all()
-    parts.append(GAME.format(bits=random.choice([63, 63, 126])) + "\n".join(_indented(_indented(lines))))
+    parts.append(
+        GAME.format(bits=random.choice([63, 63, 126])) + "\n".join(_indented(_indented(lines)))
+    )
     return "\n".join(parts) + "\n"
 
 
@@ -201,7 +220,11 @@ class _Writer:
     """Writes the body of one function."""
 
     def __init__(
-        self, random: Random, helpers: Sequence[str], parameters: dict[str, str], shows_values: bool = False
+        self,
+        random: Random,
+        helpers: Sequence[str],
+        parameters: dict[str, str],
+        shows_values: bool = False,
     ) -> None:
         self._random, self._shows_values = random, shows_values
         self._later_helpers = {name.partition("(")[0] for name in _HELPERS} - set(helpers)
@@ -213,7 +236,9 @@ class _Writer:
         return [line for _ in range(statements) for line in self._statement(nesting)]
 
     def showing_all(self) -> list[str]:
-        return [line for name, kind in self._variables.items() for line in self._showing(name, kind)]
+        return [
+            line for name, kind in self._variables.items() for line in self._showing(name, kind)
+        ]
 
     def fill(self, template: str, depth: int) -> str:
         """Fill the holes of a template. The names that it assigns to exist only afterwards."""
@@ -226,7 +251,11 @@ class _Writer:
             if kind == "new":
                 return next(names)
             if mark == "=":
-                name = f"{kind}{self._random.randrange(3)}" if self._random.random() < 0.9 else "reused"
+                name = (
+                    f"{kind}{self._random.randrange(3)}"
+                    if self._random.random() < 0.9
+                    else "reused"
+                )
                 assigned[name] = kind
                 return name
             # What follows `in` is evaluated before the loop's own names exist.
@@ -242,7 +271,13 @@ class _Writer:
     def _variable(self, kind: str) -> str:
         known = self._ever_assigned if self._random.random() < _UNBOUND_NAME else self._variables
         names = [name for name, its_kind in known.items() if its_kind == kind]
-        return self._random.choice(names) if names else "n" if kind == "int" else self._random.choice(_LEAVES[kind])
+        return (
+            self._random.choice(names)
+            if names
+            else "n"
+            if kind == "int"
+            else self._random.choice(_LEAVES[kind])
+        )
 
     def _expression(self, kind: str, depth: int) -> str:
         random = self._random
@@ -251,7 +286,11 @@ class _Writer:
         if kind in _LEAVES and (depth <= 0 or random.random() < 0.25):
             is_variable = kind in self._variables.values() and random.random() < 0.7
             return self._variable(kind) if is_variable else f"({random.choice(_LEAVES[kind])})"
-        usable = [one for one in _TEMPLATES[kind] if not any(f"{name}(" in one for name in self._later_helpers)]
+        usable = [
+            one
+            for one in _TEMPLATES[kind]
+            if not any(f"{name}(" in one for name in self._later_helpers)
+        ]
         if depth < 0:
             usable = [one for one in usable if f"<{kind}>" not in one]
         text = self.fill(random.choice(usable), depth - 1)
@@ -263,20 +302,33 @@ class _Writer:
         if nesting and choice < 0.12:
             return self._compound("if <test>:", nesting) + self._else(nesting)
         if nesting and choice < 0.27:
-            header = random.choice(["for <=int> in <items>:"] * 2 + ["for <=int>, <=int> in <pairs>:"])
+            header = random.choice(
+                ["for <=int> in <items>:"] * 2 + ["for <=int>, <=int> in <pairs>:"]
+            )
             return self._compound(header, nesting, is_loop=True) + self._else(nesting, chance=0.2)
         if nesting and choice < 0.32:
             counter = f"turns{nesting}"
             header = f"while ({counter} := {counter} + 1) < 4 and <test>:"
-            return [f"{counter} = 0", *self._compound(header, nesting, is_loop=True), *self._else(nesting, chance=0.2)]
+            return [
+                f"{counter} = 0",
+                *self._compound(header, nesting, is_loop=True),
+                *self._else(nesting, chance=0.2),
+            ]
         if self._loops and choice < 0.42:
             return [self.fill("if <test>:", 1), f"    {random.choice(['break', 'continue'])}"]
         if self._shows_values and choice < 0.55:
             return [self.fill(random.choice(["yield from leaves(<int>)", "yield <text>, 1"]), 3)]
 
-        template = random.choice([one for one in _STATEMENT_TEMPLATES if "of_list" not in one or self._shows_values])
-        needed = {kind for mark, kind in _HOLE.findall(template) if mark == "$"} - set(self._variables.values())
-        return [*(self.fill(f"<={kind}> = <{kind}>", 1) for kind in sorted(needed)), self.fill(template, 2)]
+        template = random.choice(
+            [one for one in _STATEMENT_TEMPLATES if "of_list" not in one or self._shows_values]
+        )
+        needed = {kind for mark, kind in _HOLE.findall(template) if mark == "$"} - set(
+            self._variables.values()
+        )
+        return [
+            *(self.fill(f"<={kind}> = <{kind}>", 1) for kind in sorted(needed)),
+            self.fill(template, 2),
+        ]
 
     def _compound(self, header: str, nesting: int, is_loop: bool = False) -> list[str]:
         before = dict(self._variables)
@@ -301,5 +353,7 @@ class _Writer:
         if kind == "maybe":
             return [f"yield from leaves(-77 if {name} is None else {name})"]
         if kind == "nested":
-            return [f"yield from (move for row in {name} for item in (*row, 99) for move in leaves(item))"]
+            return [
+                f"yield from (move for row in {name} for item in (*row, 99) for move in leaves(item))"
+            ]
         return [f"yield from (move for item in (*{name}, 88) for move in leaves(item))"]

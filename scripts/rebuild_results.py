@@ -30,7 +30,13 @@ from gridsolve.core.size import expand_sizes
 from gridsolve.datasets.catalog import Catalog, updating
 from gridsolve.datasets.export import export_outcome, export_table
 from gridsolve.datasets.manifest import Key
-from gridsolve.datasets.outcomes import Outcome, are_compatible, completeness, outcome_of_table, sides_of
+from gridsolve.datasets.outcomes import (
+    Outcome,
+    are_compatible,
+    completeness,
+    outcome_of_table,
+    sides_of,
+)
 from gridsolve.datasets.positions import Sample
 from gridsolve.engine.location import TableLocation
 from gridsolve.games.registry import open_game
@@ -49,8 +55,12 @@ PICTURED, PICTURED_SIZES = ["straight", "articulated"], "1..8x1..8"
 
 def main(
     data: Annotated[Path, typer.Option(help="Where the tables and proofs go.")],
-    add: Annotated[list[Path] | None, typer.Option(help="Another data directory to take results from.")] = None,
-    again: Annotated[float, typer.Option(help="Also compute grids whose tables take fewer CPU seconds.")] = 0,
+    add: Annotated[
+        list[Path] | None, typer.Option(help="Another data directory to take results from.")
+    ] = None,
+    again: Annotated[
+        float, typer.Option(help="Also compute grids whose tables take fewer CPU seconds.")
+    ] = 0,
     solve: Annotated[bool, typer.Option(help="Run the plans.")] = True,
     results: Annotated[Path, typer.Option(help="The catalog to rebuild.")] = RESULTS,
 ) -> None:
@@ -74,8 +84,12 @@ def rows_of(catalog: Catalog) -> dict[Key, Outcome]:
 
 def compute(data: DataDirectory, rows: dict[Key, Outcome], again: float) -> None:
     for step in (step for name in PLANS for step in read_plan(ROOT / "configs" / name)[1]):
-        key = Key(step.game, open_game(step.game, step.size).id.size, step.options.get("misere", False))
-        if not (is_worth_a_row(key) and (is_lacking(step, rows.get(key)) or is_quick(step, data, again))):
+        key = Key(
+            step.game, open_game(step.game, step.size).id.size, step.options.get("misere", False)
+        )
+        if not (
+            is_worth_a_row(key) and (is_lacking(step, rows.get(key)) or is_quick(step, data, again))
+        ):
             continue
         if step.verb == "solve":
             gridsolve.solve(step.game, step.size, **step.options, data=data.path, export=False)
@@ -108,7 +122,9 @@ def is_lacking(step: Step, row: Outcome | None) -> bool:
         return True
     if step.verb == "prove":
         return bool(step.options.get("margin") and row.margin is None)
-    return row.method != "table" or (len(open_game(row.game, row.size).rules.starters) > 1 and not row.by_starter)
+    return row.method != "table" or (
+        len(open_game(row.game, row.size).rules.starters) > 1 and not row.by_starter
+    )
 
 
 def found_in(data: DataDirectory) -> Iterator[tuple[Key, Outcome, TableLocation | None]]:
@@ -130,15 +146,26 @@ def take_from(data: DataDirectory, catalog: Catalog, replaces_equal: bool) -> No
         candidates = [outcome, row or outcome] if replaces_equal else [row or outcome, outcome]
         best = max(candidates, key=lambda one: completeness(replace(one, certified=None)))
         if table and best is outcome:
-            export_table(catalog, table, datasets_for(table, outcome), Sample(POSITIONS, 0), Resources(), None)
+            export_table(
+                catalog,
+                table,
+                datasets_for(table, outcome),
+                Sample(POSITIONS, 0),
+                Resources(),
+                None,
+            )
         rows[key] = replace(best, certified=any(one.certified for one in candidates) or None)
         if rows[key] != (best if table and best is outcome else row):
             export_outcome(catalog, rows[key])
-    print(f"{data.path}: {checked} results agree with rows that were there, which are now {len(rows)}.")
+    print(
+        f"{data.path}: {checked} results agree with rows that were there, which are now {len(rows)}."
+    )
 
 
 def agree(row: Outcome, other: Outcome) -> bool:
-    same_table = row.encoding != other.encoding or row.grundy != other.grundy or row.digest == other.digest
+    same_table = (
+        row.encoding != other.encoding or row.grundy != other.grundy or row.digest == other.digest
+    )
     moves_fit = all(
         {*some.winning_moves} <= {*every.winning_moves}
         for some, every in ((row, other), (other, row))

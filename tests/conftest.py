@@ -42,7 +42,12 @@ def cli():
         command = [*prefix, *GRIDSOLVE, *map(str, arguments)]
         options = {"stdin": subprocess.DEVNULL} | options if "input" not in options else options
         done = subprocess.run(
-            command, capture_output=True, text=True, timeout=600, env=os.environ | (env or {}), **options
+            command,
+            capture_output=True,
+            text=True,
+            timeout=600,
+            env=os.environ | (env or {}),
+            **options,
         )
         assert done.returncode == code, done.stderr
         assert "Traceback" not in done.stderr

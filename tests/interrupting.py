@@ -18,7 +18,9 @@ def interrupted(game, size, data, commits, **options):
             raise KeyboardInterrupt
 
     with mock.patch.object(Writer, "commit", stopping), pytest.raises(KeyboardInterrupt):
-        gridsolve.solve(game, size, data=data, **{"export": False, "workers": 1, "ray": False} | options)
+        gridsolve.solve(
+            game, size, data=data, **{"export": False, "workers": 1, "ray": False} | options
+        )
 
 
 def stop_after(tasks, *grid, **options):

@@ -34,7 +34,8 @@ class SlowGame:
     def _wins(self, position):
         """Whoever cannot move loses. Trying the moves that take most dots first only saves time."""
         children = sorted(
-            (child for _, child in self.moves(position)), key=lambda child: -(child[1] | child[2]).bit_count()
+            (child for _, child in self.moves(position)),
+            key=lambda child: -(child[1] | child[2]).bit_count(),
         )
         return any(not self.wins(child) for child in children)
 
@@ -73,8 +74,14 @@ class SlowGame:
     def open_segments(self, position):
         drawn, flats, steeps = position[:3]
         if self.articulated:
-            return sum(not drawn & bit and not (ends & flats and ends & steeps) for _, bit, ends, _ in self.segments)
-        return sum(not drawn & bit and not ends & (flats if steep else steeps) for _, bit, ends, steep in self.segments)
+            return sum(
+                not drawn & bit and not (ends & flats and ends & steeps)
+                for _, bit, ends, _ in self.segments
+            )
+        return sum(
+            not drawn & bit and not ends & (flats if steep else steeps)
+            for _, bit, ends, steep in self.segments
+        )
 
 
 def _letters(col):

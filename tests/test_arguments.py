@@ -29,7 +29,9 @@ def parameters(function):
 
 
 def required(function):
-    return {name: SOUND[name] for name, one in parameters(function).items() if one.default is one.empty}
+    return {
+        name: SOUND[name] for name, one in parameters(function).items() if one.default is one.empty
+    }
 
 
 @pytest.fixture(autouse=True)
@@ -59,7 +61,10 @@ def test_a_range_where_one_size_is_wanted(function):
 
 
 def test_the_methods_of_an_oracle_and_a_table(solved):
-    oracle, table = gridsolve.open_grid("straight", 2, data=solved), gridsolve.open_table("straight", 2, data=solved)
+    oracle, table = (
+        gridsolve.open_grid("straight", 2, data=solved),
+        gridsolve.open_table("straight", 2, data=solved),
+    )
     for method in (oracle.assess, oracle.query, oracle.board, table.query, table.board):
         with pytest.raises(BadInput, match=r"must be text.*not list"):
             method(["a1-b1"])

@@ -18,13 +18,17 @@ def python_of(page):
 
 def test_the_api_example_prints_what_its_comments_say():
     code = python_of("api.md")
-    output = subprocess.run([sys.executable, "-c", code], stdout=subprocess.PIPE, text=True, check=True).stdout
+    output = subprocess.run(
+        [sys.executable, "-c", code], stdout=subprocess.PIPE, text=True, check=True
+    ).stdout
     assert output.splitlines() == re.findall(r"  # (.*)", code)
 
 
 def test_every_public_name_is_documented():
     text = (ROOT / "docs" / "api.md").read_text()
-    assert [name for name in gridsolve.__all__ if f"`{name}" not in text and name != "__version__"] == []
+    assert [
+        name for name in gridsolve.__all__ if f"`{name}" not in text and name != "__version__"
+    ] == []
     assert all(getattr(gridsolve, name) for name in gridsolve.__all__)
 
 
@@ -49,7 +53,9 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_has_the_published_winners(data):
-    rows = re.findall(r"^\| (\dx\d) \|(.*)\|(.*)\|(.*)\|(.*)\|$", (ROOT / "README.md").read_text(), re.M)
+    rows = re.findall(
+        r"^\| (\dx\d) \|(.*)\|(.*)\|(.*)\|(.*)\|$", (ROOT / "README.md").read_text(), re.M
+    )
     assert len(rows) == 8
     for column, game in enumerate(["straight", "articulated"]):
         known = {outcome.size: outcome for outcome in gridsolve.outcomes(game, data=data)}

@@ -121,11 +121,23 @@ def test_moves_with_separators_stay_moves(grid, line, position):
 @pytest.mark.parametrize(
     ("grid", "lines"),
     [
-        ("straight 4x4", ["b2-c2 " + rest for rest in ("a3-a", "a3", "a3 a4", "33-a4", "a-a", "a3_a4", "a3toa4")]),
-        ("straight 4x4", ["b2-c2 b2-b3 1", "b2-c2 a3-a9 win", "b2-c2 then a3-a4", "b2-c2 2 a3-a4", "17"]),
+        (
+            "straight 4x4",
+            [
+                "b2-c2 " + rest
+                for rest in ("a3-a", "a3", "a3 a4", "33-a4", "a-a", "a3_a4", "a3toa4")
+            ],
+        ),
+        (
+            "straight 4x4",
+            ["b2-c2 b2-b3 1", "b2-c2 a3-a9 win", "b2-c2 then a3-a4", "b2-c2 2 a3-a4", "17"],
+        ),
         ("articulated 2x2", ["../.. steeps spnt", "../.. stepes 1"]),
         ("straight 2x2", ["../.. steeps spent", "a1-b1,#REF!"]),
-        ("connect4 4x4", ["4 4 9", "4 4 e", "4 4 3o", "449 1", "11111 1", "44o3 1", "4 4 oops 3", "12.", "4 12"]),
+        (
+            "connect4 4x4",
+            ["4 4 9", "4 4 e", "4 4 3o", "449 1", "11111 1", "44o3 1", "4 4 oops 3", "12.", "4 12"],
+        ),
         ("connect4 4x4", ["44 33 21", "4433 2211", "12,4433", "4 4, 3", "4,4,3 2"]),
         ("connect4 2x3", [".../RY. yellow"]),
         ("wythoff 5000", ["1,000,2,000", "1,500 2,500", "3", "3,9999,1"]),
@@ -178,7 +190,10 @@ def test_no_scored_line_is_read_as_another_position(between, before_score):
     random = Random(1)
     games = [moves[: random.randint(1, 12)] for moves in random_games("6x7", 150, 12)]
     scores = [str(random.randint(-18, 18)) for _ in games]
-    lines = [f"{between.join(moves)}{before_score}{score}" for moves, score in zip(games, scores, strict=True)]
+    lines = [
+        f"{between.join(moves)}{before_score}{score}"
+        for moves, score in zip(games, scores, strict=True)
+    ]
     for moves, score, found in zip(games, scores, read("connect4 6x7", lines), strict=True):
         may_be_refused = between and before_score in (between, " ")
         assert found == (" ".join(moves), score) or (may_be_refused and "may be a score" in found)
@@ -209,7 +224,11 @@ def from_zero(moves):
         ("6x7", lambda moves: "".join(from_zero(moves)), "count from 0"),
         ("6x7", lambda moves: " ".join(from_zero(moves)), "count from 0"),
         ("7x6", "".join, "did you mean 6x7?"),
-        ("7x6", lambda moves: "".join(from_zero(moves)), "add 1 to each. A size is rows by columns"),
+        (
+            "7x6",
+            lambda moves: "".join(from_zero(moves)),
+            "add 1 to each. A size is rows by columns",
+        ),
     ],
 )
 def test_a_mistake_that_the_first_lines_show_refuses_every_line(size, spell, advice, form):
@@ -268,8 +287,13 @@ def test_commands_repeat_labels(batch):
     (line,) = batch("query connect4 3x4", "moves,score\n121,2\n")
     assert line.startswith("line 2: 1 2 1: ")
     assert line.endswith(" Label: 2")
-    for command, text in [("prove straight 3", "a1-b1 first try"), ("prove wythoff", "3,5,first try")]:
-        assert [json.loads(line)["label"] for line in batch(f"{command} --json", text)] == ["first try"]
+    for command, text in [
+        ("prove straight 3", "a1-b1 first try"),
+        ("prove wythoff", "3,5,first try"),
+    ]:
+        assert [json.loads(line)["label"] for line in batch(f"{command} --json", text)] == [
+            "first try"
+        ]
 
 
 @pytest.mark.parametrize("command", ["query", "prove"])

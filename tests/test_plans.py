@@ -31,7 +31,11 @@ def path(tmp_path):
 def test_a_plan_runs_and_exports_beside_itself(path, data):
     path.write_text(PLAN, "utf-8")
     assert [result.size for result in gridsolve.run_plan(path, data=data)] == ["2x3", "3x3", "3x4"]
-    assert [one.outcome.method for one in gridsolve.published(path.parent / "tables")] == ["table", "table", "search"]
+    assert [one.outcome.method for one in gridsolve.published(path.parent / "tables")] == [
+        "table",
+        "table",
+        "search",
+    ]
 
 
 SAVED = {
@@ -41,7 +45,10 @@ SAVED = {
     "Windows-1252": PLAN.encode("cp1252"),
     "old Mac": PLAN.replace("\n", "\r").encode(),
     "from a web page": PLAN.replace(" ", "\u00a0").encode(),
-    "capitals": PLAN.replace("solve", "Solve").replace("game", "GAME").replace("all_moves", "All-Moves").encode(),
+    "capitals": PLAN.replace("solve", "Solve")
+    .replace("game", "GAME")
+    .replace("all_moves", "All-Moves")
+    .encode(),
     "stray spaces": PLAN.replace("\n", " \t\n  ").replace('"straight"', '" straight "').encode(),
     "single brackets": PLAN.replace("[[", "[").replace("]]", "]").encode(),
 }

@@ -23,15 +23,26 @@ def test_the_small_tables_solve_to_the_published_digests(data):
     assert {("straight", "4x4"), ("articulated", "4x4")} <= {(one.game, one.size) for one in whole}
     for one in whole:
         solved = gridsolve.solve(
-            one.game, one.size, grundy=one.grundy, encoding=one.outcome.encoding, data=data, export=False, ray=False
+            one.game,
+            one.size,
+            grundy=one.grundy,
+            encoding=one.outcome.encoding,
+            data=data,
+            export=False,
+            ray=False,
         )
-        assert (solved.digest, solved.winning_moves) == (one.outcome.digest, one.outcome.winning_moves), one
+        assert (solved.digest, solved.winning_moves) == (
+            one.outcome.digest,
+            one.outcome.winning_moves,
+        ), one
 
 
 def test_every_grid_has_its_winner_and_up_to_42_dots_its_margin(data):
     for game, side in (("straight", 8), ("articulated", 7)):
         known = {outcome.size: outcome for outcome in gridsolve.outcomes(game, data=data)}
-        for rows, cols in ((rows, cols) for rows in range(1, side + 1) for cols in range(1, side + 1)):
+        for rows, cols in (
+            (rows, cols) for rows in range(1, side + 1) for cols in range(1, side + 1)
+        ):
             outcome = known[f"{rows}x{cols}"]
             assert outcome.published
             assert outcome.margin is not None or rows * cols > 42

@@ -15,12 +15,16 @@ def lines(saved, size=None):
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
 def test_encodings_and_line_ends(encoding, end):
     assert lines(BATCH.replace("\n", end).encode(encoding)) == [(2, "b2–c2"), (4, "b2-c2 a3-a4")]
 
 
-@pytest.mark.parametrize("saved", ["3,5", " \t3,5\u00a0 ", '"3,5"', '"3,5",,', '"3,5";;', "3,5,,\n,,,\n", "3,5\n\x1a"])
+@pytest.mark.parametrize(
+    "saved", ["3,5", " \t3,5\u00a0 ", '"3,5"', '"3,5",,', '"3,5";;', "3,5,,\n,,,\n", "3,5\n\x1a"]
+)
 def test_what_spreadsheets_and_editors_add_is_dropped(saved):
     assert lines(saved.encode()) == [(1, "3,5")]
 
@@ -103,12 +107,19 @@ def test_a_batch_of_diagrams_and_one_of_comments(cli, data):
 )
 def test_a_board_on_several_lines_is_one_position(saved, positions):
     drawings = open_game("domineering", "2x3").rules.drawings
-    assert list(batch_lines(io.BufferedReader(io.BytesIO(saved.encode())), "", drawings.size, drawings)) == positions
+    assert (
+        list(
+            batch_lines(io.BufferedReader(io.BytesIO(saved.encode())), "", drawings.size, drawings)
+        )
+        == positions
+    )
 
 
 def test_moves_with_a_sign_for_a_label_are_no_row():
     drawings = open_game("connect4", "6x7").rules.drawings
-    found = batch_lines(io.BufferedReader(io.BytesIO(b"4453 R\n44 -\n")), "", drawings.size, drawings)
+    found = batch_lines(
+        io.BufferedReader(io.BytesIO(b"4453 R\n44 -\n")), "", drawings.size, drawings
+    )
     assert list(found) == [(1, "4453 R"), (2, "44 -")]
 
 

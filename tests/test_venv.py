@@ -21,13 +21,18 @@ def install(tmp_path):
     (tmp_path / "scripts").mkdir()
     (tmp_path / "pyproject.toml").touch()
     shutil.copy(Path(__file__).parents[1] / "scripts" / "venv.sh", tmp_path / "scripts")
-    (tmp_path / "scripts" / "run").write_text('set -eu; . "$(dirname "$0")/venv.sh"; install it; "$venv/bin/python"')
+    (tmp_path / "scripts" / "run").write_text(
+        'set -eu; . "$(dirname "$0")/venv.sh"; install it; "$venv/bin/python"'
+    )
 
     def run(name, pip=0, unsupported=0):
         python = tmp_path / f"python {name}"
         python.write_text(STAND_IN % {"name": name, "pip": pip, "unsupported": unsupported})
         python.chmod(0o755)
-        command, variables = ["sh", tmp_path / "scripts" / "run"], os.environ | {"PYTHON": str(python)}
+        command, variables = (
+            ["sh", tmp_path / "scripts" / "run"],
+            os.environ | {"PYTHON": str(python)},
+        )
         return subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
 
     return run

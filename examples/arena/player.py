@@ -33,7 +33,9 @@ class Refused(Exception):
 
 def call(url: str, body: Json | None = None, token: str = "") -> Json:
     """A GET, or a POST if there is a body. It keeps trying for a minute, so a game outlives a server's restart."""
-    headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
+    headers = {"Content-Type": "application/json"} | (
+        {"Authorization": f"Bearer {token}"} if token else {}
+    )
     request = Request(url, None if body is None else json.dumps(body).encode(), headers)
     for _ in range(60):
         try:
@@ -55,9 +57,13 @@ def join(games: str, name: str, rules: str, size: str) -> Json:
     while True:
         for game in call(f"{games}?{urlencode({'game': rules, 'size': size})}")["games"]:
             try:
-                return call(f"{games}/{game['id']}/join", {"name": name, "token": secrets.token_hex()})
+                return call(
+                    f"{games}/{game['id']}/join", {"name": name, "token": secrets.token_hex()}
+                )
             except Refused as refusal:
-                if refusal.status not in (404, 409) or name in (game[side] for side in game["sides"]):
+                if refusal.status not in (404, 409) or name in (
+                    game[side] for side in game["sides"]
+                ):
                     raise  # or else the seat has just gone
         time.sleep(0.2)
 
@@ -77,21 +83,42 @@ def play(games: str, seat: Json) -> Json:
 
 
 def main(
-    server: str, name: str, opponent: str, count: str = "2", rules: str = "articulated", size: str = "4x4"
+    server: str,
+    name: str,
+    opponent: str,
+    count: str = "2",
+    rules: str = "articulated",
+    size: str = "4x4",
 ) -> None:
     games, wins = f"{server.rstrip('/')}/api/games", 0
     for number in range(int(count)):
         if opponent == "join":
             seat = join(games, name, rules, size)
         else:
-            new = {"name": name, "game": rules, "size": size, "side": ("flats", "steeps")[number % 2]}
+            new = {
+                "name": name,
+                "game": rules,
+                "size": size,
+                "side": ("flats", "steeps")[number % 2],
+            }
             # With a token of our own, a request whose answer was lost is safe to send again.
             seat = call(
-                games, new | {"opponent": None if opponent == "host" else opponent, "token": secrets.token_hex()}
+                games,
+                new
+                | {
+                    "opponent": None if opponent == "host" else opponent,
+                    "token": secrets.token_hex(),
+                },
             )
         game = play(games, seat)
         wins += game["winner"] == seat["side"]
-        result = "cancelled" if game["winner"] is None else "won" if game["winner"] == seat["side"] else "lost"
+        result = (
+            "cancelled"
+            if game["winner"] is None
+            else "won"
+            if game["winner"] == seat["side"]
+            else "lost"
+        )
         print(f"{result} as {seat['side']}: {server.rstrip('/')}/arena/{game['id']}", flush=True)
     print(f"{name} won {wins} of {count}")
 

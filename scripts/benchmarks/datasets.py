@@ -12,7 +12,9 @@ def run(trial: Trial) -> None:
         trial.say(f"{sample}, in {tree.name}: {tree.gridsolve(sample, keep_data=True)}")
     for grid, min_ply, count in SEARCHED:
         trial.now.gridsolve(f"export {grid} --only positions --positions 1 --min-ply 12")
-        searched = trial.now.gridsolve(f"export {grid} --only positions --positions {count} --min-ply {min_ply}")
+        searched = trial.now.gridsolve(
+            f"export {grid} --only positions --positions {count} --min-ply {min_ply}"
+        )
         trial.say(
             f"{grid} from ply {min_ply}, by search: {count / searched.seconds:.1f} positions a second; {searched}"
         )

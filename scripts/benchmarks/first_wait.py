@@ -19,6 +19,11 @@ def run(trial: Trial) -> None:
     for tree in trees:
         tree.python("-m", "compileall", "-q", tree.source)
     for job in JOBS:
-        runs = [[cold_seconds(trial, tree, job) for tree in trees] for _ in range(3 if trial.full else 1)]
+        runs = [
+            [cold_seconds(trial, tree, job) for tree in trees]
+            for _ in range(3 if trial.full else 1)
+        ]
         now, earlier = map(statistics.median, zip(*runs, strict=True))
-        trial.say(f"{job}: {now:.1f} s, {now / earlier:.2f} of the {earlier:.1f} s of {trial.commit}")
+        trial.say(
+            f"{job}: {now:.1f} s, {now / earlier:.2f} of the {earlier:.1f} s of {trial.commit}"
+        )

@@ -42,7 +42,10 @@ class Measured:
 
 def own_bytes(process: psutil.Process) -> int:
     """Anonymous and shared memory, each page counted once. File cache is not counted."""
-    fields = dict(line.split(":") for line in Path(f"/proc/{process.pid}/smaps_rollup").read_text().splitlines()[1:])
+    fields = dict(
+        line.split(":")
+        for line in Path(f"/proc/{process.pid}/smaps_rollup").read_text().splitlines()[1:]
+    )
     return 1024 * sum(int(fields[name].split()[0]) for name in ("Pss_Anon", "Pss_Shmem"))
 
 
@@ -50,27 +53,37 @@ def folder_bytes(folder: Path) -> int:
     return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
 
 
-def measure(command: Sequence[str | Path], environment: Mapping[str, str] | None = None) -> Measured:
+def measure(
+    command: Sequence[str | Path], environment: Mapping[str, str] | None = None
+) -> Measured:
     """Raises if the command fails. Memory and CPU time are sampled, so they mean little for a short one."""
     cpu_by_process: dict[int, float] = {}
     totals, ended = [0], threading.Event()
 
     def sample(run: psutil.Popen) -> None:
         while not ended.wait(_SAMPLE_SECONDS):
-            with contextlib.suppress(psutil.Error, OSError, KeyError):  # a process ended while it was being read
+            with contextlib.suppress(
+                psutil.Error, OSError, KeyError
+            ):  # a process ended while it was being read
                 family = [run, *run.children(recursive=True)]
-                cpu_by_process.update({process.pid: sum(process.cpu_times()[:2]) for process in family})
+                cpu_by_process.update(
+                    {process.pid: sum(process.cpu_times()[:2]) for process in family}
+                )
                 totals.append(sum(map(own_bytes, family)))
 
     started = time.perf_counter()
-    with psutil.Popen(command, stdout=subprocess.PIPE, text=True, env=environment, cwd=tempfile.gettempdir()) as run:
+    with psutil.Popen(
+        command, stdout=subprocess.PIPE, text=True, env=environment, cwd=tempfile.gettempdir()
+    ) as run:
         threading.Thread(target=sample, args=[run], daemon=True).start()
         output = run.communicate()[0]
         ended.set()
     seconds = time.perf_counter() - started
     if run.returncode:
         raise subprocess.CalledProcessError(run.returncode, command, output)
-    return Measured(seconds, sum(cpu_by_process.values()), cpu_by_process.get(run.pid, 0), max(totals), output)
+    return Measured(
+        seconds, sum(cpu_by_process.values()), cpu_by_process.get(run.pid, 0), max(totals), output
+    )
 
 
 @dataclass(frozen=True)
@@ -84,9 +97,13 @@ class Tree:
 
     @property
     def environment(self) -> dict[str, str]:
-        path = os.pathsep.join(map(str, [self.source, ROOT / "scripts"]))  # so a topic can run as `-m benchmarks.NAME`
+        path = os.pathsep.join(
+            map(str, [self.source, ROOT / "scripts"])
+        )  # so a topic can run as `-m benchmarks.NAME`
         own = {"PYTHONPATH": path, "GRIDSOLVE_CACHE": self.kernels, "GRIDSOLVE_DATA": self.data}
-        inherited = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+        inherited = {
+            name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"
+        }
         return inherited | {name: str(value) for name, value in own.items()}
 
     def python(self, *arguments: str | Path) -> Measured:
@@ -118,9 +135,13 @@ class Trial:
     def earlier(self) -> Tree:
         checkout = self.folder / "checkout"
         checkout.mkdir()
-        archive = subprocess.run(["git", "-C", ROOT, "archive", self.commit], stdout=subprocess.PIPE, check=True)
+        archive = subprocess.run(
+            ["git", "-C", ROOT, "archive", self.commit], stdout=subprocess.PIPE, check=True
+        )
         subprocess.run(["tar", "-x", "-C", checkout], input=archive.stdout, check=True)
-        return Tree(self.commit, checkout / "solver", self.kernels / "earlier", self.folder / "earlier-data")
+        return Tree(
+            self.commit, checkout / "solver", self.kernels / "earlier", self.folder / "earlier-data"
+        )
 
     def say(self, line: str) -> None:
         print(f"  {line}", flush=True)

@@ -18,7 +18,9 @@ CASES = [
 DEPTH_TABLE = "solve articulated 6x6 --depth 2 --no-export --json"
 
 
-def time_queries(game: str, size: str, first: int, games: int, last: int) -> list[tuple[int, float]]:
+def time_queries(
+    game: str, size: str, first: int, games: int, last: int
+) -> list[tuple[int, float]]:
     """Runs in the tree under test. No position gains from the search of another."""
     import gridsolve
     from gridsolve.games.registry import open_game
@@ -39,16 +41,24 @@ def run(trial: Trial) -> None:
     for grid, first, games, last in CASES:
         arguments = [*grid.split(), first, games * (5 if trial.full else 1), last]
         timings = json.loads(trial.now.python("-m", __name__, json.dumps(arguments)).output)
-        seconds, (slowest_move, worst) = [one for _, one in timings], max(timings, key=lambda timing: timing[1])
+        seconds, (slowest_move, worst) = (
+            [one for _, one in timings],
+            max(timings, key=lambda timing: timing[1]),
+        )
         trial.say(
             f"{grid}, {len(timings)} positions from move {first}: median {statistics.median(seconds):.3f} s, "
             f"worst {worst:.2f} s, after {slowest_move} moves"
         )
     trial.now.gridsolve("solve articulated 4x4 --depth 1 --no-export")
     for runtime in ("--no-ray", "--ray"):
-        one, two = (trial.now.gridsolve(f"{DEPTH_TABLE} {runtime} --workers {workers}") for workers in (1, 2))
+        one, two = (
+            trial.now.gridsolve(f"{DEPTH_TABLE} {runtime} --workers {workers}")
+            for workers in (1, 2)
+        )
         assert one["digest"] == two["digest"]
-        trial.say(f"{DEPTH_TABLE} {runtime}: two workers are {one.seconds / two.seconds:.2f} times as fast as one")
+        trial.say(
+            f"{DEPTH_TABLE} {runtime}: two workers are {one.seconds / two.seconds:.2f} times as fast as one"
+        )
         trial.say(f"  one {one}; two {two}")
 
 

@@ -20,7 +20,11 @@ COMMANDS = [
     "query connect4 6x7 4453444336 --seconds 100",
     "query straight 4x4 b2-c2",
 ]
-FIRST_COMMANDS = ["solve articulated 4x4", "prove straight 5x5", "solve domineering 4x5 --no-export"]
+FIRST_COMMANDS = [
+    "solve articulated 4x4",
+    "prove straight 5x5",
+    "solve domineering 4x5 --no-export",
+]
 
 
 def run(trial: Trial) -> None:
@@ -33,11 +37,15 @@ def run(trial: Trial) -> None:
         _compare(trial, command, trees, RUNS)
 
     for command in FIRST_COMMANDS:
-        new_trees = [Tree(tree.name, tree.source, trial.folder / "new-kernels", tree.data) for tree in trees]
+        new_trees = [
+            Tree(tree.name, tree.source, trial.folder / "new-kernels", tree.data) for tree in trees
+        ]
         _compare(trial, command, tuple(new_trees), 3, with_empty_cache=True)
 
 
-def _compare(trial: Trial, command: str, trees: tuple[Tree, ...], runs: int, with_empty_cache: bool = False) -> None:
+def _compare(
+    trial: Trial, command: str, trees: tuple[Tree, ...], runs: int, with_empty_cache: bool = False
+) -> None:
     """The trees take turns, so that a slow spell of the machine falls on both. The fastest run of each counts."""
     fastest = [float("inf")] * len(trees)
     for _ in range(runs):
@@ -47,4 +55,6 @@ def _compare(trial: Trial, command: str, trees: tuple[Tree, ...], runs: int, wit
             fastest[index] = min(fastest[index], tree.gridsolve(command).seconds)
     now, then = fastest
     cache = ", with no compiled kernels" if with_empty_cache else ""
-    trial.say(f"{now / then:.2f}  {command}{cache}: {now:.2f} s, and {then:.2f} s in {trial.commit}")
+    trial.say(
+        f"{now / then:.2f}  {command}{cache}: {now:.2f} s, and {then:.2f} s in {trial.commit}"
+    )

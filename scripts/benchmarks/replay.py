@@ -48,12 +48,19 @@ def read_times(path: Path) -> dict[Step, float]:
     return {(step, int(shard)): float(seconds) for step, shard, seconds in lines}
 
 
-def simulated_seconds(location: TableLocation, times: Mapping[Step, float], cores: int, costs: CallCosts) -> float:
+def simulated_seconds(
+    location: TableLocation, times: Mapping[Step, float], cores: int, costs: CallCosts
+) -> float:
     """How long the finished table at `location` would take to solve."""
     table = location.open()
     with table.snapshot() as snapshot:
-        receipts = {"discover": shard_records(snapshot, DISCOVERED), "solve": shard_records(snapshot, SOLVED)}
-    writer: Any = SimpleNamespace(progress=NO_PROGRESS, receipts=lambda kind: {}, commit=lambda *records: None)
+        receipts = {
+            "discover": shard_records(snapshot, DISCOVERED),
+            "solve": shard_records(snapshot, SOLVED),
+        }
+    writer: Any = SimpleNamespace(
+        progress=NO_PROGRESS, receipts=lambda kind: {}, commit=lambda *records: None
+    )
     cluster = _Cluster(times, receipts, cores, costs)
     Solve(location, writer, cluster, None).run()
     assert cluster.tasks == len(times), "the times are of another run"
@@ -64,7 +71,11 @@ class _Cluster(Runtime):
     backlog, is_local = OnRay.backlog, False
 
     def __init__(
-        self, times: Mapping[Step, float], receipts: Mapping[str, Mapping[int, Fields]], cores: int, costs: CallCosts
+        self,
+        times: Mapping[Step, float],
+        receipts: Mapping[str, Mapping[int, Fields]],
+        cores: int,
+        costs: CallCosts,
     ) -> None:
         self._times, self._receipts, self._cores, self._costs = times, receipts, cores, costs
         self.driver_clock = self._relay_clock = self.tasks = 0
@@ -74,8 +85,12 @@ class _Cluster(Runtime):
         self._unsent: list[Call] = []
         self._replies: list[Any] = []
         sizes = [min(_CORES_A_NODE, cores - first) for first in range(0, cores, _CORES_A_NODE)]
-        hosts = {str(node): Host(str(node), Share(size, 0, math.inf)) for node, size in enumerate(sizes)}
-        session: Any = SimpleNamespace(ray=self._ray(), shared_bytes=0, hosts=lambda waiting, running: hosts)
+        hosts = {
+            str(node): Host(str(node), Share(size, 0, math.inf)) for node, size in enumerate(sizes)
+        }
+        session: Any = SimpleNamespace(
+            ray=self._ray(), shared_bytes=0, hosts=lambda waiting, running: hosts
+        )
         self._pool = Pool(session, lambda event: event(self._pool), self._replies.extend)
         self._pool.survey()
         while self._events:
@@ -87,7 +102,12 @@ class _Cluster(Runtime):
         return self._cores
 
     def submit(
-        self, tag: Any, task: Task, arguments: Sequence[Any], inputs: Sequence[Any], memory_bytes: float = 0
+        self,
+        tag: Any,
+        task: Task,
+        arguments: Sequence[Any],
+        inputs: Sequence[Any],
+        memory_bytes: float = 0,
     ) -> None:
         pickle.dumps((task, arguments))  # for the time that it takes
         self.tasks += 1
@@ -106,7 +126,10 @@ class _Cluster(Runtime):
         ended: list[Ended] = self._replies[:]
         self._replies.clear()
         self._resumed = time.thread_time()
-        return [Done(self._jobs.pop(number), self._receipts[step][shard], []) for number, (step, shard) in ended]
+        return [
+            Done(self._jobs.pop(number), self._receipts[step][shard], [])
+            for number, (step, shard) in ended
+        ]
 
     def _at(self, moment: float, event: Callable[[], None]) -> None:
         heapq.heappush(self._events, (moment, next(self._order), event))
@@ -120,7 +143,8 @@ class _Cluster(Runtime):
         actors = SimpleNamespace(options=lambda **where: SimpleNamespace(remote=lambda: actor))
         strategies = SimpleNamespace(NodeAffinitySchedulingStrategy=lambda node, soft: None)
         return SimpleNamespace(
-            remote=lambda **needs: lambda kind: actors, util=SimpleNamespace(scheduling_strategies=strategies)
+            remote=lambda **needs: lambda kind: actors,
+            util=SimpleNamespace(scheduling_strategies=strategies),
         )
 
     def _run_bundle(self, kept_bytes: int, bundle: Sequence[tuple[Step, Any]]) -> Any:

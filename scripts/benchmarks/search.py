@@ -27,7 +27,9 @@ def run(trial: Trial) -> None:
     for grid in ["articulated 5x5", "straight 6x6", *SMALL_GRIDS * trial.full]:
         file = trial.folder / "certificate.txt"
         written = trial.now.gridsolve(f"prove {grid} --certificate", file)
-        checked = trial.now.python(trial.now.source.parent / "scripts" / "check_certificate.py", file)
+        checked = trial.now.python(
+            trial.now.source.parent / "scripts" / "check_certificate.py", file
+        )
         lines = len(file.read_text().splitlines())
         times = f"written in {written.seconds:.1f} s, checked in {checked.seconds:.1f} s"
         trial.say(f"certificate of {grid}: {lines:,} lines, {times}")

@@ -32,7 +32,11 @@ def central_move(scene: "Scene", generator: random.Random) -> str:
 def series(game: str, size: str, games: int, seconds: float) -> Counter[str]:
     import gridsolve
 
-    oracle, generator, counts = gridsolve.open_grid(game, size, memory="128MB"), random.Random(0), Counter[str]()
+    oracle, generator, counts = (
+        gridsolve.open_grid(game, size, memory="128MB"),
+        random.Random(0),
+        Counter[str](),
+    )
     rules, opponent = oracle.entry.rules, oracle.entry.opponent()
 
     def ask(positions: Sequence[Any], seconds: float) -> list[Any]:
@@ -49,16 +53,24 @@ def series(game: str, size: str, games: int, seconds: float) -> Counter[str]:
                 assert scene
                 move = central_move(scene, generator)
             position = moves[move]
-        counts[f"won as {rules.players[side]}"] += (rules.mover(position) - 1) % len(rules.players) == side
+        counts[f"won as {rules.players[side]}"] += (rules.mover(position) - 1) % len(
+            rules.players
+        ) == side
     return counts
 
 
 def run(trial: Trial) -> None:
     seconds = 0.5 if trial.full else 0.1
     for game in ("articulated", "straight")[: 1 + trial.full]:
-        counts = json.loads(trial.now.python("-m", __name__, game, "8x8", "100", str(seconds)).output)
+        counts = json.loads(
+            trial.now.python("-m", __name__, game, "8x8", "100", str(seconds)).output
+        )
         trial.say(f"{game} 8x8, 100 games at {seconds} s a move: {counts}")
 
 
 if __name__ == "__main__":
-    print(json.dumps(series(sys.argv[1], sys.argv[2], int(sys.argv[3]), float(sys.argv[4])), sort_keys=True))
+    print(
+        json.dumps(
+            series(sys.argv[1], sys.argv[2], int(sys.argv[3]), float(sys.argv[4])), sort_keys=True
+        )
+    )

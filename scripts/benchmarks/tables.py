@@ -28,13 +28,24 @@ def run(trial: Trial) -> None:
         describe(trial, grid, now)
         if trial.full:
             program = trial.folder / "baseline"
-            subprocess.run(["g++", "-O3", "-march=native", "-o", program, ROOT / "scripts/baseline.cpp"], check=True)
-            slot_bits = int(_BASELINE_STATES_PER_EARLIER_STATE * earlier["states"] / _BASELINE_LOAD).bit_length()
+            subprocess.run(
+                ["g++", "-O3", "-march=native", "-o", program, ROOT / "scripts/baseline.cpp"],
+                check=True,
+            )
+            slot_bits = int(
+                _BASELINE_STATES_PER_EARLIER_STATE * earlier["states"] / _BASELINE_LOAD
+            ).bit_length()
             baseline = measure([program, game, *size.split("x"), str(slot_bits)])
-            assert int(baseline.output.split()[1]) == now["margin"], "the baseline has another margin"
-            trial.say(f"  {baseline.seconds / now.seconds:.1f} times as fast as the baseline ({baseline})")
+            assert int(baseline.output.split()[1]) == now["margin"], (
+                "the baseline has another margin"
+            )
+            trial.say(
+                f"  {baseline.seconds / now.seconds:.1f} times as fast as the baseline ({baseline})"
+            )
     for grid in NEXT_GRIDS:
-        for line in trial.now.gridsolve(f"plan {grid} --nodes 16 --cores 16 --store shared").output.splitlines():
+        for line in trial.now.gridsolve(
+            f"plan {grid} --nodes 16 --cores 16 --store shared"
+        ).output.splitlines():
             trial.say(line)
     if trial.full:
         kill_and_resume(trial)
@@ -42,12 +53,22 @@ def run(trial: Trial) -> None:
 
 def describe(trial: Trial, grid: str, solved: Measured, *options: str) -> None:
     megabytes = folder_bytes(trial.now.data / "tables") / 1e6
-    trial.say(f"  {solved['states']:,} states, {megabytes:.1f} MB, work ÷ longest chain {solved['parallelism']}")
-    planned = json.loads(trial.now.gridsolve(f"plan {grid} --json", *options, keep_data=True).output)
-    for field, unit, scale in (("states", "million states", 1e6), ("table_bytes", "MB", 1e6), ("seconds", "s", 1)):
+    trial.say(
+        f"  {solved['states']:,} states, {megabytes:.1f} MB, work ÷ longest chain {solved['parallelism']}"
+    )
+    planned = json.loads(
+        trial.now.gridsolve(f"plan {grid} --json", *options, keep_data=True).output
+    )
+    for field, unit, scale in (
+        ("states", "million states", 1e6),
+        ("table_bytes", "MB", 1e6),
+        ("seconds", "s", 1),
+    ):
         low, likely, high = (planned[field + end] / scale for end in ("_low", "", "_high"))
         trial.say(f"  planned: {likely:,.1f} {unit} ({low:,.1f} to {high:,.1f})")
-    trial.say(f"  planned: {planned['memory_bytes'] / 1e9:.2f} GB, work ÷ longest chain {planned['parallelism']}")
+    trial.say(
+        f"  planned: {planned['memory_bytes'] / 1e9:.2f} GB, work ÷ longest chain {planned['parallelism']}"
+    )
 
 
 def kill_and_resume(trial: Trial) -> None:
@@ -55,7 +76,9 @@ def kill_and_resume(trial: Trial) -> None:
     tree, line = trial.now, f"solve {LARGE} --memory {LARGE_MEMORY} --no-export --json"
     shutil.rmtree(tree.data, ignore_errors=True)
     started, command = time.perf_counter(), [sys.executable, "-m", "gridsolve", *line.split()]
-    with psutil.Popen(command, env=tree.environment, cwd=trial.folder, stdout=subprocess.DEVNULL) as first:
+    with psutil.Popen(
+        command, env=tree.environment, cwd=trial.folder, stdout=subprocess.DEVNULL
+    ) as first:
         while not is_half_done(trial):
             assert first.poll() is None, "the solve ended before it could be killed"
             time.sleep(10)
@@ -64,9 +87,14 @@ def kill_and_resume(trial: Trial) -> None:
     resumed = tree.gridsolve(line, keep_data=True)
     trial.say(f"  resumed: {resumed}; margin {resumed['margin']}, digest {resumed['digest']}")
     describe(trial, LARGE, resumed, "--memory", LARGE_MEMORY)
-    trial.say(f"  verified: {tree.gridsolve(f'verify {LARGE} --memory {LARGE_MEMORY}', keep_data=True)}")
+    trial.say(
+        f"  verified: {tree.gridsolve(f'verify {LARGE} --memory {LARGE_MEMORY}', keep_data=True)}"
+    )
 
 
 def is_half_done(trial: Trial) -> bool:
     listed = trial.now.gridsolve("status --json", keep_data=True).output
-    return any(one.get("phase") == "solving" and one["fraction"] > 0.1 for one in map(json.loads, listed.splitlines()))
+    return any(
+        one.get("phase") == "solving" and one["fraction"] > 0.1
+        for one in map(json.loads, listed.splitlines())
+    )

@@ -19,7 +19,11 @@ def layers_of(rules, depth, start=""):
     layer = [rules.parse(start)]
     for _ in range(depth + 1):
         yield layer
-        layer = [*{rules.identity(child): child for one in layer for _, child in rules.moves(one)}.values()]
+        layer = [
+            *{
+                rules.identity(child): child for one in layer for _, child in rules.moves(one)
+            }.values()
+        ]
 
 
 def stored_values(data, game, size, positions, **scope):
@@ -34,7 +38,12 @@ def searched(rules, positions):
 
 @pytest.mark.parametrize(
     ("game", "size", "depth"),
-    [("articulated", "3x3", 99), ("articulated", "3x4", 5), ("straight", "4x3", 99), ("straight", "4x4", 4)],
+    [
+        ("articulated", "3x3", 99),
+        ("articulated", "3x4", 5),
+        ("straight", "4x3", 99),
+        ("straight", "4x4", 4),
+    ],
 )
 def test_three_sources_agree_on_every_position(game, size, depth, solved, data):
     rules = open_game(game, size).rules
@@ -42,7 +51,9 @@ def test_three_sources_agree_on_every_position(game, size, depth, solved, data):
     positions = [position for layer in layers for position in layer]
     expected = stored_values(solved, game, size, positions)
     assert None not in expected
-    assert stored_values(data, game, size, positions + beyond, depth=depth) == expected + [None] * len(beyond)
+    assert stored_values(data, game, size, positions + beyond, depth=depth) == expected + [
+        None
+    ] * len(beyond)
     assert searched(rules, positions) == expected
     assert gridsolve.verify(game, size, depth=depth, data=data).ok
 
@@ -52,30 +63,46 @@ def test_three_sources_agree_on_every_position(game, size, depth, solved, data):
     [
         ("articulated", "3x4", "#..#/..../#..# steeps"),
         ("articulated", "4x3", "b2-c2 a3-a4"),
-        ("straight", "8x8", "S.####../S.####../########/########/########/########/...###../FF.###.. steeps"),
-        ("straight", "8x8", "..####../..####../########/########/########/########/..####../..####.. flats"),
+        (
+            "straight",
+            "8x8",
+            "S.####../S.####../########/########/########/########/...###../FF.###.. steeps",
+        ),
+        (
+            "straight",
+            "8x8",
+            "..####../..####../########/########/########/########/..####../..####.. flats",
+        ),
     ],
 )
 def test_a_table_to_a_depth_from_a_position(game, size, start, data):
     rules = open_game(game, size).rules
     positions = [position for layer in layers_of(rules, 4, start) for position in layer]
     brute_force = BruteForce(rules, 10**6)
-    assert stored_values(data, game, size, positions, start=start, depth=4) == [*map(brute_force.value, positions)]
+    assert stored_values(data, game, size, positions, start=start, depth=4) == [
+        *map(brute_force.value, positions)
+    ]
 
 
 def random_diagram(random, rows, cols, players):
     signs = random.choices(".FS#", [6, 2, 2, 1], k=rows * cols)
-    drawing = random.choice("/|").join("".join(signs[row * cols : (row + 1) * cols]) for row in range(rows))
+    drawing = random.choice("/|").join(
+        "".join(signs[row * cols : (row + 1) * cols]) for row in range(rows)
+    )
     return f"{drawing} {random.choice(players)}"
 
 
-@pytest.mark.parametrize(("game", "rows", "cols"), [("articulated", 3, 4), ("straight", 4, 4), ("articulated", 2, 6)])
+@pytest.mark.parametrize(
+    ("game", "rows", "cols"), [("articulated", 3, 4), ("straight", 4, 4), ("articulated", 2, 6)]
+)
 def test_diagrams_agree_with_the_literal_rules(game, rows, cols, solved):
     random, oracle = Random(rows), gridsolve.open_grid(game, f"{rows}x{cols}", data=solved)
     rules, methods = oracle.entry.rules, set()
     brute_force = BruteForce(rules, 10**6)
     for _ in range(60):
-        text = random_diagram(random, rows, cols, ["flats", "Steeps"] + ["steeps spent"] * (game == "articulated"))
+        text = random_diagram(
+            random, rows, cols, ["flats", "Steeps"] + ["steeps spent"] * (game == "articulated")
+        )
         answer, position = oracle.query(text), rules.parse(text)
         margin, winner = brute_force.value(position)
         assert (answer.margin, answer.wins) == (margin, winner == position.mover), text
@@ -91,5 +118,7 @@ def can_win(rules, position, known):
     """Whoever cannot move loses. This knows nothing of margins."""
     identity = rules.identity(position)
     if identity not in known:
-        known[identity] = any(not can_win(rules, child, known) for _, child in rules.moves(position))
+        known[identity] = any(
+            not can_win(rules, child, known) for _, child in rules.moves(position)
+        )
     return known[identity]

@@ -21,9 +21,17 @@ LATE = "c3-d3 b4-b5 d4-e4 e2-e3 b2-c2 c5-c6 d5-e5 a2-a3"
 
 def test_a_fresh_install_answers_and_writes_nothing(cli, data):
     (start,) = cli("query", "articulated", "6x6", "--no-search", "--json", "--data", data).objects
-    assert (start["method"], start["winner"], start["margin"], len(start["moves"])) == ("table", "steeps", -1, 30)
+    assert (start["method"], start["winner"], start["margin"], len(start["moves"])) == (
+        "table",
+        "steeps",
+        -1,
+        30,
+    )
     (late,) = cli("query", "articulated", "6x6", LATE, "--json", "--data", data).objects
-    assert (late["method"], late["margin"]) == ("search", max(move["margin"] for move in late["moves"]))
+    assert (late["method"], late["margin"]) == (
+        "search",
+        max(move["margin"] for move in late["moves"]),
+    )
     end = gridsolve.query("articulated", 6, " ".join([LATE, *late["best_line"]]), data=data)
     assert (end.moves, end.margin, data.exists()) == ((), late["margin"], False)
 
@@ -32,7 +40,8 @@ def test_a_table_and_search_give_the_same_answer(solved, data):
     gridsolve.solve("articulated", "4x5", data=solved, export=False)
     position = "b2-c2 d3-d4 a4-b4"
     by_table, by_search = (
-        gridsolve.to_json(gridsolve.query("articulated", "4x5", position, data=one)) for one in (solved, data)
+        gridsolve.to_json(gridsolve.query("articulated", "4x5", position, data=one))
+        for one in (solved, data)
     )
     assert (by_table.pop("method"), by_search.pop("method")) == ("table", "search")
     assert by_table == by_search
@@ -50,7 +59,9 @@ def test_a_table_to_a_depth_answers_what_it_has(data):
 
 
 def test_when_time_ends_it_says_what_is_known(cli, data):
-    run = cli("query", "articulated", "8x8", "d4-e4", "--seconds", 0.2, "--json", "--data", data, code=3)
+    run = cli(
+        "query", "articulated", "8x8", "d4-e4", "--seconds", 0.2, "--json", "--data", data, code=3
+    )
     ((low, high),) = (one["bounds"] for one in run.objects)
     assert low < high
     assert "margin is from" in run.stderr
@@ -63,29 +74,44 @@ def test_queries_run_side_by_side(data):
     positions = [str([*rules.playout(random)][10]) for _ in range(12)]
     with ThreadPoolExecutor(4) as threads:
         together = [*threads.map(lambda text: oracle.query(text, seconds=200), positions)]
-    assert together == [gridsolve.query("articulated", 6, text, seconds=200, data=data) for text in positions]
+    assert together == [
+        gridsolve.query("articulated", 6, text, seconds=200, data=data) for text in positions
+    ]
 
 
 def test_the_openings_are_small_and_agree_with_search():
     files = sorted(openings.FOLDER.glob("*.opening"))
     assert sum(file.stat().st_size for file in files) <= 5_000_000
-    assert {"articulated-6x6", "articulated-5x5", "straight-7x7", "straight-6x7"} <= {file.stem for file in files}
+    assert {"articulated-6x6", "articulated-5x5", "straight-7x7", "straight-6x7"} <= {
+        file.stem for file in files
+    }
     for file in files:
         game = open_game(*file.stem.split("-"))
         (opening,) = openings.shipped(game.rules)
         # The last layer is all that was searched, and the rest must follow from it.
         play = [*game.rules.playout(Random(0))][: opening.encoding.keys.depth + 1]
         values = opening.assess(play, [None] * len(play), 0)
-        assert game.sources(1 << 26)[-1].assess(play[-1:], [None], time.monotonic() + 200) == values[-1:]
+        assert (
+            game.sources(1 << 26)[-1].assess(play[-1:], [None], time.monotonic() + 200)
+            == values[-1:]
+        )
         for position, value in zip(play[:-1], values, strict=False):
             children = [child for _, child in game.rules.moves(position)]
-            assert game.rules.value_from(position, opening.assess(children, [None] * len(children), 0)) == value
+            assert (
+                game.rules.value_from(position, opening.assess(children, [None] * len(children), 0))
+                == value
+            )
 
 
 def test_a_damaged_opening_is_refused(tmp_path, monkeypatch, caplog, data):
-    sound, other = ((openings.FOLDER / f"articulated-{size}.opening").read_bytes() for size in ("5x5", "5x6"))
+    sound, other = (
+        (openings.FOLDER / f"articulated-{size}.opening").read_bytes() for size in ("5x5", "5x6")
+    )
     monkeypatch.setattr(openings, "FOLDER", tmp_path)
-    flipped = [sound[:at] + bytes([sound[at] ^ 4]) + sound[at + 1 :] for at in Random(0).sample(range(len(sound)), 20)]
+    flipped = [
+        sound[:at] + bytes([sound[at] ^ 4]) + sound[at + 1 :]
+        for at in Random(0).sample(range(len(sound)), 20)
+    ]
     for damaged in (b"", sound[:-1], other, *flipped):
         (tmp_path / "articulated-5x5.opening").write_bytes(damaged)
         caplog.clear()
@@ -104,14 +130,20 @@ def test_a_killed_solve_to_a_depth_resumes_to_the_same_digest(cli, data, tmp_pat
         while run.poll() is None and (not log.exists() or log.read_text().count("solve") < 3):
             time.sleep(0.01)
         run.send_signal(signal.SIGKILL)
-    (resumed,) = cli("solve", "articulated", "4x5", "--depth", 4, "--no-export", "--json", "--data", data).objects
+    (resumed,) = cli(
+        "solve", "articulated", "4x5", "--depth", 4, "--no-export", "--json", "--data", data
+    ).objects
     assert (resumed["digest"], resumed["depth"]) == (calm.digest, 4)
     shutil.rmtree(data)
     gridsolve.download("articulated", "4x5", depth=4, source=calm.exported_to, data=data)
-    assert gridsolve.verify("articulated", "4x5", depth=4, sample=2, data=data).digest == calm.digest
+    assert (
+        gridsolve.verify("articulated", "4x5", depth=4, sample=2, data=data).digest == calm.digest
+    )
 
 
-@pytest.mark.parametrize(("suffix", "start"), [("svg", b"<?xml"), ("PNG", b"\x89PNG"), ("pdf", b"%PDF")])
+@pytest.mark.parametrize(
+    ("suffix", "start"), [("svg", b"<?xml"), ("PNG", b"\x89PNG"), ("pdf", b"%PDF")]
+)
 def test_a_position_is_plotted(suffix, start, solved, tmp_path):
     oracle = gridsolve.open_grid("articulated", 4, data=solved)
     oracle.plot(oracle.query(".S../.S../.FF./...# flats"), tmp_path / f"position.{suffix}")

@@ -43,14 +43,18 @@ def open_length(result, least, most):
 
 
 def test_a_move_that_loses_at_once_comes_last_and_none_is_called_best():
-    answer = answer_from(open_length(LOSS, 2, 99), [(WIN, 1), open_length(WIN, 0, 99), open_length(WIN, 3, 99)])
+    answer = answer_from(
+        open_length(LOSS, 2, 99), [(WIN, 1), open_length(WIN, 0, 99), open_length(WIN, 3, 99)]
+    )
     assert [move.move for move in answer.moves] == ["3", "2", "1"]
     assert (answer.best_move, answer.best_line) == (None, ())
     assert "Best line" not in render.answer(answer, "")
 
 
 def test_a_move_is_best_if_no_other_can_be_better():
-    answer = answer_from(open_length(WIN, 1, 99), [open_length(LOSS, 4, 99), (LOSS, 2), open_length(WIN, 0, 99)])
+    answer = answer_from(
+        open_length(WIN, 1, 99), [open_length(LOSS, 4, 99), (LOSS, 2), open_length(WIN, 0, 99)]
+    )
     assert (answer.best_move, answer.best_line[0]) == ("2", "2")
 
 
@@ -61,14 +65,21 @@ def test_bounds_that_disagree_with_the_moves_are_withheld(own):
 
 
 def test_the_best_defence_on_a_wide_connect_four_board(data):
-    answer = gridsolve.query("connect4", "6x10", "7 9 8 9 10 1 1 8 6 5 2 4 6 6 8 9 3 7 10 4", seconds=120, data=data)
+    answer = gridsolve.query(
+        "connect4", "6x10", "7 9 8 9 10 1 1 8 6 5 2 4 6 6 8 9 3 7 10 4", seconds=120, data=data
+    )
     assert (answer.wins, answer.plies, answer.moves[0].plies) == (False, 6, 6)
     assert answer.best_line[0] == answer.best_move != "1"
 
 
 def test_an_opening_says_that_it_rests_on_search(data):
     opening, table = (gridsolve.query("articulated", size, data=data) for size in ("6x6", "3x3"))
-    assert (opening.method, opening.rests_on, table.method, table.rests_on) == ("table", "search", "table", None)
+    assert (opening.method, opening.rests_on, table.method, table.rests_on) == (
+        "table",
+        "search",
+        "table",
+        None,
+    )
     assert "rests on search" in render.answer(opening, "")
 
 
@@ -88,7 +99,11 @@ def damage(file, place):
 
 @pytest.mark.parametrize(
     ("grid", "options"),
-    [(("cram", "3x4"), {"start": "a1-b1"}), (("cram", "3x4"), {"grundy": True}), (("straight", "3x3"), {"depth": 1})],
+    [
+        (("cram", "3x4"), {"start": "a1-b1"}),
+        (("cram", "3x4"), {"grundy": True}),
+        (("straight", "3x3"), {"depth": 1}),
+    ],
 )
 def test_a_damaged_table_beside_a_sound_one_is_passed_over(grid, options, data, caplog, cli):
     gridsolve.solve(*grid, data=data, export=False, **options)
@@ -104,7 +119,9 @@ def test_a_damaged_table_beside_a_sound_one_is_passed_over(grid, options, data, 
 
 def test_a_query_does_not_advise_a_table_that_cannot_fit(data, monkeypatch):
     monkeypatch.setattr(LmdbStore, "room", lambda store: Room(1e9, None))
-    with pytest.raises(gridsolve.OutOfTime, match=r"would take about .*, and 1 GB is free") as refusal:
+    with pytest.raises(
+        gridsolve.OutOfTime, match=r"would take about .*, and 1 GB is free"
+    ) as refusal:
         gridsolve.query("cram", "7x7", seconds=0, data=data)
     assert "gridsolve solve" not in str(refusal.value)
 
@@ -114,11 +131,16 @@ def test_the_solve_that_a_query_advises_answers_it(data, cli):
     with pytest.raises(gridsolve.NotSolved) as refusal:
         gridsolve.open_grid(*grid, data=data, solve_tiny=False).query(search=False)
     cli(*advised(refusal.value), "--no-export")
-    assert gridsolve.open_grid(*grid, data=data, solve_tiny=False).query(search=False).method == "table"
+    assert (
+        gridsolve.open_grid(*grid, data=data, solve_tiny=False).query(search=False).method
+        == "table"
+    )
 
 
 def test_a_search_that_runs_out_of_memory_says_so(data):
-    oracle = gridsolve.open_grid("cram", "4x6", grundy=True, memory="1MB", data=data, solve_tiny=False)
+    oracle = gridsolve.open_grid(
+        "cram", "4x6", grundy=True, memory="1MB", data=data, solve_tiny=False
+    )
     with pytest.raises(gridsolve.OutOfTime, match=r"(?s)ran out of memory.*--memory") as refusal:
         oracle.query(seconds=600)
     assert "--seconds" not in str(refusal.value)

@@ -21,7 +21,11 @@ def advice_of(output):
     ("command", "code", "result"),
     [
         (f"verify straight 3x3 {HERE}", 3, "Flats wins"),
-        (f"verify cram 2x3 --grundy --misere --start a1-b1 {HERE} --store 'my store'", 3, "cram 2x3 misère from a1-b1"),
+        (
+            f"verify cram 2x3 --grundy --misere --start a1-b1 {HERE} --store 'my store'",
+            3,
+            "cram 2x3 misère from a1-b1",
+        ),
         (f"export straight 3x3 {HERE}", 3, "Flats wins"),
         (f"resume straight 3x3 {HERE}", 3, "Flats wins"),
         (f"status {HERE}", 0, "Flats wins by 1"),
@@ -29,7 +33,11 @@ def advice_of(output):
         (f"query straight 3x1000 a1-b1 {HERE}", 2, "straight 3x1000: Flats wins"),
         (f"solve straight 3x22 {HERE}", 2, "straight 3x22: Flats wins"),
         (f"verify straight 3x22 {HERE}", 3, "straight 3x22: Flats wins"),
-        (f"query articulated 5x6 'a1-b1 c3-c4 d2-e2 e4-e5 a4-b4 b2-b3' --no-search {HERE}", 3, "wins"),
+        (
+            f"query articulated 5x6 'a1-b1 c3-c4 d2-e2 e4-e5 a4-b4 b2-b3' --no-search {HERE}",
+            3,
+            "wins",
+        ),
         ("prove cram 2x3", 2, "The player to move wins"),
         ("download straight 40x40", 2, None),
         ("download cram 2x11", 3, "articulated"),
@@ -59,7 +67,9 @@ def test_a_busy_table(run, tmp_path):
     data = DataDirectory(tmp_path / "my data")
     with data.locked(data.tables / "straight-4x4"):
         for command, code in (("verify", 3), ("solve", 5)):
-            assert "running" in run(advice_of(run(f"gridsolve {command} straight 4x4 {HERE}", code)))
+            assert "running" in run(
+                advice_of(run(f"gridsolve {command} straight 4x4 {HERE}", code))
+            )
 
 
 def test_a_damaged_table(run, tmp_path):

@@ -12,14 +12,29 @@ def test_solve_then_status_show_and_remove(cli, data):
     text = cli("solve", "Articulated", "4X4", "--data", data).stdout
     assert "Flats wins by 1 segment" in text
     assert "b2-c2 b3-c3" in text
-    assert {path.name for path in (data / "export").iterdir()} >= {"outcomes", "states", "positions", "manifest.json"}
-    again, other = cli("solve", "articulated", "4", "2×3", "--json", "--no-export", "--data", data).objects
-    assert (again["already_solved"], again["winner"], again["margin"], other["size"]) == (True, "flats", 1, "2x3")
+    assert {path.name for path in (data / "export").iterdir()} >= {
+        "outcomes",
+        "states",
+        "positions",
+        "manifest.json",
+    }
+    again, other = cli(
+        "solve", "articulated", "4", "2×3", "--json", "--no-export", "--data", data
+    ).objects
+    assert (again["already_solved"], again["winner"], again["margin"], other["size"]) == (
+        True,
+        "flats",
+        1,
+        "2x3",
+    )
     assert {"game", "size", "states", "seconds", "digest"} <= again.keys()
-    assert [one["state"] for one in cli("status", "--json", env={"GRIDSOLVE_DATA": str(data)}).objects] == [
-        "finished"
-    ] * 2
-    shown = {one["size"]: one["published"] for one in cli("show", "articulated", "--json", "--data", data).objects}
+    assert [
+        one["state"] for one in cli("status", "--json", env={"GRIDSOLVE_DATA": str(data)}).objects
+    ] == ["finished"] * 2
+    shown = {
+        one["size"]: one["published"]
+        for one in cli("show", "articulated", "--json", "--data", data).objects
+    }
     assert (shown["4x4"], shown["5x5"]) == (False, True)
 
     cli("remove", "articulated", "4", "--data", data, code=2)
@@ -45,7 +60,16 @@ def test_query_json_is_the_contract(cli, solved):
     assert (moves[0], line[0]) == ({"move": "b2-c2", "wins": True, "margin": 1}, "b2-c2")
     assert {"move": "a1-b1", "wins": False, "margin": -2} in moves
     (piles,) = cli("query", "wythoff", "3", "1", "1", "--json", "--data", solved).objects
-    assert piles.keys() == {"game", "size", "position", "wins", "plies", "method", "moves", "best_line"}
+    assert piles.keys() == {
+        "game",
+        "size",
+        "position",
+        "wins",
+        "plies",
+        "method",
+        "moves",
+        "best_line",
+    }
     assert piles["moves"][0] == {"move": "0,0", "wins": True, "plies": 1}
 
 
@@ -57,7 +81,9 @@ def test_query_draws_the_board(cli, solved):
 
 def test_a_batch_answers_the_good_lines(cli, solved):
     lines = "start\n\n# a comment\nb2-c2 b2-b3\nb2-c2\n"
-    answers = cli("query", "articulated", "4", "--batch", "-", "--json", "--data", solved, input=lines, code=2).objects
+    answers = cli(
+        "query", "articulated", "4", "--batch", "-", "--json", "--data", solved, input=lines, code=2
+    ).objects
     assert [(one["line"], one.get("margin")) for one in answers] == [(1, 1), (4, None), (5, 1)]
     assert answers[1] == {"line": 4, "error": "move 2, b2-b3, touches Flats's dot b2"}
 
@@ -75,7 +101,11 @@ def test_a_batch_answers_the_good_lines(cli, solved):
         ("solve straight 7x8 --memory 100000GB", 5, "of disk"),
         ("solve fibonacci 4x4", 2, "one number"),
         ("prove straight 12x12", 2, "takes up to"),
-        ("query articulated 5x5 b2-c2 a3-a4 c3-d3 b4-b5 --no-search", 3, "gridsolve prove articulated 5x5"),
+        (
+            "query articulated 5x5 b2-c2 a3-a4 c3-d3 b4-b5 --no-search",
+            3,
+            "gridsolve prove articulated 5x5",
+        ),
         ("query articulated 5x5 a1-a2", 2, "move 1"),
         ("query articulated 7x7 --no-search", 3, "gridsolve prove articulated 7x7"),
         ("query wythoff 8x8 8,1", 2, "go up to 7,7"),
@@ -91,7 +121,12 @@ def test_a_refusal_is_short_and_changes_nothing(arguments, code, message, cli, d
 
 def test_prove_verify_and_plan(cli, data):
     (proof,) = cli("prove", "straight", "4", "b2-c2", "--margin", "--json", "--data", data).objects
-    assert (proof["wins"], proof["winner"], "move" in proof, proof["nodes"] > 0) == (False, "flats", False, True)
+    assert (proof["wins"], proof["winner"], "move" in proof, proof["nodes"] > 0) == (
+        False,
+        "flats",
+        False,
+        True,
+    )
     assert cli("prove", "wythoff", "3,6", "--json").objects[0]["move"] == "3,5"
     assert "6,10  6.472  10.472" in cli("show", "wythoff", "16x16", "--data", data).stdout
     assert cli("verify", "wythoff", "16", "--sample", "--json", "--data", data).objects[0]["ok"]
@@ -99,7 +134,15 @@ def test_prove_verify_and_plan(cli, data):
 
 
 def test_the_quick_plan(cli, data):
-    results = cli("solve", "--config", ROOT / "configs" / "quick.toml", "--no-export", "--json", "--data", data).objects
+    results = cli(
+        "solve",
+        "--config",
+        ROOT / "configs" / "quick.toml",
+        "--no-export",
+        "--json",
+        "--data",
+        data,
+    ).objects
     assert [one["margin"] for one in results if one["size"] == "4x4"] == [2, 1]
 
 

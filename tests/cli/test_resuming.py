@@ -59,8 +59,16 @@ def finished():
 )
 def test_a_stopped_range_or_plan_is_finished(run, command, owner, function, tables, proofs, way):
     advised = stopped(run, f"gridsolve {command}", owner, function)
-    run({"resume": "gridsolve resume", "the first advice": advised[0], "the last advice": advised[-1]}[way])
-    assert finished() == [("table", size) for size in tables.split()] + [("proof", size) for size in proofs.split()]
+    run(
+        {
+            "resume": "gridsolve resume",
+            "the first advice": advised[0],
+            "the last advice": advised[-1],
+        }[way]
+    )
+    assert finished() == [("table", size) for size in tables.split()] + [
+        ("proof", size) for size in proofs.split()
+    ]
     if tables:
         exported = gridsolve.published(DataDirectory().path / "export")
         assert [one.size for one in exported] == [*tables.split(), *proofs.split()]

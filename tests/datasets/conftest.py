@@ -37,7 +37,9 @@ def export(tmp_path_factory):
     """Exports a grid into a catalog and returns its `Solved`. Each grid is solved once, in `export.data`."""
 
     def run(game, size, out, positions=50, **options):
-        return gridsolve.solve(game, size, data=run.data, ray=False, out=out, positions=positions, **options)
+        return gridsolve.solve(
+            game, size, data=run.data, ray=False, out=out, positions=positions, **options
+        )
 
     run.data = tmp_path_factory.mktemp("publisher")
     return run
@@ -61,11 +63,17 @@ class Handler(BaseHTTPRequestHandler):
 
     def send_file(self, body, most=None):
         """The connection breaks after `most` bytes."""
-        start = int(self.headers["Range"][6:-1]) if self.headers["Range"] and self.server.ranges else 0
+        start = (
+            int(self.headers["Range"][6:-1]) if self.headers["Range"] and self.server.ranges else 0
+        )
         if start and start >= len(body):
             return self.reply(416)
         headers = {"Content-Range": f"bytes {start}-{len(body) - 1}/{len(body)}"} if start else {}
-        return self.reply(206 if start else 200, body[start:][:most], {"Content-Length": len(body) - start} | headers)
+        return self.reply(
+            206 if start else 200,
+            body[start:][:most],
+            {"Content-Length": len(body) - start} | headers,
+        )
 
     def reply(self, status, body=b"", headers=None):
         self.send_response(status)
@@ -106,7 +114,10 @@ def other_host(catalog):
 def serving(catalog):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.folder, server.requests, server.ranges, server.drained = catalog, [], True, False
-        server.url, server.fault = f"http://127.0.0.1:{server.server_port}", lambda handler, body: False
+        server.url, server.fault = (
+            f"http://127.0.0.1:{server.server_port}",
+            lambda handler, body: False,
+        )
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()

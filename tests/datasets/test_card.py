@@ -20,7 +20,9 @@ def examples(catalog):
 
 def run(catalog, code, given=""):
     command = [sys.executable, "-c", ALONE + code]
-    done = subprocess.run(command, cwd=catalog, input=given, capture_output=True, text=True, timeout=300)
+    done = subprocess.run(
+        command, cwd=catalog, input=given, capture_output=True, text=True, timeout=300
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout
 
@@ -37,7 +39,9 @@ def test_the_header_names_every_file(export, catalog):
     card = (catalog / "README.md").read_text()
     header = yaml.safe_load(card.split("---\n")[1])
     assert header["license"] == "mit"
-    named = [path for config in header["configs"] for path in map(catalog.joinpath, config["data_files"])]
+    named = [
+        path for config in header["configs"] for path in map(catalog.joinpath, config["data_files"])
+    ]
     assert sorted(named) == sorted(catalog.rglob("*.parquet"))
     assert not re.search(r"<<\w", card)
 
@@ -51,12 +55,20 @@ def test_the_examples_ignore_files_that_are_not_listed(export, catalog):
     assert squares.startswith("('articulated', '4x4', 'flats', 1, ['b2-c2'")
     assert "b2-c2" in first_moves
     assert sum(map(int, split.split()[:2])) == 200
-    assert decoded == gridsolve.query("articulated", 4, "b2-c2 a3-a4", data=export.data).winner.title() + " wins\n"
+    assert (
+        decoded
+        == gridsolve.query("articulated", 4, "b2-c2 a3-a4", data=export.data).winner.title()
+        + " wins\n"
+    )
 
 
 @pytest.mark.parametrize(
     ("game", "size", "datasets", "count"),
-    [("straight", "3x2", None, 4), ("fibonacci", "25", None, 4), ("straight", "3x3", ["outcomes"], 2)],
+    [
+        ("straight", "3x2", None, 4),
+        ("fibonacci", "25", None, 4),
+        ("straight", "3x3", ["outcomes"], 2),
+    ],
 )
 def test_the_examples_run_in_any_catalog(export, catalog, game, size, datasets, count):
     export(game, size, None, export=False)
@@ -66,13 +78,24 @@ def test_the_examples_run_in_any_catalog(export, catalog, game, size, datasets, 
 
 def test_the_decoder_agrees_with_query(export, catalog):
     random, asked, expected = Random(1), [], []
-    grids = [("articulated", 4, 4), ("articulated", 3, 4), ("articulated", 5, 2), ("articulated", 1, 6)]
+    grids = [
+        ("articulated", 4, 4),
+        ("articulated", 3, 4),
+        ("articulated", 5, 2),
+        ("articulated", 1, 6),
+    ]
     for game, rows, cols in [*grids, ("straight", 4, 5), ("straight", 5, 3), ("straight", 1, 28)]:
         export(game, size := f"{rows}x{cols}", catalog, positions=0)
         rules = open_game(game, size).rules
-        played = sorted({rules.format(position) for _ in range(12) for position in rules.playout(random)})
+        played = sorted(
+            {rules.format(position) for _ in range(12) for position in rules.playout(random)}
+        )
         positions = random.sample(played, min(len(played), 50))
         asked += [(game, rows, cols, position) for position in positions]
-        expected += gridsolve.open_table(game, size, data=export.data).lookup(positions).margin.tolist()
-    code = examples(catalog)[-1] + "import json; print([margin(*one) for one in json.load(sys.stdin)])"
+        expected += (
+            gridsolve.open_table(game, size, data=export.data).lookup(positions).margin.tolist()
+        )
+    code = (
+        examples(catalog)[-1] + "import json; print([margin(*one) for one in json.load(sys.stdin)])"
+    )
     assert json.loads(run(catalog, code, json.dumps(asked)).splitlines()[-1]) == expected

@@ -54,16 +54,29 @@ def edit_manifest(catalog, change):
         ("file", "20", False),
     ],
 )
-def test_a_downloaded_table_is_the_solved_one(export, catalog, host, data, game_file, game, size, grundy):
+def test_a_downloaded_table_is_the_solved_one(
+    export, catalog, host, data, game_file, game, size, grundy
+):
     game = game_file if game == "file" else game
     solved = export(game, size, None, export=False, grundy=grundy)
     gridsolve.export(game, size, data=export.data, out=catalog, datasets=["states"])
     phases = set()
-    fetched = gridsolve.download(game, size, source=host.url, data=data, progress=lambda step: phases.add(step.phase))
-    assert (digests(data), fetched.grundy, phases) == ([solved.digest], grundy, {"downloading", "loading"})
+    fetched = gridsolve.download(
+        game, size, source=host.url, data=data, progress=lambda step: phases.add(step.phase)
+    )
+    assert (digests(data), fetched.grundy, phases) == (
+        [solved.digest],
+        grundy,
+        {"downloading", "loading"},
+    )
     rules = open_game(game, size).rules
-    positions = [rules.format(position) for seed in range(3) for position in rules.playout(Random(seed))]
-    theirs, ours = (gridsolve.open_table(game, size, data=where, solve_tiny=False) for where in (export.data, data))
+    positions = [
+        rules.format(position) for seed in range(3) for position in rules.playout(Random(seed))
+    ]
+    theirs, ours = (
+        gridsolve.open_table(game, size, data=where, solve_tiny=False)
+        for where in (export.data, data)
+    )
     assert list(ours.query_many(positions)) == list(theirs.query_many(positions))
     assert gridsolve.verify(game, size, data=data, ray=False).digest == solved.digest
     assert list((data / "downloads").iterdir()) == []
@@ -74,15 +87,26 @@ def test_a_downloaded_table_is_the_solved_one(export, catalog, host, data, game_
 
 def test_listing_from_every_way_to_name_a_source(solved, catalog, host, monkeypatch):
     (listed,) = gridsolve.published(catalog)
-    assert (listed.game, listed.size, listed.datasets) == (*GRID, ("outcomes", "states", "positions"))
+    assert (listed.game, listed.size, listed.datasets) == (
+        *GRID,
+        ("outcomes", "states", "positions"),
+    )
     assert (listed.outcome.digest, listed.outcome.published) == (solved.digest, True)
-    for source in (host.url, f"{host.url}/", f"{host.url}/manifest.json", catalog.as_uri(), catalog / "manifest.json"):
+    for source in (
+        host.url,
+        f"{host.url}/",
+        f"{host.url}/manifest.json",
+        catalog.as_uri(),
+        catalog / "manifest.json",
+    ):
         assert gridsolve.published(source) == [listed]
     monkeypatch.setenv("GRIDSOLVE_SOURCE", host.url)
     assert gridsolve.published() == [listed]
 
 
-@pytest.mark.parametrize("source", ["ftp://127.0.0.1/x", "http://", "http://127.0.0.1:99999", "http://127.0.0.1/?a=b"])
+@pytest.mark.parametrize(
+    "source", ["ftp://127.0.0.1/x", "http://", "http://127.0.0.1:99999", "http://127.0.0.1/?a=b"]
+)
 def test_an_unusable_address(source):
     with pytest.raises(BadInput, match="A source is"):
         gridsolve.published(source)
@@ -91,7 +115,11 @@ def test_an_unusable_address(source):
 def test_out_saves_the_files_as_a_catalog(solved, catalog, host, data, tmp_path):
     gridsolve.download(*GRID, source=host.url, out=tmp_path / "saved", data=data)
     saved, served = (
-        {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+        {
+            path.relative_to(folder): path.read_bytes()
+            for path in folder.rglob("*")
+            if path.is_file()
+        }
         for folder in (tmp_path / "saved", catalog)
     )
     assert saved == served
@@ -120,13 +148,17 @@ def test_redirects_are_followed_without_reading_their_bodies(solved, host, data)
 
 
 def test_a_busy_server_is_tried_again(solved, host, data):
-    host.fault = lambda handler, body: len(host.requests) % 3 and handler.reply((429, 503)[len(host.requests) % 2])
+    host.fault = lambda handler, body: (
+        len(host.requests) % 3 and handler.reply((429, 503)[len(host.requests) % 2])
+    )
     gridsolve.download(*GRID, source=host.url, data=data)
     assert (digests(data), len(host.requests)) == ([solved.digest], 6)
 
 
 def test_a_host_that_always_compresses(solved, host, data):
-    host.fault = lambda handler, body: handler.reply(200, gzip.compress(body), {"Content-Encoding": "gzip"})
+    host.fault = lambda handler, body: handler.reply(
+        200, gzip.compress(body), {"Content-Encoding": "gzip"}
+    )
     gridsolve.download(*GRID, source=host.url, data=data)
     assert digests(data) == [solved.digest]
 
@@ -159,7 +191,11 @@ FAULTS = {
     "checksum": (on_states(lambda h, body: h.send_file(body[::-1])), Damaged, "SHA-256"),
     "short file": (on_states(lambda h, body: h.send_file(body[:-1])), Damaged, "shorter"),
     "short file of untold length": (
-        on_states(lambda h, body: h.send_file(body[:-1]) if h.headers["Range"] else h.reply(200, body[:-1])),
+        on_states(
+            lambda h, body: (
+                h.send_file(body[:-1]) if h.headers["Range"] else h.reply(200, body[:-1])
+            )
+        ),
         Damaged,
         "shorter",
     ),
@@ -168,13 +204,19 @@ FAULTS = {
     "missing file": (on_states(lambda h, body: h.reply(404)), Damaged, "missing"),
     "always breaks": (on_states(lambda h, body: h.send_file(body, 0)), Unavailable, "Cannot fetch"),
     "wrong range": (
-        on_states(lambda h, body: h.reply(206, body[9:], {"Content-Range": f"bytes 9-{len(body) - 1}/*"})),
+        on_states(
+            lambda h, body: h.reply(206, body[9:], {"Content-Range": f"bytes 9-{len(body) - 1}/*"})
+        ),
         Unavailable,
         "another range",
     ),
     "down": (lambda h, body: h.reply(500), Unavailable, "500"),
     "forbidden": (lambda h, body: h.reply(403), Unavailable, "403"),
-    "redirect loop": (lambda h, body: h.reply(302, headers={"Location": h.path}), Unavailable, "redirects"),
+    "redirect loop": (
+        lambda h, body: h.reply(302, headers={"Location": h.path}),
+        Unavailable,
+        "redirects",
+    ),
     "no manifest": (lambda h, body: h.reply(404), Unavailable, "no catalog"),
     "endless manifest": (lambda h, body: h.flood(200), Damaged, "the limit"),
     "web page": (on_manifest(lambda body: b"<html>"), Damaged, "not JSON"),
@@ -202,8 +244,14 @@ def unchecked(**claims):
 
 
 LIES = {
-    "path above": (lambda _, table: table["files"][1].update(path="../" + table["files"][1]["path"]), "inside"),
-    "absolute path": (lambda _, table: table["files"][1].update(path="/" + table["files"][1]["path"]), "inside"),
+    "path above": (
+        lambda _, table: table["files"][1].update(path="../" + table["files"][1]["path"]),
+        "inside",
+    ),
+    "absolute path": (
+        lambda _, table: table["files"][1].update(path="/" + table["files"][1]["path"]),
+        "inside",
+    ),
     "game above": (lambda _, table: table["outcome"].update(game="../x"), "malformed"),
     "negative bytes": (lambda _, table: table["files"][1].update(bytes=-1), "bytes"),
     "file twice": (lambda _, table: table["files"].append(table["files"][1]), "twice"),
@@ -229,7 +277,9 @@ def test_a_wrong_manifest_loads_nothing(solved, catalog, data, name):
     assert digests(data) == []
 
 
-def test_a_wrong_outcome_is_not_saved_and_not_believed_of_a_table_that_is_here(solved, catalog, data, tmp_path):
+def test_a_wrong_outcome_is_not_saved_and_not_believed_of_a_table_that_is_here(
+    solved, catalog, data, tmp_path
+):
     gridsolve.download(*GRID, source=catalog, data=data)
     edit_manifest(catalog, unchecked(margin=9))
     for target in ({"data": data}, {"out": tmp_path / "saved"}):
@@ -248,7 +298,9 @@ SPOILT = {
 
 
 def write_negated(rows, path):
-    rows = rows.set_column(rows.num_columns - 1, rows.schema.field(-1), pc.negate(rows["steeps_to_move"]))
+    rows = rows.set_column(
+        rows.num_columns - 1, rows.schema.field(-1), pc.negate(rows["steeps_to_move"])
+    )
     with pq.ParquetWriter(path, rows.schema) as writer:
         for shard in pc.unique(rows["shard"]):
             writer.write_table(rows.filter(pc.equal(rows["shard"], shard)))
@@ -270,7 +322,9 @@ def test_a_table_that_is_here_is_kept_unless_it_is_damaged(solved, catalog, host
     gridsolve.download(*GRID, source=host.url, data=data)
     assert [path for path, _ in host.requests] == ["/manifest.json"]
     (file,) = data.glob(f"tables/*/{lmdb_file.FILE}")
-    file.write_bytes(file.read_bytes().replace(b"\x28\xb5\x2f\xfd", b"junk"))  # the start of each zstd frame
+    file.write_bytes(
+        file.read_bytes().replace(b"\x28\xb5\x2f\xfd", b"junk")
+    )  # the start of each zstd frame
     gridsolve.download(*GRID, source=host.url, data=data)
     assert gridsolve.verify(*GRID, data=data, ray=False).digest == solved.digest
     edit_manifest(catalog, lambda _, table: table["outcome"].update(digest="0" * 16))
@@ -301,8 +355,20 @@ def test_an_edited_game_file_does_not_get_the_old_table(export, catalog, data, g
 
 def test_a_killed_download_shows_nothing_and_goes_on_where_it_was(solved, host, data):
     killed = threading.Event()
-    host.fault = on_states(lambda handler, body: handler.send_file(body, 1000) and (killed.wait(120) or True))
-    command = [sys.executable, "-m", "gridsolve", "download", *GRID, "--from", host.url, "--data", data]
+    host.fault = on_states(
+        lambda handler, body: handler.send_file(body, 1000) and (killed.wait(120) or True)
+    )
+    command = [
+        sys.executable,
+        "-m",
+        "gridsolve",
+        "download",
+        *GRID,
+        "--from",
+        host.url,
+        "--data",
+        data,
+    ]
     with subprocess.Popen(command) as process:
         deadline = time.monotonic() + 120
         while [path.stat().st_size for path in data.glob("downloads/*/*.part")] != [1000]:

@@ -15,7 +15,11 @@ from gridsolve.errors import BadInput, Unavailable
 
 @pytest.fixture(autouse=True)
 def _empty_catalog(catalog, host, monkeypatch):
-    for folder in (catalog, catalog / "datasets/me/games/resolve/main", catalog / "datasets/me/games/resolve/v2"):
+    for folder in (
+        catalog,
+        catalog / "datasets/me/games/resolve/main",
+        catalog / "datasets/me/games/resolve/v2",
+    ):
         folder.mkdir(parents=True)
         (folder / "manifest.json").write_text('{"format": 1, "software": "1", "tables": []}')
     for name in list(os.environ):
@@ -53,9 +57,13 @@ def authorizations(server):
         (429, {"Retry-After": "soon"}, 0),
     ],
 )
-def test_a_host_is_left_alone_for_as_long_as_it_asks(host, pauses, monkeypatch, caplog, status, headers, seconds):
+def test_a_host_is_left_alone_for_as_long_as_it_asks(
+    host, pauses, monkeypatch, caplog, status, headers, seconds
+):
     monkeypatch.setattr(time, "time", lambda: 1_000_000_000)
-    host.fault = lambda handler, body: len(host.requests) == 1 and handler.reply(status, headers=headers)
+    host.fault = lambda handler, body: (
+        len(host.requests) == 1 and handler.reply(status, headers=headers)
+    )
     assert gridsolve.published(host.url) == []
     assert pauses == [seconds]
     assert (f"pause of {seconds} s" in caplog.text) == bool(seconds)
@@ -128,7 +136,9 @@ def test_hugging_face_gets_its_token_at_any_form_of_address(host, monkeypatch, a
 def test_no_other_host_gets_the_token(host, other_host, monkeypatch):
     monkeypatch.setenv("HF_ENDPOINT", host.url)
     monkeypatch.setenv("HF_TOKEN", "hf_mock")
-    host.fault = lambda handler, body: handler.reply(302, headers={"Location": other_host.url + handler.path})
+    host.fault = lambda handler, body: handler.reply(
+        302, headers={"Location": other_host.url + handler.path}
+    )
     seen = authorizations(other_host)
     gridsolve.published(other_host.url)
     gridsolve.published(host.url)
@@ -145,7 +155,9 @@ def test_a_refusal_by_hugging_face_names_the_token(host, monkeypatch):
         gridsolve.published(host.url)
 
 
-@pytest.mark.parametrize("address", ["hf://me/games", "hf://datasets/me", "hf://datasets/me/games@"])
+@pytest.mark.parametrize(
+    "address", ["hf://me/games", "hf://datasets/me", "hf://datasets/me/games@"]
+)
 def test_an_address_that_names_no_dataset(address):
     with pytest.raises(BadInput, match="hf://datasets/OWNER/NAME"):
         hosts.WebFolder(address)
@@ -153,7 +165,10 @@ def test_an_address_that_names_no_dataset(address):
 
 def test_the_hub_is_known_by_its_whole_name():
     """Making a host sends nothing."""
-    assert hosts.WebFolder("hf://datasets/a/b").where == "https://huggingface.co/datasets/a/b/resolve/main"
+    assert (
+        hosts.WebFolder("hf://datasets/a/b").where
+        == "https://huggingface.co/datasets/a/b/resolve/main"
+    )
     assert not hosts.WebFolder("https://huggingface.co.invalid/datasets/a/b")._is_hub
 
 
@@ -173,7 +188,9 @@ def test_any_other_goes_through_the_proxy(host, deaf, monkeypatch):
     assert host.requests == [(f"http://{deaf}/manifest.json", None)]
 
 
-@pytest.mark.parametrize(("scheme", "message"), [("socks5", "through the proxy"), ("socks4", "ALL_PROXY is not")])
+@pytest.mark.parametrize(
+    ("scheme", "message"), [("socks5", "through the proxy"), ("socks4", "ALL_PROXY is not")]
+)
 def test_a_proxy_that_fails_is_blamed(host, deaf, monkeypatch, scheme, message):
     monkeypatch.setenv("ALL_PROXY", f"{scheme}://me:secret@{deaf}")
     with pytest.raises(Unavailable, match=message) as refusal:

@@ -12,7 +12,9 @@ from gridsolve.datasets import pictures
 def drawn(monkeypatch):
     """The axes of each figure that is saved."""
     found, save = [], pictures.save
-    monkeypatch.setattr(pictures, "save", lambda figure, path: (found.extend(figure.axes), save(figure, path)))
+    monkeypatch.setattr(
+        pictures, "save", lambda figure, path: (found.extend(figure.axes), save(figure, path))
+    )
     return found
 
 
@@ -28,14 +30,19 @@ def test_safe_squares(export, drawn, tmp_path):
 
 
 def test_grundy_values(export, drawn, tmp_path):
-    gridsolve.open_table("wythoff", "3x4", grundy=True, data=export.data).plot(tmp_path / "grundy.svg", grundy=True)
+    gridsolve.open_table("wythoff", "3x4", grundy=True, data=export.data).plot(
+        tmp_path / "grundy.svg", grundy=True
+    )
     assert drawn[0].images[0].get_array().tolist() == [[0, 1, 2, 3], [1, 2, 0, 4], [2, 0, 1, 5]]
     assert ElementTree.parse(tmp_path / "grundy.svg").getroot().tag.endswith("svg")
 
 
 @pytest.mark.parametrize("kind", ["png", "svg"])
 def test_first_moves_are_the_same_file_each_time(export, drawn, tmp_path, kind):
-    table, paths = gridsolve.open_table("articulated", "4x4", data=export.data), [f"a.{kind}", f"b.{kind}"]
+    table, paths = (
+        gridsolve.open_table("articulated", "4x4", data=export.data),
+        [f"a.{kind}", f"b.{kind}"],
+    )
     for path in paths:
         table.plot(tmp_path / path)
     assert sorted(texts(drawn[0])) == ["+1"] * 2 + ["-2"] * 4 + ["0"] * 6
@@ -43,9 +50,16 @@ def test_first_moves_are_the_same_file_each_time(export, drawn, tmp_path, kind):
 
 
 def test_winners_by_size(data, drawn, tmp_path):
-    for game, size in [("straight", "2x2"), ("straight", "4x2"), ("fibonacci", 4), ("fibonacci", 5)]:
+    for game, size in [
+        ("straight", "2x2"),
+        ("straight", "4x2"),
+        ("fibonacci", 4),
+        ("fibonacci", 5),
+    ]:
         gridsolve.solve(game, size, data=data, ray=False, export=False)
-    gridsolve.plot_outcomes(["straight", "fibonacci"], tmp_path / "winners.png", data=data, published=False)
+    gridsolve.plot_outcomes(
+        ["straight", "fibonacci"], tmp_path / "winners.png", data=data, published=False
+    )
     assert [(texts(axes), axes.get_xlabel()) for axes in drawn] == [
         (["F +2", "S 0"], "columns"),
         (["1st", "2nd"], "size"),

@@ -10,7 +10,13 @@ from gridsolve.datasets.outcomes import VERDICT_FIELDS
 from gridsolve.games.registry import open_game
 
 MOVE_FIELDS = "move", *VERDICT_FIELDS
-SMALL = [("straight", "3x3"), ("articulated", "2x3"), ("domineering", "3x4"), ("wythoff", "7x11"), ("fibonacci", "25")]
+SMALL = [
+    ("straight", "3x3"),
+    ("articulated", "2x3"),
+    ("domineering", "3x4"),
+    ("wythoff", "7x11"),
+    ("fibonacci", "25"),
+]
 
 
 def every_position(game):
@@ -51,7 +57,10 @@ def test_a_very_wide_game_has_a_bounded_sample_that_is_still_spread(monkeypatch)
     monkeypatch.setattr(sampling, "LEAST_MOVES", 0)
     game = open_game("wythoff", "3000x3000").rules
     chosen = [*sampling.choose(game, 250, 0)]
-    assert sum(len(game.moves(position)) for _, position in chosen) <= 250 * sampling.MOVES_PER_POSITION + 9000
+    assert (
+        sum(len(game.moves(position)) for _, position in chosen)
+        <= 250 * sampling.MOVES_PER_POSITION + 9000
+    )
     assert len({ply for ply, _ in chosen}) > 5
 
 
@@ -73,15 +82,25 @@ def test_dots_and_segments_as_numbers(export, catalog):
     export("articulated", "2x2", catalog)
     rows = {row["position"]: row for row in rows_of(catalog)}
     first, second = rows["a1-b1"], rows["a1-b1 a2-b2"]
-    assert (first["dots"], first["segments"], first["compensation_left"]) == ([1, 1, 0, 0], [1, 0, 0, 0], True)
-    assert (second["dots"], second["segments"], second["compensation_left"]) == ([1, 1, -1, -1], [1, 0, 0, -1], False)
+    assert (first["dots"], first["segments"], first["compensation_left"]) == (
+        [1, 1, 0, 0],
+        [1, 0, 0, 0],
+        True,
+    )
+    assert (second["dots"], second["segments"], second["compensation_left"]) == (
+        [1, 1, -1, -1],
+        [1, 0, 0, -1],
+        False,
+    )
 
 
 @pytest.mark.parametrize(("name", "rows", "cols"), [("straight", 3, 3), ("articulated", 2, 4)])
 def test_mirror_images_and_only_they_share_an_id(export, catalog, name, rows, cols):
     def image(position, up, left):
         def dot(end):
-            return abs(up * (rows - 1) - int(end[1]) + 1), abs(left * (cols - 1) - ord(end[0]) + ord("a"))
+            return abs(up * (rows - 1) - int(end[1]) + 1), abs(
+                left * (cols - 1) - ord(end[0]) + ord("a")
+            )
 
         moves = enumerate(position.split())
         return frozenset((turn % 2, frozenset(map(dot, move.split("-")))) for turn, move in moves)

@@ -32,7 +32,9 @@ def files_in_the_card(catalog):
 
 
 def licenses_of(catalog):
-    return json.loads((catalog / "manifest.json").read_text())["license"], header_of(catalog)["license"]
+    return json.loads((catalog / "manifest.json").read_text())["license"], header_of(catalog)[
+        "license"
+    ]
 
 
 def run_from_the_manual(section):
@@ -71,7 +73,9 @@ def test_the_manuals_way_to_update_a_copy(solve_version, tmp_path):
     assert pq.read_table(tmp_path / "public/outcomes")["wins"].to_pylist() == [True]
 
 
-def test_the_manuals_ways_to_read_hold_at_every_moment_of_an_export(solve_version, tmp_path, monkeypatch):
+def test_the_manuals_ways_to_read_hold_at_every_moment_of_an_export(
+    solve_version, tmp_path, monkeypatch
+):
     solve_version("(1, 3, 4)")
     site, on_disk = tmp_path / "site", []
 
@@ -188,7 +192,9 @@ def test_saved_files_keep_their_licence(export, catalog, tmp_path):
     assert contents(tmp_path / "other") == before
 
 
-def test_a_range_reads_the_manifest_only_when_another_has_changed_it(export, catalog, tmp_path, monkeypatch):
+def test_a_range_reads_the_manifest_only_when_another_has_changed_it(
+    export, catalog, tmp_path, monkeypatch
+):
     export("straight", "2x3", catalog)
     other = shutil.copytree(catalog, tmp_path / "other")
     export("straight", "2x4", other)

@@ -20,13 +20,23 @@ def _no_table_is_tiny(monkeypatch):
 
 
 def sample(out, game="articulated", size="3x4", **options):
-    return gridsolve.export(game, size, only="positions", out=out, **{"positions": 40, "seed": 3} | options)
+    return gridsolve.export(
+        game, size, only="positions", out=out, **{"positions": 40, "seed": 3} | options
+    )
 
 
-@pytest.mark.parametrize(("game", "size", "min_ply"), [("articulated", "3x4", 0), ("straight", "4x5", 5)])
-def test_search_gives_the_rows_that_a_table_gives(export, catalog, data, tmp_path, game, size, min_ply):
+@pytest.mark.parametrize(
+    ("game", "size", "min_ply"), [("articulated", "3x4", 0), ("straight", "4x5", 5)]
+)
+def test_search_gives_the_rows_that_a_table_gives(
+    export, catalog, data, tmp_path, game, size, min_ply
+):
     (listed,) = sample(catalog, game, size, min_ply=min_ply, data=data)
-    assert (listed.datasets, listed.outcome, gridsolve.status(data=data)) == (("positions",), None, [])
+    assert (listed.datasets, listed.outcome, gridsolve.status(data=data)) == (
+        ("positions",),
+        None,
+        [],
+    )
     export(game, size, None, export=False)
     sample(tmp_path / "by table", game, size, min_ply=min_ply, data=export.data)
     rows = pq.read_table(catalog / "positions").to_pylist()
@@ -79,4 +89,7 @@ def test_a_large_sample_stays_within_its_memory(export, catalog):
         "gridsolve.export('articulated', 4, only='positions', positions=400_000, memory='470MB', data=sys.argv[1],"
         " out=sys.argv[2]); print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
     )
-    assert 1024 * int(subprocess.check_output([sys.executable, "-c", code, export.data, catalog])) < 470e6
+    assert (
+        1024 * int(subprocess.check_output([sys.executable, "-c", code, export.data, catalog]))
+        < 470e6
+    )

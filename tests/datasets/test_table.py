@@ -29,9 +29,16 @@ def test_a_pickled_table_is_the_same_table(export, which):
 
 def test_lookup_takes_the_columns_of_an_export(export, catalog):
     export("articulated", "3x4", catalog)
-    table, folder = gridsolve.open_table("articulated", "3x4", data=export.data), catalog / "positions"
+    table, folder = (
+        gridsolve.open_table("articulated", "3x4", data=export.data),
+        catalog / "positions",
+    )
     rows = pq.read_table(folder)
-    columns = rows["position"], rows["position"].combine_chunks(), rows["position"].dictionary_encode()
+    columns = (
+        rows["position"],
+        rows["position"].combine_chunks(),
+        rows["position"].dictionary_encode(),
+    )
     for column in (
         *columns,
         columns[0].to_numpy(),
@@ -44,7 +51,9 @@ def test_lookup_takes_the_columns_of_an_export(export, catalog):
         table.lookup(pa.array(["", None]))
 
 
-@pytest.mark.parametrize("keyword", [{"only": "states"}, {"only": ["States, outcomes"]}, {"datasets": ["states"]}])
+@pytest.mark.parametrize(
+    "keyword", [{"only": "states"}, {"only": ["States, outcomes"]}, {"datasets": ["states"]}]
+)
 def test_only_is_named_like_its_option(export, catalog, keyword):
     export("straight", "3x3", None, export=False)
     listed = gridsolve.export("straight", "3x3", data=export.data, out=catalog, **keyword)[0]

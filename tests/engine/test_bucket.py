@@ -25,7 +25,11 @@ class Bucket(BaseHTTPRequestHandler):
     protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
 
     def answer(self, status, body=b"", code=None):
-        body = f"<Error><Code>{code}</Code><Message>{SECRET}</Message></Error>".encode() if code else body
+        body = (
+            f"<Error><Code>{code}</Code><Message>{SECRET}</Message></Error>".encode()
+            if code
+            else body
+        )
         self.send_response(status)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
@@ -105,9 +109,14 @@ def test_faults_that_pass_change_nothing(server, solved):
         return faults[method].pop() if wanted and faults[method] else None
 
     server.fault = fault
-    assert gridsolve.solve(*GRID, workers=1, **PLAIN).digest == gridsolve.solve(*GRID, data=solved, export=False).digest
+    assert (
+        gridsolve.solve(*GRID, workers=1, **PLAIN).digest
+        == gridsolve.solve(*GRID, data=solved, export=False).digest
+    )
     assert faults == {"PUT": [], "GET": []}
-    assert gridsolve.query(*GRID, store=PLAIN["store"], search=False) == gridsolve.query(*GRID, data=solved)
+    assert gridsolve.query(*GRID, store=PLAIN["store"], search=False) == gridsolve.query(
+        *GRID, data=solved
+    )
     travelling = pickle.dumps(open_objects(PLAIN["store"]))
     assert not any(SECRET.encode() in content for content in [travelling, *server.objects.values()])
 
@@ -158,7 +167,9 @@ def test_a_worker_follows_amazon_to_the_buckets_region(server, monkeypatch):
     monkeypatch.setattr(URLLib3Session, "send", amazon)
     monkeypatch.delenv("AWS_ENDPOINT_URL")
     travelling = pickle.dumps(open_objects("s3://bucket"))
-    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.server_port}")  # the worker's own
+    monkeypatch.setenv(
+        "AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.server_port}"
+    )  # the worker's own
     assert pickle.loads(travelling).read("name") == b"found"
 
 
@@ -190,7 +201,9 @@ def test_a_server_without_conditional_writes_is_named(server):
         gridsolve.solve(*GRID, **PLAIN)
 
 
-@pytest.mark.parametrize(("fault", "least", "most"), [((503, "SlowDown"), 600, 630), ((500, "InternalError"), 20, 24)])
+@pytest.mark.parametrize(
+    ("fault", "least", "most"), [((503, "SlowDown"), 600, 630), ((500, "InternalError"), 20, 24)]
+)
 def test_only_a_server_that_asks_for_patience_gets_minutes(fault, least, most, server, monkeypatch):
     pauses = []
     monkeypatch.setattr(tenacity, "time", SimpleNamespace(monotonic=lambda: sum(pauses)))

@@ -9,25 +9,44 @@ MODELLED = "straight", "articulated", "wythoff"
 
 
 def test_the_range_holds_the_states_of_every_published_table():
-    outcomes = [one.outcome for one in gridsolve.published(shipped_catalog()) if (one.outcome.states or 0) > 100]
+    outcomes = [
+        one.outcome
+        for one in gridsolve.published(shipped_catalog())
+        if (one.outcome.states or 0) > 100
+    ]
     outcomes = [one for one in outcomes if one.game in MODELLED]
-    plans = [(one, gridsolve.plan(one.game, one.size, memory="64GB")) for one in outcomes if not one.misere]
+    plans = [
+        (one, gridsolve.plan(one.game, one.size, memory="64GB"))
+        for one in outcomes
+        if not one.misere
+    ]
     assert len(plans) > 30
     assert [
-        (one.game, one.size) for one, planned in plans if not planned.states_low <= one.states <= planned.states_high
+        (one.game, one.size)
+        for one, planned in plans
+        if not planned.states_low <= one.states <= planned.states_high
     ] == []
 
 
 @pytest.mark.parametrize(
-    ("game", "size"), [("articulated", "4x5"), ("straight", "5x6"), ("wythoff", "3000"), ("domineering", "5x5")]
+    ("game", "size"),
+    [("articulated", "4x5"), ("straight", "5x6"), ("wythoff", "3000"), ("domineering", "5x5")],
 )
 def test_disk_is_within_a_factor_of_two(game, size, solved):
     gridsolve.solve(game, size, data=solved, export=False)
-    assert 0.5 < gridsolve.plan(game, size).table_bytes / gridsolve.status(game, size, data=solved)[0].bytes < 2
+    assert (
+        0.5
+        < gridsolve.plan(game, size).table_bytes
+        / gridsolve.status(game, size, data=solved)[0].bytes
+        < 2
+    )
 
 
 def test_more_machines_take_less_time():
-    laptop, cluster = gridsolve.plan("straight", 7, cores=4), gridsolve.plan("straight", 7, nodes=4, cores=8)
+    laptop, cluster = (
+        gridsolve.plan("straight", 7, cores=4),
+        gridsolve.plan("straight", 7, nodes=4, cores=8),
+    )
     assert laptop.seconds > 4 * cluster.seconds
     assert laptop.bottleneck == "cores"
 
@@ -39,7 +58,10 @@ def test_the_next_grids_fit_a_cluster_of_small_nodes(game, size):
     assert planned.least_memory_bytes <= 8e9
     assert planned.parallelism > 16 * 16
     assert planned.seconds_low < planned.seconds < planned.seconds_high
-    assert gridsolve.plan(game, size, nodes=16, cores=16, store="s3://bucket").seconds < planned.seconds
+    assert (
+        gridsolve.plan(game, size, nodes=16, cores=16, store="s3://bucket").seconds
+        < planned.seconds
+    )
 
 
 @pytest.mark.parametrize(("game", "size"), [("articulated", 8), ("straight", "9x9"), ("slopes", 8)])
@@ -58,8 +80,14 @@ def test_too_little_memory_is_refused_with_the_least_that_would_do(data):
 
 
 def test_a_network_file_system_is_refused(data, tmp_path):
-    mounts = [mock.Mock(mountpoint="/", fstype="ext4"), mock.Mock(mountpoint=str(tmp_path), fstype="nfs4")]
-    with mock.patch("psutil.disk_partitions", return_value=mounts), pytest.raises(gridsolve.BadInput, match="nfs4"):
+    mounts = [
+        mock.Mock(mountpoint="/", fstype="ext4"),
+        mock.Mock(mountpoint=str(tmp_path), fstype="nfs4"),
+    ]
+    with (
+        mock.patch("psutil.disk_partitions", return_value=mounts),
+        pytest.raises(gridsolve.BadInput, match="nfs4"),
+    ):
         gridsolve.solve("straight", 3, data=data)
 
 

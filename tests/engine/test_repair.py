@@ -78,7 +78,9 @@ def stop(*arguments):
     raise KeyboardInterrupt
 
 
-@pytest.mark.parametrize(("hidden", "words"), [("", "does not see the table"), ("/values/", "driver reads it whole")])
+@pytest.mark.parametrize(
+    ("hidden", "words"), [("", "does not see the table"), ("/values/", "driver reads it whole")]
+)
 def test_what_only_a_worker_misses_is_no_damage(hidden, words, store, monkeypatch):
     gridsolve.solve(*GRID, store=store, **PLAIN)
     before = contents(store)
@@ -105,7 +107,9 @@ def test_a_sound_table_outlasts_a_check_that_always_objects(place, digest, monke
 
 
 @pytest.mark.parametrize("then", ["repair", "remove"])
-def test_a_wrong_table_stays_until_its_replacement_is_verified(then, place, digest, tmp_path, monkeypatch):
+def test_a_wrong_table_stays_until_its_replacement_is_verified(
+    then, place, digest, tmp_path, monkeypatch
+):
     wrong = solve_wrongly(place)
     names, verify = contents(table_folder(place)).keys(), repair.verify_table
 
@@ -127,7 +131,9 @@ def test_a_wrong_table_stays_until_its_replacement_is_verified(then, place, dige
     assert gridsolve.verify(*GRID, ray=False, **place).digest == digest
 
 
-def test_a_store_that_is_half_replaced_answers_nothing_until_it_is_repaired(store, digest, monkeypatch):
+def test_a_store_that_is_half_replaced_answers_nothing_until_it_is_repaired(
+    store, digest, monkeypatch
+):
     solve_wrongly({"store": store})
     write = FolderObjects.write
 
@@ -168,8 +174,12 @@ def test_a_file_that_cannot_be_opened_just_now_is_not_taken_for_empty(data, monk
     assert contents(data / "tables") == before
 
 
-@pytest.mark.parametrize(("frontier", "step"), [(frontiers.Forward, "discovered"), (frontiers.Backward, "solved")])
-def test_a_table_with_a_shard_that_never_became_ready_is_not_sealed(frontier, step, place, digest, monkeypatch):
+@pytest.mark.parametrize(
+    ("frontier", "step"), [(frontiers.Forward, "discovered"), (frontiers.Backward, "solved")]
+)
+def test_a_table_with_a_shard_that_never_became_ready_is_not_sealed(
+    frontier, step, place, digest, monkeypatch
+):
     take, taken = frontier.take, []
 
     def only_one(self):
@@ -178,14 +188,19 @@ def test_a_table_with_a_shard_that_never_became_ready_is_not_sealed(frontier, st
         taken.append(take(self))
         return taken[0]
 
-    with monkeypatch.context() as patch, pytest.raises(gridsolve.Damaged, match=f"could not be {step}"):
+    with (
+        monkeypatch.context() as patch,
+        pytest.raises(gridsolve.Damaged, match=f"could not be {step}"),
+    ):
         patch.setattr(frontier, "take", only_one)
         gridsolve.solve(*GRID, **place, **PLAIN)
     assert [one.state for one in gridsolve.status(**place)] == ["interrupted"]
     assert gridsolve.resume(**place)[0].digest == digest
 
 
-def test_a_table_whose_last_object_never_reached_the_store_is_not_sealed(store, digest, monkeypatch):
+def test_a_table_whose_last_object_never_reached_the_store_is_not_sealed(
+    store, digest, monkeypatch
+):
     write, keys_written, values_written = FolderObjects.write, [], []
 
     def lose_the_last_values(objects, name, *arguments):

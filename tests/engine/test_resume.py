@@ -43,7 +43,11 @@ def test_resume_computes_nothing_twice(game, size, commits, data, solved, tmp_pa
     assert (status.state, status.shards >= commits) == ("interrupted", True)
     monkeypatch.setenv("GRIDSOLVE_TASK_LOG", str(tmp_path / "resumed"))
     (resumed,) = gridsolve.resume(data=data, workers=3, memory="1GB")
-    assert (resumed.digest, resumed.exported_to, gridsolve.resume(data=data)) == (calm.digest, None, [])
+    assert (resumed.digest, resumed.exported_to, gridsolve.resume(data=data)) == (
+        calm.digest,
+        None,
+        [],
+    )
     monkeypatch.setenv("GRIDSOLVE_TASK_LOG", str(tmp_path / "whole"))
     gridsolve.solve(game, size, data=tmp_path / "again", export=False)
     tasks = [len((tmp_path / log).read_text().splitlines()) for log in ("resumed", "whole")]
@@ -58,7 +62,8 @@ def test_a_run_moves_off_its_cluster():
 
 
 @pytest.mark.parametrize(
-    ("stop", "where"), [(signal.SIGINT, "--ray"), (signal.SIGTERM, "--ray"), (signal.SIGHUP, "--no-ray")]
+    ("stop", "where"),
+    [(signal.SIGINT, "--ray"), (signal.SIGTERM, "--ray"), (signal.SIGHUP, "--no-ray")],
 )
 def test_a_signal_stops_a_solve_that_meanwhile_was_busy(stop, where, data, tmp_path, cli):
     game = tmp_path / "slow.py"
@@ -66,12 +71,17 @@ def test_a_signal_stops_a_solve_that_meanwhile_was_busy(stop, where, data, tmp_p
     gridsolve.solve("straight", 3, data=data, export=False)
     command = [*GRIDSOLVE, "solve", game, "5x5", where, "--workers", "1", "--data", data]
     paced = os.environ | {"GRIDSOLVE_TASK_LOG": str(tmp_path / "tasks")}
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=paced, start_new_session=True) as run:
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, env=paced, start_new_session=True
+    ) as run:
         try:
             while not any(status.shards for status in gridsolve.status(data=data)):
                 assert run.poll() is None
                 time.sleep(0.05)
-            assert [status.state for status in gridsolve.status(data=data)] == ["running", "finished"]
+            assert [status.state for status in gridsolve.status(data=data)] == [
+                "running",
+                "finished",
+            ]
             with pytest.raises(gridsolve.Unavailable, match="busy"):
                 gridsolve.solve(game, 5, data=data)
             with pytest.raises(gridsolve.NotSolved, match="being solved"):
@@ -97,7 +107,10 @@ def test_a_full_disk_loses_nothing(data, solved):
         "$@" resume --json --data "$data"
     """
     done = subprocess.run(
-        ["unshare", "--mount", "sh", "-c", script, "sh", data, *GRIDSOLVE], capture_output=True, text=True, check=True
+        ["unshare", "--mount", "sh", "-c", script, "sh", data, *GRIDSOLVE],
+        capture_output=True,
+        text=True,
+        check=True,
     )
     assert done.stdout.startswith("refused 5 \nfull 5\n")
     assert "--force" in done.stderr
@@ -116,7 +129,9 @@ def test_one_damaged_run_does_not_stop_the_others(data, cli):
 
 
 @pytest.mark.parametrize("content", [b"", b"[]", b"\xff{"])
-def test_an_unreadable_note_of_a_pending_export_still_resumes_it(content, data, tmp_path, monkeypatch):
+def test_an_unreadable_note_of_a_pending_export_still_resumes_it(
+    content, data, tmp_path, monkeypatch
+):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr("gridsolve.api.runs.export_table_at", Mock(side_effect=KeyboardInterrupt))
         gridsolve.solve("straight", 2, data=data, out=tmp_path / "out", positions=0)

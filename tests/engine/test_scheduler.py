@@ -24,7 +24,11 @@ class OneAtATime(Runtime):
 
     def collect(self):
         self.losses -= 1
-        return [Lost(self.waiting.pop(0), "killed") if self.losses >= 0 else Done(self.waiting.pop(0), None, [])]
+        return [
+            Lost(self.waiting.pop(0), "killed")
+            if self.losses >= 0
+            else Done(self.waiting.pop(0), None, [])
+        ]
 
 
 def jobs(count):
@@ -49,9 +53,12 @@ def test_a_task_that_always_kills_its_worker_ends_the_run():
 def test_discovery_takes_each_shard_once_and_after_all_its_parents(seed):
     """Shards are sets of bits, and a move adds one."""
     random = Random(seed)
-    encoding = SimpleNamespace(first_shards=lambda: [0], rank=int, may_lead=lambda a, b: (a & b == a) & (a != b))
+    encoding = SimpleNamespace(
+        first_shards=lambda: [0], rank=int, may_lead=lambda a, b: (a & b == a) & (a != b)
+    )
     needs = {
-        shard: [shard | 1 << bit for bit in random.sample(range(7), 4) if not shard >> bit & 1] for shard in range(128)
+        shard: [shard | 1 << bit for bit in random.sample(range(7), 4) if not shard >> bit & 1]
+        for shard in range(128)
     }
     finished, parents, running = {}, {}, []
     frontier = Forward(encoding, finished)
@@ -63,7 +70,9 @@ def test_discovery_takes_each_shard_once_and_after_all_its_parents(seed):
         if random.random() < 0.05:
             frontier, running = Forward(encoding, finished), []
     assert set(finished) == {0}.union(*finished.values())
-    assert parents == {shard: sorted(one for one in finished if shard in needs[one]) for shard in finished}
+    assert parents == {
+        shard: sorted(one for one in finished if shard in needs[one]) for shard in finished
+    }
 
 
 def test_parallelism_is_work_over_the_longest_chain():
@@ -77,7 +86,9 @@ def test_a_log_says_what_each_node_does(capsys, monkeypatch):
     terminal._logged -= 10
     one, two = NodeActivity("n1", 4, 3, 120, 10**9, 2.0), NodeActivity("n2", 2, 0, 7, 10**8, 0)
     for nodes in [(one, two), (one, two), (one,), (NodeActivity("the head", 0, 0, 0, 0, 0),)]:
-        terminal.progress(gridsolve.Progress("lady 8x8", "solving", 5, 10, rate=1, seconds_left=5, nodes=nodes))
+        terminal.progress(
+            gridsolve.Progress("lady 8x8", "solving", 5, 10, rate=1, seconds_left=5, nodes=nodes)
+        )
     log = capsys.readouterr().err
     assert "1/s, 5.0 s left, 3 of 6 workers busy on 2 nodes" in log
     assert log.count("n1: 3 of 4 workers busy, 120 tasks done") == 2
@@ -100,4 +111,6 @@ def test_a_long_silence_is_reported(monkeypatch, caplog):
     runtime.collect = lambda: silences.pop() if silences else collect()
     monkeypatch.setattr(scheduler, "time", SimpleNamespace(monotonic=lambda: next(clock)))
     Scheduler(runtime).run(jobs(1), list)
-    assert [message[:52] for message in caplog.messages] == ["No task has finished for 13 minutes, with 1 under wa"]
+    assert [message[:52] for message in caplog.messages] == [
+        "No task has finished for 13 minutes, with 1 under wa"
+    ]

@@ -41,7 +41,9 @@ def versions(store):
 
 
 @pytest.mark.parametrize(("grid", "tasks"), [(GRID, 1), (("wythoff", 3000), 2)])
-def test_the_store_alone_is_enough_to_resume(grid, tasks, store, data, solved, tmp_path, monkeypatch):
+def test_the_store_alone_is_enough_to_resume(
+    grid, tasks, store, data, solved, tmp_path, monkeypatch
+):
     stop_after(tasks, *grid, store=store, data=data, workers=3, memory="7GB")
     shutil.rmtree(data)
     before, (status,) = versions(store), gridsolve.status(store=store)
@@ -55,26 +57,36 @@ def test_the_store_alone_is_enough_to_resume(grid, tasks, store, data, solved, t
     assert before.items() <= versions(store).items()
     steps = [path for path in shard_files(store) if path.parent.name != "carry"]
     assert len((tmp_path / "log").read_text().splitlines()) == len(steps) - tasks
-    assert gridsolve.copy(*grid, store=store, data=data).digest == gridsolve.verify(*grid, data=data).digest
+    assert (
+        gridsolve.copy(*grid, store=store, data=data).digest
+        == gridsolve.verify(*grid, data=data).digest
+    )
 
 
-def test_a_table_in_a_store_serves_every_command(store, data, solved, digest, tmp_path, cli, monkeypatch):
+def test_a_table_in_a_store_serves_every_command(
+    store, data, solved, digest, tmp_path, cli, monkeypatch
+):
     monkeypatch.setattr(shared_table, "_PAGE_BYTES", 100)
     gridsolve.solve(*GRID, store=store, data=data, **PLAIN)
     assert not (data / "tables").exists()
     assert gridsolve.verify(*GRID, store=store).digest == digest
     for position in ("", "b2-c2", "a1-b1 c2-c3 c4-d4"):
         there, here = (
-            gridsolve.query(*GRID, position, search=False, **one) for one in ({"store": store}, {"data": solved})
+            gridsolve.query(*GRID, position, search=False, **one)
+            for one in ({"store": store}, {"data": solved})
         )
         assert there == here
     for name, place in {"there": {"store": store}, "here": {"data": solved}}.items():
         gridsolve.export(*GRID, out=tmp_path / name, datasets=["states"], **place)
     there, here = (
-        [file.read_bytes() for file in (tmp_path / name).glob("states/**/*.parquet")] for name in ("there", "here")
+        [file.read_bytes() for file in (tmp_path / name).glob("states/**/*.parquet")]
+        for name in ("there", "here")
     )
     assert there == here != []
-    assert cli("copy", *GRID, "--store", store, "--data", data, "--json").objects[0]["digest"] == digest
+    assert (
+        cli("copy", *GRID, "--store", store, "--data", data, "--json").objects[0]["digest"]
+        == digest
+    )
     shutil.rmtree(store)
     assert gridsolve.verify(*GRID, data=data).digest == digest
 
@@ -92,7 +104,10 @@ def test_two_drivers_make_one_sound_table(store, digest, tmp_path):
 @pytest.mark.parametrize("seed", range(6))
 def test_damage_is_found_and_repair_writes_only_what_is_lost(seed, store, data, digest):
     gridsolve.solve(*GRID, store=store, **PLAIN)
-    random, notes = Random(seed), [next(Path(store).rglob(f"{name}.gridsolve")) for name in ("seal", "receipts")]
+    random, notes = (
+        Random(seed),
+        [next(Path(store).rglob(f"{name}.gridsolve")) for name in ("seal", "receipts")],
+    )
     before, victim = versions(store), notes[seed] if seed < 2 else random.choice(shard_files(store))
     content = bytearray(victim.read_bytes())
     content[random.randrange(len(content))] ^= 1 << random.randrange(8)
@@ -111,7 +126,12 @@ def test_damage_is_found_and_repair_writes_only_what_is_lost(seed, store, data, 
 def test_only_our_own_objects_are_removed(store):
     gridsolve.solve(*GRID, store=store, **PLAIN)
     table = Path(store, "shards", "-".join(GRID))
-    names = "thesis.tex", "keys/notes.gridsolve", "keys/.old.gridsolve-draft", "../straight-2x2/header.gridsolve"
+    names = (
+        "thesis.tex",
+        "keys/notes.gridsolve",
+        "keys/.old.gridsolve-draft",
+        "../straight-2x2/header.gridsolve",
+    )
     for name in names:
         (table / name).parent.mkdir(exist_ok=True)
         (table / name).write_text("mine")
@@ -144,14 +164,29 @@ def test_a_full_store_loses_nothing(store, digest, cli):
         "$@" --force; echo "full $?"; mount -o remount,size=20m "$store"; "$@"
     """
     prefix = ["unshare", "--mount", "sh", "-c", script, "sh", store]
-    done = cli("solve", *GRID, "--no-export", "--store", store, prefix=prefix, env={"GRIDSOLVE_STORE_SECONDS": "0"})
+    done = cli(
+        "solve",
+        *GRID,
+        "--no-export",
+        "--store",
+        store,
+        prefix=prefix,
+        env={"GRIDSOLVE_STORE_SECONDS": "0"},
+    )
     assert done.stdout.startswith("full 5") and digest in done.stdout
     assert f"The store {store} is full" in done.stderr
 
 
 @pytest.mark.parametrize(
     "address",
-    ["", "gs://bucket", "https://me:hunter2@host/bucket", "s3://me:hunter2@bucket/x", "s3://", "s3://b1/../x"],
+    [
+        "",
+        "gs://bucket",
+        "https://me:hunter2@host/bucket",
+        "s3://me:hunter2@bucket/x",
+        "s3://",
+        "s3://b1/../x",
+    ],
 )
 def test_a_bad_store_is_refused_and_not_quoted(address):
     with pytest.raises(gridsolve.BadInput, match="--store") as refusal:
@@ -162,5 +197,7 @@ def test_a_bad_store_is_refused_and_not_quoted(address):
 def test_every_folder_is_there_before_a_worker_looks_for_it(store):
     """NFS would remember for a minute that it was absent."""
     stop_after(0, *GRID, store=store)
-    folders = {path.name for path in Path(store, "shards", "-".join(GRID)).iterdir() if path.is_dir()}
+    folders = {
+        path.name for path in Path(store, "shards", "-".join(GRID)).iterdir() if path.is_dir()
+    }
     assert folders == {"keys", "values", "carry"}

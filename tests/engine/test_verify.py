@@ -17,7 +17,9 @@ def forge(folder, column):
     key, (keys, values) = table.shard_key(table.VALUES, shard), unpacked(sealed, shard)
     values[column][len(values[0]) // 2] += 2
     solved[shard]["digest"] = digest(shard, keys, sealed.header["subset_bits"], values)
-    summary = sealed.summary | {"digest": f"{sum(one['digest'] for one in solved.values()) % 2**64:016x}"}
+    summary = sealed.summary | {
+        "digest": f"{sum(one['digest'] for one in solved.values()) % 2**64:016x}"
+    }
     with lmdb_file.writing(folder, sealed.header) as writer:
         records = {
             key: packing.pack_values(record_seed(sealed.seed, key), values, sealed.layout, keys),
@@ -47,12 +49,15 @@ def test_a_forged_value_is_caught_and_repaired(game, size, column, data):
     assert gridsolve.solve(game, size, export=False, repair=True, **options).digest == digest
 
 
-def test_a_sample_reads_every_checksum_and_repair_keeps_the_whole_shards(data, tmp_path, monkeypatch):
+def test_a_sample_reads_every_checksum_and_repair_keeps_the_whole_shards(
+    data, tmp_path, monkeypatch
+):
     solved = gridsolve.solve("straight", "5x5", data=data, export=False)
     assert 0 < gridsolve.verify("straight", 5, sample=2, data=data).states_checked < solved.states
     file = data / "tables/straight-5x5" / lmdb_file.FILE
     key, (offset, length) = max(
-        (item for item in PageTree(file).records.items() if item[0][:1] == table.VALUES), key=lambda item: item[1][1]
+        (item for item in PageTree(file).records.items() if item[0][:1] == table.VALUES),
+        key=lambda item: item[1][1],
     )
     content = bytearray(file.read_bytes())
     content[offset + length - 5] ^= 1
@@ -61,6 +66,8 @@ def test_a_sample_reads_every_checksum_and_repair_keeps_the_whole_shards(data, t
         gridsolve.verify("straight", 5, sample=1, data=data)
 
     monkeypatch.setenv("GRIDSOLVE_TASK_LOG", str(tmp_path / "log"))
-    assert gridsolve.solve("straight", 5, data=data, export=False, repair=True).digest == solved.digest
+    assert (
+        gridsolve.solve("straight", 5, data=data, export=False, repair=True).digest == solved.digest
+    )
     redone = [line for line in (tmp_path / "log").read_text().splitlines() if "check" not in line]
     assert redone == [f"solve {int.from_bytes(key[1:], 'big')}"]

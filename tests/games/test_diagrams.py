@@ -66,7 +66,9 @@ def test_a_stray_sign_in_a_drawn_board_is_named():
         RULES.parse(".S..\n.Z..\n.FF# flats")
 
 
-@pytest.mark.parametrize("grid", ["connect4 6x7", "connect4 4x10", "connect4 1x5", "connect4 4x1", "cram 3x4"])
+@pytest.mark.parametrize(
+    "grid", ["connect4 6x7", "connect4 4x10", "connect4 1x5", "connect4 4x1", "cram 3x4"]
+)
 def test_the_drawn_board_of_any_position_reads_back(grid):
     game, random = open_game(*grid.split()), Random(0)
     for _ in range(15):

@@ -7,8 +7,20 @@ import gridsolve
 from tests.slow import SlowGame
 
 MARGINS = {
-    "straight": [[0, 1, 2, 3, 4], [-1, 2, 1, 3, 2], [-2, 3, 3, 4, 3], [-3, 0, 1, 2, 1], [-4, 1, 0, 2, 1]],
-    "articulated": [[0, 1, 2, 3, 1], [-1, 0, 0, 0, 0], [-2, 3, 2, 2, 1], [-3, 1, 0, 1, -1], [-4, 2, 0, 0]],
+    "straight": [
+        [0, 1, 2, 3, 4],
+        [-1, 2, 1, 3, 2],
+        [-2, 3, 3, 4, 3],
+        [-3, 0, 1, 2, 1],
+        [-4, 1, 0, 2, 1],
+    ],
+    "articulated": [
+        [0, 1, 2, 3, 1],
+        [-1, 0, 0, 0, 0],
+        [-2, 3, 2, 2, 1],
+        [-3, 1, 0, 1, -1],
+        [-4, 2, 0, 0],
+    ],
 }
 SMALL = [(rows, cols) for rows in range(1, 5) for cols in range(1, 5) if rows * cols <= 12]
 
@@ -44,7 +56,9 @@ def test_first_moves_of_4x4(solved):
 def test_every_position_agrees_with_the_literal_rules(game, rows, cols, solved):
     slow = SlowGame(game, rows, cols)
     positions = slow.every_position()
-    assert verdicts(table_of(game, rows, cols, solved), list(positions.values())) == list(map(slow.verdict, positions))
+    assert verdicts(table_of(game, rows, cols, solved), list(positions.values())) == list(
+        map(slow.verdict, positions)
+    )
 
 
 @pytest.mark.parametrize(
@@ -55,13 +69,23 @@ def test_every_position_agrees_with_the_literal_rules(game, rows, cols, solved):
     ],
 )
 def test_random_games_on_larger_grids(game, rows, cols, solved):
-    slow, dice, table = SlowGame(game, rows, cols), random.Random(rows), table_of(game, rows, cols, solved)
+    slow, dice, table = (
+        SlowGame(game, rows, cols),
+        random.Random(rows),
+        table_of(game, rows, cols, solved),
+    )
     played = [one for _ in range(25) for one in slow.random_game(dice)]
     late = [(position, text) for position, text in played if slow.open_segments(position) <= 10]
-    assert verdicts(table, [text for _, text in late]) == [slow.verdict(position) for position, _ in late]
+    assert verdicts(table, [text for _, text in late]) == [
+        slow.verdict(position) for position, _ in late
+    ]
     # Each answer also holds its position against all its moves, or raises.
-    for (position, _), answer in zip(played, table.query_many(text for _, text in played), strict=True):
-        assert sorted(move.move for move in answer.moves) == sorted(name for name, _ in slow.moves(position))
+    for (position, _), answer in zip(
+        played, table.query_many(text for _, text in played), strict=True
+    ):
+        assert sorted(move.move for move in answer.moves) == sorted(
+            name for name, _ in slow.moves(position)
+        )
 
 
 def test_best_line_keeps_the_margin_to_the_end(solved):
@@ -81,13 +105,19 @@ def test_other_readings_of_the_compensation_give_4x4_to_steeps():
 
     @functools.cache
     def wins_with_bonus(position, bonus_left):
-        if bonus_left and position[4] == 1 and any(slow.wins(after) for after in free_flats(position)):
+        if (
+            bonus_left
+            and position[4] == 1
+            and any(slow.wins(after) for after in free_flats(position))
+        ):
             return True
         return any(not wins_with_bonus(child, bonus_left) for _, child in slow.moves(position))
 
     without = (0, 0, 0, False, 0)
     assert slow.wins(slow.start), "as a normal turn, Flats wins"
-    assert not all(slow.wins(after) for after in free_flats(without)), "drawn before Flats starts, Steeps wins"
+    assert not all(slow.wins(after) for after in free_flats(without)), (
+        "drawn before Flats starts, Steeps wins"
+    )
     assert not wins_with_bonus(without, True), "as a bonus on top of a turn, Steeps wins"
 
 
@@ -98,7 +128,11 @@ def test_other_readings_of_the_compensation_give_4x4_to_steeps():
         ("straight", "b2-c2 c2-c3", "move 2, c2-c3, touches Flats's dot c2"),
         ("straight", "b2-b3", "move 1, b2-b3, is a steep, and Flats draws only flats"),
         ("articulated", "b2-b3", "move 1, b2-b3, is a steep that touches none of Flats's dots"),
-        ("articulated", "a1-b1 a4-b4 c1-d1 c3-d3", "move 4, c3-d3, is a flat .* and the compensation is spent"),
+        (
+            "articulated",
+            "a1-b1 a4-b4 c1-d1 c3-d3",
+            "move 4, c3-d3, is a flat .* and the compensation is spent",
+        ),
         ("articulated", "a1-c1", "move 1, a1-c1, does not join two neighbours"),
         ("articulated", "d1-a2", "move 1, d1-a2, does not join two neighbours"),
         ("articulated", "d1-e1", "move 1, d1-e1, leaves the board"),
@@ -115,7 +149,11 @@ def test_an_illegal_move_is_told_its_rule(game, position, message, solved):
 
 @pytest.mark.parametrize("game", MARGINS)
 def test_batch_lookup_accepts_exactly_the_legal_move_lists(game, solved):
-    slow, dice, table = SlowGame(game, 3, 3), random.Random(1), gridsolve.open_table(game, 3, data=solved)
+    slow, dice, table = (
+        SlowGame(game, 3, 3),
+        random.Random(1),
+        gridsolve.open_table(game, 3, data=solved),
+    )
     for position, text in (dice.choice(slow.random_game(dice)) for _ in range(300)):
         name = dice.choice(slow.segments)[0]
         if child := dict(slow.moves(position)).get(name):

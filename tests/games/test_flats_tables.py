@@ -17,7 +17,9 @@ GAMES = ["straight", "articulated"]
 
 
 def solve(game, size, data, **options):
-    return gridsolve.solve(game, size, data=data, **{"export": False, "ray": False, "workers": 1} | options)
+    return gridsolve.solve(
+        game, size, data=data, **{"export": False, "ray": False, "workers": 1} | options
+    )
 
 
 def margins(game, size, data, texts):
@@ -41,7 +43,9 @@ def after_random_moves(game, size, free_dots, seed):
 def many_shards(monkeypatch):
     """As a large grid has them. Odd counts of key dots bring a group too."""
     for codec in (articulated.Articulated, straight.Straight):
-        monkeypatch.setattr(codec, "shard_bits", lambda self, dots, usual=codec.shard_bits: usual(self, dots) + 3)
+        monkeypatch.setattr(
+            codec, "shard_bits", lambda self, dots, usual=codec.shard_bits: usual(self, dots) + 3
+        )
     forget_kernels()
     yield
     forget_kernels()
@@ -54,7 +58,10 @@ def forget_kernels():
 @pytest.mark.parametrize(
     ("game", "rows", "cols"),
     [
-        *(("articulated", *size) for size in [(1, 2), (2, 2), (1, 7), (7, 1), (2, 5), (5, 2), (3, 3)]),
+        *(
+            ("articulated", *size)
+            for size in [(1, 2), (2, 2), (1, 7), (7, 1), (2, 5), (5, 2), (3, 3)]
+        ),
         *(("straight", *size) for size in [(1, 3), (2, 2), (2, 5), (5, 2), (3, 4)]),
     ],
 )
@@ -67,22 +74,31 @@ def test_every_position_agrees_with_the_literal_rules(game, rows, cols, data):
 
 
 @pytest.mark.parametrize(
-    ("game", "rows", "cols"), [("articulated", 4, 4), ("articulated", 3, 5), ("straight", 5, 5), ("straight", 4, 6)]
+    ("game", "rows", "cols"),
+    [("articulated", 4, 4), ("articulated", 3, 5), ("straight", 5, 5), ("straight", 4, 6)],
 )
-def test_many_shards_give_the_values_of_encoding_1_whatever_the_workers(game, rows, cols, tmp_path, request):
+def test_many_shards_give_the_values_of_encoding_1_whatever_the_workers(
+    game, rows, cols, tmp_path, request
+):
     size, texts = f"{rows}x{cols}", random_games(game, rows, cols, 300)
     solve(game, size, tmp_path / "old", encoding=1)
     expected = margins(game, size, tmp_path / "old", texts)
     few = solve(game, size, tmp_path / "few", encoding=2)
     request.getfixturevalue("many_shards")
-    one, three = (solve(game, size, tmp_path / str(workers), encoding=2, workers=workers) for workers in (1, 3))
+    one, three = (
+        solve(game, size, tmp_path / str(workers), encoding=2, workers=workers)
+        for workers in (1, 3)
+    )
     assert (one.digest, one.states) == (three.digest, three.states)
     assert one.parallelism > few.parallelism
     assert margins(game, size, tmp_path / "1", texts) == expected
 
 
 def test_narrow_and_wide_keys_give_the_same_values(tmp_path, monkeypatch, request):
-    texts, narrow = random_games("articulated", 4, 4, 300), solve("articulated", 4, tmp_path / "narrow", encoding=2)
+    texts, narrow = (
+        random_games("articulated", 4, 4, 300),
+        solve("articulated", 4, tmp_path / "narrow", encoding=2),
+    )
     expected = margins("articulated", 4, tmp_path / "narrow", texts)
     monkeypatch.setattr(articulated, "MOST_NARROW_DOTS", 0)
     forget_kernels()
@@ -102,7 +118,11 @@ def test_narrow_and_wide_keys_give_the_same_values(tmp_path, monkeypatch, reques
         ("straight", "8x8", 34),
         # The last dot of each of these two is in play, and reaches the sign bit of a word.
         ("articulated", "5x6", "FF..../FFS.../FFSS../FFFF../SSSS.F flats"),
-        ("straight", "8x8", "FFF...../FFF...../FFSS..../SSSS..../FFFFFF../FFFFFFSS/FFFFFFSS/..FFFFSS steeps"),
+        (
+            "straight",
+            "8x8",
+            "FFF...../FFF...../FFSS..../SSSS..../FFFFFF../FFFFFFSS/FFFFFFSS/..FFFFSS steeps",
+        ),
         ("articulated", "5x7", "#...FF./..#..S./#..#.S#/##...##/#####.# steeps spent"),
         ("straight", "5x6", "..#.../....../.#..#./....../#....F flats"),
     ],
@@ -115,19 +135,25 @@ def test_a_table_from_a_start_agrees_with_search(game, size, start, tmp_path):
         by_table = gridsolve.query(game, size, position, data=tmp_path / "table", search=False)
         by_search = gridsolve.query(game, size, position, data=tmp_path / "empty")
         assert (by_table.method, by_table.margin) == ("table", by_search.margin)
-        assert {(m.move, m.margin) for m in by_table.moves} == {(m.move, m.margin) for m in by_search.moves}
+        assert {(m.move, m.margin) for m in by_table.moves} == {
+            (m.move, m.margin) for m in by_search.moves
+        }
         position += " " + dice.choice(by_table.moves).move
 
 
 def test_a_position_that_does_not_follow_from_the_start_is_not_answered_from_its_table(data):
     solve("straight", "7x7", data, start=after_random_moves("straight", "7x7", 27, 1))
     with pytest.raises(gridsolve.NotSolved):
-        gridsolve.query("straight", "7x7", after_random_moves("straight", "7x7", 27, 2), data=data, search=False)
+        gridsolve.query(
+            "straight", "7x7", after_random_moves("straight", "7x7", 27, 2), data=data, search=False
+        )
 
 
 @pytest.mark.parametrize("game", GAMES)
 def test_an_export_loads_to_the_same_table(game, tmp_path):
-    solved = solve(game, "4x4", tmp_path / "a", encoding=2, export=True, positions=10, out=tmp_path / "catalog")
+    solved = solve(
+        game, "4x4", tmp_path / "a", encoding=2, export=True, positions=10, out=tmp_path / "catalog"
+    )
     gridsolve.download(game, "4x4", source=tmp_path / "catalog", data=tmp_path / "b")
     assert gridsolve.verify(game, "4x4", data=tmp_path / "b", ray=False).digest == solved.digest
 
@@ -170,13 +196,21 @@ def test_a_grid_past_the_limit_is_refused(game, size, options, limit, data):
 def test_the_mirrors_keep_the_key_dots(game, size):
     codec = open_game(game, size).encodings()[0].codec
     keys = codec.partition.keys
-    assert codec.grid.mirrors_keeping(keys.dots, keys.group, keys.corners) == list(codec.grid.mirrors)
-    assert 2**codec.partition.bits == len(codec.grid.mirrors) << codec.shard_bits(codec.grid.size.cells)
+    assert codec.grid.mirrors_keeping(keys.dots, keys.group, keys.corners) == list(
+        codec.grid.mirrors
+    )
+    assert 2**codec.partition.bits == len(codec.grid.mirrors) << codec.shard_bits(
+        codec.grid.size.cells
+    )
 
 
 def test_marks_that_fill_the_word_are_sorted_within_their_blocks():
-    kernel = articulated_kernel.ArticulatedKernel(open_game("articulated", "5x6").encodings()[0].codec)
-    keys = kernel._sorted(np.array([2, 4]), np.array([0, 3, 5]), np.array([5, -(2**62), 2**62, 1, -1]))
+    kernel = articulated_kernel.ArticulatedKernel(
+        open_game("articulated", "5x6").encodings()[0].codec
+    )
+    keys = kernel._sorted(
+        np.array([2, 4]), np.array([0, 3, 5]), np.array([5, -(2**62), 2**62, 1, -1])
+    )
     assert keys.marks.tolist() == [-(2**62), 5, 2**62, -1, 1]
 
 
@@ -185,9 +219,12 @@ def test_every_row_that_a_diagram_finds_is_right(game, size, tmp_path):
     """Some of those rows occur in no game. Here the two encodings check each other."""
     rules, dice, answers = open_game(game, size).rules, np.random.default_rng(0), []
     owners = dice.choice(3, (400, rules.size.cells), p=[0.6, 0.2, 0.2])
-    masks = np.stack([(owners == player) @ (1 << np.arange(rules.size.cells)) for player in (1, 2)], axis=1).tolist()
+    masks = np.stack(
+        [(owners == player) @ (1 << np.arange(rules.size.cells)) for player in (1, 2)], axis=1
+    ).tolist()
     boards = [
-        rules.start.set_up(tuple(dots), i % 2, game == "articulated" and i % 3 == 0) for i, dots in enumerate(masks)
+        rules.start.set_up(tuple(dots), i % 2, game == "articulated" and i % 3 == 0)
+        for i, dots in enumerate(masks)
     ]
     for version in (1, 2):
         solve(game, size, tmp_path / str(version), encoding=version)

@@ -36,7 +36,8 @@ def brute_force(rows, cols):
 
 
 @pytest.mark.parametrize(
-    ("rows", "cols", "side"), [(1, 1, 1024), (1, 9, 1024), (16, 16, 1024), (23, 50, 7), (51, 22, 8), (70, 70, 16)]
+    ("rows", "cols", "side"),
+    [(1, 1, 1024), (1, 9, 1024), (16, 16, 1024), (23, 50, 7), (51, 22, 8), (70, 70, 16)],
 )
 def test_equal_to_brute_force_across_tiles(rows, cols, side, data, monkeypatch):
     monkeypatch.setattr(tiles, "SIDE", side)
@@ -47,24 +48,38 @@ def test_equal_to_brute_force_across_tiles(rows, cols, side, data, monkeypatch):
     assert values.plies.tolist() == plies.ravel().tolist()
     assert values.grundy.tolist() == grundy.ravel().tolist()
     assert values.wins.tolist() == (grundy.ravel() > 0).tolist()
-    assert table.safe_pairs() == sorted({tuple(sorted(cell)) for cell in np.argwhere(grundy == 0).tolist()})
+    assert table.safe_pairs() == sorted(
+        {tuple(sorted(cell)) for cell in np.argwhere(grundy == 0).tolist()}
+    )
     assert gridsolve.verify("wythoff", f"{rows}x{cols}", data=data).states_checked == table.states
 
 
 def test_published_grundy_values(solved):
-    corner = [{"a": a, "b": b, "grundy": value} for a, row in enumerate(GRUNDY) for b, value in enumerate(row)]
+    corner = [
+        {"a": a, "b": b, "grundy": value}
+        for a, row in enumerate(GRUNDY)
+        for b, value in enumerate(row)
+    ]
     rows = rows_of("wythoff_grundy.csv", corner)
-    values = gridsolve.open_table("wythoff", 64, grundy=True, data=solved).lookup([f"{r['a']},{r['b']}" for r in rows])
+    values = gridsolve.open_table("wythoff", 64, grundy=True, data=solved).lookup(
+        [f"{r['a']},{r['b']}" for r in rows]
+    )
     assert values.grundy.tolist() == [int(row["grundy"]) for row in rows]
 
 
 def test_published_pairs(solved):
     first = [{"lower": lower, "upper": upper} for lower, upper in zip(LOWER, UPPER, strict=True)]
-    pairs = sorted({(int(row["lower"]), int(row["upper"])) for row in rows_of("wythoff_pairs.csv", first)})
-    assert gridsolve.open_table("wythoff", 300, data=solved).safe_pairs()[1 : len(pairs) + 1] == pairs
+    pairs = sorted(
+        {(int(row["lower"]), int(row["upper"])) for row in rows_of("wythoff_pairs.csv", first)}
+    )
+    assert (
+        gridsolve.open_table("wythoff", 300, data=solved).safe_pairs()[1 : len(pairs) + 1] == pairs
+    )
 
 
-@pytest.mark.parametrize("wrong", [slice(None), slice(200, 201)], ids=["all zero", "one more safe cell"])
+@pytest.mark.parametrize(
+    "wrong", [slice(None), slice(200, 201)], ids=["all zero", "one more safe cell"]
+)
 def test_safe_pairs_are_read_from_the_table(data, monkeypatch, wrong):
     def spoilt(*arguments):
         solution = solve(*arguments)
@@ -85,10 +100,15 @@ def test_piles_need_no_size():
 def test_the_safe_squares_of_a_chessboard(solved):
     table = gridsolve.open_table("lady", 8, data=solved)
     squares = [f"{col}{row}" for col in "abcdefgh" for row in range(1, 9)]
-    safe = {square for square, wins in zip(squares, table.lookup(squares).wins, strict=True) if not wins}
+    safe = {
+        square for square, wins in zip(squares, table.lookup(squares).wins, strict=True) if not wins
+    }
     assert safe == {"h1", "g3", "f2", "e6", "c4", "d8", "a5"}
     opening = table.query()
-    assert (len(opening.moves), [move.move for move in opening.moves if move.wins]) == (15, ["a5", "d8"])
+    assert (len(opening.moves), [move.move for move in opening.moves if move.wins]) == (
+        15,
+        ["a5", "d8"],
+    )
     assert table.digest == gridsolve.open_table("wythoff", 8, data=solved).digest
     assert table.board("e6").splitlines()[2] == " 6  · · · · Q · · ·"
 
@@ -105,7 +125,9 @@ def test_the_golden_ratio_gives_the_winning_moves_of_the_table(solved):
     for answer in gridsolve.open_table("wythoff", 40, data=solved).query_many(positions):
         proof = gridsolve.prove_piles(answer.position)
         assert proof.wins == answer.wins
-        assert {move.move for move in proof.moves} == {move.move for move in answer.moves if move.wins}
+        assert {move.move for move in proof.moves} == {
+            move.move for move in answer.moves if move.wins
+        }
 
 
 def test_piles_of_a_thousand_digits():

@@ -22,7 +22,12 @@ HERE = Path(__file__).parent
 TABLES = [
     ("straight", "4x4", {}, "b2-c2 a3-a4"),
     ("articulated", "3x4", {}, "b2-c2 a1-b1"),
-    ("articulated", "7x7", {"start": "#######/#######/#######/#######/FF..###/....###/S...### flats"}, None),
+    (
+        "articulated",
+        "7x7",
+        {"start": "#######/#######/#######/#######/FF..###/....###/S...### flats"},
+        None,
+    ),
     ("straight", "5x5", {"depth": 1}, ""),
     ("straight", "3x4", {"misere": True}, "a1-b1"),
     ("diagonal", "3x3", {}, "a1-b1"),
@@ -45,7 +50,16 @@ COMMANDS = [
     "prove straight 3..4x4",
 ]
 # These may change with no harm to a program.
-UNPROMISED = {"seconds", "nodes", "already_solved", "parallelism", "pieces", "method", "move", "exported_to"}
+UNPROMISED = {
+    "seconds",
+    "nodes",
+    "already_solved",
+    "parallelism",
+    "pieces",
+    "method",
+    "move",
+    "exported_to",
+}
 
 
 def promised(fields):
@@ -58,9 +72,19 @@ def newest_encoding(game, options):
 
 def finished_table(game, size, options, position, **where):
     solved = gridsolve.solve(game, size, **options, **newest_encoding(game, options), **where)
-    table = gridsolve.open_table(game, size, **options, data=where["data"], store=where.get("store"))
-    answer = promised(gridsolve.to_json(table.query(options["start"] if position is None else position)))
-    return {"game": game, "size": size, "options": options, "digest": solved.digest, "answer": answer}
+    table = gridsolve.open_table(
+        game, size, **options, data=where["data"], store=where.get("store")
+    )
+    answer = promised(
+        gridsolve.to_json(table.query(options["start"] if position is None else position))
+    )
+    return {
+        "game": game,
+        "size": size,
+        "options": options,
+        "digest": solved.digest,
+        "answer": answer,
+    }
 
 
 def interrupted_table(game, size, tasks, **where):
@@ -89,12 +113,17 @@ def arena_games(folder):
         server.stop(2)
         shutil.copytree(Path(data, "arena"), folder)
     kept = "id", "game", "size", "position", "status", "winner", "flats", "steeps"
-    return {"games": [{name: game[name] for name in kept} for game in games], "steeps_token": playing[1]["token"]}
+    return {
+        "games": [{name: game[name] for name in kept} for game in games],
+        "steeps_token": playing[1]["token"],
+    }
 
 
 def stored_data(folder):
     data, store = folder / "data", str(folder / "store")
-    tables = [finished_table(*table, data=data, out=folder / "catalog", positions=20) for table in TABLES]
+    tables = [
+        finished_table(*table, data=data, out=folder / "catalog", positions=20) for table in TABLES
+    ]
     resumed = [interrupted_table(*grid, data=data) for grid in INTERRUPTED]
     resumed.append(interrupted_proof(data))
     gridsolve.prove("straight", "5x7", margin=True, data=data)
@@ -106,25 +135,38 @@ def stored_data(folder):
             "tables": [finished_table(*TABLES[0], data=elsewhere, store=store, export=False)],
             "resumed": [interrupted_table(*INTERRUPTED[0], data=elsewhere, store=store)],
         }
-    expected = {"tables": tables, "resumed": resumed, "store": in_store, "arena": arena_games(folder / "arena")}
+    expected = {
+        "tables": tables,
+        "resumed": resumed,
+        "store": in_store,
+        "arena": arena_games(folder / "arena"),
+    }
     (folder / "expected.json").write_text(json.dumps(expected, indent=1))
 
 
 def programs(folder):
     shutil.copytree(ROOT / "configs", folder / "plans")
-    shutil.copytree(ROOT / "examples", folder / "games", ignore=shutil.ignore_patterns("arena", "__pycache__"))
+    shutil.copytree(
+        ROOT / "examples", folder / "games", ignore=shutil.ignore_patterns("arena", "__pycache__")
+    )
     example = re.search(r"```python\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.S)[1]
     (folder / "api_example.py").write_text(example)
     (folder / "interface.json").write_text(json.dumps(interface(), indent=1))
     printed = {}
     for command in COMMANDS:
-        output = subprocess.check_output([*GRIDSOLVE, *command.split(), "--json", "--data", "data"], cwd=folder)
+        output = subprocess.check_output(
+            [*GRIDSOLVE, *command.split(), "--json", "--data", "data"], cwd=folder
+        )
         printed[command] = [promised(json.loads(line)) for line in output.splitlines()]
     (folder / "printed.json").write_text(json.dumps(printed, indent=1))
 
 
 def of_nobody(member):
-    return None if "__pycache__" in member.name else member.replace(uid=0, gid=0, uname="", gname="", deep=False)
+    return (
+        None
+        if "__pycache__" in member.name
+        else member.replace(uid=0, gid=0, uname="", gname="", deep=False)
+    )
 
 
 if __name__ == "__main__":

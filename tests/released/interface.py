@@ -16,8 +16,12 @@ def parameters(function):
     return {
         "positional": [one.name for one in found if one.kind is one.POSITIONAL_OR_KEYWORD],
         "keywords": sorted(one.name for one in found if one.kind is one.KEYWORD_ONLY),
-        "required": sorted(one.name for one in found if one.default is one.empty and "*" not in str(one)),
-        "defaults": {one.name: one.default for one in found if isinstance(one.default, bool | int | str)},
+        "required": sorted(
+            one.name for one in found if one.default is one.empty and "*" not in str(one)
+        ),
+        "defaults": {
+            one.name: one.default for one in found if isinstance(one.default, bool | int | str)
+        },
     }
 
 
@@ -28,12 +32,29 @@ def interface():
         if inspect.isfunction(public):
             functions[name] = parameters(public)
         elif inspect.isclass(public):
-            own = {member: value for member, value in inspect.getmembers(public) if not member.startswith("_")}
-            fields = [field.name for field in dataclasses.fields(public)] if dataclasses.is_dataclass(public) else []
+            own = {
+                member: value
+                for member, value in inspect.getmembers(public)
+                if not member.startswith("_")
+            }
+            fields = (
+                [field.name for field in dataclasses.fields(public)]
+                if dataclasses.is_dataclass(public)
+                else []
+            )
             members[name] = sorted({*own, *fields})
-            functions |= {f"{name}.{member}": parameters(one) for member, one in own.items() if inspect.isfunction(one)}
+            functions |= {
+                f"{name}.{member}": parameters(one)
+                for member, one in own.items()
+                if inspect.isfunction(one)
+            }
     commands = {
-        name: sorted(flag for one in command.params for flag in one.opts + one.secondary_opts if flag.startswith("-"))
+        name: sorted(
+            flag
+            for one in command.params
+            for flag in one.opts + one.secondary_opts
+            if flag.startswith("-")
+        )
         for name, command in typer.main.get_command(app).commands.items()
     }
     return {"functions": functions, "members": members, "commands": commands}

@@ -19,7 +19,9 @@ from gridsolve.cli.app import app
 from tests.released.interface import interface
 
 
-@pytest.fixture(params=sorted(Path(__file__).parent.glob("programs/*.tar.xz")), ids=lambda path: path.name)
+@pytest.fixture(
+    params=sorted(Path(__file__).parent.glob("programs/*.tar.xz")), ids=lambda path: path.name
+)
 def released(request, tmp_path, monkeypatch):
     with tarfile.open(request.param) as archive:
         archive.extractall(tmp_path, filter="data")
@@ -36,7 +38,11 @@ def test_names_arguments_and_flags(released):
         assert set(new["required"]) <= set(old["required"]), name
         assert old["defaults"].items() <= new["defaults"].items(), name
     for part in ("members", "commands"):
-        lost = {name: gone for name, old in then[part].items() if (gone := set(old) - set(now[part][name]))}
+        lost = {
+            name: gone
+            for name, old in then[part].items()
+            if (gone := set(old) - set(now[part][name]))
+        }
         assert lost == {}
 
 
@@ -54,7 +60,9 @@ def test_commands_print_the_same(released, with_its_data):
     if not with_its_data:
         shutil.rmtree(released / "data")
     for command, old in json.loads((released / "printed.json").read_text()).items():
-        result = CliRunner().invoke(app, [*command.split(), "--json"], env={"GRIDSOLVE_DATA": "data"})
+        result = CliRunner().invoke(
+            app, [*command.split(), "--json"], env={"GRIDSOLVE_DATA": "data"}
+        )
         assert result.exit_code == 0, (command, result.exception)
         new = [*map(json.loads, result.stdout.splitlines())]
         assert fields_like(old, new) == old, command
@@ -64,7 +72,9 @@ def test_commands_print_the_same(released, with_its_data):
 
 def test_the_manuals_example(released, capsys):
     runpy.run_path("api_example.py")
-    assert capsys.readouterr().out.splitlines() == re.findall(r"  # (.*)", (released / "api_example.py").read_text())
+    assert capsys.readouterr().out.splitlines() == re.findall(
+        r"  # (.*)", (released / "api_example.py").read_text()
+    )
 
 
 def test_plans(released, data):

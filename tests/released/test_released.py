@@ -15,8 +15,12 @@ from tests.web.support import Server, accepted
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
 # The first release had no store or certificates, and its arena is in tests/web.
-since_the_first = pytest.mark.parametrize("stored", ARCHIVES[1:], ids=lambda path: path.name, indirect=True)
-every_release = pytest.mark.parametrize("stored", ARCHIVES, ids=lambda path: path.name, indirect=True)
+since_the_first = pytest.mark.parametrize(
+    "stored", ARCHIVES[1:], ids=lambda path: path.name, indirect=True
+)
+every_release = pytest.mark.parametrize(
+    "stored", ARCHIVES, ids=lambda path: path.name, indirect=True
+)
 
 
 @pytest.fixture
@@ -31,7 +35,9 @@ def stored(request, tmp_path, monkeypatch):
 def assert_answers(tables, **where):
     for table in tables:
         grid, options = (table["game"], table["size"]), table.get("options", {}) | where
-        answer = gridsolve.open_table(*grid, **options, solve_tiny=False).query(table["answer"]["position"])
+        answer = gridsolve.open_table(*grid, **options, solve_tiny=False).query(
+            table["answer"]["position"]
+        )
         assert fields_like(table["answer"], gridsolve.to_json(answer)) == table["answer"]
         assert gridsolve.verify(*grid, **options).digest == table["digest"]
 
@@ -59,8 +65,16 @@ def test_interrupted_runs_and_proofs(stored):
 def test_catalog(stored):
     folder, expected = stored
     for table in expected["tables"]:
-        options = {name: value for name, value in table.get("options", {}).items() if name != "grundy"}
-        gridsolve.download(table["game"], table["size"], **options, source=folder / "catalog", data=folder / "fresh")
+        options = {
+            name: value for name, value in table.get("options", {}).items() if name != "grundy"
+        }
+        gridsolve.download(
+            table["game"],
+            table["size"],
+            **options,
+            source=folder / "catalog",
+            data=folder / "fresh",
+        )
     assert_answers(expected["tables"], data=folder / "fresh")
     entries = len(gridsolve.published(folder / "catalog"))
     gridsolve.solve("straight", 2, data=folder / "fresh", out=folder / "catalog")
@@ -76,7 +90,10 @@ def test_store(stored):
 
 @since_the_first
 def test_certificates(stored):
-    claims = [checker.check(file.read_bytes().splitlines()) for file in sorted(stored[0].glob("certificates/*"))]
+    claims = [
+        checker.check(file.read_bytes().splitlines())
+        for file in sorted(stored[0].glob("certificates/*"))
+    ]
     assert claims == ["articulated 4x4: Flats wins.", "straight 4x4: Flats wins."]
 
 

@@ -36,7 +36,9 @@ with trial_cluster(hidden=data) as trial:
     address = "--address", trial.address
     run = start("solve", "straight", "5x5", "--no-export", RAY_ADDRESS=trial.address)
     first = join_until_held("first", run)
-    seen["visible to workers"] = [path.name for path in Path(f"/proc/{first.pid}/root{data}").iterdir()]
+    seen["visible to workers"] = [
+        path.name for path in Path(f"/proc/{first.pid}/root{data}").iterdir()
+    ]
     trial.kill(first)
     second = trial.start_worker(**paced(folder / "second"))
     note("lost worker", run)
@@ -55,7 +57,9 @@ with trial_cluster(hidden=data) as trial:
     trial.kill(late)
 
     other = shutil.copytree(Path(gridsolve.__file__).parent, folder / "other" / "gridsolve")
-    (other / "version.py").write_text((other / "version.py").read_text().replace(gridsolve.__version__, "0.0.1"))
+    (other / "version.py").write_text(
+        (other / "version.py").read_text().replace(gridsolve.__version__, "0.0.1")
+    )
     stranger = trial.start_worker(PYTHONPATH=str(other.parent))
     note("other version", run)
     trial.kill(stranger)

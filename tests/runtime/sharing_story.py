@@ -30,7 +30,16 @@ for line in sys.stdin:
 
 
 def solve(name, *options):
-    arguments = "solve", "straight", "4x4", "--no-export", "--data", folder / name, "--address", trial.address
+    arguments = (
+        "solve",
+        "straight",
+        "4x4",
+        "--no-export",
+        "--data",
+        folder / name,
+        "--address",
+        trial.address,
+    )
     return common.start(*arguments, *options, env=trial.environment)
 
 
@@ -65,14 +74,18 @@ with trial_cluster() as trial, watching_for_the_token("token seen with TLS"):
 with trial_cluster() as trial, watching_for_the_token("token seen without TLS"):
     os.environ["RAY_USE_TLS"] = "0"
     trial.start_head()
-    trial.start_worker(cores=3, memory="1GB", **paced(folder / "short", HOLD_AFTER_TASKS=2))  # room for one worker
+    trial.start_worker(
+        cores=3, memory="1GB", **paced(folder / "short", HOLD_AFTER_TASKS=2)
+    )  # room for one worker
     del os.environ["RAY_USE_TLS"]
     # After two tiles of this grid, two more are ready at once.
     options = "--no-export", "--address", "auto", "--data", folder / "third"
     holder = common.start("solve", "wythoff", 3000, *options, env=trial.environment)
     wait_until((folder / "short.held").exists, holder)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    observer = subprocess.Popen([sys.executable, "-c", REQUESTS, trial.address], env=trial.environment, **pipes)
+    observer = subprocess.Popen(
+        [sys.executable, "-c", REQUESTS, trial.address], env=trial.environment, **pipes
+    )
 
     def requests():
         print(file=observer.stdin, flush=True)

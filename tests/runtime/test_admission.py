@@ -25,7 +25,9 @@ def test_only_one_worker_needs_room_for_the_largest_task():
 
 
 def test_a_small_node_takes_small_tasks():
-    shares = shares_of({"small": Node(4, 1600 * MB, 0), "large": Node(4, 4000 * MB, 0)}, ONE_LARGE, None)
+    shares = shares_of(
+        {"small": Node(4, 1600 * MB, 0), "large": Node(4, 4000 * MB, 0)}, ONE_LARGE, None
+    )
     assert (shares["small"].workers, shares["large"].workers) == (3, 4)
     assert shares["small"].task_room < 2000 * MB < shares["large"].task_room
 
@@ -61,12 +63,16 @@ def pool_of(**shares):
 
 
 def placed(pool):
-    return sorted((worker.node, call.memory_bytes) for worker in pool._workers for call in worker.calls)
+    return sorted(
+        (worker.node, call.memory_bytes) for worker in pool._workers for call in worker.calls
+    )
 
 
 def test_a_large_task_has_a_node_kept_for_it_and_small_ones_go_by():
     pool = pool_of(large=Share(2, 0, 10), small=Share(2, 0, 3))
     pool.accept([Call(number, b"", [], need) for number, need in enumerate([6, 20, 1, 2, 1])])
     assert placed(pool) == [("large", 6), ("small", 1), ("small", 2)]
-    pool._ended(next(worker for worker in pool._workers if worker.node == "large" and worker.calls), [b""])
+    pool._ended(
+        next(worker for worker in pool._workers if worker.node == "large" and worker.calls), [b""]
+    )
     assert placed(pool) == [("large", 20), ("small", 1), ("small", 2)]

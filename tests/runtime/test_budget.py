@@ -14,7 +14,9 @@ GB = 1000 * MB
 LONG = Demand(3600, 100 * MB, 10 * GB)
 
 
-@pytest.mark.parametrize(("text", "amount"), [("4GB", 4 * 10**9), ("1.5 gib", 3 << 29), ("800m", 8 * 10**8)])
+@pytest.mark.parametrize(
+    ("text", "amount"), [("4GB", 4 * 10**9), ("1.5 gib", 3 << 29), ("800m", 8 * 10**8)]
+)
 def test_amounts_of_memory(text, amount):
     assert amounts.parse_bytes(text) == amount
 
@@ -29,7 +31,11 @@ def test_a_bad_amount_is_refused(text):
     "files",
     [
         {"memory.max": "5000000", "cpu.max": "50000 100000"},
-        {"memory/memory.limit_in_bytes": "5000000", "cpu/cpu.cfs_quota_us": "50000", "cpu/cpu.cfs_period_us": "100000"},
+        {
+            "memory/memory.limit_in_bytes": "5000000",
+            "cpu/cpu.cfs_quota_us": "50000",
+            "cpu/cpu.cfs_period_us": "100000",
+        },
     ],
 )
 def test_defaults_fit_the_control_group(files, tmp_path):
@@ -72,10 +78,14 @@ def test_a_pods_object_store_counts_against_its_limit():
 
 def limit(monkeypatch, kind, amount):
     real = resource.getrlimit
-    monkeypatch.setattr(resource, "getrlimit", lambda asked: (amount, amount) if asked == kind else real(asked))
+    monkeypatch.setattr(
+        resource, "getrlimit", lambda asked: (amount, amount) if asked == kind else real(asked)
+    )
 
 
-@pytest.mark.parametrize(("kind", "amount"), [(resource.RLIMIT_AS, 12 * GB), (resource.RLIMIT_NOFILE, 32)])
+@pytest.mark.parametrize(
+    ("kind", "amount"), [(resource.RLIMIT_AS, 12 * GB), (resource.RLIMIT_NOFILE, 32)]
+)
 def test_a_long_job_takes_threads_under_a_limit_that_ray_would_break(kind, amount, monkeypatch):
     resources = Resources(workers=2, memory="3GB")
     assert allot(resources, LONG).on_ray
@@ -93,7 +103,10 @@ def test_the_default_budget_and_workers_fit_the_address_space(monkeypatch):
 
 def test_too_few_open_files_for_ray_is_a_plain_error(cli):
     limited = ["sh", "-c", 'ulimit -n 32 && exec "$@"', "sh"]
-    assert "`ulimit -n` allows 32" in cli("solve", "straight", "3x3", "--ray", prefix=limited, code=5).stderr
+    assert (
+        "`ulimit -n` allows 32"
+        in cli("solve", "straight", "3x3", "--ray", prefix=limited, code=5).stderr
+    )
 
 
 def test_the_object_store_is_one_that_ray_accepts(tmp_path, monkeypatch):
@@ -111,8 +124,14 @@ def test_each_node_gets_workers_and_cache_by_its_own_size():
         "large": Node(4, 9950 * MB, 3 * GB),
     }
     demand = Demand(3600, 200 * MB, 10 * GB)
-    assert shares_of(nodes, demand, None) == {"small": Share(2, 90 * MB, ANY), "large": Share(4, 1710 * MB, ANY)}
-    assert shares_of(nodes, demand, 4950 * MB) == {"small": Share(2, 90 * MB, ANY), "large": Share(3, 30 * MB, ANY)}
+    assert shares_of(nodes, demand, None) == {
+        "small": Share(2, 90 * MB, ANY),
+        "large": Share(4, 1710 * MB, ANY),
+    }
+    assert shares_of(nodes, demand, 4950 * MB) == {
+        "small": Share(2, 90 * MB, ANY),
+        "large": Share(3, 30 * MB, ANY),
+    }
     require_a_share({"head": nodes["head"]}, demand, None)
     with pytest.raises(gridsolve.Unavailable, match="at least --memory 950MB"):
         require_a_share({name: nodes[name] for name in ("head", "tiny")}, demand, None)

@@ -13,13 +13,18 @@ def story(module, folder):
     """What a script saw, in a network and a tree of processes of its own."""
     isolated = ["unshare", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
     command = [*isolated, sys.executable, "-m", f"tests.runtime.{module}", folder]
-    return json.loads(subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True, timeout=900).stdout)
+    return json.loads(
+        subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True, timeout=900).stdout
+    )
 
 
 @needs_namespaces
 @pytest.mark.slow
 def test_a_cluster_with_no_shared_disk_survives_its_faults(tmp_path, solved):
-    calm = {size: gridsolve.solve("straight", size, data=solved, export=False).digest for size in ("4x4", "4x5", "5x5")}
+    calm = {
+        size: gridsolve.solve("straight", size, data=solved, export=False).digest
+        for size in ("4x4", "4x5", "5x5")
+    }
     seen = story("cluster_story", tmp_path)
 
     assert seen["visible to workers"] == []
@@ -52,7 +57,9 @@ def test_solves_share_a_cluster_ask_it_to_grow_and_keep_its_token_off_the_wire(t
     }
 
 
-@pytest.mark.parametrize(("address", "message"), [("ray://127.0.0.1:10001", "on the head"), ("127.0.0.1", "HOST:PORT")])
+@pytest.mark.parametrize(
+    ("address", "message"), [("ray://127.0.0.1:10001", "on the head"), ("127.0.0.1", "HOST:PORT")]
+)
 def test_a_bad_address_is_refused(address, message, data):
     with pytest.raises(gridsolve.BadInput, match=message):
         gridsolve.solve("straight", 3, address=address, data=data)

@@ -11,8 +11,25 @@ from tests.namespaces import OFFLINE, needs_namespaces
 @needs_namespaces
 @pytest.mark.skipif(not shutil.which("strace"), reason="strace is not installed")
 def test_a_local_ray_stays_on_loopback(data, tmp_path, cli):
-    trace = ["strace", "-f", "--seccomp-bpf", "-e", "trace=connect,bind,sendto,sendmsg", "-o", tmp_path / "calls"]
-    cli("solve", "articulated", "4x4", "--ray", "--no-export", "--data", data, prefix=[*OFFLINE, *trace])
+    trace = [
+        "strace",
+        "-f",
+        "--seccomp-bpf",
+        "-e",
+        "trace=connect,bind,sendto,sendmsg",
+        "-o",
+        tmp_path / "calls",
+    ]
+    cli(
+        "solve",
+        "articulated",
+        "4x4",
+        "--ray",
+        "--no-export",
+        "--data",
+        data,
+        prefix=[*OFFLINE, *trace],
+    )
     calls = (tmp_path / "calls").read_text()
     found = re.findall(r'(\w+)\(\d+, .*?(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"', calls)
     assert {"bind", "connect"} <= {call for call, _ in found}
@@ -61,11 +78,16 @@ def chomp_that_once(deed, folder):
 
 def test_a_lost_worker_costs_only_its_task_and_leaves_the_json_clean(cli, data, tmp_path):
     game = chomp_that_once("os.kill(os.getpid(), 9)", tmp_path)
-    (solved,) = cli("solve", game, "3x3", "--ray", "--workers", "1", "--no-export", "--json", "--data", data).objects
+    (solved,) = cli(
+        "solve", game, "3x3", "--ray", "--workers", "1", "--no-export", "--json", "--data", data
+    ).objects
     assert (solved["winning_moves"], (tmp_path / "once").exists()) == (["b2"], True)
 
 
 def test_a_lost_raylet_is_named_and_the_run_resumes(cli, data, tmp_path):
     game = chomp_that_once("os.kill(os.getppid(), 9); os.kill(os.getpid(), 9)", tmp_path)
-    assert "raylet died" in cli("solve", game, "3x3", "--ray", "--no-export", "--data", data, code=5).stderr
+    assert (
+        "raylet died"
+        in cli("solve", game, "3x3", "--ray", "--no-export", "--data", data, code=5).stderr
+    )
     assert cli("resume", "--no-ray", "--json", "--data", data).objects[0]["winning_moves"] == ["b2"]

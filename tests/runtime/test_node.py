@@ -36,7 +36,14 @@ def options(tmp_path):
 def fake_ray(tmp_path, monkeypatch):
     def install(failures, code=0):
         (tmp_path / "attempts").write_text("")
-        command = [sys.executable, "-c", FAKE_RAY, str(tmp_path / "attempts"), str(failures), str(code)]
+        command = [
+            sys.executable,
+            "-c",
+            FAKE_RAY,
+            str(tmp_path / "attempts"),
+            str(failures),
+            str(code),
+        ]
         monkeypatch.setattr(node, "_RAY_START", command)
 
     return install
@@ -50,8 +57,12 @@ def test_a_start_that_times_out_is_tried_again(options, fake_ray):
     assert said[2].startswith("Ray runtime started")
 
 
-@pytest.mark.parametrize(("failures", "words"), [(3, "3 attempts .*timed out"), (0, r"has ended .*raylet \[exit")])
-def test_a_ray_that_fails_gives_its_cause_and_no_traceback(failures, words, options, fake_ray, capfd):
+@pytest.mark.parametrize(
+    ("failures", "words"), [(3, "3 attempts .*timed out"), (0, r"has ended .*raylet \[exit")]
+)
+def test_a_ray_that_fails_gives_its_cause_and_no_traceback(
+    failures, words, options, fake_ray, capfd
+):
     fake_ray(failures, code=1)
     with pytest.raises(gridsolve.Unavailable, match=words):
         node.run_node(options, print)
@@ -60,7 +71,10 @@ def test_a_ray_that_fails_gives_its_cause_and_no_traceback(failures, words, opti
 
 def test_a_port_in_use_and_too_many_cores_are_named(options, fake_ray):
     fake_ray(failures=3)
-    with socket.create_server((options.ip, options.port)), pytest.raises(gridsolve.Unavailable, match="--port"):
+    with (
+        socket.create_server((options.ip, options.port)),
+        pytest.raises(gridsolve.Unavailable, match="--port"),
+    ):
         node.run_node(options, print)
     with pytest.raises(gridsolve.BadInput, match="--cores"):
         node.run_node(replace(options, cores=10**30), print)
@@ -81,10 +95,19 @@ def test_a_port_in_use_and_too_many_cores_are_named(options, fake_ray):
 )
 def test_a_slurm_job_needs_a_store(plan, arguments, is_accepted, tmp_path):
     (tmp_path / "plan.toml").write_bytes(plan)
-    (tmp_path / "gridsolve").write_text("#!/bin/sh\nexit 1\n")  # so an accepted job ends at its head
+    (tmp_path / "gridsolve").write_text(
+        "#!/bin/sh\nexit 1\n"
+    )  # so an accepted job ends at its head
     (tmp_path / "gridsolve").chmod(0o755)
-    job = {"SLURM_JOB_ID": "1", "SLURM_JOB_NODELIST": "n", "SLURM_JOB_NUM_NODES": "1", "GRIDSOLVE_HEAD": "127.0.0.1"}
+    job = {
+        "SLURM_JOB_ID": "1",
+        "SLURM_JOB_NODELIST": "n",
+        "SLURM_JOB_NUM_NODES": "1",
+        "GRIDSOLVE_HEAD": "127.0.0.1",
+    }
     environment = job | {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
     command = ["bash", ROOT / "cluster/slurm.sbatch", *arguments]
-    done = subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        command, env=environment, cwd=tmp_path, capture_output=True, text=True, check=False
+    )
     assert done.returncode == (5 if is_accepted else 2), done.stderr

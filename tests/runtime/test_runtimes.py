@@ -19,7 +19,10 @@ SMALL = Demand(1, 10**6, 10**7)
 def runtime(request, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         # As under `ray job submit`. A local Ray that took this up would wait for ever.
-        patch.setenv("RAY_JOB_CONFIG_JSON_ENV_VAR", '{"runtime_env": {"env_vars": {"A": "1"}}, "metadata": {}}')
+        patch.setenv(
+            "RAY_JOB_CONFIG_JSON_ENV_VAR",
+            '{"runtime_env": {"env_vars": {"A": "1"}}, "metadata": {}}',
+        )
         resources = Resources(workers=1, memory="2GB", ray=request.param == "ray")
         with (
             DataDirectory(tmp_path_factory.mktemp("data")).scratch() as scratch,
@@ -58,7 +61,9 @@ def test_a_dead_worker_is_replaced(runtime, tmp_path):
 @pytest.mark.parametrize("runtime", ["ray"], indirect=True)
 def test_sharing_with_a_dead_raylet_is_an_error_and_not_the_end_of_the_process(runtime):
     """Ray's client exits with code 1 and no message when a `put` finds the object store gone."""
-    (raylet,) = (child for child in psutil.Process().children(recursive=True) if child.name() == "raylet")
+    (raylet,) = (
+        child for child in psutil.Process().children(recursive=True) if child.name() == "raylet"
+    )
     raylet.kill()
     runtime.submit(None, deeds.square, [1], [runtime.share(bytes(10**6))])
     with pytest.raises(gridsolve.Unavailable, match="raylet died"):
@@ -66,7 +71,9 @@ def test_sharing_with_a_dead_raylet_is_an_error_and_not_the_end_of_the_process(r
 
 
 def test_a_plain_solve_loads_no_library_that_it_does_not_use(data):
-    program = "import gridsolve, sys; gridsolve.solve('straight', 2, export=False); print(*sys.modules)"
+    program = (
+        "import gridsolve, sys; gridsolve.solve('straight', 2, export=False); print(*sys.modules)"
+    )
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert {"numba", "ray", "pyarrow", "botocore", "tenacity"}.intersection(loaded) == {"numba"}
 

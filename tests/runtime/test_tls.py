@@ -42,7 +42,9 @@ def head(tmp_path):
     context.verify_mode, context.maximum_version = ssl.CERT_REQUIRED, ssl.TLSVersion.TLSv1_2
     context.load_verify_locations(variables["RAY_TLS_CA_CERT"])
     context.load_cert_chain(variables["RAY_TLS_SERVER_CERT"], variables["RAY_TLS_SERVER_KEY"])
-    with answering_once(lambda connection: context.wrap_socket(connection, server_side=True).close()) as address:
+    with answering_once(
+        lambda connection: context.wrap_socket(connection, server_side=True).close()
+    ) as address:
         yield address
 
 
@@ -67,7 +69,9 @@ def test_the_token_alone_gives_keys_that_the_head_accepts(role, head, tmp_path):
     assert not any(TOKEN.encode() in path.read_bytes() for path in tmp_path.rglob("*.pem"))
 
 
-@pytest.mark.parametrize(("role", "token"), [("worker", "another"), ("driver", "another"), ("driver", None)])
+@pytest.mark.parametrize(
+    ("role", "token"), [("worker", "another"), ("driver", "another"), ("driver", None)]
+)
 def test_another_token_is_named(role, token, head, tmp_path):
     with pytest.raises(gridsolve.Unavailable, match="does not have this token"):
         join_as(role, token, head, tmp_path)
@@ -79,7 +83,9 @@ def test_a_driver_joins_another_persons_cluster_without_tls(token, plain_head, t
 
 
 @pytest.mark.parametrize("case", ["worker", "driver on a node of ours", "driver that insists"])
-def test_a_head_that_should_speak_tls_and_does_not_is_refused(case, plain_head, tmp_path, monkeypatch):
+def test_a_head_that_should_speak_tls_and_does_not_is_refused(
+    case, plain_head, tmp_path, monkeypatch
+):
     if case == "driver on a node of ours":
         monkeypatch.setattr(tls, "local_nodes", lambda: [LocalNode(plain_head, tls.NODE_LABEL)])
     if case == "driver that insists":
@@ -88,7 +94,9 @@ def test_a_head_that_should_speak_tls_and_does_not_is_refused(case, plain_head, 
         join_as(case, TOKEN, plain_head, tmp_path)
 
 
-@pytest.mark.parametrize("settings", [{"RAY_USE_TLS": "0"}, {"RAY_USE_TLS": "1", "RAY_TLS_CA_CERT": "/etc/own.pem"}])
+@pytest.mark.parametrize(
+    "settings", [{"RAY_USE_TLS": "0"}, {"RAY_USE_TLS": "1", "RAY_TLS_CA_CERT": "/etc/own.pem"}]
+)
 def test_the_users_own_settings_are_left_alone(settings, plain_head, tmp_path, monkeypatch):
     for name, value in settings.items():
         monkeypatch.setenv(name, value)

@@ -18,13 +18,17 @@ SCRIPT = ROOT / "scripts" / "check_certificate.py"
 
 
 def run_checker(file):
-    return subprocess.run([sys.executable, "-I", "-S", SCRIPT, file], capture_output=True, text=True)
+    return subprocess.run(
+        [sys.executable, "-I", "-S", SCRIPT, file], capture_output=True, text=True
+    )
 
 
 def with_checksum(lines):
     """As a forger would end them."""
     body = "".join(f"{line}\n" for line in lines)
-    return f"{body}end {hashlib.sha256(body.encode()).hexdigest()}\n".encode().splitlines(keepends=True)
+    return f"{body}end {hashlib.sha256(body.encode()).hexdigest()}\n".encode().splitlines(
+        keepends=True
+    )
 
 
 @pytest.fixture(scope="module", params=[("articulated", "4x4"), ("straight", "5x5")], ids=str)
@@ -34,7 +38,9 @@ def lines(request, tmp_path_factory):
     return (folder / "proof.txt").read_text().splitlines()
 
 
-@pytest.mark.parametrize(("game", "size", "winner"), [("articulated", "5x5", "Steeps"), ("straight", "6x6", "Flats")])
+@pytest.mark.parametrize(
+    ("game", "size", "winner"), [("articulated", "5x5", "Steeps"), ("straight", "6x6", "Flats")]
+)
 def test_certificates_pass(game, size, winner, data, tmp_path):
     gridsolve.prove(game, size, certificate=tmp_path / "proof.txt", data=data)
     checked = run_checker(tmp_path / "proof.txt")
@@ -66,7 +72,9 @@ def test_damage_is_refused(lines, tmp_path):
     chance = random.Random(1)
     for place in chance.sample(range(len(whole) - 1), 30):
         altered = (
-            whole[:place] + chance.choice([sign for sign in ".FS+-a1" if sign != whole[place]]) + whole[place + 1 :]
+            whole[:place]
+            + chance.choice([sign for sign in ".FS+-a1" if sign != whole[place]])
+            + whole[place + 1 :]
         )
         with pytest.raises(checker.Refused):
             checker.check(altered.encode().splitlines())
@@ -75,9 +83,18 @@ def test_damage_is_refused(lines, tmp_path):
 def test_forgeries_with_a_right_checksum_are_refused(lines):
     body = lines[:-1]
     assert checker.check(with_checksum(body))
-    forgeries = [body[:index] + body[index + 1 :] for index in random.Random(1).sample(range(len(body)), 15)]
-    forgeries += [body[:4], body[:4] + body[-1:], body[:4] + body[:3:-1], [*body[:3], "winner steeps", *body[4:]]]
-    forgeries += [[*body[:-1], f"{body[-1].rpartition(' ')[0]} {move}"] for move in ("wait", "b2-b3", "a1-c1")]
+    forgeries = [
+        body[:index] + body[index + 1 :] for index in random.Random(1).sample(range(len(body)), 15)
+    ]
+    forgeries += [
+        body[:4],
+        body[:4] + body[-1:],
+        body[:4] + body[:3:-1],
+        [*body[:3], "winner steeps", *body[4:]],
+    ]
+    forgeries += [
+        [*body[:-1], f"{body[-1].rpartition(' ')[0]} {move}"] for move in ("wait", "b2-b3", "a1-c1")
+    ]
     forgeries.append([*body[:2], "after b1-c1 b2-b3", *body[3:]])
     for forgery in forgeries:
         with pytest.raises(checker.Refused):
@@ -85,7 +102,9 @@ def test_forgeries_with_a_right_checksum_are_refused(lines):
 
 
 def test_a_copy_saved_on_windows_passes(lines):
-    assert checker.check(("\r\n".join(lines) + "\r\n\r\n").encode("utf-8-sig").splitlines(keepends=True))
+    assert checker.check(
+        ("\r\n".join(lines) + "\r\n\r\n").encode("utf-8-sig").splitlines(keepends=True)
+    )
 
 
 @pytest.mark.parametrize("articulated", [False, True])
@@ -108,14 +127,18 @@ def test_the_lemmas_hold(size, articulated):
 
 def test_the_checker_stands_alone():
     text = SCRIPT.read_text()
-    imports = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Import | ast.ImportFrom)]
+    imports = [
+        node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Import | ast.ImportFrom)
+    ]
     names = {getattr(node, "module", node.names[0].name).partition(".")[0] for node in imports}
     assert (names <= sys.stdlib_module_names, len(text.splitlines()) <= 250) == (True, True)
 
 
 def test_what_cannot_be_certified_is_refused_at_once(data, tmp_path):
     with pytest.raises(gridsolve.BadInput, match="diagram"):
-        gridsolve.prove("straight", 2, "F./.. steeps", certificate=tmp_path / "proof.txt", data=data)
+        gridsolve.prove(
+            "straight", 2, "F./.. steeps", certificate=tmp_path / "proof.txt", data=data
+        )
     with pytest.raises(gridsolve.BadInput, match="no folder"):
         gridsolve.prove("straight", 9, certificate=tmp_path / "absent" / "proof.txt", data=data)
     assert not data.exists()

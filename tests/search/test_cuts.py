@@ -22,8 +22,13 @@ def bound_of(pieces, size):
     wide = size.cols >= size.rows
     shapes = [parse_size(piece.size)[:: 1 if wide else -1] for piece in pieces]
     assert {side for side, _ in shapes} == {min(size)}
-    assert sum(length * piece.copies for (_, length), piece in zip(shapes, pieces, strict=True)) == max(size)
-    assert sum(piece.copies for piece in pieces if piece.first == ("flats" if wide else "steeps")) == wide
+    assert sum(
+        length * piece.copies for (_, length), piece in zip(shapes, pieces, strict=True)
+    ) == max(size)
+    assert (
+        sum(piece.copies for piece in pieces if piece.first == ("flats" if wide else "steeps"))
+        == wide
+    )
     return sum(piece.copies * (piece.at_least if wide else piece.at_most) for piece in pieces)
 
 
@@ -47,7 +52,9 @@ def test_cuts_agree_with_search():
                 searcher, bound = Searcher(size, False, MB), bound_of(cut.pieces, size)
                 assert searcher.at_least(Node(0, 0, False, 0), bound + (not wide)) == wide, size
                 if wide:
-                    assert searcher.at_least(node_of(Board.empty(size, STRAIGHT).play(cut.move)), 1), size
+                    assert searcher.at_least(
+                        node_of(Board.empty(size, STRAIGHT).play(cut.move)), 1
+                    ), size
                 settled += 1
     assert settled > 100
 
@@ -55,10 +62,17 @@ def test_cuts_agree_with_search():
 def test_the_best_sum_is_that_of_plain_counting():
     chance = random.Random(1)
     for _ in range(60):
-        margins = {length: chance.randint(-3, 3) for length in chance.sample(range(1, 8), chance.randint(1, 4))}
+        margins = {
+            length: chance.randint(-3, 3)
+            for length in chance.sample(range(1, 8), chance.randint(1, 4))
+        }
         plain = {0: 0}
         for filled in range(1, 90):
-            if sums := [plain[filled - piece] + margin for piece, margin in margins.items() if filled - piece in plain]:
+            if sums := [
+                plain[filled - piece] + margin
+                for piece, margin in margins.items()
+                if filled - piece in plain
+            ]:
                 plain[filled] = max(sums)
         for length in chance.sample(range(1, 90), 10):
             assert best_sum(margins, length)[0] == plain.get(length, float("-inf"))
@@ -66,15 +80,24 @@ def test_the_best_sum_is_that_of_plain_counting():
 
 def test_prove_and_query_name_the_pieces(data):
     proof = gridsolve.prove("straight", "3x1000000", data=data)
-    assert (proof.method, proof.winner, bound_of(proof.pieces, Size(3, 10**6)) > 0) == ("cuts", "flats", True)
+    assert (proof.method, proof.winner, bound_of(proof.pieces, Size(3, 10**6)) > 0) == (
+        "cuts",
+        "flats",
+        True,
+    )
     again = gridsolve.prove("straight", "3x1000000", data=data)
     assert (again.nodes, again.pieces, again.move) == (0, proof.pieces, proof.move)
     assert gridsolve.query("straight", "3x1000000", search=False, data=data).pieces == proof.pieces
     answer = gridsolve.query("straight", "1000000x2", data=data)
-    assert (answer.method, answer.winner, answer.margin, answer.moves) == ("cuts", "steeps", None, ())
-    assert [(one.size, one.method) for one in gridsolve.outcomes("straight", data=data, published=False)] == [
-        ("3x1000000", "cuts")
-    ]
+    assert (answer.method, answer.winner, answer.margin, answer.moves) == (
+        "cuts",
+        "steeps",
+        None,
+        (),
+    )
+    assert [
+        (one.size, one.method) for one in gridsolve.outcomes("straight", data=data, published=False)
+    ] == [("3x1000000", "cuts")]
 
 
 @pytest.mark.parametrize("size", ["5x1001", "1001x5"])
@@ -98,7 +121,11 @@ def test_an_interrupted_proof_keeps_its_pieces_and_is_resumed(size, data, tmp_pa
     assert [one.state for one in gridsolve.status(data=data)] == ["interrupted"]
     stop_at = None
     (resumed,) = gridsolve.resume(data=data)
-    assert (resumed.winner, resumed.pieces, resumed.move) == (whole.winner, whole.pieces, whole.move)
+    assert (resumed.winner, resumed.pieces, resumed.move) == (
+        whole.winner,
+        whole.pieces,
+        whole.move,
+    )
     assert asked == all_questions
 
 

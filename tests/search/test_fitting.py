@@ -12,9 +12,22 @@ from gridsolve.search.network import load_weights
 @pytest.mark.slow
 def test_a_short_fit_beats_no_weights_and_changes_no_answer(tmp_path):
     file = tmp_path / "weights.npz"
-    command = [sys.executable, "-m", "gridsolve.games.flats.search.fitting", "straight", file, "--effort", "0.01"]
+    command = [
+        sys.executable,
+        "-m",
+        "gridsolve.games.flats.search.fitting",
+        "straight",
+        file,
+        "--effort",
+        "0.01",
+    ]
     subprocess.run(command, check=True, capture_output=True)
     weights = load_weights(file)
-    fitted, blind = (Searcher(Size(6, 6), False, 1 << 22, weights=one) for one in (weights, weights * 0))
-    assert [searcher.at_least(Node(0, 0, False, 0), 1) for searcher in (fitted, blind)] == [True, True]
+    fitted, blind = (
+        Searcher(Size(6, 6), False, 1 << 22, weights=one) for one in (weights, weights * 0)
+    )
+    assert [searcher.at_least(Node(0, 0, False, 0), 1) for searcher in (fitted, blind)] == [
+        True,
+        True,
+    ]
     assert 3 * fitted.nodes < blind.nodes

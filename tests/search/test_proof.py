@@ -30,10 +30,19 @@ def disagreements(game, size, rules, games, solved, region=None):
         Board.empty(parse_size(size), VARIANTS[game]),
     )
     # With few rules, the first plies would take too long.
-    texts = [text for _ in range(games) for _, text in slow.random_game(dice)[0 if rules == Pruning.ALL else 5 :]]
-    searcher, wrong = Searcher(start.size, game == "articulated", 1 << 22, pruning=rules, region=region), []
+    texts = [
+        text
+        for _ in range(games)
+        for _, text in slow.random_game(dice)[0 if rules == Pruning.ALL else 5 :]
+    ]
+    searcher, wrong = (
+        Searcher(start.size, game == "articulated", 1 << 22, pruning=rules, region=region),
+        [],
+    )
     for text, margin in zip(
-        texts, gridsolve.open_table(game, size, data=solved).lookup(texts).margin.tolist(), strict=True
+        texts,
+        gridsolve.open_table(game, size, data=solved).lookup(texts).margin.tolist(),
+        strict=True,
     ):
         board = start.play(text)
         node = Node(*board.dots, board.compensation_left, board.mover)
@@ -54,7 +63,9 @@ def test_each_pruning_rule(game, size, rule, solved):
     assert disagreements(game, size, rule | Pruning.TABLE, 30, solved) == []
 
 
-@pytest.mark.parametrize(("game", "size", "region"), [(*GRIDS[0], 6), (*GRIDS[0], 22), (*GRIDS[2], 3), (*GRIDS[2], 9)])
+@pytest.mark.parametrize(
+    ("game", "size", "region"), [(*GRIDS[0], 6), (*GRIDS[0], 22), (*GRIDS[2], 3), (*GRIDS[2], 9)]
+)
 def test_the_smallest_and_largest_regions(game, size, region, solved):
     assert disagreements(game, size, Pruning.ALL, 15, solved, region) == []
 
@@ -74,7 +85,9 @@ def test_every_published_table_has_the_margin_and_first_moves_that_search_finds(
 def test_all_moves_are_those_of_query(position, data, solved):
     proved = gridsolve.prove("articulated", 4, position, margin=True, all_moves=True, data=data)
     answer = gridsolve.query("articulated", 4, position, data=solved)
-    assert [(m.move, m.wins, m.margin) for m in proved.moves] == [(m.move, m.wins, m.margin) for m in answer.moves]
+    assert [(m.move, m.wins, m.margin) for m in proved.moves] == [
+        (m.move, m.wins, m.margin) for m in answer.moves
+    ]
 
 
 def test_a_split_proof_resumes_and_is_kept(data, tmp_path, monkeypatch):
@@ -121,8 +134,12 @@ def test_the_kept_move_keeps_the_kept_margin(data):
 
 
 @pytest.mark.parametrize("workers", [1, 3])
-@pytest.mark.parametrize(("game", "size", "margin"), [("straight", "5x5", 1), ("articulated", "4x5", -1)])
-def test_splitting_to_the_last_node_changes_no_answer(game, size, margin, workers, data, monkeypatch):
+@pytest.mark.parametrize(
+    ("game", "size", "margin"), [("straight", "5x5", 1), ("articulated", "4x5", -1)]
+)
+def test_splitting_to_the_last_node_changes_no_answer(
+    game, size, margin, workers, data, monkeypatch
+):
     monkeypatch.setattr(splitting, "NODES_PER_TASK", 5)
     monkeypatch.setattr(plain, "MOST_NODES", 0)
     assert gridsolve.prove(game, size, margin=True, workers=workers, data=data).margin == margin
@@ -131,7 +148,9 @@ def test_splitting_to_the_last_node_changes_no_answer(game, size, margin, worker
 
 def test_a_proof_with_holes_is_kept_apart_from_the_whole_grid(data):
     narrowed = "...#/...#/...# flats"
-    assert gridsolve.prove("straight", "3x4", narrowed, margin=True, data=data).margin == 3  # as 3x3
+    assert (
+        gridsolve.prove("straight", "3x4", narrowed, margin=True, data=data).margin == 3
+    )  # as 3x3
     assert gridsolve.prove("straight", "3x4", margin=True, data=data).margin == 4
     assert gridsolve.prove("straight", "3x4", narrowed, margin=True, data=data).nodes == 0
 
@@ -139,10 +158,15 @@ def test_a_proof_with_holes_is_kept_apart_from_the_whole_grid(data):
 def test_masks_past_64_bits_are_split_kept_and_read(data, monkeypatch):
     monkeypatch.setattr(splitting, "NODES_PER_TASK", 20)
     small = gridsolve.prove("straight", "5x5", "b2-c2", margin=True, all_moves=True, data=data)
-    diagram = "/".join(["######....."] * 3 + ["######.FF..", "######....."] + ["#" * 11] * 6) + " steeps"
+    diagram = (
+        "/".join(["######....."] * 3 + ["######.FF..", "######....."] + ["#" * 11] * 6) + " steeps"
+    )
     large = gridsolve.prove("straight", "11x11", diagram, margin=True, all_moves=True, data=data)
     assert [move.margin for move in large.moves] == [move.margin for move in small.moves]
-    assert gridsolve.query("straight", "11x11", diagram, search=False, data=data).margin == small.margin
+    assert (
+        gridsolve.query("straight", "11x11", diagram, search=False, data=data).margin
+        == small.margin
+    )
 
 
 def test_query_answers_from_kept_proofs(data):
@@ -158,7 +182,9 @@ def test_query_answers_from_kept_proofs(data):
 
 
 def test_ranges_and_batches(cli, data):
-    proofs = cli("prove", "straight", "2..3x2..3", "4", "--margin", "--json", "--data", data).objects
+    proofs = cli(
+        "prove", "straight", "2..3x2..3", "4", "--margin", "--json", "--data", data
+    ).objects
     assert [(one["size"], one["margin"]) for one in proofs] == [
         ("2x2", 2),
         ("2x3", 1),
@@ -167,8 +193,14 @@ def test_ranges_and_batches(cli, data):
         ("4x4", 2),
     ]
     lines = "b2-c2\n# a comment\nz9-z8\nb1-c1\n"
-    batch = cli("prove", "straight", "4", "--batch", "-", "--json", "--data", data, input=lines, code=2).objects
-    assert [(one["line"], one.get("winner")) for one in batch] == [(1, "flats"), (3, None), (4, "steeps")]
+    batch = cli(
+        "prove", "straight", "4", "--batch", "-", "--json", "--data", data, input=lines, code=2
+    ).objects
+    assert [(one["line"], one.get("winner")) for one in batch] == [
+        (1, "flats"),
+        (3, None),
+        (4, "steeps"),
+    ]
     refusal = cli("prove", "articulated", "11..12x11", "--data", data, code=2)
     assert ("12x11 has 132 dots" in refusal.stderr, refusal.stdout) == (True, "")
 
@@ -191,4 +223,7 @@ gridsolve.prove("straight", 7, workers=2, data={str(data)!r}, progress=die)
 
 def test_a_tiny_proof_loads_no_compiler(data):
     story = f"import sys, gridsolve; gridsolve.prove('straight', 5, data={str(data)!r}); print('numba' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", story], capture_output=True, text=True).stdout == "False\n"
+    assert (
+        subprocess.run([sys.executable, "-c", story], capture_output=True, text=True).stdout
+        == "False\n"
+    )

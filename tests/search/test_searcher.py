@@ -21,11 +21,25 @@ from gridsolve.search.pruning import Pruning
 MB = 1 << 20
 both_games = pytest.mark.parametrize("articulated", [False, True], ids=["straight", "articulated"])
 # Past 64 dots each game compiles a kernel of its own.
-both_wide_games = pytest.mark.parametrize("articulated", [False, pytest.param(True, marks=pytest.mark.slow)])
+both_wide_games = pytest.mark.parametrize(
+    "articulated", [False, pytest.param(True, marks=pytest.mark.slow)]
+)
 RULE_SETS = [Pruning.ALL, Pruning.NONE, *Pruning.ALL]
 MARGINS = {
-    False: [[0, 1, 2, 3, 4], [-1, 2, 1, 3, 2], [-2, 3, 3, 4, 3], [-3, 0, 1, 2, 1], [-4, 1, 0, 2, 1]],
-    True: [[0, 1, 2, 3, 1], [-1, 0, 0, 0, 0], [-2, 3, 2, 2, 1], [-3, 1, 0, 1, -1], [-4, 2, 0, 0, -1]],
+    False: [
+        [0, 1, 2, 3, 4],
+        [-1, 2, 1, 3, 2],
+        [-2, 3, 3, 4, 3],
+        [-3, 0, 1, 2, 1],
+        [-4, 1, 0, 2, 1],
+    ],
+    True: [
+        [0, 1, 2, 3, 1],
+        [-1, 0, 0, 0, 0],
+        [-2, 3, 2, 2, 1],
+        [-3, 1, 0, 1, -1],
+        [-4, 2, 0, 0, -1],
+    ],
 }
 
 
@@ -51,7 +65,9 @@ class Slow:
                 if not (left and node.mover):
                     continue
                 left = False
-            found.append(Node(other, own | ends, left, 0) if node.mover else Node(own | ends, other, left, 1))
+            found.append(
+                Node(other, own | ends, left, 0) if node.mover else Node(own | ends, other, left, 1)
+            )
         return found
 
     def successors(self, node: Node) -> list[Node]:
@@ -82,7 +98,9 @@ class Slow:
         for _ in range(count):
             node, patch = self.start, chance.random() < 0.5
             centre = divmod(chance.randrange(self.size.cells), self.size.cols)
-            while self.size.cells - (node.flats | node.steeps).bit_count() > free and self.successors(node):
+            while self.size.cells - (
+                node.flats | node.steeps
+            ).bit_count() > free and self.successors(node):
                 options = chance.choices(self.successors(node), k=6 if patch else 1)
                 node = max(options, key=lambda child: self._distance(node, child, centre))
             yield node._replace(compensation=self.articulated and chance.random() < 0.5)
@@ -105,7 +123,9 @@ def check(slow: Slow, nodes: list[Node]) -> None:
 
 
 @both_games
-@pytest.mark.parametrize("size", [Size(1, 1), Size(1, 6), Size(6, 1), Size(2, 3), Size(4, 2)], ids=str)
+@pytest.mark.parametrize(
+    "size", [Size(1, 1), Size(1, 6), Size(6, 1), Size(2, 3), Size(4, 2)], ids=str
+)
 def test_every_position_of_tiny_grids(size: Size, articulated: bool) -> None:
     slow = Slow(size, articulated)
     check(slow, slow.every_node())
@@ -113,7 +133,12 @@ def test_every_position_of_tiny_grids(size: Size, articulated: bool) -> None:
 
 @both_games
 @pytest.mark.parametrize(
-    "size", [Size(*shape) for shape in [(3, 4), (4, 4), (5, 6), (8, 8), (1, 64), (64, 1), (2, 32), (32, 2)]], ids=str
+    "size",
+    [
+        Size(*shape)
+        for shape in [(3, 4), (4, 4), (5, 6), (8, 8), (1, 64), (64, 1), (2, 32), (32, 2)]
+    ],
+    ids=str,
 )
 def test_late_positions(size: Size, articulated: bool) -> None:
     slow = Slow(size, articulated)
@@ -121,9 +146,14 @@ def test_late_positions(size: Size, articulated: bool) -> None:
 
 
 @both_games
-@pytest.mark.parametrize("size", [Size(4, 5), Size(6, 5), Size(8, 8), Size(2, 32), Size(21, 3)], ids=str)
+@pytest.mark.parametrize(
+    "size", [Size(4, 5), Size(6, 5), Size(8, 8), Size(2, 32), Size(21, 3)], ids=str
+)
 def test_pruning_keeps_the_values_of_middle_games(size: Size, articulated: bool) -> None:
-    bare, pruned = Searcher(size, articulated, 8 * MB, pruning=Pruning.TABLE), Searcher(size, articulated, MB)
+    bare, pruned = (
+        Searcher(size, articulated, 8 * MB, pruning=Pruning.TABLE),
+        Searcher(size, articulated, MB),
+    )
     for node in Slow(size, articulated).late_nodes(20, 15 if articulated else 24):
         value = next(margin for margin in range(-112, 113) if not pruned.at_least(node, margin + 1))
         assert has_value(bare, node, value), node
@@ -143,12 +173,16 @@ def test_winning_first_moves_of_4x4(articulated: bool, winners: int) -> None:
         Board.empty(Size(4, 4), VARIANTS["articulated" if articulated else "straight"]),
         Searcher(Size(4, 4), articulated, MB),
     )
-    replies = [Node(*board.after(segment).dots, articulated, 1) for segment in board.legal_segments()]
+    replies = [
+        Node(*board.after(segment).dots, articulated, 1) for segment in board.legal_segments()
+    ]
     assert sum(bool(searcher.at_least(node, 1)) for node in replies) == winners
 
 
 @both_games
-@pytest.mark.parametrize("size", [Size(1, 5), Size(3, 3), Size(4, 5), Size(8, 8), Size(32, 2)], ids=str)
+@pytest.mark.parametrize(
+    "size", [Size(1, 5), Size(3, 3), Size(4, 5), Size(8, 8), Size(32, 2)], ids=str
+)
 def test_children_decide_their_parent(size: Size, articulated: bool) -> None:
     slow, searcher = Slow(size, articulated), Searcher(size, articulated, MB)
     for node in slow.late_nodes(15, 9):
@@ -157,7 +191,9 @@ def test_children_decide_their_parent(size: Size, articulated: bool) -> None:
             answer = searcher.at_least(node, margin)
             assert set(children) <= set(slow.successors(node))
             if children:
-                assert answer == (all if node.mover else any)(slow.value(c) >= margin for c in children)
+                assert answer == (all if node.mover else any)(
+                    slow.value(c) >= margin for c in children
+                )
             else:
                 assert searcher.nodes == before
 
@@ -190,7 +226,9 @@ def test_an_abandoned_search_does_not_disturb_the_next() -> None:
 
 
 @both_wide_games
-@pytest.mark.parametrize("size", [Size(*shape) for shape in [(9, 9), (8, 16), (1, 128), (128, 1), (64, 2)]], ids=str)
+@pytest.mark.parametrize(
+    "size", [Size(*shape) for shape in [(9, 9), (8, 16), (1, 128), (128, 1), (64, 2)]], ids=str
+)
 def test_late_positions_past_64_dots(size: Size, articulated: bool) -> None:
     slow, searcher = Slow(size, articulated), Searcher(size, articulated, MB)
     for node in slow.late_nodes(4, 9):
@@ -210,7 +248,9 @@ def test_set_up_positions_with_holes(articulated: bool) -> None:
     size, chance = Size(4, 5), random.Random(5)
     for _ in range(100):
         signs = chance.choices("FS#.", [1, 1, 1.5, 3], k=size.cells)
-        flats, steeps, holes = (sum(1 << dot for dot in range(size.cells) if signs[dot] == sign) for sign in "FS#")
+        flats, steeps, holes = (
+            sum(1 << dot for dot in range(size.cells) if signs[dot] == sign) for sign in "FS#"
+        )
         slow, node = (
             Slow(size, articulated),
             Node(flats, steeps, articulated and chance.random() < 0.5, chance.randrange(2)),
@@ -218,7 +258,10 @@ def test_set_up_positions_with_holes(articulated: bool) -> None:
         slow.segments = [segment for segment in slow.segments if not segment[0] & holes]
         if signs.count(".") <= 9:
             value = slow.value(node)
-            assert Searcher(size, articulated, 4096, holes).margin_bounds(node, math.inf) == (value, value), signs
+            assert Searcher(size, articulated, 4096, holes).margin_bounds(node, math.inf) == (
+                value,
+                value,
+            ), signs
 
 
 @both_games
@@ -227,7 +270,11 @@ def test_threads_share_a_crowded_table(articulated: bool) -> None:
     alone, shared = Searcher(size, articulated, MB), Searcher(size, articulated, 1 << 14)
     nodes = alone.children(start, 1) * 2
     with ThreadPoolExecutor(4) as threads:
-        found = list(threads.map(lambda node: shared.for_another_thread().margin_bounds(node, math.inf), nodes))
+        found = list(
+            threads.map(
+                lambda node: shared.for_another_thread().margin_bounds(node, math.inf), nodes
+            )
+        )
     assert found == [alone.margin_bounds(node, math.inf) for node in nodes]
 
 

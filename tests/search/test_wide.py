@@ -7,7 +7,15 @@ import pytest
 
 from gridsolve.compiled.bits import highest_bit, lowest_bit, popcount, shift_right
 from gridsolve.compiled.jit import kernel
-from gridsolve.compiled.wide import as_wide_as, from_words, load_like, store, to_words, wide, word_count
+from gridsolve.compiled.wide import (
+    as_wide_as,
+    from_words,
+    load_like,
+    store,
+    to_words,
+    wide,
+    word_count,
+)
 
 
 def operations(words):
@@ -23,7 +31,9 @@ def operations(words):
             a == b,
             not a,
         )
-        for index, mask in enumerate((a & b, a | ~b, a ^ 5, a - b, a * b + 1, -a, a << by, shift_right(a, by))):
+        for index, mask in enumerate(
+            (a & b, a | ~b, a ^ 5, a - b, a * b + 1, -a, a << by, shift_right(a, by))
+        ):
             store(masks, index * step, mask)
         while a:
             rebuilt |= as_wide_as(a, 1) << lowest_bit(a)

@@ -34,7 +34,9 @@ def damaged(whole, tree_pages, dice):
         start = dice.randrange(len(content) // 512) * 512
         content[start : start + 512] = dice.choice([bytes(512), dice.randbytes(512)])
         return content
-    in_tree = dice.choice(tree_pages) * 4096 + dice.choice([dice.randrange(160), dice.randrange(4096)])
+    in_tree = dice.choice(tree_pages) * 4096 + dice.choice(
+        [dice.randrange(160), dice.randrange(4096)]
+    )
     content[in_tree if kind < 0.65 else dice.randrange(len(content))] ^= 1 << dice.randrange(8)
     return content
 
@@ -99,9 +101,14 @@ def test_the_error_names_a_command_that_repairs(harm, file, data, cli):
 
 
 def test_a_newer_format_is_refused_and_left_alone(file, data):
-    file.with_name(table.SEAL).write_bytes(lmdb_file.pack(0, b"seal", {"format": lmdb_file.FORMAT + 1}))
+    file.with_name(table.SEAL).write_bytes(
+        lmdb_file.pack(0, b"seal", {"format": lmdb_file.FORMAT + 1})
+    )
     before = file.read_bytes()
-    for attempt in (lambda: gridsolve.query(*GRID, data=data), lambda: gridsolve.solve(*GRID, data=data, repair=True)):
+    for attempt in (
+        lambda: gridsolve.query(*GRID, data=data),
+        lambda: gridsolve.solve(*GRID, data=data, repair=True),
+    ):
         with pytest.raises(gridsolve.Damaged, match="Upgrade gridsolve"):
             attempt()
     assert file.read_bytes() == before
@@ -109,7 +116,10 @@ def test_a_newer_format_is_refused_and_left_alone(file, data):
 
 def test_a_half_solved_table_says_how_to_go_on(data, cli):
     interrupted(*GRID, data, commits=9)
-    assert "gridsolve resume articulated 3x4" in cli("query", *GRID, "--no-search", "--data", data, code=3).stderr
+    assert (
+        "gridsolve resume articulated 3x4"
+        in cli("query", *GRID, "--no-search", "--data", data, code=3).stderr
+    )
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
@@ -123,5 +133,7 @@ print(gridsolve.query("articulated", "3x4", data="/").margin, [one.state for one
 """
     interrupted("straight", "4x4", data, commits=3)
     subprocess.run(["chmod", "-R", "a-w", data], check=True)
-    output = subprocess.run([sys.executable, "-c", script, data], stdout=subprocess.PIPE, text=True, check=True).stdout
+    output = subprocess.run(
+        [sys.executable, "-c", script, data], stdout=subprocess.PIPE, text=True, check=True
+    ).stdout
     assert output.replace("'", '"') == f"2 {json.dumps(['finished', 'interrupted'])}\n"

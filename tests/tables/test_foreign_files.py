@@ -68,7 +68,13 @@ class Foreigner:
 
     def harmed(self):
         def content(path):
-            return path.readlink() if path.is_symlink() else path.read_bytes() if path.exists() else None
+            return (
+                path.readlink()
+                if path.is_symlink()
+                else path.read_bytes()
+                if path.exists()
+                else None
+            )
 
         return [path for path, planted in self.planted.items() if content(path) != planted]
 
@@ -90,11 +96,15 @@ def test_foreign_files_and_links_outlive_every_command(seed, tmp_path, data, cat
         "query": lambda: gridsolve.query("straight", "2x2", data=data),
         "prove": lambda: gridsolve.prove(*GRID, data=data, **QUIET),
         "download": lambda: gridsolve.download("straight", "3x3", source=catalog, data=data),
-        "save": lambda: gridsolve.download("straight", "3x3", source=catalog, out=data / "export", data=data),
+        "save": lambda: gridsolve.download(
+            "straight", "3x3", source=catalog, out=data / "export", data=data
+        ),
         "export": lambda: gridsolve.export(*GRID, data=data, positions=6),
         "remove": lambda: gridsolve.remove(*GRID, data=data),
         "solve again": lambda: gridsolve.solve(*GRID, data=data, export=False, **QUIET),
-        "remove all": lambda: [gridsolve.remove(one.game, one.size, data=data) for one in gridsolve.status(data=data)],
+        "remove all": lambda: [
+            gridsolve.remove(one.game, one.size, data=data) for one in gridsolve.status(data=data)
+        ],
     }
     for name, command in commands.items():
         foreigner.plant_everywhere()
@@ -147,8 +157,12 @@ def test_damaged_proofs_do_not_hide_the_other_grids(data, cli):
 def test_options_choose_the_one_table_to_remove(data, cli):
     for grundy in (False, True):
         gridsolve.solve("wythoff", "4x4", grundy=grundy, data=data, export=False, **QUIET)
-    assert "Nothing was deleted" in cli("remove", "wythoff", "4x4", "--data", data, input="n\n").stdout
-    assert [one.grundy for one in gridsolve.remove("wythoff", "4x4", grundy=True, data=data)] == [True]
+    assert (
+        "Nothing was deleted" in cli("remove", "wythoff", "4x4", "--data", data, input="n\n").stdout
+    )
+    assert [one.grundy for one in gridsolve.remove("wythoff", "4x4", grundy=True, data=data)] == [
+        True
+    ]
     assert [one.grundy for one in gridsolve.status(data=data)] == [False]
 
 
@@ -175,7 +189,9 @@ def test_what_the_first_release_stored_is_known_by_its_contents(tmp_path, data):
 
 def test_a_dead_workspace_is_cleared_but_not_a_live_one_or_a_copy(tmp_path):
     script = "import os, pathlib, sys; from gridsolve.storage.removal import workspace\n"
-    script += "with workspace(pathlib.Path(sys.argv[1])) as work: (work / 'spill').mkdir(); os._exit(0)"
+    script += (
+        "with workspace(pathlib.Path(sys.argv[1])) as work: (work / 'spill').mkdir(); os._exit(0)"
+    )
     with removal.workspace(tmp_path) as live:
         subprocess.run([sys.executable, "-c", script, tmp_path], check=True)
         (dead,) = set(tmp_path.iterdir()) - {live}
@@ -188,10 +204,21 @@ def removes_or_replaces(call):
     name = getattr(call.func, "attr", getattr(call.func, "id", ""))
     owner = getattr(getattr(call.func, "value", None), "id", "")
     if name == "replace" and isinstance(call.func, ast.Attribute) and owner != "dataclasses":
-        return owner == "os" or (len(call.args) == 1 and not call.keywords)  # that of a string takes two
+        return owner == "os" or (
+            len(call.args) == 1 and not call.keywords
+        )  # that of a string takes two
     if name in ("remove", "move", "truncate"):
         return owner in ("os", "shutil")
-    return name in ("unlink", "rmdir", "rmtree", "removedirs", "rename", "renames", "mkdtemp", "mkstemp")
+    return name in (
+        "unlink",
+        "rmdir",
+        "rmtree",
+        "removedirs",
+        "rename",
+        "renames",
+        "mkdtemp",
+        "mkstemp",
+    )
 
 
 def test_one_module_owns_every_removal():

@@ -37,10 +37,14 @@ main()
 
 def homeless(*arguments, **variables):
     """Runs a command under `ulimit -v 12000000`, with no HOME and no entry in passwd."""
-    kept = {name: value for name, value in os.environ.items() if name not in ("HOME", "GRIDSOLVE_DATA")}
+    kept = {
+        name: value for name, value in os.environ.items() if name not in ("HOME", "GRIDSOLVE_DATA")
+    }
     kept = {name: value for name, value in kept.items() if not name.startswith("XDG_")}
     command = [sys.executable, "-c", HOMELESS, *map(str, arguments)]
-    done = subprocess.run(command, env=kept | variables, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        command, env=kept | variables, capture_output=True, text=True, check=False
+    )
     assert "Traceback" not in done.stderr
     return done
 
@@ -77,7 +81,9 @@ def test_the_map_grows_under_readers_and_writers_on_threads(tmp_path, small_maps
         return writer.get(b"%d" % number)
 
     with lmdb_file.writing(tmp_path, HEADER) as writer, ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(write_and_read, range(40))) == [bytes([number]) * 100_000 for number in range(40)]
+        assert list(pool.map(write_and_read, range(40))) == [
+            bytes([number]) * 100_000 for number in range(40)
+        ]
 
 
 def test_a_reader_follows_another_processs_writes_past_its_map(tmp_path, small_maps):
@@ -96,14 +102,20 @@ def test_many_readers_are_served_and_one_too_many_is_not_told_of_damage(data):
     folder = data / "tables" / "straight-3x4"
     with ExitStack() as readers:
         for _ in range(environments.MOST_READERS):
-            assert readers.enter_context(lmdb_file.reading(folder, being_written=True)).header["size"] == "3x4"
+            assert (
+                readers.enter_context(lmdb_file.reading(folder, being_written=True)).header["size"]
+                == "3x4"
+            )
         with pytest.raises(gridsolve.Unavailable, match="1,024 readers"):
             gridsolve.status(data=data)
 
 
 @pytest.fixture
 def other_disk(tmp_path):
-    if not os.access("/dev/shm", os.W_OK) or Path("/dev/shm").stat().st_dev == tmp_path.stat().st_dev:
+    if (
+        not os.access("/dev/shm", os.W_OK)
+        or Path("/dev/shm").stat().st_dev == tmp_path.stat().st_dev
+    ):
         pytest.skip("/dev/shm is not a second disk here")
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         yield Path(folder)
@@ -126,12 +138,18 @@ def nfs(data, monkeypatch):
     """Makes `data` look like NFS, which takes an exclusive lock only on what is open for writing."""
 
     def flock(descriptor, how, real=fcntl.flock):
-        if how & fcntl.LOCK_EX and fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE == os.O_RDONLY:
+        if (
+            how & fcntl.LOCK_EX
+            and fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE == os.O_RDONLY
+        ):
             raise OSError(errno.EBADF, os.strerror(errno.EBADF))
         real(descriptor, how)
 
     data.mkdir()
-    mounts = [SimpleNamespace(mountpoint="/", fstype="ext4"), SimpleNamespace(mountpoint=str(data), fstype="nfs4")]
+    mounts = [
+        SimpleNamespace(mountpoint="/", fstype="ext4"),
+        SimpleNamespace(mountpoint=str(data), fstype="nfs4"),
+    ]
     monkeypatch.setattr(fcntl, "flock", flock)
     monkeypatch.setattr(psutil, "disk_partitions", lambda all: mounts)
 
@@ -152,7 +170,9 @@ def test_a_home_on_nfs_takes_queries_locks_and_exports_but_no_table(data, tmp_pa
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the mock finds a file by way of /proc")
 @pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK])
-def test_a_disk_with_no_locks_takes_a_store_and_refuses_a_catalog_at_once(code, data, tmp_path, monkeypatch):
+def test_a_disk_with_no_locks_takes_a_store_and_refuses_a_catalog_at_once(
+    code, data, tmp_path, monkeypatch
+):
     lustre = tmp_path / "lustre"
     lustre.mkdir()
 
@@ -167,7 +187,9 @@ def test_a_disk_with_no_locks_takes_a_store_and_refuses_a_catalog_at_once(code, 
     assert gridsolve.status(data=data) == []
     with pytest.raises(gridsolve.BadInput, match="no file locks"), holding(lustre, "busy"):
         pass
-    assert gridsolve.solve(*GRID, data=lustre, store=str(lustre / "store"), export=False, **QUIET).states
+    assert gridsolve.solve(
+        *GRID, data=lustre, store=str(lustre / "store"), export=False, **QUIET
+    ).states
 
 
 HIDING = """

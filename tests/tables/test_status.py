@@ -31,7 +31,10 @@ def test_with_a_store_they_concern_the_store_alone(data, tmp_path):
 
 @pytest.mark.parametrize("in_store", [False, True])
 def test_a_grid_that_is_absent_is_not_called_nothing(in_store, tmp_path, capsys, cli):
-    place = {"data": tmp_path / "my data", "store": str(tmp_path / "my store") if in_store else None}
+    place = {
+        "data": tmp_path / "my data",
+        "store": str(tmp_path / "my store") if in_store else None,
+    }
 
     def suggested_by_status(*grid):
         manage.status(*grid, **place)

@@ -31,7 +31,12 @@ def test_it_reads_what_lmdb_reads(writer, tmp_path):
 @pytest.mark.parametrize("moment", ["before the walk", "after the walk"])
 def test_commits_that_reuse_its_pages_do_not_reach_it(moment, writer, tmp_path, monkeypatch):
     def commit(version):
-        writer.commit({b"%d" % number: {"version": version, "text": "x" * 50 * version} for number in range(200)})
+        writer.commit(
+            {
+                b"%d" % number: {"version": version, "text": "x" * 50 * version}
+                for number in range(200)
+            }
+        )
 
     def commit_the_rest():
         while versions:

@@ -14,7 +14,17 @@ import botocore.exceptions
 import botocore.session
 
 from cluster.trial import trial_cluster
-from tests.trials.common import GRID, finish, lines, paced, plain_solve, require_only_loopback, say, start, wait_until
+from tests.trials.common import (
+    GRID,
+    finish,
+    lines,
+    paced,
+    plain_solve,
+    require_only_loopback,
+    say,
+    start,
+    wait_until,
+)
 
 require_only_loopback()
 folder, secret = Path(sys.argv[1]), secrets.token_hex(20)
@@ -33,13 +43,19 @@ client = botocore.session.get_session().create_client("s3")
 
 
 def start_server():
-    user = {"name": "trial", "credentials": [{"accessKey": "trial", "secretKey": secret}], "actions": ["Admin"]}
+    user = {
+        "name": "trial",
+        "credentials": [{"accessKey": "trial", "secretKey": secret}],
+        "actions": ["Admin"],
+    }
     (folder / "s3.json").write_text(json.dumps({"identities": [user]}))
     (folder / "server").mkdir()
     options = "-ip=127.0.0.1 -master.telemetry=false -master.volumeSizeLimitMB=64 -volume.max=20 -s3 -s3.port.iceberg=0"
     paths = f"-dir={folder}/server", f"-s3.config={folder}/s3.json"
     with (folder / "server.log").open("w") as log:
-        server = subprocess.Popen(["weed", "server", *options.split(), *paths], cwd=folder, stdout=log, stderr=log)
+        server = subprocess.Popen(
+            ["weed", "server", *options.split(), *paths], cwd=folder, stdout=log, stderr=log
+        )
     wait_until(takes_an_object, server)
     return server
 
@@ -48,12 +64,18 @@ def takes_an_object():
     with suppress(botocore.exceptions.BotoCoreError, botocore.exceptions.ClientError):
         if not client.list_buckets()["Buckets"]:
             client.create_bucket(Bucket="tables")
-        return client.put_object(Bucket="tables", Key=f"run one/shards/{'-'.join(GRID)}/keys/notes.txt", Body=b"mine")
+        return client.put_object(
+            Bucket="tables", Key=f"run one/shards/{'-'.join(GRID)}/keys/notes.txt", Body=b"mine"
+        )
 
 
 def objects():
     pages = client.get_paginator("list_objects_v2").paginate(Bucket="tables")
-    return {one["Key"]: (one["ETag"], one["LastModified"]) for page in pages for one in page.get("Contents", ())}
+    return {
+        one["Key"]: (one["ETag"], one["LastModified"])
+        for page in pages
+        for one in page.get("Contents", ())
+    }
 
 
 def shards():
@@ -89,20 +111,31 @@ with trial_cluster() as trial:
     trial.start_head()
     trial.start_worker(cores=2, **paced(folder / "second.log"))
     resumed = finish(start("resume", *store, "--address", trial.address, env=trial.environment))
-    assert finish(start("verify", *GRID, *store, "--address", trial.address, env=trial.environment))["ok"]
+    assert finish(
+        start("verify", *GRID, *store, "--address", trial.address, env=trial.environment)
+    )["ok"]
 redone = [line for line in lines(folder / "second.log") if "check" not in line]
 assert resumed["digest"] == digest
 assert before.items() <= shards().items()
 assert len(redone) == tasks - len(before) and not set(redone) & set(map(step_of, before))
 assert (data / "export" / "manifest.json").exists() and not (data / "tables").exists()
-say(f"Resumed from the bucket alone, with digest {digest}. No finished step ran again, and no object changed.")
+say(
+    f"Resumed from the bucket alone, with digest {digest}. No finished step ran again, and no object changed."
+)
 
 answer = finish(start("query", *GRID, "b2-c2", "--no-search", *store))
 assert answer == finish(start("query", *GRID, "b2-c2", "--no-search", "--data", folder / "plain"))
-assert finish(start("copy", *GRID, *store))["digest"] == finish(start("verify", *GRID, "--no-ray"))["digest"] == digest
+assert (
+    finish(start("copy", *GRID, *store))["digest"]
+    == finish(start("verify", *GRID, "--no-ray"))["digest"]
+    == digest
+)
 say("It answers as the plain table does, and its copy as LMDB is sound.")
 
-twins = [start("solve", *GRID, "--store", "s3://tables/twins", "--no-ray", "--no-export") for _ in range(2)]
+twins = [
+    start("solve", *GRID, "--store", "s3://tables/twins", "--no-ray", "--no-export")
+    for _ in range(2)
+]
 assert [finish(twin)["digest"] for twin in twins] == [digest, digest]
 assert finish(start("verify", *GRID, "--store", "s3://tables/twins", "--no-ray"))["ok"]
 say("Two drivers at once made one sound table.")
@@ -115,7 +148,9 @@ silence = finish(start("status", *store, env=os.environ | {"GRIDSOLVE_STORE_SECO
 server.send_signal(signal.SIGCONT)
 say(f"With a wrong key, no bucket and a frozen server:\n{refusal}{absent}{silence}")
 kept = [client.get_object(Bucket="tables", Key=name)["Body"].read() for name in objects()]
-kept += [path.read_bytes() for path in data.rglob("*") if path.is_file()] + [f"{log}{refusal}{silence}".encode()]
+kept += [path.read_bytes() for path in data.rglob("*") if path.is_file()] + [
+    f"{log}{refusal}{silence}".encode()
+]
 assert not any(key.encode() in content for content in kept for key in (secret, wrong))
 
 for place in (store, ("--store", "s3://tables/twins")):

@@ -15,7 +15,9 @@ GRID = "articulated", "4x5"
 def paced(log, **settings):
     """The variables that make a worker log its tasks, and hold them as `pacing` describes."""
     path = os.pathsep.join(filter(None, [str(PACING), os.environ.get("PYTHONPATH")]))
-    return {"PYTHONPATH": path, "GRIDSOLVE_TASK_LOG": str(log)} | {name: str(value) for name, value in settings.items()}
+    return {"PYTHONPATH": path, "GRIDSOLVE_TASK_LOG": str(log)} | {
+        name: str(value) for name, value in settings.items()
+    }
 
 
 def lines(path):
@@ -24,7 +26,9 @@ def lines(path):
 
 def start(*arguments, env=None):
     command = [sys.executable, "-m", "gridsolve", *map(str, arguments), "--json"]
-    return subprocess.Popen(command, env=env, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    return subprocess.Popen(
+        command, env=env, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    )
 
 
 def finish(run, code=0):
@@ -50,7 +54,15 @@ def listens(port):
 def plain_solve(folder, grid=GRID):
     """Its digest and its number of tasks."""
     log = folder / "plain.log"
-    run = start("solve", *grid, "--no-ray", "--no-export", "--data", folder / "plain", env=os.environ | paced(log))
+    run = start(
+        "solve",
+        *grid,
+        "--no-ray",
+        "--no-export",
+        "--data",
+        folder / "plain",
+        env=os.environ | paced(log),
+    )
     return finish(run)["digest"], len(lines(log))
 
 

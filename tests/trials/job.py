@@ -19,12 +19,21 @@ with trial_cluster() as trial:
     for name in names:
         trial.start_worker(TRIAL_NODE=name, **paced(log))
     (folder / "work").mkdir()
-    (folder / "work" / "plan.toml").write_text(f'export = false\n[[solve]]\ngame = "{GRID[0]}"\nsizes = ["{GRID[1]}"]')
-    environment = {"working_dir": str(folder / "work"), "env_vars": {"SLOW_UNTIL_NODES": str(len(names))}}
+    (folder / "work" / "plan.toml").write_text(
+        f'export = false\n[[solve]]\ngame = "{GRID[0]}"\nsizes = ["{GRID[1]}"]'
+    )
+    environment = {
+        "working_dir": str(folder / "work"),
+        "env_vars": {"SLOW_UNTIL_NODES": str(len(names))},
+    }
     solve = [sys.executable, "-m", "gridsolve", "solve", "--config", "plan.toml", "--json"]
     solve += ["--store", str(folder / "store"), "--data", str(folder / "data")]
     options = ["--address", "http://127.0.0.1:8265", "--runtime-env-json", json.dumps(environment)]
-    quiet = {"RAY_AUTH_MODE": "token", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+    quiet = {
+        "RAY_AUTH_MODE": "token",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        "RAY_USAGE_STATS_ENABLED": "0",
+    }
     submitted = subprocess.run(
         [Path(sys.executable).with_name("ray"), "job", "submit", *options, "--", *solve],
         env=trial.environment | quiet | {"no_proxy": "127.0.0.1"},

@@ -8,7 +8,15 @@ import sys
 from pathlib import Path
 
 from tests.conftest import ROOT
-from tests.trials.common import GRID, lines, paced, plain_solve, require_only_loopback, say, wait_until
+from tests.trials.common import (
+    GRID,
+    lines,
+    paced,
+    plain_solve,
+    require_only_loopback,
+    say,
+    wait_until,
+)
 
 require_only_loopback()
 folder = Path(sys.argv[1])
@@ -56,13 +64,30 @@ def field(name):
 digest, tasks = plain_solve(folder)
 (folder / "slurm.conf").write_text(CONFIGURATION)
 subprocess.run(["mungekey", "--create", f"--keyfile={folder}/munge.key"], check=True)
-files = {"socket": "socket", "key-file": "key", "pid-file": "pid", "seed-file": "seed", "log-file": "log"}
+files = {
+    "socket": "socket",
+    "key-file": "key",
+    "pid-file": "pid",
+    "seed-file": "seed",
+    "log-file": "log",
+}
 daemons = [
-    daemon("munged", "--foreground", "--force", *(f"--{name}={folder}/munge.{end}" for name, end in files.items()))
+    daemon(
+        "munged",
+        "--foreground",
+        "--force",
+        *(f"--{name}={folder}/munge.{end}" for name, end in files.items()),
+    )
 ]
 wait_until((folder / "munge.socket").exists, daemons[0])
-daemons += [daemon("slurmctld", "-D"), *(daemon("slurmd", "-D", "-N", name) for name in ("small", "large"))]
-wait_until(lambda: output("sinfo", "--Node", "--noheader", "--format=%t").split() == ["idle", "idle"], seconds=90)
+daemons += [
+    daemon("slurmctld", "-D"),
+    *(daemon("slurmd", "-D", "-N", name) for name in ("small", "large")),
+]
+wait_until(
+    lambda: output("sinfo", "--Node", "--noheader", "--format=%t").split() == ["idle", "idle"],
+    seconds=90,
+)
 
 log = folder / "tasks.log"
 pace = paced(log, HOLD_AFTER_TASKS=f"{tasks // 3} {tasks * 2 // 3}", SLOW_UNTIL_NODES=2)
@@ -70,16 +95,22 @@ options = "--parsable", "--nodes=2", "--time=2", "--signal=B:USR1@30", f"--outpu
 # With a list of variables, as with NONE, Slurm leaves out all others from the job's steps too.
 options += (f"--export={','.join(['PATH', 'HOME', 'SLURM_CONF', 'GRIDSOLVE_DATA', *pace])}",)
 arguments = *GRID, "--store", folder / "store", "--no-export", "--json"
-job = output("sbatch", *options, ROOT / "cluster/slurm.sbatch", *arguments, env=os.environ | pace, cwd=folder).strip()
+job = output(
+    "sbatch", *options, ROOT / "cluster/slurm.sbatch", *arguments, env=os.environ | pace, cwd=folder
+).strip()
 say(f"Submitted job {job}.")
-wait_until(lambda: field("JobState") in ("COMPLETED", "FAILED", "TIMEOUT", "CANCELLED"), seconds=900)
+wait_until(
+    lambda: field("JobState") in ("COMPLETED", "FAILED", "TIMEOUT", "CANCELLED"), seconds=900
+)
 say("Its log:\n" + "\n".join(lines(folder / "job.log")))
 assert (field("JobState"), field("Restarts")) == ("COMPLETED", "2")
 (result,) = (json.loads(line) for line in lines(folder / "job.log") if line.startswith("{"))
 assert result["digest"] == digest
 assert set(lines(f"{log}.nodes")) == {"small", "large"}
 assert len(lines(log)) == tasks, "a finished step ran again"
-say(f"It met its time limit twice, used both nodes, ran each of {tasks} steps once, and has digest {digest}.")
+say(
+    f"It met its time limit twice, used both nodes, ran each of {tasks} steps once, and has digest {digest}."
+)
 for process in reversed(daemons):
     process.terminate()
     process.wait()

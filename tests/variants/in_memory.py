@@ -33,11 +33,20 @@ class Table:
             classes, starts, marks = keys = stored.keys()
             values = kernel.solve(shard, keys, [shards[need] for need in needs[shard]]).values
             stored.values = values.copy
-            named = zip([shard] * len(marks), classes.repeat(np.diff(starts)).tolist(), marks.tolist(), strict=True)
+            named = zip(
+                [shard] * len(marks),
+                classes.repeat(np.diff(starts)).tolist(),
+                marks.tolist(),
+                strict=True,
+            )
             self.rows.update(zip(named, np.transpose(values).tolist(), strict=True))
 
     def read(self, *words):
         try:
-            return list(np.transpose([self.rows[key] for key in zip(*(one.tolist() for one in words), strict=True)]))
+            return list(
+                np.transpose(
+                    [self.rows[key] for key in zip(*(one.tolist() for one in words), strict=True)]
+                )
+            )
         except KeyError:
             raise MissingState from None

@@ -24,8 +24,14 @@ class BruteForce:
         """A diagram is a list of rows from the top, the index of the player to move, and whether it is `spent`."""
         self.rules, self.misere, self.players = rules, misere, len(rules.own)
         picture, mover, spent = diagram or (["." * cols] * rows, 0, False)
-        signs = {(col, rows - 1 - down): sign for down, row in enumerate(picture) for col, sign in enumerate(row)}
-        self.given = [{dot for dot, sign in signs.items() if sign == mine} for mine in "FSD"[: self.players]]
+        signs = {
+            (col, rows - 1 - down): sign
+            for down, row in enumerate(picture)
+            for col, sign in enumerate(row)
+        }
+        self.given = [
+            {dot for dot, sign in signs.items() if sign == mine} for mine in "FSD"[: self.players]
+        ]
         self.kinds = {
             ((x, y), (x + dx, y + dy)): kind
             for (x, y) in signs
@@ -33,7 +39,11 @@ class BruteForce:
             if signs[x, y] != "#" and signs.get((x + dx, y + dy), "#") != "#"
         }
         drawn = [
-            frozenset(ends for ends, kind in self.kinds.items() if set(ends) <= dots and kind in own | rules.attached)
+            frozenset(
+                ends
+                for ends, kind in self.kinds.items()
+                if set(ends) <= dots and kind in own | rules.attached
+            )
             for dots, own in zip(self.given, rules.own, strict=True)
         ]
         self.start = Position(tuple(drawn), mover, rules.compensation and not spent)
@@ -49,11 +59,15 @@ class BruteForce:
         for ends, kind in self.kinds.items():
             if ends in drawn[mover] or theirs.intersection(ends):
                 continue
-            plain = kind in self.rules.own[mover] or (kind in self.rules.attached and dots[mover].intersection(ends))
+            plain = kind in self.rules.own[mover] or (
+                kind in self.rules.attached and dots[mover].intersection(ends)
+            )
             if plain or (compensation and mover == 1 and kind == FLAT):
                 after = (*drawn[:mover], drawn[mover] | {ends}, *drawn[mover + 1 :])
                 name = "-".join(f"{'abcdefghijklmnop'[x]}{y + 1}" for x, y in ends)
-                found[name] = Position(after, (mover + 1) % self.players, compensation and bool(plain))
+                found[name] = Position(
+                    after, (mover + 1) % self.players, compensation and bool(plain)
+                )
         return found
 
     def positions(self):
@@ -89,7 +103,9 @@ class BruteForce:
     def can_force(self, position, player):
         if not (children := self.moves(position).values()):
             return self.podium(position.mover)[0] == player
-        return (any if position.mover == player else all)(self.can_force(child, player) for child in children)
+        return (any if position.mover == player else all)(
+            self.can_force(child, player) for child in children
+        )
 
     def plies(self, position):
         winner, children = self.winner(position), self.moves(position).values()
@@ -100,4 +116,8 @@ class BruteForce:
         if children := self.moves(position).values():
             return (min if position.mover else max)(map(self.margin, children))
         waiting = position._replace(mover=1 - position.mover)
-        return self.margin(waiting) if self.moves(waiting) else len(position.drawn[0]) - len(position.drawn[1])
+        return (
+            self.margin(waiting)
+            if self.moves(waiting)
+            else len(position.drawn[0]) - len(position.drawn[1])
+        )

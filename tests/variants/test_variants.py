@@ -67,12 +67,17 @@ def random_diagram(random, size, players, free):
 @pytest.mark.parametrize(("name", "misere"), GAMES)
 def test_every_position_of_small_grids(name, misere):
     for size in map(parse_size, EVERY_POSITION[name]):
-        hold_against(BruteForce(segments.RULES[name], *size, misere), FlatsRules(VARIANTS[name], size, misere))
+        hold_against(
+            BruteForce(segments.RULES[name], *size, misere),
+            FlatsRules(VARIANTS[name], size, misere),
+        )
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("misere", [False, True])
-@pytest.mark.parametrize(("name", "size"), [("diagonal", "3x3"), ("slopes", "4x4"), ("articulated-slopes", "3x4")])
+@pytest.mark.parametrize(
+    ("name", "size"), [("diagonal", "3x3"), ("slopes", "4x4"), ("articulated-slopes", "3x4")]
+)
 def test_every_position_of_larger_grids(name, size, misere):
     size = parse_size(size)
     rules = FlatsRules(VARIANTS[name], size, misere)
@@ -82,9 +87,18 @@ def test_every_position_of_larger_grids(name, size, misere):
 @pytest.mark.parametrize(("name", "misere"), GAMES)
 def test_every_position_that_follows_from_a_diagram(name, misere):
     random, variant = Random(f"{name}{misere}"), VARIANTS[name]
-    for size, free in [(Size(3, 3), 4), (Size(3, 4), 4), (Size(4, 4), 3), (Size(2, 5), 5), (Size(8, 8), 2)] * 2:
+    for size, free in [
+        (Size(3, 3), 4),
+        (Size(3, 4), 4),
+        (Size(4, 4), 3),
+        (Size(2, 5), 5),
+        (Size(8, 8), 2),
+    ] * 2:
         picture = random_diagram(random, size, len(variant.own), free)
-        mover, spent = random.randrange(len(variant.own)), variant.compensation and random.random() < 0.5
+        mover, spent = (
+            random.randrange(len(variant.own)),
+            variant.compensation and random.random() < 0.5,
+        )
         text = f"{'/'.join(picture)} {variant.players[mover]}{' spent' * spent}"
         brute_force = BruteForce(segments.RULES[name], *size, misere, (picture, mover, spent))
         hold_against(brute_force, FlatsRules(variant, size, misere), text, 20)
@@ -107,17 +121,24 @@ def test_search_agrees_with_a_table_too_large_for_brute_force(name, misere):
     rules, random = FlatsRules(VARIANTS[name], size, misere), Random(name)
     encoding = CountingEncoding(rules)
     positions = [position for _ in range(6) for position in rules.playout(random)]
-    assert searched(rules, positions, memory=1 << 16) == encoding.known(positions, Table(encoding).read)
+    assert searched(rules, positions, memory=1 << 16) == encoding.known(
+        positions, Table(encoding).read
+    )
 
 
 @pytest.mark.parametrize(("name", "misere"), GAMES)
 def test_a_table_answers_a_position_outside_its_start_rightly_or_not_at_all(name, misere):
     rules, random = FlatsRules(VARIANTS[name], Size(3, 4), misere), Random(name)
     players = rules.players
-    pictures = ["/".join(random_diagram(random, rules.size, len(players), free)) for free in [1, 2, 3, 5, 8] * 12]
+    pictures = [
+        "/".join(random_diagram(random, rules.size, len(players), free))
+        for free in [1, 2, 3, 5, 8] * 12
+    ]
     positions = [rules.parse(f"{picture} {random.choice(players)}") for picture in pictures]
     played = [position for _ in range(12) for position in rules.playout(random)]
-    positions += played + [rules.start.set_up(one.dots, one.mover, one.compensation_left) for one in played]
+    positions += played + [
+        rules.start.set_up(one.dots, one.mover, one.compensation_left) for one in played
+    ]
     values = searched(rules, positions)
     for start in None, "a1-b1", "..../..../FF.# steeps":
         encoding = CountingEncoding(rules, Scope(start))
@@ -129,32 +150,58 @@ def test_a_table_answers_a_position_outside_its_start_rightly_or_not_at_all(name
             assert encoding.coverage(rules.start) is Coverage.NONE
 
 
-@pytest.mark.parametrize(("name", "misere"), [("diagonal", False), ("diagonal", True), ("slopes", False)])
+@pytest.mark.parametrize(
+    ("name", "misere"), [("diagonal", False), ("diagonal", True), ("slopes", False)]
+)
 def test_what_a_search_says_at_its_deadline_is_true(name, misere, monkeypatch):
     rules = FlatsRules(VARIANTS[name], Size(3, 4), misere)
     (value,) = searched(rules, [rules.start])
     monkeypatch.setattr(searcher, "_NODES_BETWEEN_CLOCKS", 10)
     for ticks in itertools.count():
-        monkeypatch.setattr(searcher, "time", SimpleNamespace(monotonic=itertools.count(1).__next__))
+        monkeypatch.setattr(
+            searcher, "time", SimpleNamespace(monotonic=itertools.count(1).__next__)
+        )
         (known,) = searched(rules, [rules.start], deadline=2**ticks - 1)
         if known == value:
             break
         assert known is None or isinstance(known, Bounds)
-        assert known is None or all(min(a, b) <= true <= max(a, b) for a, b, true in zip(*known, value, strict=True))
+        assert known is None or all(
+            min(a, b) <= true <= max(a, b) for a, b, true in zip(*known, value, strict=True)
+        )
     assert ticks
 
 
 def test_the_known_values(solved):
     sizes = ["2x3", "3x2", "3x3", "3x4", "4x3"]
-    assert [gridsolve.query("diagonal", size, data=solved).margin for size in sizes] == [0, 5, 4, 8, 0]
+    assert [gridsolve.query("diagonal", size, data=solved).margin for size in sizes] == [
+        0,
+        5,
+        4,
+        8,
+        0,
+    ]
     for game in "slopes", "articulated-slopes":
         answers = [gridsolve.query(game, size, data=solved) for size in sizes]
-        assert [answer.winner for answer in answers] == ["steeps", "flats", "steeps", "flats", "steeps"]
-        assert [answer.can_force for answer in answers] == ["steeps", "flats", "steeps", "flats", "nobody"]
+        assert [answer.winner for answer in answers] == [
+            "steeps",
+            "flats",
+            "steeps",
+            "flats",
+            "steeps",
+        ]
+        assert [answer.can_force for answer in answers] == [
+            "steeps",
+            "flats",
+            "steeps",
+            "flats",
+            "nobody",
+        ]
         assert {answer.method for answer in answers} == {"table"}
 
 
-@pytest.mark.parametrize(("game", "misere"), [("diagonal", False), ("articulated", True), ("slopes", False)])
+@pytest.mark.parametrize(
+    ("game", "misere"), [("diagonal", False), ("articulated", True), ("slopes", False)]
+)
 def test_a_table_verifies_and_survives_an_export(game, misere, tmp_path):
     here, there, catalog = tmp_path / "here", tmp_path / "there", tmp_path / "catalog"
     digest = gridsolve.solve(game, "3x3", misere=misere, data=here, export=False).digest

@@ -27,7 +27,9 @@ def stocked(starter_tables, data):
 @pytest.fixture(scope="session")
 def server(starter_tables, tmp_path_factory):
     """Shared, so a test that counts standings uses names of its own."""
-    with closing(Server(shutil.copytree(starter_tables, tmp_path_factory.mktemp("served") / "data"))) as server:
+    with closing(
+        Server(shutil.copytree(starter_tables, tmp_path_factory.mktemp("served") / "data"))
+    ) as server:
         yield server
 
 
@@ -35,7 +37,9 @@ def server(starter_tables, tmp_path_factory):
 def serve():
     """Starts servers for one test."""
     with ExitStack() as stack:
-        yield lambda *arguments, **options: stack.enter_context(closing(Server(*arguments, **options)))
+        yield lambda *arguments, **options: stack.enter_context(
+            closing(Server(*arguments, **options))
+        )
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +50,9 @@ def browser():
     chromium = program("chromium")
     expect.set_options(timeout=1000 * PATIENCE / 2)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=[*OFFLINE.split(), "--disable-sync"])
+        yield playwright.chromium.launch(
+            executable_path=chromium, args=[*OFFLINE.split(), "--disable-sync"]
+        )
 
 
 @pytest.fixture
@@ -57,12 +63,24 @@ def visit(browser, server):
     def open_page(address, beside=None, **options):
         """With `beside`, in another tab of that page's profile."""
         if not beside:
-            contexts.append(browser.new_context(base_url=server.url, reduced_motion="reduce", **options))
+            contexts.append(
+                browser.new_context(base_url=server.url, reduced_motion="reduce", **options)
+            )
         page = (beside.context if beside else contexts[-1]).new_page()
         page.set_default_timeout(1000 * PATIENCE / 2)
         page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-        page.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or faults.append(request.url))
+        page.on(
+            "console",
+            lambda message: (
+                "Content Security Policy" in message.text and faults.append(message.text)
+            ),
+        )
+        page.on(
+            "request",
+            lambda request: (
+                request.url.startswith("http://127.0.0.1:") or faults.append(request.url)
+            ),
+        )
         page.goto(address)
         return page
 

@@ -24,8 +24,13 @@ def join_dots(page, move):
 def check_accessibility(page):
     """Nothing that axe finds, and nothing wider than the screen."""
     violations = Axe().run(page).response["violations"]
-    assert [(one["id"], one["nodes"][0]["html"], one["nodes"][0]["failureSummary"]) for one in violations] == []
-    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"], page.url
+    assert [
+        (one["id"], one["nodes"][0]["html"], one["nodes"][0]["failureSummary"])
+        for one in violations
+    ] == []
+    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"], (
+        page.url
+    )
 
 
 def expect_on_first_screen(page, *selectors):

@@ -31,7 +31,9 @@ class Refused(Exception):
 
 def call(url: str, body: Json | None = None, token: str = "") -> Json:
     """A GET, or a POST if there is a body. It keeps trying for a minute, so a game outlives a server's restart."""
-    headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
+    headers = {"Content-Type": "application/json"} | (
+        {"Authorization": f"Bearer {token}"} if token else {}
+    )
     request = Request(url, None if body is None else json.dumps(body).encode(), headers)
     for _ in range(60):
         try:
@@ -75,18 +77,34 @@ def play(games: str, seat: Json) -> Json:
 
 
 def main(
-    server: str, name: str, opponent: str, count: str = "2", rules: str = "articulated", size: str = "4x4"
+    server: str,
+    name: str,
+    opponent: str,
+    count: str = "2",
+    rules: str = "articulated",
+    size: str = "4x4",
 ) -> None:
     games, wins = f"{server.rstrip('/')}/api/games", 0
     for number in range(int(count)):
         if opponent == "join":
             seat = join(games, name, rules, size)
         else:
-            new = {"name": name, "game": rules, "size": size, "side": ("flats", "steeps")[number % 2]}
+            new = {
+                "name": name,
+                "game": rules,
+                "size": size,
+                "side": ("flats", "steeps")[number % 2],
+            }
             seat = call(games, new | {"opponent": None if opponent == "host" else opponent})
         game = play(games, seat)
         wins += game["winner"] == seat["side"]
-        result = "cancelled" if game["winner"] is None else "won" if game["winner"] == seat["side"] else "lost"
+        result = (
+            "cancelled"
+            if game["winner"] is None
+            else "won"
+            if game["winner"] == seat["side"]
+            else "lost"
+        )
         print(f"{result} as {seat['side']}: {server.rstrip('/')}/arena/{game['id']}", flush=True)
     print(f"{name} won {wins} of {count}")
 

@@ -108,7 +108,10 @@ class Server:
         return self.post(f"games/{seat['id']}/moves", seat, move=move)
 
     def play(self, seats, moves):
-        return [accepted(self.move(seats[turn % len(seats)], move)) for turn, move in enumerate(moves.split())][-1]
+        return [
+            accepted(self.move(seats[turn % len(seats)], move))
+            for turn, move in enumerate(moves.split())
+        ][-1]
 
     def game(self, seat, **params):
         return accepted(self.get(f"games/{seat['id']}", **params))
@@ -118,5 +121,9 @@ class Server:
         game = seat
         while game["status"] != "finished":
             mine = game["to_move"] == seat["side"]
-            game = accepted(self.move(seat, choose(game))) if mine else self.game(seat, after=game["version"])
+            game = (
+                accepted(self.move(seat, choose(game)))
+                if mine
+                else self.game(seat, after=game["version"])
+            )
         return game

@@ -15,21 +15,29 @@ from tests.web.support import PATIENCE, ROOT, accepted, eventually, refused
 
 
 def test_a_query_is_what_the_command_prints(server, cli):
-    printed = cli("query", "articulated", "4x4", "b2-c2 a3-a4", "--json", "--data", server.data).objects
+    printed = cli(
+        "query", "articulated", "4x4", "b2-c2 a3-a4", "--json", "--data", server.data
+    ).objects
     assert [accepted(server.query("Articulated", "4×4", "1. C2B2, a3-a4"))] == printed
 
 
 @pytest.mark.parametrize(
-    "question", [("straight", "4", ""), ("lady", "8x8", ""), ("lady", "8", "h1"), ("wythoff", "8", "(3, 5)")]
+    "question",
+    [("straight", "4", ""), ("lady", "8x8", ""), ("lady", "8", "h1"), ("wythoff", "8", "(3, 5)")],
 )
 def test_a_query_is_what_the_api_returns(server, question):
     answer = accepted(server.query(*question))
     assert answer == gridsolve.to_json(gridsolve.query(*question, data=server.data))
-    assert set(answer) <= set(server.http.get("/openapi.json").json()["components"]["schemas"]["Answer"]["properties"])
+    assert set(answer) <= set(
+        server.http.get("/openapi.json").json()["components"]["schemas"]["Answer"]["properties"]
+    )
 
 
 def test_domineering_may_begin_with_either_player(server):
-    assert accepted(server.get("query", game="domineering", size="2x3", first="horizontal"))["to_move"] == "horizontal"
+    assert (
+        accepted(server.get("query", game="domineering", size="2x3", first="horizontal"))["to_move"]
+        == "horizontal"
+    )
 
 
 @pytest.mark.parametrize(
@@ -66,7 +74,9 @@ def test_a_repeated_parameter_is_named(server, address, name):
 
 
 def test_a_score_after_a_position_is_named(server):
-    assert "'2' is not a move, but a score" in refused(server.query("connect4", "4x4", "12121 2"), 400)
+    assert "'2' is not a move, but a score" in refused(
+        server.query("connect4", "4x4", "12121 2"), 400
+    )
 
 
 def test_a_missing_parameter_is_named(server):
@@ -74,8 +84,13 @@ def test_a_missing_parameter_is_named(server):
 
 
 def test_what_is_not_settled_is_404_with_its_command(server):
-    response = server.get("query", game="articulated", size="8x8", position="a1-b1 h7-h8 c3-d3 f5-f6", seconds=0)
-    assert response.status_code == 404 and "`gridsolve prove articulated 8x8" in response.json()["error"]
+    response = server.get(
+        "query", game="articulated", size="8x8", position="a1-b1 h7-h8 c3-d3 f5-f6", seconds=0
+    )
+    assert (
+        response.status_code == 404
+        and "`gridsolve prove articulated 8x8" in response.json()["error"]
+    )
 
 
 def test_a_game_file_is_never_run(server, tmp_path):
@@ -88,7 +103,9 @@ def test_a_game_file_is_never_run(server, tmp_path):
 
 
 def test_outcomes_give_winners_by_size(server):
-    outcomes = {one["size"]: one for one in accepted(server.get("outcomes", game="articulated"))["outcomes"]}
+    outcomes = {
+        one["size"]: one for one in accepted(server.get("outcomes", game="articulated"))["outcomes"]
+    }
     assert (
         outcomes["4x4"].items()
         >= {"size": "4x4", "wins": True, "winner": "flats", "margin": 1, "method": "table"}.items()
@@ -102,14 +119,29 @@ def test_every_game_has_rules_and_a_position_to_begin_on(server):
         assert "starts" in game["summary"]
         for position in ("", game["example"]):
             shown = server.position(game["game"], game["size"], position)
-            assert shown["move_count"] == len(shown["moves"]) > 0 and ("scene" in shown or shown["text"])
+            assert shown["move_count"] == len(shown["moves"]) > 0 and (
+                "scene" in shown or shown["text"]
+            )
             assert set(shown) <= set(schemas.Position.model_fields)
 
 
 def test_a_position_has_its_board_and_the_values_of_a_query(server):
-    shown, answer = server.position("straight", "4", "C2B2"), accepted(server.query("straight", "4", "b2-c2"))
-    assert (shown["position"], shown["previous"], shown["complete"], shown["margin"]) == ("b2-c2", "", True, 2)
-    assert shown["scene"]["links"] == [[5, 6, 0]] and shown["scene"]["owners"][4:8] == [-1, 0, 0, -1]
+    shown, answer = (
+        server.position("straight", "4", "C2B2"),
+        accepted(server.query("straight", "4", "b2-c2")),
+    )
+    assert (shown["position"], shown["previous"], shown["complete"], shown["margin"]) == (
+        "b2-c2",
+        "",
+        True,
+        2,
+    )
+    assert shown["scene"]["links"] == [[5, 6, 0]] and shown["scene"]["owners"][4:8] == [
+        -1,
+        0,
+        0,
+        -1,
+    ]
     assert {one["move"]: one["margin"] for one in shown["moves"]} == {
         one["move"]: one["margin"] for one in answer["moves"]
     }
@@ -162,7 +194,10 @@ def test_requests_share_a_solve_and_the_queue_is_bounded(serve, stocked):
     server, directory = serve(stocked, queued_solves=1), DataDirectory(stocked)
     with ThreadPoolExecutor() as pool:
         # Holding both tables' locks keeps whichever solve begins from ending.
-        with directory.locked(directory.tables / "wythoff-3x3"), directory.locked(directory.tables / "wythoff-4x4"):
+        with (
+            directory.locked(directory.tables / "wythoff-3x3"),
+            directory.locked(directory.tables / "wythoff-4x4"),
+        ):
             asked = [pool.submit(server.query, "lady", size) for size in "3344"]
             done = as_completed(asked, PATIENCE)
             for _ in range(2):
@@ -187,19 +222,24 @@ def test_a_removed_table_is_solved_again(server):
 
 def test_request_size_is_limited(server):
     assert "4,096 bytes" in refused(server.post("games", name="x" * 5000), 413)
-    assert "4,096 bytes" in refused(server.http.post("/api/games", content=iter([b" " * 3000] * 2)), 413)
+    assert "4,096 bytes" in refused(
+        server.http.post("/api/games", content=iter([b" " * 3000] * 2)), 413
+    )
     assert "4,096 bytes" in refused(server.query("straight", "4", "a" * 5000), 414)
 
 
 def test_a_body_that_never_ends_is_given_up(serve, stocked):
     server = serve(stocked, body_seconds=0.1)
     with socket.create_connection(("127.0.0.1", server.port), PATIENCE) as connection:
-        connection.sendall(b"POST /api/games HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{")
+        connection.sendall(
+            b"POST /api/games HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{"
+        )
         assert connection.recv(100).startswith(b"HTTP/1.1 408")
 
 
 @pytest.mark.parametrize(
-    "path", ["/", "/winners", "/rules", "/safe-squares", "/arena", "/arena/history", "/arena/0", "/docs"]
+    "path",
+    ["/", "/winners", "/rules", "/safe-squares", "/arena", "/arena/history", "/arena/0", "/docs"],
 )
 def test_pages_may_load_only_from_the_server(server, path):
     response = server.http.get(path)
@@ -211,7 +251,9 @@ def test_pages_may_load_only_from_the_server(server, path):
 def test_no_script_writes_markup():
     scripts = list((ROOT / "solver/gridsolve/web/static").rglob("*.js"))
     assert scripts
-    assert [script for script in scripts if re.search(r"HTML\b|document\.write", script.read_text())] == []
+    assert [
+        script for script in scripts if re.search(r"HTML\b|document\.write", script.read_text())
+    ] == []
 
 
 def test_only_static_files_are_served(server):

@@ -16,20 +16,40 @@ def at_random(seed):
 
 def test_a_game_from_opening_to_standings(server):
     steeps = server.open("second", game="straight", size="2", side="steeps")
-    assert (steeps["status"], steeps["flats"], steeps["to_move"], steeps["legal_moves"]) == ("waiting", None, None, [])
+    assert (steeps["status"], steeps["flats"], steeps["to_move"], steeps["legal_moves"]) == (
+        "waiting",
+        None,
+        None,
+        [],
+    )
     assert steeps["id"] in [game["id"] for game in accepted(server.get("games"))["games"]]
     assert "not begun" in refused(server.move(steeps, "a1-a2"), 409)
     assert "that name" in refused(server.post(f"games/{steeps['id']}/join", name="second"), 409)
 
     flats = accepted(server.post(f"games/{steeps['id']}/join", name="first"))
-    assert (flats["side"], flats["to_move"], flats["legal_moves"]) == ("flats", "flats", ["a1-b1", "a2-b2"])
+    assert (flats["side"], flats["to_move"], flats["legal_moves"]) == (
+        "flats",
+        "flats",
+        ["a1-b1", "a2-b2"],
+    )
     assert "no free seat" in refused(server.post(f"games/{steeps['id']}/join", name="third"), 409)
 
     end = accepted(server.move(flats, "B1A1"))
-    assert (end["position"], end["status"], end["winner"], end["reason"]) == ("a1-b1", "finished", "flats", "no_move")
+    assert (end["position"], end["status"], end["winner"], end["reason"]) == (
+        "a1-b1",
+        "finished",
+        "flats",
+        "no_move",
+    )
     assert refused(server.move(steeps, "a1-a2"), 409) == "The game is over: Steeps had no move."
-    assert accepted(server.get("games", status="finished", limit=1))["games"] == [end] == [server.game(flats)]
-    (first,), (second,) = (accepted(server.get("standings", name=name))["standings"] for name in ("first", "second"))
+    assert (
+        accepted(server.get("games", status="finished", limit=1))["games"]
+        == [end]
+        == [server.game(flats)]
+    )
+    (first,), (second,) = (
+        accepted(server.get("standings", name=name))["standings"] for name in ("first", "second")
+    )
     assert first == {"name": "first", "wins": 1, "losses": 0, "rating": 1516}
     assert second == {"name": "second", "wins": 0, "losses": 1, "rating": 1484}
 
@@ -42,7 +62,9 @@ def test_refused_moves_give_the_reason_and_change_nothing(server):
     assert "exactly one move" in refused(server.move(steeps, "a3-a4 c4-d4"), 400)
     assert "exactly one move" in refused(server.move(steeps, ""), 400)
     assert "Authorization" in refused(server.post(f"games/{flats['id']}/moves", move="a3-a4"), 401)
-    assert "no seat" in refused(server.move(steeps | {"token": server.open()["token"]}, "a3-a4"), 403)
+    assert "no seat" in refused(
+        server.move(steeps | {"token": server.open()["token"]}, "a3-a4"), 403
+    )
     assert "no such game" in refused(server.move(steeps | {"id": "nothing"}, "a3-a4"), 404)
     assert server.game(flats)["version"] == before["version"]
 
@@ -99,7 +121,10 @@ def test_cancelling_never_resigns(server):
 def test_with_a_token_of_its_own_a_request_may_be_sent_again(server):
     opened = [server.open(token="the-hosts-own-secret") for _ in range(2)]
     path = f"games/{opened[0]['id']}"
-    joined = [accepted(server.post(f"{path}/join", name="guest", token="the-guests-own-secret")) for _ in range(2)]
+    joined = [
+        accepted(server.post(f"{path}/join", name="guest", token="the-guests-own-secret"))
+        for _ in range(2)
+    ]
     assert [(seat["id"], seat["side"]) for seat in opened + joined] == [
         (opened[0]["id"], side) for side in ("flats", "flats", "steeps", "steeps")
     ]
@@ -108,15 +133,26 @@ def test_with_a_token_of_its_own_a_request_may_be_sent_again(server):
 
 def test_three_seats_and_a_rematch(server):
     steeps = server.open("three b", game="slopes", size="2x3", side="steeps")
-    flats, slopes = (accepted(server.post(f"games/{steeps['id']}/join", name=name)) for name in ("three a", "three c"))
+    flats, slopes = (
+        accepted(server.post(f"games/{steeps['id']}/join", name=name))
+        for name in ("three a", "three c")
+    )
     assert (flats["awaited"], slopes["side"], slopes["to_move"]) == (["slopes"], "slopes", "flats")
-    assert "once the game is finished" in refused(server.post(f"games/{flats['id']}/rematch", flats), 409)
+    assert "once the game is finished" in refused(
+        server.post(f"games/{flats['id']}/rematch", flats), 409
+    )
     end = server.play([flats, steeps, slopes], "a1-b1 c1-c2")
     assert (end["winner"], end["loser"], end["reason"]) == ("steeps", "slopes", "no_move")
     standings = accepted(server.get("standings", search="THREE ", order="rating"))["standings"]
-    assert [(row["name"], row["rating"]) for row in standings] == [("three b", 1516), ("three c", 1484)]
+    assert [(row["name"], row["rating"]) for row in standings] == [
+        ("three b", 1516),
+        ("three c", 1484),
+    ]
 
-    again = [accepted(server.post(f"games/{end['id']}/rematch", seat)) for seat in (flats, flats, steeps, slopes)]
+    again = [
+        accepted(server.post(f"games/{end['id']}/rematch", seat))
+        for seat in (flats, flats, steeps, slopes)
+    ]
     assert [seat["side"] for seat in again] == ["steeps", "steeps", "slopes", "flats"]
     assert [seat["status"] for seat in again] == ["waiting", "waiting", "waiting", "playing"]
     assert {seat["id"] for seat in again} == {server.game(end)["rematch"]}
@@ -124,10 +160,16 @@ def test_three_seats_and_a_rematch(server):
 
 def test_every_finished_game_can_be_found(server):
     name = "می\u200cخواهم 👩\u200d🔬"
-    ids = [server.play(server.pair(name, game="straight", size=size), "a1-b1")["id"] for size in ("2", "1x2", "2")]
+    ids = [
+        server.play(server.pair(name, game="straight", size=size), "a1-b1")["id"]
+        for size in ("2", "1x2", "2")
+    ]
 
     def found(**wanted):
-        return [game["id"] for game in accepted(server.get("games", status="finished", **wanted))["games"]]
+        return [
+            game["id"]
+            for game in accepted(server.get("games", status="finished", **wanted))["games"]
+        ]
 
     assert found(name=name) == found(search="خواهم") == ids[::-1]
     assert found(name=name, size="1X2") == found(name=name, offset=1, limit=1) == ids[1:2]
@@ -142,7 +184,8 @@ def test_a_game_for_a_friend_is_not_listed(server):
 
 def test_strong_plays_a_large_grid_and_says_what_it_rests_on(server):
     end = server.play_out(
-        server.open(game="straight", size="8x7", opponent="strong", seconds_per_move=1200), at_random(3)
+        server.open(game="straight", size="8x7", opponent="strong", seconds_per_move=1200),
+        at_random(3),
     )
     assert end["winner"] == "steeps" and end["basis"][-1] == "exact"
     assert set(end["basis"][::2]) == {None} and set(end["basis"][1::2]) <= {"exact", "estimate"}
@@ -173,13 +216,20 @@ def test_bad_settings(server, fields, reason):
     assert reason in refused(server.post("games", **{"name": "host"} | fields), 400)
 
 
-@pytest.mark.parametrize("body", [b"", b"{", b"[]", b"\xff", b"[" * 4000, rb'{"name":"\ud800"}', rb'{"\ud800":1}'])
+@pytest.mark.parametrize(
+    "body", [b"", b"{", b"[]", b"\xff", b"[" * 4000, rb'{"name":"\ud800"}', rb'{"\ud800":1}']
+)
 def test_nonsense_is_400(server, body):
-    assert refused(server.http.post("/api/games", content=body, headers={"Content-Type": "application/json"}), 400)
+    assert refused(
+        server.http.post("/api/games", content=body, headers={"Content-Type": "application/json"}),
+        400,
+    )
 
 
 def test_a_form_on_another_site_cannot_open_a_game(server):
-    response = server.http.post("/api/games", content=b'{"name":"host"}', headers={"Content-Type": "text/plain"})
+    response = server.http.post(
+        "/api/games", content=b'{"name":"host"}', headers={"Content-Type": "text/plain"}
+    )
     assert "Content-Type: application/json" in refused(response, 400)
 
 
@@ -201,9 +251,17 @@ def test_a_game_that_nobody_joins_is_dropped(serve, stocked):
 
 @pytest.mark.parametrize(("rules", "opponent"), [("articulated", "easy"), ("straight", "random")])
 def test_an_unsolved_grid_has_no_perfect_player(server, rules, opponent):
-    assert accepted(server.get("opponents", game=rules, size="8x8"))["opponents"] == ["strong", "easy", "random"]
-    assert "needs a table" in refused(server.post("games", name="host", game=rules, size="8", opponent="perfect"), 404)
-    end = server.play_out(server.open(game=rules, size="8x8", side="steeps", opponent=opponent), at_random(1))
+    assert accepted(server.get("opponents", game=rules, size="8x8"))["opponents"] == [
+        "strong",
+        "easy",
+        "random",
+    ]
+    assert "needs a table" in refused(
+        server.post("games", name="host", game=rules, size="8", opponent="perfect"), 404
+    )
+    end = server.play_out(
+        server.open(game=rules, size="8x8", side="steeps", opponent=opponent), at_random(1)
+    )
     plain = open_game(rules, "8x8").rules
     board = plain.parse(end["position"])
     assert not plain.moves(board) and end["loser"] == plain.to_move(board) != end["winner"]
@@ -211,7 +269,11 @@ def test_an_unsolved_grid_has_no_perfect_player(server, rules, opponent):
 
 def test_the_perfect_player_wins_every_game_from_a_winning_side(server):
     # Rules, size, and the side that loses.
-    grids = [("articulated", "4x4", "steeps"), ("straight", "4x4", "steeps"), ("articulated", "4x3", "flats")]
+    grids = [
+        ("articulated", "4x4", "steeps"),
+        ("straight", "4x4", "steeps"),
+        ("articulated", "4x3", "flats"),
+    ]
 
     def winner(number):
         rules, size, side = grids[number % 3]
@@ -239,7 +301,12 @@ def test_the_review_finds_the_move_that_threw_the_win_away(server):
     server.play_out(seat | accepted(server.move(seat, "b1-c1")), at_random(2))
     review = accepted(server.get(f"games/{seat['id']}/review"))
     first = review["moves"][0]
-    assert (review["decisive_move"], first["move"], first["threw_win"], first["best"]) == (1, "b1-c1", True, False)
+    assert (review["decisive_move"], first["move"], first["threw_win"], first["best"]) == (
+        1,
+        "b1-c1",
+        True,
+        False,
+    )
     assert "b2-c2" in first["best_moves"]
     assert review["steeps"]["best"] == review["steeps"]["moves"] > 0
     assert review["flats"]["best"] < review["flats"]["moves"]
@@ -251,4 +318,6 @@ def test_a_win_that_was_handed_back_decided_nothing(server):
     server.play([flats, steeps], f"b1-c1 {blunder}")
     accepted(server.post(f"games/{flats['id']}/resign", flats))
     review = accepted(server.get(f"games/{flats['id']}/review"))
-    assert [move["threw_win"] for move in review["moves"]] == [True, True] and review["decisive_move"] is None
+    assert [move["threw_win"] for move in review["moves"]] == [True, True] and review[
+        "decisive_move"
+    ] is None

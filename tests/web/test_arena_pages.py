@@ -4,7 +4,14 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.web.pages import PHONE, both_sizes, check_accessibility, expect_on_first_screen, join_dots, press
+from tests.web.pages import (
+    PHONE,
+    both_sizes,
+    check_accessibility,
+    expect_on_first_screen,
+    join_dots,
+    press,
+)
 from tests.web.support import accepted
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -79,7 +86,9 @@ def test_two_browsers_play_while_a_third_watches(visit, server):
     expect(flats.locator("#detail")).to_contain_text("You play Steeps")
 
     steeps.locator("#players a", has_text=MARKUP).click()
-    expect(steeps.locator("#finished li")).to_have_text([re.compile(r"Straight 4x4 · <b>guest</b> won · .*20\d\d")])
+    expect(steeps.locator("#finished li")).to_have_text(
+        [re.compile(r"Straight 4x4 · <b>guest</b> won · .*20\d\d")]
+    )
     expect(steeps.locator("#standings")).to_contain_text("1484")
     check_accessibility(steeps)
     steeps.fill("#search", "B>GUEST")
@@ -92,10 +101,21 @@ def test_two_browsers_play_while_a_third_watches(visit, server):
 @both_sizes
 def test_three_players(visit, screen):
     page = visit("/arena", **screen)
-    open_game(page, "third", game="slopes", size="4x4", side="slopes", opponent="strong", second_opponent="easy")
+    open_game(
+        page,
+        "third",
+        game="slopes",
+        size="4x4",
+        side="slopes",
+        opponent="strong",
+        second_opponent="easy",
+    )
     expect(page.locator("#players .player")).to_have_count(3)
     expect(page.locator("#moves i")).to_have_text(["exact"])
-    while expect(page.locator("h1")).to_have_text(re.compile("Your move|won|lost")) or page.locator(".target").count():
+    while (
+        expect(page.locator("h1")).to_have_text(re.compile("Your move|won|lost"))
+        or page.locator(".target").count()
+    ):
         drawn = page.locator(".segment.side-2").count()
         join_dots(page, page.locator(".target").first.get_attribute("data-move"))
         expect(page.locator(".segment.side-2")).to_have_count(drawn + 1)
@@ -122,7 +142,9 @@ def test_many_tabs_hold_no_move_back(visit, server):
     steeps = server.open(side="steeps")
     page, polls = visit(f"/arena/{steeps['id']}"), set()
     join(page, "many tabs")
-    page.context.on("request", lambda request: re.search(r"after=\d+$", request.url) and polls.add(request))
+    page.context.on(
+        "request", lambda request: re.search(r"after=\d+$", request.url) and polls.add(request)
+    )
     page.context.on("requestfinished", lambda request: polls.discard(request))
     for _ in range(6):
         tab = visit(f"/arena/{server.pair()[0]['id']}", beside=page)

@@ -6,7 +6,14 @@ import pytest
 from playwright.sync_api import expect
 
 from gridsolve.storage.directory import DataDirectory
-from tests.web.pages import PHONE, both_sizes, check_accessibility, expect_on_first_screen, join_dots, press
+from tests.web.pages import (
+    PHONE,
+    both_sizes,
+    check_accessibility,
+    expect_on_first_screen,
+    join_dots,
+    press,
+)
 from tests.web.support import ROOT, accepted
 
 
@@ -48,12 +55,16 @@ def test_the_first_screen_teaches_and_answers_the_first_tap(visit, server, scree
     page = visit("/", **screen)
     verdict(page).to_have_text("You can win, margin +1")
     expect(page.locator("h1")).to_have_text("Articulated Flats and Steeps")
-    expect(page.locator("#summary")).to_contain_text(re.compile("Flats starts.*Tap between.*cannot move loses"))
+    expect(page.locator("#summary")).to_contain_text(
+        re.compile("Flats starts.*Tap between.*cannot move loses")
+    )
     expect(page.locator("#measure")).to_contain_text("spare moves")
     expect_on_first_screen(page, "#opponent", "#summary", "#measure", "#board svg")
     check_accessibility(page)
     move(page, "b2-c2")
-    expect(page.locator("#detail")).to_contain_text(re.compile(r"Steeps played \S+, an exact move. Your move"))
+    expect(page.locator("#detail")).to_contain_text(
+        re.compile(r"Steeps played \S+, an exact move. Your move")
+    )
     assert accepted(server.query("articulated", "4x4", position(page)))["margin"] == 1
     play_out(page, "wins")
     verdict(page).to_have_text("You won")
@@ -69,7 +80,9 @@ def test_lose_as_steeps_by_a_link_of_the_first_release(visit):
 @both_sizes
 def test_three_players(visit, screen):
     page = visit("/?game=slopes&size=3x3&opponent=strong&you=3", **screen)
-    expect(page.locator("#detail")).to_contain_text(re.compile("Flats played.*Steeps played|no move left"))
+    expect(page.locator("#detail")).to_contain_text(
+        re.compile("Flats played.*Steeps played|no move left")
+    )
     page.goto("/?game=slopes&size=3x4&position=a1-b1+d2-d3")
     expect(page.locator("#detail")).to_contain_text(re.compile("Slopes to move.*force a win"))
     check_accessibility(page)
@@ -206,12 +219,16 @@ def test_a_shared_link_shows_the_same_position(visit):
 
 def test_hints_mark_every_move_in_text_and_can_be_turned_off(visit, server):
     page, moves = visit("/"), accepted(server.query("articulated", "4x4"))["moves"]
-    shown = settled(page).locator(".target").evaluate_all("all => all.map(one => [one.dataset.move, one.textContent])")
+    shown = (
+        settled(page)
+        .locator(".target")
+        .evaluate_all("all => all.map(one => [one.dataset.move, one.textContent])")
+    )
     read = {name: (text[0] == "✓", int(text[2:].replace("−", "-"))) for name, text in shown}
     assert read == {one["move"]: (one["wins"], one["margin"]) for one in moves}
-    assert page.locator("#moves button").evaluate_all("all => all.map(one => one.dataset.listed)") == [
-        one["move"] for one in moves
-    ]
+    assert page.locator("#moves button").evaluate_all(
+        "all => all.map(one => one.dataset.listed)"
+    ) == [one["move"] for one in moves]
     page.uncheck("#hints")
     page.reload()
     expect(settled(page).locator(".target")).to_have_count(len(moves))
@@ -221,7 +238,14 @@ def test_hints_mark_every_move_in_text_and_can_be_turned_off(visit, server):
 def test_a_game_by_keyboard_alone(visit):
     page = visit("/?game=straight&opponent=strong")
     settled(page)
-    for key in ("Tab", "Enter", "Tab", "Tab", "Tab", "Tab"):  # skip the header, and pass the three menus
+    for key in (
+        "Tab",
+        "Enter",
+        "Tab",
+        "Tab",
+        "Tab",
+        "Tab",
+    ):  # skip the header, and pass the three menus
         page.keyboard.press(key)
     expect(page.locator(":focus")).to_have_attribute("data-move", "a4-b4")
     for key in ("ArrowDown", "ArrowRight", "Enter"):
@@ -233,7 +257,12 @@ def test_a_game_by_keyboard_alone(visit):
 
 
 @pytest.mark.parametrize(
-    "start", ["position=b1-c1+c3-d3+b1-b2+c2-c3", "game=wythoff", "game=diagonal&size=3x3&position=a2-b2+c2-c3"]
+    "start",
+    [
+        "position=b1-c1+c3-d3+b1-b2+c2-c3",
+        "game=wythoff",
+        "game=diagonal&size=3x3&position=a2-b2+c2-c3",
+    ],
 )
 def test_arrow_keys_keep_their_line_and_reach_every_move(visit, start):
     page = visit(f"/?{start}")
@@ -264,11 +293,15 @@ def test_the_page_says_why_it_has_no_answer(visit):
 def test_winners_say_what_they_rest_on_and_open_their_grids(visit, screen):
     page = visit("/winners", **screen)
     expect(page.get_by_text("Loading…")).to_have_count(0)
-    expect(page.locator("#straight").get_by_label("4x4: Flats wins, margin +2")).to_contain_text("table")
+    expect(page.locator("#straight").get_by_label("4x4: Flats wins, margin +2")).to_contain_text(
+        "table"
+    )
     expect(page.locator("#wythoff")).not_to_contain_text("in 1 move")
     expect(page.locator("#wythoff a", has_text="3,5")).to_be_visible()
     check_accessibility(page)
-    proved = page.locator("#articulated").get_by_label(re.compile("^7x7: Steeps wins.*(search|checked)"))
+    proved = page.locator("#articulated").get_by_label(
+        re.compile("^7x7: Steeps wins.*(search|checked)")
+    )
     proved.click()
     expect(settled(page).locator(".target")).to_have_count(42)
     verdict(page).to_contain_text("Steeps wins")
@@ -293,7 +326,10 @@ def test_the_animation_finds_the_safe_squares_and_keeps_its_place(visit):
 
 
 def test_the_rules_and_the_api_have_pages(visit, server):
-    page, paths = visit("/docs", color_scheme="dark", **PHONE), server.http.get("/openapi.json").json()["paths"]
+    page, paths = (
+        visit("/docs", color_scheme="dark", **PHONE),
+        server.http.get("/openapi.json").json()["paths"],
+    )
     expect(page.locator("summary > code")).to_have_text(
         [f"{verb.upper()} {path}" for path in paths for verb in paths[path]]
     )

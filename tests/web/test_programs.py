@@ -6,7 +6,12 @@ import sys
 
 from tests.web.support import PATIENCE, ROOT, accepted, eventually, program
 
-PYTHON_PLAYER = [sys.executable, "-I", "-S", ROOT / "examples/arena/player.py"]  # the standard library only
+PYTHON_PLAYER = [
+    sys.executable,
+    "-I",
+    "-S",
+    ROOT / "examples/arena/player.py",
+]  # the standard library only
 
 
 def output_of(*command, code=0):
@@ -16,16 +21,29 @@ def output_of(*command, code=0):
 
 
 def games_in(server, output):
-    return [server.game({"id": line.rpartition("/")[2]}) for line in output.splitlines() if "/arena/" in line]
+    return [
+        server.game({"id": line.rpartition("/")[2]})
+        for line in output.splitlines()
+        if "/arena/" in line
+    ]
 
 
 def test_java_plays_python_with_each_as_host(server, tmp_path):
-    output_of(program("javac"), "-Xlint:all,-serial", "-Werror", "-d", tmp_path, ROOT / "examples/arena/Player.java")
+    output_of(
+        program("javac"),
+        "-Xlint:all,-serial",
+        "-Werror",
+        "-d",
+        tmp_path,
+        ROOT / "examples/arena/Player.java",
+    )
     java, python = [program("java"), "-cp", tmp_path, "Player"], PYTHON_PLAYER
     names = 'a "host" {', "a guest \\"  # both must survive the Java player's patterns
     for host, guest in ((java, python), (python, java)):
         series = ["2", "Articulated", "5X6"]
-        with subprocess.Popen([*host, server.url, names[0], "host", *series], stdout=subprocess.DEVNULL) as hosting:
+        with subprocess.Popen(
+            [*host, server.url, names[0], "host", *series], stdout=subprocess.DEVNULL
+        ) as hosting:
             try:
                 games = games_in(server, output_of(*guest, server.url, names[1], "join", *series))
                 assert hosting.wait(PATIENCE) == 0
@@ -40,14 +58,20 @@ def test_java_plays_python_with_each_as_host(server, tmp_path):
 def test_a_series_against_a_built_in_player_alternates_sides(server):
     games = games_in(server, output_of(*PYTHON_PLAYER, server.url, "newcomer", "perfect", "3"))
     assert [game["flats"] for game in games] == ["newcomer", "perfect", "newcomer"]
-    assert "needs a table" in output_of(*PYTHON_PLAYER, server.url, "newcomer", "perfect", "1", "straight", "8", code=1)
+    assert "needs a table" in output_of(
+        *PYTHON_PLAYER, server.url, "newcomer", "perfect", "1", "straight", "8", code=1
+    )
 
 
 def test_a_program_for_the_first_protocol_still_plays(server):
     player = [sys.executable, ROOT / "tests/web/player_of_1_0.py", server.url]
-    with subprocess.Popen([*player, "old host", "host", "1", "straight", "3x5"], stdout=subprocess.DEVNULL) as hosting:
+    with subprocess.Popen(
+        [*player, "old host", "host", "1", "straight", "3x5"], stdout=subprocess.DEVNULL
+    ) as hosting:
         try:
-            (game,) = games_in(server, output_of(*player, "old guest", "join", "1", "straight", "3x5"))
+            (game,) = games_in(
+                server, output_of(*player, "old guest", "join", "1", "straight", "3x5")
+            )
         finally:
             hosting.kill()
     assert (game["flats"], game["steeps"], game["reason"]) == ("old host", "old guest", "no_move")

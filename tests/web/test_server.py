@@ -31,8 +31,13 @@ def test_a_new_install_answers_small_and_large_grids(serve, data):
     assert accepted(server.query("articulated", "4x4"))["margin"] == 1
     answer = accepted(server.query("articulated", "6x6", "c3-d3 b4-b5 d3-d4 e4-e5 b2-c2"))
     plain = open_game("articulated", "6x6").rules
-    assert {move["move"] for move in answer["moves"]} == set(dict(plain.moves(plain.parse(answer["position"]))))
-    assert answer["margin"] == min(move["margin"] for move in answer["moves"]) and answer["method"] == "search"
+    assert {move["move"] for move in answer["moves"]} == set(
+        dict(plain.moves(plain.parse(answer["position"])))
+    )
+    assert (
+        answer["margin"] == min(move["margin"] for move in answer["moves"])
+        and answer["method"] == "search"
+    )
 
 
 def test_a_port_in_use(server, data):
@@ -64,7 +69,9 @@ def test_the_explorer_works_where_nothing_can_be_written(serve, tmp_path, monkey
 
 
 def test_the_arena_is_not_kept_on_a_network_disk(data, monkeypatch):
-    monkeypatch.setattr("psutil.disk_partitions", lambda all: [SimpleNamespace(mountpoint="/", fstype="nfs4")])
+    monkeypatch.setattr(
+        "psutil.disk_partitions", lambda all: [SimpleNamespace(mountpoint="/", fstype="nfs4")]
+    )
     with pytest.raises(BadInput, match="where SQLite is not safe"), opened_store(data / "arena"):
         pass
     assert not data.exists()
@@ -72,7 +79,13 @@ def test_the_arena_is_not_kept_on_a_network_disk(data, monkeypatch):
 
 @pytest.mark.parametrize(
     ("host", "status"),
-    [("localhost:1", 200), ("[::1]:80", 200), ("127.0.0.1", 200), ("other.test", 400), ("127.0.0.1.other.test", 400)],
+    [
+        ("localhost:1", 200),
+        ("[::1]:80", 200),
+        ("127.0.0.1", 200),
+        ("other.test", 400),
+        ("127.0.0.1.other.test", 400),
+    ],
 )
 def test_on_loopback_a_foreign_host_is_refused(server, host, status):
     assert server.http.get("/api/rules", headers={"Host": host}).status_code == status
@@ -108,10 +121,16 @@ def test_no_response_shows_a_path(serve, stocked, tmp_path):
     folder.mkdir()
     game = folder / "chomp.py"
     game.write_text((ROOT / "examples/chomp.py").read_text())
-    server = serve(shutil.copytree(stocked, folder / "data"), options=["--game", game, "--size", "2x2"])
+    server = serve(
+        shutil.copytree(stocked, folder / "data"), options=["--game", game, "--size", "2x2"]
+    )
     unsolved = server.get("query", game="articulated", size="7x7", seconds=0)
     assert "`gridsolve prove articulated 7x7" in unsolved.json()["error"]
-    responses = [unsolved, server.get("query", game="chomp", size="7x8", seconds=0), server.get("rules")]
+    responses = [
+        unsolved,
+        server.get("query", game="chomp", size="7x8", seconds=0),
+        server.get("rules"),
+    ]
     game.unlink()
     responses.append(server.get("query", game="chomp", size="3x3"))
     assert "chomp.py" in responses[-1].text
@@ -137,13 +156,19 @@ def test_a_proxys_name_can_be_allowed_and_silent_connections_make_room(serve, st
 
 
 def test_a_game_file_is_checked_at_the_start_and_hides_no_built_in_game(tmp_path):
-    for file, reason in ((tmp_path / "absent.py", "Cannot read"), (tmp_path / "notes.txt", "takes a .py file")):
+    for file, reason in (
+        (tmp_path / "absent.py", "Cannot read"),
+        (tmp_path / "notes.txt", "takes a .py file"),
+    ):
         with pytest.raises(BadInput, match=reason):
             ServedGames([file])
     namesake = tmp_path / "slopes.py"
     namesake.write_text((ROOT / "examples/chomp.py").read_text())
     served = ServedGames([namesake], "2X3")
-    assert (served.find("slopes").source, served.find("slopes_custom").guide.size) == ("slopes", "2x3")
+    assert (served.find("slopes").source, served.find("slopes_custom").guide.size) == (
+        "slopes",
+        "2x3",
+    )
 
 
 def test_ctrl_c_ends_it_cleanly(serve, stocked):

@@ -53,18 +53,30 @@ def test_games_survive_a_kill(serve, stocked):
 def test_format_1_opens_and_the_time_since_is_not_charged(serve, stocked, stored):
     server = serve(stocked)
     playing = server.game({"id": "000000000002"})
-    assert (playing["status"], playing["position"], playing["to_move"]) == ("playing", "b2-c2", "steeps")
+    assert (playing["status"], playing["position"], playing["to_move"]) == (
+        "playing",
+        "b2-c2",
+        "steeps",
+    )
     assert playing["seconds_left"] > 0
     assert accepted(server.move(playing | {"token": "steeps-token"}, "a3-a4"))["version"] == 3
     assert [game["steeps"] for game in accepted(server.get("games"))["games"]] == ["φ-bot"]
     (finished,) = accepted(server.get("games", status="finished"))["games"]
-    assert (finished["position"], finished["winner"], finished["reason"]) == ("a1-b1", "flats", "no_move")
-    assert [row["name"] for row in accepted(server.get("standings"))["standings"]] == ["host", "random"]
+    assert (finished["position"], finished["winner"], finished["reason"]) == (
+        "a1-b1",
+        "flats",
+        "no_move",
+    )
+    assert [row["name"] for row in accepted(server.get("standings"))["standings"]] == [
+        "host",
+        "random",
+    ]
 
 
 def test_the_perfect_player_resigns_when_its_table_is_gone(serve, stocked, stored):
     execute(
-        stored, "UPDATE games SET size = '6x6', steeps = 'perfect', steeps_token_hash = NULL WHERE steeps = 'guest'"
+        stored,
+        "UPDATE games SET size = '6x6', steeps = 'perfect', steeps_token_hash = NULL WHERE steeps = 'guest'",
     )
     end = serve(stocked).game({"id": "000000000002"}, after=2)
     assert (end["winner"], end["reason"]) == ("flats", "resigned")
@@ -73,7 +85,10 @@ def test_the_perfect_player_resigns_when_its_table_is_gone(serve, stocked, store
 def test_a_move_that_cannot_be_stored_is_not_accepted(serve, stocked, stored):
     server = serve(stocked)
     seat = {"id": "000000000002", "token": "steeps-token"}
-    execute(stored, "CREATE TRIGGER refusing BEFORE INSERT ON games BEGIN SELECT RAISE(FAIL, 'no room'); END")
+    execute(
+        stored,
+        "CREATE TRIGGER refusing BEFORE INSERT ON games BEGIN SELECT RAISE(FAIL, 'no room'); END",
+    )
     response = server.move(seat, "a3-a4")
     assert response.status_code == 503 and str(stocked) not in response.text
     assert server.game(seat)["position"] == "b2-c2"
@@ -87,7 +102,10 @@ def test_a_move_that_cannot_be_stored_is_not_accepted(serve, stocked, stored):
         (lambda file: execute(file, "PRAGMA user_version = 3"), "newer than 2. Upgrade"),
         (lambda file: execute(file, "PRAGMA application_id = 7"), "not a gridsolve arena"),
         (lambda file: execute(file, "DROP TABLE games"), "is damaged"),
-        (lambda file: execute(file, "UPDATE games SET position = 'a1-d4'"), "a game cannot be read"),
+        (
+            lambda file: execute(file, "UPDATE games SET position = 'a1-d4'"),
+            "a game cannot be read",
+        ),
         (lambda file: file.write_bytes(b""), "it is empty"),
         (lambda file: file.write_bytes(b"not a database " * 99), "is damaged"),
         (lambda file: file.write_bytes(file.read_bytes()[:5000]), "is damaged"),
@@ -108,11 +126,15 @@ def stored_games(folder):
 
 def test_no_flipped_bit_changes_a_game(stored):
     games = stored_games(stored.parent)
-    assert len(games) == 3 and stored_games(stored.parent) == games  # migrated, and then read as format 2
+    assert (
+        len(games) == 3 and stored_games(stored.parent) == games
+    )  # migrated, and then read as format 2
     sound, generator, noticed = stored.read_bytes(), random.Random(0), 0
     used = [at for at, byte in enumerate(sound) if byte]
     for at in generator.sample(used, 150) + generator.sample(range(len(sound)), 50):
-        stored.write_bytes(sound[:at] + bytes([sound[at] ^ 1 << generator.randrange(8)]) + sound[at + 1 :])
+        stored.write_bytes(
+            sound[:at] + bytes([sound[at] ^ 1 << generator.randrange(8)]) + sound[at + 1 :]
+        )
         try:
             assert stored_games(stored.parent) == games
         except Damaged:

@@ -20,7 +20,9 @@ def test_with_a_table_every_move_is_a_best_move(starter_tables, game):
     oracle, generator = gridsolve.open_grid(game, "4x4", data=starter_tables), random.Random(0)
     rules, opponent = oracle.entry.rules, oracle.entry.opponent()
     for position in [position for _ in range(10) for position in [*rules.playout(generator)][:-1]]:
-        move, exact = opponent.choose(position, lambda asked, _: oracle.known(asked, search=False), 0)
+        move, exact = opponent.choose(
+            position, lambda asked, _: oracle.known(asked, search=False), 0
+        )
         answer = oracle.query(rules.format(position), best_line=False)
         assert exact and {one.move: one.margin for one in answer.moves}[move] == answer.margin
 
@@ -57,7 +59,9 @@ def test_with_no_time_its_estimate_beats_random_play(game):
 def test_territory_counts_exactly_once_every_dot_is_taken():
     rules = open_game("diagonal", "2x3").rules
     board = rules.parse("a1-b1 c1-c2 a2-b2")
-    assert Territory(rules.variant, rules.size, 0).prospects(board) == pytest.approx((4.5, -4.5))  # 6 segments to 1
+    assert Territory(rules.variant, rules.size, 0).prospects(board) == pytest.approx(
+        (4.5, -4.5)
+    )  # 6 segments to 1
 
 
 def test_a_game_with_no_estimate_of_its_own_goes_by_random_games():

@@ -52,24 +52,35 @@ class _Inquiry:
 class Answerer:
     """Asks its sources in turn, each about what those before it left open. Threads may share it."""
 
-    def __init__(self, game: AnyGame, sources: Sequence[Source[Any]], advice: Callable[[str], str]) -> None:
+    def __init__(
+        self, game: AnyGame, sources: Sequence[Source[Any]], advice: Callable[[str], str]
+    ) -> None:
         """`advice` says what would settle a position, given its text."""
         self.game, self._rules, self._kind, self._advice = game, game.rules, game.rules.kind, advice
         self._lookups = [source for source in sources if not source.searches]
         self._searches = [source for source in sources if source.searches]
 
-    def answer(self, position: Any, budget: Budget, best_line: bool = True, moves: bool = True) -> Answer:
+    def answer(
+        self, position: Any, budget: Budget, best_line: bool = True, moves: bool = True
+    ) -> Answer:
         """Raises NotSolved if the sources or the time do not suffice."""
         moves = moves and self._rules.lists_moves
         inquiry = _Inquiry(position, self._rules.moves(position) if moves else [])
         self._ask(self._lookups, [inquiry])
         answer = self._conclude(inquiry, budget, moves)
-        return replace(answer, best_line=self._best_line(inquiry, answer, budget)) if best_line and moves else answer
+        return (
+            replace(answer, best_line=self._best_line(inquiry, answer, budget))
+            if best_line and moves
+            else answer
+        )
 
     def answer_each(self, positions: Sequence[Any], budget: Budget) -> Iterator[Answer | NotSolved]:
         """Without best lines. One lookup serves them all."""
         moves = self._rules.lists_moves
-        inquiries = [_Inquiry(position, self._rules.moves(position) if moves else []) for position in positions]
+        inquiries = [
+            _Inquiry(position, self._rules.moves(position) if moves else [])
+            for position in positions
+        ]
         self._ask(self._lookups, inquiries)
         for inquiry in inquiries:
             try:
@@ -86,13 +97,22 @@ class Answerer:
         self._search(inquiry, budget)
         return inquiry.known
 
-    def _ask(self, sources: Sequence[Source[Any]], inquiries: Sequence[_Inquiry], deadline: float = math.inf) -> None:
+    def _ask(
+        self,
+        sources: Sequence[Source[Any]],
+        inquiries: Sequence[_Inquiry],
+        deadline: float = math.inf,
+    ) -> None:
         for source in sources:
             asked = [(inquiry, index) for inquiry in inquiries for index in inquiry.open_indices()]
             if not asked:
                 return
-            positions, known = zip(*((one.family[index], one.known[index]) for one, index in asked), strict=True)
-            for (inquiry, index), found in zip(asked, source.assess(positions, known, deadline), strict=True):
+            positions, known = zip(
+                *((one.family[index], one.known[index]) for one, index in asked), strict=True
+            )
+            for (inquiry, index), found in zip(
+                asked, source.assess(positions, known, deadline), strict=True
+            ):
                 if found is not None:
                     inquiry.known[index] = found
                     if inquiry.sources[-1:] != [source]:
@@ -116,14 +136,19 @@ class Answerer:
             raise self._unsettled(inquiry, budget)
         assert known[0] is not None
         method = inquiry.sources[-1].method if inquiry.sources else "search"
-        moves, rests_on_search = self._ranked(inquiry), any(source.rests_on_search for source in inquiry.sources)
+        moves, rests_on_search = (
+            self._ranked(inquiry),
+            any(source.rests_on_search for source in inquiry.sources),
+        )
         return Answer(
             **self._names_of(position),
             **verdict_of(self._kind, rules.mover(position), known[0]).as_fields(),
             method=method,
             moves=moves,
             rests_on="search" if rests_on_search and method == "table" else None,
-            best_is_open=True if moves and not self._is_surely_best(inquiry, moves[0].move) else None,
+            best_is_open=True
+            if moves and not self._is_surely_best(inquiry, moves[0].move)
+            else None,
             pieces=inquiry.sources[-1].pieces if inquiry.sources else None,
         )
 
@@ -158,12 +183,20 @@ class Answerer:
         def preference(move: tuple[str, Any]) -> tuple[tuple[int, ...], ...]:
             if not isinstance(move[1], Bounds):
                 return (kind.preference(mover, move[1]),) * 2
-            worst, best = (kind.preference(mover, value) for value in self._extremes(mover, move[1]))
+            worst, best = (
+                kind.preference(mover, value) for value in self._extremes(mover, move[1])
+            )
             return (worst, best) if verdict_of(kind, mover, move[1], True).wins else (best, worst)
 
-        settled = [move for move in zip(inquiry.names, inquiry.known[1:], strict=True) if self._is_settled(move[1])]
+        settled = [
+            move
+            for move in zip(inquiry.names, inquiry.known[1:], strict=True)
+            if self._is_settled(move[1])
+        ]
         ranked = sorted(settled, key=preference, reverse=True)
-        return tuple(Move(name, **vars(verdict_of(kind, mover, child, True))) for name, child in ranked)
+        return tuple(
+            Move(name, **vars(verdict_of(kind, mover, child, True))) for name, child in ranked
+        )
 
     def _is_surely_best(self, inquiry: _Inquiry, name: str) -> bool:
         """Say whether a move keeps the position's exact value, or at its worst is as good as any other can be."""
@@ -172,10 +205,16 @@ class Answerer:
             return True
         kind, mover = self._kind, self._rules.mover(inquiry.position)
         worst, _ = self._extremes(mover, children.pop(inquiry.names.index(name)))
-        if own is not None and is_exact(own) and kind.back_up(mover, [worst])[: kind.deciding] == own[: kind.deciding]:
+        if (
+            own is not None
+            and is_exact(own)
+            and kind.back_up(mover, [worst])[: kind.deciding] == own[: kind.deciding]
+        ):
             return True
         rivals = (self._extremes(mover, child)[1] for child in children)
-        return all(kind.preference(mover, worst) >= kind.preference(mover, rival) for rival in rivals)
+        return all(
+            kind.preference(mover, worst) >= kind.preference(mover, rival) for rival in rivals
+        )
 
     def _check(self, inquiry: _Inquiry) -> None:
         """A position is worth its best move. Both are at hand, so a source that says otherwise never gets to answer."""
@@ -191,10 +230,15 @@ class Answerer:
             return own == rules.value_from(position, children)  # type: ignore[arg-type]
         kind, mover = self._kind, rules.mover(position)
         extremes = [self._extremes(mover, child) for child in children]
-        allowed = Bounds(*(rules.value_from(position, [pair[side] for pair in extremes]) for side in (0, 1)))
+        allowed = Bounds(
+            *(rules.value_from(position, [pair[side] for pair in extremes]) for side in (0, 1))
+        )
         # `preference` is for the values of children. It orders a position's own values too, in the same or in
         # the opposite direction, and whether two intervals overlap does not depend on which.
-        (least, most), (own_least, own_most) = self._extremes(mover, allowed), self._extremes(mover, own)
+        (least, most), (own_least, own_most) = (
+            self._extremes(mover, allowed),
+            self._extremes(mover, own),
+        )
         if kind.preference(mover, own_most) < kind.preference(mover, least):
             return False
         if kind.preference(mover, own_least) > kind.preference(mover, most):
@@ -212,7 +256,10 @@ class Answerer:
         cause, remedy = self._limit(inquiry, budget)
         lines = [cause]
         if own is not None:
-            mover, extremes = self._rules.mover(position), own if isinstance(own, Bounds) else Bounds(own, own)
+            mover, extremes = (
+                self._rules.mover(position),
+                own if isinstance(own, Bounds) else Bounds(own, own),
+            )
             verdict = verdict_of(self._kind, mover, extremes)
             known |= {name: value for name, value in verdict.as_fields().items() if name != "words"}
             if not is_exact(own) and self._kind.columns[0] == self._kind.shown[0]:
@@ -228,9 +275,17 @@ class Answerer:
         """Return what kept a question from being settled, and how to lift that limit, if it can be."""
         if inquiry.deadline is None:
             return "Not all is at hand.", "Leave out --no-search." if self._searches else ""
-        if time.monotonic() < inquiry.deadline and any(source.ran_out_of_memory for source in self._searches):
-            return "The search ran out of memory before it settled it all.", "Allow more with --memory SIZE."
-        return f"{budget.seconds:g} s of search did not settle it all.", "Allow more with --seconds N."
+        if time.monotonic() < inquiry.deadline and any(
+            source.ran_out_of_memory for source in self._searches
+        ):
+            return (
+                "The search ran out of memory before it settled it all.",
+                "Allow more with --memory SIZE.",
+            )
+        return (
+            f"{budget.seconds:g} s of search did not settle it all.",
+            "Allow more with --seconds N.",
+        )
 
     def _best_line(self, inquiry: _Inquiry, answer: Answer, budget: Budget) -> tuple[str, ...]:
         if answer.best_move is None:
@@ -270,6 +325,12 @@ class Answerer:
         kind, mover = self._kind, self._rules.mover(inquiry.position)
         moves: list[Any] = [*zip(inquiry.names, inquiry.family[1:], inquiry.known[1:], strict=True)]
         best = max(
-            (move for move in moves if is_exact(move[2])), key=lambda m: kind.preference(mover, m[2]), default=None
+            (move for move in moves if is_exact(move[2])),
+            key=lambda m: kind.preference(mover, m[2]),
+            default=None,
         )
-        return best if best and kind.back_up(mover, [best[2]])[: kind.deciding] == value[: kind.deciding] else None
+        return (
+            best
+            if best and kind.back_up(mover, [best[2]])[: kind.deciding] == value[: kind.deciding]
+            else None
+        )

@@ -55,8 +55,12 @@ class OnDemandSource(Source[Any]):
         self._solved: TableSource | None = None
         self._solving = threading.Lock()
 
-    def assess(self, positions: Sequence[Any], known: Sequence[Known], deadline: float) -> list[Known]:
-        if all(self._location.encoding.coverage(position) is Coverage.NONE for position in positions):
+    def assess(
+        self, positions: Sequence[Any], known: Sequence[Known], deadline: float
+    ) -> list[Known]:
+        if all(
+            self._location.encoding.coverage(position) is Coverage.NONE for position in positions
+        ):
             return [None] * len(positions)
         with self._solving:
             self._solved = self._solved or solved_on_demand(self._location, self._report)

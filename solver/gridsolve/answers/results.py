@@ -69,7 +69,9 @@ def values_of(kind: ValueKind, rows: Words, movers: Words) -> Values:
     """Few distinct values occur, so each is put in words once."""
     cases = np.column_stack([movers, rows])
     lowest = cases.min(axis=0, initial=0)
-    packed = np.ravel_multi_index(tuple((cases - lowest).T), cases.max(axis=0, initial=0) - lowest + 1)
+    packed = np.ravel_multi_index(
+        tuple((cases - lowest).T), cases.max(axis=0, initial=0) - lowest + 1
+    )
     _, firsts, inverse = np.unique(packed, return_index=True, return_inverse=True)
     verdicts = [verdict_of(kind, mover, tuple(value)) for mover, *value in cases[firsts].tolist()]
 
@@ -78,9 +80,16 @@ def values_of(kind: ValueKind, rows: Words, movers: Words) -> Values:
         return np.array([absent if one is None else one for one in distinct], dtype)[inverse]
 
     numbers = {
-        name: column(name, np.int64, -1) for name in ("margin", "plies", "grundy", "score") if name in kind.shown
+        name: column(name, np.int64, -1)
+        for name in ("margin", "plies", "grundy", "score")
+        if name in kind.shown
     }
-    values = Values(column("wins", bool, False), numbers.get("margin"), numbers.get("plies"), numbers.get("grundy"))
+    values = Values(
+        column("wins", bool, False),
+        numbers.get("margin"),
+        numbers.get("plies"),
+        numbers.get("grundy"),
+    )
     values.score = numbers.get("score")
     for name in ("winner", "result", "can_force"):
         if any(getattr(verdict, name) for verdict in verdicts):

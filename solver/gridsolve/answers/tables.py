@@ -19,7 +19,9 @@ class TableSource(Source[Any]):
         self.location, self.table = location, table or location.open()
         self.rests_on_search = location.scope.depth is not None
 
-    def assess(self, positions: Sequence[Any], known: Sequence[Known], deadline: float) -> list[Known]:
+    def assess(
+        self, positions: Sequence[Any], known: Sequence[Known], deadline: float
+    ) -> list[Known]:
         with self.location.explaining_damage():
             return self.location.encoding.known(positions, self.table.read)
 
@@ -40,7 +42,9 @@ class SpareTableSource(Source[Any]):
         with self._passing_over():
             self._source = TableSource(location)
 
-    def assess(self, positions: Sequence[Any], known: Sequence[Known], deadline: float) -> list[Known]:
+    def assess(
+        self, positions: Sequence[Any], known: Sequence[Known], deadline: float
+    ) -> list[Known]:
         with self._passing_over():
             if source := self._source:
                 return source.assess(positions, known, deadline)

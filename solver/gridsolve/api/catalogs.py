@@ -87,7 +87,9 @@ def export(
 
     For a grid with no full table, `only="positions"` values the sample as `query` would, with `seconds` for each.
     """
-    settings = Settings(workers, memory).overridden(out=out, license=license, positions=positions, seed=seed)
+    settings = Settings(workers, memory).overridden(
+        out=out, license=license, positions=positions, seed=seed
+    )
     directory, chosen = DataDirectory(data, store), _datasets_named(only, datasets)
     options, scope = options_of(grundy, misere), Scope(start, depth)
     if min_ply < 0 or not seconds >= 0:
@@ -114,10 +116,18 @@ def export(
                 damage.append(error)
         if not options and scope == WHOLE and stored_proofs[one]:
             entries += export_proved(directory, game, one, settings, damage.append)
-        is_asked = "positions" in chosen if chosen else not tables and (positions is not None or min_ply > 0)
+        is_asked = (
+            "positions" in chosen
+            if chosen
+            else not tables and (positions is not None or min_ply > 0)
+        )
         has_whole = any(t.id.scope == WHOLE and (MISERE in t.id.options) == misere for t in tables)
         if game is not None and one is not None and is_asked and scope == WHOLE and not has_whole:
-            entries.append(_export_searched(directory, game, one, options, settings, min_ply, seconds, progress))
+            entries.append(
+                _export_searched(
+                    directory, game, one, options, settings, min_ply, seconds, progress
+                )
+            )
     if damage:
         raise Damaged(f"{damage[0]}" + "\nThe rest was exported." * bool(entries))
     if not entries:
@@ -159,16 +169,26 @@ def download(
     opened = open_game(game, size, options_of(misere=misere))
     key, manifest = _key_of(opened, scope_of(opened, start, depth)), origin.manifest()
     # What was published under an outdated digest must be checked, and files that are only saved are not.
-    digests = [key.source, *sorted(opened.id.file.outdated_digests if opened.id.file and not out else ())]
-    entry = next(filter(None, (manifest.find(key._replace(source=digest)) for digest in digests)), None)
+    digests = [
+        key.source,
+        *sorted(opened.id.file.outdated_digests if opened.id.file and not out else ()),
+    ]
+    entry = next(
+        filter(None, (manifest.find(key._replace(source=digest)) for digest in digests)), None
+    )
     if entry is None or not (out or entry.files_of("states")):
         raise _lacking(manifest, key, origin.where)
     if out:
-        return _published(save_files(origin, entry, expanded(out), manifest.chosen_license, progress), elsewhere=True)
+        return _published(
+            save_files(origin, entry, expanded(out), manifest.chosen_license, progress),
+            elsewhere=True,
+        )
     try:
         owner = open_game(game if key.source else key.game, key.size, entry.options)
     except BadInput as error:
-        raise Damaged(f"The manifest of {origin.where} gives {key} Grundy values, but {error}") from None
+        raise Damaged(
+            f"The manifest of {origin.where} gives {key} Grundy values, but {error}"
+        ) from None
     location = location_for(origin, entry, DataDirectory(data), owner)
     load = load_table if entry.source == key.source else load_and_adopt
     outcome = load(origin, entry, location, resources, progress)
@@ -176,7 +196,11 @@ def download(
 
 
 def export_table_at(
-    location: TableLocation, settings: Settings, datasets: Sequence[str] | None, report: Report | None, min_ply: int = 0
+    location: TableLocation,
+    settings: Settings,
+    datasets: Sequence[str] | None,
+    report: Report | None,
+    min_ply: int = 0,
 ) -> "Entry":
     from gridsolve.datasets.catalog import updating
     from gridsolve.datasets.export import export_table
@@ -184,10 +208,17 @@ def export_table_at(
     from gridsolve.datasets.positions import Sample
 
     if location.game.id.name != location.id.game:  # a view is published as the table that it reads
-        location = TableLocation(location.data, open_game(location.id.game, location.id.size, location.id.options))
-    sample, outdated = Sample(settings.positions, settings.seed, min_ply), partial(_earlier_versions, location)
+        location = TableLocation(
+            location.data, open_game(location.id.game, location.id.size, location.id.options)
+        )
+    sample, outdated = (
+        Sample(settings.positions, settings.seed, min_ply),
+        partial(_earlier_versions, location),
+    )
     with updating(settings.catalog(location.data), settings.license) as catalog:
-        return export_table(catalog, location, datasets or DATASETS, sample, settings.resources, report, outdated)
+        return export_table(
+            catalog, location, datasets or DATASETS, sample, settings.resources, report, outdated
+        )
 
 
 def _by_size(
@@ -207,7 +238,11 @@ def _raise(error: Damaged) -> None:
 
 
 def export_proved(
-    data: DataDirectory, game: GameName | None, size: str | int | None, settings: Settings, on_damage: OnDamage = _raise
+    data: DataDirectory,
+    game: GameName | None,
+    size: str | int | None,
+    settings: Settings,
+    on_damage: OnDamage = _raise,
 ) -> list["Entry"]:
     from gridsolve.datasets.catalog import updating
     from gridsolve.datasets.export import export_outcome
@@ -232,14 +267,26 @@ def _export_searched(
     from gridsolve.datasets.export import export_searched, spare_bytes
     from gridsolve.datasets.positions import Sample
 
-    opened, sample = open_game(game, size, options), Sample(settings.positions, settings.seed, min_ply)
+    opened, sample = (
+        open_game(game, size, options),
+        Sample(settings.positions, settings.seed, min_ply),
+    )
     if opened.id.name != table_name(game):  # a view is published as the game that it shows
         game = table_name(game)
         opened = open_game(game, size, options)
-    memory = min(spare_bytes(opened, sample, settings.resources, _LEAST_SEARCH_BYTES), _MOST_SEARCH_BYTES)
+    memory = min(
+        spare_bytes(opened, sample, settings.resources, _LEAST_SEARCH_BYTES), _MOST_SEARCH_BYTES
+    )
     flags = {"grundy": GRUNDY in options, "misere": MISERE in options}
     grid = open_grid(
-        game, size, memory=memory, data=data.path, store=data.store, solve_tiny=True, progress=report, **flags
+        game,
+        size,
+        memory=memory,
+        data=data.path,
+        store=data.store,
+        solve_tiny=True,
+        progress=report,
+        **flags,
     )
 
     def answer(ply: int, position: str) -> Answer:
@@ -258,16 +305,24 @@ def _export_searched(
 def _datasets_named(only: str | Sequence[str] | None, datasets: Sequence[str] | None) -> list[str]:
     from gridsolve.datasets.manifest import DATASETS
 
-    given = [name for names in (only, datasets) for name in ([names] if isinstance(names, str) else names or ())]
+    given = [
+        name
+        for names in (only, datasets)
+        for name in ([names] if isinstance(names, str) else names or ())
+    ]
     chosen = [name.strip().lower() for names in given for name in names.split(",")]
     if unknown := set(chosen) - set(DATASETS):
-        raise BadInput(f"{quoted(min(unknown))} is not a dataset. The datasets are {', '.join(DATASETS)}.")
+        raise BadInput(
+            f"{quoted(min(unknown))} is not a dataset. The datasets are {', '.join(DATASETS)}."
+        )
     return chosen
 
 
 def _is_chosen(location: TableLocation, options: tuple[str, ...], scope: Scope) -> bool:
     id = location.id
-    same_start = scope.start is None or scope_of(location.game, scope.start, None).start == id.scope.start
+    same_start = (
+        scope.start is None or scope_of(location.game, scope.start, None).start == id.scope.start
+    )
     return set(options) <= set(id.options) and scope.depth in (None, id.scope.depth) and same_start
 
 
@@ -275,7 +330,10 @@ def _explain_absence(location: TableLocation) -> None:
     try:
         location.open()
     except NotSolved as error:
-        hint = "\n`--only positions` exports a sample that search values, with no table." * location.game.can_prove
+        hint = (
+            "\n`--only positions` exports a sample that search values, with no table."
+            * location.game.can_prove
+        )
         raise NotSolved(f"{error}{hint}") from None
 
 
@@ -290,7 +348,11 @@ def _earlier_versions(location: TableLocation) -> set[str]:
         with suppress(BadRecord, OSError):
             header, settings = table_store(location.data, stored.folder.name).described()
             is_of_this_path = settings.get("file") == location.game_file["file"]
-            if header["source"] and is_of_this_path and settings.get("files") != location.game_file["files"]:
+            if (
+                header["source"]
+                and is_of_this_path
+                and settings.get("files") != location.game_file["files"]
+            ):
                 digests.add(header["source"])
     return digests - (file.outdated_digests if file else set())
 
@@ -305,10 +367,22 @@ def _key_of(game: AnyGame, scope: Scope) -> "Key":
 def _lacking(manifest: "Manifest", key: "Key", where: str) -> NotSolved | Damaged:
     siblings = [entry for entry in manifest.tables if entry.key[:2] == key[:2]]
     if key.source and siblings and all(entry.source != key.source for entry in siblings):
-        return Damaged(f"{key} at {where} was solved from another version of the game file. Use that one.")
+        return Damaged(
+            f"{key} at {where} was solved from another version of the game file. Use that one."
+        )
     entry = manifest.find(key)
-    what = "nothing" if entry is None else "only the outcome" if entry.datasets == {"outcomes"} else "no table"
-    others = [str(entry.key) for entry in siblings if entry.files_of("states") and entry.source == key.source]
+    what = (
+        "nothing"
+        if entry is None
+        else "only the outcome"
+        if entry.datasets == {"outcomes"}
+        else "no table"
+    )
+    others = [
+        str(entry.key)
+        for entry in siblings
+        if entry.files_of("states") and entry.source == key.source
+    ]
     advice = f"It has {', '.join(others)}: add --misere, --start or --depth." if others else ""
     advice = advice or f"{command_line('download', '--from', where)} lists its tables."
     return NotSolved(f"The catalog {where} has {what} of {key}. {advice}")

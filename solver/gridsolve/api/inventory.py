@@ -57,20 +57,34 @@ class Stored(NamedTuple):
     id: TableId
 
 
-def stored_in(data: DataDirectory, parent: Path, game: GameName | None, size: str | int | None) -> list[Stored]:
+def stored_in(
+    data: DataDirectory, parent: Path, game: GameName | None, size: str | int | None
+) -> list[Stored]:
     """The tables or proofs of one grid, with any options and of any version of a game file. Or of one game, or all.
 
     A user's copy under another name is not listed, and so is never resumed or removed.
     """
-    folders = [parent / one.name for one in table_stores(data)] if parent == data.tables else data.stores(parent)
-    named = [Stored(folder, id) for folder in folders if (id := TableId.from_folder_name(folder.name))]
+    folders = (
+        [parent / one.name for one in table_stores(data)]
+        if parent == data.tables
+        else data.stores(parent)
+    )
+    named = [
+        Stored(folder, id) for folder in folders if (id := TableId.from_folder_name(folder.name))
+    ]
     found = [one for one in named if not _is_dated_copy(data, one)]
     if game is not None and is_file(game):
         found = _of_file(data, found, expanded(game), size)
     elif game is not None:
         name, grid = table_name(game), None if size is None else open_game(game, size).id.size
-        found = [one for one in found if one.id.game == name and not one.id.source and grid in (None, one.id.size)]
-    return sorted(found, key=lambda one: (one.id.game, [*map(int, one.id.size.split("x"))], one.folder.name))
+        found = [
+            one
+            for one in found
+            if one.id.game == name and not one.id.source and grid in (None, one.id.size)
+        ]
+    return sorted(
+        found, key=lambda one: (one.id.game, [*map(int, one.id.size.split("x"))], one.folder.name)
+    )
 
 
 def _is_dated_copy(data: DataDirectory, stored: Stored) -> bool:
@@ -88,7 +102,9 @@ def _is_dated_copy(data: DataDirectory, stored: Stored) -> bool:
     return False
 
 
-def _of_file(data: DataDirectory, tables: list[Stored], file: Path, size: str | int | None) -> list[Stored]:
+def _of_file(
+    data: DataDirectory, tables: list[Stored], file: Path, size: str | int | None
+) -> list[Stored]:
     """Those of the game as it is now, and those that were solved from this path. Another file may share its name."""
     name = name_for(file, RESERVED)
     if size is None:
@@ -101,7 +117,10 @@ def _of_file(data: DataDirectory, tables: list[Stored], file: Path, size: str | 
     def is_of_file(stored: Stored) -> bool:
         with suppress(BadRecord, OSError):
             header, settings = table_store(data, stored.folder.name).described()
-            is_copy, solved_from = TableId.from_header(header).folder_name != stored.folder.name, settings.get("file")
+            is_copy, solved_from = (
+                TableId.from_header(header).folder_name != stored.folder.name,
+                settings.get("file"),
+            )
             if not is_copy and solved_from and Path(solved_from).resolve() == file.resolve():
                 return True
         with suppress(BadInput):
@@ -109,7 +128,9 @@ def _of_file(data: DataDirectory, tables: list[Stored], file: Path, size: str | 
             return bool(now and stored.id.source and now.digest.startswith(stored.id.source))
         return False
 
-    candidates = [one for one in tables if one.id.game == name and (grids is None or one.id.size in grids)]
+    candidates = [
+        one for one in tables if one.id.game == name and (grids is None or one.id.size in grids)
+    ]
     return [*filter(is_of_file, candidates)]
 
 
@@ -121,9 +142,14 @@ def location_of(data: DataDirectory, stored: Stored, game: GameName | None = Non
         try:
             header, settings = store.described()
         except BadRecord as error:
-            header, settings = _header_of_damaged(store, error, needs_settings=bool(id.source and not file)), {}
+            header, settings = (
+                _header_of_damaged(store, error, needs_settings=bool(id.source and not file)),
+                {},
+            )
         id, file = TableId.from_header(header), file or settings.get("file")
-    changed = NotSolved(f"{stored.folder.name} is of a game file that has since moved or changed: {file}.")
+    changed = NotSolved(
+        f"{stored.folder.name} is of a game file that has since moved or changed: {file}."
+    )
     if id.source and (file is None or file != game):
         # A remembered file is run only if it is the very one that was solved.
         found = game_file(file) if file and Path(file).is_file() else None
@@ -148,16 +174,23 @@ def _header_of_damaged(store: TableStore, error: BadRecord, needs_settings: bool
     )
 
 
-def locations_of(data: DataDirectory, game: GameName | None, size: str | int | None) -> Iterator[TableLocation]:
+def locations_of(
+    data: DataDirectory, game: GameName | None, size: str | int | None
+) -> Iterator[TableLocation]:
     """The stored tables whose games can be built. A user's game needs the file that was solved."""
     for stored in stored_in(data, data.tables, game, size):
         with suppress(NotSolved, BadInput):
             yield location_of(data, stored, game)
 
 
-def statuses(data: DataDirectory, game: GameName | None = None, size: str | int | None = None) -> list[Status]:
+def statuses(
+    data: DataDirectory, game: GameName | None = None, size: str | int | None = None
+) -> list[Status]:
     tables, proofs = (stored_in(data, parent, game, size) for parent in (data.tables, data.proofs))
-    return [*(table_status(data, one) for one in tables), *(proof_status(data, one) for one in proofs)]
+    return [
+        *(table_status(data, one) for one in tables),
+        *(proof_status(data, one) for one in proofs),
+    ]
 
 
 def table_status(data: DataDirectory, stored: Stored) -> Status:
@@ -169,7 +202,13 @@ def table_status(data: DataDirectory, stored: Stored) -> Status:
             table = store.open()
             header, summary = table.header, table.summary
             detail = None if store.pending_export() is None else "its export is not finished"
-            sound = replace(status, state="finished", states=summary["states"], digest=summary["digest"], detail=detail)
+            sound = replace(
+                status,
+                state="finished",
+                states=summary["states"],
+                digest=summary["digest"],
+                detail=detail,
+            )
         else:
             header, _, progress = store.unfinished()
             sound = replace(
@@ -197,7 +236,11 @@ def proof_status(data: DataDirectory, stored: Stored) -> Status:
     status = replace(status, shards=progress["steps"], nodes=progress["nodes"])
     if settings["questions"]:
         state = "running" if data.is_busy(folder) else "interrupted"
-        status = replace(status, state=state, phase="proving", fraction=round(progress["fraction"], 4))
+        status = replace(
+            status, state=state, phase="proving", fraction=round(progress["fraction"], 4)
+        )
     if not outcome:
         return status
-    return replace(status, detail=f"{outcome['winner'].title()} wins, by {outcome.get('method', 'search')}")
+    return replace(
+        status, detail=f"{outcome['winner'].title()} wins, by {outcome.get('method', 'search')}"
+    )

@@ -53,7 +53,9 @@ def remove(
     With `store`, only tables in that store go, and nothing in the data directory.
     """
     if proofs_only and store is not None:
-        raise BadInput("A store holds no proofs. To delete those in the data directory, leave out --store.")
+        raise BadInput(
+            "A store holds no proofs. To delete those in the data directory, leave out --store."
+        )
     directory, options = DataDirectory(data, store), options_of(grundy, misere)
     tables = [] if proofs_only else inventory.stored_in(directory, directory.tables, game, size)
     proofs = inventory.stored_in(directory, directory.proofs, game, size) if store is None else []

@@ -61,7 +61,9 @@ class Mistakes:
             explained = [index for index in failing if self._explains(mistake, lines[index])]
             if not _are_many(len(explained), len(legal)):
                 continue
-            if all(self._is_legal_without(mistake, line) for line in legal if _has_moves(line, mistake)):
+            if all(
+                self._is_legal_without(mistake, line) for line in legal if _has_moves(line, mistake)
+            ):
                 example = explained[0]
                 return MisreadBatch(
                     f"{len(explained)} of the first {len(lines)} positions fail for one cause, "
@@ -74,7 +76,9 @@ class Mistakes:
     @cached_property
     def _possible(self) -> list[_Mistake]:
         rules = self._game.rules
-        counts_from_one = not rules.names_positions and rules.has_numbers and "0" not in rules.vocabulary
+        counts_from_one = (
+            not rules.names_positions and rules.has_numbers and "0" not in rules.vocabulary
+        )
         mistakes = [_Mistake(_FROM_ZERO, rules, from_zero=True)] if counts_from_one else []
         if turned := self._turned_game():
             advice = f"A size is rows by columns: did you mean {turned.id.size}?"
@@ -89,7 +93,9 @@ class Mistakes:
             return None
         rows, cols = parse_size(id.size)
         try:
-            return None if rows == cols else type(self._game)(id._replace(size=str(Size(cols, rows))))
+            return (
+                None if rows == cols else type(self._game)(id._replace(size=str(Size(cols, rows))))
+            )
         except BadInput:
             return None
 

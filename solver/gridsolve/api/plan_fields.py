@@ -104,7 +104,11 @@ def _in_words(error: ErrorDetails) -> str:
     section: type[_Section] = PlanFields
     where = ""
     if len(place) > 1:
-        section, where, place = _ENTRIES[place[0]], f" in [[{place[0]}]] number {int(place[1]) + 1}", place[2:]
+        section, where, place = (
+            _ENTRIES[place[0]],
+            f" in [[{place[0]}]] number {int(place[1]) + 1}",
+            place[2:],
+        )
     if kind == "value_error":
         return f"{error['ctx']['error']}{where}."
     if kind in ("missing", "too_short", "model_type"):
@@ -121,4 +125,8 @@ def _hint(key: str, section: type[_Section]) -> str:
     if section is PlanFields and key in Solve.model_fields | Prove.model_fields:
         return "It goes under a [[solve]] or [[prove]] line."
     close = difflib.get_close_matches(key, section.model_fields, 1)
-    return f"Did you mean {close[0]!r}?" if close else f"The keys are {', '.join(section.model_fields)}."
+    return (
+        f"Did you mean {close[0]!r}?"
+        if close
+        else f"The keys are {', '.join(section.model_fields)}."
+    )

@@ -54,7 +54,11 @@ def _shortage(planned: Plan, data: DataDirectory) -> str | None:
         needed, free = planned.table_bytes + planned.export_bytes, data.require_local_and_writable()
         if needed > free:
             alone = ", which is enough with --no-export" if planned.table_bytes <= free else ""
-            lacking.append(f"{format_bytes(needed)} of disk, and {data.path} has {format_bytes(free)} free{alone}")
+            lacking.append(
+                f"{format_bytes(needed)} of disk, and {data.path} has {format_bytes(free)} free{alone}"
+            )
     if planned.least_memory_bytes > (memory := usable_memory()):
-        lacking.append(f"{format_bytes(planned.least_memory_bytes)} of memory, and {format_bytes(memory)} is free")
+        lacking.append(
+            f"{format_bytes(planned.least_memory_bytes)} of memory, and {format_bytes(memory)} is free"
+        )
     return "It needs about " + ". It also needs ".join(lacking) + "." if lacking else None

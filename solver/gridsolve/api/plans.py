@@ -24,7 +24,9 @@ _MOST_KEY_PARTS = 16
 _KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
 _LONG_DOTTED_KEY = re.compile(rf"(?:\.[ \t]*+{_KEY_PART}[ \t]*+){{{_MOST_KEY_PARTS}}}")
 _MOST_DOTS_AND_BRACKETS = 100_000
-_STRINGS_AND_COMMENTS = re.compile(r"""  "(?:[^"\\\n]|\\.)*"?  |  '[^'\n]*'?  |  \#.*  """, re.VERBOSE)
+_STRINGS_AND_COMMENTS = re.compile(
+    r"""  "(?:[^"\\\n]|\\.)*"?  |  '[^'\n]*'?  |  \#.*  """, re.VERBOSE
+)
 
 
 def read_plan(path: Path) -> tuple[dict[str, Any], list[Step]]:
@@ -36,7 +38,9 @@ def read_plan(path: Path) -> tuple[dict[str, Any], list[Step]]:
     for verb, entries in (("solve", fields.solve), ("prove", fields.prove)):
         for number, entry in enumerate(entries, 1):
             with _blaming(f"{path}, in [[{verb}]] number {number}"):
-                steps += [_checked(step, path.parent) for step in _steps_of(verb, entry, path.parent)]
+                steps += [
+                    _checked(step, path.parent) for step in _steps_of(verb, entry, path.parent)
+                ]
             if len(steps) > _MOST_STEPS:
                 raise BadInput(f"{path} has more than {_MOST_STEPS:,} grids, the limit for a plan.")
     if not steps:
@@ -76,7 +80,9 @@ def _refuse_costly_nesting(text: str, path: Path) -> None:
             "The keys of a plan are single words."
         )
     if sum(map(text.count, ".[{")) > _MOST_DOTS_AND_BRACKETS:
-        raise BadInput(f"{path} has more than {_MOST_DOTS_AND_BRACKETS:,} dots and brackets, the limit for a plan.")
+        raise BadInput(
+            f"{path} has more than {_MOST_DOTS_AND_BRACKETS:,} dots and brackets, the limit for a plan."
+        )
 
 
 def _steps_of(verb: str, entry: Grids, folder: Path) -> list[Step]:

@@ -67,7 +67,9 @@ def read_batch(
 
 def _line(rules: Ruleset[Any], text: str, first: str | None, habits: Habits) -> Line | BadInput:
     if not isinstance(text, str):
-        return BadInput(f"A position must be text, with spaces between its moves, not {type(text).__name__}.")
+        return BadInput(
+            f"A position must be text, with spaces between its moves, not {type(text).__name__}."
+        )
     if first is not None:
         require_type("first", first, str)
     if len(text) > LONGEST_LINE:
@@ -89,7 +91,9 @@ def _answers_in_batches(
     """The batches grow, since many positions share one lookup."""
     count = 1
     while batch := list(itertools.islice(remaining, count)):
-        answers = answerer.answer_each([one.position for one in batch if isinstance(one, Labelled)], budget)
+        answers = answerer.answer_each(
+            [one.position for one in batch if isinstance(one, Labelled)], budget
+        )
         moves = 0
         for reading in batch:
             if isinstance(reading, BadInput):

@@ -47,7 +47,12 @@ def prove(
     >>> prove("straight", "3x1000000").method
     'cuts'
     """
-    question = {"position": position, "margin": margin, "all_moves": all_moves, "certificate": certificate}
+    question = {
+        "position": position,
+        "margin": margin,
+        "all_moves": all_moves,
+        "certificate": certificate,
+    }
     settings = Settings(workers, memory, address, ray)
     return run_proof(DataDirectory(data), provable(game, size), question, settings, progress)
 
@@ -78,7 +83,9 @@ def prove_many(
         run: ProofRun | None = None
         with ExitStack() as stack:
             # An iterator may wait for each proof before it gives the next position.
-            for reading in read_batch(opened, positions, look_ahead=isinstance(positions, Collection)):
+            for reading in read_batch(
+                opened, positions, look_ahead=isinstance(positions, Collection)
+            ):
                 if isinstance(reading, BadInput):
                     yield reading
                     continue
@@ -88,7 +95,9 @@ def prove_many(
                 except BadInput as error:
                     yield error
                     continue
-                run = run or stack.enter_context(proof_run(directory, opened, resources, _teller(opened, progress)))
+                run = run or stack.enter_context(
+                    proof_run(directory, opened, resources, _teller(opened, progress))
+                )
                 yield replace(run.answer(request), label=reading.label)
 
     return results()
@@ -116,7 +125,9 @@ def prove_piles_in_batch(lines: Iterable[str]) -> Iterator[Proof | BadInput]:
 def provable(game: GameName, size: str | int) -> AnyGame:
     if not (opened := open_game(game, size)).can_prove:
         query = command_line("query", os.fspath(game), opened.id.size)
-        raise BadInput(f"Search is for straight and articulated, not {opened.id.name}. Use {query}, or solve it.")
+        raise BadInput(
+            f"Search is for straight and articulated, not {opened.id.name}. Use {query}, or solve it."
+        )
     return opened
 
 
@@ -134,7 +145,9 @@ def checked_request(game: AnyGame, question: Mapping[str, Any]) -> Request:
     return game.check_request(request)
 
 
-def run_proof(data: DataDirectory, game: AnyGame, question: Fields, settings: Settings, report: Report | None) -> Proof:
+def run_proof(
+    data: DataDirectory, game: AnyGame, question: Fields, settings: Settings, report: Report | None
+) -> Proof:
     request = checked_request(game, question)
     with proof_run(data, game, settings.resources, _teller(game, report)) as run:
         return run.answer(request)
@@ -161,7 +174,13 @@ def _teller(game: AnyGame, report: Report | None) -> Tell:
         if report:
             seconds, new_nodes = max(time.monotonic() - began, 1e-3), nodes - first_nodes
             to_come = (1 - share) / (share - first_share) if share > first_share else None
-            total, left = (0, None) if to_come is None else (nodes + int(new_nodes * to_come), seconds * to_come)
-            report(Progress(str(game.id), "proving", nodes, total, "nodes", new_nodes / seconds, left))
+            total, left = (
+                (0, None)
+                if to_come is None
+                else (nodes + int(new_nodes * to_come), seconds * to_come)
+            )
+            report(
+                Progress(str(game.id), "proving", nodes, total, "nodes", new_nodes / seconds, left)
+            )
 
     return tell

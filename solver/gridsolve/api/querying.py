@@ -49,12 +49,21 @@ def query(
     """
     size, position, solve_tiny = size_and_position(game, size, position, grundy or misere)
     oracle = open_grid(
-        game, size, grundy=grundy, misere=misere, memory=memory, data=data, store=store, solve_tiny=solve_tiny
+        game,
+        size,
+        grundy=grundy,
+        misere=misere,
+        memory=memory,
+        data=data,
+        store=store,
+        solve_tiny=solve_tiny,
     )
     return oracle.query(position, first=first, seconds=seconds, search=search)
 
 
-def size_and_position(game: GameName, size: str | int, position: str, has_options: bool) -> tuple[str | int, str, bool]:
+def size_and_position(
+    game: GameName, size: str | int, position: str, has_options: bool
+) -> tuple[str | int, str, bool]:
     """Where a position means the same on every size, it may stand in the place of the size.
 
     The last result is whether to solve a tiny table. With no options, none is made for a size that nobody named.
@@ -132,14 +141,23 @@ class Oracle:
         best_line: bool = True,
     ) -> Answer:
         """The verdict, every move's value and the best line. Raises NotSolved, or OutOfTime with what is known."""
-        return self._answerer.answer(parse_position(self._game, position, first), Budget(seconds, search), best_line)
+        return self._answerer.answer(
+            parse_position(self._game, position, first), Budget(seconds, search), best_line
+        )
 
     @checked
     def assess(
-        self, position: str = "", *, first: str | None = None, seconds: float = DEFAULT_SECONDS, search: bool = True
+        self,
+        position: str = "",
+        *,
+        first: str | None = None,
+        seconds: float = DEFAULT_SECONDS,
+        search: bool = True,
     ) -> Answer:
         """The position's own verdict, with no `moves`. By search that costs a tenth of `query`."""
-        return self._answerer.answer(parse_position(self._game, position, first), Budget(seconds, search), moves=False)
+        return self._answerer.answer(
+            parse_position(self._game, position, first), Budget(seconds, search), moves=False
+        )
 
     @checked
     def query_many(
@@ -158,7 +176,9 @@ class Oracle:
         """For gridsolve's own server, as is `known`. Neither is public."""
         return self._game
 
-    def known(self, positions: Sequence[Any], *, seconds: float = DEFAULT_SECONDS, search: bool = True) -> list[Known]:
+    def known(
+        self, positions: Sequence[Any], *, seconds: float = DEFAULT_SECONDS, search: bool = True
+    ) -> list[Known]:
         return self._answerer.known(positions, Budget(seconds, search))
 
     @checked
@@ -172,7 +192,11 @@ class Oracle:
         path = picture_path(file)
         from gridsolve.datasets import pictures, position_picture
 
-        first = answer.to_move if not answer.position and answer.to_move in self._game.rules.starters else None
+        first = (
+            answer.to_move
+            if not answer.position and answer.to_move in self._game.rules.starters
+            else None
+        )
         position = self._game.rules.parse(answer.position, first)
         pictures.save(position_picture.figure_of(self._game, position, answer), path)
 
@@ -185,7 +209,9 @@ class Oracle:
         if not self._game.rules.lists_moves:
             return f"{whole.command('prove')} looks for its winner, and keeps it."
         if self._game.can_prove and (position or whole.encoding.past_limit):
-            command = whole.command("prove", *[position] * bool(position), "--margin", "--all-moves")
+            command = whole.command(
+                "prove", *[position] * bool(position), "--margin", "--all-moves"
+            )
             return f"{command} settles it on all cores, and keeps its work."
         if whole.is_sealed:
             from_there = TableLocation(whole.data, self._game, scope_of(self._game, position, None))

@@ -106,10 +106,14 @@ def resume_all(
     if game is not None and size is not None and not left and not had_steps:
         location = TableLocation(directory, open_game(game, size))
         verb = "prove" if location.encoding.past_limit else "solve"
-        raise NotSolved(f"There is no run of {location.name} to resume. Start one with {location.command(verb)}.")
+        raise NotSolved(
+            f"There is no run of {location.name} to resume. Start one with {location.command(verb)}."
+        )
 
 
-def forget_steps(game: GameName | None, size: str | int | None, data: PathLike | None, store: str | None) -> int:
+def forget_steps(
+    game: GameName | None, size: str | int | None, data: PathLike | None, store: str | None
+) -> int:
     """Give up the steps that stopped commands have left, and return how many they were."""
     directory, forgotten = DataDirectory(data, store), 0
     for file in stopped_agendas(directory):
@@ -121,7 +125,9 @@ def forget_steps(game: GameName | None, size: str | int | None, data: PathLike |
     return forgotten
 
 
-def _chosen_steps(agenda: Agenda, game: GameName | None, size: str | int | None, store: str | None) -> list[int]:
+def _chosen_steps(
+    agenda: Agenda, game: GameName | None, size: str | int | None, store: str | None
+) -> list[int]:
     if store and store_address(store) != agenda.store:
         return []
     numbers, steps = sorted(agenda.left), agenda.job.steps
@@ -147,7 +153,9 @@ def _obstacle(agenda: Agenda, step: Step, data: DataDirectory) -> str | None:
         return f"`{shlex.join(['gridsolve', *words, *data.arguments])}`"
 
     if step.verb == "batch":
-        flags = [f"--{name.replace('_', '-')}" for name in ("margin", "all_moves") if step.options[name]]
+        flags = [
+            f"--{name.replace('_', '-')}" for name in ("margin", "all_moves") if step.options[name]
+        ]
         again = command("prove", step.game, step.size, "--batch", step.options["file"], *flags)
         forget = command("resume", step.game, step.size, "--forget")
         return (
@@ -163,7 +171,12 @@ def _obstacle(agenda: Agenda, step: Step, data: DataDirectory) -> str | None:
 
 
 def _resume_step(
-    agenda: Agenda, number: int, data: PathLike | None, given: Mapping[str, Any], force: bool, report: Report | None
+    agenda: Agenda,
+    number: int,
+    data: PathLike | None,
+    given: Mapping[str, Any],
+    force: bool,
+    report: Report | None,
 ) -> Solved | Proof:
     job, directory = agenda.job, DataDirectory(data, agenda.store)
     settings = job.settings.overridden(**given)

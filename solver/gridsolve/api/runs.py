@@ -42,7 +42,12 @@ class Solved(Verdict, OfGrid):
 def check_solve(location: TableLocation, settings: Settings, force: bool) -> None:
     """Refuse what would fail later, before anything is changed."""
     if not location.is_sealed:
-        check_room(location, settings.resources, force, settings.catalog(location.data) if settings.export else None)
+        check_room(
+            location,
+            settings.resources,
+            force,
+            settings.catalog(location.data) if settings.export else None,
+        )
     check_export(location.data, settings)
 
 
@@ -53,7 +58,9 @@ def check_export(data: DataDirectory, settings: Settings) -> None:
         require_catalog_folder(settings.catalog(data))
 
 
-def run_solve(location: TableLocation, settings: Settings, force: bool, repair: bool, report: Report | None) -> Solved:
+def run_solve(
+    location: TableLocation, settings: Settings, force: bool, repair: bool, report: Report | None
+) -> Solved:
     check_solve(location, settings, force)
     already_solved, store = location.is_sealed, location.store
     saved = asdict(settings) | location.game_file
@@ -67,9 +74,13 @@ def run_solve(location: TableLocation, settings: Settings, force: bool, repair: 
         with store.locked():
             if repair and store.exists:
                 already_solved &= not repair_table(location, settings.resources, saved, report)
-            elif not store.exists and adopt_earlier_table(location, settings.resources, saved, report, before_sealing):
+            elif not store.exists and adopt_earlier_table(
+                location, settings.resources, saved, report, before_sealing
+            ):
                 already_solved = adopted = True
-                location = TableLocation(location.data, location.game, location.scope)  # It has that one's encoding.
+                location = TableLocation(
+                    location.data, location.game, location.scope
+                )  # It has that one's encoding.
             elif not location.is_sealed:
                 solve_table(location, settings.resources, saved, report, before_sealing)
     retire_outdated_copies(location)

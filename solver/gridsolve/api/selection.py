@@ -17,7 +17,11 @@ def scope_of(game: AnyGame, start: str | None, depth: int | None) -> Scope:
     if start is not None:
         rules = game.rules
         position = parse_alone(rules, start)
-        start = None if rules.identity(position) == rules.identity(rules.parse("")) else rules.format(position)
+        start = (
+            None
+            if rules.identity(position) == rules.identity(rules.parse(""))
+            else rules.format(position)
+        )
     return Scope(start, depth)
 
 
@@ -37,7 +41,11 @@ def table_to_solve(
 
 
 def table_to_read(
-    data: DataDirectory, game: GameName, size: str | int, options: tuple[str, ...] = (), scope: Scope = WHOLE
+    data: DataDirectory,
+    game: GameName,
+    size: str | int,
+    options: tuple[str, ...] = (),
+    scope: Scope = WHOLE,
 ) -> TableLocation:
     """A finished table with Grundy values also serves those who do not ask for them."""
     opened = open_game(game, size, options)

@@ -36,7 +36,9 @@ class Settings:
         if not 0 <= self.seed < 2**53:
             raise BadInput("--seed must be from 0 to 2^53 - 1.")
         if self.license is not None and not is_license(self.license):
-            raise BadInput(f"--license takes a licence's short name, such as CC-BY-4.0, not {quoted(self.license)}.")
+            raise BadInput(
+                f"--license takes a licence's short name, such as CC-BY-4.0, not {quoted(self.license)}."
+            )
 
     @property
     def resources(self) -> Resources:
@@ -44,7 +46,9 @@ class Settings:
 
     @classmethod
     def saved(cls, stored: Mapping[str, Any]) -> "Settings":
-        return cls(**{field.name: stored[field.name] for field in fields(cls) if field.name in stored})
+        return cls(
+            **{field.name: stored[field.name] for field in fields(cls) if field.name in stored}
+        )
 
     def overridden(self, **given: Any) -> "Settings":
         """With the values that are not None. Choosing where to run drops the other way of choosing it."""

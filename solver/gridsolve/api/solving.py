@@ -95,7 +95,13 @@ def solve_all(
     settings = Settings(workers, memory, address, ray).overridden(
         export=export, out=out, license=license, positions=positions, seed=seed
     )
-    table = {"grundy": bool(grundy), "misere": bool(misere), "start": start, "depth": depth, "encoding": encoding}
+    table = {
+        "grundy": bool(grundy),
+        "misere": bool(misere),
+        "start": start,
+        "depth": depth,
+        "encoding": encoding,
+    }
     name = os.fspath(game) if is_file(game) else game_name(game)
     steps = [Step("solve", name, size, table) for size in expand_sizes(sizes)]
     job = Job(steps, settings, bool(force), bool(repair))
@@ -132,21 +138,36 @@ def run_plan(
     planned_store = planned.pop("store", None)
     settings = Settings().overridden(**planned)
     settings = settings.overridden(workers=workers, memory=memory, address=address, ray=ray)
-    settings = settings.overridden(export=export, out=out, license=license, positions=positions, seed=seed)
-    asked = {name: True for name, wanted in (("margin", margin), ("all_moves", all_moves)) if wanted}
-    steps = [replace(step, options=step.options | asked) if step.verb == "prove" else step for step in steps]
+    settings = settings.overridden(
+        export=export, out=out, license=license, positions=positions, seed=seed
+    )
+    asked = {
+        name: True for name, wanted in (("margin", margin), ("all_moves", all_moves)) if wanted
+    }
+    steps = [
+        replace(step, options=step.options | asked) if step.verb == "prove" else step
+        for step in steps
+    ]
 
     verbs = {step.verb for step in steps}
     if "prove" not in verbs:
         _warn_of_unused(asked, "has no [[prove]] entry")
     if "solve" not in verbs:
-        for_tables = {"store": store, "positions": positions, "seed": seed, "force": force, "repair": repair}
+        for_tables = {
+            "store": store,
+            "positions": positions,
+            "seed": seed,
+            "force": force,
+            "repair": repair,
+        }
         _warn_of_unused(for_tables, "has no [[solve]] entry")
     elif not settings.export:
         _warn_of_unused({"positions": positions, "seed": seed}, "is not exported")
     if not settings.export:
         _warn_of_unused({"out": out, "license": license}, "is not exported")
-    return run_job(Job(steps, settings, force, repair), DataDirectory(data, store or planned_store), progress)
+    return run_job(
+        Job(steps, settings, force, repair), DataDirectory(data, store or planned_store), progress
+    )
 
 
 def _warn_of_unused(given: Mapping[str, object], lacking: str) -> None:
@@ -174,7 +195,9 @@ def verify(
     progress: Report | None = None,
 ) -> Verification:
     """Check a table, or raise Damaged. With `sample`, only that many shards are held against their children."""
-    location = table_to_read(DataDirectory(data, store), game, size, options_of(grundy, misere), Scope(start, depth))
+    location = table_to_read(
+        DataDirectory(data, store), game, size, options_of(grundy, misere), Scope(start, depth)
+    )
     return verify_table(location, Resources(workers, memory, address, ray), sample, seed, progress)
 
 
@@ -191,11 +214,19 @@ def copy(
     progress: Report | None = None,
 ) -> Status:
     """Copy a finished table from a shared store into the data directory, as LMDB, checking every checksum."""
-    location = table_to_read(DataDirectory(data, store), game, size, options_of(grundy, misere), Scope(start, depth))
+    location = table_to_read(
+        DataDirectory(data, store), game, size, options_of(grundy, misere), Scope(start, depth)
+    )
     copy_to_lmdb(location, progress)
-    return inventory.table_status(DataDirectory(data), inventory.Stored(location.folder, location.id))
+    return inventory.table_status(
+        DataDirectory(data), inventory.Stored(location.folder, location.id)
+    )
 
 
-def check(game: GameName, size: str | int, *, grundy: bool = False, misere: bool = False, seed: int = 0) -> Conformance:
+def check(
+    game: GameName, size: str | int, *, grundy: bool = False, misere: bool = False, seed: int = 0
+) -> Conformance:
     """Run the conformance test on a small size of a game, or raise BadInput. It stores nothing."""
-    return check_conformance(table_to_solve(DataDirectory(), game, size, options_of(grundy, misere)).game, seed)
+    return check_conformance(
+        table_to_solve(DataDirectory(), game, size, options_of(grundy, misere)).game, seed
+    )

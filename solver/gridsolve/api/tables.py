@@ -37,7 +37,9 @@ def open_table(
     progress: Report | None = None,
 ) -> "Table":
     """Open a finished table. One of up to 200,000 states is solved on demand, unless `solve_tiny` is False."""
-    location = table_to_read(DataDirectory(data, store), game, size, options_of(grundy, misere), Scope(start, depth))
+    location = table_to_read(
+        DataDirectory(data, store), game, size, options_of(grundy, misere), Scope(start, depth)
+    )
     return Table(location, solve_tiny, progress)
 
 
@@ -49,10 +51,18 @@ class Table:
     states: int
     digest: str
 
-    def __init__(self, location: TableLocation, solve_tiny: bool = True, report: Report | None = None) -> None:
-        source = solved_on_demand(location, report) if solve_tiny and is_due(location) else TableSource(location)
+    def __init__(
+        self, location: TableLocation, solve_tiny: bool = True, report: Report | None = None
+    ) -> None:
+        source = (
+            solved_on_demand(location, report)
+            if solve_tiny and is_due(location)
+            else TableSource(location)
+        )
         self._asked, self._source, self._game = location, source, location.game
-        self._answerer = Answerer(self._game, [source], lambda _: f"The table {location.name} lacks this position.")
+        self._answerer = Answerer(
+            self._game, [source], lambda _: f"The table {location.name} lacks this position."
+        )
         self.game, self.size = self._game.id.name, self._game.id.size
         self.states, self.digest = source.table.summary["states"], source.table.summary["digest"]
 
@@ -95,13 +105,17 @@ class Table:
         with location.explaining_damage():
             try:
                 return values_of(
-                    self._game.rules.kind, *location.encoding.values_of_texts(texts, self._source.table.read)
+                    self._game.rules.kind,
+                    *location.encoding.values_of_texts(texts, self._source.table.read),
                 )
             except BadInput:
                 self._explain_bad_position(texts)
                 raise
             except MissingState:
-                if all(location.encoding.coverage(self._game.rules.parse(text)) is Coverage.CERTAIN for text in texts):
+                if all(
+                    location.encoding.coverage(self._game.rules.parse(text)) is Coverage.CERTAIN
+                    for text in texts
+                ):
                     raise
                 raise NotSolved(
                     f"The table {location.name} lacks one of these positions. `query` can search."
@@ -129,12 +143,19 @@ class Table:
         from gridsolve.datasets import pictures, position_picture
 
         if grundy and GRUNDY not in location.id.options:
-            raise NotSolved(f"This table has no Grundy values. Solve it with {location.command('solve', '--grundy')}.")
+            raise NotSolved(
+                f"This table has no Grundy values. Solve it with {location.command('solve', '--grundy')}."
+            )
         if squares := self._safe_squares:
             with location.explaining_damage():
                 return pictures.save(squares.figure(grundy), path)
         start = location.id.scope.start or ""
-        pictures.save(position_picture.figure_of(self._game, self._game.rules.parse(start), self.query(start)), path)
+        pictures.save(
+            position_picture.figure_of(
+                self._game, self._game.rules.parse(start), self.query(start)
+            ),
+            path,
+        )
 
     def _explain_bad_position(self, texts: list[str]) -> None:
         """Raise the error of the first position that cannot be read, with its likely cause."""

@@ -47,10 +47,21 @@ def outcomes(
     With `sizes`, which may be ranges, only those, and also where a formula or cuts settle them. Nothing is searched.
     What is damaged is left out, with a warning on the `gridsolve` logger.
     """
-    directory, name, asked = DataDirectory(data, store), game_name(game), _grids_of(game, sizes, misere)
-    found = [*_solved_outcomes(directory, game, misere, _warn), *proved_outcomes(directory, game, None, _warn)]
+    directory, name, asked = (
+        DataDirectory(data, store),
+        game_name(game),
+        _grids_of(game, sizes, misere),
+    )
+    found = [
+        *_solved_outcomes(directory, game, misere, _warn),
+        *proved_outcomes(directory, game, None, _warn),
+    ]
     if published and not is_file(game):
-        found += [outcome for outcome in _shipped_outcomes() if outcome.game == name and outcome.start is None]
+        found += [
+            outcome
+            for outcome in _shipped_outcomes()
+            if outcome.game == name and outcome.start is None
+        ]
     by_size = defaultdict(list)
     for outcome in found:
         if bool(outcome.misere) == misere and (asked is None or outcome.size in asked):
@@ -75,7 +86,10 @@ def plot_outcomes(
 ) -> None:
     """Draw the winners by grid size of some games, side by side, as PNG, SVG or PDF."""
     picture_path(file)
-    found = [outcomes(game, sizes, misere=misere, data=data, store=store, published=published) for game in games]
+    found = [
+        outcomes(game, sizes, misere=misere, data=data, store=store, published=published)
+        for game in games
+    ]
     draw_winners([*map(legend_of, games, found)] if all(found) else [], file)
 
 
@@ -96,7 +110,9 @@ def legend_of(game: GameName, found: Sequence[Outcome], grundy: bool = False) ->
 def proved_outcomes(
     data: DataDirectory, game: GameName | None, size: str | int | None, on_damage: OnDamage
 ) -> Iterator[Outcome]:
-    for folder, id in [] if game is not None and is_file(game) else stored_in(data, data.proofs, game, size):
+    for folder, id in (
+        [] if game is not None and is_file(game) else stored_in(data, data.proofs, game, size)
+    ):
         try:
             with suppress(BadInput):  # a grid that only a later gridsolve takes
                 if proved := read_proofs(data, folder).outcome:
@@ -137,7 +153,9 @@ def _grids_of(game: GameName, sizes: Sizes, misere: bool) -> set[str] | None:
     return {open_game(game, size, options_of(misere=misere)).id.size for size in texts}
 
 
-def _solved_outcomes(data: DataDirectory, game: GameName, misere: bool, on_damage: OnDamage) -> Iterator[Outcome]:
+def _solved_outcomes(
+    data: DataDirectory, game: GameName, misere: bool, on_damage: OnDamage
+) -> Iterator[Outcome]:
     for location in finished_tables(data, game, None, on_damage):
         if location.id.scope.start is None and (MISERE in location.id.options) == misere:
             # A game may be a view of another's table, with a start of its own.
@@ -153,7 +171,11 @@ def _shipped_outcomes() -> list[Outcome]:
     from gridsolve.datasets.sources import Source, shipped_catalog
 
     entries = Source(shipped_catalog()).manifest().tables
-    return [replace(entry.outcome, published=True) for entry in entries if entry.outcome and not entry.source]
+    return [
+        replace(entry.outcome, published=True)
+        for entry in entries
+        if entry.outcome and not entry.source
+    ]
 
 
 def _fullest(found: list[Outcome]) -> Outcome:

@@ -36,13 +36,17 @@ def _may_run_a_users_game(arguments: list[str]) -> bool:
     """The server is left out: it searches in processes of its own, and takes its time to stop."""
     if arguments[:1] == ["serve"]:
         return False
-    return arguments[:1] == ["resume"] or any(word.lower().endswith((".py", ".toml")) for word in arguments)
+    return arguments[:1] == ["resume"] or any(
+        word.lower().endswith((".py", ".toml")) for word in arguments
+    )
 
 
 def _with_sample_size(arguments: list[str]) -> list[str]:
     """`--sample` may stand alone, which Typer cannot express."""
     following = [*arguments[1:], ""]
     return [
-        f"--sample={DEFAULT_SAMPLE}" if word == "--sample" and not after.lstrip("-").isdecimal() else word
+        f"--sample={DEFAULT_SAMPLE}"
+        if word == "--sample" and not after.lstrip("-").isdecimal()
+        else word
         for word, after in zip(arguments, following, strict=False)
     ]

@@ -31,7 +31,10 @@ def _print_version(wanted: bool) -> None:
 @app.callback()
 def _gridsolve(
     version: Annotated[
-        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+        bool,
+        typer.Option(
+            "--version", help="Print the version.", callback=_print_version, is_eager=True
+        ),
     ] = False,
 ) -> None:
     """Solve games on large grids completely, and ask who wins.
@@ -50,7 +53,9 @@ def _ending_cleanly(command: Callable[..., None]) -> Callable[..., None]:
         except (Exception, KeyboardInterrupt) as error:
             # A library may have turned the interruption into an error of its own.
             if received() or isinstance(error, KeyboardInterrupt):
-                leave(128 + (received() or signal.SIGINT), _stop_message(command.__name__, arguments))
+                leave(
+                    128 + (received() or signal.SIGINT), _stop_message(command.__name__, arguments)
+                )
             _leave_if_expected(error)
             raise
 
@@ -66,7 +71,10 @@ def _leave_if_expected(error: Exception) -> None:
         case BrokenPipeError():
             leave(128 + signal.SIGPIPE, "")
         case OSError(errno=errno.EMFILE):
-            leave(Unavailable.exit_code, "Too many files are open. Raise `ulimit -n`. All finished work is kept.")
+            leave(
+                Unavailable.exit_code,
+                "Too many files are open. Raise `ulimit -n`. All finished work is kept.",
+            )
         case OSError():
             leave(Unavailable.exit_code, f"{error}. All finished work is kept.")
 

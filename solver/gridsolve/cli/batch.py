@@ -40,7 +40,9 @@ def answer_batch(
     counts: Counter[str] = Counter()
 
     def texts(stream: BufferedReader) -> Iterator[str]:
-        for number, text in batch_lines(stream, name, parse_size(size) if "x" in size else None, drawings):
+        for number, text in batch_lines(
+            stream, name, parse_size(size) if "x" in size else None, drawings
+        ):
             numbers.append(number)
             yield text
 
@@ -51,7 +53,9 @@ def answer_batch(
                 raise BadInput(f"{name} was stopped for line {numbers[result.example]}. {result}")
             if isinstance(result, GridsolveError):
                 counts["bad" if isinstance(result, BadInput) else "open"] += 1
-                fields = (result.known if isinstance(result, OutOfTime) else {}) | {"error": str(result)}
+                fields = (result.known if isinstance(result, OutOfTime) else {}) | {
+                    "error": str(result)
+                }
                 words = " ".join(str(result).splitlines())
             else:
                 counts["answered"] += 1
@@ -60,6 +64,10 @@ def answer_batch(
                 words += f" Label: {fields['label']}"
             terminal.print({"line": line} | fields, f"line {line}: {words}")
     if not counts:
-        raise BadInput(f"{name} has no position: its lines are blank, or start with # and are taken for comments.")
+        raise BadInput(
+            f"{name} has no position: its lines are blank, or start with # and are taken for comments."
+        )
     if failed := counts["bad"] + counts["open"]:
-        raise (BadInput if counts["bad"] else NotSolved)(f"{counted(failed, 'line')} could not be answered.")
+        raise (BadInput if counts["bad"] else NotSolved)(
+            f"{counted(failed, 'line')} could not be answered."
+        )

@@ -20,13 +20,21 @@ def export(
     out: options.Out = None,
     license: options.License = None,
     only: Annotated[
-        list[str] | None, typer.Option(metavar="DATASET", help="outcomes, states, positions or pairs. May be repeated.")
+        list[str] | None,
+        typer.Option(
+            metavar="DATASET", help="outcomes, states, positions or pairs. May be repeated."
+        ),
     ] = None,
     positions: options.Positions = None,
     seed: options.Seed = None,
-    min_ply: Annotated[int, typer.Option(metavar="N", help="Sample only positions after at least N moves.")] = 0,
+    min_ply: Annotated[
+        int, typer.Option(metavar="N", help="Sample only positions after at least N moves.")
+    ] = 0,
     seconds: Annotated[
-        float, typer.Option(metavar="N", help="The longest search for one position of a grid with no table.")
+        float,
+        typer.Option(
+            metavar="N", help="The longest search for one position of a grid with no table."
+        ),
     ] = 120,
     grundy: options.Grundy = False,
     misere: options.Misere = False,
@@ -44,7 +52,9 @@ def export(
     """
     arguments = options.handed_on(locals())
     with Terminal(json) as terminal:
-        terminal.print_all(gridsolve.export(**arguments, progress=terminal.progress), _published_in_words)
+        terminal.print_all(
+            gridsolve.export(**arguments, progress=terminal.progress), _published_in_words
+        )
         terminal.remark(f"The catalog is {out or '`export` in the data directory'}.")
 
 
@@ -60,7 +70,9 @@ def download(
             "By default GRIDSOLVE_SOURCE, or else the shipped catalog.",
         ),
     ] = None,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Just save the Parquet files here.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Just save the Parquet files here.")
+    ] = None,
     misere: options.Misere = False,
     start: options.Start = None,
     depth: options.Depth = None,
@@ -79,7 +91,8 @@ def download(
                 raise BadInput("--out needs a game and a size.")
             name = game and table_name(game)
             terminal.print_all(
-                [one for one in gridsolve.published(source) if name in (None, one.game)], _published_in_words
+                [one for one in gridsolve.published(source) if name in (None, one.game)],
+                _published_in_words,
             )
             return
         fetched = gridsolve.download(**arguments, progress=terminal.progress)
@@ -99,5 +112,13 @@ def _published_in_words(found: Sequence["gridsolve.Published"]) -> str:
     for one in found:
         game = one.game + (f" ({one.source[:8]})" if one.source else "")
         outcome = [winner_in_words(one.outcome), basis_of(one.outcome)] if one.outcome else ["", ""]
-        rows.append([game, one.size + _which(one), *outcome, format_bytes(one.bytes), ", ".join(one.datasets)])
+        rows.append(
+            [
+                game,
+                one.size + _which(one),
+                *outcome,
+                format_bytes(one.bytes),
+                ", ".join(one.datasets),
+            ]
+        )
     return aligned(rows)

@@ -22,7 +22,11 @@ def main() -> None:
         if _STOPPING_SIGNALS.intersection(numbers):
             patience = float(sys.argv[1])
     if os.getppid() == parent:
-        print("Killed: the game's code did not heed the signal. Finished work is kept.", file=sys.stderr, flush=True)
+        print(
+            "Killed: the game's code did not heed the signal. Finished work is kept.",
+            file=sys.stderr,
+            flush=True,
+        )
         os.kill(parent, signal.SIGKILL)
 
 

@@ -34,7 +34,9 @@ def remove(
     game: options.Game,
     size: options.Size,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
-    proofs: Annotated[bool, typer.Option("--proofs", help="Only the proofs, and not the table.")] = False,
+    proofs: Annotated[
+        bool, typer.Option("--proofs", help="Only the proofs, and not the table.")
+    ] = False,
     grundy: options.Grundy = False,
     misere: options.Misere = False,
     start: options.Start = None,
@@ -47,9 +49,13 @@ def remove(
     terminal = Terminal(json)
     table: dict[str, Any] = {"grundy": grundy, "misere": misere, "start": start, "depth": depth}
     confirm = None if yes else _ask
-    removed = gridsolve.remove(game, size, **table, proofs_only=proofs, confirm=confirm, data=data, store=store)
+    removed = gridsolve.remove(
+        game, size, **table, proofs_only=proofs, confirm=confirm, data=data, store=store
+    )
     for gone in removed:
-        terminal.print(gone, lambda one: f"Removed the {one.kind} of {one.game} {one.size}{_options(one)}.")
+        terminal.print(
+            gone, lambda one: f"Removed the {one.kind} of {one.game} {one.size}{_options(one)}."
+        )
     if not removed:
         terminal.remark("Nothing was deleted.")
 
@@ -64,15 +70,26 @@ def _nothing_found(game: str | None, size: str | None, data: Path | None, store:
         return f"Nothing is solved{'' if store is None else ' in this store'} yet. Try `{command}`."
     asked = "game" if size is None else "grid"
     missing = (
-        f"There is no table or proof of this {asked}" if store is None else f"The store has no table of this {asked}"
+        f"There is no table or proof of this {asked}"
+        if store is None
+        else f"The store has no table of this {asked}"
     )
     return f"{missing}. `{shlex.join(['gridsolve', 'status', *place])}` lists all that there is."
 
 
 def _ask(found: Sequence["gridsolve.Status"]) -> bool:
-    print(_statuses_in_words(found), "Delete for good? [y/N] ", sep="\n", end="", file=sys.stderr, flush=True)
+    print(
+        _statuses_in_words(found),
+        "Delete for good? [y/N] ",
+        sep="\n",
+        end="",
+        file=sys.stderr,
+        flush=True,
+    )
     if not (reply := sys.stdin.readline()):
-        raise BadInput("\nNo answer came, so nothing was deleted. Pass --yes to delete without asking.")
+        raise BadInput(
+            "\nNo answer came, so nothing was deleted. Pass --yes to delete without asking."
+        )
     return reply.strip().lower() in ("y", "yes")
 
 
@@ -88,12 +105,27 @@ def _statuses_in_words(found: Sequence["gridsolve.Status"]) -> str:
             else ""
         )
         note = one.detail or (f"digest {one.digest}" if one.digest else "")
-        rows.append([one.game, one.size, one.kind + _options(one), state, work, format_bytes(one.bytes), note])
+        rows.append(
+            [
+                one.game,
+                one.size,
+                one.kind + _options(one),
+                state,
+                work,
+                format_bytes(one.bytes),
+                note,
+            ]
+        )
     return aligned(rows)
 
 
 def _options(one: "gridsolve.Status") -> str:
     """What tells the tables of one grid apart."""
     depth = one.depth is not None and f"depth {one.depth}"
-    options = one.grundy and "grundy", one.misere and "misere", depth, one.start and f"from {one.start}"
+    options = (
+        one.grundy and "grundy",
+        one.misere and "misere",
+        depth,
+        one.start and f"from {one.start}",
+    )
     return "".join(f", {option}" for option in options if option)

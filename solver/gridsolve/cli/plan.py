@@ -29,7 +29,8 @@ def plan(
     depth: options.Depth = None,
     nodes: Annotated[int, typer.Option(metavar="N", help="The machines in a cluster.")] = 1,
     cores: Annotated[
-        int | None, typer.Option("--cores", "--workers", metavar="N", help="On each. By default as here.")
+        int | None,
+        typer.Option("--cores", "--workers", metavar="N", help="On each. By default as here."),
     ] = None,
     memory: options.Memory = None,
     store: options.Store = None,
@@ -43,7 +44,9 @@ def plan(
 
 def _plan_in_words(planned: "gridsolve.Plan") -> str:
     def ranged(field: str, in_words: Callable[[Any], str]) -> str:
-        likely, low, high = (in_words(getattr(planned, field + end)) for end in ("", "_low", "_high"))
+        likely, low, high = (
+            in_words(getattr(planned, field + end)) for end in ("", "_low", "_high")
+        )
         return likely if low == high else f"{likely} ({low} to {high})"
 
     machines = f"{counted(planned.nodes, 'node')} of {counted(planned.cores, 'core')}"
@@ -52,7 +55,10 @@ def _plan_in_words(planned: "gridsolve.Plan") -> str:
         ["  states", ranged("states", render.amount)],
         ["  memory", f"{format_bytes(planned.memory_bytes)} a node in use"],
         ["  least budget", f"{least} a node, with room to compile"],
-        ["  disk", f"{ranged('table_bytes', format_bytes)}, and {format_bytes(planned.export_bytes)} for the export"],
+        [
+            "  disk",
+            f"{ranged('table_bytes', format_bytes)}, and {format_bytes(planned.export_bytes)} for the export",
+        ],
         ["  time", f"{ranged('seconds', render.duration)} on {machines}"],
         ["", _BOTTLENECKS[planned.bottleneck]],
         ["  work ÷ longest chain", render.amount(planned.parallelism)],

@@ -24,9 +24,14 @@ def prove(
     size: options.AnySize = None,
     position: options.Position = None,
     margin: Annotated[bool, typer.Option("--margin", help="Find the exact margin.")] = False,
-    all_moves: Annotated[bool, typer.Option("--all-moves", help="Give every move's verdict.")] = False,
+    all_moves: Annotated[
+        bool, typer.Option("--all-moves", help="Give every move's verdict.")
+    ] = False,
     certificate: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write a proof of the winner that anyone can check.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Also write a proof of the winner that anyone can check."
+        ),
     ] = None,
     batch: options.Batch = None,
     config: options.Config = None,
@@ -42,7 +47,13 @@ def prove(
     from gridsolve.api.proving import prove_piles_in_batch
     from gridsolve.games.formulas import is_proved_by_piles
 
-    where: dict[str, Any] = {"workers": workers, "memory": memory, "address": address, "ray": ray, "data": data}
+    where: dict[str, Any] = {
+        "workers": workers,
+        "memory": memory,
+        "address": address,
+        "ray": ray,
+        "data": data,
+    }
     wanted: dict[str, Any] = {"margin": margin, "all_moves": all_moves}
     words = position or []
     if license is not None and not config:
@@ -51,14 +62,20 @@ def prove(
         where["progress"] = terminal.progress
         if config and not game:
             if batch or certificate:
-                raise BadInput("--batch and --certificate do not go with --config. A plan has the key `certificate`.")
+                raise BadInput(
+                    "--batch and --certificate do not go with --config. A plan has the key `certificate`."
+                )
             for result in gridsolve.run_plan(config, license=license, **wanted, **where):
                 terminal.print(result, run_in_words)
         elif config or game is None or (size is None and not (batch and is_proved_by_piles(game))):
-            raise BadInput("Give a game and a size, as in `gridsolve prove straight 7x7`, or else --config FILE.")
+            raise BadInput(
+                "Give a game and a size, as in `gridsolve prove straight 7x7`, or else --config FILE."
+            )
         elif is_proved_by_piles(game):
             if certificate or (batch and size):
-                raise BadInput(f"For {game}, give either piles or --batch. A formula needs no certificate.")
+                raise BadInput(
+                    f"For {game}, give either piles or --batch. A formula needs no certificate."
+                )
             if batch:
                 answer_batch(batch, "", None, prove_piles_in_batch, _batch_line, terminal)
             else:
@@ -87,14 +104,21 @@ def _prove_grids(
     from gridsolve.api.steps import Step
     from gridsolve.storage.directory import DataDirectory
 
-    settings = Settings(where["workers"], where["memory"], where["address"], where["ray"], export=False)
+    settings = Settings(
+        where["workers"], where["memory"], where["address"], where["ray"], export=False
+    )
     job = Job([Step("prove", game, grid, wanted) for grid in grids], settings)
     for proof in run_job(job, DataDirectory(where["data"]), terminal.progress):
         terminal.print(proof, run_in_words)
 
 
 def _prove_batch(
-    game: str, grid: str, batch: Path, wanted: dict[str, Any], where: dict[str, Any], terminal: Terminal
+    game: str,
+    grid: str,
+    batch: Path,
+    wanted: dict[str, Any],
+    where: dict[str, Any],
+    terminal: Terminal,
 ) -> None:
     from gridsolve.api.jobs import running_batch
     from gridsolve.api.mistakes import MisreadBatch
@@ -140,17 +164,26 @@ def _checked_sizes(game: str, sizes: list[str], wanted: dict[str, Any]) -> list[
 
 
 def run_in_words(result: "gridsolve.Solved | gridsolve.Proof") -> str:
-    return render.solved_in_words(result) if isinstance(result, gridsolve.Solved) else _proof_in_words(result)
+    return (
+        render.solved_in_words(result)
+        if isinstance(result, gridsolve.Solved)
+        else _proof_in_words(result)
+    )
 
 
 def _batch_line(proof: "gridsolve.Proof") -> str:
-    return f"{proof.position or 'start'}: {proof.words}." + (f" A winning move: {proof.move}" if proof.move else "")
+    return f"{proof.position or 'start'}: {proof.words}." + (
+        f" A winning move: {proof.move}" if proof.move else ""
+    )
 
 
 def _proof_in_words(proof: "gridsolve.Proof") -> str:
     if proof.size is None:
         return "\n".join(
-            [f"{proof.words}, by the golden ratio.", *(f"  Leave {one.move}" for one in proof.moves or ())]
+            [
+                f"{proof.words}, by the golden ratio.",
+                *(f"  Leave {one.move}" for one in proof.moves or ()),
+            ]
         )
     after = f" after {proof.position}" if proof.position else ""
     lines = [f"{proof.game} {proof.size}{after}: {proof.words}."]
@@ -167,4 +200,6 @@ def _proof_in_words(proof: "gridsolve.Proof") -> str:
 
 
 def _move_in_words(move: "gridsolve.ProvedMove") -> str:
-    return ("wins" if move.wins else "loses") + ("" if move.margin is None else f", margin {signed(move.margin)}")
+    return ("wins" if move.wins else "loses") + (
+        "" if move.margin is None else f", margin {signed(move.margin)}"
+    )

@@ -19,11 +19,18 @@ def query(
     position: options.Position = None,
     batch: options.Batch = None,
     first: Annotated[
-        str | None, typer.Option(metavar="PLAYER", help="Who begins, where the rules leave it open.")
+        str | None,
+        typer.Option(metavar="PLAYER", help="Who begins, where the rules leave it open."),
     ] = None,
-    seconds: Annotated[float, typer.Option(metavar="N", help="The most search for each position.")] = 10,
-    search: Annotated[bool, typer.Option("--search/--no-search", help="Search where no table answers.")] = True,
-    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw it, as SVG, PNG or PDF.")] = None,
+    seconds: Annotated[
+        float, typer.Option(metavar="N", help="The most search for each position.")
+    ] = 10,
+    search: Annotated[
+        bool, typer.Option("--search/--no-search", help="Search where no table answers.")
+    ] = True,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also draw it, as SVG, PNG or PDF.")
+    ] = None,
     grundy: options.Grundy = False,
     misere: options.Misere = False,
     memory: options.Memory = None,
@@ -39,15 +46,26 @@ def query(
         raise BadInput(f"Give {'a position' if position else '--plot'} or --batch, not both.")
     if plot:
         picture_path(plot)
-    grid, text, solve_tiny = size_and_position(game, size, " ".join(position or []), grundy or misere)
+    grid, text, solve_tiny = size_and_position(
+        game, size, " ".join(position or []), grundy or misere
+    )
     budget: dict[str, Any] = {"first": first, "seconds": seconds, "search": search}
     with Terminal(json) as terminal:
-        where: dict[str, Any] = {"memory": memory, "data": data, "store": store, "progress": terminal.progress}
-        oracle = gridsolve.open_grid(game, grid, grundy=grundy, misere=misere, solve_tiny=solve_tiny, **where)
+        where: dict[str, Any] = {
+            "memory": memory,
+            "data": data,
+            "store": store,
+            "progress": terminal.progress,
+        }
+        oracle = gridsolve.open_grid(
+            game, grid, grundy=grundy, misere=misere, solve_tiny=solve_tiny, **where
+        )
         board = oracle.board(text, first=first)
         if batch:
             answer_all = functools.partial(oracle.query_many, **budget)
-            return answer_batch(batch, oracle.size, oracle.entry.rules.drawings, answer_all, _batch_line, terminal)
+            return answer_batch(
+                batch, oracle.size, oracle.entry.rules.drawings, answer_all, _batch_line, terminal
+            )
         try:
             answer = oracle.query(text, **budget)
         except OutOfTime as error:

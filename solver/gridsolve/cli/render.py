@@ -31,13 +31,19 @@ def amount(number: float) -> str:
 
 
 def listed(moves: Sequence[str], most: int) -> str:
-    return " ".join(moves[:most]) + (f" ... and {len(moves) - most:,} more" if len(moves) > most else "")
+    return " ".join(moves[:most]) + (
+        f" ... and {len(moves) - most:,} more" if len(moves) > most else ""
+    )
 
 
 def solved_in_words(solved: gridsolve.Solved) -> str:
     which = " misère" * bool(solved.misere) + f" from {solved.start}" * bool(solved.start)
     which += "" if solved.depth is None else f" to depth {solved.depth}"
-    sentence = solved.words if solved.start else solved.words.replace("The player to move", "The first player")
+    sentence = (
+        solved.words
+        if solved.start
+        else solved.words.replace("The player to move", "The first player")
+    )
     lines = [f"{solved.game} {solved.size}{which}: {sentence}."]
     if solved.starter:
         lines.append(f"  {solved.starter.title()} moves first.")
@@ -55,8 +61,18 @@ def solved_in_words(solved: gridsolve.Solved) -> str:
 
 def answer(found: gridsolve.Answer, board: str) -> str:
     is_over = not found.moves and not found.pieces
-    turn = "The game is over. " if is_over else f"{found.to_move.title()} to move. " if found.to_move else ""
-    lines = [f"{found.game} {found.size}  {found.position}".rstrip(), "", *([board, ""] if board else [])]
+    turn = (
+        "The game is over. "
+        if is_over
+        else f"{found.to_move.title()} to move. "
+        if found.to_move
+        else ""
+    )
+    lines = [
+        f"{found.game} {found.size}  {found.position}".rstrip(),
+        "",
+        *([board, ""] if board else []),
+    ]
     lines.append(f"{turn}{found.words}.")
     if found.grundy is not None:
         lines.append(f"Its Grundy value is {found.grundy}.")
@@ -65,8 +81,15 @@ def answer(found: gridsolve.Answer, board: str) -> str:
         goes_on = len(line) > _LINE_SHOWN or len(line) < (found.plies or 0)
         best_line = _wrapped("Best line: ", " ".join(line[:_LINE_SHOWN]) + " ..." * goes_on)
         if found.best_move is None:
-            best_line = "Search has not settled how long each line lasts, so no move is known to be best."
-        lines += ["", *moves_by_value([(move.move, move.words) for move in found.moves]), "", best_line]
+            best_line = (
+                "Search has not settled how long each line lasts, so no move is known to be best."
+            )
+        lines += [
+            "",
+            *moves_by_value([(move.move, move.words) for move in found.moves]),
+            "",
+            best_line,
+        ]
     if found.method != "table":
         lines.append(f"By {found.method}.")
     elif found.rests_on:
@@ -86,4 +109,6 @@ def moves_by_value(moves: Sequence[tuple[str, str]]) -> list[str]:
 
 
 def _wrapped(label: str, text: str) -> str:
-    return textwrap.fill(text, 100, initial_indent=label, subsequent_indent=" " * len(label), break_on_hyphens=False)
+    return textwrap.fill(
+        text, 100, initial_indent=label, subsequent_indent=" " * len(label), break_on_hyphens=False
+    )

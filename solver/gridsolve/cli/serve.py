@@ -9,12 +9,19 @@ from gridsolve.cli import options
 from gridsolve.cli.terminal import Terminal
 
 _Files = Annotated[
-    list[Path] | None, typer.Option("--game", metavar="FILE", help="Add a game of your own. May be repeated.")
+    list[Path] | None,
+    typer.Option("--game", metavar="FILE", help="Add a game of your own. May be repeated."),
 ]
-_Size = Annotated[str | None, typer.Option("--size", metavar="SIZE", help="The size on which your game opens.")]
+_Size = Annotated[
+    str | None, typer.Option("--size", metavar="SIZE", help="The size on which your game opens.")
+]
 _Hosts = Annotated[
     list[str] | None,
-    typer.Option("--allow-host", metavar="NAME", help="A name to answer to, such as a proxy's. May be repeated."),
+    typer.Option(
+        "--allow-host",
+        metavar="NAME",
+        help="A name to answer to, such as a proxy's. May be repeated.",
+    ),
 ]
 
 
@@ -34,4 +41,11 @@ def serve(
     def announce(url: str) -> None:
         Terminal(json).print({"url": url}, lambda _: f"Serving at {url} (Ctrl-C stops it)")
 
-    run(data, host, port, announce, served=ServedGames(game or (), size), allowed_hosts=allow_host or ())
+    run(
+        data,
+        host,
+        port,
+        announce,
+        served=ServedGames(game or (), size),
+        allowed_hosts=allow_host or (),
+    )

@@ -30,9 +30,12 @@ _CORNER = "rows\\cols"
 def show(
     game: options.Game,
     sizes: options.Sizes = None,
-    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw it, as PNG, SVG or PDF.")] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also draw it, as PNG, SVG or PDF.")
+    ] = None,
     pairs: Annotated[
-        int | None, typer.Option(metavar="N", min=0, help=f"How many safe pairs to list. By default {_PAIRS}.")
+        int | None,
+        typer.Option(metavar="N", min=0, help=f"How many safe pairs to list. By default {_PAIRS}."),
     ] = None,
     grundy: options.Grundy = False,
     misere: options.Misere = False,
@@ -46,7 +49,9 @@ def show(
     with Terminal(json) as terminal:
         size_for_pairs = entry_class(game).size_for_pairs(min(pairs or 0, _MOST_PAIRS))
         if pairs is not None and not size_for_pairs:
-            raise BadInput(f"Only games of two piles have safe pairs, so --pairs does not apply to {game_name(game)}.")
+            raise BadInput(
+                f"Only games of two piles have safe pairs, so --pairs does not apply to {game_name(game)}."
+            )
         if pairs is not None and not sizes:
             sizes = [_size_with_pairs(game, size_for_pairs or "", grundy, data, store)]
         which: dict[str, Any] = {"misere": misere, "data": data, "store": store}
@@ -55,18 +60,29 @@ def show(
                 raise BadInput("--pairs takes one size, or none.")
             _show_winners(terminal, game, sizes or None, plot, grundy, which)
         elif size_for_pairs:
-            table = gridsolve.open_table(game, sizes[0], grundy=grundy, progress=terminal.progress, **which)
+            table = gridsolve.open_table(
+                game, sizes[0], grundy=grundy, progress=terminal.progress, **which
+            )
             _show_safe_squares(terminal, table, plot, _PAIRS if pairs is None else pairs, grundy)
         else:
-            grid = gridsolve.open_grid(game, sizes[0], grundy=grundy, progress=terminal.progress, **which)
+            grid = gridsolve.open_grid(
+                game, sizes[0], grundy=grundy, progress=terminal.progress, **which
+            )
             start = grid.query()
             if plot:
                 grid.plot(start, plot)
-            terminal.print(start, lambda _: render.answer(start, grid.board()) + _other_starters(grid, start))
+            terminal.print(
+                start, lambda _: render.answer(start, grid.board()) + _other_starters(grid, start)
+            )
 
 
 def _show_winners(
-    terminal: Terminal, game: str, sizes: list[str] | None, plot: Path | None, grundy: bool, which: dict[str, Any]
+    terminal: Terminal,
+    game: str,
+    sizes: list[str] | None,
+    plot: Path | None,
+    grundy: bool,
+    which: dict[str, Any],
 ) -> None:
     from gridsolve.api.winners import draw_winners, legend_of
 
@@ -76,12 +92,16 @@ def _show_winners(
         draw_winners(legends, plot)
     terminal.print_all(found, lambda _: winners_in_words(legends[0]))
     if sizes and (unknown := len({*expand_sizes(sizes)}) - len(found)) > 0:
-        terminal.remark(f"Not solved yet: {counted(unknown, 'size')}. `solve` and `prove` take the same ranges.")
+        terminal.remark(
+            f"Not solved yet: {counted(unknown, 'size')}. `solve` and `prove` take the same ranges."
+        )
     elif not found:
         terminal.remark("No size of this game is solved yet.")
 
 
-def _size_with_pairs(game: str, least: str, grundy: bool, data: Path | None, store: str | None) -> str:
+def _size_with_pairs(
+    game: str, least: str, grundy: bool, data: Path | None, store: str | None
+) -> str:
     """The least size that has the pairs if its table is here or tiny, and else that of the next table here."""
     from gridsolve.datasets.outcomes import sides_of
 
@@ -127,7 +147,9 @@ def _show_safe_squares(
 
 def _other_starters(grid: "gridsolve.Oracle", start: "gridsolve.Answer") -> str:
     others = [first for first in grid.entry.rules.starters if first != start.to_move]
-    return "".join(f"\n\nIf {first.title()} begins: {grid.assess(first=first).words}." for first in others)
+    return "".join(
+        f"\n\nIf {first.title()} begins: {grid.assess(first=first).words}." for first in others
+    )
 
 
 def winners_in_words(legend: "Legend") -> str:
@@ -136,16 +158,21 @@ def winners_in_words(legend: "Legend") -> str:
     widths: dict[int, int] = {}
     for (row, col), outcome in legend.by_size.items():
         marks = legend.marks(outcome)
-        cells[row, col] = legend.sign(outcome).text + legend.number(outcome) + f" ({marks})" * bool(marks)
+        cells[row, col] = (
+            legend.sign(outcome).text + legend.number(outcome) + f" ({marks})" * bool(marks)
+        )
         widths[col] = max(widths.get(col, 0), 2 + len(cells[row, col]), 2 + len(str(col)))
     charts = []
     for rows, cols in legend.bands(widths, width - len(_CORNER)):
         lines = [[_CORNER if legend.is_grid else "size", *map(str, cols)]]
         lines += [
-            [str(row) if legend.is_grid else "winner", *(cells.get((row, col), "") for col in cols)] for row in rows
+            [str(row) if legend.is_grid else "winner", *(cells.get((row, col), "") for col in cols)]
+            for row in rows
         ]
         charts.append(aligned(lines))
     signs = "; ".join(f"{sign.text}: {sign.meaning}" for sign in legend.signs())
-    notes = filter(None, [signs, legend.starter_in_words(), legend.number_in_words(), *legend.marks_in_words()])
+    notes = filter(
+        None, [signs, legend.starter_in_words(), legend.number_in_words(), *legend.marks_in_words()]
+    )
     key = "\n".join(textwrap.fill(f"{note}.", width) for note in notes)
     return "\n\n".join([f"Who wins {legend.game}", *charts, key])

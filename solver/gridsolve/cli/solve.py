@@ -27,7 +27,9 @@ def solve(
     positions: options.Positions = None,
     seed: options.Seed = None,
     force: options.Force = False,
-    repair: Annotated[bool, typer.Option("--repair", help="Rebuild what is damaged in the table.")] = False,
+    repair: Annotated[
+        bool, typer.Option("--repair", help="Rebuild what is damaged in the table.")
+    ] = False,
     workers: options.Workers = None,
     memory: options.Memory = None,
     address: options.Address = None,
@@ -39,15 +41,23 @@ def solve(
     """Solve every position, store the table, export it, and print who wins."""
     shared = options.handed_on(locals(), "game", "sizes", "config", "export")
     table = {name: shared.pop(name) for name in ("grundy", "misere", "start", "depth", "encoding")}
-    chooses_table = game or any(value is not None and value is not False for value in table.values())
+    chooses_table = game or any(
+        value is not None and value is not False for value in table.values()
+    )
     if (config and chooses_table) or not (config or sizes):
-        raise BadInput("Give a game and its sizes, as in `gridsolve solve articulated 4x4`, or else --config FILE.")
+        raise BadInput(
+            "Give a game and its sizes, as in `gridsolve solve articulated 4x4`, or else --config FILE."
+        )
     with Terminal(json) as terminal:
         if config:
-            results = gridsolve.run_plan(config, export=export, progress=terminal.progress, **shared)
+            results = gridsolve.run_plan(
+                config, export=export, progress=terminal.progress, **shared
+            )
         else:
             shared |= table | {"export": export is not False}
-            results = gridsolve.solve_all(game or "", sizes or [], progress=terminal.progress, **shared)
+            results = gridsolve.solve_all(
+                game or "", sizes or [], progress=terminal.progress, **shared
+            )
         for result in results:
             terminal.print(result, run_in_words)
 
@@ -60,7 +70,10 @@ def resume(
     license: options.License = None,
     force: options.Force = False,
     forget: Annotated[
-        bool, typer.Option("--forget", help="Run nothing, and give up the rest of each range, plan or batch.")
+        bool,
+        typer.Option(
+            "--forget", help="Run nothing, and give up the rest of each range, plan or batch."
+        ),
     ] = False,
     workers: options.Workers = None,
     memory: options.Memory = None,
@@ -108,13 +121,17 @@ def verify(
     arguments = options.handed_on(locals())
     arguments["seed"] = seed or 0
     with Terminal(json) as terminal:
-        terminal.print(gridsolve.verify(progress=terminal.progress, **arguments), _verification_in_words)
+        terminal.print(
+            gridsolve.verify(progress=terminal.progress, **arguments), _verification_in_words
+        )
 
 
 def copy(
     game: options.Game,
     size: options.Size,
-    store: Annotated[str, typer.Option("--store", metavar="DIR|s3://...", help="The store that has the table.")],
+    store: Annotated[
+        str, typer.Option("--store", metavar="DIR|s3://...", help="The store that has the table.")
+    ],
     grundy: options.Grundy = False,
     misere: options.Misere = False,
     start: options.Start = None,
@@ -126,7 +143,10 @@ def copy(
     arguments = options.handed_on(locals())
     with Terminal(json) as terminal:
         copied = gridsolve.copy(progress=terminal.progress, **arguments)
-        terminal.print(copied, f"{copied.game} {copied.size} is in the data directory, with digest {copied.digest}.")
+        terminal.print(
+            copied,
+            f"{copied.game} {copied.size} is in the data directory, with digest {copied.digest}.",
+        )
 
 
 def check(
@@ -140,7 +160,8 @@ def check(
 ) -> None:
     """Run the conformance test on a small size of a game, such as your own."""
     Terminal(json).print(
-        gridsolve.check(game, size, grundy=grundy, misere=misere, seed=seed or 0), _conformance_in_words
+        gridsolve.check(game, size, grundy=grundy, misere=misere, seed=seed or 0),
+        _conformance_in_words,
     )
 
 

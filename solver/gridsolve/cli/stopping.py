@@ -31,7 +31,13 @@ def listen() -> None:
 def insure() -> None:
     """See to it that a signal ends this process even if no handler can run, as in a user's machine code."""
     global _last_resort
-    command = [sys.executable, "-I", "-S", str(Path(__file__).with_name("last_resort.py")), str(_GRACE_SECONDS)]
+    command = [
+        sys.executable,
+        "-I",
+        "-S",
+        str(Path(__file__).with_name("last_resort.py")),
+        str(_GRACE_SECONDS),
+    ]
     with suppress(OSError):  # An account that may start no more processes does without.
         _last_resort = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
@@ -60,7 +66,9 @@ def _stop(number: int, frame: FrameType | None) -> None:
     """An import is allowed to end, since extension modules that are interrupted hide the cause, or crash."""
     global _first
     _first = _first or (number, time.monotonic())
-    importing = any(caller.f_code.co_name == "_find_and_load" for caller, _ in traceback.walk_stack(frame))
+    importing = any(
+        caller.f_code.co_name == "_find_and_load" for caller, _ in traceback.walk_stack(frame)
+    )
     if importing and time.monotonic() < _first[1] + _LONGEST_IMPORT_SECONDS:
         return _stop_soon()
     signal.setitimer(signal.ITIMER_REAL, 0)

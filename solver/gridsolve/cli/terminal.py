@@ -45,7 +45,9 @@ class Terminal:
         else:
             print(in_words if isinstance(in_words, str) else in_words(result), flush=True)
 
-    def print_all(self, results: Sequence[Result], in_words: Callable[[Sequence[Result]], str]) -> None:
+    def print_all(
+        self, results: Sequence[Result], in_words: Callable[[Sequence[Result]], str]
+    ) -> None:
         if self._as_json:
             for result in results:
                 self.print(result, str)
@@ -70,9 +72,15 @@ class Terminal:
         self._logged, lines = time.monotonic(), [_progress_in_words(report)]
         names = {node.name for node in report.nodes if node.workers}
         if names != self._nodes or self._logged - self._nodes_logged > _NODES_LOG_SECONDS:
-            lines += [f"  {name}: gone" for name in sorted(self._nodes - names)] + _nodes_in_words(report)
+            lines += [f"  {name}: gone" for name in sorted(self._nodes - names)] + _nodes_in_words(
+                report
+            )
             self._nodes_logged, self._nodes = self._logged, names
-        print(time.strftime("%F %T ") * bool(report.nodes) + "\n".join(lines), file=sys.stderr, flush=True)
+        print(
+            time.strftime("%F %T ") * bool(report.nodes) + "\n".join(lines),
+            file=sys.stderr,
+            flush=True,
+        )
 
     def _draw(self, report: "gridsolve.Progress") -> None:
         from rich.console import Console, Group
@@ -83,7 +91,11 @@ class Terminal:
         if self._live is None:
             console = Console(file=unescaped(sys.stderr))
             self._live = Live(
-                console=console, transient=True, auto_refresh=False, redirect_stdout=False, redirect_stderr=False
+                console=console,
+                transient=True,
+                auto_refresh=False,
+                redirect_stdout=False,
+                redirect_stderr=False,
             )
             self._live.start()
         rows: list[Any] = [
@@ -92,7 +104,10 @@ class Terminal:
             Text(),
         ]
         if 1 < len(report.layers) <= _LAYERS_SHOWN:
-            levels = "".join("·▁▂▃▄▅▆▇█"[-(-7 * done // known) + (done == known)] for _, done, known in report.layers)
+            levels = "".join(
+                "·▁▂▃▄▅▆▇█"[-(-7 * done // known) + (done == known)]
+                for _, done, known in report.layers
+            )
             rows[-1] = Text(f"\nlayers {levels}", style="cyan")
         nodes = _nodes_in_words(report)
         if len(nodes) > _NODES_SHOWN:
@@ -121,7 +136,9 @@ def _progress_in_words(report: "gridsolve.Progress") -> str:
         parts.append(f"{render.duration(report.seconds_left)} left")
     if workers := sum(node.workers for node in report.nodes):
         busy = sum(node.busy for node in report.nodes)
-        parts.append(f"{busy} of {counted(workers, 'worker')} busy on {counted(len(report.nodes), 'node')}")
+        parts.append(
+            f"{busy} of {counted(workers, 'worker')} busy on {counted(len(report.nodes), 'node')}"
+        )
     elif report.nodes:
         parts.append("waiting for a node with free cores and enough memory")
     return f"{report.name}: {report.phase}, {', '.join(parts)}"

@@ -13,7 +13,9 @@ _WORD_BYTES = 8
 
 def _load_acquire(typing: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load_atomic(address_of(context, builder, array, *arguments), "acquire", _WORD_BYTES)
+        return builder.load_atomic(
+            address_of(context, builder, array, *arguments), "acquire", _WORD_BYTES
+        )
 
     return types.int64(array, types.int64), generate
 
@@ -21,7 +23,9 @@ def _load_acquire(typing: Any, array: Any, index: Any) -> Any:
 def _load_again(typing: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         builder.fence("acquire")
-        return builder.load_atomic(address_of(context, builder, array, *arguments), "monotonic", _WORD_BYTES)
+        return builder.load_atomic(
+            address_of(context, builder, array, *arguments), "monotonic", _WORD_BYTES
+        )
 
     return types.int64(array, types.int64), generate
 

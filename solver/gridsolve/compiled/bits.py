@@ -33,7 +33,9 @@ def _counting(emit: Callable[..., Any]) -> Callable[[int], int]:
 
 def _on_two_words(emit: Callable[..., Any]) -> Callable[[int, int], int]:
     def typed(typing: Any, a: Any, b: Any) -> Any:
-        return types.int64(types.int64, types.int64), lambda context, builder, signature, words: emit(builder, *words)
+        return types.int64(
+            types.int64, types.int64
+        ), lambda context, builder, signature, words: emit(builder, *words)
 
     return cast(Callable[[int, int], int], intrinsic(typed))
 
@@ -49,20 +51,28 @@ def _lanewise(emit: Callable[..., Any]) -> Callable[..., int]:
     """An operation on two words, each taken as eight signed bytes."""
 
     def on_words(builder: Any, a: Any, b: Any) -> Any:
-        return builder.bitcast(emit(builder, builder.bitcast(a, _LANES), builder.bitcast(b, _LANES)), _WORD)
+        return builder.bitcast(
+            emit(builder, builder.bitcast(a, _LANES), builder.bitcast(b, _LANES)), _WORD
+        )
 
     return _on_two_words(on_words)
 
 
 def _shuffle(builder: Any, source: Any, order: Any) -> Any:
-    if "+ssse3" in (config.CPU_FEATURES if config.CPU_FEATURES is not None else get_host_cpu_features()):
+    if "+ssse3" in (
+        config.CPU_FEATURES if config.CPU_FEATURES is not None else get_host_cpu_features()
+    ):
         pair, wide = ir.VectorType(_WORD, 2), ir.VectorType(_BYTE, 16)
         kind = ir.FunctionType(wide, [wide, wide])
         pshufb = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.ssse3.pshuf.b.128")
         words = [builder.insert_element(pair(None), word, _INT(0)) for word in (source, order)]
         picked = builder.call(pshufb, [builder.bitcast(word, wide) for word in words])
         return builder.extract_element(builder.bitcast(picked, pair), _INT(0))
-    source, order, picked = builder.bitcast(source, _LANES), builder.bitcast(order, _LANES), _LANES(None)
+    source, order, picked = (
+        builder.bitcast(source, _LANES),
+        builder.bitcast(order, _LANES),
+        _LANES(None),
+    )
     for lane in map(_INT, range(8)):
         chosen = builder.extract_element(source, builder.extract_element(order, lane))
         picked = builder.insert_element(picked, chosen, lane)
@@ -72,7 +82,9 @@ def _shuffle(builder: Any, source: Any, order: Any) -> Any:
 popcount = _counting(lambda builder, mask: builder.ctpop(mask))
 lowest_bit = _counting(lambda builder, mask: builder.cttz(mask, _ZERO_IS_DEFINED))
 """The index of the lowest set bit, or the mask's width."""
-highest_bit = _counting(lambda to, mask: to.sub(mask.type(mask.type.width - 1), to.ctlz(mask, _ZERO_IS_DEFINED)))
+highest_bit = _counting(
+    lambda to, mask: to.sub(mask.type(mask.type.width - 1), to.ctlz(mask, _ZERO_IS_DEFINED))
+)
 """The index of the highest set bit, or -1."""
 shift_right = cast(Callable[[int, int], int], intrinsic(_shift_right))
 """Shifts zeros in, unlike >>, and vectorises."""
@@ -85,7 +97,9 @@ lanes_shuffle = _on_two_words(_shuffle)
 
 def _prefetch(typing: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = builder.bitcast(address_of(context, builder, array, *arguments), _BYTE.as_pointer())
+        address = builder.bitcast(
+            address_of(context, builder, array, *arguments), _BYTE.as_pointer()
+        )
         kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(function, [address, _INT(0), _INT(3), _INT(1)])

@@ -44,7 +44,12 @@ def build_index(entries: Words, count: int, room: int, ignored_bits: int) -> Arr
     last = len(slots) - 1
     for row in range(count):
         if row + 16 < count:
-            prefetch(slots, slot_of_key(entries[at(row + 16), 0], entries[at(row + 16), 1] >> ignored_bits, slots))
+            prefetch(
+                slots,
+                slot_of_key(
+                    entries[at(row + 16), 0], entries[at(row + 16), 1] >> ignored_bits, slots
+                ),
+            )
         slot = slot_of_key(entries[at(row), 0], entries[at(row), 1] >> ignored_bits, slots)
         while slots[at(slot)]:
             slot = (slot + 1) & last
@@ -53,7 +58,9 @@ def build_index(entries: Words, count: int, room: int, ignored_bits: int) -> Arr
 
 
 @inline
-def start_finding(slots: Array, entries: Words, firsts: Words, seconds: Words, count: int, found: Words) -> None:
+def start_finding(
+    slots: Array, entries: Words, firsts: Words, seconds: Words, count: int, found: Words
+) -> None:
     """Hash a batch of keys and start loading their entries, so that the cache misses overlap."""
     for i in range(count):
         found[at(i)] = slot_of_key(firsts[at(i)], seconds[at(i)], slots)
@@ -63,7 +70,9 @@ def start_finding(slots: Array, entries: Words, firsts: Words, seconds: Words, c
 
 
 @inline
-def probe(slots: Array, entries: Words, slot: int, first: int, second: int, ignored_bits: int) -> int:
+def probe(
+    slots: Array, entries: Words, slot: int, first: int, second: int, ignored_bits: int
+) -> int:
     """The slot that holds a key, or the empty one where it belongs."""
     while slots[at(slot)]:
         row = at(slots[at(slot)] - 1)

@@ -43,19 +43,25 @@ def inline(function: Function) -> Function:
     It cannot make or return arrays. In return it does not count references to those that it is given, which
     would cost more than its work.
     """
-    dispatcher = numba.njit(forceinline=True, _nrt=False, no_cpython_wrapper=True, **_OPTIONS)(function)
+    dispatcher = numba.njit(forceinline=True, _nrt=False, no_cpython_wrapper=True, **_OPTIONS)(
+        function
+    )
     dispatcher._compile_for_args = _refuse_call  # without a wrapper, the call would crash
     return cast(Function, dispatcher)
 
 
 def _refuse_call(*arguments: object) -> None:
-    raise TypeError("An inline function is for kernels. From Python, call `kernel(function.py_func)`.")
+    raise TypeError(
+        "An inline function is for kernels. From Python, call `kernel(function.py_func)`."
+    )
 
 
 @functools.cache
 def _folder() -> Path:
     """Named after all that a fingerprint cannot see: the compiler, its options, and our own types and operators."""
-    digest = hashlib.sha256(f"{numba.__version__} {sys.version} {numba.config.BOUNDSCHECK} {os.getuid()}".encode())
+    digest = hashlib.sha256(
+        f"{numba.__version__} {sys.version} {numba.config.BOUNDSCHECK} {os.getuid()}".encode()
+    )
     for name in ("jit.py", "wide.py"):
         with suppress(FileNotFoundError):
             digest.update(Path(__file__).with_name(name).read_bytes())
@@ -115,7 +121,11 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
         rtsys.initialize(context)
         key = _key(signature, context.codegen())
         stored = self._files().load(key)
-        return compiler.CompileResult._rebuild(context, *stored[1]) if stored and stored[0] == key else None
+        return (
+            compiler.CompileResult._rebuild(context, *stored[1])
+            if stored and stored[0] == key
+            else None
+        )
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if not compiled.library.has_dynamic_globals:
@@ -134,5 +144,9 @@ def _key(signature: Any, codegen: Any) -> str:
 def _layout(kind: Any) -> Any:
     """A type as plain data. A named tuple's own name leaves out the order of its fields."""
     if isinstance(kind, tuple | numba.types.BaseTuple):
-        return str(getattr(kind, "instance_class", "")), getattr(kind, "fields", ()), [_layout(one) for one in kind]
+        return (
+            str(getattr(kind, "instance_class", "")),
+            getattr(kind, "fields", ()),
+            [_layout(one) for one in kind],
+        )
     return str(kind)

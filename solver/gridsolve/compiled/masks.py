@@ -33,7 +33,9 @@ def _mask_at(typing: Any, masks: Any, index: Any) -> Any:
 
 def _set_mask(typing: Any, masks: Any, index: Any, mask: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(arguments[2], _address(context, builder, masks, *arguments[:2]), align=_WORD_BYTES)
+        builder.store(
+            arguments[2], _address(context, builder, masks, *arguments[:2]), align=_WORD_BYTES
+        )
         return context.get_dummy_value()
 
     return types.void(masks, types.int64, _width(masks)), generate

@@ -19,7 +19,10 @@ def _pointer(typing: Any, address: Any) -> Any:
 
 def _prefetch(typing: Any, words: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address, flag = builder.bitcast(builder.gep(arguments[0], arguments[1:]), cgutils.voidptr_t), cgutils.int32_t
+        address, flag = (
+            builder.bitcast(builder.gep(arguments[0], arguments[1:]), cgutils.voidptr_t),
+            cgutils.int32_t,
+        )
         kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(function, [address, flag(0), flag(3), flag(1)])

@@ -17,7 +17,14 @@ from typing import Any, cast
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model, type_callable
+from numba.extending import (
+    intrinsic,
+    lower_builtin,
+    lower_cast,
+    models,
+    register_model,
+    type_callable,
+)
 
 WORD_BITS = 64
 _WORD, _PAIR = ir.IntType(WORD_BITS), ir.IntType(2 * WORD_BITS)
@@ -59,7 +66,9 @@ def _define(function: Any, arity: int, result: Any, emit: Callable[..., Any]) ->
         pairs = zip(values, signature.args, strict=True)
         return emit(builder, *[context.cast(builder, value, kind, int128) for value, kind in pairs])
 
-    type_callable(function)(lambda context: (lambda a: typed(a)) if arity == 1 else (lambda a, b: typed(a, b)))
+    type_callable(function)(
+        lambda context: (lambda a: typed(a)) if arity == 1 else (lambda a, b: typed(a, b))
+    )
     mixed = [(WideType, WideType), (WideType, types.Integer), (types.Integer, WideType)]
     for kinds in [(WideType,)] if arity == 1 else mixed:
         lower_builtin(function, *kinds)(lower)
@@ -70,12 +79,26 @@ def _define_operators() -> None:
     for name, instruction in (instructions | {"add": "add", "sub": "sub", "mul": "mul"}).items():
         for form in (f"__{name}__", f"__i{name}__"):
             _define(getattr(operator, form), 2, int128, getattr(ir.IRBuilder, instruction))
-    for name, sign in {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}.items():
-        _define(getattr(operator, name), 2, types.boolean, lambda to, a, b, sign=sign: to.icmp_signed(sign, a, b))
+    for name, sign in {
+        "eq": "==",
+        "ne": "!=",
+        "lt": "<",
+        "le": "<=",
+        "gt": ">",
+        "ge": ">=",
+    }.items():
+        _define(
+            getattr(operator, name),
+            2,
+            types.boolean,
+            lambda to, a, b, sign=sign: to.icmp_signed(sign, a, b),
+        )
     _define(operator.neg, 1, int128, ir.IRBuilder.neg)
     _define(operator.invert, 1, int128, ir.IRBuilder.not_)
     for function, sign in ((bool, "!="), (operator.truth, "!="), (operator.not_, "==")):
-        _define(function, 1, types.boolean, lambda to, a, sign=sign: to.icmp_signed(sign, a, _PAIR(0)))
+        _define(
+            function, 1, types.boolean, lambda to, a, sign=sign: to.icmp_signed(sign, a, _PAIR(0))
+        )
 
 
 _define_operators()
@@ -87,7 +110,9 @@ def width_of(kind: Any) -> Any:
 
 
 def _join(builder: Any, low: Any, high: Any) -> Any:
-    return builder.or_(builder.zext(low, _PAIR), builder.shl(builder.zext(high, _PAIR), _PAIR(WORD_BITS)))
+    return builder.or_(
+        builder.zext(low, _PAIR), builder.shl(builder.zext(high, _PAIR), _PAIR(WORD_BITS))
+    )
 
 
 def _split(builder: Any, mask: Any) -> list[Any]:
@@ -102,11 +127,15 @@ def address_of(context: Any, builder: Any, kind: Any, array: Any, index: Any) ->
 
 
 def _wide(typing: Any, low: Any, high: Any) -> Any:
-    return int128(types.int64, types.int64), lambda context, builder, signature, words: _join(builder, *words)
+    return int128(types.int64, types.int64), lambda context, builder, signature, words: _join(
+        builder, *words
+    )
 
 
 def _low_word(typing: Any, mask: Any) -> Any:
-    return types.int64(width_of(mask)), lambda context, builder, signature, masks: _split(builder, *masks)[0]
+    return types.int64(width_of(mask)), lambda context, builder, signature, masks: _split(
+        builder, *masks
+    )[0]
 
 
 def _high_word(typing: Any, mask: Any) -> Any:
@@ -131,7 +160,11 @@ def _load_like(typing: Any, like: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address = address_of(context, builder, array, *arguments[1:])
         low = builder.load(address)
-        return _join(builder, low, builder.load(builder.gep(address, [_WORD(1)]))) if like == int128 else low
+        return (
+            _join(builder, low, builder.load(builder.gep(address, [_WORD(1)])))
+            if like == int128
+            else low
+        )
 
     return width_of(like)(width_of(like), array, types.int64), generate
 
@@ -164,9 +197,13 @@ store = cast(Callable[[Any, int, int], None], intrinsic(_store))
 def to_words(mask: int, count: int) -> tuple[int, ...]:
     """In Python: a mask as the signed words that an array holds."""
     sign = 1 << WORD_BITS - 1
-    return tuple(((mask >> WORD_BITS * index) + sign & 2 * sign - 1) - sign for index in range(count))
+    return tuple(
+        ((mask >> WORD_BITS * index) + sign & 2 * sign - 1) - sign for index in range(count)
+    )
 
 
 def from_words(*words: int) -> int:
     """In Python: the mask, never negative, that these words hold."""
-    return sum(int(word) % (1 << WORD_BITS) << WORD_BITS * index for index, word in enumerate(words))
+    return sum(
+        int(word) % (1 << WORD_BITS) << WORD_BITS * index for index, word in enumerate(words)
+    )

@@ -13,7 +13,9 @@ def parse_bytes(amount: str | int) -> int:
         return amount
     match = re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]+)?)\s*([kmgt])(i?)b?", amount.strip().lower())
     if not match:
-        raise BadInput(f"{amount[:40]!r} is not an amount of memory. Give a number and a unit, such as 4GB or 800MB.")
+        raise BadInput(
+            f"{amount[:40]!r} is not an amount of memory. Give a number and a unit, such as 4GB or 800MB."
+        )
     return int(float(match[1]) * (1024 if match[3] else 1000) ** ("kmgt".index(match[2]) + 1))
 
 

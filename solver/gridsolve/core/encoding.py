@@ -110,14 +110,25 @@ class Encoding(ABC, Generic[Position]):
                 if coverage is Coverage.CERTAIN:
                     raise
                 half = len(some) // 2
-                return present(some[:half], coverage) + present(some[half:], coverage) if half else [None]
+                return (
+                    present(some[:half], coverage) + present(some[half:], coverage)
+                    if half
+                    else [None]
+                )
 
         coverages = [*map(self.coverage, positions)]
         found = {
-            wanted: iter(present([one for one, its in zip(positions, coverages, strict=True) if its is wanted], wanted))
+            wanted: iter(
+                present(
+                    [one for one, its in zip(positions, coverages, strict=True) if its is wanted],
+                    wanted,
+                )
+            )
             for wanted in (Coverage.CERTAIN, Coverage.POSSIBLE)
         }
-        return [None if coverage is Coverage.NONE else next(found[coverage]) for coverage in coverages]
+        return [
+            None if coverage is Coverage.NONE else next(found[coverage]) for coverage in coverages
+        ]
 
     def parse_covered(self, index: int, text: str) -> Position:
         """One of many positions for `values`. An error says which."""

@@ -83,7 +83,14 @@ class Game(ABC, Generic[Position]):
     def table_id(self, encoding: Encoding[Position]) -> TableId:
         name, size, options, file = self.id
         versions = self.rules.version, encoding.version
-        return TableId(self.table_name(name), size, options, encoding.scope, file.digest if file else None, *versions)
+        return TableId(
+            self.table_name(name),
+            size,
+            options,
+            encoding.scope,
+            file.digest if file else None,
+            *versions,
+        )
 
     def refuse_options(self, id: GameId, allowed: Sequence[str] = ()) -> None:
         for option in id.options:

@@ -106,12 +106,17 @@ class TableId:
     def header_fields(self) -> dict[str, Any]:
         scope = {name: value for name, value in vars(self.scope).items() if value is not None}
         named = {"game": self.game, "size": self.size, "options": dict.fromkeys(self.options, True)}
-        return named | scope | {"source": self.source, "rules": self.rules, "encoding": self.encoding}
+        return (
+            named | scope | {"source": self.source, "rules": self.rules, "encoding": self.encoding}
+        )
 
     @classmethod
     def from_header(cls, header: Mapping[str, Any]) -> "TableId":
         """Also of the header of a grid's proofs, which has fewer fields."""
-        options, scope = tuple(header.get("options", ())), Scope(header.get("start"), header.get("depth"))
+        options, scope = (
+            tuple(header.get("options", ())),
+            Scope(header.get("start"), header.get("depth")),
+        )
         versions = header["rules"], header.get("encoding", 1)
         return cls(header["game"], header["size"], options, scope, header.get("source"), *versions)
 

@@ -37,11 +37,16 @@ class WinLoss(ValueKind):
             return replace(shown, words="It is a draw")
         winner = self.players[mover if result == WIN else 1 - mover] if self.players else None
         who = f"{winner.title()} wins" if winner else f"The player to move {_VERBS[result]}"
-        return replace(shown, winner=winner, words=who + (f" in {counted(plies, 'ply')}" if plies else ""))
+        return replace(
+            shown, winner=winner, words=who + (f" in {counted(plies, 'ply')}" if plies else "")
+        )
 
     def move_verdict(self, mover: int, child: Value) -> Verdict:
         result, plies = -child[0], child[1] + 1
-        return replace(self._shown(result, plies), words=_VERBS[result] + (f" in {plies}" if result != DRAW else ""))
+        return replace(
+            self._shown(result, plies),
+            words=_VERBS[result] + (f" in {plies}" if result != DRAW else ""),
+        )
 
     def settles(self, bounds: Bounds) -> bool:
         """A search may find who wins and not how soon."""
@@ -61,7 +66,9 @@ class Grundy(WinLoss):
 
     def back_up(self, mover: int, children: Sequence[Value]) -> Value:
         reached = {child[2] for child in children}
-        return *super().back_up(mover, children), next(n for n in itertools.count() if n not in reached)
+        return *super().back_up(mover, children), next(
+            n for n in itertools.count() if n not in reached
+        )
 
     def verdict(self, mover: int, value: Value) -> Verdict:
         return replace(super().verdict(mover, value), grundy=value[2])
@@ -93,7 +100,9 @@ class Margin(ValueKind):
         elif margin:
             words += f", though {first if winner else second} ends with {counted(abs(margin), 'more segment')}"
         else:
-            words += f": the segments come out even, so {first if winner else second} runs out first"
+            words += (
+                f": the segments come out even, so {first if winner else second} runs out first"
+            )
         return Verdict(winner == mover, margin=margin, winner=self.players[winner], words=words)
 
     def move_verdict(self, mover: int, child: Value) -> Verdict:
@@ -104,7 +113,11 @@ class Margin(ValueKind):
     def bounds_in_words(self, mover: int, bounds: Bounds) -> str:
         (low, winner), (high, other) = bounds
         span = f"margin is from {signed(low)} to {signed(high)}"
-        return f"{self.players[winner].title()} wins, and the {span}" if winner == other else f"The {span}"
+        return (
+            f"{self.players[winner].title()} wins, and the {span}"
+            if winner == other
+            else f"The {span}"
+        )
 
 
 @dataclass(frozen=True)
@@ -120,7 +133,9 @@ class Score(ValueKind):
     def verdict(self, mover: int, value: Value) -> Verdict:
         (score,) = value
         winner = self.players[score < 0] if score else None
-        words = f"{winner.title()} wins by {counted(abs(score), 'point')}" if winner else "It is a draw"
+        words = (
+            f"{winner.title()} wins by {counted(abs(score), 'point')}" if winner else "It is a draw"
+        )
         return replace(self.move_verdict(mover, value), winner=winner, words=words)
 
     def move_verdict(self, mover: int, child: Value) -> Verdict:

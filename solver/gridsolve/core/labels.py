@@ -18,7 +18,9 @@ from gridsolve.core.words import NUMBER, SPACE, TAB, Words
 from gridsolve.errors import BadInput
 
 # A result as in chess, a nimber, a negative number in brackets, a missing value, or a date.
-_OTHER_SCORE = re.compile(r"1-0|0-1|1/2(?:-1/2)?|\*[0-9]*|\([0-9.]+\)|[-+=?]|n/a|[0-9]{4}(?:-[0-9]{2}){2}")
+_OTHER_SCORE = re.compile(
+    r"1-0|0-1|1/2(?:-1/2)?|\*[0-9]*|\([0-9.]+\)|[-+=?]|n/a|[0-9]{4}(?:-[0-9]{2}){2}"
+)
 _VERDICTS = {"win", "wins", "won", "loss", "loses", "lost", "draw", "tie", "true", "false"}
 _VERDICT_LETTERS = set("WLDNP")
 _MOVE_NUMBER = re.compile(r"(?<!\S)1\s*(?:\)|\.(?![0-9]))")
@@ -93,7 +95,9 @@ class Line:
         if isinstance(self._whole, BadInput) and reading.label[:1].isalpha():
             error = str(self._whole).rstrip(".")
             raise BadInput(f"{error}. Is {label} a score or a label? {advice}")
-        raise BadInput(f"{label} is not a move, but a score or a label after {quoted(reading.text)}. {advice}")
+        raise BadInput(
+            f"{label} is not a move, but a score or a label after {quoted(reading.text)}. {advice}"
+        )
 
     def moves_as_numbers(self) -> list[int]:
         """The numbers that the line begins with, up to any that is known to be a score."""
@@ -139,7 +143,11 @@ class Line:
                 return reading if self._is_safe_cut(index, reading) else self._whole
         # The error is that of the position, which the label should not cloud.
         labels = (index for index in range(1, len(words.plain)) if self._is_score(index))
-        if not self._rules.names_positions and (index := next(labels, 0)) and not words.starts_with_board:
+        if (
+            not self._rules.names_positions
+            and (index := next(labels, 0))
+            and not words.starts_with_board
+        ):
             return reading if isinstance(reading := self._cut(index), BadInput) else self._whole
         return self._whole
 
@@ -291,7 +299,10 @@ class Line:
         as_one_word = Layout(None, separator, words.numbers_from(second))
         is_short = end - first == 2
         scored = [layout for layout in +habits.scored if layout.before_score == separator]
-        lists_moves = any(layout.before_score == separator and not habits.scored[layout] for layout in habits.spaced)
+        lists_moves = any(
+            layout.before_score == separator and not habits.scored[layout]
+            for layout in habits.spaced
+        )
 
         # 1. One move and its scores, among lines that have as many after one word.
         if words.is_digits(second) and habits.scored[as_one_word]:
@@ -301,7 +312,11 @@ class Line:
         # 2. The last number of a list, among lists that end in a score after the same separator.
         if habits.scored[Layout(separator, separator)]:
             may_be_move = words.plain[last] in self._rules.vocabulary
-            return self._doubt(last) if may_be_move or isinstance(as_moves, Labelled) else self._cut(last)
+            return (
+                self._doubt(last)
+                if may_be_move or isinstance(as_moves, Labelled)
+                else self._cut(last)
+            )
         # 3. Two cells, where this separator is not seen between moves.
         if is_short and not lists_moves:
             if separator == TAB or any(layout.between_moves for layout in scored):
@@ -314,7 +329,9 @@ class Line:
             return self._doubt(last, "If it is moves, put spaces between them.")
         return as_moves
 
-    def _doubt(self, index: int, fix: str = "If it is a move, put `1. ` before the first.") -> BadInput:
+    def _doubt(
+        self, index: int, fix: str = "If it is a move, put `1. ` before the first."
+    ) -> BadInput:
         word = self._words.plain[index]
         return Unclear(
             f"In {quoted(self.text)}, {quoted(word)} may be a score or a move. "

@@ -33,7 +33,9 @@ def keeps_value(kind: ValueKind, mover: int, value: Known, child: Known) -> bool
     return kind.preference(mover, kind.back_up(mover, [child])) == kind.preference(mover, value)
 
 
-def proved_choice(kind: ValueKind, mover: int, value: Known, children: Mapping[str, Known]) -> Choice | None:
+def proved_choice(
+    kind: ValueKind, mover: int, value: Known, children: Mapping[str, Known]
+) -> Choice | None:
     """One of the best moves at random, if any is known."""
     if children and all(map(is_exact, children.values())):
         value = kind.back_up(mover, [*children.values()])  # type: ignore[list-item]
@@ -52,7 +54,11 @@ class Opponent(Generic[Position]):
 
     def choose(self, position: Position, ask: Ask[Position], seconds: float) -> Choice:
         """The position must have a move."""
-        kind, mover, moves = self.rules.kind, self.rules.mover(position), dict(self.rules.moves(position))
+        kind, mover, moves = (
+            self.rules.kind,
+            self.rules.mover(position),
+            dict(self.rules.moves(position)),
+        )
         value, *looked_up = ask([position, *moves.values()], 0)
         children = dict(zip(moves, looked_up, strict=True))
         if choice := proved_choice(kind, mover, value, children):

@@ -15,7 +15,9 @@ def expanded(path: PathLike) -> Path:
     try:
         return Path(path).expanduser()
     except RuntimeError:
-        raise CannotAccess(f"There is no home directory for the ~ in {path}. Give the whole path.") from None
+        raise CannotAccess(
+            f"There is no home directory for the ~ in {path}. Give the whole path."
+        ) from None
 
 
 def users_folder(variable: str, kind: str) -> Path | None:
@@ -23,7 +25,9 @@ def users_folder(variable: str, kind: str) -> Path | None:
     if chosen := os.environ.get(variable):
         return expanded(chosen)
     try:
-        usual = {"data": platformdirs.user_data_path, "cache": platformdirs.user_cache_path}[kind]("gridsolve")
+        usual = {"data": platformdirs.user_data_path, "cache": platformdirs.user_cache_path}[kind](
+            "gridsolve"
+        )
     except RuntimeError:
         return None
     return usual if usual.is_absolute() else None

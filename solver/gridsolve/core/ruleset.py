@@ -66,7 +66,11 @@ class Ruleset(ABC, Generic[Position]):
 
     def value_from(self, position: Position, children: Sequence[Value]) -> Value:
         """A position's value from those after each of its moves."""
-        return self.kind.back_up(self.mover(position), children) if children else self.final_value(position)
+        return (
+            self.kind.back_up(self.mover(position), children)
+            if children
+            else self.final_value(position)
+        )
 
     def move_count(self, position: Position) -> int:
         return len(self.moves(position))

@@ -31,7 +31,9 @@ def parse_size(text: str) -> Size:
     if not match and re.search(r"[0-9]\s*\.{2,3}\s*[0-9]", plain(text)):
         raise BadInput(f"{quoted(text)} is a range. Give one size here, such as 4x5.")
     if not match:
-        raise BadInput(f"{quoted(text)} is not a size. Give rows by columns, such as 4x5, or 4 for 4x4.")
+        raise BadInput(
+            f"{quoted(text)} is not a size. Give rows by columns, such as 4x5, or 4 for 4x4."
+        )
     size = Size(int(match[1]), int(match[2] or match[1]))
     if not size.cells:
         raise BadInput(f"The size {size} is empty. A grid needs at least one row and one column.")
@@ -59,7 +61,9 @@ def parse_square(text: str, size: Size) -> tuple[int, int]:
         col = (col + 1) * 26 + ord(letter) - ord("a")
     row = int(match[2]) - 1
     if not (0 <= row < size.rows and col < size.cols):
-        raise BadInput(f"{text} is off the grid, which runs from a1 to {square_name(size.rows - 1, size.cols - 1)}")
+        raise BadInput(
+            f"{text} is off the grid, which runs from a1 to {square_name(size.rows - 1, size.cols - 1)}"
+        )
     return row, col
 
 
@@ -74,11 +78,15 @@ def expand_sizes(texts: str | int | Iterable[str | int]) -> list[str]:
             sizes.append(text)
             continue
         if len(sides) > 2 or not all(sides):
-            raise BadInput(f"{quoted(text)} is not a range of sizes. Give one such as 2x1..30 or 4..6x4..6.")
+            raise BadInput(
+                f"{quoted(text)} is not a range of sizes. Give one such as 2x1..30 or 4..6x4..6."
+            )
         spans = [range(int(side[1]), int(side[2] or side[1]) + 1) for side in sides if side]
         if not all(spans):
             raise BadInput(f"The range {text} is empty. Give the smaller end first.")
         if len(sizes) + math.prod(map(len, spans)) > MOST_SIZES:
-            raise BadInput(f"The range {text} has more than {MOST_SIZES:,} sizes, the most for one command.")
+            raise BadInput(
+                f"The range {text} has more than {MOST_SIZES:,} sizes, the most for one command."
+            )
         sizes += ["x".join(map(str, size)) for size in itertools.product(*spans)]
     return sizes

@@ -23,7 +23,9 @@ class Piece:
     at_most: int | None = None
 
     def __str__(self) -> str:
-        side, bound = ("most", self.at_most or 0) if self.at_least is None else ("least", self.at_least)
+        side, bound = (
+            ("most", self.at_most or 0) if self.at_least is None else ("least", self.at_least)
+        )
         return f"{self.copies:,} of {self.size} with {self.first.title()} first: margin at {side} {signed(bound)}"
 
 
@@ -48,16 +50,22 @@ class Source(ABC, Generic[Position]):
         """Compile or load, before the clock starts."""
 
     @abstractmethod
-    def assess(self, positions: Sequence[Position], known: Sequence[Known], deadline: float) -> list[Known]:
+    def assess(
+        self, positions: Sequence[Position], known: Sequence[Known], deadline: float
+    ) -> list[Known]:
         """What it can say of each position by the deadline, which is in `time.monotonic()`.
 
         None of `known`, which earlier sources gave, is exact. What it returns replaces that, unless it is None.
         """
 
-    def best_move(self, position: Position, value: Value, deadline: float) -> tuple[str, Position, Value] | None:
+    def best_move(
+        self, position: Position, value: Value, deadline: float
+    ) -> tuple[str, Position, Value] | None:
         """A move that keeps a position's value, with what it leads to, if that is quicker than assessing them all."""
         return None
 
     def disown(self, reason: str) -> None:
         """Raise the error for values of this source that contradict each other."""
-        raise Damaged(f"An answer by {self.method} was withheld: {reason}. This is a fault of gridsolve.")
+        raise Damaged(
+            f"An answer by {self.method} was withheld: {reason}. This is a fault of gridsolve."
+        )

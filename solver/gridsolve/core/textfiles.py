@@ -31,7 +31,9 @@ def open_file(path: Path | int) -> BufferedReader:
     try:
         return BufferedReader(io.FileIO(path, closefd=isinstance(path, Path)), _SAMPLE_BYTES)
     except OSError as error:
-        raise BadInput(f"Cannot read {path if isinstance(path, Path) else 'the input'}: {error.strerror}.") from None
+        raise BadInput(
+            f"Cannot read {path if isinstance(path, Path) else 'the input'}: {error.strerror}."
+        ) from None
 
 
 def decoded(stream: BufferedReader, name: object) -> io.TextIOWrapper:
@@ -48,7 +50,10 @@ def decoded(stream: BufferedReader, name: object) -> io.TextIOWrapper:
 
 
 def batch_lines(
-    stream: BufferedReader, name: object = "The batch", size: Size | None = None, drawings: Drawings | None = None
+    stream: BufferedReader,
+    name: object = "The batch",
+    size: Size | None = None,
+    drawings: Drawings | None = None,
 ) -> Iterator[tuple[int, str]]:
     """Each position with its line number, without blank lines, `#` comments and a header.
 
@@ -94,11 +99,15 @@ def _is_header(line: str, place: str) -> bool:
         return True
     heading = next(filter(_POSITION_HEADING.fullmatch, cells), None)
     if heading and not re.search("[0-9/]", cells[0]):
-        raise BadInput(f"{place}: the column {heading!r} must come first, since a line begins with its position.")
+        raise BadInput(
+            f"{place}: the column {heading!r} must come first, since a line begins with its position."
+        )
     return False
 
 
-def _with_boards_joined(lines: Iterable[tuple[int, str]], drawings: Drawings) -> Iterator[tuple[int, str]]:
+def _with_boards_joined(
+    lines: Iterable[tuple[int, str]], drawings: Drawings
+) -> Iterator[tuple[int, str]]:
     """The lines, with each drawn board as a diagram that has the number of its top row."""
     rows: list[tuple[int, Row]] = []
     for number, line in lines:
@@ -132,7 +141,9 @@ def _row_in(line: str, drawings: Drawings) -> Row | None:
 def _diagrams(rows: list[tuple[int, Row]], size: Size) -> Iterator[tuple[int, str]]:
     """Adjacent rows make one board or several. If some are over, the game refuses them together."""
     is_whole = len(rows) % size.rows == 0
-    is_comment = all(set(row.signs) == {"#"} for _, row in rows) and (not is_whole or size.cols == 1)
+    is_comment = all(set(row.signs) == {"#"} for _, row in rows) and (
+        not is_whole or size.cols == 1
+    )
     if is_comment:
         return
     height = size.rows if is_whole else len(rows)

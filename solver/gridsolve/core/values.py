@@ -103,7 +103,9 @@ class ValueKind(ABC):
 
 
 @functools.lru_cache(maxsize=1 << 16)
-def verdict_of(kind: ValueKind, mover: int, known: Value | Bounds, of_move: bool = False) -> Verdict:
+def verdict_of(
+    kind: ValueKind, mover: int, known: Value | Bounds, of_move: bool = False
+) -> Verdict:
     """Of a value, or of bounds that its kind says are an answer. Few distinct values occur, hence the cache."""
     describe = kind.move_verdict if of_move else kind.verdict
     if isinstance(known, Bounds):
@@ -113,6 +115,12 @@ def verdict_of(kind: ValueKind, mover: int, known: Value | Bounds, of_move: bool
 
 def shared_part(low: Verdict, high: Verdict) -> Verdict:
     """The fields and the first words on which two verdicts agree."""
-    differing = {name: None for name in _VERDICT_FIELDS if getattr(low, name) != getattr(high, name)}
-    words = low.words if low.words == high.words else low.words.partition(" in ")[0] * (low.wins == high.wins)
+    differing = {
+        name: None for name in _VERDICT_FIELDS if getattr(low, name) != getattr(high, name)
+    }
+    words = (
+        low.words
+        if low.words == high.words
+        else low.words.partition(" in ")[0] * (low.wins == high.wins)
+    )
     return replace(low, **differing | {"words": words})  # type: ignore[arg-type]

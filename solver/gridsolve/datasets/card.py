@@ -11,7 +11,9 @@ from gridsolve.datasets import licenses
 from gridsolve.datasets.first_card import is_unedited_first_card
 from gridsolve.datasets.manifest import Entry, Manifest
 
-_SIGNATURE = re.compile(rb"\n# Perfect play in games on grids\r?\n\s+Exact values, computed by gridsolve ")
+_SIGNATURE = re.compile(
+    rb"\n# Perfect play in games on grids\r?\n\s+Exact values, computed by gridsolve "
+)
 _STAMP = "<!-- gridsolve rewrites this card unless it was edited: "
 _CHOSEN_LICENSE = re.compile(r"The publisher of this catalog chose the licence `(.*?)`")
 _DECODER = re.compile(r"<<decodes encoding (\d+) of (.*)>>\n")
@@ -58,15 +60,25 @@ def text(manifest: Manifest) -> str:
     if shown := _example([entry for entry in entries if not entry.min_ply], "positions"):
         fields["positions"] = f"positions/{shown.partition}/"
     if decoder := _DECODER.search(card):
-        card, encoding, games = card.replace(decoder[0], ""), int(decoder[1]), [f"game={g}" for g in decoder[2].split()]
+        card, encoding, games = (
+            card.replace(decoder[0], ""),
+            int(decoder[1]),
+            [f"game={g}" for g in decoder[2].split()],
+        )
         readable = [e for e in entries if e.outcome and e.outcome.encoding == encoding]
-        shown = _example([entry for entry in readable if entry.partition.split("/")[0] in games], "states")
+        shown = _example(
+            [entry for entry in readable if entry.partition.split("/")[0] in games], "states"
+        )
         if shown and (outcome := shown.outcome):
             fields["decoded"] = (
                 f'"{outcome.game}", {outcome.size.replace("x", ", ")}, {json.dumps("".join(outcome.winning_moves[:1]))}'
             )
     # A part between <<if NAME>> and <<end>> is left out where the catalog has nothing to show it with.
-    card = re.sub(r"(?s)<<if (\w+)>>\n(.*?)<<end>>\n", lambda part: part[2] if fields.get(part[1]) else "", card)
+    card = re.sub(
+        r"(?s)<<if (\w+)>>\n(.*?)<<end>>\n",
+        lambda part: part[2] if fields.get(part[1]) else "",
+        card,
+    )
     return _stamped(re.sub(r"<<(\w+)>>", lambda name: fields[name[1]], card) + "\n")
 
 
@@ -105,7 +117,12 @@ def _configs(entries: list[Entry]) -> str:
     for name, paths in files.items():
         if paths:
             default = [] if lines else ["  default: true"]
-            lines += [f"- config_name: {name}", *default, "  data_files:", *(f"  - {path}" for path in paths)]
+            lines += [
+                f"- config_name: {name}",
+                *default,
+                "  data_files:",
+                *(f"  - {path}" for path in paths),
+            ]
     return "\n".join(lines)
 
 
@@ -125,4 +142,6 @@ def _example(entries: list[Entry], dataset: str) -> Entry | None:
     def distance(entry: Entry) -> int:
         return abs(((entry.outcome and entry.outcome.states) or 0) - _EXAMPLE_STATES)
 
-    return min((entry for entry in entries if dataset in entry.datasets), key=distance, default=None)
+    return min(
+        (entry for entry in entries if dataset in entry.datasets), key=distance, default=None
+    )

@@ -15,7 +15,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gridsolve.datasets import card, manifest
-from gridsolve.datasets.manifest import COLUMNS, Entry, File, Key, Manifest, NewerManifest, parse_manifest, sha256_of
+from gridsolve.datasets.manifest import (
+    COLUMNS,
+    Entry,
+    File,
+    Key,
+    Manifest,
+    NewerManifest,
+    parse_manifest,
+    sha256_of,
+)
 from gridsolve.datasets.recovery import is_dataset_file, recovered_entries
 from gridsolve.datasets.schemas import ONE_ROW, SHARED
 from gridsolve.datasets.staging import Staging
@@ -53,9 +62,19 @@ def require_catalog_folder(folder: Path) -> Manifest | None:
         raise
     except (Damaged, OSError):
         pass
-    taken = [name for name in (manifest.NAME, _CARD) if (folder / name).exists() or (folder / name).is_symlink()]
-    if taken and not card.is_card(folder / _CARD) and not any(map(is_dataset_file, folder.glob("outcomes/*/*/*"))):
-        raise BadInput(f"{folder} has a {taken[0]} of its own, which a catalog's would replace. Choose another folder.")
+    taken = [
+        name
+        for name in (manifest.NAME, _CARD)
+        if (folder / name).exists() or (folder / name).is_symlink()
+    ]
+    if (
+        taken
+        and not card.is_card(folder / _CARD)
+        and not any(map(is_dataset_file, folder.glob("outcomes/*/*/*")))
+    ):
+        raise BadInput(
+            f"{folder} has a {taken[0]} of its own, which a catalog's would replace. Choose another folder."
+        )
     return None
 
 
@@ -63,7 +82,9 @@ class Catalog:
     def __init__(self, folder: Path) -> None:
         """Open a catalog whose lock the caller holds, and tidy up after a stopped export."""
         self.folder, sound = folder, require_catalog_folder(folder)
-        self.manifest = sound or Manifest.of(recovered_entries(folder), card.chosen_license(folder / _CARD))
+        self.manifest = sound or Manifest.of(
+            recovered_entries(folder), card.chosen_license(folder / _CARD)
+        )
         self.staging = Staging(folder)
         self._has_warned = False
         if sound is None and (self.manifest.tables or (folder / manifest.NAME).exists()):
@@ -94,7 +115,9 @@ class Catalog:
             return listed.partition
         plain = key.partition(False)
         other_games = [entry for entry in self.manifest.tables if entry.source != key.source]
-        rivals = [entry for entry in other_games if entry.partition.split("/")[0] == plain.split("/")[0]]
+        rivals = [
+            entry for entry in other_games if entry.partition.split("/")[0] == plain.split("/")[0]
+        ]
         if rivals:
             earlier_versions = outdated()
             rivals = [entry for entry in rivals if entry.source not in earlier_versions]
@@ -123,11 +146,15 @@ class Catalog:
     def _tidy(self) -> None:
         self._remove_unlisted("*/*", _paths_of(self.manifest.tables))
 
-    def _remove_unlisted(self, grids: str, listed: Collection[str], known: Collection[str] = ()) -> None:
+    def _remove_unlisted(
+        self, grids: str, listed: Collection[str], known: Collection[str] = ()
+    ) -> None:
         """Remove our unlisted dataset files, since readers of the folder would see them."""
         for path in list(self.folder.glob(f"*/{grids}/part-*.parquet")):
             name = path.relative_to(self.folder).as_posix()
-            if name not in listed and removal.remove_file(path, Path.is_file if name in known else is_dataset_file):
+            if name not in listed and removal.remove_file(
+                path, Path.is_file if name in known else is_dataset_file
+            ):
                 removal.remove_if_empty(path.parent)
                 removal.remove_if_empty(path.parent.parent)
 
@@ -149,7 +176,10 @@ class Catalog:
     def _move_aside(self, entry: Entry) -> None:
         files = [file for file in entry.files if self.is_whole([file])]
         moved = [file.moved_to(entry.key.partition(True)) for file in files]
-        staged = {new.path: self.staging.copy(self.folder / old.path) for old, new in zip(files, moved, strict=True)}
+        staged = {
+            new.path: self.staging.copy(self.folder / old.path)
+            for old, new in zip(files, moved, strict=True)
+        }
         self._replace({entry.partition: entry.model_copy(update={"files": moved})}, staged)
 
     def _widened(self, file: File) -> tuple[File, Path]:
@@ -188,7 +218,9 @@ class Catalog:
         self._save_manifest()
         self._save_card()
         _log.warning(
-            "The manifest of %s was missing or damaged, and was made again from its files.%s", self.folder, where
+            "The manifest of %s was missing or damaged, and was made again from its files.%s",
+            self.folder,
+            where,
         )
 
     def _save_manifest(self) -> None:
@@ -220,7 +252,9 @@ def updating(folder: Path, license: str | None = None) -> Iterator[Catalog]:
     require_catalog_folder(folder)
     with explaining_writes(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        with removal.holding_folder(folder, f"Another process is writing the catalog {folder}.", _PATIENCE_SECONDS):
+        with removal.holding_folder(
+            folder, f"Another process is writing the catalog {folder}.", _PATIENCE_SECONDS
+        ):
             catalog = Catalog(folder)
             _last_written = None
             try:

@@ -13,7 +13,13 @@ from gridsolve.datasets import licenses, states
 from gridsolve.datasets.catalog import Catalog, updating
 from gridsolve.datasets.export import on_threads, threads_for
 from gridsolve.datasets.manifest import COLUMNS, Entry, File
-from gridsolve.datasets.outcomes import Outcome, are_compatible, completeness, contradiction, outcome_of_table
+from gridsolve.datasets.outcomes import (
+    Outcome,
+    are_compatible,
+    completeness,
+    contradiction,
+    outcome_of_table,
+)
 from gridsolve.datasets.schemas import read_outcome
 from gridsolve.datasets.sources import Source
 from gridsolve.datasets.staging import PART
@@ -28,12 +34,23 @@ from gridsolve.storage import removal
 from gridsolve.storage.access import explaining_writes
 from gridsolve.storage.directory import DataDirectory
 from gridsolve.storage.lmdb_file import Fields, NewerFormat, Writer
-from gridsolve.storage.table import SETTINGS, SOLVED, SUMMARY, SealedTable, blocks_of, seal, shard_key, shard_records
+from gridsolve.storage.table import (
+    SETTINGS,
+    SOLVED,
+    SUMMARY,
+    SealedTable,
+    blocks_of,
+    seal,
+    shard_key,
+    shard_records,
+)
 
 _COMMIT_ROWS = 8_000_000
 
 
-def save_files(source: Source, entry: Entry, out: Path, license: str | None, report: Report | None) -> Entry:
+def save_files(
+    source: Source, entry: Entry, out: Path, license: str | None, report: Report | None
+) -> Entry:
     """The folder becomes a catalog too. Returns the entry as it is there.
 
     `license` is the one that the source's publisher chose, if any.
@@ -41,15 +58,21 @@ def save_files(source: Source, entry: Entry, out: Path, license: str | None, rep
     with updating(out) as catalog:
         _carry_license(catalog, source, entry, license)
         partition = catalog.partition_for(entry.key)
-        here = entry.model_copy(update={"files": [file.moved_to(partition) for file in entry.files]})
+        here = entry.model_copy(
+            update={"files": [file.moved_to(partition) for file in entry.files]}
+        )
         listed = _merged(catalog, here, source)
         wanted = [file for file in entry.files if not catalog.is_whole([file.moved_to(partition)])]
         fetched = _fetch_all(source, entry, wanted, catalog.staging.folder, report)
-        staged = {file.moved_to(partition).path: path for file, path in zip(wanted, fetched, strict=True)}
+        staged = {
+            file.moved_to(partition).path: path for file, path in zip(wanted, fetched, strict=True)
+        }
         for file in here.files_of("outcomes"):
             _check_row(source, entry, staged.get(file.path, out / file.path))
         catalog.publish(listed, staged)
-        if any(file.columns == COLUMNS for other in catalog.manifest.tables for file in other.files):
+        if any(
+            file.columns == COLUMNS for other in catalog.manifest.tables for file in other.files
+        ):
             catalog.widen_old_files()
         return here
 
@@ -95,7 +118,9 @@ def _merged(catalog: Catalog, entry: Entry, source: Source) -> Entry:
     files = entry.files + [file for file in old.files if file.dataset not in entry.datasets]
     drawn = entry if "positions" in entry.datasets else old
     solved = entry if entry.outcome else old
-    return solved.model_copy(update={"files": files, "sample": drawn.sample, "min_ply": drawn.min_ply})
+    return solved.model_copy(
+        update={"files": files, "sample": drawn.sample, "min_ply": drawn.min_ply}
+    )
 
 
 def location_for(source: Source, entry: Entry, data: DataDirectory, game: AnyGame) -> TableLocation:
@@ -112,7 +137,11 @@ def location_for(source: Source, entry: Entry, data: DataDirectory, game: AnyGam
 
 
 def load_table(
-    source: Source, entry: Entry, location: TableLocation, resources: Resources, report: Report | None
+    source: Source,
+    entry: Entry,
+    location: TableLocation,
+    resources: Resources,
+    report: Report | None,
 ) -> Outcome:
     """The table appears only once its digest and its outcome are the published ones. Returns its own outcome."""
     claimed, data = entry.outcome, location.data
@@ -121,10 +150,14 @@ def load_table(
     data.require_local_and_writable()
     with data.locked(location.folder):
         wanted = data.path / "downloads" / location.folder.name
-        if (outcome := _outcome_here(TableLocation(data, location.game, location.id.scope), claimed)) is not None:
+        if (
+            outcome := _outcome_here(TableLocation(data, location.game, location.id.scope), claimed)
+        ) is not None:
             removal.discard(wanted)
             if wrong := contradiction(claimed, outcome):
-                raise Damaged(f"The manifest of {source.where} is wrong about {location.name}: in your table {wrong}.")
+                raise Damaged(
+                    f"The manifest of {source.where} is wrong about {location.name}: in your table {wrong}."
+                )
             return outcome
         started = time.monotonic()
         with explaining_writes(wanted.parent):
@@ -146,21 +179,33 @@ def load_table(
         try:
             with data.building(location.folder, location.header, seal_and_check) as writer:
                 solved = _load(
-                    location, writer, paths, threads, Meter(report, location.name, "loading", claimed.states or 0)
+                    location,
+                    writer,
+                    paths,
+                    threads,
+                    Meter(report, location.name, "loading", claimed.states or 0),
                 )
-                summary = summary_of(solved, time.monotonic() - started) | {"software": claimed.software}
+                summary = summary_of(solved, time.monotonic() - started) | {
+                    "software": claimed.software
+                }
                 if (summary["digest"], summary["states"]) != (claimed.digest, claimed.states):
                     raise BadRecord("its rows do not have the digest that the manifest lists")
                 writer.commit({SUMMARY: summary, SETTINGS: location.game_file})
         except BadRecord as error:
             removal.discard(parts)
-            raise Damaged(f"{location.name} at {source.where} is damaged: {error}. Nothing was loaded.") from None
+            raise Damaged(
+                f"{location.name} at {source.where} is damaged: {error}. Nothing was loaded."
+            ) from None
         removal.discard(parts)
         return outcome_of_table(location, location.open())
 
 
 def load_and_adopt(
-    source: Source, entry: Entry, location: TableLocation, resources: Resources, report: Report | None
+    source: Source,
+    entry: Entry,
+    location: TableLocation,
+    resources: Resources,
+    report: Report | None,
 ) -> Outcome:
     """Like `load_table`, for a table that was published under an identity which said too little."""
     assert entry.source
@@ -171,7 +216,9 @@ def load_and_adopt(
         if here.store.exists:
             raise here.not_solved()
         with location.data.scratch() as scratch:
-            published = location.stored_as(entry.source, location.encoding.version).within(DataDirectory(scratch))
+            published = location.stored_as(entry.source, location.encoding.version).within(
+                DataDirectory(scratch)
+            )
             load_table(source, entry, published, resources, report)
             if not adopt(published, location, resources, location.game_file, report):
                 raise _of_other_rules(source, entry)
@@ -185,7 +232,9 @@ def _of_other_rules(source: Source, entry: Entry) -> Damaged:
     )
 
 
-def _load(location: TableLocation, writer: Writer, paths: list[Path], threads: int, meter: Meter) -> dict[int, Fields]:
+def _load(
+    location: TableLocation, writer: Writer, paths: list[Path], threads: int, meter: Meter
+) -> dict[int, Fields]:
     """Returns the receipt of each shard."""
     solved: dict[int, Fields] = {}
 
@@ -236,7 +285,9 @@ def _checked_table(location: TableLocation) -> SealedTable:
     return table
 
 
-def _fetch_all(source: Source, entry: Entry, files: Sequence[File], folder: Path, report: Report | None) -> list[Path]:
+def _fetch_all(
+    source: Source, entry: Entry, files: Sequence[File], folder: Path, report: Report | None
+) -> list[Path]:
     name = str(entry.key)
     meter = Meter(report, name, "downloading", sum(file.bytes for file in files), unit="bytes")
     paths = [folder / f"{file.sha256}{PART}" for file in files]

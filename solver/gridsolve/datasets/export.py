@@ -55,7 +55,9 @@ def spare_bytes(game: AnyGame, sample: Sample, resources: Resources, least: int 
     return resources.budget - needed
 
 
-def on_threads(threads: int, work: Callable[[Item, threading.Event], Result], items: Sequence[Item]) -> list[Result]:
+def on_threads(
+    threads: int, work: Callable[[Item, threading.Event], Result], items: Sequence[Item]
+) -> list[Result]:
     """Work is told by the event when the rest has failed or was interrupted, so that it can stop."""
     stop = threading.Event()
     with ThreadPoolExecutor(threads) as pool:
@@ -68,9 +70,15 @@ def on_threads(threads: int, work: Callable[[Item, threading.Event], Result], it
 class _Draft:
     """An entry in the making: the files that it keeps of the one before, and those that are staged."""
 
-    def __init__(self, catalog: Catalog, key: Key, outdated: Callable[[], Collection[str]] = tuple) -> None:
+    def __init__(
+        self, catalog: Catalog, key: Key, outdated: Callable[[], Collection[str]] = tuple
+    ) -> None:
         catalog.widen_old_files()
-        self._catalog, self._key, self._partition = catalog, key, catalog.partition_for(key, outdated)
+        self._catalog, self._key, self._partition = (
+            catalog,
+            key,
+            catalog.partition_for(key, outdated),
+        )
         self.old = catalog.manifest.find(key)
         self._files: dict[str, list[File]] = {}
         self._staged: dict[str, Path] = {}
@@ -89,15 +97,22 @@ class _Draft:
         return True
 
     def add(self, dataset: str, staged: Sequence[Staged], sample: Sample | None = None) -> None:
-        self._files[dataset] = [one.listed(dataset, self._partition, number) for number, one in enumerate(staged)]
-        self._staged |= {file.path: one.path for file, one in zip(self._files[dataset], staged, strict=True)}
+        self._files[dataset] = [
+            one.listed(dataset, self._partition, number) for number, one in enumerate(staged)
+        ]
+        self._staged |= {
+            file.path: one.path for file, one in zip(self._files[dataset], staged, strict=True)
+        }
         if sample:
             self._drawn = {"sample": sample[:2], "min_ply": sample.min_ply}
 
     def publish(self, outcome: Outcome | None, grundy: bool) -> Entry:
         if outcome:
             row = outcome_row(outcome, self._key.source)
-            self.add("outcomes", [self._catalog.staging.write(row.to_pylist(), OUTCOMES, lambda: [row], **ONE_ROW)])
+            self.add(
+                "outcomes",
+                [self._catalog.staging.write(row.to_pylist(), OUTCOMES, lambda: [row], **ONE_ROW)],
+            )
         files = [file for dataset in DATASETS for file in self._files.get(dataset, ())]
         entry = Entry.of(self._key, outcome, grundy=grundy, files=files, **self._drawn)
         self._catalog.publish(entry, self._staged)
@@ -128,15 +143,28 @@ def export_table(
 
     `outdated` gives the digests of earlier versions of a user's game, whose entries this one may replace.
     """
-    table, threads, grundy = location.open(), threads_for(location, resources), GRUNDY in location.id.options
+    table, threads, grundy = (
+        location.open(),
+        threads_for(location, resources),
+        GRUNDY in location.id.options,
+    )
     if "positions" in datasets:
         spare_bytes(location.game, sample, resources)
-    outcome, draft = outcome_of_table(location, table), _Draft(catalog, Key.of(location.id), outdated)
+    outcome, draft = (
+        outcome_of_table(location, table),
+        _Draft(catalog, Key.of(location.id), outdated),
+    )
     old, staging = draft.old, catalog.staging
     if old and old.digest and old.grundy and not grundy:
         return old
-    same_values = old and old.grundy == grundy and (not old.outcome or old.outcome.rules == outcome.rules)
-    same_rows = old and old.outcome and (old.digest, old.outcome.encoding) == (outcome.digest, outcome.encoding)
+    same_values = (
+        old and old.grundy == grundy and (not old.outcome or old.outcome.rules == outcome.rules)
+    )
+    same_rows = (
+        old
+        and old.outcome
+        and (old.digest, old.outcome.encoding) == (outcome.digest, outcome.encoding)
+    )
     recipe = [location.header, outcome.digest]
 
     with location.explaining_damage():
@@ -144,7 +172,11 @@ def export_table(
             draft.add("states", _stage_states(staging, location, table, recipe, threads, report))
         wanted = sample if "positions" in datasets else None
         if not (same_values and draft.keep("positions", wanted)) and wanted:
-            draft.add("positions", _stage_positions(staging, location, table, recipe, wanted, report), wanted)
+            draft.add(
+                "positions",
+                _stage_positions(staging, location, table, recipe, wanted, report),
+                wanted,
+            )
         squares = location.game.safe_squares(table)
         if squares and not (same_values and draft.keep("pairs")) and "pairs" in datasets:
             draft.add("pairs", [_stage_pairs(staging, squares, recipe)])
@@ -165,7 +197,11 @@ def export_searched(
     """
     draft, grundy, staging = _Draft(catalog, key), GRUNDY in game.id.options, catalog.staging
     if not draft.keep("positions", sample):
-        chosen = [*sampling.choose(game.rules, sample.rows, sample.seed, sampling.Plies(least=sample.min_ply))]
+        chosen = [
+            *sampling.choose(
+                game.rules, sample.rows, sample.seed, sampling.Plies(least=sample.min_ply)
+            )
+        ]
         if not chosen and sample.rows:
             raise _no_games_so_long(key, sample)
         meter = Meter(report, str(key), "exporting", len(chosen), unit="positions")
@@ -179,7 +215,9 @@ def export_searched(
                     yield answer(ply, text)
                     meter.advance(1)
 
-            staged = staging.write([recipe, asked], POSITIONS, lambda: [positions.answered(game, part, answers())])
+            staged = staging.write(
+                [recipe, asked], POSITIONS, lambda: [positions.answered(game, part, answers())]
+            )
             meter.advance(done + len(part) - meter.done)
             return staged
 
@@ -187,14 +225,22 @@ def export_searched(
 
         def joined() -> Iterator[pa.Table]:
             for group in _in_groups(parts, _CHECKPOINTS_PER_GROUP):
-                yield pa.concat_tables(pq.ParquetFile(part.path).read() for part in group).cast(POSITIONS)
+                yield pa.concat_tables(pq.ParquetFile(part.path).read() for part in group).cast(
+                    POSITIONS
+                )
 
         draft.add(
-            "positions", [staging.write([recipe, sample], positions.schema_of(key, sample, grundy), joined)], sample
+            "positions",
+            [staging.write([recipe, sample], positions.schema_of(key, sample, grundy), joined)],
+            sample,
         )
     for dataset in ("states", "pairs"):
         draft.keep(dataset)
-    return draft.publish(draft.old.outcome, draft.old.grundy) if draft.old else draft.publish(None, grundy)
+    return (
+        draft.publish(draft.old.outcome, draft.old.grundy)
+        if draft.old
+        else draft.publish(None, grundy)
+    )
 
 
 def _in_groups(items: list[Item], length: int) -> Iterator[list[Item]]:
@@ -202,11 +248,18 @@ def _in_groups(items: list[Item], length: int) -> Iterator[list[Item]]:
 
 
 def _no_games_so_long(name: object, sample: Sample) -> BadInput:
-    return BadInput(f"No sampled game of {name} lasts {sample.min_ply} plies. Choose a smaller --min-ply.")
+    return BadInput(
+        f"No sampled game of {name} lasts {sample.min_ply} plies. Choose a smaller --min-ply."
+    )
 
 
 def _stage_positions(
-    staging: Staging, location: TableLocation, table: Table, recipe: object, sample: Sample, report: Report | None
+    staging: Staging,
+    location: TableLocation,
+    table: Table,
+    recipe: object,
+    sample: Sample,
+    report: Report | None,
 ) -> list[Staged]:
     game, scope = location.game, location.id.scope
     if scope.depth is not None and scope.depth <= sample.min_ply:
@@ -218,7 +271,9 @@ def _stage_positions(
         return [*map(tuple, location.encoding.values(asked, table.read).tolist())]
 
     def batches() -> Iterator[pa.Table]:
-        for batch in positions.looked_up(game, sampling.choose(game.rules, sample.rows, sample.seed, plies), look_up):
+        for batch in positions.looked_up(
+            game, sampling.choose(game.rules, sample.rows, sample.seed, plies), look_up
+        ):
             yield batch
             meter.advance(len(batch))
         if sample.rows and not meter.done:
@@ -236,7 +291,12 @@ def _stage_pairs(staging: Staging, squares: SafeSquares, recipe: object) -> Stag
 
 
 def _stage_states(
-    staging: Staging, location: TableLocation, table: Table, recipe: object, threads: int, report: Report | None
+    staging: Staging,
+    location: TableLocation,
+    table: Table,
+    recipe: object,
+    threads: int,
+    report: Report | None,
 ) -> list[Staged]:
     meter = Meter(report, location.name, "exporting", table.summary["states"])
 
@@ -251,6 +311,8 @@ def _stage_states(
                     yield batch
                     meter.advance(len(batch))
 
-        return staging.write([recipe, "states", shards[0].shard, shards[-1].shard], schema, batches, **options)
+        return staging.write(
+            [recipe, "states", shards[0].shard, shards[-1].shard], schema, batches, **options
+        )
 
     return on_threads(threads, stage, states.split_into_files(table))

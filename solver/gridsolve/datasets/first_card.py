@@ -9,7 +9,13 @@ import hashlib
 from gridsolve.datasets.manifest import Manifest
 from gridsolve.datasets.outcomes import Outcome
 
-_TEMPLATES = {"fe42780c9ee8d649", "8c6a2e4a3573ddfa", "b399d2b2eed42df7", "96f8b9f01a67fee6", "38e7b8373e1581a1"}
+_TEMPLATES = {
+    "fe42780c9ee8d649",
+    "8c6a2e4a3573ddfa",
+    "b399d2b2eed42df7",
+    "96f8b9f01a67fee6",
+    "38e7b8373e1581a1",
+}
 """The hashes of its template, with each choice of the optional parts."""
 
 
@@ -24,7 +30,9 @@ def is_unedited_first_card(card: str, manifest: Manifest) -> bool:
         for dataset in datasets:
             files = f"{dataset}/{entry.partition}/*.parquet"
             configs.append(f"- config_name: {dataset}-{game}-{size}\n  data_files: {files}")
-        rows.append(f"| {game} | {size} | {outcome.states or 0:,} | `{outcome.digest}` | {', '.join(datasets)} |")
+        rows.append(
+            f"| {game} | {size} | {outcome.states or 0:,} | `{outcome.digest}` | {', '.join(datasets)} |"
+        )
         examples[f'"positions/{entry.partition}/"'] = '"<<positions>>/"'
         examples[f'"positions/{entry.partition}"'] = '"<<positions>>"'
         examples[f"margin({_decoded_example(outcome)})"] = "margin(<<decoded>>)"

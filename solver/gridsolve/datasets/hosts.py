@@ -67,7 +67,9 @@ class Folder:
             raise Missing
         with path.open("rb") as file:
             file.seek(offset)
-            yield Body(offset, os.fstat(file.fileno()).st_size, iter(lambda: file.read(_CHUNK), b""))
+            yield Body(
+                offset, os.fstat(file.fileno()).st_size, iter(lambda: file.read(_CHUNK), b"")
+            )
 
 
 class WebFolder:
@@ -82,7 +84,11 @@ class WebFolder:
             )
         parts = urlsplit(address)
         self.where = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
-        self._login = (unquote(parts.username or ""), unquote(parts.password or "")) if "@" in parts.netloc else None
+        self._login = (
+            (unquote(parts.username or ""), unquote(parts.password or ""))
+            if "@" in parts.netloc
+            else None
+        )
         self._is_hub = f"{self.where}/".startswith(f"{hub}/")
 
     @contextmanager
@@ -104,9 +110,13 @@ class WebFolder:
                     request = reply.next_request
             raise Unavailable(f"{self.where} redirects {name} more than {_MOST_REDIRECTS} times.")
         except (httpx.InvalidURL, httpx.UnsupportedProtocol, UnicodeError) as error:
-            raise Unavailable(f"{self.where} leads to an address that cannot be used: {error}") from None
+            raise Unavailable(
+                f"{self.where} leads to an address that cannot be used: {error}"
+            ) from None
         except httpx.HTTPError as error:
-            route = f", through the proxy {proxy.url}" if proxy else ""  # this address is without its password
+            route = (
+                f", through the proxy {proxy.url}" if proxy else ""
+            )  # this address is without its password
             raise Broken((str(error).rstrip(".") or type(error).__name__) + route) from None
 
     def _request(self, name: str, offset: int) -> "httpx.Request":
@@ -120,11 +130,18 @@ class WebFolder:
                 raise BadInput("HF_TOKEN holds a space or a sign that no token has.")
             headers["Authorization"] = f"Bearer {token}"
         timeout = {"timeout": httpx.Timeout(_TIMEOUT_SECONDS).as_dict()}
-        request = httpx.Request("GET", f"{self.where.rstrip('/')}/{name}", headers=headers, extensions=timeout)
-        return next(httpx.BasicAuth(*self._login).sync_auth_flow(request)) if self._login else request
+        request = httpx.Request(
+            "GET", f"{self.where.rstrip('/')}/{name}", headers=headers, extensions=timeout
+        )
+        return (
+            next(httpx.BasicAuth(*self._login).sync_auth_flow(request)) if self._login else request
+        )
 
     def _body_of(self, reply: "httpx.Response", name: str, offset: int) -> Body:
-        status, encoding = reply.status_code, reply.headers.get("Content-Encoding", "identity").lower()
+        status, encoding = (
+            reply.status_code,
+            reply.headers.get("Content-Encoding", "identity").lower(),
+        )
         if status in (404, 410):
             raise Missing
         if status >= 500 or status in (408, 429):
@@ -134,16 +151,23 @@ class WebFolder:
         if status not in (200, 206):
             advice = " A private or gated dataset needs HF_TOKEN, with the right to read it."
             raise Unavailable(
-                f"{self.where} refused {name} with status {status}." + advice * (self._is_hub and status in (401, 403))
+                f"{self.where} refused {name} with status {status}."
+                + advice * (self._is_hub and status in (401, 403))
             )
-        if status == 200 and encoding == "gzip":  # some hosts store files so, and send them whatever is asked
+        if (
+            status == 200 and encoding == "gzip"
+        ):  # some hosts store files so, and send them whatever is asked
             return Body(0, None, reply.iter_bytes())
         if encoding != "identity":
-            raise Unavailable(f"{self.where} sends {name} in the encoding {encoding[:40]!r}, which is not supported.")
+            raise Unavailable(
+                f"{self.where} sends {name} in the encoding {encoding[:40]!r}, which is not supported."
+            )
         if status == 200:
             length = reply.headers.get("Content-Length")
             return Body(0, int(length) if length else None, reply.iter_raw())
-        sent = re.fullmatch(r"bytes (\d{1,18})-\d+/(?:(\d{1,18})|\*)", reply.headers.get("Content-Range", ""))
+        sent = re.fullmatch(
+            r"bytes (\d{1,18})-\d+/(?:(\d{1,18})|\*)", reply.headers.get("Content-Range", "")
+        )
         if not sent or int(sent[1]) > offset:
             raise Broken("the server sent another range than was asked for")
         return Body(int(sent[1]), int(sent[2]) if sent[2] else None, reply.iter_raw())
@@ -197,12 +221,20 @@ def _proxy_for(url: "httpx.URL") -> "httpx.Proxy | None":
 
     proxies = getproxies()
     scheme = url.scheme if url.scheme in proxies else "all"
-    if scheme not in proxies or proxy_bypass(url.netloc.decode()) or _is_in_a_range(url.host, proxies.get("no", "")):
+    if (
+        scheme not in proxies
+        or proxy_bypass(url.netloc.decode())
+        or _is_in_a_range(url.host, proxies.get("no", ""))
+    ):
         return None
     try:
-        return httpx.Proxy(proxies[scheme] if "://" in proxies[scheme] else f"http://{proxies[scheme]}")
+        return httpx.Proxy(
+            proxies[scheme] if "://" in proxies[scheme] else f"http://{proxies[scheme]}"
+        )
     except (ValueError, httpx.InvalidURL):
-        raise Unavailable(f"{scheme.upper()}_PROXY is not the address of an HTTP(S) or SOCKS5 proxy.") from None
+        raise Unavailable(
+            f"{scheme.upper()}_PROXY is not the address of an HTTP(S) or SOCKS5 proxy."
+        ) from None
 
 
 @functools.cache
@@ -213,7 +245,9 @@ def _tls_context() -> "ssl.SSLContext":
     try:
         return httpx.create_ssl_context()
     except OSError as error:
-        raise Unavailable(f"The certificates of SSL_CERT_FILE or SSL_CERT_DIR cannot be read: {error}") from None
+        raise Unavailable(
+            f"The certificates of SSL_CERT_FILE or SSL_CERT_DIR cannot be read: {error}"
+        ) from None
 
 
 def _is_in_a_range(host: str, no_proxy: str) -> bool:

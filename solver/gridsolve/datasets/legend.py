@@ -31,7 +31,10 @@ class Band(NamedTuple):
 
 
 _DRAWN = Sign("=", "a draw", None)
-_BY_TURN = {FIRST: Sign("1st", "whoever begins wins", 0, True), SECOND: Sign("2nd", "whoever begins loses", 1, True)}
+_BY_TURN = {
+    FIRST: Sign("1st", "whoever begins wins", 0, True),
+    SECOND: Sign("2nd", "whoever begins loses", 1, True),
+}
 
 
 def winner_in_words(outcome: Outcome) -> str:
@@ -39,8 +42,14 @@ def winner_in_words(outcome: Outcome) -> str:
     if outcome.outcome_class in _BY_TURN:
         return f"{outcome.outcome_class} player"
     if outcome.by_starter and not outcome.outcome_class:
-        return ", ".join(f"{one.winner or 'draw'} if {one.starter} begins" for one in outcome.by_starter)
-    winner = "draw" if outcome.result == "draw" else outcome.winner or f"{FIRST if outcome.wins else SECOND} player"
+        return ", ".join(
+            f"{one.winner or 'draw'} if {one.starter} begins" for one in outcome.by_starter
+        )
+    winner = (
+        "draw"
+        if outcome.result == "draw"
+        else outcome.winner or f"{FIRST if outcome.wins else SECOND} player"
+    )
     lead = next((value for value in (outcome.margin, outcome.score) if value is not None), None)
     return winner + ("" if lead is None else f" {signed(lead)}")
 
@@ -53,10 +62,15 @@ class Legend:
     """For the outcomes of one game. A size that is one number counts as one row."""
 
     def __init__(self, kind: ValueKind, outcomes: Sequence[Outcome]) -> None:
-        self.game, self.is_grid = outcomes[0].game + " misère" * bool(outcomes[0].misere), "x" in outcomes[0].size
+        self.game, self.is_grid = (
+            outcomes[0].game + " misère" * bool(outcomes[0].misere),
+            "x" in outcomes[0].size,
+        )
         self.by_size = {(1, *sides_of(outcome.size))[-2:]: outcome for outcome in outcomes}
         self._players, self._outcomes = kind.players, outcomes
-        self._measure = next((name for name in kind.shown if name in ("margin", "score", "grundy")), None)
+        self._measure = next(
+            (name for name in kind.shown if name in ("margin", "score", "grundy")), None
+        )
 
     def sign(self, outcome: Outcome) -> Sign:
         if outcome.outcome_class in _BY_TURN:
@@ -75,10 +89,14 @@ class Legend:
     def number(self, outcome: Outcome) -> str:
         """The margin, score or Grundy value, where the game has one and it is known."""
         verdicts: Sequence[Verdict] = outcome.by_starter or [outcome]
-        values: list[Any] = [getattr(one, self._measure) for one in verdicts] if self._measure else [None]
+        values: list[Any] = (
+            [getattr(one, self._measure) for one in verdicts] if self._measure else [None]
+        )
         if None in values:
             return ""
-        return "/".join(f"*{value}" if self._measure == "grundy" else signed(value) for value in values)
+        return "/".join(
+            f"*{value}" if self._measure == "grundy" else signed(value) for value in values
+        )
 
     def marks(self, outcome: Outcome) -> str:
         basis = outcome.method[:1] * (outcome.method != "table") + "v" * bool(outcome.certified)
@@ -86,7 +104,10 @@ class Legend:
 
     def signs(self) -> list[Sign]:
         used = {*map(self.sign, self._outcomes)}
-        return sorted(used, key=lambda sign: (sign.player is None, sign.is_by_turn, sign.player or 0, sign.text))
+        return sorted(
+            used,
+            key=lambda sign: (sign.player is None, sign.is_by_turn, sign.player or 0, sign.text),
+        )
 
     def number_in_words(self) -> str:
         if not any(map(self.number, self._outcomes)):
@@ -108,7 +129,11 @@ class Legend:
             for marks in (_BASES, _OTHER_MARKS)
         )
         has_tables = any(outcome.method == "table" for outcome in self._outcomes)
-        return bases + ["The others rest on a table of every position"] * (has_tables and bool(bases)) + others
+        return (
+            bases
+            + ["The others rest on a table of every position"] * (has_tables and bool(bases))
+            + others
+        )
 
     def bands(self, widths: dict[int, int], most: int) -> Iterator[Band]:
         """Cut the chart so that the widths of no band's columns add up to more than `most`."""
@@ -118,14 +143,22 @@ class Legend:
                 groups.append([])
             groups[-1].append(col)
         for cols in groups:
-            yield Band(sorted({row for row, col in self.by_size if cols[0] <= col <= cols[-1]}), cols)
+            yield Band(
+                sorted({row for row, col in self.by_size if cols[0] <= col <= cols[-1]}), cols
+            )
 
     def _sign_of(self, verdict: Verdict) -> Sign:
         if verdict.result == "draw":
             return _DRAWN
         if verdict.winner is None:
             return _BY_TURN[FIRST if verdict.wins else SECOND]
-        name, others = verdict.winner, [player for player in self._players if player != verdict.winner]
-        length = next((n for n in range(1, len(name)) if all(other[:n] != name[:n] for other in others)), len(name))
+        name, others = (
+            verdict.winner,
+            [player for player in self._players if player != verdict.winner],
+        )
+        length = next(
+            (n for n in range(1, len(name)) if all(other[:n] != name[:n] for other in others)),
+            len(name),
+        )
         player = self._players.index(name) if name in self._players else None
         return Sign(name[:length].title(), f"{name.title()} wins", player)

@@ -26,7 +26,9 @@ MOST_BYTES = 16 << 20
 MOST_FILE_BYTES = 4 << 30
 DATASETS = ("outcomes", "states", "positions", "pairs")
 
-_FILE = re.compile(rf"({'|'.join(DATASETS)})/game=[a-z0-9_-]+/size=[0-9x]+/part-[0-9]+-[0-9a-f]+\.parquet")
+_FILE = re.compile(
+    rf"({'|'.join(DATASETS)})/game=[a-z0-9_-]+/size=[0-9x]+/part-[0-9]+-[0-9a-f]+\.parquet"
+)
 _ALWAYS_LISTED = "game", "size", "winner", "margin", "plies", "states", "digest", "encoding"
 _SHA256 = Field(pattern="^[0-9a-f]{64}$")
 
@@ -50,7 +52,9 @@ class Key(NamedTuple):
 
     @property
     def id(self) -> TableId:
-        return TableId(self.game, self.size, options_of(misere=self.misere), self.scope, self.source)
+        return TableId(
+            self.game, self.size, options_of(misere=self.misere), self.scope, self.source
+        )
 
     def __str__(self) -> str:
         return str(self.id)
@@ -71,7 +75,9 @@ class File(BaseModel):
     @model_validator(mode="after")
     def _stays_inside(self) -> "File":
         if not is_catalog_file(self.path):
-            raise ValueError(f"the path {self.path[:80]!r} is not that of a dataset inside the catalog")
+            raise ValueError(
+                f"the path {self.path[:80]!r} is not that of a dataset inside the catalog"
+            )
         return self
 
     @property
@@ -86,7 +92,9 @@ class File(BaseModel):
         return self.model_copy(update={"path": self.path.replace(self.partition, partition)})
 
     def matches(self, path: Path) -> bool:
-        return path.is_file() and path.stat().st_size == self.bytes and sha256_of(path) == self.sha256
+        return (
+            path.is_file() and path.stat().st_size == self.bytes and sha256_of(path) == self.sha256
+        )
 
 
 class Grid(BaseModel):
@@ -120,7 +128,11 @@ class Entry(BaseModel):
     @classmethod
     def of(cls, key: Key, outcome: Outcome | None, **others: Any) -> "Entry":
         if outcome is None:
-            return cls(grid=Grid(game=key.game, size=key.size, misere=key.misere), source=key.source, **others)
+            return cls(
+                grid=Grid(game=key.game, size=key.size, misere=key.misere),
+                source=key.source,
+                **others,
+            )
         return cls(outcome=outcome, checksum=_checksum(outcome), source=key.source, **others)
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
@@ -133,16 +145,28 @@ class Entry(BaseModel):
         if (self.outcome is None) == (self.grid is None):
             raise ValueError("an entry has either an outcome or a grid")
         key, outcome = self.key, self.outcome
-        if not re.fullmatch("[a-z0-9_-]{1,64}", key.game) or not re.fullmatch("[0-9]{1,12}(x[0-9]{1,12})?", key.size):
+        if not re.fullmatch("[a-z0-9_-]{1,64}", key.game) or not re.fullmatch(
+            "[0-9]{1,12}(x[0-9]{1,12})?", key.size
+        ):
             raise ValueError("a game or a size is malformed")
         # A user's game may give its players and its moves any names.
         if not self.source and not all(word.isprintable() for word in _words_of(outcome)):
             raise ValueError(f"the outcome of {key.game} {key.size} has control characters")
-        if not {key.partition(False), key.partition(True)} >= {self.partition} >= {f.partition for f in self.files}:
+        if (
+            not {key.partition(False), key.partition(True)}
+            >= {self.partition}
+            >= {f.partition for f in self.files}
+        ):
             raise ValueError(f"a file of {key} lies in another grid's folder")
-        if not len(self.files) == len({file.path for file in self.files}) == len({file.sha256 for file in self.files}):
+        if (
+            not len(self.files)
+            == len({file.path for file in self.files})
+            == len({file.sha256 for file in self.files})
+        ):
             raise ValueError(f"a file of {key} is listed twice")
-        if self.datasets - {"outcomes", "positions"} and (not outcome or None in (outcome.digest, outcome.states)):
+        if self.datasets - {"outcomes", "positions"} and (
+            not outcome or None in (outcome.digest, outcome.states)
+        ):
             raise ValueError(f"the table of {key} lacks its digest or its count of states")
         if outcome and self.checksum not in (None, _checksum(outcome)):
             raise ValueError(f"the outcome of {key} was changed after it was computed")
@@ -174,10 +198,15 @@ class Entry(BaseModel):
 
     @cached_property
     def needs_format_2(self) -> bool:
-        is_plain = self.partition == f"game={self.key.game}/size={self.key.size}" and "-" not in self.key.game
+        is_plain = (
+            self.partition == f"game={self.key.game}/size={self.key.size}"
+            and "-" not in self.key.game
+        )
         samples_without_table = self.digest is None and "positions" in self.datasets
         # Format 1 has Grundy values only for games of two piles.
-        return not is_plain or samples_without_table or (self.grundy and "pairs" not in self.datasets)
+        return (
+            not is_plain or samples_without_table or (self.grundy and "pairs" not in self.datasets)
+        )
 
     @cached_property
     def order(self) -> tuple[str, tuple[int, ...], str]:
@@ -189,7 +218,9 @@ class Entry(BaseModel):
         fields = self.model_dump(exclude={"outcome"} | ({"grid"} if self.outcome else set()))
         if self.outcome:
             outcome = dict.fromkeys(_ALWAYS_LISTED) | to_json(self.outcome)
-            fields = {"outcome": {name: value for name, value in outcome.items() if name != "published"}} | fields
+            fields = {
+                "outcome": {name: value for name, value in outcome.items() if name != "published"}
+            } | fields
         return json.dumps(fields)
 
     def files_of(self, dataset: str) -> list[File]:
@@ -227,7 +258,11 @@ class Manifest(BaseModel):
 
     @model_validator(mode="after")
     def _lists_grids_once(self) -> "Manifest":
-        if not len(self.tables) == len({e.key for e in self.tables}) == len({e.partition for e in self.tables}):
+        if (
+            not len(self.tables)
+            == len({e.key for e in self.tables})
+            == len({e.partition for e in self.tables})
+        ):
             raise ValueError("a grid is listed twice")
         return self
 
@@ -244,7 +279,10 @@ def _words_of(outcome: Outcome | None) -> list[str]:
     if outcome is None:
         return []
     verdicts = outcome, *(outcome.by_starter or ())
-    return [*outcome.winning_moves, *(word for one in verdicts for word in vars(one).values() if isinstance(word, str))]
+    return [
+        *outcome.winning_moves,
+        *(word for one in verdicts for word in vars(one).values() if isinstance(word, str)),
+    ]
 
 
 def _checksum(outcome: Outcome) -> str:

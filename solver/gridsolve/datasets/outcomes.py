@@ -58,15 +58,21 @@ class Outcome(Verdict, OfGrid):
 
 def outcome_of_table(location: TableLocation, table: Table) -> Outcome:
     id, rules, summary = location.id, location.game.rules, table.summary
-    answerer = Answerer(location.game, [TableSource(location, table)], lambda _: f"{location.name} lacks its start.")
+    answerer = Answerer(
+        location.game, [TableSource(location, table)], lambda _: f"{location.name} lacks its start."
+    )
 
     def ask(first: str | None, moves: bool) -> Answer:
-        return answerer.answer(rules.parse(id.scope.start or "", first), Budget(search=False), False, moves)
+        return answerer.answer(
+            rules.parse(id.scope.start or "", first), Budget(search=False), False, moves
+        )
 
     has_moves = id.scope.depth != 0
     start = ask(None, has_moves)
     starters = rules.starters if len(rules.starters) > 1 and id.scope.start is None else ()
-    by_starter = tuple(StarterOutcome(**ask(first, False).as_fields(), starter=first) for first in starters)
+    by_starter = tuple(
+        StarterOutcome(**ask(first, False).as_fields(), starter=first) for first in starters
+    )
     return Outcome(
         start.game,
         start.size,
@@ -139,8 +145,18 @@ def outcome_of_verdict(game: AnyGame, verdict: Verdict, method: str) -> Outcome:
 
 def claims_of(outcome: Outcome) -> dict[str, Any]:
     """What an outcome says about its game, as plain data."""
-    names = (*VERDICT_FIELDS, "winning_moves", "moves_complete", "method", "certified", "starter", "by_starter")
-    claims: dict[str, Any] = to_json({name: getattr(outcome, name) for name in (*names, "outcome_class")})
+    names = (
+        *VERDICT_FIELDS,
+        "winning_moves",
+        "moves_complete",
+        "method",
+        "certified",
+        "starter",
+        "by_starter",
+    )
+    claims: dict[str, Any] = to_json(
+        {name: getattr(outcome, name) for name in (*names, "outcome_class")}
+    )
     return claims
 
 
@@ -162,7 +178,13 @@ def are_compatible(one: Outcome, other: Outcome) -> bool:
 def completeness(outcome: Outcome) -> tuple[int, ...]:
     """Of two outcomes for one grid, the greater says more."""
     stated = sum(getattr(outcome, name) is not None for name in (*VERDICT_FIELDS, "by_starter"))
-    return outcome.method == "table", stated, outcome.moves_complete, bool(outcome.certified), not outcome.published
+    return (
+        outcome.method == "table",
+        stated,
+        outcome.moves_complete,
+        bool(outcome.certified),
+        not outcome.published,
+    )
 
 
 def sides_of(size: str) -> tuple[int, ...]:

@@ -31,21 +31,36 @@ def save(figure: Figure, path: Path) -> None:
         text.set_text(escaped(text.get_text()))  # SVG cannot hold control characters.
     # Without a date and with fixed ids, the same picture is the same file.
     metadata: dict[str, Any] = {_STAMPS[kind]: None}
-    with explaining_writes(path.parent), replacing(path) as draft, matplotlib.rc_context({"svg.hashsalt": "gridsolve"}):
-        figure.savefig(draft, format=kind, dpi=130, metadata=metadata, bbox_inches="tight", facecolor="white")
+    with (
+        explaining_writes(path.parent),
+        replacing(path) as draft,
+        matplotlib.rc_context({"svg.hashsalt": "gridsolve"}),
+    ):
+        figure.savefig(
+            draft, format=kind, dpi=130, metadata=metadata, bbox_inches="tight", facecolor="white"
+        )
 
 
 def winners(legends: Sequence[Legend]) -> Figure:
     """One chart for each game: the winner's sign on each size, with its number. A wide one is cut into bands."""
     if (most := max(len(legend.by_size) for legend in legends)) > MOST_SIZES:
-        raise BadInput(f"A picture takes up to {MOST_SIZES:,} sizes, not {most:,}. Give a range, such as 1..8x1..30.")
-    figure, left = Figure((1, 1)), 0.0  # so that places are in inches; saving crops it to what is drawn
+        raise BadInput(
+            f"A picture takes up to {MOST_SIZES:,} sizes, not {most:,}. Give a range, such as 1..8x1..30."
+        )
+    figure, left = (
+        Figure((1, 1)),
+        0.0,
+    )  # so that places are in inches; saving crops it to what is drawn
     for legend in legends:
         bands = [*legend.bands({col: 1 for _, col in legend.by_size}, _BAND_COLUMNS)]
         top, charts = 0.0, []
         for band in bands:
             top -= len(band.rows) * _CELL_INCHES
-            charts.append(figure.add_axes((left, top, len(band.cols) * _CELL_INCHES, len(band.rows) * _CELL_INCHES)))
+            charts.append(
+                figure.add_axes(
+                    (left, top, len(band.cols) * _CELL_INCHES, len(band.rows) * _CELL_INCHES)
+                )
+            )
             _draw_band(charts[-1], legend, band)
             top -= _GAP_INCHES
         charts[0].set_title(f"Who wins {legend.game}", fontsize=12, loc="left")
@@ -67,14 +82,22 @@ def _draw_band(axes: Axes, legend: Legend, band: Band) -> None:
     for (y, row), (x, col) in itertools.product(enumerate(band.rows), enumerate(band.cols)):
         if outcome := legend.by_size.get((row, col)):
             sign = legend.sign(outcome)
-            axes.add_patch(Rectangle((x - 0.47, y - 0.47), 0.94, 0.94, color=colours[sign], linewidth=0))
+            axes.add_patch(
+                Rectangle((x - 0.47, y - 0.47), 0.94, 0.94, color=colours[sign], linewidth=0)
+            )
             label = f"{sign.text} {legend.number(outcome)}".strip()
             size = min(10, 50 / len(label))
-            axes.text(x, y, label, ha="center", va="center", color="white", fontsize=size, weight="bold")
+            axes.text(
+                x, y, label, ha="center", va="center", color="white", fontsize=size, weight="bold"
+            )
             if marks := legend.marks(outcome).replace("p", ""):
-                axes.text(x + 0.42, y + 0.42, marks, ha="right", va="bottom", color="white", fontsize=7)
+                axes.text(
+                    x + 0.42, y + 0.42, marks, ha="right", va="bottom", color="white", fontsize=7
+                )
     axes.set_xticks(range(len(band.cols)), [str(col) for col in band.cols])
-    axes.set_yticks(range(len(band.rows) * legend.is_grid), [str(row) for row in band.rows if legend.is_grid])
+    axes.set_yticks(
+        range(len(band.rows) * legend.is_grid), [str(row) for row in band.rows if legend.is_grid]
+    )
     axes.set(xlim=(-0.5, len(band.cols) - 0.5), ylim=(len(band.rows) - 0.5, -0.5))
     axes.set(xlabel="columns" if legend.is_grid else "size", ylabel="rows" * legend.is_grid)
     axes.set_frame_on(False)
@@ -82,8 +105,13 @@ def _draw_band(axes: Axes, legend: Legend, band: Band) -> None:
 
 
 def _draw_key(axes: Axes, legend: Legend) -> None:
-    handles = [Patch(color=_colour(sign, legend), label=f"{sign.text}: {sign.meaning}") for sign in legend.signs()]
-    notes = filter(None, [legend.starter_in_words(), legend.number_in_words(), *legend.marks_in_words("p")])
+    handles = [
+        Patch(color=_colour(sign, legend), label=f"{sign.text}: {sign.meaning}")
+        for sign in legend.signs()
+    ]
+    notes = filter(
+        None, [legend.starter_in_words(), legend.number_in_words(), *legend.marks_in_words("p")]
+    )
     handles += [Patch(color="none", label=note) for note in notes]
     # Half an inch, as a share of the height, clears the labels of a flat chart too.
     below = 0, -0.5 / axes.get_position().height

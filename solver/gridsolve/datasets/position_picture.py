@@ -25,7 +25,9 @@ _CAPTIONS = {
 
 def figure_of(game: AnyGame, position: Any, answer: Answer) -> Figure:
     if not (scene := game.view.scene(position)):
-        raise BadInput(f"There is no picture of one position of {game.id.name}: it is not played on a grid.")
+        raise BadInput(
+            f"There is no picture of one position of {game.id.name}: it is not played on a grid."
+        )
     (rows, cols), measure = scene.size, game.rules.kind.shown[0]
     figure = Figure((max(4.5, 1.1 * cols), 1.1 * rows + 1))
     axes = figure.subplots()
@@ -37,7 +39,9 @@ def figure_of(game: AnyGame, position: Any, answer: Answer) -> Figure:
     axes.set(xlim=(-0.55, cols - 0.45), ylim=(-0.55, rows - 0.45), aspect="equal", frame_on=False)
     axes.tick_params(length=0)
     turn = f"{answer.to_move.title()} to move. " if answer.to_move and answer.moves else ""
-    axes.set_title(f"{game.rules.title} {game.id.size}\n{turn}{answer.words}.", fontsize=11, parse_math=False)
+    axes.set_title(
+        f"{game.rules.title} {game.id.size}\n{turn}{answer.words}.", fontsize=11, parse_math=False
+    )
     if answer.moves:
         caption = _CAPTIONS[measure].format(*map(str.title, game.rules.players))
         key = "Filled labels win, and open ones do not."
@@ -63,7 +67,12 @@ def _draw_board(axes: Axes, scene: Scene) -> None:
     for first, second, player in scene.links:
         ends = np.transpose([_xy(scene, first), _xy(scene, second)])
         width = 7 if scene.places == "dots" else 36
-        axes.plot(*ends, color=PLAYER_COLOURS[player % len(PLAYER_COLOURS)], linewidth=width, solid_capstyle="round")
+        axes.plot(
+            *ends,
+            color=PLAYER_COLOURS[player % len(PLAYER_COLOURS)],
+            linewidth=width,
+            solid_capstyle="round",
+        )
 
 
 def _draw_move(axes: Axes, scene: Scene, move: Move, measure: str) -> None:
@@ -74,10 +83,22 @@ def _draw_move(axes: Axes, scene: Scene, move: Move, measure: str) -> None:
     axes.plot(*ends.T, "-" if move.wins else ":", color=colour, linewidth=1.2)
     # Two slopes cross in the middle of a cell, so each has its label nearer its left end.
     along = 0.3 if (ends[-1] != ends[0]).all() else 0.5
-    box = {"boxstyle": "round,pad=0.25", "facecolor": colour if move.wins else "white", "edgecolor": colour}
-    style: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": 8, "zorder": 4, "parse_math": False}
+    box = {
+        "boxstyle": "round,pad=0.25",
+        "facecolor": colour if move.wins else "white",
+        "edgecolor": colour,
+    }
+    style: dict[str, Any] = {
+        "ha": "center",
+        "va": "center",
+        "fontsize": 8,
+        "zorder": 4,
+        "parse_math": False,
+    }
     x, y = ends[0] + along * (ends[-1] - ends[0])
-    axes.text(x, y, _label(move, measure), color="white" if move.wins else colour, bbox=box, **style)
+    axes.text(
+        x, y, _label(move, measure), color="white" if move.wins else colour, bbox=box, **style
+    )
 
 
 def _label(move: Move, measure: str) -> str:

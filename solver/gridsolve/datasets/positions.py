@@ -37,7 +37,9 @@ def schema_of(key: Key, sample: Sample, grundy: bool) -> pa.Schema:
     return POSITIONS.with_metadata(POSITIONS.metadata | {SAMPLE_METADATA: json.dumps(about)})
 
 
-def looked_up(game: AnyGame, chosen: Iterable[tuple[int, Any]], look_up: LookUp) -> Iterator[pa.Table]:
+def looked_up(
+    game: AnyGame, chosen: Iterable[tuple[int, Any]], look_up: LookUp
+) -> Iterator[pa.Table]:
     """The rows of some positions, from a table that has them and all their children."""
     batch, listed = [], 0
     for ply, position in chosen:
@@ -50,7 +52,9 @@ def looked_up(game: AnyGame, chosen: Iterable[tuple[int, Any]], look_up: LookUp)
         yield _table(game, look_up, batch)
 
 
-def answered(game: AnyGame, chosen: Iterable[tuple[int, Any]], answers: Iterable[Answer]) -> pa.Table:
+def answered(
+    game: AnyGame, chosen: Iterable[tuple[int, Any]], answers: Iterable[Answer]
+) -> pa.Table:
     rows = [
         _described(game, ply, position, answer, [*map(vars, answer.moves)])
         for (ply, position), answer in zip(chosen, answers, strict=True)
@@ -59,10 +63,15 @@ def answered(game: AnyGame, chosen: Iterable[tuple[int, Any]], answers: Iterable
 
 
 def _table(game: AnyGame, look_up: LookUp, rows: Sequence[_Row]) -> pa.Table:
-    values = iter(look_up([*(row.position for row in rows), *(child for row in rows for _, child in row.moves)]))
+    values = iter(
+        look_up(
+            [*(row.position for row in rows), *(child for row in rows for _, child in row.moves)]
+        )
+    )
     own = [next(values) for _ in rows]
     described = [
-        _valued(game, row, value, [next(values) for _ in row.moves]) for row, value in zip(rows, own, strict=True)
+        _valued(game, row, value, [next(values) for _ in row.moves])
+        for row, value in zip(rows, own, strict=True)
     ]
     return pa.Table.from_pylist(described, POSITIONS)
 
@@ -70,13 +79,19 @@ def _table(game: AnyGame, look_up: LookUp, rows: Sequence[_Row]) -> pa.Table:
 def _valued(game: AnyGame, row: _Row, value: Value, children: Sequence[Value]) -> dict[str, Any]:
     kind, mover = game.rules.kind, game.rules.mover(row.position)
     ranked = sorted(
-        zip(row.moves, children, strict=True), key=lambda move: kind.preference(mover, move[1]), reverse=True
+        zip(row.moves, children, strict=True),
+        key=lambda move: kind.preference(mover, move[1]),
+        reverse=True,
     )
-    moves = [{"move": name, **vars(verdict_of(kind, mover, child, True))} for (name, _), child in ranked]
+    moves = [
+        {"move": name, **vars(verdict_of(kind, mover, child, True))} for (name, _), child in ranked
+    ]
     return _described(game, row.ply, row.position, verdict_of(kind, mover, value), moves)
 
 
-def _described(game: AnyGame, ply: int, position: Any, verdict: Verdict, moves: list[dict[str, Any]]) -> dict[str, Any]:
+def _described(
+    game: AnyGame, ply: int, position: Any, verdict: Verdict, moves: list[dict[str, Any]]
+) -> dict[str, Any]:
     return {
         **verdict.as_fields(),
         **game.view.features(position),

@@ -17,7 +17,11 @@ from gridsolve.datasets.staging import Staged
 
 def is_dataset_file(path: Path) -> bool:
     """Whether gridsolve wrote it, and it is whole."""
-    return is_catalog_file("/".join(path.parts[-4:])) and path.is_file() and _names(path, sha256_of(path))
+    return (
+        is_catalog_file("/".join(path.parts[-4:]))
+        and path.is_file()
+        and _names(path, sha256_of(path))
+    )
 
 
 def recovered_entries(folder: Path) -> list[Entry]:
@@ -59,16 +63,31 @@ def _entry_of(folder: Path, files: list[File]) -> Entry:
     drawn = {name: sample[name] for name in ("sample", "min_ply", "grundy") if name in sample}
     if not found["outcomes"]:
         game, size, misere = sample["grid"]
-        return Entry.of(Key(game, size, misere, source=sample["source"]), None, files=found["positions"], **drawn)
+        return Entry.of(
+            Key(game, size, misere, source=sample["source"]),
+            None,
+            files=found["positions"],
+            **drawn,
+        )
 
     rows = [(*read_outcome(folder / file.path), file) for file in found["outcomes"]]
     outcome, source, file = max(rows, key=lambda row: completeness(row[0]))
-    key = Key(outcome.game, outcome.size, bool(outcome.misere), Scope(outcome.start, outcome.depth), source)
+    key = Key(
+        outcome.game,
+        outcome.size,
+        bool(outcome.misere),
+        Scope(outcome.start, outcome.depth),
+        source,
+    )
     if len(rows) > 1:
         return Entry.of(key, outcome, grundy=outcome.grundy is not None, files=[file])
     if sum(file.rows for file in found["states"]) != outcome.states:
         found["states"] = []
     # The outcomes of gridsolve 1.0 do not tell whether their table has Grundy values.
-    has_grundy = any("grundy" in pq.read_schema(folder / file.path).names for file in found["states"][:1])
+    has_grundy = any(
+        "grundy" in pq.read_schema(folder / file.path).names for file in found["states"][:1]
+    )
     drawn["grundy"] = has_grundy or outcome.grundy is not None
-    return Entry.of(key, outcome, files=[file for dataset in DATASETS for file in found[dataset]], **drawn)
+    return Entry.of(
+        key, outcome, files=[file for dataset in DATASETS for file in found[dataset]], **drawn
+    )

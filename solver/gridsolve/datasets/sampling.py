@@ -25,7 +25,9 @@ class Plies(NamedTuple):
 EVERY_PLY = Plies()
 
 
-def choose(rules: Ruleset[Any], count: int, seed: int, plies: Plies = EVERY_PLY) -> Iterator[tuple[int, Any]]:
+def choose(
+    rules: Ruleset[Any], count: int, seed: int, plies: Plies = EVERY_PLY
+) -> Iterator[tuple[int, Any]]:
     """Positions in order of their plies: the start, each first move, and others until there are `count` or no more.
 
     Each round plays a random game through positions that are new. Where that game ends, the round goes on
@@ -34,7 +36,11 @@ def choose(rules: Ruleset[Any], count: int, seed: int, plies: Plies = EVERY_PLY)
     """
     sample = _Sample(rules, Random(seed), max(MOVES_PER_POSITION * count, LEAST_MOVES), plies)
     sample.fill(count)
-    return ((ply, position) for ply, positions in sorted(sample.chosen.items()) for position in positions)
+    return (
+        (ply, position)
+        for ply, positions in sorted(sample.chosen.items())
+        for position in positions
+    )
 
 
 def sample_bytes(rules: Ruleset[Any], count: int) -> int:

@@ -45,7 +45,9 @@ OUTCOMES = pa.schema(
 # Without this, pandas reads whole numbers as floats where some are null, and a float holds only 53 bits.
 _FOR_PANDAS = {
     "index_columns": [],
-    "columns": [{"name": "state", "field_name": "state", "pandas_type": "int64", "numpy_type": "Int64"}],
+    "columns": [
+        {"name": "state", "field_name": "state", "pandas_type": "int64", "numpy_type": "Int64"}
+    ],
 }
 POSITIONS = pa.schema(
     [
@@ -82,10 +84,14 @@ def read_outcome(path: Path) -> tuple[Outcome, str | None]:
     try:
         with pq.ParquetFile(path) as file:
             (row,) = file.read().to_pylist()
-        known: dict[str, Any] = {field.name: row[field.name] for field in fields(Outcome) if field.name in row}
+        known: dict[str, Any] = {
+            field.name: row[field.name] for field in fields(Outcome) if field.name in row
+        }
         known |= {name: row.get(name) or None for name in ("certified", "misere")}
         known["winning_moves"] = tuple(row["winning_moves"])
-        known["by_starter"] = tuple(StarterOutcome(**one) for one in row.get("by_starter") or ()) or None
+        known["by_starter"] = (
+            tuple(StarterOutcome(**one) for one in row.get("by_starter") or ()) or None
+        )
         return Outcome(*row["grid"].split(), **known), row.get("source")
     except (pa.ArrowException, OSError, LookupError, TypeError, AttributeError) as error:
         raise ValueError(error) from None

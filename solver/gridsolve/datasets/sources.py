@@ -25,14 +25,20 @@ _log = logging.getLogger(__name__)
 def shipped_catalog() -> Path:
     """The results that come with gridsolve: inside the package when installed, beside it in a checkout."""
     package = Path(__file__).parents[1]
-    return package / "published" if (package / "published").is_dir() else package.parents[1] / "results"
+    return (
+        package / "published"
+        if (package / "published").is_dir()
+        else package.parents[1] / "results"
+    )
 
 
 class Source:
     def __init__(self, where: PathLike | None) -> None:
         where = os.fspath(where or os.environ.get("GRIDSOLVE_SOURCE") or shipped_catalog()).strip()
         where = unquote(where.removeprefix("file://")) if where.startswith("file://") else where
-        where = (where.removesuffix(manifest.NAME) if Path(where).name == manifest.NAME else where) or "."
+        where = (
+            where.removesuffix(manifest.NAME) if Path(where).name == manifest.NAME else where
+        ) or "."
         self._host: Host = WebFolder(where) if "://" in where else Folder(where)
         self.where = self._host.where
 
@@ -84,8 +90,12 @@ class Source:
             advance(-path.stat().st_size)
             path.write_bytes(b"")
             if not resumed:
-                raise Damaged(f"{file.path} at {self.where} does not have the SHA-256 that its manifest lists. {_ASK}")
-            self.fetch(file, path, advance)  # the fault may have been in the part that an earlier run left
+                raise Damaged(
+                    f"{file.path} at {self.where} does not have the SHA-256 that its manifest lists. {_ASK}"
+                )
+            self.fetch(
+                file, path, advance
+            )  # the fault may have been in the part that an earlier run left
 
     def _retrying(self, name: str, attempt: Callable[[], None], reached: Callable[[], int]) -> None:
         """Only attempts that get no further count."""
@@ -97,13 +107,18 @@ class Source:
             nonlocal failures, furthest, asked_wait
             if not isinstance(error, Broken):
                 return False
-            failures, furthest = 1 if reached() > furthest else failures + 1, max(furthest, reached())
+            failures, furthest = (
+                1 if reached() > furthest else failures + 1,
+                max(furthest, reached()),
+            )
             asked_wait = error.wait_seconds
             return failures < ATTEMPTS and asked_wait <= LONGEST_WAIT_SECONDS
 
         def announce(_: object) -> None:
             if asked_wait:
-                _log.warning("%s asks for a pause of %d s. Waiting.", self.where, math.ceil(asked_wait))
+                _log.warning(
+                    "%s asks for a pause of %d s. Waiting.", self.where, math.ceil(asked_wait)
+                )
 
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception(is_worth_another),
@@ -121,5 +136,9 @@ class Source:
             ) from None
         except Missing:
             if name == manifest.NAME:
-                raise Unavailable(f"There is no catalog at {self.where}: it has no readable {name}.") from None
-            raise Damaged(f"The catalog at {self.where} lists {name}, which is missing. {_ASK}") from None
+                raise Unavailable(
+                    f"There is no catalog at {self.where}: it has no readable {name}."
+                ) from None
+            raise Damaged(
+                f"The catalog at {self.where} lists {name}, which is missing. {_ASK}"
+            ) from None

@@ -41,7 +41,11 @@ class Staging:
         self.folder = removal.claim(catalog / ".staging", [f"*{_STAGED}", f"*{PART}"])
 
     def write(
-        self, recipe: object, schema: pa.Schema, batches: Callable[[], Iterable[pa.Table]], **options: Any
+        self,
+        recipe: object,
+        schema: pa.Schema,
+        batches: Callable[[], Iterable[pa.Table]],
+        **options: Any,
     ) -> Staged:
         """`recipe` is plain data that settles the contents. A file's name ends in their SHA-256."""
         name = hashlib.sha256(json.dumps([recipe, __version__, COLUMNS]).encode()).hexdigest()[:24]
@@ -50,7 +54,9 @@ class Staging:
                 return Staged(path, sha256)
             removal.remove_file(path)
         draft = self.folder / f"{name}{PART}"
-        with pq.ParquetWriter(draft, schema, compression="zstd", write_page_checksum=True, **options) as writer:
+        with pq.ParquetWriter(
+            draft, schema, compression="zstd", write_page_checksum=True, **options
+        ) as writer:
             for batch in batches():
                 writer.write_table(batch)
         sha256 = sha256_of(draft)

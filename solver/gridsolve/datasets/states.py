@@ -38,7 +38,9 @@ def split_into_files(table: Table) -> list[list[Shard]]:
         if rows and rows + fields["rows"] > ROWS_PER_FILE:
             files.append([])
             rows = 0
-        files[-1].append(Shard(shard, fields["rows"], discovered[shard]["needs"] if discovered else []))
+        files[-1].append(
+            Shard(shard, fields["rows"], discovered[shard]["needs"] if discovered else [])
+        )
         rows += fields["rows"]
     return files
 
@@ -46,13 +48,18 @@ def split_into_files(table: Table) -> list[list[Shard]]:
 def schema_of(encoding: AnyEncoding, shards: Sequence[Shard]) -> tuple[pa.Schema, dict[str, Any]]:
     """The columns, and the options that write them compactly."""
     nothing = np.empty(0, np.int64)
-    keys = {name: column.dtype for name, column in encoding.name_keys(shards[0].shard, nothing, nothing).items()}
+    keys = {
+        name: column.dtype
+        for name, column in encoding.name_keys(shards[0].shard, nothing, nothing).items()
+    }
     types = (
         {"encoding": np.dtype("i1"), "shard": np.dtype("i8")}
         | keys
         | {name: np.dtype(kind) for name, kind in encoding.layout.columns}
     )
-    fields = [pa.field(name, pa.from_numpy_dtype(kind), nullable=False) for name, kind in types.items()]
+    fields = [
+        pa.field(name, pa.from_numpy_dtype(kind), nullable=False) for name, kind in types.items()
+    ]
     deltas = [name for name, kind in keys.items() if kind.itemsize > 1]
     options = {
         "use_dictionary": [name for name in types if name not in deltas],
@@ -62,7 +69,9 @@ def schema_of(encoding: AnyEncoding, shards: Sequence[Shard]) -> tuple[pa.Schema
     return pa.schema(fields, {_METADATA: json.dumps({"shards": shards})}), options
 
 
-def batches_of(encoding: AnyEncoding, table: Table, schema: pa.Schema, shard: Shard) -> Iterator[pa.Table]:
+def batches_of(
+    encoding: AnyEncoding, table: Table, schema: pa.Schema, shard: Shard
+) -> Iterator[pa.Table]:
     classes, marks, values = read_rows(table, shard.shard)
     if len(marks) != shard.rows:
         raise BadRecord(f"shard {shard.shard} has the wrong number of rows")
@@ -70,14 +79,21 @@ def batches_of(encoding: AnyEncoding, table: Table, schema: pa.Schema, shard: Sh
         part = slice(start, start + _ROWS_PER_GROUP)
         keys, count = encoding.name_keys(shard.shard, classes[part], marks[part]), len(marks[part])
         constants = np.full(count, encoding.version, np.int8), np.full(count, shard.shard)
-        yield pa.table([*constants, *keys.values(), *(column[part] for column in values)], schema=schema)
+        yield pa.table(
+            [*constants, *keys.values(), *(column[part] for column in values)], schema=schema
+        )
 
 
-def records_from(encoding: AnyEncoding, seed: int, path: Path) -> Iterator[tuple[int, dict[bytes, Any]]]:
+def records_from(
+    encoding: AnyEncoding, seed: int, path: Path
+) -> Iterator[tuple[int, dict[bytes, Any]]]:
     """Each shard of a file, with the table's records for it."""
     try:
         with pq.ParquetFile(path) as file:
-            shards = [Shard(*shard) for shard in json.loads(file.schema_arrow.metadata[_METADATA])["shards"]]
+            shards = [
+                Shard(*shard)
+                for shard in json.loads(file.schema_arrow.metadata[_METADATA])["shards"]
+            ]
             if not file.schema_arrow.equals(schema_of(encoding, shards)[0]):
                 raise BadRecord("its columns are not those of this game")
             groups = iter(range(file.num_row_groups))
@@ -86,19 +102,37 @@ def records_from(encoding: AnyEncoding, seed: int, path: Path) -> Iterator[tuple
                     raise BadRecord("its rows are out of order")
                 rows = _read_shard(encoding, file, groups, shard)
                 yield shard.shard, records_of(encoding.layout, seed, shard.shard, rows, shard.needs)
-    except (pa.ArrowException, OSError, ValueError, TypeError, LookupError, OverflowError, RuntimeError) as error:
-        raise BadRecord(f"it is not a `states` file of gridsolve ({type(error).__name__})") from None
+    except (
+        pa.ArrowException,
+        OSError,
+        ValueError,
+        TypeError,
+        LookupError,
+        OverflowError,
+        RuntimeError,
+    ) as error:
+        raise BadRecord(
+            f"it is not a `states` file of gridsolve ({type(error).__name__})"
+        ) from None
 
 
-def _read_shard(encoding: AnyEncoding, file: pq.ParquetFile, groups: Iterator[int], shard: Shard) -> Rows:
+def _read_shard(
+    encoding: AnyEncoding, file: pq.ParquetFile, groups: Iterator[int], shard: Shard
+) -> Rows:
     if not 0 <= shard.rows <= file.metadata.num_rows:
         raise BadRecord("a shard has an impossible number of rows")
-    columns = [np.empty(shard.rows, kind) for kind in ("i8", "i8", *(kind for _, kind in encoding.layout.columns))]
+    columns = [
+        np.empty(shard.rows, kind)
+        for kind in ("i8", "i8", *(kind for _, kind in encoding.layout.columns))
+    ]
     names = [name for name in file.schema_arrow.names if name not in ("encoding", "shard")]
     for start in range(0, shard.rows, _ROWS_PER_GROUP):
         group = file.read_row_group(next(groups), names, use_threads=False)
         named = {name: group[name].to_numpy() for name in names}
-        parts = [*encoding.pack_keys(shard.shard, named), *(named[name] for name, _ in encoding.layout.columns)]
+        parts = [
+            *encoding.pack_keys(shard.shard, named),
+            *(named[name] for name, _ in encoding.layout.columns),
+        ]
         for column, part in zip(columns, parts, strict=True):
             column[start : start + _ROWS_PER_GROUP] = part
     return Rows(columns[0], columns[1], columns[2:])

@@ -48,8 +48,13 @@ def adopt_earlier_table(
 
     The caller holds the table's lock. Only `retire_outdated_copies` deletes an earlier table.
     """
-    candidates = (one for one in earlier_tables(location) if location.accepts_encoding(one.encoding.version))
-    return any(adopt(earlier, location, resources, settings, report, before_sealing) for earlier in candidates)
+    candidates = (
+        one for one in earlier_tables(location) if location.accepts_encoding(one.encoding.version)
+    )
+    return any(
+        adopt(earlier, location, resources, settings, report, before_sealing)
+        for earlier in candidates
+    )
 
 
 def adopt(
@@ -79,7 +84,9 @@ def retire_outdated_copies(location: TableLocation) -> None:
     for earlier in earlier_tables(location):
         with suppress(Damaged, Unavailable, CannotAccess):  # A copy that stays does no harm.
             table = earlier.open()
-            is_by_an_old_version = table.settings.get("file") == str(file.path) and "fingerprint" not in table.settings
+            is_by_an_old_version = (
+                table.settings.get("file") == str(file.path) and "fingerprint" not in table.settings
+            )
             if (
                 is_by_an_old_version
                 and earlier.id.source in file.outdated_digests
@@ -93,7 +100,9 @@ def earlier_tables(location: TableLocation) -> Iterator[TableLocation]:
     if not (file := location.game.id.file):
         return
     for store in table_stores(location.data):
-        if store.name == location.store.name or not store.name.startswith(f"{location.game.id.name}-"):
+        if store.name == location.store.name or not store.name.startswith(
+            f"{location.game.id.name}-"
+        ):
             continue
         try:
             header, settings = store.described()
@@ -120,7 +129,9 @@ def _agrees(earlier: TableLocation, resources: Resources, report: Report | None)
     return True
 
 
-def _check_discovery(location: TableLocation, table: Table, resources: Resources, report: Report | None) -> None:
+def _check_discovery(
+    location: TableLocation, table: Table, resources: Resources, report: Report | None
+) -> None:
     """Discover each shard again, and raise BadRecord unless it has the stored keys."""
     encoding, discovered = location.encoding, _receipts(table, DISCOVERED)
     assert isinstance(encoding, SparseEncoding)
@@ -133,8 +144,16 @@ def _check_discovery(location: TableLocation, table: Table, resources: Resources
             raise BadRecord(f"it lacks shard {shard}")
         parents = frontier.parents.pop(shard, [])
         inputs = [shard_key(KEYS, one) for one in (shard, *parents)]
-        memory = encoding.task_bytes(shard, None, sum(discovered[parent]["rows"] for parent in parents))
-        return Job(shard, run_step, (context, "rediscover", shard, inputs), memory, [] if context.access else inputs)
+        memory = encoding.task_bytes(
+            shard, None, sum(discovered[parent]["rows"] for parent in parents)
+        )
+        return Job(
+            shard,
+            run_step,
+            (context, "rediscover", shard, inputs),
+            memory,
+            [] if context.access else inputs,
+        )
 
     def compare(batch: list[Done]) -> None:
         for job, receipt, _, _ in batch:
@@ -144,11 +163,17 @@ def _check_discovery(location: TableLocation, table: Table, resources: Resources
             unreached.discard(job.tag)
             meter.advance(discovered[job.tag]["rows"])
 
-    with runtime_for(location.data, resources, demand_of(encoding.estimate(), share=0.5)) as runtime:
-        meter = Meter(report, location.name, "checking", table.summary["states"], nodes=runtime.nodes)
+    with runtime_for(
+        location.data, resources, demand_of(encoding.estimate(), share=0.5)
+    ) as runtime:
+        meter = Meter(
+            report, location.name, "checking", table.summary["states"], nodes=runtime.nodes
+        )
         access = location.store.worker_access(table.header)
         sees_table = runtime.is_local or access.is_shared
-        context = Context(Recipe.of(location.game, encoding), table.seed, access if sees_table else None)
+        context = Context(
+            Recipe.of(location.game, encoding), table.seed, access if sees_table else None
+        )
         Scheduler(runtime, None if sees_table else table.get).run(take, compare)
     if unreached:
         raise BadRecord("it has shards that play does not reach")
@@ -167,7 +192,9 @@ def _copy(
     with target.store.writing(target.header, settings) as writer:
         access = target.store.worker_access(target.header)
         for receipt_kind, kind in ((DISCOVERED, KEYS), (SOLVED, VALUES)):
-            for shard, receipt in sorted(_receipts(table, receipt_kind).items(), reverse=kind == VALUES):
+            for shard, receipt in sorted(
+                _receipts(table, receipt_kind).items(), reverse=kind == VALUES
+            ):
                 key, receipt_key = shard_key(kind, shard), shard_key(receipt_kind, shard)
                 with earlier.explaining_damage(), table.snapshot(readahead=True) as snapshot:
                     record = blocks_of(snapshot, kind, shard).with_seed(record_seed(seed, key))

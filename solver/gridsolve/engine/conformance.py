@@ -42,13 +42,19 @@ def check_conformance(game: AnyGame, seed: int) -> Conformance:
         location = TableLocation(DataDirectory(folder), game)
         try:
             random = Random(seed)
-            obstacle = game.check_fast_paths([one for _ in range(_GAMES) for one in game.rules.playout(random)])
+            obstacle = game.check_fast_paths(
+                [one for _ in range(_GAMES) for one in game.rules.playout(random)]
+            )
             solve_table(location, in_process, {}, None)
-            positions, reached = check_games(location.encoding, location.open().read, seed, _GAMES, _BRUTE_FORCE_MOVES)
+            positions, reached = check_games(
+                location.encoding, location.open().read, seed, _GAMES, _BRUTE_FORCE_MOVES
+            )
             states = verify_table(location, in_process, None, seed, None).states
         except (BadRecord, Damaged) as error:
             cause = error if isinstance(error, BadRecord) else error.__context__
-            raise BadInput(f"{name} fails: {cause}. Does `canonical` merge only states that play alike?") from None
+            raise BadInput(
+                f"{name} fails: {cause}. Does `canonical` merge only states that play alike?"
+            ) from None
     for position in positions:
         _check_notation(game, position)
     return Conformance(game.id.name, game.id.size, True, states, len(positions), reached, obstacle)
@@ -58,6 +64,8 @@ def _check_notation(game: AnyGame, position: Any) -> None:
     text, moves = game.rules.format(position), game.rules.moves(position)
     game.view.draw(position)
     if game.rules.identity(game.rules.parse(text)) != game.rules.identity(position):
-        raise BadInput(f"In {game.id.name}, {text!r} is not read back as the position that it names.")
+        raise BadInput(
+            f"In {game.id.name}, {text!r} is not read back as the position that it names."
+        )
     if len(dict(moves)) != len(moves):
         raise BadInput(f"In {game.id.name}, two moves from {text!r} have the same name.")

@@ -11,7 +11,17 @@ from gridsolve.engine.solve import summary_of
 from gridsolve.errors import BadRecord, Damaged, Unavailable
 from gridsolve.storage.lmdb_file import NewerFormat
 from gridsolve.storage.lmdb_store import LmdbStore, Records
-from gridsolve.storage.table import DISCOVERED, KEYS, SETTINGS, SOLVED, SUMMARY, Table, seal, shard_key, shard_records
+from gridsolve.storage.table import (
+    DISCOVERED,
+    KEYS,
+    SETTINGS,
+    SOLVED,
+    SUMMARY,
+    Table,
+    seal,
+    shard_key,
+    shard_records,
+)
 
 
 def copy_to_lmdb(location: TableLocation, report: Report | None) -> None:
@@ -22,7 +32,9 @@ def copy_to_lmdb(location: TableLocation, report: Report | None) -> None:
         if (digest := _sealed_digest(location.within(location.data))) == table.summary["digest"]:
             return
         if digest:
-            raise Damaged(f"{store.where} has another table of {location.name}, which was kept. Use another --data.")
+            raise Damaged(
+                f"{store.where} has another table of {location.name}, which was kept. Use another --data."
+            )
         if needed > free:
             raise Unavailable(
                 f"{location.name} needs {format_bytes(needed)} of disk, and {location.data.path} has "
@@ -53,7 +65,9 @@ def _records(location: TableLocation, table: Table, report: Report | None) -> It
 
     def fetch(shard: int) -> Records:
         blocks = {shard_key(kind, shard): table.get(shard_key(kind, shard)) for kind in kinds}
-        return blocks | {shard_key(kind, shard): some[shard] for kind, some in receipts.items() if some}
+        return blocks | {
+            shard_key(kind, shard): some[shard] for kind, some in receipts.items() if some
+        }
 
     for shard, records in each_shard(fetch, receipts[SOLVED]):
         yield records

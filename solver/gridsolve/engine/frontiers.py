@@ -18,7 +18,9 @@ _RELEASED = 1 << 62
 class Forward:
     """For discovery. A shard is ready once no unfinished shard may lead to it."""
 
-    def __init__(self, encoding: SparseEncoding[Any], finished: Mapping[int, Sequence[int]]) -> None:
+    def __init__(
+        self, encoding: SparseEncoding[Any], finished: Mapping[int, Sequence[int]]
+    ) -> None:
         self._encoding = encoding
         self.parents: dict[int, list[int]] = defaultdict(list)
         self._seen = set(finished)
@@ -44,7 +46,9 @@ class Forward:
         self._note_children(shard, needs)
         others = self._pending != shard
         self._pending = self._pending[others]
-        self._blockers = self._blockers[others] - self._encoding.may_lead(np.array([shard]), self._pending)
+        self._blockers = self._blockers[others] - self._encoding.may_lead(
+            np.array([shard]), self._pending
+        )
         self._release(self._blockers == 0)
 
     def _release(self, free: NDArray[np.bool_]) -> None:
@@ -63,14 +67,18 @@ class Forward:
                 self._seen.add(shard)
                 new = np.array([shard])
                 blocked = self._blockers + self._encoding.may_lead(new, self._pending)
-                self._blockers = np.append(blocked, np.count_nonzero(self._encoding.may_lead(self._pending, new)))
+                self._blockers = np.append(
+                    blocked, np.count_nonzero(self._encoding.may_lead(self._pending, new))
+                )
                 self._pending = np.append(self._pending, shard)
 
 
 class Backward:
     """For solving. A shard is ready once all that it needs are finished, or are not waited for."""
 
-    def __init__(self, encoding: AnyEncoding, needs: Mapping[int, Sequence[int]], todo: Collection[int]) -> None:
+    def __init__(
+        self, encoding: AnyEncoding, needs: Mapping[int, Sequence[int]], todo: Collection[int]
+    ) -> None:
         self._encoding = encoding
         self._missing = dict.fromkeys(todo, 0)
         self._waiting: dict[int, list[int]] = defaultdict(list)
@@ -79,7 +87,9 @@ class Backward:
                 if need in self._missing:
                     self._missing[shard] += 1
                     self._waiting[need].append(shard)
-        self._ready = sorted((-encoding.rank(shard), shard) for shard in todo if not self._missing[shard])
+        self._ready = sorted(
+            (-encoding.rank(shard), shard) for shard in todo if not self._missing[shard]
+        )
 
     def take(self) -> int | None:
         return heapq.heappop(self._ready)[1] if self._ready else None
@@ -91,7 +101,9 @@ class Backward:
                 heapq.heappush(self._ready, (-self._encoding.rank(waiter), waiter))
 
 
-def parallelism(encoding: AnyEncoding, needs: Mapping[int, Sequence[int]], work: Mapping[int, float]) -> float:
+def parallelism(
+    encoding: AnyEncoding, needs: Mapping[int, Sequence[int]], work: Mapping[int, float]
+) -> float:
     """All the work ÷ that of the longest chain of shards that wait for each other. No number of cores gains more."""
     chains: dict[int, float] = {}
     frontier = Backward(encoding, needs, needs.keys())

@@ -37,11 +37,15 @@ class BruteForce:
             self.moves_made += len(moves)
             if self._left < 0:
                 raise _TooDeep
-            self._known[identity] = self._rules.value_from(position, [self._search(child) for _, child in moves])
+            self._known[identity] = self._rules.value_from(
+                position, [self._search(child) for _, child in moves]
+            )
         return self._known[identity]
 
 
-def check_games(encoding: AnyEncoding, read: Read, seed: int, games: int, budget: int) -> tuple[list[Any], int]:
+def check_games(
+    encoding: AnyEncoding, read: Read, seed: int, games: int, budget: int
+) -> tuple[list[Any], int]:
     """Play random games, and check each position against its moves and each late one by brute force.
 
     Returns the positions, and how many of them brute force reached.
@@ -52,7 +56,9 @@ def check_games(encoding: AnyEncoding, read: Read, seed: int, games: int, budget
     reached, moves_left = 0, 200 * budget
     for _ in range(games):
         within_reach = True
-        for position in reversed(list(rules.playout(random, None if start is None else rules.parse(start)))):
+        for position in reversed(
+            list(rules.playout(random, None if start is None else rules.parse(start)))
+        ):
             family = [position, *(child for _, child in rules.moves(position))]
             if any(encoding.coverage(member) is Coverage.NONE for member in family):
                 continue  # past the depth of the table

@@ -57,10 +57,20 @@ class TableLocation:
 
         `source` is for a table that was stored under another digest than the game has today.
         """
-        self.data, self.game, self.scope, self._version, self._source = data, game, scope, version, source
+        self.data, self.game, self.scope, self._version, self._source = (
+            data,
+            game,
+            scope,
+            version,
+            source,
+        )
         self._encodings = game.encodings(scope)
-        if version is not None and version not in (known := [encoding.version for encoding in self._encodings]):
-            raise BadInput(f"{game.id} has no encoding {version}, only {' and '.join(map(str, sorted(known)))}.")
+        if version is not None and version not in (
+            known := [encoding.version for encoding in self._encodings]
+        ):
+            raise BadInput(
+                f"{game.id} has no encoding {version}, only {' and '.join(map(str, sorted(known)))}."
+            )
         self._any_id = self._id_of(self._encodings[0])
         self.name = str(self._any_id)
         self.store = store or table_store(data, self._any_id.folder_name)
@@ -103,7 +113,12 @@ class TableLocation:
         layout = self.encoding.layout
         shape = {"key_words": layout.key_words, "subset_bits": layout.subset_bits}
         columns = {"columns": [list(column) for column in layout.columns]}
-        return {"format": layout.format, "kind": "gridsolve table"} | self.id.header_fields() | shape | columns
+        return (
+            {"format": layout.format, "kind": "gridsolve table"}
+            | self.id.header_fields()
+            | shape
+            | columns
+        )
 
     @property
     def is_sealed(self) -> bool:
@@ -114,12 +129,21 @@ class TableLocation:
         """What a run's settings keep, so that a user's game can be found again, and known to be unchanged."""
         if not (file := self.game.id.file):
             return {"file": None}
-        return {"file": str(file.path), "files": file.digest_of_files, "fingerprint": file.fingerprint}
+        return {
+            "file": str(file.path),
+            "files": file.digest_of_files,
+            "fingerprint": file.fingerprint,
+        }
 
     def within(self, data: DataDirectory) -> "TableLocation":
         """The same table as LMDB in a data directory, whatever store that names."""
         return TableLocation(
-            data, self.game, self.scope, self.id.encoding, LmdbStore(data, self.store.name), self._source
+            data,
+            self.game,
+            self.scope,
+            self.id.encoding,
+            LmdbStore(data, self.store.name),
+            self._source,
         )
 
     def command(self, verb: str, *options: str) -> str:
@@ -127,7 +151,9 @@ class TableLocation:
         words = [verb, str(file.path if file else id.game), id.size]
         if verb in ("solve", "verify"):
             words += [f"--{option}" for option in id.options]
-            words += [f"--{name}={value}" for name, value in vars(id.scope).items() if value is not None]
+            words += [
+                f"--{name}={value}" for name, value in vars(id.scope).items() if value is not None
+            ]
         store = self.store.arguments if verb != "prove" else []
         return command_line(*words, *options, *store, *self.data.arguments)
 
@@ -141,7 +167,9 @@ class TableLocation:
             ) from None
         except BadRecord as error:
             repair = self.command("solve", "--repair")
-            raise Damaged(f"The table {self.name} is damaged: {error}.\nRepair it with {repair}.") from None
+            raise Damaged(
+                f"The table {self.name} is damaged: {error}.\nRepair it with {repair}."
+            ) from None
         except PermissionError as error:
             raise CannotAccess(f"Cannot read {error.filename}: {error.strerror}.") from None
 
@@ -152,15 +180,25 @@ class TableLocation:
             stored = TableId.from_header(header)
             if stored in self.possible_ids and stored != self.id:
                 place = "--store" if self.store.arguments else "--data"
-                raise BadInput(f"{self.name} is here in encoding {stored.encoding}. Use another {place}.")
-            if self.id.source and replace(stored, rules=self.id.rules) == self.id and stored != self.id:
+                raise BadInput(
+                    f"{self.name} is here in encoding {stored.encoding}. Use another {place}."
+                )
+            if (
+                self.id.source
+                and replace(stored, rules=self.id.rules) == self.id
+                and stored != self.id
+            ):
                 raise BadInput(
                     f"{self.name} was solved under version {stored.rules} of its rules, and they are now version "
                     f"{self.id.rules}. Delete it with {self.command('remove')}, or use another --data."
                 )
             if replace(stored, rules=self.id.rules, encoding=self.id.encoding) == self.id:
-                raise NewerFormat(f"it has encoding {stored.encoding} and rules {stored.rules}, unknown here")
-        raise BadRecord(f"its file belongs to another table, {header.get('game')} {header.get('size')}")
+                raise NewerFormat(
+                    f"it has encoding {stored.encoding} and rules {stored.rules}, unknown here"
+                )
+        raise BadRecord(
+            f"its file belongs to another table, {header.get('game')} {header.get('size')}"
+        )
 
     def open(self) -> Table:
         with self.explaining_damage():
@@ -226,7 +264,9 @@ class TableLocation:
 
     def not_solved(self) -> NotSolved:
         if self.store.is_busy:
-            return NotSolved(f"{self.name} is being solved. {self.command('status')} shows how far it is.")
+            return NotSolved(
+                f"{self.name} is being solved. {self.command('status')} shows how far it is."
+            )
         if self.store.exists:
             with self.explaining_damage():
                 self.unfinished()
@@ -238,7 +278,9 @@ class TableLocation:
         encoding = self.encoding
         if self.game.can_prove and (encoding.past_limit or encoding.rough_states() > _HUGE_STATES):
             disk = format_bytes(encoding.estimate().table_bytes)
-            return f"Its table would take about {disk}; search instead with {self.command('prove')}."
+            return (
+                f"Its table would take about {disk}; search instead with {self.command('prove')}."
+            )
         if encoding.past_limit:
             return encoding.past_limit
         estimate, free = encoding.estimate(), self._free_bytes()

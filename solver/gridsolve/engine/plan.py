@@ -61,14 +61,25 @@ class Plan:
 
 
 def plan_table(
-    game: GameId, encoding: AnyEncoding, nodes: int, cores: int | None, memory: str | int | None, shared_store: bool
+    game: GameId,
+    encoding: AnyEncoding,
+    nodes: int,
+    cores: int | None,
+    memory: str | int | None,
+    shared_store: bool,
 ) -> Plan:
     if nodes < 1 or (cores is not None and cores < 1):
         raise BadInput("--nodes and --cores must be at least 1.")
     estimate = encoding.closest_estimate()
-    demand, this_machine, cores = demand_of(estimate), nodes == 1 and cores is None, cores or usable_cores()
+    demand, this_machine, cores = (
+        demand_of(estimate),
+        nodes == 1 and cores is None,
+        cores or usable_cores(),
+    )
     spread = estimate.uncertainty
-    least, least_low, least_high = (_least_bytes(estimate, factor, nodes) for factor in (1, 1 / spread, spread))
+    least, least_low, least_high = (
+        _least_bytes(estimate, factor, nodes) for factor in (1, 1 / spread, spread)
+    )
     if memory is None:
         # Other machines are taken to have room for a task on every core, and half as much again.
         roomy = int(1.5 * least_bytes(demand, True, cores))
@@ -78,19 +89,24 @@ def plan_table(
     moved = (nodes > 1) * _TRANSFERS * estimate.table_bytes
     handing_out = _TASKS_PER_SHARD * estimate.shards * _DRIVER_TASK_SECONDS
     bounds = {
-        "cores" if allotment.workers == cores else "memory": estimate.cpu_seconds / (nodes * allotment.workers),
+        "cores" if allotment.workers == cores else "memory": estimate.cpu_seconds
+        / (nodes * allotment.workers),
         "chain": estimate.cpu_seconds / max(1, estimate.parallel_tasks),
         "driver": handing_out + (not shared_store) * moved / _DRIVER_BYTES_PER_SECOND,
         "network": moved / _NETWORK_BYTES_PER_SECOND / nodes,
     }
-    seconds, start = max(bounds.values()), _RAY_START_SECONDS if allotment.on_ray else _START_SECONDS
+    seconds, start = (
+        max(bounds.values()),
+        _RAY_START_SECONDS if allotment.on_ray else _START_SECONDS,
+    )
     # At worst, the two that take longest do not overlap at all.
     slowest = seconds + (nodes * allotment.workers > 1) * sorted(bounds.values())[-2]
     return Plan(
         game=game.name,
         size=game.size,
         states=round(estimate.states),
-        memory_bytes=allotment.total_bytes - _RESERVE_BYTES * (allotment.workers + 1 if allotment.on_ray else 1),
+        memory_bytes=allotment.total_bytes
+        - _RESERVE_BYTES * (allotment.workers + 1 if allotment.on_ray else 1),
         least_memory_bytes=least,
         table_bytes=round(estimate.table_bytes),
         export_bytes=round(estimate.export_bytes),

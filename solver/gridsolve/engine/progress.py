@@ -31,8 +31,13 @@ class Progress:
 Report = Callable[[Progress], None]
 
 _PAUSE_SECONDS = 0.2
-_RATE_SECONDS, _RATE_STEPS = 180, 20  # the rate follows a cluster that grows or shrinks, but spans at least both
-_PAUSE_FOR_EACH_SHARD = 1e-3  # between counts of the layers, which then take a thousandth of the time
+_RATE_SECONDS, _RATE_STEPS = (
+    180,
+    20,
+)  # the rate follows a cluster that grows or shrinks, but spans at least both
+_PAUSE_FOR_EACH_SHARD = (
+    1e-3  # between counts of the layers, which then take a thousandth of the time
+)
 
 
 class Meter:
@@ -48,18 +53,28 @@ class Meter:
         unit: str = "states",
         nodes: Callable[[], tuple[NodeActivity, ...]] = tuple,
     ) -> None:
-        self._report, self._name, self.phase, self._unit, self._nodes = report, name, phase, unit, nodes
+        self._report, self._name, self.phase, self._unit, self._nodes = (
+            report,
+            name,
+            phase,
+            unit,
+            nodes,
+        )
         self.total, self.done, self._reported = int(total), done, 0.0
         self._recent = deque([(time.monotonic(), done)])
         self._layers: tuple[tuple[int, int, int], ...] = ()
         self._next_count = 0.0
         self._reports = 0  # the first few include compiling, and would promise hours
 
-    def advance(self, amount: int, layers: Callable[[], tuple[Iterable[int], Iterable[int]]] | None = None) -> None:
+    def advance(
+        self, amount: int, layers: Callable[[], tuple[Iterable[int], Iterable[int]]] | None = None
+    ) -> None:
         """`layers` gives the layer of each finished shard, and of each known one."""
         self.done += amount
         now = time.monotonic()
-        if self._report is None or (now - self._reported < _PAUSE_SECONDS and self.done != self.total):
+        if self._report is None or (
+            now - self._reported < _PAUSE_SECONDS and self.done != self.total
+        ):
             return
         self._reports += bool(amount)
         self._reported, total = now, max(self.total, self.done)
@@ -70,7 +85,17 @@ class Meter:
             self._layers = tuple((layer, finished[layer], known[layer]) for layer in sorted(known))
             self._next_count = now + known.total() * _PAUSE_FOR_EACH_SHARD
         self._report(
-            Progress(self._name, self.phase, self.done, total, self._unit, rate, left, self._layers, self._nodes())
+            Progress(
+                self._name,
+                self.phase,
+                self.done,
+                total,
+                self._unit,
+                rate,
+                left,
+                self._layers,
+                self._nodes(),
+            )
         )
 
     def _rate(self, now: float) -> float:

@@ -18,7 +18,9 @@ from gridsolve.storage.lmdb_file import Fields, NewerFormat
 from gridsolve.storage.table import DISCOVERED, KEYS, SOLVED
 
 
-def repair_table(location: TableLocation, resources: Resources, settings: Fields, report: Report | None) -> bool:
+def repair_table(
+    location: TableLocation, resources: Resources, settings: Fields, report: Report | None
+) -> bool:
     """Make the table sound and sealed. Returns False if there was nothing to repair.
 
     The caller holds the table's lock. A repair that was stopped goes on where it was.
@@ -39,7 +41,9 @@ def repair_table(location: TableLocation, resources: Resources, settings: Fields
     return True
 
 
-def _is_finished_and_sound(location: TableLocation, resources: Resources, report: Report | None) -> bool:
+def _is_finished_and_sound(
+    location: TableLocation, resources: Resources, report: Report | None
+) -> bool:
     """Raises Damaged for a table of a newer format, which must be left alone."""
     try:
         if location.is_sealed:
@@ -53,10 +57,14 @@ def _is_finished_and_sound(location: TableLocation, resources: Resources, report
     return False
 
 
-def _solve_replacement(location: TableLocation, resources: Resources, settings: Fields, report: Report | None) -> None:
+def _solve_replacement(
+    location: TableLocation, resources: Resources, settings: Fields, report: Report | None
+) -> None:
     """Leave a verified replacement, or raise. One that is damaged itself is not kept."""
     store = location.store.replacement()
-    replacement = TableLocation(location.data, location.game, location.scope, location.encoding.version, store)
+    replacement = TableLocation(
+        location.data, location.game, location.scope, location.encoding.version, store
+    )
     if store.exists and not _has_its_own_header(replacement):
         store.delete()
     try:
@@ -74,7 +82,9 @@ def _has_its_own_header(location: TableLocation) -> bool:
         return False
 
 
-def _finish_and_verify(location: TableLocation, resources: Resources, settings: Fields, report: Report | None) -> None:
+def _finish_and_verify(
+    location: TableLocation, resources: Resources, settings: Fields, report: Report | None
+) -> None:
     if not location.is_sealed:
         solve_table(location, resources, settings, report)
     verify_table(location, resources, None, 0, report)

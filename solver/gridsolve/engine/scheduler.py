@@ -37,7 +37,10 @@ class Scheduler:
     """
 
     def __init__(
-        self, runtime: Runtime, read: Callable[[bytes], bytes] | None = None, backlog: int | None = None
+        self,
+        runtime: Runtime,
+        read: Callable[[bytes], bytes] | None = None,
+        backlog: int | None = None,
     ) -> None:
         self._runtime, self._read = runtime, read
         # A waiting job holds its inputs in the object store, so few of that kind may wait.
@@ -88,7 +91,9 @@ class Scheduler:
                     self._hold(key, handle, len(output))
 
     def _submit(self, job: Job) -> None:
-        self._runtime.submit(job, job.task, job.arguments, [*map(self._handle, job.inputs)], job.memory_bytes)
+        self._runtime.submit(
+            job, job.task, job.arguments, [*map(self._handle, job.inputs)], job.memory_bytes
+        )
 
     def _handle(self, key: bytes) -> Any:
         if key in self._handles:

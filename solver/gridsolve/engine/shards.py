@@ -40,10 +40,15 @@ def inputs_for(encoding: AnyEncoding, shard: int, needs: Sequence[int]) -> list[
     """The records that solving a shard reads."""
     if isinstance(encoding, DenseEncoding):
         return [shard_key(CARRY, need) for need in needs]
-    return [shard_key(KEYS, shard), *(shard_key(kind, need) for need in needs for kind in (KEYS, VALUES))]
+    return [
+        shard_key(KEYS, shard),
+        *(shard_key(kind, need) for need in needs for kind in (KEYS, VALUES)),
+    ]
 
 
-def each_shard(read: Callable[[int], Result], shards: Iterable[int]) -> Iterator[tuple[int, Result]]:
+def each_shard(
+    read: Callable[[int], Result], shards: Iterable[int]
+) -> Iterator[tuple[int, Result]]:
     """A few at a time, since a read from a shared store mostly waits."""
     remaining = iter(shards)
     with ThreadPoolExecutor(_READS_AT_ONCE) as pool:

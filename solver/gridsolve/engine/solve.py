@@ -32,7 +32,9 @@ def demand_of(estimate: Estimate, share: float = 1) -> Demand:
     """For a job that does this share of a solve's work."""
     useful = estimate.states * estimate.kept_bytes_per_state
     seconds = share * estimate.cpu_seconds
-    return Demand(seconds, estimate.task_bytes, useful, estimate.prefers_threads, estimate.usual_task_bytes)
+    return Demand(
+        seconds, estimate.task_bytes, useful, estimate.prefers_threads, estimate.usual_task_bytes
+    )
 
 
 def transfer_demand(estimate: Estimate) -> Demand:
@@ -44,7 +46,9 @@ def least_transfer_bytes(estimate: Estimate) -> int:
     return least_bytes(transfer_demand(estimate), on_ray=False, workers=1)
 
 
-def check_room(location: TableLocation, resources: Resources, force: bool, catalog: Path | None) -> None:
+def check_room(
+    location: TableLocation, resources: Resources, force: bool, catalog: Path | None
+) -> None:
     """Refuse, before anything is changed, a solve that cannot fit, with its export to `catalog` if there is one."""
     estimate = location.encoding.estimate()
     store = location.store
@@ -64,12 +68,18 @@ def check_room(location: TableLocation, resources: Resources, force: bool, catal
 @contextmanager
 def runtime_for(data: DataDirectory, resources: Resources, demand: Demand) -> Iterator[Runtime]:
     try:
-        with data.or_temporary() as data, data.scratch() as scratch, started(resources, demand, scratch) as runtime:
+        with (
+            data.or_temporary() as data,
+            data.scratch() as scratch,
+            started(resources, demand, scratch) as runtime,
+        ):
             yield runtime
     except UnreadByWorker as report:
         report.confirm()
     except MemoryError:
-        raise Unavailable("Memory ran out. All committed work is kept: go on with a lower --memory.") from None
+        raise Unavailable(
+            "Memory ran out. All committed work is kept: go on with a lower --memory."
+        ) from None
     finally:
         if tasks := sys.modules.get("gridsolve.engine.tasks"):
             tasks.forget()
@@ -86,7 +96,9 @@ def solve_table(
     with location.explaining_damage(), ExitStack() as sealing:
         if location.store.exists:
             location.check_unfinished()
-        with runtime_for(location.data, resources, demand_of(location.encoding.estimate())) as runtime:
+        with runtime_for(
+            location.data, resources, demand_of(location.encoding.estimate())
+        ) as runtime:
             writer = sealing.enter_context(location.store.writing(location.header, settings))
             Solve(location, writer, runtime, report).run()
         if before_sealing:
@@ -106,22 +118,33 @@ def summary_of(solved: Mapping[int, Fields], seconds: float) -> Fields:
 def _require_every_shard(wanted: Set[int], finished: Set[int], step: str) -> None:
     """The scheduler stops when no shard is ready, which is not the same as when all are finished."""
     if missing := wanted - finished:
-        raise BadRecord(f"{len(missing):,} of its {len(wanted):,} shards could not be {step}, so it is not sealed")
+        raise BadRecord(
+            f"{len(missing):,} of its {len(wanted):,} shards could not be {step}, so it is not sealed"
+        )
     if extra := finished - wanted:
-        raise BadRecord(f"no move leads to {len(extra):,} of the shards that were {step}, so it is not sealed")
+        raise BadRecord(
+            f"no move leads to {len(extra):,} of the shards that were {step}, so it is not sealed"
+        )
 
 
 class Solve:
     """The driver's part: which shard is ready, and which are done."""
 
-    def __init__(self, location: TableLocation, writer: TableWriter, runtime: Runtime, report: Report | None) -> None:
+    def __init__(
+        self, location: TableLocation, writer: TableWriter, runtime: Runtime, report: Report | None
+    ) -> None:
         self._encoding, self._name, self._report = location.encoding, location.name, report
         self._writer, self._runtime = writer, runtime
         access = location.store.worker_access(location.header)
         sees_table = runtime.is_local or access.is_shared
-        recipe, seed = Recipe.of(location.game, location.encoding), lmdb_file.seed_of(location.header)
+        recipe, seed = (
+            Recipe.of(location.game, location.encoding),
+            lmdb_file.seed_of(location.header),
+        )
         self._context = Context(recipe, seed, access if sees_table else None)
-        self._scheduler = Scheduler(runtime, None if sees_table else lambda key: bytes(access.read(key)))
+        self._scheduler = Scheduler(
+            runtime, None if sees_table else lambda key: bytes(access.read(key))
+        )
         self._discovered, self._solved = writer.receipts(DISCOVERED), writer.receipts(SOLVED)
         self._started = time.monotonic() - float(writer.progress["seconds"])
 
@@ -146,14 +169,20 @@ class Solve:
             if (shard := frontier.take()) is None:
                 return None
             parents = frontier.parents.pop(shard, [])
-            memory = encoding.task_bytes(shard, None, sum(discovered[parent]["rows"] for parent in parents))
-            return self._job("discover", shard, [shard_key(KEYS, parent) for parent in parents], [KEYS], memory)
+            memory = encoding.task_bytes(
+                shard, None, sum(discovered[parent]["rows"] for parent in parents)
+            )
+            return self._job(
+                "discover", shard, [shard_key(KEYS, parent) for parent in parents], [KEYS], memory
+            )
 
         def finish(shard: int) -> None:
             frontier.finish(shard, discovered[shard]["needs"])
 
         meter = self._meter("discovering", encoding.estimate().states, discovered)
-        commit = self._committer(meter, DISCOVERED, discovered, finish, lambda: [*discovered, *frontier.pending])
+        commit = self._committer(
+            meter, DISCOVERED, discovered, finish, lambda: [*discovered, *frontier.pending]
+        )
         self._scheduler.run(take, commit)
 
     def _solve(self, needs: Mapping[int, list[int]], rows: Mapping[int, int]) -> None:
@@ -163,14 +192,25 @@ class Solve:
         def take() -> Job | None:
             if (shard := frontier.take()) is None:
                 return None
-            memory = encoding.task_bytes(shard, rows[shard], sum(map(rows.__getitem__, needs[shard])))
-            return self._job("solve", shard, inputs_for(encoding, shard, needs[shard]), kinds, memory)
+            memory = encoding.task_bytes(
+                shard, rows[shard], sum(map(rows.__getitem__, needs[shard]))
+            )
+            return self._job(
+                "solve", shard, inputs_for(encoding, shard, needs[shard]), kinds, memory
+            )
 
         meter = self._meter("solving", sum(rows.values()), self._solved)
-        self._scheduler.run(take, self._committer(meter, SOLVED, self._solved, frontier.finish, needs.keys))
+        self._scheduler.run(
+            take, self._committer(meter, SOLVED, self._solved, frontier.finish, needs.keys)
+        )
 
-    def _job(self, step: str, shard: int, inputs: list[bytes], kinds: list[bytes], memory: float) -> Job:
-        sent, outputs = [] if self._context.access else inputs, [shard_key(kind, shard) for kind in kinds]
+    def _job(
+        self, step: str, shard: int, inputs: list[bytes], kinds: list[bytes], memory: float
+    ) -> Job:
+        sent, outputs = (
+            [] if self._context.access else inputs,
+            [shard_key(kind, shard) for kind in kinds],
+        )
         return Job(shard, run_step, (self._context, step, shard, inputs), memory, sent, outputs)
 
     def _meter(self, phase: str, total: float, finished: Mapping[int, Fields]) -> Meter:

@@ -47,7 +47,11 @@ class Recipe(NamedTuple):
         return cls(type(game), game.id, encoding.scope, encoding.version)
 
     def build(self) -> AnyEncoding:
-        return next(one for one in self.entry(self.game).encodings(self.scope) if one.version == self.version)
+        return next(
+            one
+            for one in self.entry(self.game).encodings(self.scope)
+            if one.version == self.version
+        )
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,9 @@ class Context:
     @property
     def unpacked_bytes(self) -> int:
         """What this worker may keep of unpacked shards."""
-        return int(worker.kept_bytes() * (1 - _FETCHED_SHARE * bool(self.access and self.access.is_remote)))
+        return int(
+            worker.kept_bytes() * (1 - _FETCHED_SHARE * bool(self.access and self.access.is_remote))
+        )
 
     @functools.cached_property
     def _pickled(self) -> bytes:
@@ -112,12 +118,18 @@ def run_step(
     if context.access:
         context.access.require_visible()
     access = context.access if name in _RECEIPTS else None
-    if access and (receipt := _as_worker(access, access.receipt, shard_key(_RECEIPTS[name], shard))):
+    if access and (
+        receipt := _as_worker(access, access.receipt, shard_key(_RECEIPTS[name], shard))
+    ):
         return receipt, []
     _log("GRIDSOLVE_TASK_LOG", name, shard)
     task = getattr(import_module("gridsolve.engine.tasks"), name)
     receipt, records = task(context, shard, keys, _reader(context, keys, sent))
-    outputs = access.keep(shard_key(_RECEIPTS[name], shard), receipt, records) if access else [*records.values()]
+    outputs = (
+        access.keep(shard_key(_RECEIPTS[name], shard), receipt, records)
+        if access
+        else [*records.values()]
+    )
     _log("GRIDSOLVE_TASK_TIMES", name, shard, time.thread_time() - started)
     return receipt, outputs
 
@@ -152,7 +164,9 @@ def _reader(context: Context, keys: Sequence[bytes], sent: Sequence[Buffer]) -> 
     room = int(worker.kept_bytes() * _FETCHED_SHARE)
 
     def fetch(key: bytes) -> Buffer:
-        return _fetched.get((context.run, key), lambda: [np.frombuffer(read(key), np.uint8)], room)[0]
+        return _fetched.get((context.run, key), lambda: [np.frombuffer(read(key), np.uint8)], room)[
+            0
+        ]
 
     with ThreadPoolExecutor(_FETCHES_AT_ONCE) as pool:
         return dict(zip(keys, pool.map(fetch, keys), strict=True)).__getitem__

@@ -36,7 +36,9 @@ class Shard:
         return record_seed(self._context.seed, self.key(kind))
 
     def keys(self) -> Keys:
-        return packing.unpack_keys(self.seed(KEYS), self._record(KEYS), _load(self._context)[0].layout)
+        return packing.unpack_keys(
+            self.seed(KEYS), self._record(KEYS), _load(self._context)[0].layout
+        )
 
     def keys_if_sparse(self) -> Keys | None:
         return self.keys() if KEYS in self._kinds else None
@@ -51,7 +53,9 @@ class Shard:
         return packing.unpack_carry(self.seed(CARRY), self._record(CARRY))
 
     def remember(self, name: str, make: Callable[[], Arrays]) -> Arrays:
-        return _unpacked.get((self._context.run, name, self.shard, self._kinds), make, self._context.unpacked_bytes)
+        return _unpacked.get(
+            (self._context.run, name, self.shard, self._kinds), make, self._context.unpacked_bytes
+        )
 
     def _record(self, kind: bytes) -> Buffer:
         # Ray's arrays are read-only views; as memoryviews all inputs look alike.
@@ -94,7 +98,9 @@ def recheck(context: Context, shard: int, keys: Sequence[bytes], read: Read) -> 
     return check(context, shard, keys, read, again=True)
 
 
-def check(context: Context, shard: int, keys: Sequence[bytes], read: Read, again: bool = False) -> Outcome:
+def check(
+    context: Context, shard: int, keys: Sequence[bytes], read: Read, again: bool = False
+) -> Outcome:
     """Hold a shard's stored values against the game's theorems and, with `again`, against its children."""
     encoding, kernel = _load(context)
     own, needs = _shards(context, shard, keys, read)
@@ -126,14 +132,23 @@ def _solve(kernel: Kernel, shard: int, keys: Keys | None, needs: list[Shard]) ->
 
 
 def _carry(own: Shard, solution: Solution) -> dict[bytes, Buffer]:
-    return {} if solution.carry is None else {own.key(CARRY): packing.pack_carry(own.seed(CARRY), solution.carry)}
+    return (
+        {}
+        if solution.carry is None
+        else {own.key(CARRY): packing.pack_carry(own.seed(CARRY), solution.carry)}
+    )
 
 
 def _describe(encoding: AnyEncoding, shard: int, keys: Keys | None, values: list[Array]) -> Fields:
-    return {"rows": len(values[0]), "digest": digest(shard, keys, encoding.layout.subset_bits, values)}
+    return {
+        "rows": len(values[0]),
+        "digest": digest(shard, keys, encoding.layout.subset_bits, values),
+    }
 
 
-def _shards(context: Context, own: int, keys: Sequence[bytes], read: Read) -> tuple[Shard, list[Shard]]:
+def _shards(
+    context: Context, own: int, keys: Sequence[bytes], read: Read
+) -> tuple[Shard, list[Shard]]:
     kinds = {own: b""}
     for key in keys:
         shard = int.from_bytes(key[1:], "big")

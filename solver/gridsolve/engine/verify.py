@@ -18,7 +18,17 @@ from gridsolve.errors import BadInput, BadRecord
 from gridsolve.runtime.base import Done
 from gridsolve.runtime.budget import Resources
 from gridsolve.storage.lmdb_file import Fields
-from gridsolve.storage.table import CARRY, DISCOVERED, KEYS, SOLVED, VALUES, Table, blocks_of, shard_key, shard_records
+from gridsolve.storage.table import (
+    CARRY,
+    DISCOVERED,
+    KEYS,
+    SOLVED,
+    VALUES,
+    Table,
+    blocks_of,
+    shard_key,
+    shard_records,
+)
 
 _GAMES, _BRUTE_FORCE_MOVES = 20, 2000
 
@@ -40,7 +50,11 @@ class Verification:
 
 
 def verify_table(
-    location: TableLocation, resources: Resources, sample: int | None, seed: int, report: Report | None
+    location: TableLocation,
+    resources: Resources,
+    sample: int | None,
+    seed: int,
+    report: Report | None,
 ) -> Verification:
     """With `sample`, only that many random shards are solved again. Every checksum is read all the same."""
     if sample is not None and sample < 1:
@@ -48,11 +62,17 @@ def verify_table(
     started, encoding, table = time.monotonic(), location.encoding, location.open()
     with location.explaining_damage():
         with table.snapshot() as snapshot:
-            discovered, solved = shard_records(snapshot, DISCOVERED), shard_records(snapshot, SOLVED)
+            discovered, solved = (
+                shard_records(snapshot, DISCOVERED),
+                shard_records(snapshot, SOLVED),
+            )
         needs = needs_of(encoding, discovered)
         summary = summary_of(solved, 0)
         wanted = {*encoding.first_shards(), *(need for some in needs.values() for need in some)}
-        if not wanted == needs.keys() == solved.keys() or summary["digest"] != table.summary["digest"]:
+        if (
+            not wanted == needs.keys() == solved.keys()
+            or summary["digest"] != table.summary["digest"]
+        ):
             raise BadRecord("its shards do not add up to its digest")
         _check_checksums(table, solved, Meter(report, location.name, "reading", summary["states"]))
         chosen = Random(seed).sample(sorted(solved), min(sample or len(solved), len(solved)))
@@ -60,7 +80,15 @@ def verify_table(
         _check_shards(location, table, resources, solved, chosen, needs, report)
         _, positions = check_games(encoding, table.read, seed, _GAMES, _BRUTE_FORCE_MOVES)
     seconds = round(time.monotonic() - started, 3)
-    return Verification(*location.game.id[:2], True, summary["states"], checked, positions, summary["digest"], seconds)
+    return Verification(
+        *location.game.id[:2],
+        True,
+        summary["states"],
+        checked,
+        positions,
+        summary["digest"],
+        seconds,
+    )
 
 
 def _check_checksums(table: Table, solved: dict[int, Fields], meter: Meter) -> None:
@@ -93,8 +121,13 @@ def _check_shards(
     def take() -> Job | None:
         if (shard := frontier.take()) is None:
             return None
-        inputs = [shard_key(VALUES, shard), *(inputs_for(encoding, shard, needs[shard]) if again else [])]
-        memory = encoding.task_bytes(shard, solved[shard]["rows"], sum(solved[need]["rows"] for need in needs[shard]))
+        inputs = [
+            shard_key(VALUES, shard),
+            *(inputs_for(encoding, shard, needs[shard]) if again else []),
+        ]
+        memory = encoding.task_bytes(
+            shard, solved[shard]["rows"], sum(solved[need]["rows"] for need in needs[shard])
+        )
         arguments = context, "recheck" if again else "check", shard, inputs
         outputs = [shard_key(CARRY, shard)] if dense and again else []
         return Job(shard, run_step, arguments, memory, [] if context.access else inputs, outputs)
@@ -117,5 +150,9 @@ def _check_shards(
         meter = Meter(report, location.name, "checking", rows, nodes=runtime.nodes)
         access = location.store.worker_access(table.header)
         sees_inputs = (runtime.is_local or access.is_shared) and not dense
-        context = Context(Recipe.of(location.game, encoding), table.seed, access if sees_inputs else None)
-        Scheduler(runtime, None if sees_inputs else lambda key: carries.get(key) or table.get(key)).run(take, compare)
+        context = Context(
+            Recipe.of(location.game, encoding), table.seed, access if sees_inputs else None
+        )
+        Scheduler(
+            runtime, None if sees_inputs else lambda key: carries.get(key) or table.get(key)
+        ).run(take, compare)

@@ -30,7 +30,9 @@ class ConnectFour(gridsolve.Rules):
         self.rows, self.cols, self.height = rows, cols, rows + 1
         self.places = self.height * cols
         if self.places > MOST_PLACES:
-            raise ValueError(f"the columns times one more than the rows may be at most {MOST_PLACES}")
+            raise ValueError(
+                f"the columns times one more than the rows may be at most {MOST_PLACES}"
+            )
         # On a board of one row, digits would be taken for moves.
         self.diagram_signs = ".ryxo_-b🔴🟡⚪⚫" + ("012" if rows > 1 else "")
         self.state_bits = self.places + (rows * cols).bit_length()
@@ -38,8 +40,14 @@ class ConnectFour(gridsolve.Rules):
         self.bottom = ((1 << self.places) - 1) // self.column
         self.board = self.bottom * (self.column >> 1)
         self.steps = [1, self.height - 1, self.height, self.height + 1]
-        self.falls = [(1 << power, self.bottom * (self.column >> (1 << power))) for power in range(rows.bit_length())]
-        self.swaps = [(self.column << c * self.height, (cols - 1 - 2 * c) * self.height) for c in range(cols // 2 or 1)]
+        self.falls = [
+            (1 << power, self.bottom * (self.column >> (1 << power)))
+            for power in range(rows.bit_length())
+        ]
+        self.swaps = [
+            (self.column << c * self.height, (cols - 1 - 2 * c) * self.height)
+            for c in range(cols // 2 or 1)
+        ]
         self.outer_pairs = min(cols // 2, 0 if rows * cols <= 18 else 1 if rows * cols <= 25 else 2)
 
     def roots(self) -> list[int]:
@@ -59,7 +67,12 @@ class ConnectFour(gridsolve.Rules):
         for col in range(self.cols):
             if cell := landing & self.column << col * self.height:
                 # The top bit moves up, and leaves a set bit behind for Red.
-                yield str(col + 1), state + (1 << self.places) + (cell << 1 if self.to_move(state) == RED else cell)
+                yield (
+                    str(col + 1),
+                    state
+                    + (1 << self.places)
+                    + (cell << 1 if self.to_move(state) == RED else cell),
+                )
 
     def final_result(self, state: int) -> int:
         return LOSS if self._has_four(self._stones(state)[1]) else DRAW
@@ -95,7 +108,11 @@ class ConnectFour(gridsolve.Rules):
     def move_words(self, text: str) -> list[str]:
         """Up to nine columns, the moves need no spaces."""
         words = super().move_words(text)
-        return words if self.cols > 9 else [sign for word in words for sign in (word if word.isdigit() else [word])]
+        return (
+            words
+            if self.cols > 9
+            else [sign for word in words for sign in (word if word.isdigit() else [word])]
+        )
 
     def read_move(self, state: int, word: str) -> str:
         if word not in map(str, range(1, self.cols + 1)):
@@ -115,7 +132,9 @@ class ConnectFour(gridsolve.Rules):
         filled = red | yellow
         if floating := filled & ~(filled << 1 | self.bottom):
             col = (floating.bit_length() - 1) // self.height
-            raise ValueError(f"a stone in column {col + 1} has a free cell under it. The top row comes first")
+            raise ValueError(
+                f"a stone in column {col + 1} has a free cell under it. The top row comes first"
+            )
         if red.bit_count() - yellow.bit_count() not in (0, 1):
             raise ValueError(
                 f"Red has {red.bit_count()} stones and Yellow {yellow.bit_count()}. "
@@ -135,13 +154,19 @@ class ConnectFour(gridsolve.Rules):
         """Red's stones and Yellow's in a diagram."""
         for red, yellow, free in SIGN_SETS:
             if set(signs) <= {red, yellow, *free}:
-                bits = [1 << col * self.height + row for row in range(self.rows) for col in range(self.cols)]
+                bits = [
+                    1 << col * self.height + row
+                    for row in range(self.rows)
+                    for col in range(self.cols)
+                ]
                 cells = list(zip(bits, signs, strict=True))
                 return (
                     sum(bit for bit, sign in cells if sign == red),
                     sum(bit for bit, sign in cells if sign == yellow),
                 )
-        raise ValueError("its signs do not go together. Write the stones as R and Y, X and O, or 1 and 2")
+        raise ValueError(
+            "its signs do not go together. Write the stones as R and Y, X and O, or 1 and 2"
+        )
 
     def _check_win(self, state: int) -> None:
         """A line of four ends the game, so the last stone must have made every such line."""
@@ -175,7 +200,16 @@ class ConnectFour(gridsolve.Rules):
         """The places that would complete a line of four. A line is marked at its lowest place."""
         places = 0
         for step in self.steps:
-            first, second, third, fourth = stones, stones >> step, stones >> 2 * step, stones >> 3 * step
-            places |= second & third & fourth | (first & third & fourth) << step | (first & second & fourth) << 2 * step
+            first, second, third, fourth = (
+                stones,
+                stones >> step,
+                stones >> 2 * step,
+                stones >> 3 * step,
+            )
+            places |= (
+                second & third & fourth
+                | (first & third & fourth) << step
+                | (first & second & fourth) << 2 * step
+            )
             places |= (first & second & third & self.board >> 3 * step) << 3 * step
         return places

@@ -19,8 +19,12 @@ class Cram(gridsolve.Rules):
         self.board = (1 << self.cells) - 1
         first_row = (1 << cols) - 1
         self.first_column = self.board // first_row
-        self.column_swaps = [(self.first_column << col, cols - 1 - 2 * col) for col in range(cols // 2 or 1)]
-        self.row_swaps = [(first_row << row * cols, (rows - 1 - 2 * row) * cols) for row in range(rows // 2 or 1)]
+        self.column_swaps = [
+            (self.first_column << col, cols - 1 - 2 * col) for col in range(cols // 2 or 1)
+        ]
+        self.row_swaps = [
+            (first_row << row * cols, (rows - 1 - 2 * row) * cols) for row in range(rows // 2 or 1)
+        ]
         letters = "abcdefghijklmnopqrstuvwxyz"
         columns = [first + second for first in ["", *letters] for second in letters]
         self.squares = [f"{columns[col]}{row + 1}" for row in range(rows) for col in range(cols)]
@@ -38,7 +42,10 @@ class Cram(gridsolve.Rules):
             if flat & bit:
                 yield f"{self.squares[cell]}-{self.squares[cell + 1]}", state ^ bit ^ bit << 1
             if upright & bit:
-                yield f"{self.squares[cell]}-{self.squares[cell + self.cols]}", state ^ bit ^ bit << self.cols
+                yield (
+                    f"{self.squares[cell]}-{self.squares[cell + self.cols]}",
+                    state ^ bit ^ bit << self.cols,
+                )
 
     def depth(self, state: int) -> int:
         return self.cells - state.bit_count()
@@ -48,15 +55,24 @@ class Cram(gridsolve.Rules):
         flat, upright = self._places(state)
         empty = flat | flat << 1 | upright | upright << self.cols
         mirrored = swapped(empty, self.column_swaps)
-        return min(empty, mirrored, swapped(empty, self.row_swaps), swapped(mirrored, self.row_swaps))
+        return min(
+            empty, mirrored, swapped(empty, self.row_swaps), swapped(mirrored, self.row_swaps)
+        )
 
     def read_move(self, state: int, word: str) -> str:
         """Either end may come first, and the dash may be left out."""
         ends = word.replace("-", "")
-        halves = [(ends[:cut], ends[cut:]) for cut in range(len(ends)) if ends[:cut] in self.squares]
-        cells = next((sorted(map(self.squares.index, pair)) for pair in halves if pair[1] in self.squares), None)
+        halves = [
+            (ends[:cut], ends[cut:]) for cut in range(len(ends)) if ends[:cut] in self.squares
+        ]
+        cells = next(
+            (sorted(map(self.squares.index, pair)) for pair in halves if pair[1] in self.squares),
+            None,
+        )
         if cells is None:
-            raise ValueError(f"is not a move: write two neighbours from a1 to {self.squares[-1]}, such as a1-b1")
+            raise ValueError(
+                f"is not a move: write two neighbours from a1 to {self.squares[-1]}, such as a1-b1"
+            )
         first, second = cells
         if second - first != self.cols and (second - first != 1 or second % self.cols == 0):
             raise ValueError("does not join two neighbours in a row or a column")

@@ -33,19 +33,27 @@ def read_diagram(text: str, drawings: Drawings, needs_mover: bool = True) -> Dia
         words.insert(0, rows.pop())
     if len(rows) != size.rows:
         advice = " Part rows with / or with line ends." if len(rows) == 1 else ""
-        raise BadInput(f"The diagram has {counted(len(rows), 'row')}, and {size} has {size.rows}.{advice}")
+        raise BadInput(
+            f"The diagram has {counted(len(rows), 'row')}, and {size} has {size.rows}.{advice}"
+        )
     for from_top, row in enumerate(rows):
         name = f"Row {from_top + 1} from the top of the diagram, {quoted(row.upper())},"
         if stray := next((sign for sign in row if sign not in signs), None):
-            raise BadInput(f"{name} has the sign {stray.upper()!r}. The signs are {' '.join(signs.upper())}")
+            raise BadInput(
+                f"{name} has the sign {stray.upper()!r}. The signs are {' '.join(signs.upper())}"
+            )
         if len(row) != size.cols:
-            raise BadInput(f"{name} has {counted(len(row), 'sign')}, and {size} has {counted(size.cols, 'column')}.")
+            raise BadInput(
+                f"{name} has {counted(len(row), 'sign')}, and {size} has {counted(size.cols, 'column')}."
+            )
     cells = "".join(reversed(rows))
     if words and words[0] in players:
         return Diagram(cells, players.index(words[0]), _TO_MOVE.sub("", " ".join(words[1:])))
     if players and needs_mover:
         found = f", not {quoted(words[0])}" if words else ""
-        raise BadInput(f"After the diagram comes the player to move: {' or '.join(players)}{found}.")
+        raise BadInput(
+            f"After the diagram comes the player to move: {' or '.join(players)}{found}."
+        )
     return Diagram(cells, None, " ".join(words))
 
 
@@ -59,4 +67,6 @@ def _is_one_row(word: str, drawings: Drawings) -> bool:
 
 def write_diagram(signs: Sequence[str], size: Size) -> str:
     """The rows alone, from one sign for each place from a1 on."""
-    return "/".join("".join(signs[row * size.cols :][: size.cols]) for row in reversed(range(size.rows)))
+    return "/".join(
+        "".join(signs[row * size.cols :][: size.cols]) for row in reversed(range(size.rows))
+    )

@@ -25,7 +25,9 @@ class Domineering(gridsolve.Rules):
         self.state_bits = self.cells + 1
         self.board = (1 << self.cells) - 1
         self.first_column = self.board // ((1 << cols) - 1)
-        self.squares = [f"{COLUMN_NAMES[col]}{row + 1}" for row in range(rows) for col in range(cols)]
+        self.squares = [
+            f"{COLUMN_NAMES[col]}{row + 1}" for row in range(rows) for col in range(cols)
+        ]
         self.images = [self._images_of_byte(cell) for cell in range(0, self.cells, 8)]
         self.shards_per_depth = 2 ** min(max(0, self.cells - 30), 12)
 
@@ -44,7 +46,10 @@ class Domineering(gridsolve.Rules):
             places ^= bit
             cell = bit.bit_length() - 1
             left_empty = empty ^ bit ^ (bit << step)
-            yield f"{self.squares[cell]}-{self.squares[cell + step]}", left_empty << 1 | (1 - player)
+            yield (
+                f"{self.squares[cell]}-{self.squares[cell + step]}",
+                left_empty << 1 | (1 - player),
+            )
 
     def depth(self, state: int) -> int:
         return self.cells - (state >> 1).bit_count()
@@ -116,5 +121,7 @@ class Domineering(gridsolve.Rules):
             mirrored = 1 << (row * self.cols + other_col)
             flipped = 1 << (other_row * self.cols + col)
             turned = 1 << (other_row * self.cols + other_col)
-            images += [(one | mirrored, two | flipped, three | turned) for one, two, three in images]
+            images += [
+                (one | mirrored, two | flipped, three | turned) for one, two, three in images
+            ]
         return images

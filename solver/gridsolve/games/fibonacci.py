@@ -27,7 +27,12 @@ class FibonacciNim(gridsolve.Rules):
     def roots(self) -> NDArray[np.int64]:
         """The start, where all but one may be taken, and then every pair of pile and limit."""
         start = self.pile << PILE_SHIFT | self.pile - 1
-        return np.concatenate([[start], *((pile << PILE_SHIFT) + np.arange(pile + 1) for pile in range(self.pile + 1))])
+        return np.concatenate(
+            [
+                [start],
+                *((pile << PILE_SHIFT) + np.arange(pile + 1) for pile in range(self.pile + 1)),
+            ]
+        )
 
     def moves(self, state: int) -> Iterator[tuple[str, int]]:
         for taken in range(1, (state & LIMIT) + 1):

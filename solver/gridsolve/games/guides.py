@@ -51,7 +51,9 @@ _OWNING = "A segment's two dots become its player's, and no other player may tou
 _COMPENSATION = "Once a game, Steeps may draw a flat that is attached to nothing: the compensation for moving second."
 _CROSSING = "Two slopes may cross, since they share no dot."
 _PODIUM = "Best play means that each player would most like to win, and least like to be the one who is stuck."
-_OURS = "Shasha's column suggests this variant and gives no rules for it, so these are gridsolve's own."
+_OURS = (
+    "Shasha's column suggests this variant and gives no rules for it, so these are gridsolve's own."
+)
 _DOMINOES = "Tap between two empty cells to cover them with a domino."
 _DOTS = Guide("", "4x4", "", example="b2-c2 a3-a4", signs=".FS#")
 _THREE_DOTS = replace(_DOTS, example="b2-c2 a3-a4 c3-d4", signs=".FSD#")
@@ -63,7 +65,9 @@ GUIDES = {
         summary=f"{_TWO} From a dot of your own, go either way. {_DRAW} {_STUCK}",
         details=f"{_OWNING} {_COMPENSATION}",
     ),
-    "straight": replace(_DOTS, name="Straight", summary=f"{_TWO} {_DRAW} {_STUCK}", details=_OWNING),
+    "straight": replace(
+        _DOTS, name="Straight", summary=f"{_TWO} {_DRAW} {_STUCK}", details=_OWNING
+    ),
     "diagonal": replace(
         _DOTS,
         name="Diagonal",
@@ -73,7 +77,10 @@ GUIDES = {
         details=f"{_OWNING} {_CROSSING} {_COMPENSATION} {_OURS}",
     ),
     "slopes": replace(
-        _THREE_DOTS, name="Slopes", summary=f"{_THREE} {_LAST}", details=f"{_OWNING} {_CROSSING} {_PODIUM} {_OURS}"
+        _THREE_DOTS,
+        name="Slopes",
+        summary=f"{_THREE} {_LAST}",
+        details=f"{_OWNING} {_CROSSING} {_PODIUM} {_OURS}",
     ),
     "articulated-slopes": replace(
         _THREE_DOTS,
@@ -147,4 +154,9 @@ def plain_guide(game: AnyGame) -> Guide:
     file, starter = game.id.file, (*game.rules.players, "player 1")[0].title()
     paragraphs = (file and ast.get_docstring(ast.parse(file.path.read_bytes()))) or ""
     first, _, rest = paragraphs.partition("\n\n")
-    return Guide(game.rules.title, game.id.size, f"{first} {starter} starts. Tap a move to play it.".strip(), rest)
+    return Guide(
+        game.rules.title,
+        game.id.size,
+        f"{first} {starter} starts. Tap a move to play it.".strip(),
+        rest,
+    )

@@ -61,7 +61,10 @@ def pair_directions(size: Size, slopes: bool = False) -> dict[Pair, Direction]:
 
 @functools.cache
 def pair_names(size: Size, slopes: bool = False) -> dict[Pair, str]:
-    return {pair: "-".join(place_name(end, size) for end in pair) for pair in pair_directions(size, slopes)}
+    return {
+        pair: "-".join(place_name(end, size) for end in pair)
+        for pair in pair_directions(size, slopes)
+    }
 
 
 def is_upright(pair: Pair, size: Size) -> bool:
@@ -74,13 +77,18 @@ def parse_pair(word: str, size: Size, slopes: bool = False) -> Pair:
     if not match:
         raise BadInput("is not a move: write two neighbours, such as b2-c2")
     try:
-        first, second = (row * size.cols + col for row, col in (parse_square(end, size) for end in match.groups()))
+        first, second = (
+            row * size.cols + col
+            for row, col in (parse_square(end, size) for end in match.groups())
+        )
     except BadInput as error:
         raise BadInput(f"leaves the board: {error}") from None
     for pair in ((first, second), (second, first)):
         if pair in pair_directions(size, slopes):
             return pair
-    raise BadInput(f"does not join two neighbours in a row{', a column or a diagonal' if slopes else ' or a column'}")
+    raise BadInput(
+        f"does not join two neighbours in a row{', a column or a diagonal' if slopes else ' or a column'}"
+    )
 
 
 def illegal_move(number: int, word: str, reason: object) -> BadInput:

@@ -17,7 +17,9 @@ GameName = str | os.PathLike[str]
 
 def is_file(game: GameName) -> bool:
     if not isinstance(game, str | os.PathLike):
-        raise BadInput(f"A game is a name, or the path of the .py file that defines it, not {quoted(repr(game))}.")
+        raise BadInput(
+            f"A game is a name, or the path of the .py file that defines it, not {quoted(repr(game))}."
+        )
     return os.fspath(game).lower().endswith(".py")
 
 
@@ -31,14 +33,20 @@ def game_name(game: GameName) -> str:
     name = plain(os.fspath(game))
     if name not in ENTRIES:
         close = difflib.get_close_matches(name, NAMES, 1)
-        hint = f"Did you mean {close[0]}?" if close else f"The games are {', '.join(NAMES)}, or a .py file of your own."
+        hint = (
+            f"Did you mean {close[0]}?"
+            if close
+            else f"The games are {', '.join(NAMES)}, or a .py file of your own."
+        )
         raise BadInput(f"{quoted(os.fspath(game))} is not a game. {hint}")
     return name
 
 
 def entry_class(game: GameName) -> type[AnyGame]:
     name = game_name(game)
-    entry: type[AnyGame] = pkgutil.resolve_name(f"{__package__}.{BY_RULES if is_file(game) else ENTRIES[name]}")
+    entry: type[AnyGame] = pkgutil.resolve_name(
+        f"{__package__}.{BY_RULES if is_file(game) else ENTRIES[name]}"
+    )
     return entry
 
 

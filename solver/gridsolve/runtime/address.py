@@ -18,7 +18,9 @@ def split_address(address: str) -> tuple[str, int]:
     host, _, port = address.strip().rpartition(":")
     if not host or "/" in host or "@" in host or not port.isdecimal() or not 0 < int(port) < 65536:
         shown = address.rpartition("@")[2][:60]
-        raise BadInput(f"{shown!r} is not a cluster address. Give the head as HOST:PORT, such as head:6379, or auto.")
+        raise BadInput(
+            f"{shown!r} is not a cluster address. Give the head as HOST:PORT, such as head:6379, or auto."
+        )
     return host.strip("[]"), int(port)
 
 

@@ -70,7 +70,12 @@ class Runtime(ABC):
 
     @abstractmethod
     def submit(
-        self, tag: Any, task: Task, arguments: Sequence[Any], inputs: Sequence[Any], memory_bytes: float = 0
+        self,
+        tag: Any,
+        task: Task,
+        arguments: Sequence[Any],
+        inputs: Sequence[Any],
+        memory_bytes: float = 0,
     ) -> None:
         """It starts once a machine has `memory_bytes` free. One that would never fit runs alone on the largest."""
 

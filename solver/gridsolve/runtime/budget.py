@@ -52,7 +52,11 @@ class Resources:
 
     @property
     def budget(self) -> int:
-        return int(host.usable_memory() * _DEFAULT_SHARE) if self.memory is None else parse_bytes(self.memory)
+        return (
+            int(host.usable_memory() * _DEFAULT_SHARE)
+            if self.memory is None
+            else parse_bytes(self.memory)
+        )
 
     @property
     def cluster(self) -> str | None:
@@ -81,7 +85,9 @@ def least_bytes(demand: Demand, on_ray: bool, workers: int) -> int:
 
 def _store_bytes(demand: Demand, workers: int) -> int:
     """A local Ray's object store holds results only until they are committed."""
-    return min(int(LEAST_STORE_BYTES + demand.least_room(workers) / 10), host.largest_object_store())
+    return min(
+        int(LEAST_STORE_BYTES + demand.least_room(workers) / 10), host.largest_object_store()
+    )
 
 
 def allot(resources: Resources, demand: Demand, afterwards: int = 0) -> Allotment:
@@ -105,8 +111,12 @@ def allot(resources: Resources, demand: Demand, afterwards: int = 0) -> Allotmen
     kept = demand.kept_bytes(budget - needed, workers, keepers)
     total = needed + keepers * kept
     task_room = demand.least_room(workers) + (budget - total) / _WITH_INPUTS
-    total += int(_WITH_INPUTS * (min(task_room, workers * demand.task_bytes) - demand.least_room(workers)))
-    return Allotment(on_ray, workers, kept, on_ray * _store_bytes(demand, workers), total, task_room)
+    total += int(
+        _WITH_INPUTS * (min(task_room, workers * demand.task_bytes) - demand.least_room(workers))
+    )
+    return Allotment(
+        on_ray, workers, kept, on_ray * _store_bytes(demand, workers), total, task_room
+    )
 
 
 def _default_workers() -> int:
@@ -118,13 +128,19 @@ def _prefers_ray(demand: Demand, workers: int, budget: int) -> bool:
     if demand.prefers_threads or demand.cpu_seconds <= _WORTH_RAY_SECONDS or workers == 1:
         return False
     # Ray's processes reserve far more address space than they use.
-    return budget >= least_bytes(demand, True, 2) and not host.address_space() and not _obstacle_to_ray(workers)
+    return (
+        budget >= least_bytes(demand, True, 2)
+        and not host.address_space()
+        and not _obstacle_to_ray(workers)
+    )
 
 
 def _obstacle_to_ray(workers: int) -> str | None:
     if not find_spec("ray"):
         return "Ray is not installed"
-    if (allowed := host.most_open_files()) < (files := _RAY_FILES + workers * _RAY_FILES_FOR_EACH_WORKER):
+    if (allowed := host.most_open_files()) < (
+        files := _RAY_FILES + workers * _RAY_FILES_FOR_EACH_WORKER
+    ):
         return f"Ray needs {files} open files, and `ulimit -n` allows {allowed}"
     return None
 
@@ -140,8 +156,13 @@ def started(resources: Resources, demand: Demand, scratch: Path) -> Iterator[Run
             raise Unavailable(f"{obstacle}. Pass --no-ray to run on threads.")
         elif address := resources.cluster:
             memory = None if resources.memory is None else resources.budget
-            manager = connected(Cluster(address, demand, resources.workers, memory, scratch.absolute()))
+            manager = connected(
+                Cluster(address, demand, resources.workers, memory, scratch.absolute())
+            )
         else:
-            share, sockets = Share(workers, kept, allotment.task_room), stack.enter_context(workspace(socket_parent()))
+            share, sockets = (
+                Share(workers, kept, allotment.task_room),
+                stack.enter_context(workspace(socket_parent())),
+            )
             manager = connected(LocalRay(share, allotment.store_bytes, scratch.absolute(), sockets))
         yield stack.enter_context(manager)

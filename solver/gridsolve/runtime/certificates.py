@@ -39,20 +39,30 @@ class Authority:
     def issue(self, addresses: Iterable[str], folder: Path) -> CertificateFiles:
         """Write a new key, and a certificate for these IP addresses in their order, to a folder."""
         key = ec.generate_private_key(ec.SECP256R1())
-        names: list[x509.GeneralName] = [x509.IPAddress(ipaddress.ip_address(one)) for one in dict.fromkeys(addresses)]
+        names: list[x509.GeneralName] = [
+            x509.IPAddress(ipaddress.ip_address(one)) for one in dict.fromkeys(addresses)
+        ]
         names.append(x509.DNSName("localhost"))
         authority = self._sign(_AUTHORITY, self._key, x509.BasicConstraints(ca=True, path_length=0))
         certificate = self._sign("gridsolve node", key, x509.SubjectAlternativeName(names))
         private = key.private_bytes(
-            serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+            serialization.Encoding.PEM,
+            serialization.PrivateFormat.PKCS8,
+            serialization.NoEncryption(),
         )
-        files = CertificateFiles(folder / "tls-authority.pem", folder / "tls-certificate.pem", folder / "tls-key.pem")
+        files = CertificateFiles(
+            folder / "tls-authority.pem", folder / "tls-certificate.pem", folder / "tls-key.pem"
+        )
         for path, content in zip(files, (authority, certificate, private), strict=True):
-            with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+            with os.fdopen(
+                os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb"
+            ) as file:
                 file.write(content)
         return files
 
-    def _sign(self, subject: str, key: ec.EllipticCurvePrivateKey, extension: x509.ExtensionType) -> bytes:
+    def _sign(
+        self, subject: str, key: ec.EllipticCurvePrivateKey, extension: x509.ExtensionType
+    ) -> bytes:
         certificate = (
             x509.CertificateBuilder()
             .issuer_name(_name(_AUTHORITY))

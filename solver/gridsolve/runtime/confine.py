@@ -34,7 +34,12 @@ def confined_ray(settings: Mapping[str, str], job_server_home: Path | None = Non
     ray._private.utils.set_sigterm_handler = lambda handler: None  # the program's own handler stays
     start_api_server = node.Node.start_api_server
     # The first holds the probes. The autoscaler, the log relay and Ray Client have no work here, and slow the start.
-    for service in ("start_api_server", "start_monitor", "start_log_monitor", "start_ray_client_server"):
+    for service in (
+        "start_api_server",
+        "start_monitor",
+        "start_log_monitor",
+        "start_ray_client_server",
+    ):
         setattr(node.Node, service, lambda *arguments, **options: None)
     if job_server_home:
         node.Node.start_api_server = _at_home(start_api_server, job_server_home)

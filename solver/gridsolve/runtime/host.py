@@ -16,15 +16,30 @@ _OBJECT_STORE_ON_DISK_BYTES = 10**10
 # For versions 2 and 1 of control groups: the controller, the files of its limits and of its use,
 # and the fields of memory.stat that count cached files. Above memory.high, a group is throttled.
 _MEMORY_FILES = (
-    ("", ("memory.max", "memory.high"), "memory.current", ("active_file", "inactive_file", "slab_reclaimable")),
-    ("memory", ("memory.limit_in_bytes",), "memory.usage_in_bytes", ("total_active_file", "total_inactive_file")),
+    (
+        "",
+        ("memory.max", "memory.high"),
+        "memory.current",
+        ("active_file", "inactive_file", "slab_reclaimable"),
+    ),
+    (
+        "memory",
+        ("memory.limit_in_bytes",),
+        "memory.usage_in_bytes",
+        ("total_active_file", "total_inactive_file"),
+    ),
 )
 
 
 def usable_cores(cgroups: Path = _CGROUPS) -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
     quotas = [*_limits(cgroups, "", "cpu.max")]
-    old_style = _limits(cgroups, "cpu", "cpu.cfs_quota_us"), _limits(cgroups, "cpu", "cpu.cfs_period_us")
+    old_style = (
+        _limits(cgroups, "cpu", "cpu.cfs_quota_us"),
+        _limits(cgroups, "cpu", "cpu.cfs_period_us"),
+    )
     quotas += [quota + period for quota, period in zip(*old_style, strict=False)]
     return min(
         [
@@ -44,7 +59,9 @@ def usable_memory(cgroups: Path = _CGROUPS) -> int:
     if space := address_space():
         # Half is left for libraries, threads' stacks and the maps of tables.
         amounts.append(space // 2)
-    if megabytes := _of_slurm("MEM_PER_NODE") or _of_slurm("MEM_PER_CPU") * _of_slurm("CPUS_ON_NODE"):
+    if megabytes := _of_slurm("MEM_PER_NODE") or _of_slurm("MEM_PER_CPU") * _of_slurm(
+        "CPUS_ON_NODE"
+    ):
         amounts.append(megabytes << 20)
     return min(amounts)
 

@@ -64,7 +64,9 @@ def run_node(node: NodeOptions, say: Callable[[str], None]) -> None:
     if not find_spec("ray"):
         raise Unavailable("Ray is not installed.")
     if node.jobs_port and (node.head or not find_spec("aiohttp_cors")):
-        raise BadInput("--jobs-port is for the head, and needs `pip install 'ray[default]'` on every node.")
+        raise BadInput(
+            "--jobs-port is for the head, and needs `pip install 'ray[default]'` on every node."
+        )
     if node.head:
         _wait_for_head(node.head, node.wait)
     ip, token = _own_address(node.ip, node.head), _token(node.token, may_make=not node.head)
@@ -82,7 +84,9 @@ def run_node(node: NodeOptions, say: Callable[[str], None]) -> None:
             say(f"Ray did not start ({cause}). Trying again.")
 
 
-def _run_once(node: NodeOptions, ip: str, token: str, memory: int, temporary: Path, say: Callable[[str], None]) -> None:
+def _run_once(
+    node: NodeOptions, ip: str, token: str, memory: int, temporary: Path, say: Callable[[str], None]
+) -> None:
     if node.head:
         head, encryption = tls.for_worker(token, ip, node.head, temporary)
         options = [f"--address={head}"]
@@ -105,9 +109,13 @@ def _run_once(node: NodeOptions, ip: str, token: str, memory: int, temporary: Pa
         say(f"{_READY}. This is {'a worker of the head' if node.head else 'the head,'} at {head}.")
         if encryption:
             settings = shlex.join(f"{name}={value}" for name, value in encryption.items())
-            say(f"It uses TLS. Ray's own programs on this machine need the token, and: export {settings}")
+            say(
+                f"It uses TLS. Ray's own programs on this machine need the token, and: export {settings}"
+            )
         if process.wait():
-            raise Unavailable(f"Ray has ended on this node ({_cause(process, log)}). It may have lost its head.")
+            raise Unavailable(
+                f"Ray has ended on this node ({_cause(process, log)}). It may have lost its head."
+            )
 
 
 def _store_bytes(memory: int) -> int:
@@ -132,11 +140,17 @@ def _common_options(node: NodeOptions, ip: str, memory: int, temporary: Path) ->
     }
     if node.jobs_port:
         options |= {"dashboard-host": "127.0.0.1", "dashboard-port": node.jobs_port}
-    return ["--block", "--disable-usage-stats", *(f"--{name}={value}" for name, value in options.items())]
+    return [
+        "--block",
+        "--disable-usage-stats",
+        *(f"--{name}={value}" for name, value in options.items()),
+    ]
 
 
 @contextmanager
-def _ray_start(arguments: list[str], variables: dict[str, str], log: Path) -> Iterator[subprocess.Popen[bytes]]:
+def _ray_start(
+    arguments: list[str], variables: dict[str, str], log: Path
+) -> Iterator[subprocess.Popen[bytes]]:
     """Ray runs in a child process, because it ends its process when one of its services dies."""
     with log.open("wb") as output:
         process = subprocess.Popen(
@@ -174,7 +188,9 @@ def _require_free_port(ip: str, port: int) -> None:
 
 def _temporary_parent(given: Path | None) -> Path:
     if given and (len(os.fsencode(given.absolute())) > LONGEST_SOCKET_PARENT or not given.is_dir()):
-        raise BadInput(f"--temp must be a folder whose path has at most {LONGEST_SOCKET_PARENT} characters.")
+        raise BadInput(
+            f"--temp must be a folder whose path has at most {LONGEST_SOCKET_PARENT} characters."
+        )
     return given.absolute() if given else socket_parent()
 
 

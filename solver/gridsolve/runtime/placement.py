@@ -26,7 +26,11 @@ class Placement:
         return sum(self.granted.values()) - sum(self.late.values()) >= self._cap
 
     def update(
-        self, possible: Mapping[str, int], free: Mapping[str, int], running: Mapping[str, int], now: float
+        self,
+        possible: Mapping[str, int],
+        free: Mapping[str, int],
+        running: Mapping[str, int],
+        now: float,
     ) -> None:
         """`possible` is the most workers that suit each node, with the nodes to prefer first."""
         running = {node: min(running.get(node, 0), self.granted.get(node, 0)) for node in possible}
@@ -35,7 +39,9 @@ class Placement:
             self._keep_only(running)
             return
         self._waiting_since = {
-            node: self._waiting_since.get(node, now) for node in possible if self.granted[node] > running[node]
+            node: self._waiting_since.get(node, now)
+            for node in possible
+            if self.granted[node] > running[node]
         }
         self.late = {
             node: self.granted[node] - running[node]
@@ -43,7 +49,10 @@ class Placement:
             if now - since > _START_SECONDS
         }
         # A worker that is starting may not have taken its core yet, so it is counted against those.
-        room = {node: min(possible[node], running[node] + free.get(node, 0)) - self.granted[node] for node in possible}
+        room = {
+            node: min(possible[node], running[node] + free.get(node, 0)) - self.granted[node]
+            for node in possible
+        }
         self._deal(room)
 
     def _deal(self, room: dict[str, int]) -> None:

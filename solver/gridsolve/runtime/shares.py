@@ -65,8 +65,15 @@ def shares_of(nodes: Mapping[str, Node], demand: Demand, memory: int | None) -> 
     """Each node by its own cores and memory, or by `memory` if that is less. A small one takes only small tasks."""
     shares = {}
     for name, node in nodes.items():
-        room = min(node.memory_bytes, math.inf if memory is None else memory - node.object_store_bytes) - RAY_BYTES
-        own = demand if room >= PROCESS_BYTES + demand.task_bytes else replace(demand, task_bytes=demand.usual_bytes)
+        room = (
+            min(node.memory_bytes, math.inf if memory is None else memory - node.object_store_bytes)
+            - RAY_BYTES
+        )
+        own = (
+            demand
+            if room >= PROCESS_BYTES + demand.task_bytes
+            else replace(demand, task_bytes=demand.usual_bytes)
+        )
         others = (room - PROCESS_BYTES - own.task_bytes) // (PROCESS_BYTES + own.usual_bytes)
         if (workers := min(node.cores, 1 + int(others))) > 0:
             room -= workers * PROCESS_BYTES
@@ -80,4 +87,6 @@ def require_a_share(nodes: Mapping[str, Node], demand: Demand, memory: int | Non
     stores = [node.object_store_bytes for node in nodes.values() if node.cores]
     if stores and not shares_of(nodes, replace(demand, usual_task_bytes=None), memory):
         least = math.ceil((min(stores) + RAY_BYTES + PROCESS_BYTES + demand.task_bytes) / MB)
-        raise Unavailable(f"A node of this cluster needs at least --memory {least}MB, its object store included.")
+        raise Unavailable(
+            f"A node of this cluster needs at least --memory {least}MB, its object store included."
+        )

@@ -18,7 +18,9 @@ class Threads(Runtime):
         self._task_room, self._admitted = task_room, list[float]()
         self._next_in_line, self._room_changed = threading.Lock(), threading.Condition()
         self._workers, self._closed = workers, False
-        self._waiting: SimpleQueue[tuple[Any, Task, Sequence[Any], Sequence[Any], float] | None] = SimpleQueue()
+        self._waiting: SimpleQueue[tuple[Any, Task, Sequence[Any], Sequence[Any], float] | None] = (
+            SimpleQueue()
+        )
         self._ended: SimpleQueue[Done | Exception] = SimpleQueue()
 
     @property
@@ -29,7 +31,12 @@ class Threads(Runtime):
         return self._workers
 
     def submit(
-        self, tag: Any, task: Task, arguments: Sequence[Any], inputs: Sequence[Any], memory_bytes: float = 0
+        self,
+        tag: Any,
+        task: Task,
+        arguments: Sequence[Any],
+        inputs: Sequence[Any],
+        memory_bytes: float = 0,
     ) -> None:
         self._waiting.put((tag, task, arguments, inputs, memory_bytes))
 
@@ -48,7 +55,9 @@ class Threads(Runtime):
             for _ in range(self._workers):
                 threading.Thread(target=self._work, daemon=True).start()
         except RuntimeError:
-            raise Unavailable(f"This account may not start {self._workers} threads. Give fewer --workers.") from None
+            raise Unavailable(
+                f"This account may not start {self._workers} threads. Give fewer --workers."
+            ) from None
 
     def close(self) -> None:
         self._closed = True
@@ -61,13 +70,17 @@ class Threads(Runtime):
             tag, task, arguments, inputs, memory_bytes = job
             with self._admitting(memory_bytes):
                 outcome = worker.attempt(task, arguments, inputs)
-            self._ended.put(outcome if isinstance(outcome, Exception) else Done(tag, *outcome, outcome[1]))
+            self._ended.put(
+                outcome if isinstance(outcome, Exception) else Done(tag, *outcome, outcome[1])
+            )
 
     @contextmanager
     def _admitting(self, need: float) -> Iterator[None]:
         """In turn, so that small tasks cannot keep a large one waiting for ever."""
         with self._next_in_line, self._room_changed:
-            self._room_changed.wait_for(lambda: not self._admitted or sum(self._admitted) + need <= self._task_room)
+            self._room_changed.wait_for(
+                lambda: not self._admitted or sum(self._admitted) + need <= self._task_room
+            )
             self._admitted.append(need)
         yield
         with self._room_changed:

@@ -33,7 +33,9 @@ def on_threads() -> bool:
     return getattr(_this, "threads", None) is not None
 
 
-def attempt(task: Task, arguments: Sequence[Any], inputs: Sequence[Any]) -> tuple[Any, Sequence[Any]] | Exception:
+def attempt(
+    task: Task, arguments: Sequence[Any], inputs: Sequence[Any]
+) -> tuple[Any, Sequence[Any]] | Exception:
     """What a task returns or raises. Nothing that a game raises may end its worker."""
     try:
         return task(*arguments, inputs)
@@ -41,15 +43,23 @@ def attempt(task: Task, arguments: Sequence[Any], inputs: Sequence[Any]) -> tupl
         return error
     except BaseException as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
-        return BadInput(f"The game raised {error!r} in {place.name}, at line {place.lineno} of {place.filename}.")
+        return BadInput(
+            f"The game raised {error!r} in {place.name}, at line {place.lineno} of {place.filename}."
+        )
 
 
-def run_bundle(calls: Sequence[tuple[bytes, Sequence[Any]]], fetch: Callable[[Any], Any]) -> list[bytes]:
+def run_bundle(
+    calls: Sequence[tuple[bytes, Sequence[Any]]], fetch: Callable[[Any], Any]
+) -> list[bytes]:
     """Run pickled calls in order, and pickle their outcomes. Those that a moment leaves no time for are not run."""
     deadline, outcomes = time.monotonic() + BUNDLE_SECONDS, []
     for call, handles in calls:
         outcome = attempt(_call_pickled, [call], fetch(handles) if handles else [])
-        outcomes.append(pickle.dumps(_portable(outcome) if isinstance(outcome, Exception) else outcome, protocol=5))
+        outcomes.append(
+            pickle.dumps(
+                _portable(outcome) if isinstance(outcome, Exception) else outcome, protocol=5
+            )
+        )
         if time.monotonic() > deadline:
             break
     return outcomes

@@ -117,16 +117,22 @@ def kernels_for(rules: SearchRules) -> Kernels:
     share_of_regions = region_bound(rules)
 
     @inline
-    def estimate(geometry: Geometry, weights: Weights, state: State, pot: int, need: int) -> tuple[int, int]:
+    def estimate(
+        geometry: Geometry, weights: Weights, state: State, pot: int, need: int
+    ) -> tuple[int, int]:
         """The mover's share, and the state's rank among those in which to deny them the need: the least goes first."""
         denied = (2 * need - 1 - pot) * (POINT // 2)
         lead, cost, _ = evaluate(weights, state.flags, patterns(geometry, state), denied)
         slack = denied - lead
-        risk = max(POINT - slack, 0) * _RISK - (slack * weights[SLACK_ROW, PRUDENCE_LANE] >> POINT_BITS)
+        risk = max(POINT - slack, 0) * _RISK - (
+            slack * weights[SLACK_ROW, PRUDENCE_LANE] >> POINT_BITS
+        )
         return lead + pot * (POINT // 2), cost + risk
 
     @inline
-    def static_bound(geometry: Geometry, table: Words, solved: Words, stack: Words, frame: int) -> int:
+    def static_bound(
+        geometry: Geometry, table: Words, solved: Words, stack: Words, frame: int
+    ) -> int:
         """A bound that answers the frame's question without a move, or OPEN."""
         state, need = load_state(geometry.dots, stack, frame + STATE), stack[at(frame + NEED)]
         lower, upper = look_up(table, bucket_of(table, state), state)
@@ -141,7 +147,9 @@ def kernels_for(rules: SearchRules) -> Kernels:
             sure = sure_share(geometry, view, mover_leads)
         if sure < goal and geometry.pruning & REGIONS and pot <= LARGEST_POT:
             for attempt in range(2):
-                sure = share_of_regions(geometry, solved, stack, frame, view, mover_leads, attempt > 0)
+                sure = share_of_regions(
+                    geometry, solved, stack, frame, view, mover_leads, attempt > 0
+                )
                 if not goal - _NEAR_MISS <= sure < goal:
                     break
         if sure < goal:
@@ -167,7 +175,11 @@ def kernels_for(rules: SearchRules) -> Kernels:
             bucket = bucket_of(table, child)
             prefetch(table, bucket)
             store_state(stack, row + STATE, child)
-            stack[at(row + CEILING)], stack[at(row + BUCKET)], stack[at(row + POT)] = gain + pot, bucket, pot
+            stack[at(row + CEILING)], stack[at(row + BUCKET)], stack[at(row + POT)] = (
+                gain + pot,
+                bucket,
+                pot,
+            )
         stack[at(frame + LAST)], stack[at(frame + BEST)] = row, best
         return OPEN
 
@@ -181,7 +193,9 @@ def kernels_for(rules: SearchRules) -> Kernels:
             stack[at(row + SLACK)], stack[at(row + RANK)] = share - spare * POINT, rank
 
     @kernel
-    def settle(setup: Words, weights: Weights, words: Words, need: int) -> tuple[int, int, int, int]:
+    def settle(
+        setup: Words, weights: Weights, words: Words, need: int
+    ) -> tuple[int, int, int, int]:
         """Lets the mover of the state in `words` wait. Returns their gain, then the pot and the estimates.
 
         The rank is for their taking `need` points, that gain included.
@@ -196,7 +210,9 @@ def kernels_for(rules: SearchRules) -> Kernels:
         return gain, pot, share, rank
 
     @kernel
-    def advance(setup: Words, weights: Weights, table: Words, solved: Words, stack: Words, node_limit: int) -> None:
+    def advance(
+        setup: Words, weights: Weights, table: Words, solved: Words, stack: Words, node_limit: int
+    ) -> None:
         """Searches until SHARE holds a bound that answers the root's question, or NODES reaches the limit.
 
         `table` is the transposition table, and `solved` holds the regions.
@@ -220,8 +236,12 @@ def kernels_for(rules: SearchRules) -> Kernels:
                 if stack[LOG] and share < stack[at(frame + NEED)]:
                     _log(stack, frame)
                 if searched and geometry.pruning & TABLE:
-                    lower, upper = (share, UNBOUNDED) if share >= stack[at(frame + NEED)] else (0, share)
-                    record(table, load_state(geometry.dots, stack, frame + STATE), lower, upper, nodes)
+                    lower, upper = (
+                        (share, UNBOUNDED) if share >= stack[at(frame + NEED)] else (0, share)
+                    )
+                    record(
+                        table, load_state(geometry.dots, stack, frame + STATE), lower, upper, nodes
+                    )
                 if frame == ROOT:
                     stack[SHARE] = share
                     return

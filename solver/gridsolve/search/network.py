@@ -53,7 +53,9 @@ def _spell(builder: Any, planes: list[Any]) -> Any:
         for bit, plane in enumerate(planes[start : start + 8]):
             marked = builder.or_(octet, octets([1 << bit] * places))
             octet = builder.select(builder.bitcast(plane, bits), marked, octet)
-        spelt = builder.or_(spelt, builder.shl(builder.zext(octet, numbers), numbers([start] * places)))
+        spelt = builder.or_(
+            spelt, builder.shl(builder.zext(octet, numbers), numbers([start] * places))
+        )
     return spelt
 
 
@@ -62,12 +64,19 @@ def _for_each_row(builder: Any, flags: Any, groups: Any, visit: Callable[[Any], 
     visit(flags)
     first_row = SLACK_ROW + 1
     for group in cgutils.unpack_tuple(builder, groups):
-        places, planes = builder.extract_value(group, 0), cgutils.unpack_tuple(builder, builder.extract_value(group, 1))
-        patterns = builder.bitcast(cgutils.alloca_once_value(builder, _spell(builder, planes)), _SHORT.as_pointer())
+        places, planes = (
+            builder.extract_value(group, 0),
+            cgutils.unpack_tuple(builder, builder.extract_value(group, 1)),
+        )
+        patterns = builder.bitcast(
+            cgutils.alloca_once_value(builder, _spell(builder, planes)), _SHORT.as_pointer()
+        )
         left = cgutils.alloca_once_value(builder, places)
         with cgutils.for_range(builder, builder.trunc(builder.ctpop(places), _WORD)):
             mask = builder.load(left)
-            pattern = builder.load(builder.gep(patterns, [builder.trunc(builder.cttz(mask, _BIT(1)), _WORD)]))
+            pattern = builder.load(
+                builder.gep(patterns, [builder.trunc(builder.cttz(mask, _BIT(1)), _WORD)])
+            )
             visit(builder.add(builder.zext(pattern, _WORD), _WORD(first_row)))
             builder.store(builder.and_(mask, builder.sub(mask, mask.type(1))), left)
         first_row += 1 << len(planes)
@@ -84,13 +93,19 @@ def _output(builder: Any, half: Any) -> tuple[Any, Any]:
     active = builder.icmp_signed(">", half, floors)
     terms = builder.mul(builder.select(active, half, floors), _HALF_ROW(list(SIGNS)))
     kind = ir.FunctionType(_INT, [_HALF_ROW])
-    add_up = cgutils.get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.add.v{HALF}i32")
-    return builder.call(add_up, [terms]), builder.zext(builder.bitcast(active, ir.IntType(HALF)), _WORD)
+    add_up = cgutils.get_or_insert_function(
+        builder.module, kind, f"llvm.vector.reduce.add.v{HALF}i32"
+    )
+    return builder.call(add_up, [terms]), builder.zext(
+        builder.bitcast(active, ir.IntType(HALF)), _WORD
+    )
 
 
 def _evaluate(typing: Any, weights: Any, flags: Any, patterns: Any, denied: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        rows = builder.bitcast(address_of(context, builder, weights, arguments[0], _WORD(0)), _ROW.as_pointer())
+        rows = builder.bitcast(
+            address_of(context, builder, weights, arguments[0], _WORD(0)), _ROW.as_pointer()
+        )
         total = cgutils.alloca_once_value(builder, _ROW(None))
 
         def row_at(number: Any) -> Any:
@@ -122,7 +137,9 @@ def _list_rows(typing: Any, numbers: Any, flags: Any, patterns: Any) -> Any:
         count = cgutils.alloca_once_value(builder, _WORD(0))
 
         def append(number: Any) -> None:
-            builder.store(number, address_of(context, builder, numbers, arguments[0], builder.load(count)))
+            builder.store(
+                number, address_of(context, builder, numbers, arguments[0], builder.load(count))
+            )
             builder.store(builder.add(builder.load(count), _WORD(1)), count)
 
         _for_each_row(builder, arguments[1], arguments[2], append)

@@ -11,7 +11,19 @@ import numpy as np
 from gridsolve.compiled.wide import to_words
 from gridsolve.search.alphabeta import kernels_for
 from gridsolve.search.network import POINT, Weights
-from gridsolve.search.stack import LOG, NEED, NODES, OPEN, OUTLOOK, ROOT, ROW, SHARE, STATE, TOP, new_stack
+from gridsolve.search.stack import (
+    LOG,
+    NEED,
+    NODES,
+    OPEN,
+    OUTLOOK,
+    ROOT,
+    ROW,
+    SHARE,
+    STATE,
+    TOP,
+    new_stack,
+)
 from gridsolve.search.state import SearchRules, State, Words
 from gridsolve.search.transpositions import allocate
 
@@ -89,12 +101,18 @@ class NullWindowSearch:
         Its rank is for their taking `need` points.
         """
         count = self.problem.mask_words
-        masks = to_words(before.mine, count) + to_words(before.theirs, count) + to_words(before.free, count)
+        masks = (
+            to_words(before.mine, count)
+            + to_words(before.theirs, count)
+            + to_words(before.free, count)
+        )
         words = np.array((before.flags, *masks), np.int64)
         settled = self._kernels.settle(self.problem.setup, self.problem.weights, words, need)
         return Root(words.tolist(), *settled)
 
-    def bound(self, root: Root, need: int, node_limit: float = math.inf, deadline: float = math.inf) -> int | None:
+    def bound(
+        self, root: Root, need: int, node_limit: float = math.inf, deadline: float = math.inf
+    ) -> int | None:
         """A lower bound on the mover's share that reaches the need, or an upper one that does not. None at a limit.
 
         Asking the same again goes on from where the search stopped.
@@ -110,14 +128,18 @@ class NullWindowSearch:
         last = self.nodes + node_limit
         while True:
             pause = int(min(last, self.nodes + _NODES_PER_BURST))
-            self._kernels.advance(self.problem.setup, self.problem.weights, *self.tables, stack, pause)
+            self._kernels.advance(
+                self.problem.setup, self.problem.weights, *self.tables, stack, pause
+            )
             if stack[SHARE] != OPEN:
                 return int(stack[SHARE])
             if self.nodes >= last or time.monotonic() > deadline:
                 self._paused = root.words, need
                 return None
 
-    def narrow(self, root: Root, low: int, high: int, guess: int, deadline: float) -> tuple[int, int]:
+    def narrow(
+        self, root: Root, low: int, high: int, guess: int, deadline: float
+    ) -> tuple[int, int]:
         """Bounds on the mover's share, which meet unless the deadline comes first.
 
         The questions nearest the share are the dearest. So if they take long, a little time goes to looser bounds.
@@ -127,7 +149,11 @@ class NullWindowSearch:
             while low < high:
                 need = min(max(guess, low + 1), high)
                 if from_outside:
-                    need = (low + need + 1) // 2 if need - low > high - need else (need + high + 1) // 2
+                    need = (
+                        (low + need + 1) // 2
+                        if need - low > high - need
+                        else (need + high + 1) // 2
+                    )
                 share = self.bound(root, need, deadline=now + part * (deadline - now))
                 if share is None:
                     break

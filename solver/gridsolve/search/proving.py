@@ -20,7 +20,12 @@ from gridsolve.storage.proofs import Ledger, opening_ledger
 from gridsolve.version import __version__
 
 # Threads share their tables, which Ray's processes cannot.
-_DEMAND = Demand(cpu_seconds=3600, task_bytes=2 * LEAST_TABLE_BYTES, useful_bytes=256_000 * MB, prefers_threads=True)
+_DEMAND = Demand(
+    cpu_seconds=3600,
+    task_bytes=2 * LEAST_TABLE_BYTES,
+    useful_bytes=256_000 * MB,
+    prefers_threads=True,
+)
 
 Tell = Callable[[int, float], None]
 """Takes the nodes expanded for the present request, and the rough share of its present question that is done."""
@@ -40,9 +45,19 @@ class Provable(Protocol):
 
 
 class ProofRun:
-    def __init__(self, game: Provable, ledger: Ledger, resources: Resources, start: Callable[[], Runtime], tell: Tell):
+    def __init__(
+        self,
+        game: Provable,
+        ledger: Ledger,
+        resources: Resources,
+        start: Callable[[], Runtime],
+        tell: Tell,
+    ):
         self._game, self._resources, self._tell = game, resources, tell
-        self.ledger, self.splitter = ledger, Splitter(ledger, start, lambda share: tell(self.nodes, share))
+        self.ledger, self.splitter = (
+            ledger,
+            Splitter(ledger, start, lambda share: tell(self.nodes, share)),
+        )
         self.insists_on_ray = bool(resources.ray or resources.cluster)
         self._nodes_before = 0
 
@@ -81,13 +96,17 @@ class ProofRun:
 
 
 @contextmanager
-def proof_run(data: DataDirectory, game: AnyGame, resources: Resources, tell: Tell) -> Iterator[ProofRun]:
+def proof_run(
+    data: DataDirectory, game: AnyGame, resources: Resources, tell: Tell
+) -> Iterator[ProofRun]:
     assert isinstance(game, Provable)
     allot(resources, _DEMAND)
     with opening_ledger(data, game) as ledger, ExitStack() as stack:
 
         def start() -> Runtime:
-            return stack.enter_context(started(resources, _DEMAND, stack.enter_context(data.scratch())))
+            return stack.enter_context(
+                started(resources, _DEMAND, stack.enter_context(data.scratch()))
+            )
 
         yield ProofRun(game, ledger, resources, start, tell)
 
@@ -95,15 +114,30 @@ def proof_run(data: DataDirectory, game: AnyGame, resources: Resources, tell: Te
 def _merged(outcome: Fields, proof: Proof) -> Fields:
     """What is known of the empty grid never shrinks. The first winning move keeps the margin, if that is known."""
     merged: Fields = {"margin": None, "winning_moves": [], "complete": False, "nodes": 0} | outcome
-    moves = [proof.move] * proof.wins if proof.moves is None else [move.move for move in proof.moves if move.wins]
+    moves = (
+        [proof.move] * proof.wins
+        if proof.moves is None
+        else [move.move for move in proof.moves if move.wins]
+    )
     if proof.margin is not None:
         merged["margin"] = proof.margin
     # The order that rests on margins stands.
-    lists = (moves, merged["winning_moves"]) if proof.margin is not None else (merged["winning_moves"], moves)
+    lists = (
+        (moves, merged["winning_moves"])
+        if proof.margin is not None
+        else (merged["winning_moves"], moves)
+    )
     merged["winning_moves"] = list(dict.fromkeys(lists[0] + lists[1]))
     merged["complete"] |= proof.moves is not None or not proof.wins
     if proof.method == "search" or not outcome:
-        merged |= {"method": proof.method, "pieces": proof.pieces and list(map(dataclasses.asdict, proof.pieces))}
+        merged |= {
+            "method": proof.method,
+            "pieces": proof.pieces and list(map(dataclasses.asdict, proof.pieces)),
+        }
     if proof.certificate:
         merged["certified"] = True
-    return merged | {"winner": proof.winner, "nodes": merged["nodes"] + proof.nodes, "software": __version__}
+    return merged | {
+        "winner": proof.winner,
+        "nodes": merged["nodes"] + proof.nodes,
+        "software": __version__,
+    }

@@ -18,4 +18,8 @@ class Pruning(enum.Flag):
 
 # As plain numbers, for kernels.
 TABLE, MIRRORS, DOMINANCE = Pruning.TABLE.value, Pruning.MIRRORS.value, Pruning.DOMINANCE.value
-SWITCHES, SURE_SHARE, REGIONS = Pruning.SWITCHES.value, Pruning.SURE_SHARE.value, Pruning.REGIONS.value
+SWITCHES, SURE_SHARE, REGIONS = (
+    Pruning.SWITCHES.value,
+    Pruning.SURE_SHARE.value,
+    Pruning.REGIONS.value,
+)

@@ -42,10 +42,18 @@ class _Question:
 
     def by_children(self) -> bool | None:
         verdicts = {child.holds for child in self.children}
-        return self.deciding if self.deciding in verdicts else None if None in verdicts else not self.deciding
+        return (
+            self.deciding
+            if self.deciding in verdicts
+            else None
+            if None in verdicts
+            else not self.deciding
+        )
 
     def needed(self) -> list["_Question"]:
-        return self.children[:1] if self.children and self.children[0].holds is None else self.children
+        return (
+            self.children[:1] if self.children and self.children[0].holds is None else self.children
+        )
 
     def ready(self) -> Iterator["_Question"]:
         if not self.children and not self.is_running:
@@ -58,7 +66,11 @@ class _Question:
         """The first player down the line of first children whose best move has failed."""
         if not self.children:
             return None
-        return self.children[0].likely_loser() if self.children[0].holds is None else int(self.node.mover)
+        return (
+            self.children[0].likely_loser()
+            if self.children[0].holds is None
+            else int(self.node.mover)
+        )
 
     def share_done(self, loser: int | None) -> float:
         """Rough: it counts on all the loser's moves and on the other's first, and takes later moves to be easier."""
@@ -66,7 +78,9 @@ class _Question:
             return float(self.holds is not None)
         counted = self.children if self.node.mover == loser else self.needed()
         weights = {child: 1 / place for place, child in enumerate(counted, 3)}
-        return sum(weight * child.share_done(loser) for child, weight in weights.items()) / sum(weights.values())
+        return sum(weight * child.share_done(loser) for child, weight in weights.items()) / sum(
+            weights.values()
+        )
 
 
 class Splitter:
@@ -100,7 +114,11 @@ class Splitter:
                 return tree.next_job(root, runtime.workers(), wanted)
 
             try:
-                scheduler.run(take, lambda done: self._commit(tree, root, done), lambda: root.holds is not None)
+                scheduler.run(
+                    take,
+                    lambda done: self._commit(tree, root, done),
+                    lambda: root.holds is not None,
+                )
             except KeyboardInterrupt:
                 self._ledger.commit()
                 raise
@@ -146,11 +164,17 @@ class _Tree:
             waiting = self._running.setdefault(tag, [])
             waiting.append(question)
             if len(waiting) == 1:  # Otherwise a transposition of it is running.
-                limit = 0 if question is self.must_split else self._node_limit(workers, len(ready) < wanted)
+                limit = (
+                    0
+                    if question is self.must_split
+                    else self._node_limit(workers, len(ready) < wanted)
+                )
                 return Job(tag, attempt, (self._subject, question.node, self._margin, limit))
         return None
 
-    def take_in(self, tag: tuple[bytes, int], holds: bool | None, nodes: int, children: Sequence[Node]) -> None:
+    def take_in(
+        self, tag: tuple[bytes, int], holds: bool | None, nodes: int, children: Sequence[Node]
+    ) -> None:
         self._nodes += nodes
         for asked in self._running.pop(tag, ()):
             asked.holds = holds

@@ -64,7 +64,9 @@ _shared: "weakref.WeakValueDictionary[tuple[Subject, int], _Shared]" = weakref.W
 _of_worker, _sharing = threading.local(), threading.Lock()
 
 
-def attempt(subject: Subject, node: Node, margin: int, limit: int, inputs: Sequence[Any]) -> tuple[Attempt, list[Any]]:
+def attempt(
+    subject: Subject, node: Node, margin: int, limit: int, inputs: Sequence[Any]
+) -> tuple[Attempt, list[Any]]:
     with _sharing:
         name = subject, worker.kept_bytes()
         shared = _of_worker.shared = _shared[name] = _shared.get(name) or _Shared(subject)

@@ -9,7 +9,15 @@ from collections.abc import Callable
 from gridsolve.compiled.bits import at, lanes_add, lanes_max, lanes_subtract, prefetch
 from gridsolve.compiled.jit import inline
 from gridsolve.search.stack import NODES, ROW, STATE
-from gridsolve.search.state import Geometry, SearchRules, State, Words, load_state, store_state, turned
+from gridsolve.search.state import (
+    Geometry,
+    SearchRules,
+    State,
+    Words,
+    load_state,
+    store_state,
+    turned,
+)
 from gridsolve.search.transpositions import UNKNOWN, bucket_of, look_up_pair, record_pair
 
 LARGEST_POT = 120
@@ -37,9 +45,13 @@ def _take_walls(stack: Words, row: int, first: int, second: int) -> None:
     """Takes in the walls after the move just tried. Whoever made it pays the tax."""
     gain = 2 * stack[at(row + _GAIN)] * _EACH
     if stack[at(row + _TURN)] == _HERO:
-        stack[at(row + _FIRST)] = lanes_max(stack[at(row + _FIRST)], lanes_subtract(second + gain, _TAXES))
+        stack[at(row + _FIRST)] = lanes_max(
+            stack[at(row + _FIRST)], lanes_subtract(second + gain, _TAXES)
+        )
     else:
-        stack[at(row + _SECOND)] = _lanes_min(stack[at(row + _SECOND)], lanes_add(first + gain, _TAXES))
+        stack[at(row + _SECOND)] = _lanes_min(
+            stack[at(row + _SECOND)], lanes_add(first + gain, _TAXES)
+        )
 
 
 @inline
@@ -54,12 +66,16 @@ def _freeze(first: int, second: int) -> tuple[int, int]:
     return lanes_max(first, mean), _lanes_min(second, mean)
 
 
-def region_bound(rules: SearchRules) -> Callable[[Geometry, Words, Words, int, State, bool, bool], int]:
+def region_bound(
+    rules: SearchRules,
+) -> Callable[[Geometry, Words, Words, int, State, bool, bool], int]:
     pot_of, moves_of, play, split_off = rules.pot, rules.moves, rules.play, rules.split_off
     shifted = rules.shifted
 
     @inline
-    def solve(geometry: Geometry, solved: Words, stack: Words, base: int, region: State) -> tuple[int, int]:
+    def solve(
+        geometry: Geometry, solved: Words, stack: Words, base: int, region: State
+    ) -> tuple[int, int]:
         """A region's walls. Uses the rows of the stack after `base`."""
         row = base
         while True:
@@ -97,7 +113,13 @@ def region_bound(rules: SearchRules) -> Callable[[Geometry, Words, Words, int, S
 
     @inline
     def sure_share(
-        geometry: Geometry, solved: Words, stack: Words, base: int, state: State, first: bool, backwards: bool
+        geometry: Geometry,
+        solved: Words,
+        stack: Words,
+        base: int,
+        state: State,
+        first: bool,
+        backwards: bool,
     ) -> int:
         """A share that the hero cannot be denied, if the hero moves first or else second."""
         rest, last, total, initiative = state, base, 0, 0

@@ -47,11 +47,16 @@ class Learner(NamedTuple):
     def untrained(cls, patterns: int, prudence: float, seed: int) -> "Learner":
         """A pattern that is never met keeps the weights that it starts with, so they must not make it look cheap."""
         rows = SLACK_ROW + 1 + patterns
-        exact = np.random.default_rng(seed).normal(0, _FIRST_SPREAD, (rows, LANES)).astype(np.float32)
+        exact = (
+            np.random.default_rng(seed).normal(0, _FIRST_SPREAD, (rows, LANES)).astype(np.float32)
+        )
         exact[:, [0, HALF]] = 0
         exact[SLACK_ROW:, HALF] = [_FIRST_COST_OF_SLACK] + [_FIRST_COST_OF_PATTERN] * patterns
         weights = new_weights(rows)
-        weights[:, HALF], weights[SLACK_ROW, PRUDENCE_LANE] = np.rint(exact[:, HALF] * POINT), round(prudence * POINT)
+        weights[:, HALF], weights[SLACK_ROW, PRUDENCE_LANE] = (
+            np.rint(exact[:, HALF] * POINT),
+            round(prudence * POINT),
+        )
         return cls(weights, exact, np.zeros((rows, 2), np.float32))
 
 
@@ -69,7 +74,9 @@ def _step(learner: Learner, row: int, half: int, error: float, lanes: int, rate:
     for lane in range(HALF):
         column = half * HALF + lane
         learner.exact[row, column] += length * _SIGNS[lane] * np.float32(lanes >> column & 1)
-        learner.weights[row, column] = np.int16(np.rint(learner.exact[row, column] * np.float32(POINT)))
+        learner.weights[row, column] = np.int16(
+            np.rint(learner.exact[row, column] * np.float32(POINT))
+        )
 
 
 @functools.cache
@@ -80,10 +87,16 @@ def trainers_for(rules: SearchRules) -> Trainers:
     @inline
     def share_of(geometry: Geometry, weights: Weights, state: State) -> float:
         pot = pot_of(geometry, state)
-        return evaluate(weights, state.flags, patterns(geometry, state), 0)[0] / POINT + pot / 2 if pot else 0.0
+        return (
+            evaluate(weights, state.flags, patterns(geometry, state), 0)[0] / POINT + pot / 2
+            if pot
+            else 0.0
+        )
 
     @kernel
-    def self_play(setup: Words, learner: Learner, start: Words, games: int, rate: float, seed: int) -> float:
+    def self_play(
+        setup: Words, learner: Learner, start: Words, games: int, rate: float, seed: int
+    ) -> float:
         """Plays games and learns from each, last move first.
 
         As in a proof, one player does their best and the other tries anything.
@@ -96,7 +109,13 @@ def trainers_for(rules: SearchRules) -> Trainers:
         for game in range(games):
             state, plies = load_state(geometry.dots, start, 0), 0
             while pot_of(geometry, state):
-                moves, chosen, best, chosen_share, chosen_score = moves_of(geometry, state), state, -1e9, 0.0, -1e9
+                moves, chosen, best, chosen_share, chosen_score = (
+                    moves_of(geometry, state),
+                    state,
+                    -1e9,
+                    0.0,
+                    -1e9,
+                )
                 tries_anything = (game + plies) % 2 or plies < _OPENING_PLIES
                 noise = np.random.random() * (_NOISE_OF_ANY if tries_anything else _NOISE_OF_BEST)
                 for _ in range(max(moves.flags, 1)):
@@ -114,7 +133,12 @@ def trainers_for(rules: SearchRules) -> Trainers:
                 state = load_state(geometry.dots, states, ply * ROW)
                 seen = patterns(geometry, state)
                 lead, _, lanes = evaluate(weights, state.flags, seen, 0)
-                error = best_shares[ply] - _TRACE * error * was_best[ply] - lead / POINT - pot_of(geometry, state) / 2
+                error = (
+                    best_shares[ply]
+                    - _TRACE * error * was_best[ply]
+                    - lead / POINT
+                    - pot_of(geometry, state) / 2
+                )
                 for index in range(list_rows(rows, state.flags, seen)):
                     _step(learner, rows[index], _LEAD, error, lanes, rate)
                 squares, count = squares + error * error, count + 1
@@ -126,7 +150,10 @@ def trainers_for(rules: SearchRules) -> Trainers:
         geometry, rows, squares = geometry_of(setup), np.zeros(_MOST_ROWS, np.int64), 0.0
         for frame in range(0, frames.size, ROW):
             state, nodes = load_state(geometry.dots, frames, frame + STATE), frames[frame + SPENT]
-            seen, denied = patterns(geometry, state), (2 * frames[frame + NEED] - 1 - pot_of(geometry, state))
+            seen, denied = (
+                patterns(geometry, state),
+                (2 * frames[frame + NEED] - 1 - pot_of(geometry, state)),
+            )
             lead, cost, lanes = evaluate(learner.weights, state.flags, seen, denied * POINT // 2)
             error = np.log2(1 + _FRAMES_PER_NODE * nodes) - cost / POINT
             if nodes == 0 and error > 0:  # What a static bound refutes may be any amount easier.

@@ -42,7 +42,9 @@ def allocate(table_bytes: int) -> Words:
     try:
         pages = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
     except OSError as error:
-        raise Unavailable(f"No room for a search table of {size:,} bytes. Allow it less memory.") from error
+        raise Unavailable(
+            f"No room for a search table of {size:,} bytes. Allow it less memory."
+        ) from error
     if hasattr(mmap, "MADV_HUGEPAGE"):
         with contextlib.suppress(OSError):  # Only a speed-up, and some kernels lack it.
             pages.madvise(mmap.MADV_HUGEPAGE)
@@ -87,9 +89,14 @@ def _begin_writing(table: Words, entry: int, header: int, key: State) -> bool:
 def _find(table: Words, bucket: int, key: State) -> tuple[int, int, bool]:
     """The key's entry or else the one that took less effort, its header, and whether it holds the key."""
     other = bucket + _ENTRY_WORDS * word_count(key.mine)
-    (first, in_first), (second, in_second) = _header_for(table, bucket, key), _header_for(table, other, key)
+    (first, in_first), (second, in_second) = (
+        _header_for(table, bucket, key),
+        _header_for(table, other, key),
+    )
     second_is_cheaper = second >> EFFORT & MOST_EFFORT < first >> EFFORT & MOST_EFFORT
-    entry, header = (other, second) if in_second | (not in_first) & second_is_cheaper else (bucket, first)
+    entry, header = (
+        (other, second) if in_second | (not in_first) & second_is_cheaper else (bucket, first)
+    )
     return entry, header, (in_first | in_second) & (load_again(table, entry) == header)
 
 
@@ -109,7 +116,10 @@ def record(table: Words, key: State, lower: int, upper: int, nodes: int) -> None
     doublings = highest_bit(nodes)
     effort = min(doublings * EFFORT_PER_DOUBLING + (nodes << 2 >> doublings & 3), MOST_EFFORT)
     if found:
-        lower, upper = max(lower, header >> LOWER & UNBOUNDED), min(upper, header >> UPPER & UNBOUNDED)
+        lower, upper = (
+            max(lower, header >> LOWER & UNBOUNDED),
+            min(upper, header >> UPPER & UNBOUNDED),
+        )
         effort = max(effort, header >> EFFORT & MOST_EFFORT)
     if _begin_writing(table, entry, header, key):
         content = effort << EFFORT | upper << UPPER | lower << LOWER | key.flags

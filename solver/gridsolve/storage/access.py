@@ -26,10 +26,14 @@ def explaining_writes(folder: Path) -> Iterator[None]:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             raise Unavailable(f"The disk is full in {folder}. All finished work is kept.") from None
         if error.errno in (errno.EMFILE, errno.ENFILE):
-            raise Unavailable("Too many files are open. Raise `ulimit -n`. All finished work is kept.") from None
+            raise Unavailable(
+                "Too many files are open. Raise `ulimit -n`. All finished work is kept."
+            ) from None
         if error.errno is None:
             raise
-        raise CannotAccess(f"Cannot write in {folder}: {os.strerror(error.errno)}. Choose another folder.") from None
+        raise CannotAccess(
+            f"Cannot write in {folder}: {os.strerror(error.errno)}. Choose another folder."
+        ) from None
 
 
 @contextmanager
@@ -51,7 +55,9 @@ def require_writable(folder: Path, with_locks: bool = True) -> Path:
     Returns its nearest existing part. Only a shared store does without locks.
     """
     with explaining_writes(folder):
-        existing = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+        existing = next(
+            path for path in (folder, *folder.absolute().parents) if os.path.lexists(path)
+        )
         with tempfile.TemporaryFile(dir=existing) as probe, explaining_locks(folder):
             if with_locks:
                 fcntl.flock(probe.fileno(), fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -63,7 +69,11 @@ def require_local_and_writable(folder: Path, database: str = "LMDB") -> int:
     import psutil
 
     existing = require_writable(folder, with_locks=False).resolve()
-    mounts = [mount for mount in psutil.disk_partitions(all=True) if existing.is_relative_to(mount.mountpoint)]
+    mounts = [
+        mount
+        for mount in psutil.disk_partitions(all=True)
+        if existing.is_relative_to(mount.mountpoint)
+    ]
     kind = max(reversed(mounts), key=lambda mount: len(mount.mountpoint)).fstype if mounts else ""
     if kind.removeprefix("fuse.").startswith(_NETWORK_FILE_SYSTEMS):
         raise CannotAccess(

@@ -53,7 +53,9 @@ def join_blocks(seed: int, blocks: Iterable[Block]) -> NDArray[np.uint8]:
 
 def _record(seed: int, index: Sequence[int], frames: Sequence[bytes]) -> NDArray[np.uint8]:
     head = np.array([len(frames), *index], "<i8").tobytes()
-    return np.frombuffer(b"".join([checksum(head, seed).to_bytes(8, "little"), head, *frames]), np.uint8)
+    return np.frombuffer(
+        b"".join([checksum(head, seed).to_bytes(8, "little"), head, *frames]), np.uint8
+    )
 
 
 def _compressed(parts: Sequence[Buffer]) -> bytes:
@@ -63,7 +65,11 @@ def _compressed(parts: Sequence[Buffer]) -> bytes:
         return bytes(_local.compressor.compress(parts[0]))
     # A flush ends one of zstd's own blocks, so that each part gets a Huffman code of its own.
     stream = _local.compressor.compressobj(sum(map(len, parts)))
-    pieces = [stream.compress(part) + stream.flush(zstandard.COMPRESSOBJ_FLUSH_BLOCK) for part in parts if len(part)]
+    pieces = [
+        stream.compress(part) + stream.flush(zstandard.COMPRESSOBJ_FLUSH_BLOCK)
+        for part in parts
+        if len(part)
+    ]
     return b"".join([*pieces, stream.flush()])
 
 
@@ -95,7 +101,9 @@ class Blocks:
     def with_seed(self, seed: int) -> NDArray[np.uint8]:
         """Return the record with the checksums that it would have in another table."""
         frames, index = [bytes(self._frame(block)) for block in range(len(self))], self.index.copy()
-        index[:, CHECKSUM] = [checksum(frame, seed + number) for number, frame in enumerate(frames, 1)]
+        index[:, CHECKSUM] = [
+            checksum(frame, seed + number) for number, frame in enumerate(frames, 1)
+        ]
         return _record(seed, index.ravel().tolist(), frames)
 
     def raw(self, block: int) -> NDArray[np.uint8]:

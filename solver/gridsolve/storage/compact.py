@@ -63,15 +63,22 @@ def read_values(raw: Array, subsets: Array) -> list[Array]:
         raise BadRecord("a shard's keys and values differ in number")
     pairs = np.empty(lengths[STREAMS:].sum(), "<u2")
     codes = ROW_CODES.take(
-        np.repeat(subsets.astype(np.int64) * len(ROW_CODES) - firsts, counts) + np.arange(len(pairs))
+        np.repeat(subsets.astype(np.int64) * len(ROW_CODES) - firsts, counts)
+        + np.arange(len(pairs))
     )
-    for stream, (listed, symbols) in enumerate(zip(parts[:STREAMS], parts[STREAMS:-1], strict=True)):
+    for stream, (listed, symbols) in enumerate(
+        zip(parts[:STREAMS], parts[STREAMS:-1], strict=True)
+    ):
         if len(symbols):
             listed = listed.view("<u2")
             found = listed.take(symbols - np.int64(1))
             found[symbols == 0] = listed
             rows = np.flatnonzero(codes >> DISTANCE_BITS == stream) if stream else firsts
-            pairs[rows] = found + pairs.take(rows - (codes.take(rows) & (1 << DISTANCE_BITS) - 1)) if stream else found
+            pairs[rows] = (
+                found + pairs.take(rows - (codes.take(rows) & (1 << DISTANCE_BITS) - 1))
+                if stream
+                else found
+            )
     return [*pairs.view(np.int8).reshape(-1, 2).T]
 
 

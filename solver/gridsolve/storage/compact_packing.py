@@ -11,7 +11,14 @@ from gridsolve.core.arrays import Array, Words
 from gridsolve.core.kernel import Keys
 from gridsolve.errors import BadRecord
 from gridsolve.storage.blocks import ITEMS, Block, Blocks, join_blocks
-from gridsolve.storage.compact import DISTANCE_BITS, HEAD_BYTES, KEYS_PER_BLOCK, MORE, ROW_CODES, STREAMS
+from gridsolve.storage.compact import (
+    DISTANCE_BITS,
+    HEAD_BYTES,
+    KEYS_PER_BLOCK,
+    MORE,
+    ROW_CODES,
+    STREAMS,
+)
 
 _MOST_NUMBER_BYTES = 10
 _MOST_SUBSETS = len(ROW_CODES)
@@ -40,11 +47,19 @@ def pack_keys(seed: int, keys: Keys, subset_bits: int) -> tuple[Array, int]:
     return join_blocks(seed, blocks()), rows
 
 
-def read_keys(blocks: Blocks, block: int, subset_bits: int, keys: Keys, found: int, start: int) -> int:
+def read_keys(
+    blocks: Blocks, block: int, subset_bits: int, keys: Keys, found: int, start: int
+) -> int:
     """Append a block to `found` classes and `start` keys. Returns the classes so far, or -1 if it makes no sense."""
     raw = blocks.raw(block)
     return _read_keys(
-        raw, blocks.index.item(block, ITEMS), subset_bits, np.empty(len(raw), np.int64), *keys, found, start
+        raw,
+        blocks.index.item(block, ITEMS),
+        subset_bits,
+        np.empty(len(raw), np.int64),
+        *keys,
+        found,
+        start,
     )
 
 
@@ -56,12 +71,21 @@ def pack_values(seed: int, columns: Sequence[Array], marks: Words, subset_bits: 
             first, second = (column[row : row + len(codes)].view(np.uint8) for column in columns)
             if len(first) != len(codes):
                 raise BadRecord("a shard's keys and values differ in number")
-            lists, streams = np.empty((STREAMS, len(codes)), "<u2"), np.empty((STREAMS, len(codes)), np.uint8)
+            lists, streams = (
+                np.empty((STREAMS, len(codes)), "<u2"),
+                np.empty((STREAMS, len(codes)), np.uint8),
+            )
             lengths, numbers = np.zeros((2, STREAMS), "<u4"), np.zeros((STREAMS, _PAIRS), np.uint8)
             _write_values(codes, first, second, numbers, lists, streams, lengths)
-            head = [lengths, *(pairs[:length] for pairs, length in zip(lists, lengths[0], strict=True))]
+            head = [
+                lengths,
+                *(pairs[:length] for pairs, length in zip(lists, lengths[0], strict=True)),
+            ]
             parts = [stream[:length] for stream, length in zip(streams, lengths[1], strict=True)]
-            yield [np.concatenate([part.view(np.uint8).ravel() for part in head]), *parts], (len(codes), row)
+            yield (
+                [np.concatenate([part.view(np.uint8).ravel() for part in head]), *parts],
+                (len(codes), row),
+            )
             row += len(codes)
 
     return join_blocks(seed, blocks())
@@ -75,7 +99,9 @@ def unpack_values(blocks: Blocks, marks: Words, subset_bits: int, columns: Seque
         lengths = raw[:HEAD_BYTES].view("<u4").astype(np.int64)
         lengths[:STREAMS] *= 2
         cursors = HEAD_BYTES + np.cumsum(lengths) - lengths
-        if len(codes) != rows or not _read_values(codes, raw, cursors, np.empty(rows, np.uint16), first, second):
+        if len(codes) != rows or not _read_values(
+            codes, raw, cursors, np.empty(rows, np.uint16), first, second
+        ):
             raise BadRecord("a block of values does not fit its keys")
         row += rows
 
@@ -116,7 +142,9 @@ def _write_keys(
     edges[3] = length
     for i in range(first, last):
         for key in range(max(start, starts[i]) + 1, min(end, starts[i + 1])):
-            length = _write_number(raw, length, shift_right(marks[at(key)] ^ marks[at(key - 1)], subset_bits))
+            length = _write_number(
+                raw, length, shift_right(marks[at(key)] ^ marks[at(key - 1)], subset_bits)
+            )
     edges[4], edges[5] = length, length + end - start
     for i in range(end - start):
         raw[at(length + i)] = subsets = marks[at(start + i)] & (1 << subset_bits) - 1
@@ -147,7 +175,11 @@ def _read_keys(
         return -1
     current = head = key = 0
     for i in range(count):
-        current, head, end = current + numbers[i], head ^ numbers[2 * count + i], key + numbers[count + i]
+        current, head, end = (
+            current + numbers[i],
+            head ^ numbers[2 * count + i],
+            key + numbers[count + i],
+        )
         if not key < end <= keys - (count - i - 1):
             return -1
         if i or not found or classes[found - 1] != current:
@@ -173,7 +205,9 @@ def _spell_codes(marks: Words, subsets: int, codes: Array) -> int:
     row = 0
     for key in range(len(marks)):
         whole = marks[key] & subsets
-        for i in range(_MOST_SUBSETS):  # all of them, which is one store; the next key writes over the rest
+        for i in range(
+            _MOST_SUBSETS
+        ):  # all of them, which is one store; the next key writes over the rest
             codes[at(row + i)] = ROW_CODES[at(whole), i]
         row += 1 << popcount(whole)
     return row
@@ -181,11 +215,19 @@ def _spell_codes(marks: Words, subsets: int, codes: Array) -> int:
 
 @kernel
 def _write_values(
-    codes: Array, first: Array, second: Array, numbers: Array, lists: Array, streams: Array, lengths: Array
+    codes: Array,
+    first: Array,
+    second: Array,
+    numbers: Array,
+    lists: Array,
+    streams: Array,
+    lengths: Array,
 ) -> None:
     for row in range(len(codes)):
         stream, distance = at(codes[row] >> DISTANCE_BITS), codes[row] & _DISTANCES
-        earlier = (first[at(row - distance)] | second[at(row - distance)] << 8) & -np.int64(distance != 0)
+        earlier = (first[at(row - distance)] | second[at(row - distance)] << 8) & -np.int64(
+            distance != 0
+        )
         pair = at((first[row] | second[row] << 8) - earlier & _PAIRS - 1)
         streams[stream, lengths[1, stream]] = symbol = numbers[stream, pair]
         lengths[1, stream] += 1
@@ -197,7 +239,9 @@ def _write_values(
 
 
 @kernel
-def _read_values(codes: Array, raw: Array, cursors: Words, pairs: Array, first: Array, second: Array) -> bool:
+def _read_values(
+    codes: Array, raw: Array, cursors: Words, pairs: Array, first: Array, second: Array
+) -> bool:
     """`cursors` are where each list and each stream begins. Returns False if one leaves the block."""
     lists = cursors[0], cursors[1], cursors[2], cursors[3], cursors[4]
     for row in range(len(codes)):
@@ -214,7 +258,9 @@ def _read_values(codes: Array, raw: Array, cursors: Words, pairs: Array, first: 
             cursors[at(stream)] += 2
         if place + 1 >= len(raw):
             return False
-        pairs[row] = (raw[at(place)] | raw[at(place + 1)] << 8) + (pairs[at(row - distance)] & -np.int64(distance != 0))
+        pairs[row] = (raw[at(place)] | raw[at(place + 1)] << 8) + (
+            pairs[at(row - distance)] & -np.int64(distance != 0)
+        )
     for row in range(len(codes)):
         first[row], second[row] = pairs[row], pairs[row] >> 8
     return True

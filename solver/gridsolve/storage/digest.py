@@ -13,7 +13,9 @@ from gridsolve.errors import BadRecord
 
 def digest(shard: int, keys: Keys | None, subset_bits: int, columns: Sequence[Array]) -> int:
     if keys is None:
-        return sum(_sum_dense(shard, number, column) for number, column in enumerate(columns)) % 2**64
+        return (
+            sum(_sum_dense(shard, number, column) for number, column in enumerate(columns)) % 2**64
+        )
     hashes = np.empty(len(columns[0]), np.int64)
     if _spell_rows(*keys, (1 << subset_bits) - 1, True, hashes) != len(hashes):
         raise BadRecord("a shard's keys and values differ in number")
@@ -37,7 +39,9 @@ def _mix(word: int) -> int:
 
 
 @kernel
-def _spell_rows(classes: Words, starts: Words, marks: Words, subsets: int, hashed: bool, rows: Words) -> int:
+def _spell_rows(
+    classes: Words, starts: Words, marks: Words, subsets: int, hashed: bool, rows: Words
+) -> int:
     """Write each row's marks, with the hash of its class added if `hashed`. Returns the number of rows."""
     row = 0
     for block in range(len(classes)):

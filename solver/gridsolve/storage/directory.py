@@ -50,7 +50,9 @@ class DataDirectory:
     def __init__(self, path: PathLike | None = None, store: str | None = None) -> None:
         self.store = store
         self._chosen = path is not None
-        self.path = (users_folder("GRIDSOLVE_DATA", "data") or _NO_HOME) if path is None else expanded(path)
+        self.path = (
+            (users_folder("GRIDSOLVE_DATA", "data") or _NO_HOME) if path is None else expanded(path)
+        )
         self.tables, self.proofs = self.path / "tables", self.path / "proofs"
 
     @property
@@ -65,9 +67,13 @@ class DataDirectory:
     def require_local_and_writable(self) -> int:
         """Returns the free bytes."""
         if self.path == _NO_HOME:
-            raise CannotAccess("There is no home directory for data. Give --data a folder, or set GRIDSOLVE_DATA.")
+            raise CannotAccess(
+                "There is no home directory for data. Give --data a folder, or set GRIDSOLVE_DATA."
+            )
         require_writable(self.path)
-        return require_local_and_writable(self.tables if os.path.lexists(self.tables) else self.path)
+        return require_local_and_writable(
+            self.tables if os.path.lexists(self.tables) else self.path
+        )
 
     @contextmanager
     def or_temporary(self) -> Iterator["DataDirectory"]:
@@ -100,12 +106,16 @@ class DataDirectory:
     @contextmanager
     def locked(self, folder: Path, patience: float = INSTANT) -> Iterator[None]:
         status = command_line("status", *self.arguments)
-        busy = f"{folder.name} is busy: another process is writing it. {status} shows how far it is."
+        busy = (
+            f"{folder.name} is busy: another process is writing it. {status} shows how far it is."
+        )
         with holding(self._lock_of(folder), busy, patience):
             yield
 
     @contextmanager
-    def building(self, folder: Path, header: Fields, then: Callable[[Path], None] | None = None) -> Iterator[Writer]:
+    def building(
+        self, folder: Path, header: Fields, then: Callable[[Path], None] | None = None
+    ) -> Iterator[Writer]:
         """Write a new store out of sight, and put it in the place of `folder`, whose lock the caller holds."""
         if not holds_store(folder):
             for path in (folder / name for name in _STORE_FILES if os.path.lexists(folder / name)):

@@ -93,7 +93,9 @@ class Environment:
 
 
 @contextmanager
-def opened(file: Path, readonly: bool = False, lock: bool = True, readahead: bool = True) -> Iterator[Environment]:
+def opened(
+    file: Path, readonly: bool = False, lock: bool = True, readahead: bool = True
+) -> Iterator[Environment]:
     path = file.resolve()
     with _opening:
         if not readonly:
@@ -113,7 +115,11 @@ def opened(file: Path, readonly: bool = False, lock: bool = True, readahead: boo
 def spare_bytes() -> int:
     """How far a map reaches past its file."""
     limit = resource.getrlimit(resource.RLIMIT_AS)[0]
-    return _MOST_SPARE_BYTES if limit == resource.RLIM_INFINITY else min(limit // 32, _MOST_SPARE_BYTES)
+    return (
+        _MOST_SPARE_BYTES
+        if limit == resource.RLIM_INFINITY
+        else min(limit // 32, _MOST_SPARE_BYTES)
+    )
 
 
 def _map_bytes(path: Path, least: int = 0) -> int:

@@ -52,7 +52,9 @@ def seed_of(header: Mapping[str, Any]) -> int:
 def check_format(fields: Mapping[str, Any]) -> None:
     newest = TABLE_FORMAT if "columns" in fields else FORMAT
     if fields.get("format") not in range(1, newest + 1):
-        raise NewerFormat(f"it has format {fields.get('format')!r}, and this gridsolve reads format {newest}")
+        raise NewerFormat(
+            f"it has format {fields.get('format')!r}, and this gridsolve reads format {newest}"
+        )
 
 
 class _Records(Protocol):
@@ -102,14 +104,18 @@ class Snapshot:
 
 
 @contextmanager
-def reading(folder: Path, being_written: bool = False, readahead: bool = False) -> Iterator[Snapshot]:
+def reading(
+    folder: Path, being_written: bool = False, readahead: bool = False
+) -> Iterator[Snapshot]:
     """Open a store whose pages the caller has checked."""
     if being_written and not os.access(folder / f"{FILE}-lock", os.W_OK):
         yield Snapshot(UnlockedReader(folder / FILE))
         return
     with (
         _explaining(folder, "Reading"),
-        opened(folder / FILE, readonly=True, lock=being_written, readahead=readahead) as environment,
+        opened(
+            folder / FILE, readonly=True, lock=being_written, readahead=readahead
+        ) as environment,
         environment.reading() as transaction,
     ):
         yield Snapshot(_Transaction(transaction))
@@ -135,7 +141,10 @@ class Writer:
 
     def commit(self, records: Mapping[bytes, Buffer | Fields]) -> None:
         self._environment.write(
-            {key: pack(self.seed, key, one) if isinstance(one, dict) else one for key, one in records.items()}
+            {
+                key: pack(self.seed, key, one) if isinstance(one, dict) else one
+                for key, one in records.items()
+            }
         )
 
 
@@ -155,12 +164,19 @@ def _explaining(folder: Path, deed: str) -> Iterator[None]:
     """Tell damage from a machine's limits, for which a repair would be bad advice."""
     try:
         yield
-    except (lmdb.CorruptedError, lmdb.PageNotFoundError, lmdb.InvalidError, lmdb.VersionMismatchError) as error:
+    except (
+        lmdb.CorruptedError,
+        lmdb.PageNotFoundError,
+        lmdb.InvalidError,
+        lmdb.VersionMismatchError,
+    ) as error:
         raise BadRecord(f"LMDB cannot read it ({error})") from None
     except lmdb.ReadonlyError:
         raise CannotAccess(f"{deed} in {folder} is not permitted.") from None
     except lmdb.ReadersFullError:
-        raise Unavailable(f"{folder} has {MOST_READERS:,} readers already, the most at once. Try again.") from None
+        raise Unavailable(
+            f"{folder} has {MOST_READERS:,} readers already, the most at once. Try again."
+        ) from None
     except lmdb.MemoryError:
         raise Unavailable(
             f"{folder} does not fit in the address space. Raise `ulimit -v`. All committed work is kept."
@@ -168,5 +184,9 @@ def _explaining(folder: Path, deed: str) -> Iterator[None]:
     except lmdb.Error as error:
         # A write that fills the disk halfway is reported as a plain I/O error.
         nearly_full = deed == "Writing" and shutil.disk_usage(folder).free < _NEARLY_FULL_BYTES
-        cause = "The disk is full" if nearly_full or isinstance(error, lmdb.DiskError) else f"{deed} failed ({error})"
+        cause = (
+            "The disk is full"
+            if nearly_full or isinstance(error, lmdb.DiskError)
+            else f"{deed} failed ({error})"
+        )
         raise Unavailable(f"{cause} in {folder}. All committed work is kept.") from None

@@ -16,7 +16,15 @@ from gridsolve.storage.directory import DataDirectory, holds_store
 from gridsolve.storage.lmdb_file import FILE, HEADER, Fields, Writer
 from gridsolve.storage.pages import PageTree
 from gridsolve.storage.table import PROGRESS, SEAL, SETTINGS, SealedTable, seal, shard_records
-from gridsolve.storage.table_store import NO_PROGRESS, Room, Steps, TableStore, TableWriter, Unfinished, WorkerAccess
+from gridsolve.storage.table_store import (
+    NO_PROGRESS,
+    Room,
+    Steps,
+    TableStore,
+    TableWriter,
+    Unfinished,
+    WorkerAccess,
+)
 
 _EXPORT_PENDING = "export-pending"
 _REPLACEMENT = ".gridsolve-replacement"
@@ -107,7 +115,9 @@ class LmdbStore(TableStore):
 
     def salvaged_header(self) -> Fields:
         try:
-            offset, length = PageTree(self.folder / FILE, salvage=True, prefix=HEADER).records[HEADER]
+            offset, length = PageTree(self.folder / FILE, salvage=True, prefix=HEADER).records[
+                HEADER
+            ]
             with (self.folder / FILE).open("rb") as file:
                 file.seek(offset)
                 return lmdb_file.unpack(0, HEADER, file.read(length))
@@ -118,7 +128,10 @@ class LmdbStore(TableStore):
         return _LocalAccess(str(self.folder.absolute()))
 
     def room(self) -> Room:
-        return Room(self._data.require_local_and_writable(), require_writable(self._data.tables).stat().st_dev)
+        return Room(
+            self._data.require_local_and_writable(),
+            require_writable(self._data.tables).stat().st_dev,
+        )
 
     def locked(self) -> AbstractContextManager[None]:
         return self._data.locked(self.folder)
@@ -138,7 +151,9 @@ class LmdbStore(TableStore):
         with explaining_writes(self.folder):
             seal(self.folder)
 
-    def build(self, header: Fields, groups: Iterable[Records], then: Callable[[Path], None] | None = None) -> None:
+    def build(
+        self, header: Fields, groups: Iterable[Records], then: Callable[[Path], None] | None = None
+    ) -> None:
         """Put a new file with these records in the place of whatever is here."""
         with self._data.building(self.folder, header, then) as writer:
             batch: dict[bytes, Buffer | Fields] = {}
@@ -198,7 +213,9 @@ class LmdbStore(TableStore):
             # The new file does not match the old seal, so the table reads as damaged in between.
             for name in (FILE, SEAL):
                 removal.move(replacement.folder / name, self.folder / name)
-            removal.remove_file(self.folder / f"{FILE}-lock", lambda _: True)  # it was the old file's
+            removal.remove_file(
+                self.folder / f"{FILE}-lock", lambda _: True
+            )  # it was the old file's
             removal.discard(replacement.folder)
 
     def delete(self) -> None:

@@ -21,7 +21,9 @@ def holding(lock: Path, busy: str, patience: float = INSTANT) -> Iterator[None]:
 
     file = _file_of(lock)
     # To preserve the file is also to refuse a soft lock, which would outlive a killed process.
-    held = filelock.FileLock(file, patience, thread_local=False, poll_interval=0.02, preserve_lock_file=True)
+    held = filelock.FileLock(
+        file, patience, thread_local=False, poll_interval=0.02, preserve_lock_file=True
+    )
     with explaining_writes(file), explaining_locks(file.parent):
         try:
             held.acquire()

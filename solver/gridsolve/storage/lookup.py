@@ -10,7 +10,14 @@ from gridsolve.core.encoding import Layout
 from gridsolve.errors import BadRecord, MissingState
 from gridsolve.storage import compact
 from gridsolve.storage.array_cache import ArrayCache
-from gridsolve.storage.blocks import FIRST_CLASS, FIRST_MARKS, FIRST_ROW, ITEMS, ROWS_PER_BLOCK, Blocks
+from gridsolve.storage.blocks import (
+    FIRST_CLASS,
+    FIRST_MARKS,
+    FIRST_ROW,
+    ITEMS,
+    ROWS_PER_BLOCK,
+    Blocks,
+)
 from gridsolve.storage.sorted_keys import as_strings, as_words
 
 _REMEMBERED_BYTES = 128 << 20
@@ -18,7 +25,10 @@ _SUBSETS = range(1 << compact.MOST_SUBSET_BITS)
 # Where a subset comes among the subsets of a set of bits, or -1.
 _SUBSET_RANK = np.array(
     [
-        [sum(less & whole == less for less in range(part)) if part & whole == part else -1 for part in _SUBSETS]
+        [
+            sum(less & whole == less for less in range(part)) if part & whole == part else -1
+            for part in _SUBSETS
+        ]
         for whole in _SUBSETS
     ]
 )
@@ -31,7 +41,13 @@ class Lookup:
         self._recent = ArrayCache()
 
     def read(
-        self, layout: Layout, shard: int, keys: Blocks | None, values: Blocks, classes: Words, marks: Words
+        self,
+        layout: Layout,
+        shard: int,
+        keys: Blocks | None,
+        values: Blocks,
+        classes: Words,
+        marks: Words,
     ) -> list[Words]:
         """The value columns of some states of one shard. Raises MissingState if one is not there."""
         columns = [np.empty(len(marks), np.int64) for _ in layout.columns]
@@ -48,19 +64,29 @@ class Lookup:
         def fill_by_row(asked: Words, rows: Words) -> None:
             types = [kind for _, kind in layout.columns]
             for block, inside in groups(rows // ROWS_PER_BLOCK):
-                fill(asked[inside], block, rows[inside] % ROWS_PER_BLOCK, partial(values.values, block, types))
+                fill(
+                    asked[inside],
+                    block,
+                    rows[inside] % ROWS_PER_BLOCK,
+                    partial(values.values, block, types),
+                )
 
         if keys is None:
             fill_by_row(np.arange(len(marks)), marks)
             return columns
         subsets, rows = (1 << layout.subset_bits) - 1, np.empty(len(marks), np.int64)
         # A key's low bits are not known in advance, so ask with all of them set and take the key at or before.
-        wanted, firsts = as_strings([classes, marks | subsets]), keys.index[:, [FIRST_CLASS, FIRST_MARKS]].T
+        wanted, firsts = (
+            as_strings([classes, marks | subsets]),
+            keys.index[:, [FIRST_CLASS, FIRST_MARKS]].T,
+        )
         containing = np.searchsorted(as_strings([*firsts]), wanted, side="right") - 1
         if containing.min() < 0:
             raise MissingState("a state is missing")
         for block, asked in groups(containing):
-            held, offsets, wholes = remember("keys", block, partial(_searchable, layout, keys, block))
+            held, offsets, wholes = remember(
+                "keys", block, partial(_searchable, layout, keys, block)
+            )
             places = np.searchsorted(held, wanted[asked], side="right") - 1
             found_classes, found_marks = as_words(held[places])
             ranks = _SUBSET_RANK[wholes[places], marks[asked] & subsets]
@@ -70,7 +96,12 @@ class Lookup:
             if layout.format == 1:
                 rows[asked] = offsets[places] + ranks + keys.index.item(block, FIRST_ROW)
             else:
-                fill(asked, block, offsets[places] + ranks, partial(_compact_values, values, block, wholes))
+                fill(
+                    asked,
+                    block,
+                    offsets[places] + ranks,
+                    partial(_compact_values, values, block, wholes),
+                )
         if layout.format == 1:
             fill_by_row(np.arange(len(rows)), rows)
         return columns
@@ -79,7 +110,11 @@ class Lookup:
 def groups(labels: Words) -> Iterator[tuple[int, Words]]:
     """Each label with the places where it occurs."""
     order = np.argsort(labels)
-    edges = [0, *(np.flatnonzero(labels[order[1:]] != labels[order[:-1]]) + 1).tolist(), len(labels)]
+    edges = [
+        0,
+        *(np.flatnonzero(labels[order[1:]] != labels[order[:-1]]) + 1).tolist(),
+        len(labels),
+    ]
     for start, end in zip(edges, edges[1:] if len(labels) else [], strict=False):
         yield labels.item(order[start]), order[start:end]
 
@@ -89,7 +124,9 @@ def _searchable(layout: Layout, blocks: Blocks, block: int) -> list[Array]:
     if layout.format == 1:
         classes, marks = blocks.keys(block)
     else:
-        classes, marks = compact.read_keys(blocks.raw(block), blocks.index.item(block, ITEMS), layout.subset_bits)
+        classes, marks = compact.read_keys(
+            blocks.raw(block), blocks.index.item(block, ITEMS), layout.subset_bits
+        )
     wholes = marks.astype(np.uint8) & (1 << layout.subset_bits) - 1
     rows = 1 << np.bitwise_count(wholes)
     return [as_strings([classes, marks]), np.cumsum(rows, dtype=np.int32) - rows, wholes]

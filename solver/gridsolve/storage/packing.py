@@ -11,7 +11,15 @@ from gridsolve.core.encoding import Layout
 from gridsolve.core.kernel import Keys
 from gridsolve.errors import BadRecord
 from gridsolve.storage import compact_packing
-from gridsolve.storage.blocks import ITEMS, KEYS_PER_BLOCK, ROWS_PER_BLOCK, Block, Blocks, Buffer, join_blocks
+from gridsolve.storage.blocks import (
+    ITEMS,
+    KEYS_PER_BLOCK,
+    ROWS_PER_BLOCK,
+    Block,
+    Blocks,
+    Buffer,
+    join_blocks,
+)
 
 _CARRY_BLOCK = 1 << 22
 
@@ -29,9 +37,19 @@ def pack_keys(seed: int, keys: Keys, layout: Layout) -> tuple[Array, int]:
             first, last = keys.starts.searchsorted([start + 1, end]).tolist()
             classes, marks = keys.classes[first - 1 : last], keys.marks[start:end]
             edges = keys.starts[first - 1 : last + 1].clip(start, end)
-            steps = classes[:1], classes[1:] - classes[:-1], edges[1:] - edges[:-1], marks[:1], marks[1:] ^ marks[:-1]
+            steps = (
+                classes[:1],
+                classes[1:] - classes[:-1],
+                edges[1:] - edges[:-1],
+                marks[:1],
+                marks[1:] ^ marks[:-1],
+            )
             yield [_planes(np.concatenate(steps))], (end - start, rows, classes[0], marks[0])
-            rows += int((1 << np.bitwise_count(marks.astype(np.uint8) & (1 << layout.subset_bits) - 1)).sum())
+            rows += int(
+                (
+                    1 << np.bitwise_count(marks.astype(np.uint8) & (1 << layout.subset_bits) - 1)
+                ).sum()
+            )
 
     return join_blocks(seed, blocks()), rows
 
@@ -46,7 +64,9 @@ def unpack_keys(seed: int, record: Buffer, layout: Layout) -> Keys:
         if layout.format > 1:
             found = compact_packing.read_keys(blocks, block, layout.subset_bits, keys, found, start)
         else:
-            found = _read_keys(blocks.raw(block), count, words, keys.classes, keys.starts, found, keys.marks, start)
+            found = _read_keys(
+                blocks.raw(block), count, words, keys.classes, keys.starts, found, keys.marks, start
+            )
         if found < 0:
             raise BadRecord("a block of keys is malformed")
         start += count
@@ -63,7 +83,10 @@ def pack_values(seed: int, columns: Sequence[Array], layout: Layout, keys: Keys 
         for start in range(0, len(columns[0]), ROWS_PER_BLOCK):
             parts = [column[start : start + ROWS_PER_BLOCK] for column in columns]
             planes = [_planes(part) for part in parts]
-            yield [planes[0] if len(planes) == 1 else np.concatenate(planes)], (len(parts[0]), start)
+            yield (
+                [planes[0] if len(planes) == 1 else np.concatenate(planes)],
+                (len(parts[0]), start),
+            )
 
     return join_blocks(seed, blocks())
 
@@ -121,7 +144,14 @@ def _join_planes(raw: Array, numbers: Array) -> None:
 
 @kernel
 def _read_keys(
-    raw: Array, keys: int, words: Words, classes: Words, starts: Words, found: int, marks: Words, key: int
+    raw: Array,
+    keys: int,
+    words: Words,
+    classes: Words,
+    starts: Words,
+    found: int,
+    marks: Words,
+    key: int,
 ) -> int:
     """Append a block. Returns the number of classes found so far, or -1 if the block makes no sense."""
     length = len(raw) // 8

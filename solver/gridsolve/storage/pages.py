@@ -72,7 +72,12 @@ class PageTree:
         return fields
 
     def _walk(
-        self, number: int, depth: int, found: dict[bytes, tuple[int, int]], low: bytes | None, high: bytes | None
+        self,
+        number: int,
+        depth: int,
+        found: dict[bytes, tuple[int, int]],
+        low: bytes | None,
+        high: bytes | None,
     ) -> None:
         """Keys must lie from `low` up to `high`. A `low` of None is for integer keys, which are not compared."""
         if number == _NO_PAGE and not depth:
@@ -108,7 +113,10 @@ class PageTree:
         self.pages.append(number)
         page = self._read(number * self.page_size, self.page_size)
         own_number, flags, lower, upper = _PAGE_HEAD.unpack_from(page)
-        if (own_number, flags) != (number, kind) or not _PAGE_HEAD.size < lower <= upper <= self.page_size:
+        if (own_number, flags) != (
+            number,
+            kind,
+        ) or not _PAGE_HEAD.size < lower <= upper <= self.page_size:
             raise BadRecord("an LMDB page is malformed")
         nodes, room = [], self.page_size - upper
         for (start,) in struct.iter_unpack("<H", page[_PAGE_HEAD.size : lower]):
@@ -116,9 +124,16 @@ class PageTree:
             data = start + _NODE.size + key_length
             end = data + (0 if kind == _BRANCH else 8 if flags else size)
             room -= end - start + (end - start) % 2
-            if start < upper or start % 2 or end > self.page_size or (kind == _LEAF and flags > _BIG_DATA):
+            if (
+                start < upper
+                or start % 2
+                or end > self.page_size
+                or (kind == _LEAF and flags > _BIG_DATA)
+            ):
                 raise BadRecord("an LMDB page is malformed")
-            nodes.append((page[start + _NODE.size : data], size, flags, number * self.page_size + data))
+            nodes.append(
+                (page[start + _NODE.size : data], size, flags, number * self.page_size + data)
+            )
         if (room or (kind == _BRANCH and len(nodes) < 2)) and not self._salvage:
             raise BadRecord("an LMDB page is malformed")
         return nodes
@@ -132,8 +147,13 @@ class PageTree:
             return start
         if start + size > self._file_size:
             raise BadRecord("its LMDB file is cut short")
-        own_number, kind, pages = struct.unpack("<QxxHI", self._read(start - _PAGE_HEAD.size, _PAGE_HEAD.size))
-        if (own_number, kind) != (first, _OVERFLOW) or pages * self.page_size < size + _PAGE_HEAD.size:
+        own_number, kind, pages = struct.unpack(
+            "<QxxHI", self._read(start - _PAGE_HEAD.size, _PAGE_HEAD.size)
+        )
+        if (own_number, kind) != (
+            first,
+            _OVERFLOW,
+        ) or pages * self.page_size < size + _PAGE_HEAD.size:
             raise BadRecord("an LMDB page is malformed")
         self._claim(first, pages)
         return start

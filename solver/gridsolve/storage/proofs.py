@@ -66,7 +66,8 @@ class Ledger:
     def note_split(self, key: bytes, margin: int, children: Sequence[Sequence[int]]) -> None:
         record = self._unsaved[_POSITION + key] = self._record(key)
         record[f"split {margin}"] = [
-            [number if number <= _LARGEST_PACKED else str(number) for number in child] for child in children
+            [number if number <= _LARGEST_PACKED else str(number) for number in child]
+            for child in children
         ]
 
     def note_work(self, nodes: int) -> None:
@@ -74,10 +75,16 @@ class Ledger:
         self.progress["steps"] += 1
 
     def commit(self, settings: Fields | None = None, outcome: Fields | None = None) -> None:
-        records = {key: fields for key, fields in ((SETTINGS, settings), (OUTCOME, outcome)) if fields}
+        records = {
+            key: fields for key, fields in ((SETTINGS, settings), (OUTCOME, outcome)) if fields
+        }
         if self._unsaved or records:
             self._writer.commit(self._unsaved | records | {PROGRESS: self.progress})
-            self._unsaved, self.settings, self.outcome = {}, settings or self.settings, outcome or self.outcome
+            self._unsaved, self.settings, self.outcome = (
+                {},
+                settings or self.settings,
+                outcome or self.outcome,
+            )
 
     def _record(self, key: bytes) -> Fields:
         record: Fields | None = self._unsaved.get(_POSITION + key)
@@ -114,13 +121,24 @@ def opening_ledger(data: DataDirectory, game: AnyGame) -> Iterator[Ledger]:
     with data.locked(folder), _explaining_damage(data, folder):
         if not holds_store(folder):
             with data.building(folder, header) as writer:
-                writer.commit({SETTINGS: {"questions": []}, PROGRESS: {"nodes": 0, "steps": 0, "fraction": 0.0}})
+                writer.commit(
+                    {
+                        SETTINGS: {"questions": []},
+                        PROGRESS: {"nodes": 0, "steps": 0, "fraction": 0.0},
+                    }
+                )
         with lmdb_file.writing(folder, header) as writer:
             yield Ledger(writer)
 
 
 def _header(game: str, size: str) -> Fields:
-    return {"format": lmdb_file.FORMAT, "kind": "gridsolve proofs", "game": game, "size": size, "rules": 1}
+    return {
+        "format": lmdb_file.FORMAT,
+        "kind": "gridsolve proofs",
+        "game": game,
+        "size": size,
+        "rules": 1,
+    }
 
 
 def _folder_of(data: DataDirectory, game: AnyGame) -> Path:
@@ -155,7 +173,9 @@ def _explaining_damage(data: DataDirectory, folder: Path) -> Iterator[None]:
     try:
         yield
     except NewerFormat as error:
-        raise Damaged(f"The proofs of {' '.join(name)} cannot be read: {error}. Upgrade gridsolve.") from None
+        raise Damaged(
+            f"The proofs of {' '.join(name)} cannot be read: {error}. Upgrade gridsolve."
+        ) from None
     except BadRecord as error:
         remove = shlex.join(["gridsolve", "remove", *name, "--proofs", *data.arguments])
         raise Damaged(

@@ -59,7 +59,11 @@ def sweep(parent: Path) -> None:
     with suppress(OSError):
         for folder in list(parent.glob(_WORKSPACE + "[0-9a-f]" * 8)):
             with suppress(OSError):
-                if folder.lstat().st_uid == os.geteuid() and is_marked(folder) and not is_held(folder):
+                if (
+                    folder.lstat().st_uid == os.geteuid()
+                    and is_marked(folder)
+                    and not is_held(folder)
+                ):
                     discard(folder)
 
 
@@ -68,7 +72,9 @@ def claim(wanted: Path, ours: Sequence[str]) -> Path:
 
     It is `wanted`, or the like with a number if something foreign has that name. `ours` are glob patterns.
     """
-    folder = next(path for path in _alternatives(wanted) if _is_own_folder(path) or not os.path.lexists(path))
+    folder = next(
+        path for path in _alternatives(wanted) if _is_own_folder(path) or not os.path.lexists(path)
+    )
     if not folder.exists():
         with workspace(folder.parent) as work:
             (draft := work / "new").mkdir()
@@ -89,7 +95,9 @@ def remove_file(path: Path, is_ours: Callable[[Path], bool] | None = None) -> bo
     try:
         if path.is_symlink() or not path.is_file():
             return False
-        if not (_matches(path.name, _marked_names(path.parent) or ()) or (is_ours and is_ours(path))):
+        if not (
+            _matches(path.name, _marked_names(path.parent) or ()) or (is_ours and is_ours(path))
+        ):
             return False
         path.unlink()
     except FileNotFoundError:
@@ -169,7 +177,9 @@ def uninstall(folder: Path, files: Sequence[str]) -> None:
 
 
 def foreign(path: Path) -> CannotAccess:
-    return CannotAccess(f"{path} is in the way, and gridsolve did not make it. Move it, or choose another folder.")
+    return CannotAccess(
+        f"{path} is in the way, and gridsolve did not make it. Move it, or choose another folder."
+    )
 
 
 def _require_replaceable(path: Path, is_ours: Callable[[Path], bool] | None) -> None:
@@ -179,7 +189,9 @@ def _require_replaceable(path: Path, is_ours: Callable[[Path], bool] | None) -> 
 
 def _read_mark(folder: Path) -> tuple[str, list[str]] | None:
     with suppress(OSError, ValueError, TypeError, KeyError):
-        if (folder / MARK).is_file() and (fields := json.loads((folder / MARK).read_bytes()))["made by"] == "gridsolve":
+        if (folder / MARK).is_file() and (fields := json.loads((folder / MARK).read_bytes()))[
+            "made by"
+        ] == "gridsolve":
             return fields["folder"], fields["ours"]
     return None
 

@@ -39,7 +39,9 @@ def unpacked(table: Table, shard: int) -> tuple[Keys | None, list[Array]]:
     return keys, packing.unpack_values(*stored(VALUES), table.layout, keys)
 
 
-def records_of(layout: Layout, seed: int, shard: int, rows: Rows, needs: Sequence[int]) -> dict[bytes, Any]:
+def records_of(
+    layout: Layout, seed: int, shard: int, rows: Rows, needs: Sequence[int]
+) -> dict[bytes, Any]:
     """All that a table with this seed holds of a finished shard. Raises BadRecord if the rows cannot be one."""
     keys_key, values_key, count = shard_key(KEYS, shard), shard_key(VALUES, shard), len(rows.marks)
     records: dict[bytes, Any] = {}
@@ -50,8 +52,13 @@ def records_of(layout: Layout, seed: int, shard: int, rows: Rows, needs: Sequenc
         records[shard_key(DISCOVERED, shard)] = {"rows": count, "needs": [*map(int, needs)]}
     elif rows.classes.any() or not np.array_equal(rows.marks, np.arange(count)):
         raise BadRecord("its rows are out of order")
-    records[shard_key(SOLVED, shard)] = {"rows": count, "digest": digest(shard, keys, layout.subset_bits, rows.values)}
-    return records | {values_key: packing.pack_values(record_seed(seed, values_key), rows.values, layout, keys)}
+    records[shard_key(SOLVED, shard)] = {
+        "rows": count,
+        "digest": digest(shard, keys, layout.subset_bits, rows.values),
+    }
+    return records | {
+        values_key: packing.pack_values(record_seed(seed, values_key), rows.values, layout, keys)
+    }
 
 
 def _keys(classes: Words, marks: Words, subset_bits: int) -> Keys:
@@ -59,5 +66,7 @@ def _keys(classes: Words, marks: Words, subset_bits: int) -> Keys:
     new_class, later = classes[1:] > classes[:-1], marks[1:] > marks[:-1]
     if not (new_class | (classes[1:] == classes[:-1]) & later).all():
         raise BadRecord("its rows are out of order")
-    last = np.flatnonzero(np.append(new_class | ((marks[1:] ^ marks[:-1]) >> subset_bits != 0), len(marks) > 0))
+    last = np.flatnonzero(
+        np.append(new_class | ((marks[1:] ^ marks[:-1]) >> subset_bits != 0), len(marks) > 0)
+    )
     return group_keys(classes[last], marks[last])

@@ -80,7 +80,10 @@ class Table(ABC):
     def layout(self) -> Layout:
         header = self.header
         return Layout(
-            tuple(map(tuple, header["columns"])), header["key_words"], header["subset_bits"], header["format"]
+            tuple(map(tuple, header["columns"])),
+            header["key_words"],
+            header["subset_bits"],
+            header["format"],
         )
 
     @abstractmethod
@@ -100,7 +103,9 @@ class Table(ABC):
                     raise MissingState("a shard is missing")
                 keys = blocks_of(snapshot, KEYS, shard) if self.layout.key_words else None
                 values = blocks_of(snapshot, VALUES, shard)
-                found = self._lookup.read(self.layout, shard, keys, values, classes[asked], marks[asked])
+                found = self._lookup.read(
+                    self.layout, shard, keys, values, classes[asked], marks[asked]
+                )
                 for column, part in zip(columns, found, strict=True):
                     column[asked] = part
         return columns
@@ -135,7 +140,9 @@ class SealedTable(Table):
             fields = lmdb_file.unpack(0, SEAL.encode(), (self.folder / SEAL).read_bytes())
             lmdb_file.check_format(fields)
             if status.st_size != fields["bytes"]:
-                raise BadRecord(f"its file has {status.st_size:,} bytes instead of {fields['bytes']:,}")
+                raise BadRecord(
+                    f"its file has {status.st_size:,} bytes instead of {fields['bytes']:,}"
+                )
             with (self.folder / FILE).open("rb") as file:
                 if hash_pages(file, fields["page_size"], fields["pages"]) != fields["hash"]:
                     raise BadRecord("its LMDB pages do not match the seal")

@@ -39,7 +39,10 @@ class UnlockedReader:
                     if meta_pages(file) == before:
                         raise
                     continue
-                records = {key: os.pread(file.fileno(), length, offset) for key, (offset, length) in located.items()}
+                records = {
+                    key: os.pread(file.fileno(), length, offset)
+                    for key, (offset, length) in located.items()
+                }
                 if not os.path.samestat(os.fstat(file.fileno()), self._path.stat()):
                     break  # a repair has put another file in its place
                 if meta_pages(file) == before:

@@ -58,7 +58,9 @@ class Assessment:
     moves: dict[str, Known]
 
     def is_settled(self, known: Known) -> bool:
-        return self.spot.rules.kind.settles(known) if isinstance(known, Bounds) else known is not None
+        return (
+            self.spot.rules.kind.settles(known) if isinstance(known, Bounds) else known is not None
+        )
 
     @property
     def open_moves(self) -> tuple[str, ...]:
@@ -123,20 +125,31 @@ class Answers:
         if (grid := await self.grids.with_tiny_table(spots[0].grid)) is not spots[0].grid:
             found = [await self.look_up(replace(spot, grid=grid), with_moves) for spot in spots]
         if grid.can_search and (unsettled := [one for one in found if not one.is_complete]):
-            families = [jobs.Family(one.spot.text, one.spot.first, one.open_moves) for one in unsettled]
+            families = [
+                jobs.Family(one.spot.text, one.spot.first, one.open_moves) for one in unsettled
+            ]
             job = functools.partial(jobs.assess, grid.door, families, seconds)
-            for one, family in zip(unsettled, await self._searchers.run(client, seconds, job), strict=False):
+            for one, family in zip(
+                unsettled, await self._searchers.run(client, seconds, job), strict=False
+            ):
                 positions = [one.spot.position, *map(one.children.__getitem__, one.open_moves)]
                 for position, known in zip(positions, family, strict=True):
                     self._remember(_key(one.spot, position), known)
-        return [one if one.is_complete else await self.look_up(one.spot, with_moves) for one in found]
+        return [
+            one if one.is_complete else await self.look_up(one.spot, with_moves) for one in found
+        ]
 
     async def choice(self, spot: Spot, client: str, seconds: float) -> Choice:
         """The move of `strong`."""
         found = await self.look_up(spot)
         if not found.moves:
-            raise BadInput("The game is over." if spot.rules.lists_moves else "This grid is too large to play.")
-        if not found.is_complete and (grid := await self.grids.with_tiny_table(spot.grid)) is not spot.grid:
+            raise BadInput(
+                "The game is over." if spot.rules.lists_moves else "This grid is too large to play."
+            )
+        if (
+            not found.is_complete
+            and (grid := await self.grids.with_tiny_table(spot.grid)) is not spot.grid
+        ):
             found = await self.look_up(replace(spot, grid=grid))
         if choice := proved_choice(spot.rules.kind, spot.mover, found.value, found.moves):
             return choice
@@ -157,19 +170,25 @@ class Answers:
     def _assessed(self, spot: Spot, with_moves: bool) -> Assessment:
         rules, most = spot.rules, self._limits.listed_moves
         has_all = spot.move_count <= most
-        if not has_all and not rules.format(spot.position):  # on an empty board, no move is likelier than another
+        if not has_all and not rules.format(
+            spot.position
+        ):  # on an empty board, no move is likelier than another
             raise self._too_many_moves(spot)
         listing = rules.moves if has_all else rules.likely_moves
         children = dict(listing(spot.position)[:most] if with_moves and spot.move_count else ())
         family = [spot.position, *children.values()]
         value, *moves = (
             known if is_exact(known) else self._found.get(_key(spot, position), known)
-            for position, known in zip(family, spot.grid.oracle.known(family, search=False), strict=True)
+            for position, known in zip(
+                family, spot.grid.oracle.known(family, search=False), strict=True
+            )
         )
         if rules.lists_moves and len(moves) == spot.move_count and all(map(is_exact, moves)):
             backed_up = rules.value_from(spot.position, moves)  # type: ignore[arg-type]
             if is_exact(value) and value != backed_up:
-                raise Damaged(f"In {spot.grid.name}, the value of {spot.text or 'the start'} disagrees with its moves.")
+                raise Damaged(
+                    f"In {spot.grid.name}, the value of {spot.text or 'the start'} disagrees with its moves."
+                )
             value = backed_up
         return Assessment(spot, children, value, dict(zip(children, moves, strict=True)))
 

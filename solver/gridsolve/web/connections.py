@@ -18,7 +18,9 @@ ACCEPTED_AT_ONCE = 4
 
 def protocol_for(most: int) -> type[asyncio.Protocol]:
     """At the limit, the connection that has been silent longest makes room. If all are busy, the new one is refused."""
-    reason = json.dumps({"error": f"The server has its limit of {most} connections. Try again shortly."})
+    reason = json.dumps(
+        {"error": f"The server has its limit of {most} connections. Try again shortly."}
+    )
     head = "HTTP/1.1 503 Service Unavailable\r\ncontent-type: application/json\r\nconnection: close\r\nretry-after: 2"
     refusal = f"{head}\r\ncontent-length: {len(reason)}\r\n\r\n{reason}".encode()
     by_last_use: dict[H11Protocol, None] = {}
@@ -27,7 +29,14 @@ def protocol_for(most: int) -> type[asyncio.Protocol]:
         def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
             super().connection_made(transport)
             if len(by_last_use) >= most:
-                idle = next((one for one in by_last_use if one.cycle is None or one.cycle.response_complete), None)
+                idle = next(
+                    (
+                        one
+                        for one in by_last_use
+                        if one.cycle is None or one.cycle.response_complete
+                    ),
+                    None,
+                )
                 if idle is None:
                     transport.write(refusal)
                     return transport.close()

@@ -33,7 +33,12 @@ def described(found: Assessment) -> dict[str, Any]:
         "move_count": spot.move_count if rules.lists_moves else None,
         "moves": [option(move) for move in found.moves],
         "scene": scene
-        and {"places": scene.places, **scene.size._asdict(), "owners": scene.owners, "links": scene.links},
+        and {
+            "places": scene.places,
+            **scene.size._asdict(),
+            "owners": scene.owners,
+            "links": scene.links,
+        },
         "text": None if scene else view.draw(spot.position),
         "notes": view.notes(spot.position),
     }
@@ -59,7 +64,11 @@ def _known(found: Assessment, known: Known, of_move: bool = False) -> dict[str, 
         return fields
     has_span = isinstance(known, Bounds) and kind.shown[0] in ("margin", "score")
     bounds = sorted(end[0] for end in known) if has_span else None  # type: ignore[index]
-    return {**fields, **to_json(verdict_of(kind, found.spot.mover, known, of_move)), "bounds": bounds}
+    return {
+        **fields,
+        **to_json(verdict_of(kind, found.spot.mover, known, of_move)),
+        "bounds": bounds,
+    }
 
 
 def _previous(spot: Spot) -> str | None:
@@ -77,4 +86,8 @@ def _previous(spot: Spot) -> str | None:
 
 
 def _few_moves(spot: Spot, position: Any) -> list[tuple[str, Any]]:
-    return spot.rules.moves(position) if spot.rules.move_count(position) <= _MOST_MOVES_RETRACED else []
+    return (
+        spot.rules.moves(position)
+        if spot.rules.move_count(position) <= _MOST_MOVES_RETRACED
+        else []
+    )

@@ -22,17 +22,24 @@ from gridsolve.web.served import Served, ServedGames
 
 GameName = Annotated[str, Query(description="One of those in `/api/rules`.")]
 Size = Annotated[str, Query(description="Rows by columns, such as 4x5.")]
-Position = Annotated[str, Query(description="`b2-c2 a3-a4`, a diagram, `3,5` or `e6`. Empty is the start.")]
+Position = Annotated[
+    str, Query(description="`b2-c2 a3-a4`, a diagram, `3,5` or `e6`. Empty is the start.")
+]
 First = Annotated[str | None, Query(description="Who begins, where the rules leave that open.")]
 
 _BAD = {400: "A bad game, size or position."}
-_BUSY = {429: "This address has too many searches waiting.", 503: "The server has too many searches waiting."}
+_BUSY = {
+    429: "This address has too many searches waiting.",
+    503: "The server has too many searches waiting.",
+}
 
 
 def explorer_routes(answers: Answers, served: ServedGames) -> APIRouter:
     router = APIRouter(prefix="/api", tags=["Positions"])
 
-    async def spot_at(game: Served, size: str, position: str, first: str | None, misere: bool = False) -> Spot:
+    async def spot_at(
+        game: Served, size: str, position: str, first: str | None, misere: bool = False
+    ) -> Spot:
         return Spot(await answers.grids.open(GridName(game.source, size, misere)), position, first)
 
     @functools.cache
@@ -42,7 +49,9 @@ def explorer_routes(answers: Answers, served: ServedGames) -> APIRouter:
     @router.get(
         "/query",
         response_model=schemas.Answer,
-        responses=documented({**_BAD, 404: "Not settled in time. The error says what would settle it.", **_BUSY}),
+        responses=documented(
+            {**_BAD, 404: "Not settled in time. The error says what would settle it.", **_BUSY}
+        ),
     )
     async def query(
         request: Request,
@@ -55,10 +64,14 @@ def explorer_routes(answers: Answers, served: ServedGames) -> APIRouter:
     ) -> JSONResponse:
         """The verdict and every move's value, as `gridsolve query --json` prints them."""
         spot = await spot_at(served.find(game), size, position, first, misere)
-        answer = await while_connected(request, answers.query(spot, address_of(request), answers.allowed(seconds)))
+        answer = await while_connected(
+            request, answers.query(spot, address_of(request), answers.allowed(seconds))
+        )
         return JSONResponse(to_json(answer))
 
-    @router.get("/position", response_model=schemas.Position, responses=documented({**_BAD, **_BUSY}))
+    @router.get(
+        "/position", response_model=schemas.Position, responses=documented({**_BAD, **_BUSY})
+    )
     async def read_position(
         request: Request,
         game: GameName,
@@ -77,7 +90,9 @@ def explorer_routes(answers: Answers, served: ServedGames) -> APIRouter:
             if not (roomier := entry_class(chosen.source).size_for(position)):
                 raise
             spot = await spot_at(chosen, roomier, position, first)
-        (found,) = await while_connected(request, answers.assess([spot], address_of(request), answers.allowed(seconds)))
+        (found,) = await while_connected(
+            request, answers.assess([spot], address_of(request), answers.allowed(seconds))
+        )
         shown = await asyncio.to_thread(described, found)
         if not (shown["settled"] or shown["position"] or first):
             for outcome in await answers.grids.outcomes(chosen.source):
@@ -90,14 +105,20 @@ def explorer_routes(answers: Answers, served: ServedGames) -> APIRouter:
     ) -> schemas.Reply:
         """The move that `strong` would play."""
         spot = await spot_at(served.find(game), size, position, first)
-        choice = await while_connected(request, answers.choice(spot, address_of(request), answers.allowed(None)))
+        choice = await while_connected(
+            request, answers.choice(spot, address_of(request), answers.allowed(None))
+        )
         return schemas.Reply(move=choice.move, basis="exact" if choice.exact else "estimate")
 
-    @router.get("/outcomes", response_model_exclude_none=True, responses=documented({400: "A bad game."}))
+    @router.get(
+        "/outcomes", response_model_exclude_none=True, responses=documented({400: "A bad game."})
+    )
     async def outcomes(game: GameName) -> schemas.Outcomes:
         """Who wins each size, from the tables and proofs here and the results that ship with gridsolve."""
         found = await answers.grids.outcomes(served.find(game).source)
-        return schemas.Outcomes(outcomes=[schemas.Outcome.model_validate(to_json(one)) for one in found])
+        return schemas.Outcomes(
+            outcomes=[schemas.Outcome.model_validate(to_json(one)) for one in found]
+        )
 
     @router.get("/rules", response_model_exclude_none=True, responses=documented({}))
     def rules() -> schemas.AllRules:

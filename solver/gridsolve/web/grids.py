@@ -62,7 +62,9 @@ class Grids:
         self._outcomes: dict[str, tuple[float, list[gridsolve.Outcome]]] = {}
         self._listing, self._estimating = asyncio.Lock(), asyncio.Lock()
         queued = limits.queued_solves
-        self._solvers = Workers("tables waiting to be solved", 1, queued, queued, limits.overrun_seconds)
+        self._solvers = Workers(
+            "tables waiting to be solved", 1, queued, queued, limits.overrun_seconds
+        )
 
     async def open(self, name: GridName) -> Grid:
         fresh_until, grid = self._open.get(name, (0, None))
@@ -124,10 +126,16 @@ class Grids:
 
     def _opened(self, name: GridName, stamp: Hashable) -> Grid:
         def table_in(data: Path | None) -> TableLocation:
-            return table_to_read(DataDirectory(data), name.game, name.size, options_of(misere=name.misere))
+            return table_to_read(
+                DataDirectory(data), name.game, name.size, options_of(misere=name.misere)
+            )
 
         data, table = self._data, table_in(self._data)
-        if self._stand_in and not table.is_sealed and (temporary := table_in(self._stand_in)).is_sealed:
+        if (
+            self._stand_in
+            and not table.is_sealed
+            and (temporary := table_in(self._stand_in)).is_sealed
+        ):
             data, table = self._stand_in, temporary
         id, memory = table.game.id, self._limits.search_bytes
         digest = id.file.digest if id.file else None
@@ -137,11 +145,17 @@ class Grids:
 
     async def _may_solve(self, grid: Grid) -> bool:
         async with self._estimating:  # an estimate may play a sample of games
-            return await asyncio.to_thread(lambda: grid.is_tiny and self._tiny_count() < self._limits.tiny_tables)
+            return await asyncio.to_thread(
+                lambda: grid.is_tiny and self._tiny_count() < self._limits.tiny_tables
+            )
 
     def _tiny_count(self) -> int:
         # Counted on disk, so a restart does not reset it. The estimate that admits a table is good to a factor of two.
-        stored = [one for data in {self._data, self._stand_in or self._data} for one in gridsolve.status(data=data)]
+        stored = [
+            one
+            for data in {self._data, self._stand_in or self._data}
+            for one in gridsolve.status(data=data)
+        ]
         return sum(one.kind == "table" and (one.states or 0) <= 2 * TINY_STATES for one in stored)
 
     def _solved(self, door: jobs.Door, solve: asyncio.Task[None]) -> None:

@@ -15,7 +15,10 @@ from gridsolve.web.limits import Limits
 from gridsolve.web.refusals import Refusal, response_for
 
 _HEADERS = [
-    (b"content-security-policy", b"default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"),
+    (
+        b"content-security-policy",
+        b"default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    ),
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"no-referrer"),
     (b"cache-control", b"no-cache"),
@@ -65,7 +68,10 @@ class Guard:
         """A foreign site could point its own name at this server, and then read its answers."""
         host = _host_name(Headers(scope=scope).get("host", "localhost"))
         if host not in self._hosts and not _needs_no_name_server(host):
-            raise Refusal(400, f"This server does not answer to the host {quoted(host)}. See `serve --allow-host`.")
+            raise Refusal(
+                400,
+                f"This server does not answer to the host {quoted(host)}. See `serve --allow-host`.",
+            )
 
     async def _whole_request(self, scope: Scope, receive: Receive) -> Message:
         """Counts the bytes as they come, since a chunked body declares no length."""
@@ -77,11 +83,15 @@ class Guard:
                 while (message := await receive())["type"] == "http.request":
                     body += message.get("body", b"")
                     if len(body) > limits.body_bytes:
-                        raise Refusal(413, f"A request body may have at most {limits.body_bytes:,} bytes.")
+                        raise Refusal(
+                            413, f"A request body may have at most {limits.body_bytes:,} bytes."
+                        )
                     if not message.get("more_body"):
                         return {"type": "http.request", "body": body}
         except TimeoutError:
-            raise Refusal(408, f"A request body must arrive within {limits.body_seconds:g} seconds.") from None
+            raise Refusal(
+                408, f"A request body must arrive within {limits.body_seconds:g} seconds."
+            ) from None
         return message
 
 
@@ -90,7 +100,9 @@ def _refuse_repeated_parameters(scope: Scope) -> None:
     counts = Counter(name for name, _ in QueryParams(scope["query_string"]).multi_items())
     for name, count in counts.items():
         if count > 1:
-            raise Refusal(400, f"The parameter {quoted(name)} is given {count} times. Give it once.")
+            raise Refusal(
+                400, f"The parameter {quoted(name)} is given {count} times. Give it once."
+            )
 
 
 def _host_name(header: str) -> str:

@@ -42,7 +42,9 @@ class Family(NamedTuple):
 
 def solve(door: Door) -> None:
     """The query compiles what the server's lookups will need."""
-    gridsolve.open_grid(door.game, door.size, misere=door.misere, data=door.data).query(search=False)
+    gridsolve.open_grid(door.game, door.size, misere=door.misere, data=door.data).query(
+        search=False
+    )
 
 
 def query(door: Door, position: str, first: str | None, seconds: float) -> "gridsolve.Answer":

@@ -40,5 +40,9 @@ class Limits:
     def within_open_files(self) -> "Limits":
         """Half of the files that the process may open go to connections, and half of those to long polls."""
         allowed, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
-        connections = self.connections if allowed == resource.RLIM_INFINITY else min(self.connections, allowed // 2)
+        connections = (
+            self.connections
+            if allowed == resource.RLIM_INFINITY
+            else min(self.connections, allowed // 2)
+        )
         return replace(self, connections=connections, polls=min(self.polls, connections // 2))

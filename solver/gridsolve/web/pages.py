@@ -24,20 +24,28 @@ _PAGES = {
 
 def add_pages(app: FastAPI) -> None:
     for path, (name, title) in _PAGES.items():
-        _add_page(app, path, _framed(name, title, f'<script type="module" src="/static/pages/{name}.js"></script>'))
+        _add_page(
+            app,
+            path,
+            _framed(name, title, f'<script type="module" src="/static/pages/{name}.js"></script>'),
+        )
     app.mount("/static", StaticFiles(directory=_STATIC))
     missing = _framed("missing", "No such page", "")
 
     async def not_found(request: Request, error: Exception) -> Response:
         """A person gets a page, and a program the usual JSON."""
-        is_person = "text/html" in request.headers.get("accept", "") and not request.url.path.startswith("/api/")
+        is_person = "text/html" in request.headers.get(
+            "accept", ""
+        ) and not request.url.path.startswith("/api/")
         return HTMLResponse(missing, 404) if is_person else response_for(error)
 
     app.add_exception_handler(404, not_found)
 
 
 def _framed(name: str, title: str, script: str) -> str:
-    return Template(_fragment("frame")).substitute(name=name, title=title, script=script, content=_fragment(name))
+    return Template(_fragment("frame")).substitute(
+        name=name, title=title, script=script, content=_fragment(name)
+    )
 
 
 def _fragment(name: str) -> str:

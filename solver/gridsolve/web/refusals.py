@@ -15,7 +15,11 @@ from gridsolve.web.private_paths import PrivatePaths
 
 log = logging.getLogger("gridsolve.web")
 
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "2"}, 503: {"Retry-After": "2"}}
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    429: {"Retry-After": "2"},
+    503: {"Retry-After": "2"},
+}
 
 
 class Refusal(HTTPException):
@@ -54,7 +58,9 @@ def refusal_for(error: Exception) -> HTTPException:
 
 def response_for(error: Exception, private: PrivatePaths | None = None) -> JSONResponse:
     refusal = refusal_for(error)
-    reason = refusal.detail.encode(errors="replace").decode()  # JSON input can hold a lone surrogate
+    reason = refusal.detail.encode(
+        errors="replace"
+    ).decode()  # JSON input can hold a lone surrogate
     if private and isinstance(error, GridsolveError):
         reason = private.removed_from(reason)
     known = {"known": to_json(error.known)} if isinstance(error, OutOfTime) else {}

@@ -5,18 +5,26 @@ from typing import Annotated, Literal
 from fastapi import Query
 from pydantic import BaseModel, Field
 
-Seconds = Annotated[float | None, Query(ge=0, description="Of search, at most the server's limit. 0 only looks up.")]
+Seconds = Annotated[
+    float | None, Query(ge=0, description="Of search, at most the server's limit. 0 only looks up.")
+]
 
 
 class Verdict(BaseModel):
-    wins: bool | None = Field(None, description="For the player to move. In a move, for the player who makes it.")
+    wins: bool | None = Field(
+        None, description="For the player to move. In a move, for the player who makes it."
+    )
     winner: str | None = None
-    margin: int | None = Field(None, description="Flats's segments minus Steeps's, spare moves included.")
+    margin: int | None = Field(
+        None, description="Flats's segments minus Steeps's, spare moves included."
+    )
     plies: int | None = Field(None, description="Moves to the end. A move counts itself.")
     grundy: int | None = Field(None, description="In a move, of the position that it leaves.")
     result: str | None = Field(None, description="`win`, `draw` or `loss`, in games with draws.")
     score: int | None = Field(None, description="For the first player, in a scoring game.")
-    can_force: str | None = Field(None, description="With three players: who wins against both others, or `nobody`.")
+    can_force: str | None = Field(
+        None, description="With three players: who wins against both others, or `nobody`."
+    )
 
 
 class Move(Verdict):
@@ -30,17 +38,27 @@ class Answer(Verdict):
     to_move: str | None = None
     method: str = Field(description="`table`, `formula`, `cuts` or `search`.")
     moves: list[Move] = Field(description="Best first. Empty when the game is over.")
-    best_line: list[str] = Field(description="Best play to the end, for 200 moves or while the time lasts.")
-    rests_on: str | None = Field(None, description="`search` if search filled the table that answered.")
-    best_is_open: bool | None = Field(None, description="True if search has not settled which move is best.")
+    best_line: list[str] = Field(
+        description="Best play to the end, for 200 moves or while the time lasts."
+    )
+    rests_on: str | None = Field(
+        None, description="`search` if search filled the table that answered."
+    )
+    best_is_open: bool | None = Field(
+        None, description="True if search has not settled which move is best."
+    )
 
 
 class Outcome(Verdict):
     size: str
     method: str = Field(description="What it rests on: `table`, `search`, `formula` or `cuts`.")
-    certified: bool | None = Field(None, description="Whether a certificate has passed the independent checker.")
+    certified: bool | None = Field(
+        None, description="Whether a certificate has passed the independent checker."
+    )
     starter: str | None = None
-    outcome_class: str | None = Field(None, description="Where either may begin: `first`, `second` or who always wins.")
+    outcome_class: str | None = Field(
+        None, description="Where either may begin: `first`, `second` or who always wins."
+    )
 
 
 class Outcomes(BaseModel):
@@ -59,7 +77,9 @@ class Rules(BaseModel):
     measure: str = Field(description="The field of a verdict that says most, such as `margin`.")
     example: str = Field(description="Of a position.")
     signs: str = Field(description="Of its diagrams. Empty if it has none.")
-    board: str | None = Field(None, description="A board of its own: `piles`, `queen` or `columns`.")
+    board: str | None = Field(
+        None, description="A board of its own: `piles`, `queen` or `columns`."
+    )
     arena: bool
 
 
@@ -69,7 +89,9 @@ class AllRules(BaseModel):
 
 class Known(Verdict):
     settled: bool
-    bounds: list[int] | None = Field(None, description="On a margin or a score that is not settled.")
+    bounds: list[int] | None = Field(
+        None, description="On a margin or a score that is not settled."
+    )
 
 
 class Option(Known):
@@ -82,18 +104,30 @@ class Scene(BaseModel):
     places: Literal["dots", "cells"] = Field(description="Place `row * cols + col` counts from a1.")
     rows: int
     cols: int
-    owners: list[int] = Field(description="For each place a player's index, -1 if it is free, or -2 if blocked.")
-    links: list[list[int]] = Field(description="Each segment or domino: its two places and its player.")
+    owners: list[int] = Field(
+        description="For each place a player's index, -1 if it is free, or -2 if blocked."
+    )
+    links: list[list[int]] = Field(
+        description="Each segment or domino: its two places and its player."
+    )
 
 
 class Position(Known):
     size: str
     position: str
-    previous: str | None = Field(None, description="The position before the last move, if its text tells.")
+    previous: str | None = Field(
+        None, description="The position before the last move, if its text tells."
+    )
     to_move: str | None = None
-    complete: bool = Field(description="Whether it and all its moves are settled. If not, ask again.")
-    move_count: int | None = Field(None, description="Left out on a grid so vast that only its winner is known.")
-    moves: list[Option] = Field(description="In board order. Past the server's limit, only the likeliest.")
+    complete: bool = Field(
+        description="Whether it and all its moves are settled. If not, ask again."
+    )
+    move_count: int | None = Field(
+        None, description="Left out on a grid so vast that only its winner is known."
+    )
+    moves: list[Option] = Field(
+        description="In board order. Past the server's limit, only the likeliest."
+    )
     scene: Scene | None = None
     text: str | None = Field(None, description="A drawing, for a game with no scene.")
     notes: list[str]
@@ -101,4 +135,6 @@ class Position(Known):
 
 class Reply(BaseModel):
     move: str
-    basis: Literal["exact", "estimate"] = Field(description="`exact` if it is proved to be best, or to win.")
+    basis: Literal["exact", "estimate"] = Field(
+        description="`exact` if it is proved to be best, or to win."
+    )

@@ -38,7 +38,9 @@ class ServedGames:
                 name += "_custom"
             self.by_name[name] = Served(name, source, plain_guide(_opened(source, size)))
         for name in dict.fromkeys(name for name in (*GUIDES, *NAMES) if name in NAMES):
-            self.by_name[name] = Served(name, name, GUIDES.get(name) or plain_guide(_opened(name, None)))
+            self.by_name[name] = Served(
+                name, name, GUIDES.get(name) or plain_guide(_opened(name, None))
+            )
 
     @property
     def files(self) -> list[Path]:
@@ -47,7 +49,9 @@ class ServedGames:
     def find(self, text: str) -> Served:
         """gridsolve would run a name that ends in .py, so a client's own text is never passed on."""
         if plain(text) not in self.by_name:
-            raise BadInput(f"{quoted(text)} is not a game. The games are {', '.join(self.by_name)}.")
+            raise BadInput(
+                f"{quoted(text)} is not a game. The games are {', '.join(self.by_name)}."
+            )
         return self.by_name[plain(text)]
 
 

@@ -33,7 +33,9 @@ from gridsolve.web.refusals import Refusal, answer_refusals, log
 from gridsolve.web.served import ServedGames
 
 _GRACE_SECONDS = 5
-_SWITCH_SECONDS = 0.001  # a lookup lets go of the GIL dozens of times, and may wait this long for it each time
+_SWITCH_SECONDS = (
+    0.001  # a lookup lets go of the GIL dozens of times, and may wait this long for it each time
+)
 
 
 def run(
@@ -58,7 +60,9 @@ def run(
             stand_in = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gridsolve-")))
         answers = Answers(Grids(data, stand_in, limits), limits)
         try:
-            referee = Referee(stack.enter_context(opened_store(directory.path / "arena")), answers, limits)
+            referee = Referee(
+                stack.enter_context(opened_store(directory.path / "arena")), answers, limits
+            )
         except CannotAccess as error:
             log.warning("The arena is unavailable. %s", error)
         address, port = listener.getsockname()[:2]
@@ -71,7 +75,9 @@ def run(
         _Server(app, answers, referee, served, limits).run([listener])
 
 
-def _build_app(answers: Answers, referee: Referee | None, served: ServedGames, private: PrivatePaths) -> FastAPI:
+def _build_app(
+    answers: Answers, referee: Referee | None, served: ServedGames, private: PrivatePaths
+) -> FastAPI:
     # FastAPI's own docs pages load their scripts from another host.
     app = FastAPI(title="gridsolve", version=gridsolve.__version__, docs_url=None, redoc_url=None)
     app.include_router(explorer_routes(answers, served))
@@ -83,7 +89,12 @@ def _build_app(answers: Answers, referee: Referee | None, served: ServedGames, p
 
 class _Server(uvicorn.Server):
     def __init__(
-        self, app: FastAPI, answers: Answers, referee: Referee | None, served: ServedGames, limits: Limits
+        self,
+        app: FastAPI,
+        answers: Answers,
+        referee: Referee | None,
+        served: ServedGames,
+        limits: Limits,
     ) -> None:
         config = uvicorn.Config(
             app,
@@ -107,7 +118,9 @@ class _Server(uvicorn.Server):
         self._warming = asyncio.create_task(self._warm())
         await super().startup(sockets)
         for listener in sockets or ():
-            listener.listen(socket.SOMAXCONN)  # asyncio takes `backlog` for the length of the kernel's queue too
+            listener.listen(
+                socket.SOMAXCONN
+            )  # asyncio takes `backlog` for the length of the kernel's queue too
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # Uvicorn waits for requests to end, so first let go of those that are waiting themselves.
@@ -121,16 +134,22 @@ class _Server(uvicorn.Server):
         """The first screen's solve compiles kernels, which is better begun before a visitor asks."""
         game, grids = next(iter(self._served.by_name.values())), self._answers.grids
         try:
-            grid = await grids.with_tiny_table(await grids.open(GridName(game.source, game.guide.size)))
+            grid = await grids.with_tiny_table(
+                await grids.open(GridName(game.source, game.guide.size))
+            )
             await self._answers.look_up(Spot(grid, ""))
         except (GridsolveError, Refusal, OSError) as error:
             log.warning("%s is not ready: %s", game.name, error)
 
 
 def _listen(host: str, port: int) -> socket.socket:
-    bad_host = f"{quoted(host)} is not an address of this machine. Give --host one, such as 127.0.0.1."
+    bad_host = (
+        f"{quoted(host)} is not an address of this machine. Give --host one, such as 127.0.0.1."
+    )
     try:
-        family, kind, protocol, _, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
+        family, kind, protocol, _, address = min(
+            socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        )
     except (OSError, ValueError):
         raise BadInput(bad_host) from None
     # With the protocol named, asyncio turns Nagle's algorithm off. It would add 40 ms to every answer.
@@ -142,8 +161,12 @@ def _listen(host: str, port: int) -> socket.socket:
     except OSError as error:
         listener.close()
         if error.errno == errno.EADDRINUSE:
-            raise Unavailable(f"Port {port} is in use. Give --port another, or 0 for any free one.") from None
+            raise Unavailable(
+                f"Port {port} is in use. Give --port another, or 0 for any free one."
+            ) from None
         if error.errno == errno.EACCES:
-            raise BadInput(f"This user may not listen on port {port}. Give --port one above 1023.") from None
+            raise BadInput(
+                f"This user may not listen on port {port}. Give --port one above 1023."
+            ) from None
         raise BadInput(bad_host) from None
     return listener

@@ -23,9 +23,16 @@ _NICENESS = 10
 class Workers:
     """A bounded queue in front of a few processes, in which each client runs one job at a time. For one event loop."""
 
-    def __init__(self, jobs: str, at_once: int, queued: int, for_each_client: int, overrun_seconds: float) -> None:
+    def __init__(
+        self, jobs: str, at_once: int, queued: int, for_each_client: int, overrun_seconds: float
+    ) -> None:
         """`jobs` names them in refusals."""
-        self._jobs, self._queued, self._for_each_client, self._overrun = jobs, queued, for_each_client, overrun_seconds
+        self._jobs, self._queued, self._for_each_client, self._overrun = (
+            jobs,
+            queued,
+            for_each_client,
+            overrun_seconds,
+        )
         self._slots, self._limiter = asyncio.Semaphore(at_once), anyio.CapacityLimiter(at_once)
         self._pending: Counter[str] = Counter()
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -53,7 +60,9 @@ class Workers:
         for running in self._running:
             running.cancel()
 
-    async def _in_process(self, place: AsyncExitStack, seconds: float, job: Callable[[], Result]) -> Result:
+    async def _in_process(
+        self, place: AsyncExitStack, seconds: float, job: Callable[[], Result]
+    ) -> Result:
         async with place:
             if self._stopped:
                 raise asyncio.CancelledError
@@ -63,14 +72,22 @@ class Workers:
                         _as_worker, os.getpid(), job, cancellable=True, limiter=self._limiter
                     )
             except (TimeoutError, anyio.BrokenWorkerProcess) as error:
-                log.error("A worker process %s.", "was too slow" if isinstance(error, TimeoutError) else "died")
+                log.error(
+                    "A worker process %s.",
+                    "was too slow" if isinstance(error, TimeoutError) else "died",
+                )
                 raise Refusal(503, "The server could not finish that. Try again.") from None
 
     def _admit(self, client: str) -> None:
         if self._pending.total() >= self._queued:
-            raise Refusal(503, f"The server has its limit of {self._queued} {self._jobs}. Try again shortly.")
+            raise Refusal(
+                503, f"The server has its limit of {self._queued} {self._jobs}. Try again shortly."
+            )
         if self._pending[client] >= self._for_each_client:
-            raise Refusal(429, f"One address may have {self._for_each_client} {self._jobs}. Wait for an answer.")
+            raise Refusal(
+                429,
+                f"One address may have {self._for_each_client} {self._jobs}. Wait for an answer.",
+            )
         self._pending[client] += 1
 
     def _dismiss(self, client: str) -> None:
@@ -91,7 +108,9 @@ def _as_worker(server: int, job: Callable[[], Result]) -> Result:
 
 @functools.cache
 def _settle_in(server: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the server ends its workers
+    signal.signal(
+        signal.SIGINT, signal.SIG_IGN
+    )  # Ctrl-C reaches the whole group, and the server ends its workers
     os.nice(_NICENESS)
     threading.Thread(target=_end_with, args=[server], daemon=True).start()
 

@@ -109,13 +109,19 @@ def test_compiled_arithmetic_is_pythons_even_past_the_width(bits, tmp_path):
         ("self.calls = n", "uses `self.calls`"),
         ("self.ragged[0][0] = 1", "changes something other than a list that this call built"),
         ("import math", "uses `import math`"),
-        ("found.append(('a', self._leaf(self.letters[n % 2] == 'x')))", "compares something other than two ints"),
+        (
+            "found.append(('a', self._leaf(self.letters[n % 2] == 'x')))",
+            "compares something other than two ints",
+        ),
         (
             "g = (x for x in (n, 1)); found.append(('a', self._leaf(sum(g) + sum(g))))",
             "an iterator that may be read twice",
         ),
         ("g = halves(n) if n else None; r = sum(g or ())", "may be an iterator or something else"),
-        ("found.append(('a', self._leaf((ARRAY[n % 2] > 0) + (ARRAY[1] > 0))))", "one of NumPy's bools"),
+        (
+            "found.append(('a', self._leaf((ARRAY[n % 2] > 0) + (ARRAY[1] > 0))))",
+            "one of NumPy's bools",
+        ),
         ("found.append(('a', self._leaf(int(~(ARRAY[n % 2] > 0)))))", "one of NumPy's bools"),
     ],
 )
@@ -139,16 +145,37 @@ def toggled(row):
     ("lines", "value"),
     [
         (["t = [x == 1 for x in (1, n)]", "t[0] += 1", "t[1] = n", "r = t[0] * 100 + t[1]"], 277),
-        (["L = [1, 1, n]", "r = 0", "for i in (i for i in range(2) if L[i]): L[i + 1] = 0; r += 1"], 1),
+        (
+            [
+                "L = [1, 1, n]",
+                "r = 0",
+                "for i in (i for i in range(2) if L[i]): L[i + 1] = 0; r += 1",
+            ],
+            1,
+        ),
         (["L = [n, 1, 1]", "r = 0", "for x in reversed(L): L[0] = 5; r += x"], 7),
         (["r = sum(sum(row) for row in toggled([0, 0, n % 2]))"], 4),
         (["c, s = [0, 0], [0, n % 2]", "c[s.pop()] += 1", "r = 10 * c[1] + len(s)"], 11),
         (["s = [5, 6, n]", "r = (s.pop() in (3, 6)) + 10 * len(s)"], 20),
         (["a = tuple(x for x in (n, 2))", "b = a", "b += a[1:]", "r = 10 * len(a) + len(b)"], 23),
         (["L = [1, 2]", "g = (x * k for x in L)", "k = n", "L.append(3)", "r = sum(g)"], 6 * 77),
-        (["L = [1, 2, 3]", "L[1:] = L", "r = sum(map(abs, L)) + len(range(n) if n > 99 else range(2))"], 9),
+        (
+            [
+                "L = [1, 2, 3]",
+                "L[1:] = L",
+                "r = sum(map(abs, L)) + len(range(n) if n > 99 else range(2))",
+            ],
+            9,
+        ),
         (["a = [n]", "b = a", "b += a", "r = len(a)"], 2),
-        (["best = None", "for x in (n, 3, 9): best = x if best is None or x < best else best", "r = best"], 3),
+        (
+            [
+                "best = None",
+                "for x in (n, 3, 9): best = x if best is None or x < best else best",
+                "r = best",
+            ],
+            3,
+        ),
     ],
 )
 def test_lists_and_generators_mean_what_they_do_in_python(lines, value, tmp_path):
@@ -174,7 +201,9 @@ def test_what_raises_in_python_raises_when_compiled(body, error, tmp_path):
 def kayles_with(extra, folder):
     guide = (ROOT / "docs" / "own-game.md").read_text()
     text = guide[guide.index("# kayles.py") :].partition("```")[0]
-    (folder / "kayles.py").write_text(text.replace("def moves(self, state):\n", f"def moves(self, state):{extra}"))
+    (folder / "kayles.py").write_text(
+        text.replace("def moves(self, state):\n", f"def moves(self, state):{extra}")
+    )
     return folder / "kayles.py"
 
 
@@ -197,7 +226,9 @@ def test_a_lazy_generator_in_a_rare_state_gives_the_right_value(tmp_path, data):
 @pytest.mark.parametrize("job", ["solve", "verify", "search"])
 def test_a_fault_in_a_rare_branch_is_caught_by_python(job, tmp_path, data, monkeypatch):
     """The compiler is made to translate `|` wrongly, which only one state uses."""
-    file = kayles_with("\n        if state == 0b1011011001: yield 'odd', state >> 6 | 1\n", tmp_path)
+    file = kayles_with(
+        "\n        if state == 0b1011011001: yield 'odd', state >> 6 | 1\n", tmp_path
+    )
     if job == "verify":
         monkeypatch.setattr(expander, "WORTH_COMPILING_MOVES", 1e9)
         gridsolve.solve(file, 14, data=data, export=False)
@@ -205,7 +236,9 @@ def test_a_fault_in_a_rare_branch_is_caught_by_python(job, tmp_path, data, monke
         tasks._built.cache_clear()
     monkeypatch.setattr(expander, "WORTH_COMPILING_MOVES", 0)
     monkeypatch.setitem(numbers._INSTRUCTIONS, operator.or_, numbers._INSTRUCTIONS[operator.xor])
-    with pytest.raises(gridsolve.BadInput, match=f"other moves than in Python, from the state {0b1011011001}"):
+    with pytest.raises(
+        gridsolve.BadInput, match=f"other moves than in Python, from the state {0b1011011001}"
+    ):
         if job == "search":
             oracle = gridsolve.open_grid(file, 15, data=data, solve_tiny=False)
             oracle.query("2+3 6 9 11+12 13", seconds=60)
@@ -215,14 +248,20 @@ def test_a_fault_in_a_rare_branch_is_caught_by_python(job, tmp_path, data, monke
 
 def test_a_game_that_python_would_mostly_run_is_not_compiled(tmp_path):
     file = kayles_with("\n        state // -1\n", tmp_path)
-    assert "a divisor is not positive at line 17 of kayles.py" in gridsolve.check(file, 5).not_compiled
+    assert (
+        "a divisor is not positive at line 17 of kayles.py" in gridsolve.check(file, 5).not_compiled
+    )
 
 
-CALLS_WHAT_IS_LACKING = "define i128 @calling(i128 %a) { %b = call i128 @lacking(i128 %a) ret i128 %b }"
+CALLS_WHAT_IS_LACKING = (
+    "define i128 @calling(i128 %a) { %b = call i128 @lacking(i128 %a) ret i128 %b }"
+)
 
 
 def test_a_routine_that_cannot_be_linked_leaves_the_game_to_python(tmp_path, monkeypatch):
-    monkeypatch.setattr(machine_code, "_WIDE_DIVISION", "declare i128 @lacking(i128) " + CALLS_WHAT_IS_LACKING)
+    monkeypatch.setattr(
+        machine_code, "_WIDE_DIVISION", "declare i128 @lacking(i128) " + CALLS_WHAT_IS_LACKING
+    )
     with pytest.raises(NotCompilable, match="the compiler failed"):
         program.compile_game(rules_of(tmp_path, "pass", bits=126))
 
@@ -232,9 +271,13 @@ def test_a_large_table_is_read_from_kept_code_too(tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "cache_root", lambda: tmp_path)
     for factor in (3, 5):
         text = GAME.format(body="found.append(('a', self._leaf(LARGE[n % 5000][1])))", bits=63)
-        (tmp_path / "sums.py").write_text(f"{text}\nLARGE = [[0, {factor} * key] for key in range(5000)]")
+        (tmp_path / "sums.py").write_text(
+            f"{text}\nLARGE = [[0, {factor} * key] for key in range(5000)]"
+        )
         compiled = program.compile_game(open_game(tmp_path / "sums.py", 7).rules.checked)
-        assert compiled.expand(np.array([[2 * 4321]]), 10).children.tolist() == [[2 * factor * 4321 + 1]]
+        assert compiled.expand(np.array([[2 * 4321]]), 10).children.tolist() == [
+            [2 * factor * 4321 + 1]
+        ]
     assert len(list((tmp_path / "games").iterdir())) == 1
 
 
@@ -261,7 +304,9 @@ def test_the_built_in_games_and_the_examples_compile(grid, monkeypatch):
     assert not any(program.compile_game(rules, for_search).failures for for_search in (False, True))
 
 
-@pytest.mark.parametrize("seeds", [range(15), pytest.param(range(15, 300), marks=pytest.mark.slow)], ids=str)
+@pytest.mark.parametrize(
+    "seeds", [range(15), pytest.param(range(15, 300), marks=pytest.mark.slow)], ids=str
+)
 def test_random_programs_mean_what_they_do_in_python(seeds):
     counts = sum(map(hold_against_python, seeds), Counter())
     assert counts["compiled"] > len(seeds) / 2 and counts["held"] > counts["states"] / 3

@@ -39,12 +39,28 @@ WAYS = {
     "import": ("limits.py", MODULE, {"top": "import limits", "most": "limits.MOST"}),
     "from": ("limits.py", MODULE, {"top": "from limits import MOST", "most": "MOST"}),
     "package": ("pack/inner/limits.py", MODULE, {"top": "from pack import MOST", "most": "MOST"}),
-    "namespace": ("loose/limits.py", MODULE, {"top": "import loose.limits", "most": "loose.limits.MOST"}),
+    "namespace": (
+        "loose/limits.py",
+        MODULE,
+        {"top": "import loose.limits", "most": "loose.limits.MOST"},
+    ),
     "in a method": ("limits.py", MODULE, {"moves": "import limits", "most": "limits.MOST"}),
-    "by name": ("limits.py", MODULE, {"top": "import importlib", "most": "importlib.import_module('limits').MOST"}),
-    "on the path": ("../elsewhere/far_limits.py", MODULE, {"top": "from far_limits import MOST", "most": "MOST"}),
+    "by name": (
+        "limits.py",
+        MODULE,
+        {"top": "import importlib", "most": "importlib.import_module('limits').MOST"},
+    ),
+    "on the path": (
+        "../elsewhere/far_limits.py",
+        MODULE,
+        {"top": "from far_limits import MOST", "most": "MOST"},
+    ),
     "data at import": ("most.txt", "{}", {"top": f"MOST = {READ}", "most": "MOST"}),
-    "data by size": ("10.txt", "{}", {"init": "self.most = int((HERE / f'{pile}.txt').read_text())"}),
+    "data by size": (
+        "10.txt",
+        "{}",
+        {"init": "self.most = int((HERE / f'{pile}.txt').read_text())"},
+    ),
     "data in moves": ("most.txt", "{}", {"most": READ}),
     "data by numpy": (
         "most.txt",
@@ -52,7 +68,11 @@ WAYS = {
         {"top": "import numpy", "init": "self.most = int(numpy.loadtxt('a/most.txt'))"},
     ),
     "data of a module": ("most.txt", "{}", {"top": "from reader import MOST", "most": "MOST"}),
-    "declared data": ("most.txt", "{}", {"init": "self.data_files = ['most.txt']", "most": f"{READ} if state else 0"}),
+    "declared data": (
+        "most.txt",
+        "{}",
+        {"init": "self.data_files = ['most.txt']", "most": f"{READ} if state else 0"},
+    ),
 }
 
 
@@ -65,9 +85,13 @@ def write(path, text):
 
 def write_game(folder, **code):
     write(folder / "pack/__init__.py", "from .inner.limits import *")
-    write(folder / "reader.py", f"from pathlib import Path\nHERE = Path(__file__).parent\nMOST = {READ}")
+    write(
+        folder / "reader.py",
+        f"from pathlib import Path\nHERE = Path(__file__).parent\nMOST = {READ}",
+    )
     return write(
-        folder / "game.py", TAKE_AWAY.format(**{"top": "", "init": "", "moves": "", "most": "self.most"} | code)
+        folder / "game.py",
+        TAKE_AWAY.format(**{"top": "", "init": "", "moves": "", "most": "self.most"} | code),
     )
 
 
@@ -92,7 +116,9 @@ def test_an_edit_gets_the_new_answer(way, tmp_path, data, monkeypatch):
 
 
 def test_a_game_of_one_file_keeps_the_digest_of_its_text(tmp_path):
-    file = write_game(tmp_path, top="import json, numpy.linalg\nfrom gridsolve.games.size import Size", most="2")
+    file = write_game(
+        tmp_path, top="import json, numpy.linalg\nfrom gridsolve.games.size import Size", most="2"
+    )
     assert open_game(file, 10).id.file.digest == hashlib.sha256(file.read_bytes()).hexdigest()
 
 
@@ -140,7 +166,9 @@ def test_a_file_first_read_deep_in_play_is_refused(tmp_path, data):
 
 
 def test_a_higher_version_is_another_game_and_no_damage(tmp_path, data):
-    file = write_game(tmp_path, top="from limits import VERSION", init="self.version = VERSION", most="2")
+    file = write_game(
+        tmp_path, top="from limits import VERSION", init="self.version = VERSION", most="2"
+    )
     for version in (1, 2):
         write(tmp_path / "limits.py", f"VERSION = {version}")
         assert not gridsolve.solve(file, 10, data=data).already_solved

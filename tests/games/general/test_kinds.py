@@ -45,16 +45,28 @@ class Graph(gridsolve.Rules):
     def {ending}(self, state):
         return self.endings[state // self.spread]
 """
-PLAIN = {"players": (), "spread": 1, "span": 1, "free_turns": False, "endings": (0, 0), "ending": "unused"}
+PLAIN = {
+    "players": (),
+    "spread": 1,
+    "span": 1,
+    "free_turns": False,
+    "endings": (0, 0),
+    "ending": "unused",
+}
 TWO, THREE = ("left", "right"), ("one", "two", "three")
 GAMES = {
     "last_move": PLAIN | {"span": 5},
-    "draws": PLAIN | {"players": TWO, "endings": (-1, 1), "ending": "final_result", "spread": 2**128 // 96},
-    "scores": PLAIN | {"players": TWO, "endings": (-40, 40), "ending": "final_score", "free_turns": True},
+    "draws": PLAIN
+    | {"players": TWO, "endings": (-1, 1), "ending": "final_result", "spread": 2**128 // 96},
+    "scores": PLAIN
+    | {"players": TWO, "endings": (-40, 40), "ending": "final_score", "free_turns": True},
     "three": PLAIN | {"players": THREE, "spread": 3**60},
-    "named_winner": PLAIN | {"players": (*THREE, "four"), "endings": (0, 3), "ending": "final_winner"},
+    "named_winner": PLAIN
+    | {"players": (*THREE, "four"), "endings": (0, 3), "ending": "final_winner"},
 }
-CASES = [(name, {}) for name in GAMES] + [(name, {"misere": True}) for name in ("last_move", "draws", "three")]
+CASES = [(name, {}) for name in GAMES] + [
+    (name, {"misere": True}) for name in ("last_move", "draws", "three")
+]
 CASES += [("last_move", {"grundy": True}), ("last_move", {"grundy": True, "misere": True})]
 
 
@@ -69,7 +81,11 @@ def plain_solver(name, graph, grundy=False, misere=False):
         replies = [outcome(child) for child in edges[node]]
         if lost := [plies for result, plies in replies if result < 0]:
             return 1, 1 + min(lost)
-        return (0, 0) if any(result == 0 for result, _ in replies) else (-1, 1 + max(plies for _, plies in replies))
+        return (
+            (0, 0)
+            if any(result == 0 for result, _ in replies)
+            else (-1, 1 + max(plies for _, plies in replies))
+        )
 
     @functools.cache
     def mex(node):
@@ -80,24 +96,37 @@ def plain_solver(name, graph, grundy=False, misere=False):
         return (min if movers[node] else max)(map(score, edges[node]), default=graph.endings[node])
 
     def winner_at_end(node):
-        return graph.endings[node] if name == "named_winner" else (movers[node] - (not misere)) % len(players)
+        return (
+            graph.endings[node]
+            if name == "named_winner"
+            else (movers[node] - (not misere)) % len(players)
+        )
 
     @functools.cache
     def winner(node):
-        liked = [(movers[node] + (-step if misere else step)) % len(players) for step in range(len(players))]
-        return min(map(winner, edges[node]), key=liked.index) if edges[node] else winner_at_end(node)
+        liked = [
+            (movers[node] + (-step if misere else step)) % len(players)
+            for step in range(len(players))
+        ]
+        return (
+            min(map(winner, edges[node]), key=liked.index) if edges[node] else winner_at_end(node)
+        )
 
     @functools.cache
     def forces(player, node):
         if not edges[node]:
             return winner_at_end(node) == player
-        return (any if movers[node] == player else all)(forces(player, child) for child in edges[node])
+        return (any if movers[node] == player else all)(
+            forces(player, child) for child in edges[node]
+        )
 
     def fields(node):
         if name == "scores":
             return {"score": score(node)}
         if len(players) > 2:
-            forcer = next((player for index, player in enumerate(players) if forces(index, node)), "nobody")
+            forcer = next(
+                (player for index, player in enumerate(players) if forces(index, node)), "nobody"
+            )
             return {"winner": players[winner(node)], "can_force": forcer}
         result, plies = outcome(node)
         named = ["draw", "win", "loss"][result] if name == "draws" else None
@@ -138,7 +167,9 @@ def test_tables_and_search_agree_with_a_plain_solver(name, options, files, data)
         fields, lines = plain_solver(name, graph, **options), lines_of(graph)
         assert_agrees(gridsolve.open_table(file, seed, data=data, **options), fields, lines)
         if name == "scores" or options.get("grundy"):
-            searching = gridsolve.open_grid(file, seed, data=data / "empty", solve_tiny=False, **options)
+            searching = gridsolve.open_grid(
+                file, seed, data=data / "empty", solve_tiny=False, **options
+            )
             assert_agrees(searching, fields, lines)
 
 
@@ -190,7 +221,8 @@ def test_a_table_from_a_start_holds_what_follows_from_it(files, data):
 
 
 @pytest.mark.parametrize(
-    ("name", "option"), [("scores", "misere"), ("named_winner", "misere"), ("draws", "grundy"), ("three", "grundy")]
+    ("name", "option"),
+    [("scores", "misere"), ("named_winner", "misere"), ("draws", "grundy"), ("three", "grundy")],
 )
 def test_an_option_with_no_meaning_is_refused(name, option, files):
     with pytest.raises(gridsolve.BadInput, match=f"--{option} does not apply"):

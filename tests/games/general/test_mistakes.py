@@ -57,7 +57,10 @@ def game_with(code, folder):
         ("state_bits = 129", "`state_bits` must be an int from 1 to 128"),
         ("players = 'ab'", "tuple of names"),
         ("players = ('a', 'b')", "does not pass the turn"),
-        ("players = ('a', 'b'); def to_move(self, state): return state % 2", "does not pass the turn"),
+        (
+            "players = ('a', 'b'); def to_move(self, state): return state % 2",
+            "does not pass the turn",
+        ),
         ("players = ('a', 'b'); def to_move(self, state): return 2", "`to_move` gave 2"),
         ("def roots(self): return []", "at least one root"),
         ("def roots(self): return [0.5]", "`roots` gave 0.5"),
@@ -80,7 +83,8 @@ def test_an_exit_is_exit_2(tmp_path, cli):
 
 
 @pytest.mark.parametrize(
-    ("size", "message"), [(1, "line 15: ZeroDivisionError"), (2, "does not pass the turn"), (3, "is no deeper")]
+    ("size", "message"),
+    [(1, "line 15: ZeroDivisionError"), (2, "does not pass the turn"), (3, "is no deeper")],
 )
 def test_a_rare_mistake_is_caught_in_compiled_code_too(size, message, tmp_path, data, monkeypatch):
     """Random games from the start never meet it, since only the last root leads there."""
@@ -109,7 +113,10 @@ class Rare(gridsolve.Rules):
 
 def test_a_parsed_state_is_checked_and_need_not_be_reachable(tmp_path, data):
     code = "def roots(self): return [4]; def parse(self, text): return int(text); def format(self, s): return str(s)"
-    file = game_with(code + "; def moves(self, s): return [(str(n), s + n) for n in (1, 2) if s + n < 9.5]", tmp_path)
+    file = game_with(
+        code + "; def moves(self, s): return [(str(n), s + n) for n in (1, 2) if s + n < 9.5]",
+        tmp_path,
+    )
     with pytest.raises(gridsolve.BadInput, match=r"`parse` gave -3.* never negative"):
         gridsolve.query(file, 9, "-3", data=data)
     answer = gridsolve.query(file, 9, "0", data=data)
@@ -118,7 +125,9 @@ def test_a_parsed_state_is_checked_and_need_not_be_reachable(tmp_path, data):
         gridsolve.open_table(file, 9, data=data).lookup(["0"])
 
 
-@pytest.mark.parametrize("call", ["solve", "query", "plan", "check", "verify", "open_table", "remove"])
+@pytest.mark.parametrize(
+    "call", ["solve", "query", "plan", "check", "verify", "open_table", "remove"]
+)
 def test_a_class_in_place_of_its_file_is_explained(call):
     with pytest.raises(gridsolve.BadInput, match=r"path of the \.py file"):
         getattr(gridsolve, call)(type("Mine", (gridsolve.Rules,), {}), "3x3")
@@ -131,7 +140,11 @@ def test_a_class_in_place_of_its_file_is_explained(call):
         ("def depth(", "def depth((", r"line \d+: SyntaxError"),
         ("(gridsolve.Rules)", "", "one subclass of gridsolve.Rules"),
         ("{row + 1}", "", "same name|not read back"),
-        ("    def roots", "    def canonical(self, state):\n        return state & ~4\n\n    def roots", "canonical"),
+        (
+            "    def roots",
+            "    def canonical(self, state):\n        return state & ~4\n\n    def roots",
+            "canonical",
+        ),
     ],
 )
 def test_check_names_a_mistake(old, new, message, tmp_path):
@@ -142,7 +155,9 @@ def test_check_names_a_mistake(old, new, message, tmp_path):
 
 def test_a_move_that_keeps_its_depth_is_named_with_its_position(tmp_path, data):
     moves = "return [('on', state + 1)] * (state < 9) + [('stay', state)] * (state == 3)"
-    with pytest.raises(gridsolve.BadInput, match=r"the move 'stay' in the position 'on on on'.* is no deeper"):
+    with pytest.raises(
+        gridsolve.BadInput, match=r"the move 'stay' in the position 'on on on'.* is no deeper"
+    ):
         gridsolve.solve(game_with(MOVES + moves, tmp_path), 9, data=data)
 
 
@@ -155,7 +170,9 @@ def test_a_canonical_that_merges_too_much_is_refused_by_every_job(job, tmp_path,
         "query": lambda: gridsolve.query(file, 9, data=data),
         "search": lambda: gridsolve.open_grid(file, 9, data=data, solve_tiny=False).query(),
     }
-    with pytest.raises(gridsolve.BadInput, match=r"`canonical` takes the position .* the state 8, to the state 9"):
+    with pytest.raises(
+        gridsolve.BadInput, match=r"`canonical` takes the position .* the state 8, to the state 9"
+    ):
         jobs[job]()
     assert gridsolve.status(data=data) == []
 

@@ -17,14 +17,20 @@ def test_a_solve_that_may_keep_nothing_gives_the_same_table(tmp_path, monkeypatc
     monkeypatch.setattr(kernel, "kept_bytes", lambda: 2000)
     monkeypatch.setattr(kernel, "_MOVES_AT_ONCE", 1)
     monkeypatch.setattr(kernel, "_EXITS_PER_STATE", 1)
-    assert gridsolve.solve("cram", "4x5", grundy=True, encoding=3, data=tmp_path, export=False).digest == whole.digest
+    assert (
+        gridsolve.solve("cram", "4x5", grundy=True, encoding=3, data=tmp_path, export=False).digest
+        == whole.digest
+    )
 
 
 def test_a_games_own_groups_change_no_value(tmp_path):
-    grouped = TICTACTOE.read_text() + "\n    def shard_group(self, state):\n        return state & 3\n"
+    grouped = (
+        TICTACTOE.read_text() + "\n    def shard_group(self, state):\n        return state & 3\n"
+    )
     (tmp_path / "grouped.py").write_text(grouped)
     plain, split = (
-        gridsolve.solve(game, 3, data=tmp_path, export=False) for game in (TICTACTOE, tmp_path / "grouped.py")
+        gridsolve.solve(game, 3, data=tmp_path, export=False)
+        for game in (TICTACTOE, tmp_path / "grouped.py")
     )
     assert (plain.states, plain.result, plain.digest) == (5478, "draw", split.digest)
     assert split.parallelism > plain.parallelism
@@ -40,7 +46,9 @@ def test_a_game_that_keeps_its_work_on_self_is_safe_among_threads(tmp_path):
     plain = TICTACTOE.read_text().replace("import gridsolve", "import gridsolve, time")
     plain = plain.replace("def moves(", "def plain_moves(") + scratching
     (tmp_path / "mine.py").write_text(plain)
-    solved = gridsolve.solve(tmp_path / "mine.py", 3, encoding=3, workers=2, ray=False, data=tmp_path, export=False)
+    solved = gridsolve.solve(
+        tmp_path / "mine.py", 3, encoding=3, workers=2, ray=False, data=tmp_path, export=False
+    )
     assert solved.digest == gridsolve.solve(TICTACTOE, 3, data=tmp_path, export=False).digest
 
 
@@ -64,7 +72,8 @@ def test_a_game_with_its_own_array_code_runs_by_it(tmp_path, data, caplog):
     top = "import numpy as np\nfrom gridsolve.games import fibonacci\nclass Mine(fibonacci.FibonacciNim):"
     (tmp_path / "mine.py").write_text(top + textwrap.indent(textwrap.dedent(arrays), "    "))
     mine, built_in = (
-        gridsolve.solve(game, 260, data=data, export=False) for game in (tmp_path / "mine.py", "fibonacci")
+        gridsolve.solve(game, 260, data=data, export=False)
+        for game in (tmp_path / "mine.py", "fibonacci")
     )
     assert mine.digest == built_in.digest
     assert "runs by its own `expand`" in caplog.text
@@ -72,11 +81,17 @@ def test_a_game_with_its_own_array_code_runs_by_it(tmp_path, data, caplog):
 
 @pytest.mark.parametrize(
     ("game", "size", "states"),
-    [("connect4", "4x5", 3_945_711 / 2), ("connect4", "5x6", 2_818_972_642 / 2), ("domineering", "5x6", 2_962_005)],
+    [
+        ("connect4", "4x5", 3_945_711 / 2),
+        ("connect4", "5x6", 2_818_972_642 / 2),
+        ("domineering", "5x6", 2_962_005),
+    ],
 )
 def test_the_range_of_a_plan_holds(game, size, states):
     estimate = open_game(game, size).new_encoding().closest_estimate()
-    assert estimate.states / estimate.uncertainty <= states <= estimate.states * estimate.uncertainty
+    assert (
+        estimate.states / estimate.uncertainty <= states <= estimate.states * estimate.uncertainty
+    )
     assert estimate.uncertainty < (3 if states < 1e7 else 30)
 
 

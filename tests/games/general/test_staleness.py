@@ -25,9 +25,15 @@ WAYS = {
     "at import": FROM_THE_ENVIRONMENT,
     "in __init__": {"top": "from os import getenv", "init": "self.most = int(getenv('MOST'))"},
     "in moves": {"top": "from os import environ as e", "most": "int(e['MOST'])"},
-    "by a made name": {"top": "import os.path", "init": "self.most = int(os.environ['most'.upper()])"},
+    "by a made name": {
+        "top": "import os.path",
+        "init": "self.most = int(os.environ['most'.upper()])",
+    },
     "among all": {"top": "import os", "init": "self.most = int(dict(os.environ)['MOST'])"},
-    "with a default": {"top": "import os", "init": "self.most = int(os.environ.setdefault('MOST', '2'))"},
+    "with a default": {
+        "top": "import os",
+        "init": "self.most = int(os.environ.setdefault('MOST', '2'))",
+    },
 }
 
 
@@ -59,10 +65,16 @@ def test_a_node_plays_by_the_drivers_environment(tmp_path, monkeypatch):
 
 def test_a_variable_first_read_deep_in_play_counts_or_is_refused(tmp_path, data, monkeypatch):
     monkeypatch.setenv("MOST", "2")
-    named = write_game(tmp_path / "a", top="import os", most="int(os.environ['MOST']) if state == 3 else 1")
+    named = write_game(
+        tmp_path / "a", top="import os", most="int(os.environ['MOST']) if state == 3 else 1"
+    )
     assert open_game(named, 1000).id.file.variables == (("MOST", "2"),)
-    made = write_game(tmp_path / "b", top="import os", most="int(os.environ['most'.upper()]) if state == 3 else 1")
-    with pytest.raises(gridsolve.BadInput, match=r"first reads the environment variable 'MOST'.*__init__"):
+    made = write_game(
+        tmp_path / "b", top="import os", most="int(os.environ['most'.upper()]) if state == 3 else 1"
+    )
+    with pytest.raises(
+        gridsolve.BadInput, match=r"first reads the environment variable 'MOST'.*__init__"
+    ):
         gridsolve.solve(made, 1000, data=data)
 
 
@@ -75,7 +87,9 @@ def solve_as_an_earlier_version_did(file, size, data, store=None):
 
 
 @pytest.mark.parametrize("in_a_store", [False, True])
-@pytest.mark.parametrize("code", [FROM_THE_ENVIRONMENT, {"top": "from limits import MOST", "most": "MOST"}])
+@pytest.mark.parametrize(
+    "code", [FROM_THE_ENVIRONMENT, {"top": "from limits import MOST", "most": "MOST"}]
+)
 def test_an_earlier_table_is_checked_and_adopted(code, in_a_store, tmp_path, data, monkeypatch):
     def set_most(most):
         monkeypatch.setenv("MOST", str(most))
@@ -90,18 +104,28 @@ def test_an_earlier_table_is_checked_and_adopted(code, in_a_store, tmp_path, dat
 
     set_most(1)
     other = gridsolve.solve(file, 10, export=False, **where)
-    assert ((other.wins, other.plies), other.adopted, len(gridsolve.status(**where))) == (TAKING_ONE, None, 2)
+    assert ((other.wins, other.plies), other.adopted, len(gridsolve.status(**where))) == (
+        TAKING_ONE,
+        None,
+        2,
+    )
 
     set_most(2)
     monkeypatch.setenv("GRIDSOLVE_TASK_LOG", str(tmp_path / "tasks"))
     solved = gridsolve.solve(file, 10, **where)
-    assert ((solved.wins, solved.plies), solved.adopted, solved.digest) == (TAKING_TWO, True, digest)
+    assert ((solved.wins, solved.plies), solved.adopted, solved.digest) == (
+        TAKING_TWO,
+        True,
+        digest,
+    )
     assert set((tmp_path / "tasks").read_text().split()[::2]) == {"rediscover", "recheck"}
     assert gridsolve.verify(file, 10, **where).ok
     assert sorted(one.digest for one in gridsolve.status(**where)) == sorted([digest, other.digest])
 
 
-def test_a_table_with_states_that_play_no_longer_reaches_is_not_adopted(tmp_path, data, monkeypatch):
+def test_a_table_with_states_that_play_no_longer_reaches_is_not_adopted(
+    tmp_path, data, monkeypatch
+):
     file = write_game(tmp_path, top="import os", most="2")
     write(file, file.read_text().replace("[self.pile]", "[int(os.environ['START'])]"))
     monkeypatch.setenv("START", "10")
@@ -144,7 +168,9 @@ def test_a_changed_package_gets_no_old_answer(package, tmp_path, data, caplog, c
 
 
 def test_a_node_with_another_package_is_refused(package, tmp_path):
-    sent = pickle.dumps(open_game(write_game(tmp_path / "game", top="import takes", most="takes.MOST"), 10))
+    sent = pickle.dumps(
+        open_game(write_game(tmp_path / "game", top="import takes", most="takes.MOST"), 10)
+    )
     package.MOST = 1
     loading._loaded.clear()
     with pytest.raises(gridsolve.BadInput, match="same versions of the packages"):
@@ -157,12 +183,16 @@ def test_the_fingerprint_never_changes_since_tables_store_it(tmp_path):
     assert replace(file, fingerprint=None).digest == file.digest
 
 
-def test_a_table_that_was_published_under_an_earlier_identity_is_adopted(tmp_path, data, monkeypatch):
+def test_a_table_that_was_published_under_an_earlier_identity_is_adopted(
+    tmp_path, data, monkeypatch
+):
     file = write_game(tmp_path, **FROM_THE_ENVIRONMENT)
     monkeypatch.setenv("MOST", "2")
     with monkeypatch.context() as earlier:
         earlier.setattr(UserFile, "digest", property(lambda file: sha256_of_text(file.text)))
-        digest = gridsolve.solve(file, 10, data=tmp_path / "theirs", out=tmp_path / "catalog").digest
+        digest = gridsolve.solve(
+            file, 10, data=tmp_path / "theirs", out=tmp_path / "catalog"
+        ).digest
     loading._loaded.clear()
 
     monkeypatch.setenv("MOST", "1")
@@ -187,7 +217,9 @@ def test_a_table_that_another_package_solved_is_not_downloaded(package, tmp_path
     file = write_game(tmp_path / "game", top="import takes", most="takes.MOST if state == 2 else 2")
     gridsolve.solve(file, 10, data=tmp_path / "theirs", out=tmp_path / "catalog")
     package.MOST = 1
-    with pytest.raises(gridsolve.Damaged, match="does not have the values that the game gives here"):
+    with pytest.raises(
+        gridsolve.Damaged, match="does not have the values that the game gives here"
+    ):
         gridsolve.download(file, 10, source=tmp_path / "catalog", data=data)
 
 

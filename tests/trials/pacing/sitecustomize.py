@@ -24,7 +24,10 @@ def before_task(event, arguments):
     if len(set(lines(nodes))) < int(os.environ.get("SLOW_UNTIL_NODES", 0)):
         time.sleep(2)
     # One number for each run of a requeued job. A run with none is not held.
-    limits, run = os.environ.get("HOLD_AFTER_TASKS", "").split(), int(os.environ.get("SLURM_RESTART_COUNT", 0))
+    limits, run = (
+        os.environ.get("HOLD_AFTER_TASKS", "").split(),
+        int(os.environ.get("SLURM_RESTART_COUNT", 0)),
+    )
     if run < len(limits) and len(lines(Path(LOG))) >= int(limits[run]):
         Path(f"{LOG}.held").touch()
         time.sleep(3600)

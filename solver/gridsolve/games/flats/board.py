@@ -25,7 +25,12 @@ __all__ = ["FLATS", "SIGNS", "SPENT", "STEEPS", "Board", "Setup"]
 SIGNS = "FSD"
 """The dots of Flats, Steeps and Slopes, who draws diagonals."""
 _FREE, _HOLE, SPENT = ".", "#", "spent"
-_NOUNS = {Direction.FLAT: "flat", Direction.STEEP: "steep", Direction.RISING: "slope", Direction.FALLING: "slope"}
+_NOUNS = {
+    Direction.FLAT: "flat",
+    Direction.STEEP: "steep",
+    Direction.RISING: "slope",
+    Direction.FALLING: "slope",
+}
 
 
 class Setup(NamedTuple):
@@ -84,7 +89,10 @@ class Board(NamedTuple):
     def segment_counts(self) -> list[int]:
         """How many segments each player has on the board."""
         players = len(self.dots)
-        counts = [len(self.segments[(player - self.setup.first) % players :: players]) for player in range(players)]
+        counts = [
+            len(self.segments[(player - self.setup.first) % players :: players])
+            for player in range(players)
+        ]
         for _, player in self.setup.drawn:
             counts[player] += 1
         return counts
@@ -97,8 +105,11 @@ class Board(NamedTuple):
         may_stray = player == STEEPS and self.compensation_left
         return [
             segment
-            for segment, ends, anywhere, attached, is_flat in _permissions(self.size, self.variant, player)
-            if not ends & barred and (anywhere or (attached and ends & own) or (may_stray and is_flat))
+            for segment, ends, anywhere, attached, is_flat in _permissions(
+                self.size, self.variant, player
+            )
+            if not ends & barred
+            and (anywhere or (attached and ends & own) or (may_stray and is_flat))
             if segment not in drawn
         ]
 
@@ -107,7 +118,9 @@ class Board(NamedTuple):
         mover, dots = self.mover, list(self.dots)
         left = self.compensation_left and not self._is_stray(segment, mover)
         dots[mover] |= 1 << segment[0] | 1 << segment[1]
-        return Board(self.size, self.variant, tuple(dots), left, (*self.segments, segment), self.setup)
+        return Board(
+            self.size, self.variant, tuple(dots), left, (*self.segments, segment), self.setup
+        )
 
     def play(self, text: str) -> "Board":
         """The position after typed moves. Raises BadInput with the move and the rule that it breaks."""
@@ -129,15 +142,22 @@ class Board(NamedTuple):
         signs = self.drawings.signs
         if not (diagram := read_diagram(text, self.drawings)):
             return self.play(text)
-        *dots, holes = (sum(1 << dot for dot, at in enumerate(diagram.signs) if at == sign) for sign in signs[1:])
+        *dots, holes = (
+            sum(1 << dot for dot, at in enumerate(diagram.signs) if at == sign)
+            for sign in signs[1:]
+        )
         word, _, after_word = diagram.rest.partition(" ")
         if word == SPENT and not self.variant.compensation:
             raise BadInput(f"{self.variant.title} has no compensation, so it cannot be {SPENT}.")
         left = self.variant.compensation and word != SPENT
         assert diagram.mover is not None
-        return self.set_up(tuple(dots), diagram.mover, left, holes).play(after_word if word == SPENT else diagram.rest)
+        return self.set_up(tuple(dots), diagram.mover, left, holes).play(
+            after_word if word == SPENT else diagram.rest
+        )
 
-    def set_up(self, dots: tuple[int, ...], mover: int, compensation_left: bool, holes: int = 0) -> "Board":
+    def set_up(
+        self, dots: tuple[int, ...], mover: int, compensation_left: bool, holes: int = 0
+    ) -> "Board":
         """The position of a diagram on this grid."""
         signs = [_FREE] * self.size.cells
         for sign, mask in (*zip(SIGNS, dots, strict=False), (_HOLE, holes)):
@@ -168,7 +188,9 @@ class Board(NamedTuple):
 
     def _between_own(self, dots: tuple[int, ...]) -> Iterator[tuple[Pair, int]]:
         for player, own in enumerate(dots):
-            for segment, ends, anywhere, attached, _ in _permissions(self.size, self.variant, player):
+            for segment, ends, anywhere, attached, _ in _permissions(
+                self.size, self.variant, player
+            ):
                 if ends & own == ends and (anywhere or attached):
                     yield segment, player
 
@@ -176,7 +198,9 @@ class Board(NamedTuple):
         """Neither of the player's own kind, nor allowed by touching their dots."""
         way, own = self._direction(segment), self.dots[player]
         touches = (own >> segment[0] | own >> segment[1]) & 1
-        return way not in self.variant.own[player] and not (touches and way in self.variant.attached)
+        return way not in self.variant.own[player] and not (
+            touches and way in self.variant.attached
+        )
 
     def _direction(self, segment: Pair) -> Direction:
         return pair_directions(self.size, self.variant.has_slopes)[segment]
@@ -192,9 +216,17 @@ def _drawings(size: Size, variant: Variant) -> Drawings:
 
 
 @functools.cache
-def _permissions(size: Size, variant: Variant, player: int) -> list[tuple[Pair, int, bool, bool, bool]]:
+def _permissions(
+    size: Size, variant: Variant, player: int
+) -> list[tuple[Pair, int, bool, bool, bool]]:
     """Each segment, its two dots, whether the player may draw it anywhere or attached, and whether it is a flat."""
     return [
-        (pair, 1 << pair[0] | 1 << pair[1], way in variant.own[player], way in variant.attached, way is Direction.FLAT)
+        (
+            pair,
+            1 << pair[0] | 1 << pair[1],
+            way in variant.own[player],
+            way in variant.attached,
+            way is Direction.FLAT,
+        )
         for pair, way in pair_directions(size, variant.has_slopes).items()
     ]

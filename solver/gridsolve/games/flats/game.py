@@ -38,13 +38,21 @@ class FlatsAndSteeps(Game[Board]):
     def __init__(self, id: GameId) -> None:
         self.refuse_options(id, [MISERE])
         size, variant = parse_size(id.size), VARIANTS[id.name]
-        self.id, self.rules = id._replace(size=str(size)), FlatsRules(variant, size, MISERE in id.options)
+        self.id, self.rules = (
+            id._replace(size=str(size)),
+            FlatsRules(variant, size, MISERE in id.options),
+        )
         self.can_prove = variant in (STRAIGHT, ARTICULATED) and not self.rules.misere
-        most_dots, can_cut = MAX_DOTS if self.can_prove else MOST_DOTS, self.can_prove and variant is STRAIGHT
+        most_dots, can_cut = (
+            MAX_DOTS if self.can_prove else MOST_DOTS,
+            self.can_prove and variant is STRAIGHT,
+        )
         if size.cells > most_dots:
             if not (can_cut and cuts.may_settle(self.rules)):
                 longer = f", or any length if one side is at most {cuts.MOST_SIDE}" * can_cut
-                raise BadInput(f"{size} has {size.cells:,} dots, and {id.name} takes up to {most_dots}{longer}.")
+                raise BadInput(
+                    f"{size} has {size.cells:,} dots, and {id.name} takes up to {most_dots}{longer}."
+                )
             self.rules, self.view = LongRules(size), LongView()
 
     def encodings(self, scope: Scope = WHOLE) -> Sequence[Encoding[Board]]:

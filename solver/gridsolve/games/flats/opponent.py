@@ -37,12 +37,20 @@ class FlatsOpponent(Opponent[Board]):
 
     def ranked(self, position: Board, deadline: float) -> list[str]:
         """One move deep whatever the deadline, and then deeper for the best few while the time lasts."""
-        lookahead, mover = _Lookahead(self._estimator(position.setup.holes), deadline), position.mover
+        lookahead, mover = (
+            _Lookahead(self._estimator(position.setup.holes), deadline),
+            position.mover,
+        )
         children = {segment: position.after(segment) for segment in position.legal_segments()}
 
         def by_prospects(segments: list[Pair], depth: int) -> list[Pair]:
-            worth = {segment: lookahead.prospects(children[segment], depth)[mover] for segment in segments}
-            return sorted(segments, key=lambda segment: -worth[segment] - _SHUFFLE * random.random())
+            worth = {
+                segment: lookahead.prospects(children[segment], depth)[mover]
+                for segment in segments
+            }
+            return sorted(
+                segments, key=lambda segment: -worth[segment] - _SHUFFLE * random.random()
+            )
 
         order = by_prospects(list(children), 0)
         with suppress(TimeoutError):
@@ -78,10 +86,16 @@ class _Lookahead:
             raise TimeoutError
         mover, count = board.mover, len(board.dots)
         if not (followed := self._promising(board)):
-            return tuple(_WON * (((player + 1) % count == mover) - (player == mover)) for player in range(count))
+            return tuple(
+                _WON * (((player + 1) % count == mover) - (player == mover))
+                for player in range(count)
+            )
         if depth == 1:
             return followed[0][0]
-        return max((self.prospects(child, depth - 1) for _, child in followed), key=lambda found: found[mover])
+        return max(
+            (self.prospects(child, depth - 1) for _, child in followed),
+            key=lambda found: found[mover],
+        )
 
     def _promising(self, board: Board) -> list[tuple[Prospects, Board]]:
         """Moves that leave the same dots are alike, and so are all spare moves."""
@@ -89,6 +103,9 @@ class _Lookahead:
         if key not in self._followed:
             children = map(board.after, board.legal_segments())
             distinct = {(child.dots, child.compensation_left): child for child in children}.values()
-            best_first = sorted(((self._estimate(one), one) for one in distinct), key=lambda one: -one[0][board.mover])
+            best_first = sorted(
+                ((self._estimate(one), one) for one in distinct),
+                key=lambda one: -one[0][board.mover],
+            )
             self._followed[key] = best_first[:_LATER_MOVES_FOLLOWED]
         return self._followed[key]

@@ -18,7 +18,13 @@ class FlatsRules(Ruleset[Board]):
         self.title, self.start = "Misère " * misere + variant.title, Board.empty(size, variant)
         self.drawings = self.start.drawings
         players = variant.players
-        self.kind = Podium(players, misere) if len(players) > 2 else WinLoss(players) if misere else Margin(players)
+        self.kind = (
+            Podium(players, misere)
+            if len(players) > 2
+            else WinLoss(players)
+            if misere
+            else Margin(players)
+        )
 
     def parse(self, text: str, first: str | None = None) -> Board:
         self.refuse_first(first)

@@ -63,33 +63,54 @@ class SearchSource(Source[Board]):
     def prepare(self) -> None:
         self._searchers(0)
 
-    def assess(self, positions: Sequence[Board], known: Sequence[Known], deadline: float) -> list[Known]:
+    def assess(
+        self, positions: Sequence[Board], known: Sequence[Known], deadline: float
+    ) -> list[Known]:
         """The first position's winner comes first, since that is worth most if the time ends."""
         searchers = {board.setup.holes: self._searchers(board.setup.holes) for board in positions}
-        keys = [(board.setup.holes, searchers[board.setup.holes].own.canonical(node_of(board))) for board in positions]
+        keys = [
+            (board.setup.holes, searchers[board.setup.holes].own.canonical(node_of(board)))
+            for board in positions
+        ]
         distinct = dict(zip(keys, zip(positions, known, strict=True), strict=True))
 
         def margins_of(key: tuple[int, Node]) -> tuple[int, int] | None:
             (holes, node), (board, before) = key, distinct[key]
             searcher, now = searchers[holes].own, time.monotonic()
-            low, high = sorted(value[0] for value in before) if isinstance(before, Bounds) else (None, None)
+            low, high = (
+                sorted(value[0] for value in before) if isinstance(before, Bounds) else (None, None)
+            )
             if key != keys[0] and now > deadline:
                 return None
             if key == keys[0] and low is None:
-                flats_wins = _at_least(searcher, node, board.winning_margin, now + _FOR_THE_WINNER * (deadline - now))
+                flats_wins = _at_least(
+                    searcher, node, board.winning_margin, now + _FOR_THE_WINNER * (deadline - now)
+                )
                 if flats_wins is not None:
-                    low, high = (board.winning_margin, None) if flats_wins else (None, board.winning_margin - 1)
+                    low, high = (
+                        (board.winning_margin, None)
+                        if flats_wins
+                        else (None, board.winning_margin - 1)
+                    )
             return searcher.margin_bounds(node, deadline, low, high)
 
         with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as threads:
             margins = dict(zip(distinct, threads.map(margins_of, distinct), strict=True))
         return [_known(board, margins[key]) for board, key in zip(positions, keys, strict=True)]
 
-    def best_move(self, position: Board, value: Value, deadline: float) -> tuple[str, Board, Value] | None:
+    def best_move(
+        self, position: Board, value: Value, deadline: float
+    ) -> tuple[str, Board, Value] | None:
         """The first in board order, as a table would give."""
-        searcher, margin, for_flats = self._searchers(position.setup.holes).own, value[0], position.mover == FLATS
+        searcher, margin, for_flats = (
+            self._searchers(position.setup.holes).own,
+            value[0],
+            position.mover == FLATS,
+        )
         for name, child in self._rules.moves(position):
-            reached = _at_least(searcher, node_of(child), margin if for_flats else margin + 1, deadline)
+            reached = _at_least(
+                searcher, node_of(child), margin if for_flats else margin + 1, deadline
+            )
             if reached is None:
                 return None
             if reached == for_flats:

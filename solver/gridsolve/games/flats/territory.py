@@ -28,7 +28,10 @@ class Territory:
         """Whoever moves just before the first player to be stuck wins."""
         count, taken = len(board.dots), sum(board.dots)
         free = self._dots & ~taken
-        reaches = [self._neighbours(own, ways) & free for own, ways in zip(board.dots, self._ways, strict=True)]
+        reaches = [
+            self._neighbours(own, ways) & free
+            for own, ways in zip(board.dots, self._ways, strict=True)
+        ]
         drawn = [0] * count
         for _, player in board.setup.drawn:
             drawn[player] += 1
@@ -47,11 +50,15 @@ class Territory:
             return lasting[0] - lasting[1], lasting[1] - lasting[0]
         return tuple(
             min(own, before) - after + _CAUTION * (own - min(before, after))
-            for own, after, before in ((lasting[i], lasting[i - 2], lasting[i - 1]) for i in range(count))
+            for own, after, before in (
+                (lasting[i], lasting[i - 2], lasting[i - 1]) for i in range(count)
+            )
         )
 
     def _between(self, dots: int, ways: Iterable[Direction]) -> int:
-        return sum((dots & dots >> self._steps[way] & self._starts[way]).bit_count() for way in ways)
+        return sum(
+            (dots & dots >> self._steps[way] & self._starts[way]).bit_count() for way in ways
+        )
 
     def _neighbours(self, dots: int, ways: Iterable[Direction]) -> int:
         found = 0

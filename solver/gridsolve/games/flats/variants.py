@@ -38,17 +38,24 @@ class Variant:
 
 
 STRAIGHT = Variant("straight", "Straight Flats and Steeps", (_FLAT, _STEEP))
-ARTICULATED = Variant("articulated", "Articulated Flats and Steeps", (_FLAT, _STEEP), _FLAT | _STEEP, True)
+ARTICULATED = Variant(
+    "articulated", "Articulated Flats and Steeps", (_FLAT, _STEEP), _FLAT | _STEEP, True
+)
 
 VARIANTS = {
     variant.name: variant
     for variant in (
         STRAIGHT,
         ARTICULATED,
-        Variant("diagonal", "Diagonal Flats and Steeps", (_FLAT, _STEEP), frozenset(Direction), True),
+        Variant(
+            "diagonal", "Diagonal Flats and Steeps", (_FLAT, _STEEP), frozenset(Direction), True
+        ),
         Variant("slopes", "Flats, Steeps and Slopes", (_FLAT, _STEEP, _SLOPE)),
         Variant(
-            "articulated-slopes", "Articulated Flats, Steeps and Slopes", (_FLAT, _STEEP, _SLOPE), frozenset(Direction)
+            "articulated-slopes",
+            "Articulated Flats, Steeps and Slopes",
+            (_FLAT, _STEEP, _SLOPE),
+            frozenset(Direction),
         ),
     )
 }

@@ -23,8 +23,13 @@ class FlatsView(BoardView[Board]):
             line, below = f"{row + 1:>2}  ", "    "
             for dot in range(row * cols, (row + 1) * cols):
                 inner = (dot + 1) % cols > 0
-                flat, steep = drawn.get((dot, dot + 1)) if inner else None, drawn.get((dot - cols, dot))
-                slopes = inner and ((dot - cols, dot + 1) in drawn) + 2 * ((dot, dot + 1 - cols) in drawn)
+                flat, steep = (
+                    drawn.get((dot, dot + 1)) if inner else None,
+                    drawn.get((dot - cols, dot)),
+                )
+                slopes = inner and ((dot - cols, dot + 1) in drawn) + 2 * (
+                    (dot, dot + 1 - cols) in drawn
+                )
                 line += signs[owners[dot]] + ("   " if flat is None else _FLATS[flat])
                 below += f"{' ' if steep is None else _STEEPS[steep]} {_SLOPES[slopes]} "
             lines += [line, below] if row else [line]
@@ -37,7 +42,9 @@ class FlatsView(BoardView[Board]):
         return Scene(position.size, "dots", _owners(position), links, moves)
 
     def notes(self, position: Board) -> list[str]:
-        return [f"Compensation {'left' if position.compensation_left else 'spent'}"] * position.variant.compensation
+        return [
+            f"Compensation {'left' if position.compensation_left else 'spent'}"
+        ] * position.variant.compensation
 
     def features(self, position: Board) -> dict[str, Any]:
         drawn = position.drawn()
@@ -48,15 +55,24 @@ class FlatsView(BoardView[Board]):
         }
 
     def mirror_id(self, position: Board) -> str:
-        drawn, mirrors, players = position.drawn().items(), mirror_maps(position.size), range(len(position.dots))
+        drawn, mirrors, players = (
+            position.drawn().items(),
+            mirror_maps(position.size),
+            range(len(position.dots)),
+        )
         least: object = min(
-            [sorted(sorted([image[a], image[b]]) for (a, b), by in drawn if by == player) for player in players]
+            [
+                sorted(sorted([image[a], image[b]]) for (a, b), by in drawn if by == player)
+                for player in players
+            ]
             for image in mirrors
         )
         if position.setup.text:  # its segments do not tell its dots or its mover
             owners = _owners(position)
             least = least, position.mover, min([owners[dot] for dot in image] for image in mirrors)
-        return hashlib.blake2b(repr((least, position.compensation_left)).encode(), digest_size=12).hexdigest()
+        return hashlib.blake2b(
+            repr((least, position.compensation_left)).encode(), digest_size=12
+        ).hexdigest()
 
 
 @functools.cache
@@ -72,4 +88,7 @@ def mirror_maps(size: Size) -> list[list[int]]:
 
 def _owners(board: Board) -> tuple[int, ...]:
     masks = (*enumerate(board.dots), (BLOCKED, board.setup.holes))
-    return tuple(next((owner for owner, mask in masks if mask >> dot & 1), FREE) for dot in range(board.size.cells))
+    return tuple(
+        next((owner for owner, mask in masks if mask >> dot & 1), FREE)
+        for dot in range(board.size.cells)
+    )

@@ -42,7 +42,9 @@ class TooLarge(Exception):
 class AlphaBeta:
     """For one thread at a time."""
 
-    def __init__(self, program: Program, state_words: int, backing: Backing, memory_bytes: int) -> None:
+    def __init__(
+        self, program: Program, state_words: int, backing: Backing, memory_bytes: int
+    ) -> None:
         """The program is one that was compiled for search."""
         self._program, self._words, self._backing = program, state_words, backing
         self._batch = program.batch(np.zeros((1, state_words), np.int64), _MOST_MOVES)
@@ -85,7 +87,15 @@ class AlphaBeta:
         arrays = self._batch.job, self._table, self._frames, self._waiting, self._progress
         ending_sign = -1 if self._backing.misere else 1
         game = self._program.machine_code.address
-        return int(search(self.nodes + nodes, len(self._table), ending_sign, game, *map(job.address_of, arrays)))
+        return int(
+            search(
+                self.nodes + nodes,
+                len(self._table),
+                ending_sign,
+                game,
+                *map(job.address_of, arrays),
+            )
+        )
 
     def _grow(self) -> None:
         """A bucket's states belong in one of the several that take its place, so each of those starts as a copy.
@@ -112,7 +122,9 @@ def _entry_of(table: Any, buckets: int, low: int, high: int) -> int:
     if table[first + _LOW] == low and table[first + _HIGH] == high and table[first + _WORK]:
         return first
     second = first + _ENTRY
-    is_there = table[second + _LOW] == low and table[second + _HIGH] == high and table[second + _WORK] != 0
+    is_there = (
+        table[second + _LOW] == low and table[second + _HIGH] == high and table[second + _WORK] != 0
+    )
     return second if is_there or table[second + _WORK] < table[first + _WORK] else first
 
 
@@ -125,7 +137,9 @@ def _bounds(table: Any, buckets: int, low: int, high: int) -> tuple[int, int]:
 
 
 @inline
-def _remember(table: Any, buckets: int, low: int, high: int, least: int, most: int, work: int) -> None:
+def _remember(
+    table: Any, buckets: int, low: int, high: int, least: int, most: int, work: int
+) -> None:
     entry = _entry_of(table, buckets, low, high)
     if table[entry + _LOW] == low and table[entry + _HIGH] == high and table[entry + _WORK]:
         least = max(least, table[entry + _BOUNDS] >> 32)
@@ -193,7 +207,12 @@ def _search_loop(words: int, scores: bool) -> Any:
         waiting_at: int,
         progress_at: int,
     ) -> int:
-        table, waiting, progress, fields = pointer(table_at), pointer(waiting_at), pointer(progress_at), pointer(job_at)
+        table, waiting, progress, fields = (
+            pointer(table_at),
+            pointer(waiting_at),
+            pointer(progress_at),
+            pointer(job_at),
+        )
         children, movers = pointer(fields[job.CHILDREN]), pointer(fields[job.FIRST_COLUMN])
         hints = pointer(fields[job.SECOND_COLUMN])
         top, nodes, status = progress[_TOP], progress[_NODES], job.FINISHED
@@ -222,7 +241,9 @@ def _search_loop(words: int, scores: bool) -> Any:
                     if not count:
                         ending = pointer(fields[job.ENDINGS])[0]
                         frame[_BEST] = ending * (1 - 2 * mover if scores else ending_sign * SURE)
-                        _remember(table, buckets, frame[_LOW], frame[_HIGH], frame[_BEST], frame[_BEST], 1)
+                        _remember(
+                            table, buckets, frame[_LOW], frame[_HIGH], frame[_BEST], frame[_BEST], 1
+                        )
                     for move in range(count):
                         low, high = _child(children, move, words)
                         prefetch(table, _bucket_of(buckets, low, high))
@@ -230,7 +251,10 @@ def _search_loop(words: int, scores: bool) -> Any:
                         low, high = _child(children, move, words)
                         sign = 1 if scores and movers[move] == mover else -1
                         least, most = _bounds(table, buckets, low, high)
-                        one, other = _for_parent(least, sign, scores), _for_parent(most, sign, scores)
+                        one, other = (
+                            _for_parent(least, sign, scores),
+                            _for_parent(most, sign, scores),
+                        )
                         if min(one, other) >= threshold:
                             frame[_BEST] = min(one, other)
                             break
@@ -252,11 +276,21 @@ def _search_loop(words: int, scores: bool) -> Any:
                 above[_NEXT], above[_END] = _UNOPENED, frame[_END]
                 continue
             least, most = (best, SURE) if best >= threshold else (-SURE, best)
-            _remember(table, buckets, frame[_LOW], frame[_HIGH], least, most, 1 + nodes - frame[_NODES_BEFORE])
+            _remember(
+                table,
+                buckets,
+                frame[_LOW],
+                frame[_HIGH],
+                least,
+                most,
+                1 + nodes - frame[_NODES_BEFORE],
+            )
             top, progress[_ANSWER] = top - 1, best
             if top >= 0:
                 below = pointer(frames_at + 8 * _FRAME * top)
-                below[_BEST] = max(below[_BEST], _for_parent(best, waiting[below[_NEXT] + _SIGN], scores))
+                below[_BEST] = max(
+                    below[_BEST], _for_parent(best, waiting[below[_NEXT] + _SIGN], scores)
+                )
                 below[_NEXT] += _CHILD
         progress[_TOP], progress[_NODES] = top, nodes
         return status

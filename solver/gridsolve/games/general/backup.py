@@ -27,13 +27,21 @@ def back_up(backing: Backing, expansion: Expansion, children: Words) -> Words:
     """The word of each state of an expansion, from the word of each of its children."""
     words = np.empty(len(expansion.ends), np.int64)
     reached_from = np.full(len(children) + 2 if backing.rule == BY_MEX else 0, -1, np.int64)
-    _back_up(backing, expansion.ends, expansion.movers, expansion.endings, children, reached_from, words)
+    _back_up(
+        backing, expansion.ends, expansion.movers, expansion.endings, children, reached_from, words
+    )
     return words
 
 
 @kernel
 def _back_up(
-    backing: Backing, ends: Words, movers: Words, endings: Words, children: Words, reached_from: Words, words: Words
+    backing: Backing,
+    ends: Words,
+    movers: Words,
+    endings: Words,
+    children: Words,
+    reached_from: Words,
+    words: Words,
 ) -> None:
     start = 0
     for state in range(len(ends)):
@@ -70,7 +78,9 @@ def _best_result(children: Words, start: int, end: int) -> int:
     best = -_AT_ONCE
     for move in range(start, end):
         child = children[at(move)]
-        best = max(best, (1 - (child & RESULT_MASK)) * (_AT_ONCE - 1 - (child >> PLIES_SHIFT & PLIES_MASK)))
+        best = max(
+            best, (1 - (child & RESULT_MASK)) * (_AT_ONCE - 1 - (child >> PLIES_SHIFT & PLIES_MASK))
+        )
     if best == 0:
         return DRAW + 1
     return _AT_ONCE - abs(best) << PLIES_SHIFT | (2 if best > 0 else 0)
@@ -100,7 +110,10 @@ def _best_place(backing: Backing, children: Words, start: int, end: int, mover: 
     best_place, best_winner = backing.players, 0
     forcer: int = (children[at(start)] >> FORCER_SHIFT) - 1
     for move in range(start, end):
-        winner, its_forcer = children[at(move)] & WINNER_MASK, (children[at(move)] >> FORCER_SHIFT) - 1
+        winner, its_forcer = (
+            children[at(move)] & WINNER_MASK,
+            (children[at(move)] >> FORCER_SHIFT) - 1,
+        )
         place = (mover - winner if backing.misere else winner - mover) % backing.players
         if place < best_place:
             best_place, best_winner = place, winner

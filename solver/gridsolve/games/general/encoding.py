@@ -41,8 +41,12 @@ class GeneralEncoding(SparseEncoding[Played]):
         by_group, tops = checked.overrides("shard_group"), 4 if checked.bits > KEY_BITS else 1
         parts = GROUPS if by_group else checked.shards_per_depth << version - 1
         if min(parts, checked.depths_per_shard) != 1:
-            raise BadInput(f"{checked.name} may split a depth into shards or raise depths_per_shard, but not both.")
-        self.partition = Partition(parts, checked.depths_per_shard if tops == 1 else 1, tops, by_group)
+            raise BadInput(
+                f"{checked.name} may split a depth into shards or raise depths_per_shard, but not both."
+            )
+        self.partition = Partition(
+            parts, checked.depths_per_shard if tops == 1 else 1, tops, by_group
+        )
 
     def values(self, positions: Sequence[Played], read: Read) -> Words:
         self._check_canonical()
@@ -51,7 +55,11 @@ class GeneralEncoding(SparseEncoding[Played]):
         return np.stack(self.rules.valuation.values_of_stored(stored), axis=1)
 
     def coverage(self, position: Played) -> Coverage:
-        return Coverage.CERTAIN if position.from_root and self.scope.start is None else Coverage.POSSIBLE
+        return (
+            Coverage.CERTAIN
+            if position.from_root and self.scope.start is None
+            else Coverage.POSSIBLE
+        )
 
     def shards_of(self, rows: Words) -> Words:
         depths, groups = places_of(self.checked, rows)
@@ -60,7 +68,9 @@ class GeneralEncoding(SparseEncoding[Played]):
 
     def require_room_for(self, depths: Words) -> None:
         if depths.max(initial=0) >= (limit := (1 << 63) // self.partition.per_layer):
-            raise BadInput(f"{self.checked.name} has a depth of {depths.max()}. Keep `depth` below {limit}.")
+            raise BadInput(
+                f"{self.checked.name} has a depth of {depths.max()}. Keep `depth` below {limit}."
+            )
 
     @cached_property
     def root_shards(self) -> Words:
@@ -103,16 +113,25 @@ class GeneralEncoding(SparseEncoding[Played]):
         shards = census.groups if self.partition.by_group else self.partition.parts
         kept = widest * words * (_KEPT_BYTES_PER_STATE + 8 * min(moves / states, 16))
         is_compiled = expander.is_compiled
-        move_seconds = _COMPILED_SECONDS if is_compiled else _ARRAY_SECONDS if expander.by_arrays else _PYTHON_SECONDS
+        move_seconds = (
+            _COMPILED_SECONDS
+            if is_compiled
+            else _ARRAY_SECONDS
+            if expander.by_arrays
+            else _PYTHON_SECONDS
+        )
         columns = len(self.layout.columns)
         return Estimate(
             states=states,
-            task_bytes=_TASK_BYTES_PER_STATE * words * widest / shards + min(_TASK_BYTES, 100 * moves),
+            task_bytes=_TASK_BYTES_PER_STATE * words * widest / shards
+            + min(_TASK_BYTES, 100 * moves),
             cpu_seconds=words * (moves * move_seconds + states * _STATE_SECONDS),
             table_bytes=(words + 0.4 * columns) * states + 50_000,
             export_bytes=(1.5 * words + 0.4 * columns) * states + 500_000,
             parallel_tasks=shards,
-            kept_bytes_per_state=kept * min(1, _KEPT_GROUPS / shards if self.partition.by_group else 1) / states,
+            kept_bytes_per_state=kept
+            * min(1, _KEPT_GROUPS / shards if self.partition.by_group else 1)
+            / states,
             uncertainty=census.uncertainty,
             prefers_threads=is_compiled,
         )
@@ -133,7 +152,8 @@ def encodings_of(rules: GeneralRuleset, scope: Scope) -> list[GeneralEncoding]:
     survey = survey_of(checked, None if scope.start is None else rules.parse(scope.start).state)
     is_fixed = checked.overrides("shard_group") or checked.depths_per_shard > 1
     return [
-        GeneralEncoding(rules, scope, survey, version) for version in range(1, 2 if is_fixed else _LAST_VERSION + 1)
+        GeneralEncoding(rules, scope, survey, version)
+        for version in range(1, 2 if is_fixed else _LAST_VERSION + 1)
     ]
 
 
@@ -146,4 +166,6 @@ def best_of(encodings: Sequence[GeneralEncoding]) -> GeneralEncoding:
     if widest < _WORTH_SHARING_STATES:
         return first
     least = _FIRST_SHARED_VERSION if first.partition.parts == 1 else 1
-    return encodings[min(max(least, 1 + round(math.log2(widest / _SHARD_STATES))), _LAST_VERSION) - 1]
+    return encodings[
+        min(max(least, 1 + round(math.log2(widest / _SHARD_STATES))), _LAST_VERSION) - 1
+    ]

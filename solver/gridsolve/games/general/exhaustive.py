@@ -81,10 +81,14 @@ class Exhaustive:
                 children, count = self._solved.get(expansion.children), len(expansion.ends)
                 if (children == MISSING).any():
                     raise unrepeatable(self._rules)
-                self._solved.put(rows[:count], back_up(self._valuation.backing, expansion, children))
+                self._solved.put(
+                    rows[:count], back_up(self._valuation.backing, expansion, children)
+                )
                 rows = rows[count:]
                 yield
 
     def _expansions(self, rows: Words) -> Iterator[Expansion]:
         is_quick = self._expander.is_compiled or self._expander.by_arrays
-        return self._expander.each(rows, _COMPILED_MOVES_AT_ONCE if is_quick else _PYTHON_MOVES_AT_ONCE)
+        return self._expander.each(
+            rows, _COMPILED_MOVES_AT_ONCE if is_quick else _PYTHON_MOVES_AT_ONCE
+        )

@@ -33,7 +33,9 @@ def places_of(rules: CheckedRules, rows: Words) -> tuple[Words, Words]:
         groups = rules.groups(to_ints(rows)) if rules.overrides("shard_group") else []
         if rules.words > 1 or not rules.overrides("depths"):
             return np.array(rules.depths(to_ints(rows)), np.int64), np.array(groups, np.int64)
-        return _integers(rules, "depths", rules.user.depths(rows[:, 0]), len(rows)), np.array(groups, np.int64)
+        return _integers(rules, "depths", rules.user.depths(rows[:, 0]), len(rows)), np.array(
+            groups, np.int64
+        )
 
 
 def by_depth(depths: Words) -> list[tuple[int, Words | slice]]:
@@ -44,8 +46,13 @@ def by_depth(depths: Words) -> list[tuple[int, Words | slice]]:
     if least == most:
         return [(least, slice(None))]
     # NumPy sorts short integers by radix.
-    order = np.argsort((depths - least).astype(np.uint16) if most - least < 1 << 16 else depths, kind="stable")
-    return [(int(depths[part[0]]), part) for part in np.split(order, np.flatnonzero(np.diff(depths[order])) + 1)]
+    order = np.argsort(
+        (depths - least).astype(np.uint16) if most - least < 1 << 16 else depths, kind="stable"
+    )
+    return [
+        (int(depths[part[0]]), part)
+        for part in np.split(order, np.flatnonzero(np.diff(depths[order])) + 1)
+    ]
 
 
 def expand_plainly(rules: CheckedRules, rows: Words, room: int) -> Expansion:
@@ -60,9 +67,14 @@ def expand_plainly(rules: CheckedRules, rows: Words, room: int) -> Expansion:
             if len(raw) >= room:
                 break
         states, raw = states[: len(counts)], rules.states(raw, "moves", bits)
-        movers, parents = np.array(rules.movers(states), np.int64), np.repeat(np.arange(len(counts)), counts)
+        movers, parents = (
+            np.array(rules.movers(states), np.int64),
+            np.repeat(np.arange(len(counts)), counts),
+        )
         if rules.passes_turn:
-            for move in np.flatnonzero((movers[parents] + 1) % len(rules.players) != rules.movers(raw))[:1]:
+            for move in np.flatnonzero(
+                (movers[parents] + 1) % len(rules.players) != rules.movers(raw)
+            )[:1]:
                 raise _keeps_the_turn(rules, states[parents[move]])
         children = rules.canonical(raw, bits)
         expansion = Expansion(
@@ -83,25 +95,38 @@ def expand_by_arrays(rules: CheckedRules, rows: Words, room: int) -> Expansion:
     while done < len(rows) and moves < room:
         batches.append(_expand_batch(rules, rows[done : done + count], moves))
         done, made = done + count, len(batches[-1].children)
-        moves, count = moves + made, min(16 * count, 1 + count * min(room, _ARRAY_ROOM) // (made + count))
+        moves, count = (
+            moves + made,
+            min(16 * count, 1 + count * min(room, _ARRAY_ROOM) // (made + count)),
+        )
     return Expansion(*map(np.concatenate, zip(*batches, strict=True)))
 
 
 def _expand_batch(rules: CheckedRules, rows: Words, moves_before: int) -> Expansion:
     with rules.guard:
         parents, children = rules.user.expand(rows[:, 0].copy())
-        parents, children = (_integers(rules, "expand", words, len(parents)) for words in (parents, children))
+        parents, children = (
+            _integers(rules, "expand", words, len(parents)) for words in (parents, children)
+        )
         if parents.max(initial=0) >= len(rows):
-            raise BadInput(f"In {rules.name}, `expand` gave an index past the states that it was given.")
+            raise BadInput(
+                f"In {rules.name}, `expand` gave an index past the states that it was given."
+            )
         if (parents[1:] < parents[:-1]).any():
             order = np.argsort(parents, kind="stable")
             parents, children = parents[order], children[order]
         counts = np.bincount(parents, minlength=len(rows))
         needs_movers = not rules.passes_turn or len(rules.players) > 2
-        movers = np.array(rules.movers(to_ints(rows)), np.int64) if needs_movers else np.zeros_like(counts)
+        movers = (
+            np.array(rules.movers(to_ints(rows)), np.int64)
+            if needs_movers
+            else np.zeros_like(counts)
+        )
         endings = _endings(rules, rows, counts)
     children = children.reshape(-1, 1)
-    expansion = Expansion(moves_before + np.cumsum(counts), movers, endings, children, *places_of(rules, children))
+    expansion = Expansion(
+        moves_before + np.cumsum(counts), movers, endings, children, *places_of(rules, children)
+    )
     _require_deeper(rules, rows, parents, places_of(rules, rows)[0], expansion)
     return expansion
 
@@ -117,21 +142,33 @@ def _endings(rules: CheckedRules, rows: Words, counts: Words) -> Words:
 def _integers(rules: CheckedRules, method: str, given: object, count: int) -> Words:
     array = np.asarray(given)
     if array.shape != (count,) or (count and array.dtype.kind not in "iu"):
-        raise BadInput(f"In {rules.name}, `{method}` gave {array.shape} of {array.dtype}, not {count} integers.")
+        raise BadInput(
+            f"In {rules.name}, `{method}` gave {array.shape} of {array.dtype}, not {count} integers."
+        )
     words = np.ascontiguousarray(array, np.int64)
     if words.min(initial=0) < 0:
         raise BadInput(f"In {rules.name}, `{method}` gave {words.min()}, which is negative.")
     return words
 
 
-def _require_deeper(rules: CheckedRules, rows: Words, parents: Words, depths: Words, expansion: Expansion) -> None:
+def _require_deeper(
+    rules: CheckedRules, rows: Words, parents: Words, depths: Words, expansion: Expansion
+) -> None:
     if len(wrong := np.flatnonzero(expansion.depths <= depths[parents])[:1]):
         (parent,), depth = to_ints(rows[parents[wrong]]), int(depths[parents[wrong]][0])
-        move = faulty_move(rules, parent, lambda child: places_of(rules, rules.canonical_rows([child]))[0][0] <= depth)
-        raise BadInput(f"In {rules.name}, {move} is no deeper than {depth}. Every move must increase `depth`.")
+        move = faulty_move(
+            rules,
+            parent,
+            lambda child: places_of(rules, rules.canonical_rows([child]))[0][0] <= depth,
+        )
+        raise BadInput(
+            f"In {rules.name}, {move} is no deeper than {depth}. Every move must increase `depth`."
+        )
 
 
 def _keeps_the_turn(rules: CheckedRules, state: int) -> BadInput:
     following = (rules.mover(state) + 1) % len(rules.players)
     move = faulty_move(rules, state, lambda child: rules.mover(child) != following)
-    return BadInput(f"In {rules.name}, {move} does not pass the turn to the next player. See `to_move`.")
+    return BadInput(
+        f"In {rules.name}, {move} does not pass the turn to the next player. See `to_move`."
+    )

@@ -21,7 +21,10 @@ class GeneralGame(Game[Played]):
     def __init__(self, id: GameId) -> None:
         self.refuse_options(id, OPTIONS)
         checked = load_rules(id)
-        self.id, self.rules = checked.id._replace(options=id.options), GeneralRuleset(checked, id.options)
+        self.id, self.rules = (
+            checked.id._replace(options=id.options),
+            GeneralRuleset(checked, id.options),
+        )
         self.view = GeneralView(self.rules)
 
     def encodings(self, scope: Scope = WHOLE) -> Sequence[GeneralEncoding]:
@@ -37,7 +40,9 @@ class GeneralGame(Game[Played]):
     def check_fast_paths(self, positions: Sequence[Played]) -> str | None:
         checked = self.rules.checked
         probe(checked, checked.starts)
-        states = sorted({*to_ints(checked.canonical_rows([position.state for position in positions]))})
+        states = sorted(
+            {*to_ints(checked.canonical_rows([position.state for position in positions]))}
+        )
         check_expansions(checked, states)
         expander = expander_of(checked)
         expander.program()

@@ -39,7 +39,9 @@ class Guard:
         self._watched_before.append(watching.reads)
         watching.reads = self._reads
 
-    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
+    def __exit__(
+        self, kind: object, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
         watching.reads = self._watched_before.pop()
         self._turn.release()
         if self._reads and self._reads.breach:
@@ -49,8 +51,12 @@ class Guard:
                 f"The game {self._game} seems never to return,{self._place(error)}: one call of a method "
                 f"took {stalls.LONGEST_CALL_SECONDS} s, which is the limit. Do slow work in `__init__`."
             ) from None
-        if isinstance(error, Exception | SystemExit) and not isinstance(error, GridsolveError | MemoryError):
-            raise BadInput(f"The game {self._game} failed{self._place(error)}: {_reason(error)}") from error
+        if isinstance(error, Exception | SystemExit) and not isinstance(
+            error, GridsolveError | MemoryError
+        ):
+            raise BadInput(
+                f"The game {self._game} failed{self._place(error)}: {_reason(error)}"
+            ) from error
 
     def _place(self, error: BaseException) -> str:
         frames = traceback.walk_tb(error.__traceback__)
@@ -64,7 +70,9 @@ class Guard:
         if not places:
             return ""
         file, line = places[-1]
-        return f" at line {line}" + f" of {file}" * (self._file is None or Path(file).name != self._file.name)
+        return f" at line {line}" + f" of {file}" * (
+            self._file is None or Path(file).name != self._file.name
+        )
 
 
 def _reason(error: BaseException) -> str:

@@ -49,7 +49,10 @@ class UserFile:
         own = sha256_of_text(self.text)
         if not (self.modules or self.data or self.variables):
             return own
-        listed = [sorted((part.name, part.sha256) for part in parts) for parts in (self.modules, self.data)]
+        listed = [
+            sorted((part.name, part.sha256) for part in parts)
+            for parts in (self.modules, self.data)
+        ]
         everything = [own, listed, self.variables] if self.variables else [own, listed]
         return sha256_of_text(ascii(everything))[:_HALF] + own[_HALF:]
 

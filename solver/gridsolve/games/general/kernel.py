@@ -32,7 +32,11 @@ _EXITS_PER_STATE = 16
 
 class GeneralKernel(SparseKernel):
     def __init__(self, encoding: "GeneralEncoding") -> None:
-        self._encoding, self._rules, self._partition = encoding, encoding.checked, encoding.partition
+        self._encoding, self._rules, self._partition = (
+            encoding,
+            encoding.checked,
+            encoding.partition,
+        )
         self._valuation, self._words = encoding.rules.valuation, encoding.checked.words
         self._expander, self._handover = expander_of(encoding.checked), Handover()
         self._solves = itertools.count()
@@ -42,7 +46,10 @@ class GeneralKernel(SparseKernel):
     def discover(self, shard: int, parents: Sequence[Stored]) -> tuple[Keys, list[int]]:
         handed = self._handover.take(shard, shard - shard % self._partition.per_layer)
         arrivals = [self._encoding.survey.roots[self._encoding.root_shards == shard]]
-        arrivals += [handed.pop(one.shard) if one.shard in handed else self._again(one, shard) for one in parents]
+        arrivals += [
+            handed.pop(one.shard) if one.shard in handed else self._again(one, shard)
+            for one in parents
+        ]
         seen, exits = StateMap(self._words, sum(map(len, arrivals)) * 2 // 3), _Exits(self._words)
         fresh, rounds = [rows.take(seen.put(rows), axis=0) for rows in arrivals], []
         del arrivals
@@ -67,7 +74,9 @@ class GeneralKernel(SparseKernel):
         # To and fro, so that if the needed shards do not all stay unpacked, those used last still are.
         needs = needs[:: 1 if next(self._solves) % 2 else -1]
         if self._partition.span == 1:
-            return Solution(self._valuation.stored_of_words(self._solve(shard, rows, needs, held, {})))
+            return Solution(
+                self._valuation.stored_of_words(self._solve(shard, rows, needs, held, {}))
+            )
         own, words = StateMap(self._words, len(rows) + 1), np.empty(len(rows), np.int64)
         for _, level in reversed(by_depth(places_of(self._rules, rows)[0])):
             words[level] = self._solve(shard, rows[level], needs, held, {shard: own.slots})
@@ -75,33 +84,50 @@ class GeneralKernel(SparseKernel):
         return Solution(self._valuation.stored_of_words(words))
 
     def _solve(
-        self, shard: int, rows: Words, needs: Sequence[Stored], held: dict[int, Words], own: Mapping[int, Words]
+        self,
+        shard: int,
+        rows: Words,
+        needs: Sequence[Stored],
+        held: dict[int, Words],
+        own: Mapping[int, Words],
     ) -> Words:
         """`held` has the maps of as many needed shards as memory allows. The others take their turns."""
         words, done, room = np.empty(len(rows), np.int64), 0, _MOVES_AT_ONCE
         while done < len(rows):
             expansion = next(self._expander.each(rows[done:], room))
-            shards, children = shards_of(self._partition, expansion), np.empty(len(expansion.children), np.int64)
+            shards, children = (
+                shards_of(self._partition, expansion),
+                np.empty(len(expansion.children), np.int64),
+            )
             waiting, found, also = [need for need in needs if need.shard not in held], 0, own
             while True:
-                while waiting and sum(slots.nbytes for slots in held.values()) <= private_bytes() // 2:
+                while (
+                    waiting and sum(slots.nbytes for slots in held.values()) <= private_bytes() // 2
+                ):
                     need = waiting.pop()
                     held[need.shard] = self._slots(need)
                 found += look_up({**held, **also}, expansion.children, shards, children)
                 if not waiting:
                     break
                 held.clear()
-                also, room = {}, max(_MOVES_AT_ONCE, _MOVES_PER_STATE * len(rows))  # so as to take fewer turns
+                also, room = (
+                    {},
+                    max(_MOVES_AT_ONCE, _MOVES_PER_STATE * len(rows)),
+                )  # so as to take fewer turns
             if found != len(children):
                 raise self._missing(shard, rows[done : done + len(expansion.ends)], expansion)
-            words[done : done + len(expansion.ends)] = back_up(self._valuation.backing, expansion, children)
+            words[done : done + len(expansion.ends)] = back_up(
+                self._valuation.backing, expansion, children
+            )
             done += len(expansion.ends)
         return words
 
     def _missing(self, shard: int, rows: Words, expansion: Expansion) -> Exception:
         """A child that its own discovery did not find is the game's doing, and not damage."""
         is_fresh = shard in self._discovered and self._rules.id.file
-        if is_fresh or children_of(list(self._expander.each(rows, _MOVES_AT_ONCE))) != children_of([expansion]):
+        if is_fresh or children_of(list(self._expander.each(rows, _MOVES_AT_ONCE))) != children_of(
+            [expansion]
+        ):
             return unrepeatable(self._rules)
         return MissingState()
 
@@ -123,12 +149,17 @@ class GeneralKernel(SparseKernel):
         return wanted
 
     def _rows(self, shard: int, keys: Keys) -> Words:
-        classes = np.repeat(keys.classes, np.diff(keys.starts)) if self._words == 2 else keys.classes
+        classes = (
+            np.repeat(keys.classes, np.diff(keys.starts)) if self._words == 2 else keys.classes
+        )
         return self._partition.rows_of(shard, classes, keys.marks, self._words)
 
     def _slots(self, need: Stored) -> Words:
         def index() -> list[Words]:
-            rows, words = self._rows(need.shard, need.keys()), self._valuation.words_of_stored(need.values())
+            rows, words = (
+                self._rows(need.shard, need.keys()),
+                self._valuation.words_of_stored(need.values()),
+            )
             if len(rows) != len(words):
                 raise MissingState
             values = StateMap(self._words, len(rows) + 1)

@@ -50,7 +50,11 @@ def _load_built_in(id: GameId) -> CheckedRules:
 
 
 def _load_file(id: GameId, file: UserFile) -> CheckedRules:
-    lacking = [part for part in file.data if part.content is not None and sha256_of_file(part.path) != part.sha256]
+    lacking = [
+        part
+        for part in file.data
+        if part.content is not None and sha256_of_file(part.path) != part.sha256
+    ]
     copy = _unpacked(file) if lacking else None
     path = Path(copy.name, file.path.name) if copy else Path(os.path.normpath(file.path))
     start_watching()
@@ -62,7 +66,9 @@ def _load_file(id: GameId, file: UserFile) -> CheckedRules:
     with guard, unwatched():
         for name in rules.user.data_files:
             if not (path.parent / name).is_file():
-                raise BadInput(f"{id.name} lists {quoted(str(name))} in `data_files`, and {path.parent} lacks it.")
+                raise BadInput(
+                    f"{id.name} lists {quoted(str(name))} in `data_files`, and {path.parent} lacks it."
+                )
             reads.note(Path(os.path.normpath(path.parent / name)))
     fingerprint = rehearse(rules)
     reads.closed = True
@@ -99,10 +105,16 @@ def _unpacked(file: UserFile) -> "tempfile.TemporaryDirectory[str]":
 
 
 def _instantiate(id: GameId, module: ModuleType, guard: Guard) -> CheckedRules:
-    defined = {kind for kind in vars(module).values() if inspect.isclass(kind) and kind.__module__ == module.__name__}
+    defined = {
+        kind
+        for kind in vars(module).values()
+        if inspect.isclass(kind) and kind.__module__ == module.__name__
+    }
     classes = [kind for kind in defined if issubclass(kind, Rules)]
     if len(classes) != 1:
-        raise BadInput(f"The file of {id.name} must define one subclass of gridsolve.Rules, and has {len(classes)}.")
+        raise BadInput(
+            f"The file of {id.name} must define one subclass of gridsolve.Rules, and has {len(classes)}."
+        )
     if len(inspect.signature(classes[0]).parameters) != 1:
         numbers = [*parse_size(id.size)]
     elif re.fullmatch("[0-9]{1,12}", plain(id.size)):

@@ -50,7 +50,9 @@ class PrivateModules:
         return main
 
     def _execute(self, module: ModuleType, package: str, path: Path, text: str) -> None:
-        def private_import(name: str, _: Any = None, __: Any = None, fromlist: Any = (), level: int = 0) -> Any:
+        def private_import(
+            name: str, _: Any = None, __: Any = None, fromlist: Any = (), level: int = 0
+        ) -> Any:
             return self._import(package, name, fromlist or (), level)
 
         tree = ast.parse(text, path)
@@ -59,8 +61,13 @@ class PrivateModules:
             if isinstance(node, ast.Import):
                 self._put_off += [(package, alias.name, (), 0) for alias in node.names]
             elif isinstance(node, ast.ImportFrom):
-                self._put_off.append((package, node.module or "", [alias.name for alias in node.names], node.level))
-            elif isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] in _NUMBA_DECORATORS:
+                self._put_off.append(
+                    (package, node.module or "", [alias.name for alias in node.names], node.level)
+                )
+            elif (
+                isinstance(node, ast.Call)
+                and ast.unparse(node.func).rpartition(".")[2] in _NUMBA_DECORATORS
+            ):
                 # Numba's own cache would keep the constants of a module or a data file that has changed.
                 node.keywords = [keyword for keyword in node.keywords if keyword.arg != "cache"]
         private = vars(builtins) | {"__import__": private_import}
@@ -76,7 +83,11 @@ class PrivateModules:
                 library = builtins.__import__(name, fromlist=members)
             if library is os:
                 return self._os
-            return self._importlib() if library is importlib and set(members) <= {"import_module"} else library
+            return (
+                self._importlib()
+                if library is importlib and set(members) <= {"import_module"}
+                else library
+            )
         if (module := self._load(name)) is None:
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
         for member in getattr(module, "__all__", ()) if "*" in members else members:
@@ -86,7 +97,9 @@ class PrivateModules:
 
     def _importlib(self) -> ModuleType:
         def import_module(name: str, package: str | None = None) -> ModuleType:
-            name = importlib.util.resolve_name(name, package and package.removeprefix(f"{self._prefix}."))
+            name = importlib.util.resolve_name(
+                name, package and package.removeprefix(f"{self._prefix}.")
+            )
             self._import("", name, (), 0)
             return self._os if name == "os" else self._load(name) or importlib.import_module(name)
 
@@ -107,9 +120,13 @@ class PrivateModules:
         path, text, folders = found
         if self._reads.closed:
             self._reads.refuse(path)
-        self.parts.append(Part(name + "/" * (folders is not None), sha256_of_text(text), path, text.encode()))
+        self.parts.append(
+            Part(name + "/" * (folders is not None), sha256_of_text(text), path, text.encode())
+        )
         module = self._modules[name] = ModuleType(f"{self._prefix}.{name}")
-        module.__package__ = self._prefix + f".{package}" * bool(package) if folders is None else module.__name__
+        module.__package__ = (
+            self._prefix + f".{package}" * bool(package) if folders is None else module.__name__
+        )
         if folders is not None:
             module.__path__ = folders
         try:
@@ -121,14 +138,20 @@ class PrivateModules:
             setattr(parent, last, module)
         return module
 
-    def _find(self, name: str, parent: ModuleType | None) -> tuple[Path, str, list[str] | None] | None:
+    def _find(
+        self, name: str, parent: ModuleType | None
+    ) -> tuple[Path, str, list[str] | None] | None:
         """A module's path and text, and for a package its folders."""
         if self._file.complete:
             if not (part := self._brought.get(name) or self._brought.get(f"{name}/")):
                 return None
             path, home = part.path, self._file.path.parent
             path = self._path.parent / path.relative_to(home) if path.is_relative_to(home) else path
-            return path, (part.content or b"").decode(), [str(path.parent)] if part.name.endswith("/") else None
+            return (
+                path,
+                (part.content or b"").decode(),
+                [str(path.parent)] if part.name.endswith("/") else None,
+            )
         if not (spec := self._spec(name, parent)):
             return None
         locations = spec.submodule_search_locations
@@ -148,9 +171,14 @@ class PrivateModules:
         PathFinder.invalidate_caches()
         if parent:
             return PathFinder.find_spec(name.rpartition(".")[2], getattr(parent, "__path__", []))
-        specs = (finder.find_spec(name, None) for finder in sys.meta_path if hasattr(finder, "find_spec"))
+        specs = (
+            finder.find_spec(name, None) for finder in sys.meta_path if hasattr(finder, "find_spec")
+        )
         usual = next(filter(None, specs), None)
-        if usual and any(is_library(Path(one)) for one in usual.submodule_search_locations or [usual.origin or ""]):
+        if usual and any(
+            is_library(Path(one))
+            for one in usual.submodule_search_locations or [usual.origin or ""]
+        ):
             return None
         beside = PathFinder.find_spec(name, [str(self._path.parent)])
         return beside if beside and (beside.origin or not usual) else usual

@@ -21,7 +21,9 @@ def faulty_move(rules: CheckedRules, state: int, is_faulty: Callable[[int], bool
                 position = str(rules.user.format(state))
         elif found := _moves_to(rules, state):
             position, state = found
-    name, child = next(((name, child) for name, child in rules.moves(state) if is_faulty(child)), (None, None))
+    name, child = next(
+        ((name, child) for name, child in rules.moves(state) if is_faulty(child)), (None, None)
+    )
     move = "a move" if name is None else f"the move {quoted(str(name))}"
     if position is None:
         return f"{move} from the state {state} to {child}"
@@ -48,5 +50,7 @@ def _moves_to(rules: CheckedRules, target: int) -> tuple[str, int] | None:
             tried += 1
             if child not in seen:
                 seen.add(child)
-                heapq.heappush(waiting, ((child ^ target).bit_count(), f"{played} {name}".lstrip(), child))
+                heapq.heappush(
+                    waiting, ((child ^ target).bit_count(), f"{played} {name}".lstrip(), child)
+                )
     return None

@@ -72,7 +72,9 @@ def _check_moves(rules: CheckedRules, state: int) -> int:
     moves = rules.moves(state)
     for name, _ in moves:
         if not isinstance(name, str):
-            raise BadInput(f"In {rules.name}, a move's name is the {type(name).__name__} {name!r}. Names are text.")
+            raise BadInput(
+                f"In {rules.name}, a move's name is the {type(name).__name__} {name!r}. Names are text."
+            )
     if sorted(moves) != sorted(rules.moves(state)):
         raise unrepeatable(rules)
     return len(moves)

@@ -57,7 +57,11 @@ class Reads:
             self.refuse(path, changed=known is not None)
             return
         inside = path.is_relative_to(self._folder)
-        name = path.relative_to(self._folder).as_posix() if inside else f"/{len(self.parts)}/{path.name}"
+        name = (
+            path.relative_to(self._folder).as_posix()
+            if inside
+            else f"/{len(self.parts)}/{path.name}"
+        )
         content = path.read_bytes() if inside and status.st_size <= self._room else None
         self._room -= len(content or b"")
         self._stamps[path] = stamp
@@ -90,7 +94,9 @@ def unwatched() -> Iterator[None]:
 
 def is_library(path: Path) -> bool:
     """Whether a file belongs to Python, an installed package, gridsolve or the system, and so not to the user."""
-    return any(part.endswith(_INSTALLED) for part in path.parts) or any(map(path.is_relative_to, _library_folders()))
+    return any(part.endswith(_INSTALLED) for part in path.parts) or any(
+        map(path.is_relative_to, _library_folders())
+    )
 
 
 @functools.cache
@@ -108,7 +114,10 @@ def _listen() -> None:
 def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
     if (event != "open" and event != "sqlite3.connect") or not (reads := watching.reads):
         return
-    if isinstance(arguments[0], int) or sys._getframe(1).f_globals.get("__name__") in _FOR_TRACEBACKS:
+    if (
+        isinstance(arguments[0], int)
+        or sys._getframe(1).f_globals.get("__name__") in _FOR_TRACEBACKS
+    ):
         return
     if event == "open" and arguments[2] & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
         return

@@ -29,7 +29,9 @@ def rehearse(rules: CheckedRules) -> str:
                 next(_seeded_game(rules, start, Random(0)))
             for _ in range(_GAMES):
                 for facts, its_effort in _seeded_game(rules, start, random):
-                    fingerprint.update(" ".join(f"{int(fact):x}" for fact in facts).encode() + b"\n")
+                    fingerprint.update(
+                        " ".join(f"{int(fact):x}" for fact in facts).encode() + b"\n"
+                    )
                     effort += its_effort
                 if effort >= _EFFORT_IN_ALL:
                     break
@@ -40,14 +42,18 @@ def rehearse(rules: CheckedRules) -> str:
     return fingerprint.hexdigest()[:16]
 
 
-def _seeded_game(rules: CheckedRules, state: int, random: Random) -> Iterator[tuple[list[int], int]]:
+def _seeded_game(
+    rules: CheckedRules, state: int, random: Random
+) -> Iterator[tuple[list[int], int]]:
     """Yield, for each state of one game, all that a table depends on, and the effort that it took."""
     user, effort_left = rules.user, _EFFORT_PER_GAME
     while effort_left > 0:
         canonical = user.canonical(state)
         facts = [state, canonical, user.depth(canonical), user.to_move(state)]
         # The order of the moves may differ from run to run, as that of a set of names does.
-        children = sorted(int(child) for _, child in itertools.islice(user.moves(state), MOST_MOVES))
+        children = sorted(
+            int(child) for _, child in itertools.islice(user.moves(state), MOST_MOVES)
+        )
         effort = 1 + len(children) // 10
         yield [*facts, *(children or [getattr(user, rules.ending)(state)])], effort
         if not children:

@@ -36,7 +36,8 @@ def routes_of(partition: Partition, expansion: Expansion) -> list[tuple[int, Wor
     used = np.flatnonzero(np.diff(ends, prepend=0))
     edges = [0, *ends[used].tolist()]
     return [
-        (shard, ordered[start:end]) for shard, start, end in zip(shards[used].tolist(), edges, edges[1:], strict=False)
+        (shard, ordered[start:end])
+        for shard, start, end in zip(shards[used].tolist(), edges, edges[1:], strict=False)
     ]
 
 
@@ -47,13 +48,19 @@ def _label(partition: Partition, words: Words, depths: Words, groups: Words, sha
         is_wide = len(words) > len(depths)
         for row in range(len(depths)):
             low, high = (words[2 * row], words[2 * row + 1]) if is_wide else (words[row], 0)
-            shards[row] = _shard_of(partition, low, high, depths[row], groups[row] if partition.by_group else 0)
+            shards[row] = _shard_of(
+                partition, low, high, depths[row], groups[row] if partition.by_group else 0
+            )
     elif partition.by_group:
         for row in range(len(depths)):
-            shards[row] = _shard_of(Partition(partition.parts, 1, 1, True), 0, 0, depths[row], groups[row])
+            shards[row] = _shard_of(
+                Partition(partition.parts, 1, 1, True), 0, 0, depths[row], groups[row]
+            )
     else:
         for row in range(len(depths)):
-            shards[row] = _shard_of(Partition(partition.parts, 1, 1, False), words[row], 0, depths[row], 0)
+            shards[row] = _shard_of(
+                Partition(partition.parts, 1, 1, False), words[row], 0, depths[row], 0
+            )
 
 
 @kernel

@@ -29,7 +29,9 @@ class Played(NamedTuple):
 class GeneralRuleset(Ruleset[Played]):
     def __init__(self, checked: CheckedRules, options: Sequence[str]) -> None:
         self.checked, self.name, self.user = checked, checked.name, checked.user
-        self.title = self.name if checked.id.file else getattr(self.user, "title", self.name.title())
+        self.title = (
+            self.name if checked.id.file else getattr(self.user, "title", self.name.title())
+        )
         self.valuation = Valuation.of(checked, options)
         self.kind, self.version = self.valuation.kind, self.user.version
         self.size: Size | None = parse_size(checked.id.size) if "x" in checked.id.size else None
@@ -37,7 +39,9 @@ class GeneralRuleset(Ruleset[Played]):
         if self.size and checked.overrides("from_diagram"):
             signs = "".join(self.user.diagram_signs)
             self._x_is_filled = "#" in signs and "x" not in signs
-            self.drawings = Drawings(self.size, f"{signs}x" if self._x_is_filled else signs, self.players)
+            self.drawings = Drawings(
+                self.size, f"{signs}x" if self._x_is_filled else signs, self.players
+            )
         if self.players and len(checked.starts) > 1:
             self.starters = tuple(self.players[checked.mover(start)] for start in checked.starts)
 
@@ -65,7 +69,9 @@ class GeneralRuleset(Ruleset[Played]):
         with self.checked.display:
             text = self.user.format(position.state)
         if not isinstance(text, str):
-            raise BadInput(f"In {self.name}, `format` gave a {type(text).__name__}. A position's name is text.")
+            raise BadInput(
+                f"In {self.name}, `format` gave a {type(text).__name__}. A position's name is text."
+            )
         return text
 
     def moves(self, position: Played) -> list[tuple[str, Played]]:
@@ -74,7 +80,10 @@ class GeneralRuleset(Ruleset[Played]):
         if self.names_positions:
             return [(str(name), Played(child, child, "", "", from_root)) for name, child in moves]
         before = f"{played} " if played else ""
-        return [(str(name), Played(child, origin, f"{before}{name}", diagram, from_root)) for name, child in moves]
+        return [
+            (str(name), Played(child, origin, f"{before}{name}", diagram, from_root))
+            for name, child in moves
+        ]
 
     def mover(self, position: Played) -> int:
         return self.checked.mover(position.state) if self.players else 0
@@ -109,7 +118,9 @@ class GeneralRuleset(Ruleset[Played]):
         if self.players and not self.user.diagram_needs_mover:
             mover = self.checked.mover(state)
             if diagram.mover not in (None, mover):
-                raise BadInput(f"In this diagram it is {self.players[mover].title()} who is to move.")
+                raise BadInput(
+                    f"In this diagram it is {self.players[mover].title()} who is to move."
+                )
         written = " ".join([write_diagram(diagram.signs, self.size), *self.players[mover:][:1]])
         return Played(state, state, "", written, state in self.checked.starts), diagram.rest
 
@@ -128,14 +139,19 @@ class GeneralRuleset(Ruleset[Played]):
         if chosen := [start for start in starts if self.to_move(start) == plain(first)]:
             return chosen
         allowed = " or ".join(filter(None, map(self.to_move, starts)))
-        raise BadInput(f"--first must be {allowed}." if allowed else f"--first does not apply to {self.title}.")
+        raise BadInput(
+            f"--first must be {allowed}." if allowed else f"--first does not apply to {self.title}."
+        )
 
     def _replay(self, starts: list[Played], text: str) -> Played:
         with self.checked.display:
             words = list(self.user.move_words(text))
         position = starts[0]
         if words and len(starts) > 1:  # the first move says who began
-            position = next((start for start in starts if isinstance(self._play(start, words[0]), Played)), position)
+            position = next(
+                (start for start in starts if isinstance(self._play(start, words[0]), Played)),
+                position,
+            )
         for number, word in enumerate(words, 1):
             if isinstance(after := self._play(position, word), str):
                 raise illegal_move(number, word, after)
@@ -148,6 +164,8 @@ class GeneralRuleset(Ruleset[Played]):
             return "comes after the end of the game"
         with self.checked.display:
             try:
-                return moves.get(self.user.read_move(position.state, word), "is not a legal move here")
+                return moves.get(
+                    self.user.read_move(position.state, word), "is not a legal move here"
+                )
             except ValueError as error:
                 return str(error)

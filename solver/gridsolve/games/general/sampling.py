@@ -46,7 +46,11 @@ class Survey:
 
     @functools.cached_property
     def roots(self) -> Words:
-        return self._rules.root_rows() if self.start is None else self._rules.canonical_rows([self.start])
+        return (
+            self._rules.root_rows()
+            if self.start is None
+            else self._rules.canonical_rows([self.start])
+        )
 
     @functools.cached_property
     def rough(self) -> Census:
@@ -55,7 +59,9 @@ class Survey:
         if declared is None or self.start is not None:
             return _walk(self._rules, self.roots, None) or self._sampled(_FIRST_MOVES)
         widest = declared * min(1, _WIDEST_TO_MEAN / probed.depths)
-        return Census(declared, widest, declared * max(1, probed.moves_per_state), 0, 2, _GROUPS_UNSEEN, False)
+        return Census(
+            declared, widest, declared * max(1, probed.moves_per_state), 0, 2, _GROUPS_UNSEEN, False
+        )
 
     @functools.cached_property
     def careful(self) -> Census:
@@ -69,7 +75,13 @@ class Survey:
     def _again(self, wanted_moves: float) -> Census:
         rough, expander = self.rough, self._expander
         is_compiled = rough.moves > WORTH_COMPILING_MOVES and expander.program()
-        most = _COMPILED_MOVES if is_compiled else _ARRAY_MOVES if expander.by_arrays else _PYTHON_MOVES
+        most = (
+            _COMPILED_MOVES
+            if is_compiled
+            else _ARRAY_MOVES
+            if expander.by_arrays
+            else _PYTHON_MOVES
+        )
         moves = min(wanted_moves, most)
         return self._sampled(moves) if rough.is_sampled and moves > 3 * _FIRST_MOVES else rough
 
@@ -105,27 +117,46 @@ def _walk(rules: CheckedRules, roots: Words, sample_size: int | None) -> Census 
         depth, parts = arrivals.take_first()
         seen, repeats = _distinct(np.concatenate([rows for rows, _ in parts]))
         least_moves, most_moves = np.sum([len(rows) * weights for rows, weights in parts], axis=0)
-        share, once, twice = repeats.sum() / least_moves, np.count_nonzero(repeats == 1), np.count_nonzero(repeats == 2)
+        share, once, twice = (
+            repeats.sum() / least_moves,
+            np.count_nonzero(repeats == 1),
+            np.count_nonzero(repeats == 2),
+        )
         # Chao's estimate of what a sample without replacement has missed.
-        least = len(seen) + (once * once / (2 * twice + once * share / (1 - share)) if once and share < 1 else 0)
+        least = len(seen) + (
+            once * once / (2 * twice + once * share / (1 - share)) if once and share < 1 else 0
+        )
         if repeats.sum() / most_moves > _TRUSTED_SHARE or once < _TRUSTED_SINGLES * repeats.sum():
             trusted_parents = least_moves / least
-        if sample_size is None and counts and len(seen) > max(_FEW_STATES, _STEEP_GROWTH * counts[-1][0]):
+        if (
+            sample_size is None
+            and counts
+            and len(seen) > max(_FEW_STATES, _STEEP_GROWTH * counts[-1][0])
+        ):
             return None
         counts.append(np.array([least, most_moves / min(trusted_parents, least_moves / least)]))
         sample = seen[random.random(len(seen)) * len(seen) < sample_size] if sample_size else seen
         weights, is_exact = counts[-1] / len(sample), is_exact and len(sample) == len(seen)
-        for expansion in expander.each(sample, _ROOM if sample_size else WORTH_COMPILING_MOVES // 10):
+        for expansion in expander.each(
+            sample, _ROOM if sample_size else WORTH_COMPILING_MOVES // 10
+        ):
             arrivals.add(expansion.children, expansion.depths, weights)
             moves += len(expansion.children) * weights
             crowded_moves += np.bincount(expansion.groups).max(initial=0) * weights[0]
             if sample_size is None and moves[0] > WORTH_COMPILING_MOVES:
                 return None
-    (least, most), groups = np.sum(counts, axis=0).tolist(), float(moves[0] / crowded_moves) if crowded_moves else 1
+    (least, most), groups = (
+        np.sum(counts, axis=0).tolist(),
+        float(moves[0] / crowded_moves) if crowded_moves else 1,
+    )
     if is_exact:
-        return Census(round(least), float(np.max(counts)), float(moves[0]), depth, 1, groups, is_sampled=False)
+        return Census(
+            round(least), float(np.max(counts)), float(moves[0]), depth, 1, groups, is_sampled=False
+        )
     states, widest = math.sqrt(least * most), math.sqrt(np.max(counts, axis=0).prod())
-    return Census(states, widest, math.sqrt(moves.prod()), depth, _NOISE * math.sqrt(most / least), groups)
+    return Census(
+        states, widest, math.sqrt(moves.prod()), depth, _NOISE * math.sqrt(most / least), groups
+    )
 
 
 def _distinct(rows: Words) -> tuple[Words, Words]:

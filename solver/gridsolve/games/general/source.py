@@ -38,7 +38,11 @@ class GeneralSearch(Source[Played]):
     searches = True
 
     def __init__(self, rules: GeneralRuleset, memory_bytes: int) -> None:
-        self._rules, self._memory_bytes, self._scores = rules, memory_bytes, rules.valuation.backing.rule == BY_SCORE
+        self._rules, self._memory_bytes, self._scores = (
+            rules,
+            memory_bytes,
+            rules.valuation.backing.rule == BY_SCORE,
+        )
         self._alphabeta: AlphaBeta | None = None
         self._exhaustive: Exhaustive | None = None
         self._busy = threading.Lock()
@@ -60,17 +64,23 @@ class GeneralSearch(Source[Played]):
                 with suppress(NotCompilable):
                     program = compile_game(checked, for_search=True)
                     table_bytes = min(self._memory_bytes, _MOST_TABLE_BYTES)
-                    self._alphabeta = AlphaBeta(program, checked.words, valuation.backing, table_bytes)
+                    self._alphabeta = AlphaBeta(
+                        program, checked.words, valuation.backing, table_bytes
+                    )
             exhaustive = Exhaustive(checked, valuation, self._memory_bytes)
             if not self._alphabeta:
                 expander_of(checked).program()
                 exhaustive.compile(checked.canonical_rows([end]))
             self._exhaustive = exhaustive
 
-    def assess(self, positions: Sequence[Played], known: Sequence[Known], deadline: float) -> list[Known]:
+    def assess(
+        self, positions: Sequence[Played], known: Sequence[Known], deadline: float
+    ) -> list[Known]:
         self.prepare()
         rows = self._rules.checked.canonical_rows([position.state for position in positions])
-        if not self._busy.acquire(timeout=min(max(0, deadline - time.monotonic()), threading.TIMEOUT_MAX)):
+        if not self._busy.acquire(
+            timeout=min(max(0, deadline - time.monotonic()), threading.TIMEOUT_MAX)
+        ):
             return [None] * len(positions)
         try:
             if self._alphabeta:
@@ -92,9 +102,14 @@ class GeneralSearch(Source[Played]):
         assert self._exhaustive
         words = self._exhaustive.words(rows, deadline)
         values = np.stack(self._rules.valuation.values_of_words(words), axis=1).tolist()
-        return [None if word == MISSING else tuple(value) for word, value in zip(words.tolist(), values, strict=True)]
+        return [
+            None if word == MISSING else tuple(value)
+            for word, value in zip(words.tolist(), values, strict=True)
+        ]
 
-    def _searched(self, search: "AlphaBeta", positions: Sequence[Played], rows: Words, deadline: float) -> list[Known]:
+    def _searched(
+        self, search: "AlphaBeta", positions: Sequence[Played], rows: Words, deadline: float
+    ) -> list[Known]:
         """First who wins each position, and then by how much or how soon."""
         widest = MOST_SCORE if self._scores else _SURE
         windows = [[-widest, widest] for _ in positions]
@@ -117,14 +132,19 @@ class GeneralSearch(Source[Played]):
             deadline -= (1 - _PLIES_SHARE) * max(0, min(deadline - time.monotonic(), 1e9))
             # Short lengths are cheap to settle, and decide which move loses at once.
             most_nodes = search.nodes + _NODES_FOR_SHORT_LENGTHS
-            for plies, (row, window) in itertools.product(range(1, _LONGEST_SHORT_LENGTH + 1), questions):
+            for plies, (row, window) in itertools.product(
+                range(1, _LONGEST_SHORT_LENGTH + 1), questions
+            ):
                 threshold = _SURE - plies if window[0] > 0 else plies + 1 - _SURE
                 if window[0] < threshold <= window[1] and search.nodes < most_nodes:
                     narrow(row, window, threshold)
         for row, window in questions:
             while window[0] < window[1] and narrow(row, window, self._next_threshold(*window)):
                 pass
-        return [self._known(position, *window) for position, window in zip(positions, windows, strict=True)]
+        return [
+            self._known(position, *window)
+            for position, window in zip(positions, windows, strict=True)
+        ]
 
     def _next_threshold(self, least: int, most: int) -> int:
         """A search fails with a bound that is often exact, so the next asks for just one better than that."""
@@ -137,7 +157,11 @@ class GeneralSearch(Source[Played]):
         if least == most:
             return low
         is_informative = max(-least, most) < MOST_SCORE if self._scores else least > 0 or most < 0
-        return Bounds(*sorted([low, high]) if self._scores else (low, high)) if is_informative else None
+        return (
+            Bounds(*sorted([low, high]) if self._scores else (low, high))
+            if is_informative
+            else None
+        )
 
     def _value(self, position: Played, worth: int) -> Value:
         if self._scores:

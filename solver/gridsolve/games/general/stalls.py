@@ -75,7 +75,9 @@ def _look(calls_before: dict[int, _Call]) -> dict[int, _Call]:
     """Return the call that each thread is in, and deal with those that have lasted too long."""
     calls = {}
     for thread, innermost in sys._current_frames().items():
-        own_frames = [frame for frame, _ in traceback.walk_stack(innermost) if SOURCE in frame.f_globals]
+        own_frames = [
+            frame for frame, _ in traceback.walk_stack(innermost) if SOURCE in frame.f_globals
+        ]
         if not own_frames:
             continue
         in_play = [frame for frame in own_frames if frame.f_code.co_name in _METHODS_OF_PLAY]
@@ -85,9 +87,15 @@ def _look(calls_before: dict[int, _Call]) -> dict[int, _Call]:
         if innermost is own_frames[0]:
             call.seconds_in_own_code += _SECONDS_BETWEEN_LOOKS
 
-        if call.seconds_in_own_code >= LONGEST_CALL_SECONDS and in_play and thread not in _patient_threads:
+        if (
+            call.seconds_in_own_code >= LONGEST_CALL_SECONDS
+            and in_play
+            and thread not in _patient_threads
+        ):
             call.seconds_in_own_code = 0
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(Stalled))
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                ctypes.c_ulong(thread), ctypes.py_object(Stalled)
+            )
         elif call.seconds > 1.5 * LONGEST_CALL_SECONDS and not call.was_reported:
             call.was_reported = True
             logging.getLogger("gridsolve").warning(

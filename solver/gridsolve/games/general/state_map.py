@@ -35,11 +35,23 @@ class StateMap:
 
     def put(self, rows: Words, words: Words = _NO_WORDS) -> Words:
         """Returns the places of the states that were new. Without `words`, the map is a set."""
-        rows, new, put = np.ascontiguousarray(rows), np.empty(len(rows), np.int64), _putting(self._width)
+        rows, new, put = (
+            np.ascontiguousarray(rows),
+            np.empty(len(rows), np.int64),
+            _putting(self._width),
+        )
         done = added = 0
         while True:
             room = len(self.slots) // _SLOTS_PER_STATE - self.count
-            done, fresh = put(self.slots.ctypes.data, len(self.slots), rows.ravel(), words, done, room, new[added:])
+            done, fresh = put(
+                self.slots.ctypes.data,
+                len(self.slots),
+                rows.ravel(),
+                words,
+                done,
+                room,
+                new[added:],
+            )
             added, self.count = added + fresh, self.count + fresh
             if done == len(rows):
                 return new[:added]
@@ -66,7 +78,9 @@ def _zeros(rows: int, width: int) -> Words:
     with suppress(OSError):
         pages.madvise(mmap.MADV_HUGEPAGE)
     words = np.frombuffer(pages, np.int64)
-    return words[-words.ctypes.data % _HUGE_PAGE // 8 :][: length // 8 // width * width].reshape(-1, width)
+    return words[-words.ctypes.data % _HUGE_PAGE // 8 :][: length // 8 // width * width].reshape(
+        -1, width
+    )
 
 
 def look_up(slots: Mapping[int, Words], rows: Words, shards: Words, words: Words) -> int:
@@ -79,7 +93,11 @@ def look_up(slots: Mapping[int, Words], rows: Words, shards: Words, words: Words
             place = place + 1 & len(directory) - 1
         directory[place] = shard, held.ctypes.data, len(held)
     flat = np.ascontiguousarray(rows).ravel()
-    return int(_looking_up(rows.shape[1])(np.array(directory), flat, shards, words, np.empty((3, _AHEAD), np.int64)))
+    return int(
+        _looking_up(rows.shape[1])(
+            np.array(directory), flat, shards, words, np.empty((3, _AHEAD), np.int64)
+        )
+    )
 
 
 def _spread(shard: int) -> int:
@@ -100,14 +118,18 @@ def hash_of(low: int, high: int) -> int:
 @inline
 def _home(length: int, states: Words, row: int, width: int) -> int:
     """Where the search for a state begins, in words."""
-    return (hash_of(states[at(row * width)], states[at(row * width + width - 1)]) * length >> 31) * (width + 1)
+    return (
+        hash_of(states[at(row * width)], states[at(row * width + width - 1)]) * length >> 31
+    ) * (width + 1)
 
 
 @inline
 def _find(slots: Any, length: int, slot: int, states: Words, row: int, width: int) -> int:
     """The slot that holds a state, or the free one where it belongs."""
     low, high = states[at(row * width)], states[at(row * width + width - 1)]
-    while (((slots[slot] ^ low) | (slots[slot + width - 1] ^ high)) != 0) & (slots[slot + width] != 0):
+    while (((slots[slot] ^ low) | (slots[slot + width - 1] ^ high)) != 0) & (
+        slots[slot + width] != 0
+    ):
         slot = slot + width + 1 if slot < (length - 1) * (width + 1) else 0
     return slot
 
@@ -115,7 +137,9 @@ def _find(slots: Any, length: int, slot: int, states: Words, row: int, width: in
 @functools.cache
 def _putting(width: int) -> Any:
     @kernel
-    def put(address: int, length: int, states: Words, words: Words, start: int, room: int, new: Words) -> Any:
+    def put(
+        address: int, length: int, states: Words, words: Words, start: int, room: int, new: Words
+    ) -> Any:
         """Add states while there is room. Returns where it stopped, and how many were new."""
         slots, count, added = pointer(address), len(states) // width, 0
         for row in range(start, count):
@@ -125,7 +149,10 @@ def _putting(width: int) -> Any:
             slot = _find(slots, length, _home(length, states, row, width), states, row, width)
             new[at(added)] = row
             added += slots[slot + width] == 0
-            slots[slot], slots[slot + width - 1] = states[at(row * width)], states[at(row * width + width - 1)]
+            slots[slot], slots[slot + width - 1] = (
+                states[at(row * width)],
+                states[at(row * width + width - 1)],
+            )
             slots[slot + width] = 2 * words[at(row)] + 1 if len(words) else 1
         return count, added
 
@@ -141,7 +168,10 @@ def _looking_up(width: int) -> Any:
             turn = at(row & _AHEAD - 1)
             if row >= _AHEAD and ahead[1, turn]:
                 slots = pointer(ahead[0, turn])
-                held = slots[_find(slots, ahead[1, turn], ahead[2, turn], states, row - _AHEAD, width) + width]
+                held = slots[
+                    _find(slots, ahead[1, turn], ahead[2, turn], states, row - _AHEAD, width)
+                    + width
+                ]
                 words[at(row - _AHEAD)] = held >> 1 if held else MISSING
                 found += held != 0
             if row < len(shards):

@@ -19,12 +19,20 @@ _SCRAMBLE, _HIGH_SCRAMBLE = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D
 def to_rows(states: Sequence[int], words: int) -> Words:
     if words == 1:
         return np.array(states, np.int64).reshape(-1, 1)
-    return np.array([(state & _WORD, state >> 64) for state in states], np.uint64).reshape(-1, 2).view(np.int64)
+    return (
+        np.array([(state & _WORD, state >> 64) for state in states], np.uint64)
+        .reshape(-1, 2)
+        .view(np.int64)
+    )
 
 
 def to_ints(rows: Words) -> list[int]:
     states: list[int] = rows[:, 0].tolist()
-    return states if rows.shape[1] == 1 else [high << 64 | low for low, high in rows.view(np.uint64).tolist()]
+    return (
+        states
+        if rows.shape[1] == 1
+        else [high << 64 | low for low, high in rows.view(np.uint64).tolist()]
+    )
 
 
 def to_keys(rows: Words) -> tuple[Words, Words]:
@@ -36,11 +44,19 @@ def to_keys(rows: Words) -> tuple[Words, Words]:
 
 def fingerprints(rows: Words) -> Words:
     """One word for each state, which wide states share only by rare chance."""
-    return rows[:, 0] if rows.shape[1] == 1 else rows[:, 0] + (rows[:, 1] ^ rows[:, 1] >> 32) * _HIGH_SCRAMBLE
+    return (
+        rows[:, 0]
+        if rows.shape[1] == 1
+        else rows[:, 0] + (rows[:, 1] ^ rows[:, 1] >> 32) * _HIGH_SCRAMBLE
+    )
 
 
 def in_key_order(rows: Words) -> Words:
-    return np.sort(rows[:, 0]).reshape(-1, 1) if rows.shape[1] == 1 else rows[np.lexsort(to_keys(rows)[::-1])]
+    return (
+        np.sort(rows[:, 0]).reshape(-1, 1)
+        if rows.shape[1] == 1
+        else rows[np.lexsort(to_keys(rows)[::-1])]
+    )
 
 
 class Partition(NamedTuple):
@@ -58,13 +74,18 @@ class Partition(NamedTuple):
         return self.parts * self.tops
 
     def shards_of(self, rows: Words, depths: Words, groups: Words) -> Words:
-        shards: Words = shard_of(self, rows[:, 0], rows[:, -1] * (rows.shape[1] - 1), depths, groups)
+        shards: Words = shard_of(
+            self, rows[:, 0], rows[:, -1] * (rows.shape[1] - 1), depths, groups
+        )
         return shards
 
     def rows_of(self, shard: int, classes: Words, marks: Words, words: int) -> Words:
         if words == 1:
             return marks.reshape(-1, 1)
-        return np.stack([marks | classes << NARROW_BITS, classes >> 1 | np.int64(shard % self.tops) << 62], axis=1)
+        return np.stack(
+            [marks | classes << NARROW_BITS, classes >> 1 | np.int64(shard % self.tops) << 62],
+            axis=1,
+        )
 
 
 def shard_of(partition: Partition, low: Any, high: Any, depth: Any, group: Any) -> Any:
@@ -72,5 +93,7 @@ def shard_of(partition: Partition, low: Any, high: Any, depth: Any, group: Any) 
     if partition.span > 1:
         return depth // partition.span
     if not partition.by_group:
-        group = ((low + high * _HIGH_SCRAMBLE) * _SCRAMBLE >> 32 & 0x7FFFFFFF) * partition.parts >> 31
+        group = (
+            (low + high * _HIGH_SCRAMBLE) * _SCRAMBLE >> 32 & 0x7FFFFFFF
+        ) * partition.parts >> 31
     return (depth * partition.parts + group) * partition.tops + (high >> 62 & partition.tops - 1)

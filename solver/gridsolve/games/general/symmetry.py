@@ -16,7 +16,9 @@ _MOVES_PER_QUESTION, _MOVES_IN_ALL = 1000, 8000
 
 
 @functools.lru_cache(maxsize=16)
-def check_canonical(checked: CheckedRules, options: tuple[str, ...], start: int | None = None) -> None:
+def check_canonical(
+    checked: CheckedRules, options: tuple[str, ...], start: int | None = None
+) -> None:
     """Raise BadInput if `canonical` changes the value of a state near the end of some random game.
 
     Values are those of the kind of play that was asked for, since a state may stand for another in normal

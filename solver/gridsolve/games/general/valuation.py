@@ -19,7 +19,14 @@ from gridsolve.games.general.checked import RESULT, SCORE, WINNER, CheckedRules
 BY_RESULT, BY_MEX, BY_SCORE, BY_PODIUM = range(4)
 PLIES_SHIFT, GRUNDY_SHIFT, FORCER_SHIFT = 2, 32, 8
 RESULT_MASK, PLIES_MASK, WINNER_MASK = 3, (1 << 30) - 1, 255
-_TYPES = {"result": "<i1", "plies": "<i4", "grundy": "<i4", "score": "<i4", "winner": "<i1", "can_force": "<i1"}
+_TYPES = {
+    "result": "<i1",
+    "plies": "<i4",
+    "grundy": "<i4",
+    "score": "<i4",
+    "winner": "<i1",
+    "can_force": "<i1",
+}
 
 
 class Backing(NamedTuple):
@@ -41,13 +48,21 @@ class Valuation:
         name, players, misere = rules.name, rules.players, MISERE in options
         own_end = rules.overrides(rules.ending)
         if rules.ending == WINNER and len(players) < 3:
-            raise BadInput(f"{name} has `final_winner`, which is for three or more players. Write `final_result`.")
+            raise BadInput(
+                f"{name} has `final_winner`, which is for three or more players. Write `final_result`."
+            )
         if own_end and rules.ending != WINNER and len(players) > 2:
-            raise BadInput(f"{name} has `{rules.ending}`, which is for two players. Write `final_winner`.")
+            raise BadInput(
+                f"{name} has `{rules.ending}`, which is for two players. Write `final_winner`."
+            )
         if rules.ending == SCORE and not players:
-            raise BadInput(f"{name} has a score, so it must name its two `players` and have `to_move`.")
+            raise BadInput(
+                f"{name} has a score, so it must name its two `players` and have `to_move`."
+            )
         if misere and rules.ending != RESULT:
-            raise BadInput(f"--misere does not apply to {name}, whose winner is decided by `{rules.ending}`.")
+            raise BadInput(
+                f"--misere does not apply to {name}, whose winner is decided by `{rules.ending}`."
+            )
         if GRUNDY in options and (players or own_end):
             raise BadInput(
                 f"--grundy does not apply to {name}. It is for games in which both players have the same moves, "
@@ -91,7 +106,10 @@ class Valuation:
     def values_of_stored(self, stored: Sequence[Array]) -> list[Array]:
         if not self._by_parity:
             return [*stored]
-        return [np.where(stored[0] & 1 != self.backing.misere, np.int8(WIN), np.int8(LOSS)), *stored]
+        return [
+            np.where(stored[0] & 1 != self.backing.misere, np.int8(WIN), np.int8(LOSS)),
+            *stored,
+        ]
 
     def stored_of_words(self, words: Words) -> list[Array]:
         values = self.values_of_words(words)[self._by_parity :]

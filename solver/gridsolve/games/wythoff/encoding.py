@@ -72,5 +72,7 @@ class TileEncoding(DenseEncoding[Piles]):
         return {"small": small.astype(np.int32), "large": large.astype(np.int32)}
 
     def pack_keys(self, shard: int, columns: Mapping[str, Array]) -> tuple[Words, Words]:
-        shards, rows = self.tiling.locate(columns["small"].astype(np.int64), columns["large"].astype(np.int64))
+        shards, rows = self.tiling.locate(
+            columns["small"].astype(np.int64), columns["large"].astype(np.int64)
+        )
         return shards - shard, rows

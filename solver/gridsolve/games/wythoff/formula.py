@@ -16,12 +16,16 @@ class Formula(Source[Piles]):
     def __init__(self, rules: WythoffRules) -> None:
         self._rules = rules
 
-    def assess(self, positions: Sequence[Piles], known: Sequence[Known], deadline: float) -> list[Known]:
+    def assess(
+        self, positions: Sequence[Piles], known: Sequence[Known], deadline: float
+    ) -> list[Known]:
         return [self._value(piles) for piles in positions]
 
     def _value(self, piles: Piles) -> Value:
         if piles == UNPLACED:
-            return self._rules.kind.back_up(0, [self._value(placed) for placed in self._rules.children(piles)])
+            return self._rules.kind.back_up(
+                0, [self._value(placed) for placed in self._rules.children(piles)]
+            )
         # Safe pair k, whose piles differ by k, lasts 2k plies.
         gaps = [abs(a - b) for a, b in golden.winning_moves(piles)]
         return (WIN, 2 * min(gaps) + 1) if gaps else (LOSS, 2 * abs(piles[0] - piles[1]))

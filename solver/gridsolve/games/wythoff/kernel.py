@@ -39,7 +39,10 @@ class WythoffKernel(Kernel):
             ):
                 low, high = max(first, start), min(first + len(ours), start + len(theirs))
                 if low < high:
-                    shared, seen = ours[low - first : high - first], theirs[low - start : high - start]
+                    shared, seen = (
+                        ours[low - first : high - first],
+                        theirs[low - start : high - start],
+                    )
                     shared[:, 0] = np.maximum(shared[:, 0], seen[:, 0])
                     shared[:, 1:] |= seen[:, 1:]
         rows, columns, diagonals = (summaries for _, summaries in lines)
@@ -51,22 +54,37 @@ class WythoffKernel(Kernel):
 
     def contradictions(self, shard: int, values: list[Array]) -> int:
         tile = self.tiling.tile(shard)
-        piles = [*range(tile.small, tile.small + tile.height), *range(tile.large, tile.large + tile.width)]
+        piles = [
+            *range(tile.small, tile.small + tile.height),
+            *range(tile.large, tile.large + tile.width),
+        ]
         partners = np.array([golden.partner(pile) for pile in piles])
-        gaps = range(tile.large - tile.small - tile.height + 1, tile.large - tile.small + tile.width)
+        gaps = range(
+            tile.large - tile.small - tile.height + 1, tile.large - tile.small + tile.width
+        )
         lowers = np.array([golden.safe_pair(max(gap, 0))[0] for gap in gaps])
-        wrong = _against_formula(tile, partners[: tile.height], partners[tile.height :], lowers, values[0])
-        return wrong + (int(np.count_nonzero((values[1] == 0) != (values[0] % 2 == 0))) if self.grundy else 0)
+        wrong = _against_formula(
+            tile, partners[: tile.height], partners[tile.height :], lowers, values[0]
+        )
+        return wrong + (
+            int(np.count_nonzero((values[1] == 0) != (values[0] % 2 == 0))) if self.grundy else 0
+        )
 
 
 def _lines(tile: Tile, carry: Words) -> list[tuple[int, Words]]:
     """Rows, columns and diagonals, each with the number of its first line in the whole table."""
     rows, columns, diagonals = np.split(carry, [tile.height, tile.height + tile.width])
-    return [(tile.small, rows), (tile.large, columns), (tile.large - tile.small - tile.height + 1, diagonals)]
+    return [
+        (tile.small, rows),
+        (tile.large, columns),
+        (tile.large - tile.small - tile.height + 1, diagonals),
+    ]
 
 
 @kernel
-def _sweep_plies(rows: Words, columns: Words, diagonals: Words, on_diagonal: bool, plies: Array) -> None:
+def _sweep_plies(
+    rows: Words, columns: Words, diagonals: Words, on_diagonal: bool, plies: Array
+) -> None:
     cell = 0
     for row in range(len(rows)):
         # Below the diagonal a row is the mirror image of the column that ends there.
@@ -94,7 +112,9 @@ def _first_gap(lines: Words, line: int, word: int) -> int:
 
 
 @kernel
-def _sweep_grundy(rows: Words, columns: Words, diagonals: Words, on_diagonal: bool, grundy: Array) -> None:
+def _sweep_grundy(
+    rows: Words, columns: Words, diagonals: Words, on_diagonal: bool, grundy: Array
+) -> None:
     column_gaps = np.ones(len(columns), np.int64)
     cell = 0
     for row in range(len(rows)):
@@ -103,7 +123,10 @@ def _sweep_grundy(rows: Words, columns: Words, diagonals: Words, on_diagonal: bo
         row_gap = 1
         for col in range(row if on_diagonal else 0, len(columns)):
             diagonal = col - row + len(rows) - 1
-            row_gap, column_gaps[col] = (_first_gap(rows, row, row_gap), _first_gap(columns, col, column_gaps[col]))
+            row_gap, column_gaps[col] = (
+                _first_gap(rows, row, row_gap),
+                _first_gap(columns, col, column_gaps[col]),
+            )
             word = max(row_gap, column_gaps[col])
             while rows[row, word] | columns[col, word] | diagonals[diagonal, word] == -1:
                 word += 1
@@ -117,7 +140,9 @@ def _sweep_grundy(rows: Words, columns: Words, diagonals: Words, on_diagonal: bo
 
 
 @kernel
-def _against_formula(tile: Tile, row_partners: Words, column_partners: Words, lowers: Words, plies: Array) -> int:
+def _against_formula(
+    tile: Tile, row_partners: Words, column_partners: Words, lowers: Words, plies: Array
+) -> int:
     """Safe pair k lasts 2k plies, and any other cell one more than the least safe pair that it reaches."""
     wrong = cell = 0
     for row in range(tile.height):
@@ -130,6 +155,8 @@ def _against_formula(tile: Tile, row_partners: Words, column_partners: Words, lo
                 k = min(k, large - column_partners[col])
             if lowers[col - row + tile.height - 1] < small:
                 k = min(k, large - small)
-            wrong += plies[cell] != (2 * (large - small) if row_partners[row] == large else 2 * k + 1)
+            wrong += plies[cell] != (
+                2 * (large - small) if row_partners[row] == large else 2 * k + 1
+            )
             cell += 1
     return wrong

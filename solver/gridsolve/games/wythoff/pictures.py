@@ -19,7 +19,10 @@ def safe_squares(size: Size, pairs: list[tuple[int, int]]) -> Figure:
     rows, cols = size
     lower, upper = np.array(pairs).T
     figure, axes = _piles(size, f"Wythoff's Nim {size}: the player to move loses on these squares")
-    for slope, label, style in ((GOLDEN_RATIO, "slope φ", "-"), (1 / GOLDEN_RATIO, "slope 1/φ", "--")):
+    for slope, label, style in (
+        (GOLDEN_RATIO, "slope φ", "-"),
+        (1 / GOLDEN_RATIO, "slope 1/φ", "--"),
+    ):
         axes.plot(
             [0, cols],
             [0, cols * slope],
@@ -31,7 +34,14 @@ def safe_squares(size: Size, pairs: list[tuple[int, int]]) -> Figure:
             zorder=0,
         )
     side = max(3, 280 / max(size))
-    axes.scatter(np.append(lower, upper), np.append(upper, lower), side**2, PLAYER_COLOURS[0], marker="s", linewidths=0)
+    axes.scatter(
+        np.append(lower, upper),
+        np.append(upper, lower),
+        side**2,
+        PLAYER_COLOURS[0],
+        marker="s",
+        linewidths=0,
+    )
     axes.set(xlim=(-0.5, cols - 0.5), ylim=(-0.5, rows - 0.5))
     axes.legend(loc="lower right", frameon=False)
     return figure
@@ -39,11 +49,16 @@ def safe_squares(size: Size, pairs: list[tuple[int, int]]) -> Figure:
 
 def grundy_values(size: Size, grundy_of: Callable[[Words, Words], Words]) -> Figure:
     rows, cols = size
-    a, b = np.meshgrid(*(np.arange(0, side, -(-side // _HEAT_MAP_SIDE)) for side in size), indexing="ij")
+    a, b = np.meshgrid(
+        *(np.arange(0, side, -(-side // _HEAT_MAP_SIDE)) for side in size), indexing="ij"
+    )
     grundy = grundy_of(a.ravel(), b.ravel())
     figure, axes = _piles(size, f"Wythoff's Nim {size}: Grundy values")
     image = axes.imshow(
-        grundy.reshape(a.shape), origin="lower", extent=(-0.5, cols - 0.5, -0.5, rows - 0.5), aspect=axes.get_aspect()
+        grundy.reshape(a.shape),
+        origin="lower",
+        extent=(-0.5, cols - 0.5, -0.5, rows - 0.5),
+        aspect=axes.get_aspect(),
     )
     figure.colorbar(image, label="Grundy value", shrink=0.8, ticks=MaxNLocator(integer=True))
     if max(size) <= 20:
@@ -56,7 +71,11 @@ def grundy_values(size: Size, grundy_of: Callable[[Words, Words], Words]) -> Fig
 def _piles(size: Size, title: str) -> tuple[Figure, Axes]:
     figure = Figure((6.4, 6))
     axes = figure.subplots()
-    axes.set(xlabel="second pile", ylabel="first pile", aspect="equal" if max(size) < 8 * min(size) else "auto")
+    axes.set(
+        xlabel="second pile",
+        ylabel="first pile",
+        aspect="equal" if max(size) < 8 * min(size) else "auto",
+    )
     axes.set_title(title, fontsize=11)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(integer=True))

@@ -38,12 +38,17 @@ class WythoffRules(Ruleset[Piles]):
         return f"{position[0]},{position[1]}"
 
     def moves(self, position: Piles) -> list[tuple[str, Piles]]:
-        return [(self.format(piles), piles) for piles in self._in_board_order(self.children(position))]
+        return [
+            (self.format(piles), piles) for piles in self._in_board_order(self.children(position))
+        ]
 
     def likely_moves(self, position: Piles) -> list[tuple[str, Piles]]:
         a, b = position
         nearby = [(x, y) for x, y in ((a - 1, b - 1), (a - 1, b), (a, b - 1)) if min(x, y) >= 0]
-        return [(self.format(piles), piles) for piles in self._in_board_order(golden.winning_moves(position) or nearby)]
+        return [
+            (self.format(piles), piles)
+            for piles in self._in_board_order(golden.winning_moves(position) or nearby)
+        ]
 
     def playout(self, random: Random, start: Piles | None = None) -> Iterator[Piles]:
         a, b = start or (random.randrange(self.size.rows), random.randrange(self.size.cols))
@@ -51,7 +56,9 @@ class WythoffRules(Ruleset[Piles]):
             yield a, b
             move = random.randrange(a + b + min(a, b))
             both = move - a - b + 1
-            a, b = (move, b) if move < a else (a, move - a) if move < a + b else (a - both, b - both)
+            a, b = (
+                (move, b) if move < a else (a, move - a) if move < a + b else (a - both, b - both)
+            )
         yield a, b
 
     def move_count(self, position: Piles) -> int:
@@ -85,7 +92,11 @@ class LadyRules(WythoffRules):
         return row, self.size.cols - 1 - col
 
     def format(self, position: Piles) -> str:
-        return "" if position == UNPLACED else square_name(position[0], self.size.cols - 1 - position[1])
+        return (
+            ""
+            if position == UNPLACED
+            else square_name(position[0], self.size.cols - 1 - position[1])
+        )
 
     def likely_moves(self, position: Piles) -> list[tuple[str, Piles]]:
         return self.moves(position) if position == UNPLACED else super().likely_moves(position)

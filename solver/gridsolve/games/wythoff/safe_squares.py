@@ -35,7 +35,10 @@ class TableSafeSquares:
         """Every cell is read. The theorem only checks what was found."""
         tiling = self._encoding.tiling
         found = sorted(pair for shard in tiling.shards() for pair in self._safe_in(shard))
-        in_table = takewhile(lambda pair: pair[0] < tiling.smalls and pair[1] < tiling.larges, map(safe_pair, count()))
+        in_table = takewhile(
+            lambda pair: pair[0] < tiling.smalls and pair[1] < tiling.larges,
+            map(safe_pair, count()),
+        )
         if found != [*in_table]:
             raise BadRecord("its safe squares are not those of Wythoff's theorem")
         return found
@@ -55,14 +58,27 @@ class TableSafeSquares:
 
     def text(self, most_pairs: int, grundy: bool) -> str:
         pairs, size = self.pairs(), self._size
-        corner, safe = Size(*(min(side, _WIDEST_BOARD) for side in size)), {*pairs, *(pair[::-1] for pair in pairs)}
-        signs = [["●" if (a, b) in safe else "·" for b in range(corner.cols)] for a in range(corner.rows)]
+        corner, safe = (
+            Size(*(min(side, _WIDEST_BOARD) for side in size)),
+            {*pairs, *(pair[::-1] for pair in pairs)},
+        )
+        signs = [
+            ["●" if (a, b) in safe else "·" for b in range(corner.cols)] for a in range(corner.rows)
+        ]
         if grundy:
-            signs = self._grundy(*np.indices(corner).reshape(2, -1)).reshape(corner).astype(str).tolist()
+            signs = (
+                self._grundy(*np.indices(corner).reshape(2, -1))
+                .reshape(corner)
+                .astype(str)
+                .tolist()
+            )
         if isinstance(self._encoding.rules, LadyRules) and corner == size and not grundy:
             board = draw_squares(size, signs)
         else:
-            lines = [*([str(a), *signs[a]] for a in reversed(range(corner.rows))), ["", *map(str, range(corner.cols))]]
+            lines = [
+                *([str(a), *signs[a]] for a in reversed(range(corner.rows))),
+                ["", *map(str, range(corner.cols))],
+            ]
             width = max(len(cell) for line in lines for cell in line)
             board = "\n".join(" ".join(cell.rjust(width) for cell in line) for line in lines)
         title = "Grundy values" if grundy else "● is safe: the player to move loses there"

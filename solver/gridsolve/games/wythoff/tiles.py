@@ -41,7 +41,11 @@ class Tile(NamedTuple):
     def piles(self, rows: Words) -> tuple[Words, Words]:
         down = np.arange(self.height)
         starts = down * self.width - self.on_diagonal * (down * (down - 1) // 2)
-        row = np.searchsorted(starts, rows, side="right") - 1 if self.on_diagonal else rows // self.width
+        row = (
+            np.searchsorted(starts, rows, side="right") - 1
+            if self.on_diagonal
+            else rows // self.width
+        )
         return self.small + row, self.large + rows - starts[row] + self.on_diagonal * row
 
 
@@ -65,10 +69,16 @@ class Tiling:
     def layer(self, shard: int) -> int:
         """Counted from the far corner, since moves lead toward the empty piles."""
         tile = self.tile(shard)
-        return (self.smalls - 1) // SIDE + (self.larges - 1) // SIDE - (tile.small + tile.large) // SIDE
+        return (
+            (self.smalls - 1) // SIDE
+            + (self.larges - 1) // SIDE
+            - (tile.small + tile.large) // SIDE
+        )
 
     def locate(self, small: Words, large: Words) -> tuple[Words, Words]:
         """The shard and the row of each cell."""
         (tile_row, down), (tile_col, across) = divmod(small, SIDE), divmod(large, SIDE)
         width = np.minimum(SIDE, self.larges - tile_col * SIDE)
-        return shard_at(tile_row, tile_col), down * width + across - (tile_row == tile_col) * (down * (down + 1) // 2)
+        return shard_at(tile_row, tile_col), down * width + across - (tile_row == tile_col) * (
+            down * (down + 1) // 2
+        )

@@ -17,8 +17,12 @@ class PilesView(BoardView[Piles]):
 
     def draw(self, position: Piles) -> str:
         width = len(str(max(position)))
-        stones = ("o" * pile if max(position) <= _LONGEST_DRAWN_SIDE else "stones" for pile in position)
-        return "\n".join(f"{pile:>{width}}  {row}".rstrip() for pile, row in zip(position, stones, strict=True))
+        stones = (
+            "o" * pile if max(position) <= _LONGEST_DRAWN_SIDE else "stones" for pile in position
+        )
+        return "\n".join(
+            f"{pile:>{width}}  {row}".rstrip() for pile, row in zip(position, stones, strict=True)
+        )
 
     def mirror_id(self, position: Piles) -> str:
         return f"{min(position)},{max(position)}"
@@ -31,13 +35,24 @@ class QueenView(PilesView):
     def draw(self, position: Piles) -> str:
         rows, cols = self.size
         if max(self.size) > _LONGEST_DRAWN_SIDE:
-            return "The board is empty." if position == UNPLACED else f"The queen is on {self._rules.format(position)}."
+            return (
+                "The board is empty."
+                if position == UNPLACED
+                else f"The queen is on {self._rules.format(position)}."
+            )
         signs = {(0, 0): "*", position: "Q"}
-        return draw_squares(self.size, [[signs.get((a, b), "·") for b in range(cols)] for a in range(rows)])
+        return draw_squares(
+            self.size, [[signs.get((a, b), "·") for b in range(cols)] for a in range(rows)]
+        )
 
 
 def draw_squares(size: Size, signs: Sequence[Sequence[str]]) -> str:
     """A chessboard of `signs[a][b]`, with the empty piles at the bottom right."""
     width = len(column_name(size.cols - 1)) + 1
-    lines = [f"{a + 1:>2} " + "".join(sign.rjust(width) for sign in signs[a][::-1]) for a in reversed(range(size.rows))]
-    return "\n".join([*lines, "   " + "".join(column_name(col).rjust(width) for col in range(size.cols))])
+    lines = [
+        f"{a + 1:>2} " + "".join(sign.rjust(width) for sign in signs[a][::-1])
+        for a in reversed(range(size.rows))
+    ]
+    return "\n".join(
+        [*lines, "   " + "".join(column_name(col).rjust(width) for col in range(size.cols))]
+    )

@@ -34,9 +34,13 @@ class JoinedCluster:
         require_head(address)
         reply([Joined(address)])
         token = _token()
-        authentication = {"RAY_AUTH_MODE": os.environ.get("RAY_AUTH_MODE", "token" if token else "disabled")}
+        authentication = {
+            "RAY_AUTH_MODE": os.environ.get("RAY_AUTH_MODE", "token" if token else "disabled")
+        }
         joining = tls.for_driver(token, address, cluster.scratch)
-        self.ray = confined_ray(authentication | joining.variables)  # Ray reads these as it is imported
+        self.ray = confined_ray(
+            authentication | joining.variables
+        )  # Ray reads these as it is imported
         self._scaling = ScalingRequest(self.ray)
         try:
             self._connect(joining.address)
@@ -55,17 +59,24 @@ class JoinedCluster:
         free = {node: int(available.get(node, {}).get("CPU", 0)) for node in every_node}
         roomiest_first = sorted(shares, key=lambda node: -shares[node].task_room)
         placement = self._placement
-        placement.update({node: shares[node].workers for node in roomiest_first}, free, running, time.monotonic())
+        placement.update(
+            {node: shares[node].workers for node in roomiest_first}, free, running, time.monotonic()
+        )
 
         is_settled = len(nodes) == len(every_node) and all(
-            granted <= running.get(node, 0) + placement.late.get(node, 0) for node, granted in placement.granted.items()
+            granted <= running.get(node, 0) + placement.late.get(node, 0)
+            for node, granted in placement.granted.items()
         )
         # If every node is too small, an autoscaler would only add more of them.
         nodes_suit = bool(shares) or not any(node.cores for node in nodes.values())
         wants_more = tasks_wait and is_settled and nodes_suit and not placement.is_at_cap
         self._scaling.update(sum(free.values()) + 1 if wants_more else 0)
         return {
-            node: Host(self._names[node], shares[node]._replace(workers=granted), placement.late.get(node, 0))
+            node: Host(
+                self._names[node],
+                shares[node]._replace(workers=granted),
+                placement.late.get(node, 0),
+            )
             for node, granted in placement.granted.items()
             if granted
         }
@@ -76,9 +87,13 @@ class JoinedCluster:
             if node["Alive"]:
                 identity, name, has = node["NodeID"], node["NodeName"], node["Resources"]
                 name = node["NodeManagerHostname"] if name == node["NodeManagerAddress"] else name
-                nodes[identity] = Node(*(int(has.get(kind, 0)) for kind in ("CPU", "memory", "object_store_memory")))
+                nodes[identity] = Node(
+                    *(int(has.get(kind, 0)) for kind in ("CPU", "memory", "object_store_memory"))
+                )
                 if nodes[identity].cores and identity not in self._names:
-                    self._names[identity] = f"{name}-{identity[:4]}" if name in self._names.values() else name
+                    self._names[identity] = (
+                        f"{name}-{identity[:4]}" if name in self._names.values() else name
+                    )
         if here not in nodes:
             raise Unavailable("The head has lost this machine's node. All committed work is kept.")
         self.shared_bytes = nodes[here].object_store_bytes // 2
@@ -93,7 +108,9 @@ class JoinedCluster:
             if not node.cores:
                 self._limits[identity] = None
             elif identity not in self._limits and identity not in self._limits_asked:
-                there = self.ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy(identity, soft=False)
+                there = self.ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy(
+                    identity, soft=False
+                )
                 task = self.ray.remote(num_cpus=0, scheduling_strategy=there)(_limit_task())
                 self._limits_asked[identity] = task.remote()
         if asked := {reference: identity for identity, reference in self._limits_asked.items()}:
@@ -118,16 +135,22 @@ class JoinedCluster:
             raise
         except Exception as error:
             reason = str(error).partition("\n")[0][:200]
-            raise Unavailable(f"Cannot join the cluster at {address}: {reason} Run gridsolve on its head.") from None
+            raise Unavailable(
+                f"Cannot join the cluster at {address}: {reason} Run gridsolve on its head."
+            ) from None
 
 
 def _find_head() -> str:
     """That of the node on this machine. Where there are several, Ray itself would take any."""
     heads = sorted({node.head for node in local_nodes()})
     if not heads:
-        raise Unavailable("No Ray head was found from this machine. Start one, or give its HOST:PORT.")
+        raise Unavailable(
+            "No Ray head was found from this machine. Start one, or give its HOST:PORT."
+        )
     if len(heads) > 1:
-        raise BadInput(f"Several Ray clusters run here: {', '.join(heads)}. Give one of them as --address.")
+        raise BadInput(
+            f"Several Ray clusters run here: {', '.join(heads)}. Give one of them as --address."
+        )
     return heads[0]
 
 
@@ -153,5 +176,7 @@ def _token() -> str | None:
         return file.read_text("utf-8-sig", errors="replace").strip() or None
     except OSError as error:
         if named:
-            raise Unavailable(f"Cannot read the token in RAY_AUTH_TOKEN_PATH, {file}: {error.strerror}.") from None
+            raise Unavailable(
+                f"Cannot read the token in RAY_AUTH_TOKEN_PATH, {file}: {error.strerror}."
+            ) from None
         return None

@@ -63,7 +63,12 @@ class OnRay(Runtime):
         return handle
 
     def submit(
-        self, tag: Any, task: Task, arguments: Sequence[Any], inputs: Sequence[_Handle], memory_bytes: float = 0
+        self,
+        tag: Any,
+        task: Task,
+        arguments: Sequence[Any],
+        inputs: Sequence[_Handle],
+        memory_bytes: float = 0,
     ) -> None:
         number = next(self._numbers)
         self._running[number] = tag, inputs
@@ -80,13 +85,22 @@ class OnRay(Runtime):
                 case Ended(number, pickled):
                     if isinstance(outcome := pickle.loads(pickled), Exception):
                         raise outcome
-                    handles = [] if self.is_local else [self.share(bytes(output)) for output in outcome[1]]
-                    ended.append(Done(self._running.pop(number)[0], outcome[0], outcome[1], handles))
+                    handles = (
+                        []
+                        if self.is_local
+                        else [self.share(bytes(output)) for output in outcome[1]]
+                    )
+                    ended.append(
+                        Done(self._running.pop(number)[0], outcome[0], outcome[1], handles)
+                    )
                 case Died(number, reason):
                     ended.append(Lost(self._running.pop(number)[0], reason))
                 case Survey():
                     self._survey = message
-                    self.worker_bytes, self.shared_bytes = message.worker_bytes, message.shared_bytes
+                    self.worker_bytes, self.shared_bytes = (
+                        message.worker_bytes,
+                        message.shared_bytes,
+                    )
                 case Joined(address):
                     self._head = address
                 case Exception():
@@ -107,8 +121,14 @@ class OnRay(Runtime):
             require_head(self._head)
         if self._survey is None:
             raise Unavailable(f"Ray did not start. {advice()}") from None
-        lost = "Ray's raylet" if self.is_local else "The head, or the node of the cluster on this machine,"
-        raise Unavailable(f"{lost} died. All committed work is kept: run the command again.") from None
+        lost = (
+            "Ray's raylet"
+            if self.is_local
+            else "The head, or the node of the cluster on this machine,"
+        )
+        raise Unavailable(
+            f"{lost} died. All committed work is kept: run the command again."
+        ) from None
 
 
 @contextmanager

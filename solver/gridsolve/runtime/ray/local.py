@@ -17,7 +17,12 @@ _SETTINGS = {
     "RAY_memory_monitor_refresh_ms": "0",
     "RAY_enable_pipe_based_agent_to_parent_health_check": "1",
 }
-_AGENT_PORTS = "metrics-agent-port", "metrics_export_port", "runtime_env_agent_port", "dashboard_agent_listen_port"
+_AGENT_PORTS = (
+    "metrics-agent-port",
+    "metrics_export_port",
+    "runtime_env_agent_port",
+    "dashboard_agent_listen_port",
+)
 
 
 class OwnRay:
@@ -44,7 +49,9 @@ class OwnRay:
 
     def hosts(self, tasks_wait: bool, running: Mapping[str, int]) -> dict[str, Host]:
         if ended := self.ray._private.worker._global_node.dead_processes():
-            raise Unavailable(f"Ray's {ended[0][0]} died. All committed work is kept: run the command again.")
+            raise Unavailable(
+                f"Ray's {ended[0][0]} died. All committed work is kept: run the command again."
+            )
         return self._hosts
 
 
@@ -58,7 +65,9 @@ def _leave_out_agents(services: Any) -> None:
 
     def start_lean(command: list[str], kind: str, *arguments: Any, **options: Any) -> Any:
         if kind == "raylet":
-            command = [re.sub(r"(?s)^(--\w+_agent_command=).*", r"\1sh -c cat", word) for word in command]
+            command = [
+                re.sub(r"(?s)^(--\w+_agent_command=).*", r"\1sh -c cat", word) for word in command
+            ]
             command += [f"--{port}=1" for port in _AGENT_PORTS]
         return start(command, kind, *arguments, **options)
 

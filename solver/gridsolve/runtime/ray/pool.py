@@ -76,7 +76,10 @@ def _actor_class() -> type:
 
 class Pool:
     def __init__(
-        self, session: Session, later: Callable[[Callable[["Pool"], None]], None], reply: Callable[[list[Any]], None]
+        self,
+        session: Session,
+        later: Callable[[Callable[["Pool"], None]], None],
+        reply: Callable[[list[Any]], None],
     ) -> None:
         """`later` has the pool's own thread call something."""
         self._session, self._ray, self._later, self._reply = session, session.ray, later, reply
@@ -120,12 +123,21 @@ class Pool:
         shares = [host.share for host in hosts.values()]
         least_kept = min((share.worker_bytes for share in shares), default=0)
         nodes = tuple(self._activity(node, workers) for node, workers in on_node.items())
-        self._tell(Survey(sum(share.workers for share in shares), least_kept, self._session.shared_bytes, nodes))
+        self._tell(
+            Survey(
+                sum(share.workers for share in shares),
+                least_kept,
+                self._session.shared_bytes,
+                nodes,
+            )
+        )
 
     def _dismiss_surplus(self, hosts: Mapping[str, Host]) -> None:
         """Those that have not started go first. A busy one goes when its calls have ended."""
         places = Counter({node: host.share.workers for node, host in hosts.items()})
-        for worker in sorted(self._workers, key=lambda worker: (not worker.ready, not worker.calls)):
+        for worker in sorted(
+            self._workers, key=lambda worker: (not worker.ready, not worker.calls)
+        ):
             places[worker.node] -= 1
             worker.is_surplus = places[worker.node] < 0
             if worker.is_surplus and not worker.calls:
@@ -145,10 +157,19 @@ class Pool:
         name, share, late = self._hosts[node]
         ages = [time.monotonic() - worker.since for worker in workers if worker.calls]
         longest = round(max(ages, default=0.0), 1)
-        return NodeActivity(name, share.workers - late, len(ages), self._tasks_done[node], share.worker_bytes, longest)
+        return NodeActivity(
+            name,
+            share.workers - late,
+            len(ages),
+            self._tasks_done[node],
+            share.worker_bytes,
+            longest,
+        )
 
     def _start(self, node: str) -> None:
-        there = self._ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy(node, soft=False)
+        there = self._ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy(
+            node, soft=False
+        )
         worker = _Worker(node, self._actor.options(scheduling_strategy=there).remote())
         self._workers.add(worker)
         self._await(worker, worker.actor.version.remote(), Pool._started)
@@ -156,7 +177,11 @@ class Pool:
     def _await(self, worker: _Worker, reference: Any, then: Callable[..., None]) -> None:
         def arrived(future: Future[Any]) -> None:  # on one of Ray's threads
             error = future.exception()
-            self._later(partial(Pool._died if error else then, worker=worker, value=error or future.result()))
+            self._later(
+                partial(
+                    Pool._died if error else then, worker=worker, value=error or future.result()
+                )
+            )
 
         worker.awaited = reference  # Ray aborts if a result arrives that nothing refers to
         reference.future().add_done_callback(arrived)
@@ -178,7 +203,9 @@ class Pool:
         self._release(worker)
         self._tasks_done[worker.node] += len(value)
         self._queue.extendleft(reversed(calls[len(value) :]))
-        self._untold += [Ended(call.number, outcome) for call, outcome in zip(calls, value, strict=False)]
+        self._untold += [
+            Ended(call.number, outcome) for call, outcome in zip(calls, value, strict=False)
+        ]
         if worker.is_surplus:
             self._dismiss(worker)
         else:
@@ -194,8 +221,12 @@ class Pool:
         name, share, _ = self._hosts[worker.node]
         self._failed_starts[worker.node] += not worker.ready
         if self._failed_starts[worker.node] > _MOST_FAILED_STARTS * share.workers:
-            raise Unavailable(f"Workers do not start on {name} ({type(value).__name__}). All committed work is kept.")
-        self._tell(*(Died(call.number, f"{type(value).__name__} on {name}") for call in worker.calls))
+            raise Unavailable(
+                f"Workers do not start on {name} ({type(value).__name__}). All committed work is kept."
+            )
+        self._tell(
+            *(Died(call.number, f"{type(value).__name__} on {name}") for call in worker.calls)
+        )
 
     def _release(self, worker: _Worker) -> None:
         self._admitted[worker.node] -= worker.memory_bytes
@@ -207,11 +238,20 @@ class Pool:
         kept: set[str] = set()
         while self._queue and any(worker.node not in kept for worker in self._idle):
             need = self._queue[0].memory_bytes
-            if worker := next((one for one in self._idle if one.node not in kept and self._fits(one.node, need)), None):
+            if worker := next(
+                (one for one in self._idle if one.node not in kept and self._fits(one.node, need)),
+                None,
+            ):
                 self._send(worker)
             else:
                 waiting.append(self._queue.popleft())
-                kept.update([node for node in self._roomiest_first if node not in kept and self._suits(node, need)][:1])
+                kept.update(
+                    [
+                        node
+                        for node in self._roomiest_first
+                        if node not in kept and self._suits(node, need)
+                    ][:1]
+                )
         self._queue.extendleft(reversed(waiting))
         # Waking costs the driver more than a receipt does, so while the workers have enough, it sleeps until a survey.
         if self._untold and (self._idle or len(self._queue) <= _AMPLE_CALLS * len(self._workers)):
@@ -235,5 +275,12 @@ class Pool:
         worker.memory_bytes = int(max(call.memory_bytes for call in worker.calls))
         self._admitted[worker.node] += worker.memory_bytes
         self._idle.remove(worker)
-        bundle = [(call.pickled, [self._inputs[number] for number in call.inputs]) for call in worker.calls]
-        self._await(worker, worker.actor.run.remote(self._hosts[worker.node].share.worker_bytes, bundle), Pool._ended)
+        bundle = [
+            (call.pickled, [self._inputs[number] for number in call.inputs])
+            for call in worker.calls
+        ]
+        self._await(
+            worker,
+            worker.actor.run.remote(self._hosts[worker.node].share.worker_bytes, bundle),
+            Pool._ended,
+        )

@@ -20,7 +20,10 @@ def socket_parent() -> Path:
 
 def advice() -> str:
     """For when Ray fails and does not say why."""
-    return "`ulimit -v` may leave it too little room. " * bool(address_space()) + "Pass --no-ray to run on threads."
+    return (
+        "`ulimit -v` may leave it too little room. " * bool(address_space())
+        + "Pass --no-ray to run on threads."
+    )
 
 
 class LocalNode(NamedTuple):

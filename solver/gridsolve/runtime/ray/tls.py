@@ -56,7 +56,9 @@ def for_driver(token: str | None, head: str, folder: Path) -> Joining:
             raise _no_tls(head)
         return Joining(head, {})
     # Workers call the driver at its node's address, which on a head need not be an interface's.
-    return Joining(f"{head_ip}:{port}", _variables(authority.issue([head_ip, *_own_addresses()], folder)))
+    return Joining(
+        f"{head_ip}:{port}", _variables(authority.issue([head_ip, *_own_addresses()], folder))
+    )
 
 
 def refused_token(head: str) -> Unavailable:
@@ -85,7 +87,10 @@ def _variables(files: CertificateFiles) -> dict[str, str]:
 
 def _own_addresses() -> list[str]:
     addresses = (address for interface in psutil.net_if_addrs().values() for address in interface)
-    return ["127.0.0.1", *(address.address for address in addresses if address.family == socket.AF_INET)]
+    return [
+        "127.0.0.1",
+        *(address.address for address in addresses if address.family == socket.AF_INET),
+    ]
 
 
 def _certified_address(head: str, files: CertificateFiles) -> str | None:
@@ -110,13 +115,17 @@ def _certified_address(head: str, files: CertificateFiles) -> str | None:
     except (ssl.SSLError, ConnectionResetError):
         return None
     except OSError as error:
-        raise Unavailable(f"The head at {head} does not answer ({error.strerror or error}). Try again.") from None
+        raise Unavailable(
+            f"The head at {head} does not answer ({error.strerror or error}). Try again."
+        ) from None
     return str(names[0][1])
 
 
 def _has_node_with_tls(port: int) -> bool:
     """Whether `gridsolve node` runs here for a head on this port, which then must speak TLS."""
-    return any(NODE_LABEL in node.labels and node.head.endswith(f":{port}") for node in local_nodes())
+    return any(
+        NODE_LABEL in node.labels and node.head.endswith(f":{port}") for node in local_nodes()
+    )
 
 
 def _no_tls(head: str) -> Unavailable:

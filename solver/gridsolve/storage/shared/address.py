@@ -8,7 +8,9 @@ from gridsolve.errors import BadInput
 
 S3 = "s3://"
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):/", re.IGNORECASE)
-_BUCKET_AND_PREFIX = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{1,254}(/(?!\.\.?(/|$))[^/@?#\x00-\x1f]+)*")
+_BUCKET_AND_PREFIX = re.compile(
+    r"[A-Za-z0-9][A-Za-z0-9._-]{1,254}(/(?!\.\.?(/|$))[^/@?#\x00-\x1f]+)*"
+)
 
 
 def store_address(given: str | os.PathLike[str]) -> str:
@@ -20,7 +22,9 @@ def store_address(given: str | os.PathLike[str]) -> str:
         return str(expanded(text).absolute())
     place = text[scheme.end() :].strip("/")
     if scheme[1].lower() != "s3":
-        raise BadInput("--store takes a folder or s3://BUCKET/PREFIX. Name another S3 server with AWS_ENDPOINT_URL.")
+        raise BadInput(
+            "--store takes a folder or s3://BUCKET/PREFIX. Name another S3 server with AWS_ENDPOINT_URL."
+        )
     if not _BUCKET_AND_PREFIX.fullmatch(place):
         raise BadInput(
             "--store takes s3://BUCKET/PREFIX, with no keys, port or query in it. "

@@ -15,7 +15,12 @@ from gridsolve.storage.shared.objects import MAGIC, SUFFIX, Objects, retried
 from gridsolve.storage.table_store import Room
 
 _DRAFT = f"{SUFFIX}-draft"
-_NO_LINKS = errno.EPERM, errno.EOPNOTSUPP, errno.ENOTSUP, errno.ENOSYS  # macOS tells the middle two apart
+_NO_LINKS = (
+    errno.EPERM,
+    errno.EOPNOTSUPP,
+    errno.ENOTSUP,
+    errno.ENOSYS,
+)  # macOS tells the middle two apart
 
 
 class FolderObjects(Objects):
@@ -71,7 +76,9 @@ class FolderObjects(Objects):
 
     @retried
     def delete(self, name: str) -> None:
-        removal.remove_file(self._root / name, lambda _: True)  # the caller has seen its table's mark
+        removal.remove_file(
+            self._root / name, lambda _: True
+        )  # the caller has seen its table's mark
 
     def room(self) -> Room:
         existing = require_writable(self._root, with_locks=False)

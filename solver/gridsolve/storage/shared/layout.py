@@ -84,9 +84,13 @@ class TableObjects:
         named = ((_SHARD_NAME.fullmatch(name), size) for name, size in listed.items())
         return {shard_key(kind, int(name[1], 16)): size for name, size in named if name}
 
-    def write(self, key: bytes, fields: Fields, record: Buffer = b"", replace: bool = False) -> None:
+    def write(
+        self, key: bytes, fields: Fields, record: Buffer = b"", replace: bool = False
+    ) -> None:
         packed = lmdb_file.pack(self._seed_for(key), key, {"fields": fields, "length": len(record)})
-        self.objects.write(self.name_of(key), [MAGIC, len(packed).to_bytes(8, "little"), packed, record], replace)
+        self.objects.write(
+            self.name_of(key), [MAGIC, len(packed).to_bytes(8, "little"), packed, record], replace
+        )
 
     @_reread
     def head(self, key: bytes) -> Head | None:
@@ -170,4 +174,8 @@ class TableObjects:
 
 
 def _start_of_record(data: bytes) -> int:
-    return _FIELDS_AT + int.from_bytes(data[len(MAGIC) : _FIELDS_AT], "little") if data.startswith(MAGIC) else 0
+    return (
+        _FIELDS_AT + int.from_bytes(data[len(MAGIC) : _FIELDS_AT], "little")
+        if data.startswith(MAGIC)
+        else 0
+    )

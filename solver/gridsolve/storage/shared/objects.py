@@ -21,7 +21,15 @@ MAGIC = b"gridsolve object"
 
 _PATIENCE_VARIABLE, _PATIENCE_SECONDS = "GRIDSOLVE_STORE_SECONDS", 20
 _THROTTLED_PATIENCE_SECONDS = 600
-_LASTING = errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.ENAMETOOLONG
+_LASTING = (
+    errno.EACCES,
+    errno.EPERM,
+    errno.EROFS,
+    errno.ENOTDIR,
+    errno.EISDIR,
+    errno.EEXIST,
+    errno.ENAMETOOLONG,
+)
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -100,14 +108,20 @@ class _Backoff:
             self._patience = patience_seconds(_THROTTLED_PATIENCE_SECONDS)
 
 
-def retried(method: Callable[Concatenate[Place, Arguments], Result]) -> Callable[Concatenate[Place, Arguments], Result]:
+def retried(
+    method: Callable[Concatenate[Place, Arguments], Result],
+) -> Callable[Concatenate[Place, Arguments], Result]:
     """An OSError that may pass is waited out. One that stays becomes an error that names the store."""
 
     @wraps(method)
-    def patient(objects: Place, /, *arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+    def patient(
+        objects: Place, /, *arguments: Arguments.args, **options: Arguments.kwargs
+    ) -> Result:
         backoff = _Backoff()
         retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception(lambda error: isinstance(error, OSError) and error.errno not in _LASTING),
+            retry=tenacity.retry_if_exception(
+                lambda error: isinstance(error, OSError) and error.errno not in _LASTING
+            ),
             stop=backoff.is_over,
             wait=backoff.pause,
             reraise=True,
@@ -117,9 +131,13 @@ def retried(method: Callable[Concatenate[Place, Arguments], Result]) -> Callable
         except OSError as error:
             store, cause = f"The store {objects.address}", error.strerror or error
             if error.errno in _LASTING:
-                raise CannotAccess(f"{store} cannot be used from {socket.gethostname()}: {cause}.") from None
+                raise CannotAccess(
+                    f"{store} cannot be used from {socket.gethostname()}: {cause}."
+                ) from None
             full = error.errno in (errno.ENOSPC, errno.EDQUOT)
             fault = "is full" if full else f"keeps failing on {socket.gethostname()} ({cause})"
-            raise Unavailable(f"{store} {fault}. All finished work is kept: run the command again.") from None
+            raise Unavailable(
+                f"{store} {fault}. All finished work is kept: run the command again."
+            ) from None
 
     return patient

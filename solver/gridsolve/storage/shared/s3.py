@@ -27,7 +27,12 @@ from gridsolve.storage.shared.objects import SUFFIX, Objects, Throttled, patienc
 from gridsolve.storage.table_store import Room
 
 _CONNECTIONS, _CONNECT_SECONDS = 32, 5
-_FULL = "QuotaExceeded", "XMinioStorageFull", "XMinioAdminBucketQuotaExceeded", "InsufficientStorage"
+_FULL = (
+    "QuotaExceeded",
+    "XMinioStorageFull",
+    "XMinioAdminBucketQuotaExceeded",
+    "InsufficientStorage",
+)
 _PASSING = "RequestTimeout", "BadDigest", "IncompleteBody", "XAmzContentSHA256Mismatch"
 _TIMEOUT, _CONFLICT, _EXISTS, _PAST_THE_END, _TOO_MANY = 408, 409, 412, 416, 429
 _SERVER_FAULT, _NOT_IMPLEMENTED, _NO_ROOM = 500, 501, 507
@@ -57,7 +62,11 @@ class BucketObjects(Objects):
         """An endpoint has several places in the settings. It is set if it differs from Amazon's."""
         endpoint, region = self._client.meta.endpoint_url, self._client.meta.region_name
         amazon = Server(None, region)
-        return amazon if endpoint == _client(amazon, _settings()).meta.endpoint_url else Server(endpoint, region)
+        return (
+            amazon
+            if endpoint == _client(amazon, _settings()).meta.endpoint_url
+            else Server(endpoint, region)
+        )
 
     @retried
     def read(self, name: str, start: int = 0, length: int | None = None) -> bytes | None:
@@ -90,7 +99,11 @@ class BucketObjects(Objects):
 
     def sizes(self, folder: str) -> dict[str, int]:
         listed = self._list(folder, "Contents")
-        return {item["Key"].rpartition("/")[2]: item["Size"] for item in listed if item["Key"].endswith(SUFFIX)}
+        return {
+            item["Key"].rpartition("/")[2]: item["Size"]
+            for item in listed
+            if item["Key"].endswith(SUFFIX)
+        }
 
     def folders(self, folder: str) -> list[str]:
         return [item["Prefix"].split("/")[-2] for item in self._list(folder, "CommonPrefixes")]
@@ -134,7 +147,9 @@ class BucketObjects(Objects):
             if status == _NO_ROOM or code in _FULL:
                 raise OSError(errno.ENOSPC, answer) from None
             if status == _NOT_IMPLEMENTED:
-                raise CannotAccess(f"The store {self.address} lacks a part of S3 that is needed: {answer}.") from None
+                raise CannotAccess(
+                    f"The store {self.address} lacks a part of S3 that is needed: {answer}."
+                ) from None
             if status == _TOO_MANY or code.startswith("SlowDown"):
                 raise Throttled(errno.EBUSY, answer) from None
             if status >= _SERVER_FAULT or status in (_TIMEOUT, _CONFLICT) or code in _PASSING:
@@ -149,7 +164,11 @@ class BucketObjects(Objects):
                 "AWS_SECRET_ACCESS_KEY on every node, or AWS_EC2_METADATA_DISABLED=false to use the machine's role."
             ) from None
         # botocore lets some of urllib3's errors through while a body is read, such as those of TLS.
-        except (errors.BotoCoreError, botocore.parsers.ResponseParserError, urllib3.exceptions.HTTPError) as error:
+        except (
+            errors.BotoCoreError,
+            botocore.parsers.ResponseParserError,
+            urllib3.exceptions.HTTPError,
+        ) as error:
             raise OSError(errno.EIO, f"{type(error).__name__} from {server}") from None
 
 
@@ -158,7 +177,9 @@ def _status(error: Any) -> int:
 
 
 def _settings() -> frozenset[tuple[str, str]]:
-    return frozenset(item for item in os.environ.items() if item[0].startswith(("AWS_", "GRIDSOLVE_STORE")))
+    return frozenset(
+        item for item in os.environ.items() if item[0].startswith(("AWS_", "GRIDSOLVE_STORE"))
+    )
 
 
 @functools.lru_cache(maxsize=4)
@@ -181,9 +202,13 @@ def _client(server: Server | None, settings: frozenset[tuple[str, str]]) -> Any:
         session.set_config_variable("defaults_mode", "standard")
         if os.environ.get("AWS_EC2_METADATA_DISABLED", "").lower() != "false":
             session.get_component("credential_provider").remove("iam-role")
-        client = session.create_client("s3", region_name=region, endpoint_url=endpoint, config=config)
+        client = session.create_client(
+            "s3", region_name=region, endpoint_url=endpoint, config=config
+        )
     except (botocore.exceptions.BotoCoreError, ValueError) as error:
-        raise BadInput(f"The AWS settings on {socket.gethostname()} are not valid ({type(error).__name__}).") from None
+        raise BadInput(
+            f"The AWS settings on {socket.gethostname()} are not valid ({type(error).__name__})."
+        ) from None
     if "@" in client.meta.endpoint_url:
         raise BadInput(
             "The S3 endpoint has a user name in it. Give keys as AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."

@@ -19,11 +19,27 @@ from gridsolve.storage import lmdb_file
 from gridsolve.storage.blocks import Buffer
 from gridsolve.storage.lmdb_file import Fields
 from gridsolve.storage.shared import layout
-from gridsolve.storage.shared.layout import CARRIER, EXPORT_PENDING, FOLDERS, HEADER, PROGRESS, SEAL, TableObjects
+from gridsolve.storage.shared.layout import (
+    CARRIER,
+    EXPORT_PENDING,
+    FOLDERS,
+    HEADER,
+    PROGRESS,
+    SEAL,
+    TableObjects,
+)
 from gridsolve.storage.shared.objects import MAGIC, Objects
 from gridsolve.storage.shared.table import SharedTable
 from gridsolve.storage.table import SUMMARY, shard_key
-from gridsolve.storage.table_store import NO_PROGRESS, Room, Steps, TableStore, TableWriter, Unfinished, WorkerAccess
+from gridsolve.storage.table_store import (
+    NO_PROGRESS,
+    Room,
+    Steps,
+    TableStore,
+    TableWriter,
+    Unfinished,
+    WorkerAccess,
+)
 
 _HEARTBEAT_SECONDS, _SILENT_SECONDS = 3, 30
 _REQUESTS_AT_ONCE = 16
@@ -57,7 +73,9 @@ class _SharedWriter:
                 self._receipts[key[:1]][int.from_bytes(key[1:], "big")] = fields
         self.progress = progress
         if time.monotonic() > self._next_heartbeat:
-            self.publish({"host": socket.gethostname(), "process": os.getpid(), "time": time.time()})
+            self.publish(
+                {"host": socket.gethostname(), "process": os.getpid(), "time": time.time()}
+            )
             self._next_heartbeat = time.monotonic() + _HEARTBEAT_SECONDS
 
     def publish(self, driver: Fields | None) -> None:
@@ -113,7 +131,9 @@ class SharedStore(TableStore):
         header = self._table.required(HEADER).fields
         lmdb_file.check_format(header)
         steps = sum(len(self._table.sizes(kind)) for kind in CARRIER.values())
-        return Unfinished(header, self._table.fields(layout.SETTINGS) or {}, self._progress() | {"steps": steps})
+        return Unfinished(
+            header, self._table.fields(layout.SETTINGS) or {}, self._progress() | {"steps": steps}
+        )
 
     def salvaged_header(self) -> Fields:
         return self._table.required(HEADER).fields
@@ -158,7 +178,9 @@ class SharedStore(TableStore):
 
     def salvage(self, header: Fields, settings: Fields, steps: Steps) -> bool:
         table, stored = self._seeded(header), self._own_shards()
-        whole = {key for key, is_whole in _at_once(lambda key: _is_whole(table, key), stored) if is_whole}
+        whole = {
+            key for key, is_whole in _at_once(lambda key: _is_whole(table, key), stored) if is_whole
+        }
         if not whole:
             return False
         # One that could not be found is not known to be damaged, and there is nothing to delete.
@@ -232,7 +254,9 @@ class SharedStore(TableStore):
         shards = {key for kind in FOLDERS for key in self._table.sizes(kind)}
         names = map(self._table.name_of, [*layout.NOTES, *shards])
         if not any(self._objects.read(name, 0, len(MAGIC)) == MAGIC for name in names):
-            raise BadInput(f"Nothing in {self.where} bears gridsolve's mark, so it is left alone. Move it away.")
+            raise BadInput(
+                f"Nothing in {self.where} bears gridsolve's mark, so it is left alone. Move it away."
+            )
         return shards
 
     def _delete(self, *groups: Iterable[bytes]) -> None:
@@ -264,7 +288,9 @@ def _is_whole(table: TableObjects, key: bytes) -> bool:
     return True
 
 
-def _at_once(function: Callable[[bytes], Result], keys: Iterable[bytes]) -> list[tuple[bytes, Result]]:
+def _at_once(
+    function: Callable[[bytes], Result], keys: Iterable[bytes]
+) -> list[tuple[bytes, Result]]:
     """A request spends most of its time waiting."""
     keys = list(keys)
     with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:

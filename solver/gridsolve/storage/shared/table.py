@@ -31,7 +31,9 @@ class SharedTable(Table):
 
     @functools.cached_property
     def receipts(self) -> dict[bytes, list[tuple[int, Fields]]]:
-        return {kind.encode(): some for kind, some in self.objects.required(RECEIPTS).fields.items()}
+        return {
+            kind.encode(): some for kind, some in self.objects.required(RECEIPTS).fields.items()
+        }
 
     def _fetch_page(self, key: bytes, number: int) -> bytes:
         start = self.head(key).start + number * _PAGE_BYTES
@@ -46,10 +48,14 @@ class _Reader:
         return self._table.objects.has(key)
 
     def view(self, key: bytes) -> Any:
-        return self._table.objects.read(key) if self._whole_records else _PagedRecord(self._table, key)
+        return (
+            self._table.objects.read(key) if self._whole_records else _PagedRecord(self._table, key)
+        )
 
     def each(self, prefix: bytes) -> Iterator[tuple[bytes, Fields]]:
-        return ((shard_key(prefix, shard), fields) for shard, fields in self._table.receipts[prefix])
+        return (
+            (shard_key(prefix, shard), fields) for shard, fields in self._table.receipts[prefix]
+        )
 
 
 class _PagedRecord:
@@ -67,5 +73,7 @@ class _PagedRecord:
     def __getitem__(self, part: slice) -> bytes:
         start, end, _ = part.indices(len(self))
         first, skipped = divmod(start, _PAGE_BYTES)
-        pages = (self._table.page(self._key, number) for number in range(first, -(-end // _PAGE_BYTES)))
+        pages = (
+            self._table.page(self._key, number) for number in range(first, -(-end // _PAGE_BYTES))
+        )
         return b"".join(pages)[skipped : skipped + end - start]

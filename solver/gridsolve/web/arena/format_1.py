@@ -8,14 +8,27 @@ from gridsolve.games.guides import ARENA_SIDES, IN_ARENA
 from gridsolve.web.arena.match import Match
 
 _SIDES = ARENA_SIDES[:2]
-_COPIED = "id", "game", "size", "position", "seconds_per_move", "opened", "status", "reason", "version"
+_COPIED = (
+    "id",
+    "game",
+    "size",
+    "position",
+    "seconds_per_move",
+    "opened",
+    "status",
+    "reason",
+    "version",
+)
 _MATCH = TypeAdapter(Match)
 
 
 def match_of(row: sqlite3.Row) -> Match:
     """The game is replayed, which is all the check that this format allows. Raises ValueError or LookupError."""
     fields = {name: row[name] for name in _COPIED}
-    fields["seats"] = [row[side] and {"name": row[side], "token_hash": row[f"{side}_token_hash"]} for side in _SIDES]
+    fields["seats"] = [
+        row[side] and {"name": row[side], "token_hash": row[f"{side}_token_hash"]}
+        for side in _SIDES
+    ]
     fields["winner"] = _SIDES.index(row["winner"]) if row["status"] == "finished" else None
     fields["basis"] = [None] * len(str(row["position"]).split())
     if row["game"] not in IN_ARENA:
@@ -24,6 +37,8 @@ def match_of(row: sqlite3.Row) -> Match:
     is_stuck = not match.turn.legal_moves and match.status != "waiting"
     if is_stuck != (match.reason == "no_move") or (is_stuck and match.loser != match.turn.mover):
         raise ValueError(f"the moves of game {match.id} do not lead to its result")
-    if bool(match.awaited) != (match.status == "waiting") or (match.winner is None) != (match.reason is None):
+    if bool(match.awaited) != (match.status == "waiting") or (match.winner is None) != (
+        match.reason is None
+    ):
         raise ValueError(f"the status of game {match.id} does not fit it")
     return match

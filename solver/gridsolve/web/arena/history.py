@@ -59,10 +59,16 @@ class Wanted:
     size: str | None = None
 
     def has_name(self, name: str | None) -> bool:
-        return self.name in (None, name) and (not self.search or plain(self.search) in plain(name or ""))
+        return self.name in (None, name) and (
+            not self.search or plain(self.search) in plain(name or "")
+        )
 
     def matches(self, matches: Iterable[Match]) -> list[Match]:
-        on_grid = (one for one in matches if self.game in (None, one.game) and self.size in (None, one.size))
+        on_grid = (
+            one
+            for one in matches
+            if self.game in (None, one.game) and self.size in (None, one.size)
+        )
         return list(self._page(one for one in on_grid if any(map(self.has_name, one.names))))
 
     def records(self, records: Iterable[Record]) -> list[Record]:

@@ -56,7 +56,12 @@ entry_of = functools.cache(open_game)
 def _turn_after(entry: AnyGame, moves: str) -> Turn:
     position = entry.rules.parse(moves)
     compensation_left = entry.view.features(position).get("compensation_left", False)
-    return Turn(position, entry.rules.mover(position), [n for n, _ in entry.rules.moves(position)], compensation_left)
+    return Turn(
+        position,
+        entry.rules.mover(position),
+        [n for n, _ in entry.rules.moves(position)],
+        compensation_left,
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,7 +120,9 @@ class Match:
         """Not if there was nothing to play, nor if the loser never came to the board."""
         if self.loser is None or self.names[self.loser] == self.names[self.loser - 1]:
             return False
-        return len(self.basis) > {"no_move": 0, "time": self.loser, "resigned": -1}[str(self.reason)]
+        return (
+            len(self.basis) > {"no_move": 0, "time": self.loser, "resigned": -1}[str(self.reason)]
+        )
 
     @property
     def built_in_to_move(self) -> str | None:
@@ -132,7 +139,10 @@ class Match:
         return self.sides.index(name)
 
     def holder(self, hashed: str) -> int | None:
-        held = (seat and seat.token_hash and hmac.compare_digest(seat.token_hash, hashed) for seat in self.seats)
+        held = (
+            seat and seat.token_hash and hmac.compare_digest(seat.token_hash, hashed)
+            for seat in self.seats
+        )
         return next((side for side, is_held in enumerate(held) if is_held), None)
 
     def side_of(self, token: str) -> int:
@@ -144,9 +154,15 @@ class Match:
         """In the first free seat, unless a side is given. Joining again with the same token changes nothing."""
         if seat.token_hash and self.holder(seat.token_hash) is not None:
             return self
-        free = [index for index, other in enumerate(self.seats) if other is None and side in (None, index)]
+        free = [
+            index
+            for index, other in enumerate(self.seats)
+            if other is None and side in (None, index)
+        ]
         if self.status != "waiting" or not free:
-            raise Refusal(409, "This game has no free seat." if side is None else "That seat is taken.")
+            raise Refusal(
+                409, "This game has no free seat." if side is None else "That seat is taken."
+            )
         if seat.token_hash and seat.name in self.names:
             raise Refusal(409, "Another seat has that name. Choose another.")
         return self._seated(free[0], seat)
@@ -157,7 +173,15 @@ class Match:
             raise Refusal(409, "A rematch can be offered once the game is finished.")
         moved_on = (self.seats[-1], *self.seats[:-1])
         seats = tuple(seat and replace(seat, taken=seat.token_hash is None) for seat in moved_on)
-        return Match(self.rematch_id, self.game, self.size, seats, self.seconds_per_move, int(time.time()), False)
+        return Match(
+            self.rematch_id,
+            self.game,
+            self.size,
+            seats,
+            self.seconds_per_move,
+            int(time.time()),
+            False,
+        )
 
     def accepted(self, side: int) -> "Match":
         seat = self.seats[side]
@@ -173,7 +197,11 @@ class Match:
         if side != self.turn.mover:
             raise Refusal(409, f"It is {self.sides[self.turn.mover].title()}'s turn.")
         rules = self.entry.rules
-        position = rules.format(rules.parse(f"{self.position} {move}")) if len(split_moves(move)) == 1 else ""
+        position = (
+            rules.format(rules.parse(f"{self.position} {move}"))
+            if len(split_moves(move)) == 1
+            else ""
+        )
         if position.removeprefix(self.position).strip() not in self.turn.legal_moves:
             raise BadInput("Send exactly one move, such as b2-c2.")
         return self._next(position=position, basis=(*self.basis, basis))._ended_if_stuck()
@@ -191,7 +219,10 @@ class Match:
 
     def _require_open(self) -> None:
         if self.loser is not None:
-            raise Refusal(409, f"The game is over: {self.sides[self.loser].title()} {_ENDINGS[str(self.reason)]}.")
+            raise Refusal(
+                409,
+                f"The game is over: {self.sides[self.loser].title()} {_ENDINGS[str(self.reason)]}.",
+            )
         if not self.is_open:
             raise Refusal(409, "The game was cancelled.")
 
@@ -207,4 +238,6 @@ class Match:
 
     def _lost_by(self, side: int, reason: Reason) -> "Match":
         winner = (side - 1) % len(self.seats)
-        return replace(self, status="finished", winner=winner, reason=reason, ended=int(time.time()))
+        return replace(
+            self, status="finished", winner=winner, reason=reason, ended=int(time.time())
+        )

@@ -26,7 +26,9 @@ async def choose_move(player: str, match: Match, answers: Answers) -> tuple[str,
     grid, seconds = GridName(match.game, match.size), _SHARE_OF_CLOCK * match.seconds_per_move
     if player == "perfect" and not await answers.grids.has_table(grid):
         raise NotSolved(f"{grid} has no table.")
-    choice = await answers.choice(Spot(await answers.grids.open(grid), match.position), match.id, seconds)
+    choice = await answers.choice(
+        Spot(await answers.grids.open(grid), match.position), match.id, seconds
+    )
     return choice.move, "exact" if choice.exact else "estimate"
 
 
@@ -36,7 +38,9 @@ def _easy_move(rules: Ruleset[Any], position: Any) -> str:
     def lead(move: tuple[str, Any]) -> float:
         if not (replies := rules.moves(move[1])):
             return float("inf")
-        return rules.move_count(random.choice(replies)[1]) * (len(rules.players) == 2) - len(replies)
+        return rules.move_count(random.choice(replies)[1]) * (len(rules.players) == 2) - len(
+            replies
+        )
 
     moves = rules.moves(position)
     return max(random.sample(moves, min(len(moves), _MOVES_CONSIDERED)), key=lead)[0]

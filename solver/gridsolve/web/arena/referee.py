@@ -107,11 +107,19 @@ class Referee:
         if live is None or live.match.version > after:
             return self.find(id)
         if self._polls >= self._limits.polls:
-            raise Refusal(503, f"The limit of {self._limits.polls} waiting requests is reached. Try again shortly.")
+            raise Refusal(
+                503,
+                f"The limit of {self._limits.polls} waiting requests is reached. Try again shortly.",
+            )
         self._polls, live.polls = self._polls + 1, live.polls + 1
         try:
             until = time.monotonic() + seconds
-            while live.match.version <= after and live.match.is_open and time.monotonic() < until and not self._stopped:
+            while (
+                live.match.version <= after
+                and live.match.is_open
+                and time.monotonic() < until
+                and not self._stopped
+            ):
                 await live.wait(until - time.monotonic())
             live.hung_up = False
         except asyncio.CancelledError:
@@ -124,8 +132,14 @@ class Referee:
     async def matches(self, status: Status, wanted: Wanted) -> list[Match]:
         """The newest first."""
         if status == "finished":
-            return await asyncio.to_thread(wanted.matches, reversed([*self.history.matches.values()]))
-        shown = (live.match for live in reversed(self._live.values()) if status != "waiting" or live.is_offered)
+            return await asyncio.to_thread(
+                wanted.matches, reversed([*self.history.matches.values()])
+            )
+        shown = (
+            live.match
+            for live in reversed(self._live.values())
+            if status != "waiting" or live.is_offered
+        )
         return wanted.matches(match for match in shown if match.status == status)
 
     def seconds_left(self, match: Match) -> float | None:
@@ -136,9 +150,14 @@ class Referee:
 
     def _require_room(self) -> None:
         if len(self._live) >= self._limits.open_games:
-            raise Refusal(429, f"The arena has its limit of {self._limits.open_games} open games. Try again later.")
+            raise Refusal(
+                429,
+                f"The arena has its limit of {self._limits.open_games} open games. Try again later.",
+            )
         if len(self.history.matches) + len(self._live) >= self._limits.stored_games:
-            raise Refusal(507, f"The arena is full: it keeps at most {self._limits.stored_games:,} games.")
+            raise Refusal(
+                507, f"The arena is full: it keeps at most {self._limits.stored_games:,} games."
+            )
 
     def _admit(self, match: Match) -> None:
         if not match.is_open:
@@ -167,7 +186,9 @@ class Referee:
         try:
             after = match.moved(match.turn.mover, *await choose_move(player, match, self._answers))
         except (NotSolved, Damaged) as error:
-            log.warning("The %s player resigns game %s rather than guess. %s", player, match.id, error)
+            log.warning(
+                "The %s player resigns game %s rather than guess. %s", player, match.id, error
+            )
             after = match.forfeited(match.turn.mover, "resigned")
         async with self._writing:
             if live.match is match:  # or else its opponent has resigned meanwhile

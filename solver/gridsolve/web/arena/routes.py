@@ -26,13 +26,17 @@ from gridsolve.web.limits import LONGEST_ARENA_SIDE, LONGEST_LIST, LONGEST_POLL_
 from gridsolve.web.refusals import Refusal, documented
 from gridsolve.web.schemas import Seconds
 
-_bearer = HTTPBearer(auto_error=False, scheme_name="SeatToken", description="The `token` that came with your seat.")
+_bearer = HTTPBearer(
+    auto_error=False, scheme_name="SeatToken", description="The `token` that came with your seat."
+)
 _NO_GAME = {404: "No such game."}
 _NO_SEAT = {401: "No token.", 403: "Not a token of this game.", **_NO_GAME}
 _TOKEN_BYTES = 24
 
 
-async def _token(credentials: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]) -> str:
+async def _token(
+    credentials: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)],
+) -> str:
     if credentials is None:
         raise Refusal(401, "Send your seat's token in the header `Authorization: Bearer TOKEN`.")
     return credentials.credentials
@@ -42,7 +46,9 @@ Token = Annotated[str, Depends(_token)]
 Count = Annotated[int, Query(ge=1, le=LONGEST_LIST, description="How many to list, at most.")]
 Offset = Annotated[int, Query(ge=0, le=10**9, description="How many to pass over first.")]
 ExactName = Annotated[str | None, Query(description="Only this player.")]
-PartOfName = Annotated[str | None, Query(description="Only names that contain this, in any letter case.")]
+PartOfName = Annotated[
+    str | None, Query(description="Only names that contain this, in any letter case.")
+]
 
 
 def arena_routes(running: Referee | None, answers: Answers) -> APIRouter:
@@ -51,7 +57,10 @@ def arena_routes(running: Referee | None, answers: Answers) -> APIRouter:
 
     def referee() -> Referee:
         if running is None:
-            raise Refusal(503, "The arena is unavailable: the server's data directory is read-only or on a network.")
+            raise Refusal(
+                503,
+                "The arena is unavailable: the server's data directory is read-only or on a network.",
+            )
         return running
 
     def arena_game(text: str) -> str:
@@ -67,19 +76,28 @@ def arena_routes(running: Referee | None, answers: Answers) -> APIRouter:
         return schemas.GameState(**fields(match))
 
     def seated(match: Match, token: str) -> schemas.SeatedGame:
-        return schemas.SeatedGame(**fields(match), side=match.sides[match.side_of(token)], token=token)
+        return schemas.SeatedGame(
+            **fields(match), side=match.sides[match.side_of(token)], token=token
+        )
 
     @router.post(
         "/games",
         status_code=201,
-        responses=documented({404: "The perfect player has no table for this grid.", 429: "Too many open games."}),
+        responses=documented(
+            {404: "The perfect player has no table for this grid.", 429: "Too many open games."}
+        ),
     )
     async def open_game(new: schemas.NewGame) -> schemas.SeatedGame:
         """Open a game and take a seat. It begins once every seat is taken."""
-        grid, token = GridName(arena_game(new.game), _arena_size(new.size)), new.token or _new_token()
+        grid, token = (
+            GridName(arena_game(new.game), _arena_size(new.size)),
+            new.token or _new_token(),
+        )
         match = _opened(new, grid, token)
         if "perfect" in match.names and not await answers.grids.has_table(grid):
-            raise NotSolved(f"The perfect player needs a table, and strong does not. See `gridsolve plan {grid}`.")
+            raise NotSolved(
+                f"The perfect player needs a table, and strong does not. See `gridsolve plan {grid}`."
+            )
         return seated(await referee().open(match), token)
 
     @router.get("/games", responses=documented({}))
@@ -94,18 +112,32 @@ def arena_routes(running: Referee | None, answers: Answers) -> APIRouter:
     ) -> schemas.Games:
         """Games to join, to watch or to replay, the newest first."""
         wanted = Wanted(
-            limit, offset, name, search, arena_game(game) if game else None, _arena_size(size) if size else None
+            limit,
+            offset,
+            name,
+            search,
+            arena_game(game) if game else None,
+            _arena_size(size) if size else None,
         )
         matches = await referee().matches(status, wanted)
-        return schemas.Games(games=await asyncio.to_thread(lambda: [state(match) for match in matches]))
+        return schemas.Games(
+            games=await asyncio.to_thread(lambda: [state(match) for match in matches])
+        )
 
     @router.get("/games/{id}", responses=documented(_NO_GAME))
     async def read_game(
         request: Request,
         id: str,
-        after: Annotated[int | None, Query(description="Wait until the game's `version` is past this.")] = None,
+        after: Annotated[
+            int | None, Query(description="Wait until the game's `version` is past this.")
+        ] = None,
         wait: Annotated[
-            float, Query(ge=0, le=LONGEST_POLL_SECONDS, description="Seconds until the answer comes regardless.")
+            float,
+            Query(
+                ge=0,
+                le=LONGEST_POLL_SECONDS,
+                description="Seconds until the answer comes regardless.",
+            ),
         ] = LONGEST_POLL_SECONDS,
     ) -> schemas.GameState:
         """A game as it stands, or after its next change. Anyone may watch."""
@@ -113,7 +145,10 @@ def arena_routes(running: Referee | None, answers: Answers) -> APIRouter:
             return state(referee().read(id))
         return state(await while_connected(request, referee().poll(id, after, wait)))
 
-    @router.post("/games/{id}/join", responses=documented({**_NO_GAME, 409: "No free seat, or the name is taken."}))
+    @router.post(
+        "/games/{id}/join",
+        responses=documented({**_NO_GAME, 409: "No free seat, or the name is taken."}),
+    )
     async def join_game(id: str, joining: schemas.Joining) -> schemas.SeatedGame:
         """Take a free seat. With the last one, the game begins."""
         token = joining.token or _new_token()
@@ -128,24 +163,36 @@ def arena_routes(running: Referee | None, answers: Answers) -> APIRouter:
 
     @router.post(
         "/games/{id}/moves",
-        responses=documented({400: "An illegal move.", **_NO_SEAT, 409: "Not your turn, or the game is over."}),
+        responses=documented(
+            {400: "An illegal move.", **_NO_SEAT, 409: "Not your turn, or the game is over."}
+        ),
     )
     async def make_move(id: str, new: schemas.NewMove, token: Token) -> schemas.GameState:
         """Draw a segment. It is on disk before the answer is sent. A refused move costs only time."""
-        return state(await referee().change(id, lambda match: match.moved(match.side_of(token), new.move)))
+        return state(
+            await referee().change(id, lambda match: match.moved(match.side_of(token), new.move))
+        )
 
     @router.post("/games/{id}/resign", responses=documented({**_NO_SEAT, 409: "The game is over."}))
     async def resign(id: str, token: Token) -> schemas.GameState:
         """Give up the game, or cancel it if it has not begun."""
-        return state(await referee().change(id, lambda match: match.forfeited(match.side_of(token), "resigned")))
+        return state(
+            await referee().change(
+                id, lambda match: match.forfeited(match.side_of(token), "resigned")
+            )
+        )
 
-    @router.post("/games/{id}/cancel", responses=documented({**_NO_SEAT, 409: "The game has begun."}))
+    @router.post(
+        "/games/{id}/cancel", responses=documented({**_NO_SEAT, 409: "The game has begun."})
+    )
     async def cancel(id: str, token: Token) -> schemas.GameState:
         """Cancel a game that has not begun. It never resigns."""
         referee().find(id).side_of(token)
         return state(await referee().change(id, Match.cancelled))
 
-    @router.post("/games/{id}/rematch", responses=documented({**_NO_SEAT, 409: "It is not finished."}))
+    @router.post(
+        "/games/{id}/rematch", responses=documented({**_NO_SEAT, 409: "It is not finished."})
+    )
     async def rematch(id: str, token: Token) -> schemas.SeatedGame:
         """Offer or accept a new game with the sides moved on by one. Your token holds your seat there too."""
         offered = referee().find(id).rematch()
@@ -153,27 +200,40 @@ def arena_routes(running: Referee | None, answers: Answers) -> APIRouter:
         await referee().open(offered.accepted(side))
         return seated(await referee().change(offered.id, lambda match: match.accepted(side)), token)
 
-    @router.get("/games/{id}/review", responses=documented({**_NO_GAME, 409: "It is not finished."}))
+    @router.get(
+        "/games/{id}/review", responses=documented({**_NO_GAME, 409: "It is not finished."})
+    )
     async def review_game(request: Request, id: str, seconds: Seconds = None) -> schemas.Review:
         """A finished game's moves, each held against the best."""
         match = referee().find(id)
         if match.status != "finished":
             raise Refusal(409, "A game can be reviewed once it is finished.")
-        return await while_connected(request, review_of(match, answers, address_of(request), answers.allowed(seconds)))
+        return await while_connected(
+            request, review_of(match, answers, address_of(request), answers.allowed(seconds))
+        )
 
     @router.get("/opponents", responses=documented({}))
     async def list_opponents(game: str, size: str) -> schemas.Opponents:
         """The built-in players for a grid. `perfect` is among them only where there is a table."""
         has_table = await answers.grids.has_table(GridName(arena_game(game), _arena_size(size)))
-        return schemas.Opponents(opponents=[name for name in BUILT_IN if has_table or name != "perfect"])
+        return schemas.Opponents(
+            opponents=[name for name in BUILT_IN if has_table or name != "perfect"]
+        )
 
     @router.get("/standings", responses=documented({}))
     async def standings(
-        limit: Count = 50, offset: Offset = 0, name: ExactName = None, search: PartOfName = None, order: Order = "wins"
+        limit: Count = 50,
+        offset: Offset = 0,
+        name: ExactName = None,
+        search: PartOfName = None,
+        order: Order = "wins",
     ) -> schemas.Standings:
         """Wins, losses and ratings by name, the best first."""
         records = Wanted(limit, offset, name, search).records(referee().history.standings(order))
-        rows = [schemas.Standing.model_validate(vars(one) | {"rating": round(one.rating)}) for one in records]
+        rows = [
+            schemas.Standing.model_validate(vars(one) | {"rating": round(one.rating)})
+            for one in records
+        ]
         return schemas.Standings(standings=rows)
 
     return router
@@ -186,7 +246,9 @@ def _new_token() -> str:
 def _arena_size(text: str) -> str:
     size = parse_size(text)
     if max(size) > LONGEST_ARENA_SIDE:
-        raise BadInput(f"The arena has grids of up to {LONGEST_ARENA_SIDE} dots a side, and {size} is past that.")
+        raise BadInput(
+            f"The arena has grids of up to {LONGEST_ARENA_SIDE} dots a side, and {size} is past that."
+        )
     return str(size)
 
 
@@ -194,9 +256,13 @@ def _opened(new: schemas.NewGame, grid: GridName, token: str) -> Match:
     sides = entry_of(grid.game, grid.size).rules.players
     opponents = [new.opponent] * (len(sides) - 1) if new.opponents is None else new.opponents
     if len(opponents) != len(sides) - 1 or (new.opponent and new.opponents):
-        raise BadInput(f"Give `opponent`, or `opponents` for the {counted(len(sides) - 1, 'other seat')}.")
+        raise BadInput(
+            f"Give `opponent`, or `opponents` for the {counted(len(sides) - 1, 'other seat')}."
+        )
     seats: list[Seat | None] = [name and Seat(name, None) for name in opponents]
-    match = Match(id_from(token), grid.game, grid.size, (), new.seconds_per_move, int(time.time()), new.listed)
+    match = Match(
+        id_from(token), grid.game, grid.size, (), new.seconds_per_move, int(time.time()), new.listed
+    )
     side = 0 if new.side is None else match.side_named(new.side)
     seats.insert(side, None)
     seated = replace(match, seats=tuple(seats)).joined(Seat(new.name, token_hash(token)), side)
@@ -205,7 +271,18 @@ def _opened(new: schemas.NewGame, grid: GridName, token: str) -> Match:
 
 def _fields(match: Match) -> dict[str, Any]:
     sides, turn, is_playing = match.sides, match.turn, match.status == "playing"
-    copied = "id", "game", "size", "status", "version", "position", "seconds_per_move", "reason", "opened", "ended"
+    copied = (
+        "id",
+        "game",
+        "size",
+        "status",
+        "version",
+        "position",
+        "seconds_per_move",
+        "reason",
+        "opened",
+        "ended",
+    )
     return {
         **{name: getattr(match, name) for name in (*copied, "sides", "basis", "listed")},
         **dict(zip(sides, match.names, strict=True)),

@@ -20,7 +20,11 @@ _UNPRINTABLE = "Cc", "Cf", "Cs", "Co"
 def _checked_name(text: str) -> str:
     name = " ".join(unicodedata.normalize("NFC", text).split())
     visible = _SHAPING.sub("", name).strip()
-    if not visible or len(name) > LONGEST_NAME or any(unicodedata.category(c) in _UNPRINTABLE for c in visible):
+    if (
+        not visible
+        or len(name) > LONGEST_NAME
+        or any(unicodedata.category(c) in _UNPRINTABLE for c in visible)
+    ):
         raise ValueError(f"A name has 1 to {LONGEST_NAME} printable characters")
     if plain(name) in BUILT_IN:
         raise ValueError("That name belongs to a built-in player")
@@ -29,7 +33,10 @@ def _checked_name(text: str) -> str:
 
 Name = Annotated[
     str,
-    Field(description=f"1 to {LONGEST_NAME} printable characters. Standings go by it.", examples=["my-bot"]),
+    Field(
+        description=f"1 to {LONGEST_NAME} printable characters. Standings go by it.",
+        examples=["my-bot"],
+    ),
     AfterValidator(_checked_name),
 ]
 OwnToken = Annotated[
@@ -49,12 +56,20 @@ class _Request(BaseModel):
 class NewGame(_Request):
     name: Name
     game: str = Field(IN_ARENA[0], description="One that `/api/rules` marks with `arena`.")
-    size: str = Field("4x4", description=f"Rows by columns of dots, each at most {LONGEST_ARENA_SIDE}.")
+    size: str = Field(
+        "4x4", description=f"Rows by columns of dots, each at most {LONGEST_ARENA_SIDE}."
+    )
     side: str | None = Field(None, description="Yours. By default `flats`, who moves first.")
-    opponent: BuiltIn | None = Field(None, description="For every other seat. Leave it out to wait for players.")
-    opponents: list[BuiltIn | None] | None = Field(None, description="Or one for each other seat. Null stays free.")
+    opponent: BuiltIn | None = Field(
+        None, description="For every other seat. Leave it out to wait for players."
+    )
+    opponents: list[BuiltIn | None] | None = Field(
+        None, description="Or one for each other seat. Null stays free."
+    )
     seconds_per_move: int = Field(60, ge=1, le=LONGEST_MOVE_SECONDS)
-    listed: bool = Field(True, description="With false, only those who are given its id can find a free seat.")
+    listed: bool = Field(
+        True, description="With false, only those who are given its id can find a free seat."
+    )
     token: OwnToken = None
 
 
@@ -70,34 +85,48 @@ class NewMove(_Request):
 
 def _by_side(kind: Any, description: str) -> Any:
     """A base with a field for each side."""
-    fields: dict[str, Any] = {side: (kind | None, Field(None, description=description)) for side in ARENA_SIDES}
+    fields: dict[str, Any] = {
+        side: (kind | None, Field(None, description=description)) for side in ARENA_SIDES
+    }
     return create_model("BySide", **fields)
 
 
-class GameState(_by_side(str, "The player's name. Null for a free seat, or a side that the game lacks.")):  # type: ignore[misc]
+class GameState(
+    _by_side(str, "The player's name. Null for a free seat, or a side that the game lacks.")
+):  # type: ignore[misc]
     """It holds no nested object, so that a program can read it without a JSON parser."""
 
     id: str
     game: str
     size: str
     status: Status
-    version: int = Field(description="Grows with every change. Pass it as `after` to wait for the next.")
+    version: int = Field(
+        description="Grows with every change. Pass it as `after` to wait for the next."
+    )
     position: str = Field(description="The moves so far, as `/api/query` takes them.")
     to_move: str | None = Field(description="Null unless the game is being played.")
     legal_moves: list[str] = Field(description="For the side to move.")
     compensation_left: bool = Field(description="Whether Steeps may still draw an unattached flat.")
     seconds_per_move: int
-    seconds_left: float | None = Field(description="For this move, or for someone to join. Null if no clock runs.")
+    seconds_left: float | None = Field(
+        description="For this move, or for someone to join. Null if no clock runs."
+    )
     winner: str | None
     reason: Reason | None = Field(description="Why the loser lost.")
     opened: int = Field(description="In Unix time.")
     ended: int | None
     sides: list[str] = Field(description="In turn order.")
-    awaited: list[str] = Field(description="The sides whose seats are free, or who have yet to accept a rematch.")
+    awaited: list[str] = Field(
+        description="The sides whose seats are free, or who have yet to accept a rematch."
+    )
     loser: str | None = Field(description="Who was stuck, ran out of time or resigned.")
-    basis: list[Basis | None] = Field(description="For each move of `strong` or `perfect`, what it rested on.")
+    basis: list[Basis | None] = Field(
+        description="For each move of `strong` or `perfect`, what it rested on."
+    )
     listed: bool
-    rematch: str | None = Field(description="The id of the rematch, while that is offered or being played.")
+    rematch: str | None = Field(
+        description="The id of the rematch, while that is offered or being played."
+    )
 
 
 class SeatedGame(GameState):
@@ -129,11 +158,17 @@ class ReviewedMove(BaseModel):
 
     move: str
     side: str
-    margin: int | None = Field(description="With best play after this move. Null with three players.")
-    winner: str | None = Field(description="With three players: who wins with best play after this move.")
+    margin: int | None = Field(
+        description="With best play after this move. Null with three players."
+    )
+    winner: str | None = Field(
+        description="With three players: who wins with best play after this move."
+    )
     best: bool | None = Field(description="Whether no move was better.")
     threw_win: bool | None = Field(description="Whether it turned a won position into a lost one.")
-    best_moves: list[str] = Field(description="All of them where there is a table, and otherwise those found.")
+    best_moves: list[str] = Field(
+        description="All of them where there is a table, and otherwise those found."
+    )
 
 
 class Accuracy(BaseModel):
@@ -143,5 +178,7 @@ class Accuracy(BaseModel):
 
 class Review(_by_side(Accuracy, "Null for a side that the game lacks.")):  # type: ignore[misc]
     moves: list[ReviewedMove]
-    decisive_move: int | None = Field(description="Counted from 1: where a win was thrown away for good.")
+    decisive_move: int | None = Field(
+        description="Counted from 1: where a win was thrown away for good."
+    )
     complete: bool = Field(description="If false, asking again searches further.")

@@ -47,7 +47,9 @@ def _checksum(change: int, record: bytes = b"") -> int:
 def opened_store(folder: Path) -> Iterator["Store"]:
     """Raises CannotAccess if the folder is read-only or on a network disk, and Unavailable if a server has it."""
     require_local_and_writable(folder, "SQLite")
-    busy = f"Another server is using the arena in {folder}. Stop it, or give this one another --data."
+    busy = (
+        f"Another server is using the arena in {folder}. Stop it, or give this one another --data."
+    )
     with holding(folder / "lock", busy), closing(Store(folder)) as store:
         yield store
 
@@ -67,7 +69,9 @@ class Store:
             # SQLite would take it for a new database, and delete the log beside it.
             if not self._file.stat().st_size:
                 raise self._damaged("it is empty")
-            self._connection = sqlite3.connect(self._file, isolation_level=None, check_same_thread=False)
+            self._connection = sqlite3.connect(
+                self._file, isolation_level=None, check_same_thread=False
+            )
             self._connection.row_factory = sqlite3.Row
             try:
                 self._open()
@@ -90,7 +94,10 @@ class Store:
         """Under another name, so that a file with this one is never half made."""
         if self._mark.exists():
             raise self._damaged("it is missing")
-        with replacing(self._file) as draft, closing(sqlite3.connect(draft, isolation_level=None)) as connection:
+        with (
+            replacing(self._file) as draft,
+            closing(sqlite3.connect(draft, isolation_level=None)) as connection,
+        ):
             connection.executescript(";".join(("BEGIN", *_SCHEMA, "COMMIT")))
 
     def _open(self) -> None:
@@ -98,7 +105,9 @@ class Store:
         if application != _APPLICATION or version < 1:
             raise self._damaged("it is not a gridsolve arena")
         if version > FORMAT:
-            raise Damaged(f"The arena {self._file} has format {version}, newer than {FORMAT}. Upgrade gridsolve.")
+            raise Damaged(
+                f"The arena {self._file} has format {version}, newer than {FORMAT}. Upgrade gridsolve."
+            )
         if (problem := self._pragma("integrity_check(1)")) != "ok":
             raise self._damaged(str(problem).splitlines()[-1])
         try:
@@ -106,7 +115,9 @@ class Store:
         except (ValueError, TypeError, LookupError, OverflowError) as error:
             raise self._damaged(f"a game cannot be read ({str(error).splitlines()[0]})") from None
         if version == FORMAT and self._seal.change < self._read_mark():
-            raise self._damaged(f"its last changes are missing (to go on without them, delete {self._mark})")
+            raise self._damaged(
+                f"its last changes are missing (to go on without them, delete {self._mark})"
+            )
         for setting in ("journal_mode = WAL", "synchronous = FULL", "fullfsync = ON"):
             self._pragma(setting)
         if version < FORMAT:
@@ -116,17 +127,24 @@ class Store:
     def _read(self) -> list[Match]:
         ((last, sealed),) = self._connection.execute("SELECT change, checksum FROM seal")
         self._seal, matches = _Sum(last, _checksum(last)), []
-        for change, record, checksum in self._connection.execute("SELECT change, record, checksum FROM games"):
+        for change, record, checksum in self._connection.execute(
+            "SELECT change, record, checksum FROM games"
+        ):
             if checksum != _checksum(change, record):
                 raise ValueError("it fails its checksum")
             matches.append(_MATCH.validate_json(record))
-            self._note(matches[-1].id, _Sum(change, checksum), _Sum(last, self._seal.checksum ^ checksum))
+            self._note(
+                matches[-1].id, _Sum(change, checksum), _Sum(last, self._seal.checksum ^ checksum)
+            )
         if self._seal.checksum != sealed:
             raise self._damaged("a game is missing")
         return matches
 
     def _read_format_1(self) -> list[Match]:
-        return [format_1.match_of(row) for row in self._connection.execute("SELECT * FROM games ORDER BY rowid")]
+        return [
+            format_1.match_of(row)
+            for row in self._connection.execute("SELECT * FROM games ORDER BY rowid")
+        ]
 
     def _migrate(self) -> None:
         """In one transaction, so that a kill leaves one format or the other."""
@@ -147,7 +165,9 @@ class Store:
         if match.status != "cancelled":
             record = _MATCH.dump_json(match)
             row = _Sum(change, _checksum(change, record))
-            self._connection.execute("INSERT INTO games VALUES (?, ?, ?)", [change, record, row.checksum])
+            self._connection.execute(
+                "INSERT INTO games VALUES (?, ?, ?)", [change, record, row.checksum]
+            )
             sealed ^= row.checksum
         self._connection.execute("UPDATE seal SET change = ?, checksum = ?", [change, sealed])
         return row, _Sum(change, sealed)
@@ -167,7 +187,10 @@ class Store:
 
     def _write_mark(self) -> None:
         """Neither synced nor essential: a mark that lags only says less."""
-        with suppress(OSError), os.fdopen(os.open(self._mark, os.O_WRONLY | os.O_CREAT, 0o666), "w") as mark:
+        with (
+            suppress(OSError),
+            os.fdopen(os.open(self._mark, os.O_WRONLY | os.O_CREAT, 0o666), "w") as mark,
+        ):
             mark.write(f"{self._seal.change:020}\n")
 
     def _pragma(self, name: str) -> Any:
@@ -189,7 +212,9 @@ class Store:
             code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
             if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
                 raise self._damaged(str(error)) from None
-            raise Unavailable(f"Cannot use the arena {self._file}: {error}. Every accepted move is kept.") from None
+            raise Unavailable(
+                f"Cannot use the arena {self._file}: {error}. Every accepted move is kept."
+            ) from None
 
     def _damaged(self, problem: str) -> Damaged:
         return Damaged(

@@ -17,7 +17,9 @@ _PAST_ALL_CLASSES = 1 << 62
 
 
 @kernel
-def gather(links: Words, marks: Words, end: int, space: Space, moved: Moved) -> tuple[Words, Words, int]:
+def gather(
+    links: Words, marks: Words, end: int, space: Space, moved: Moved
+) -> tuple[Words, Words, int]:
     """Find the blocks that links sorted by child lead to, and append them, unsorted, to `marks` at `end`.
 
     Stops when room runs out. Returns the new classes, the starts of their blocks, and the links done.
@@ -53,7 +55,9 @@ def gather(links: Words, marks: Words, end: int, space: Space, moved: Moved) -> 
 
 
 @inline
-def _quiet_children(marks: Words, start: int, end: int, space: Space, children: Words) -> tuple[int, int]:
+def _quiet_children(
+    marks: Words, start: int, end: int, space: Space, children: Words
+) -> tuple[int, int]:
     """Of as many states as there is room for. Returns the next state and the number of children."""
     count, kinds = 0, quiet_moves(space)
     while start < end and count + kinds <= len(children):
@@ -65,7 +69,9 @@ def _quiet_children(marks: Words, start: int, end: int, space: Space, children: 
 
 
 @inline
-def _add_new(table: Words, shift: int, offered: Words, first: int, last: int, marks: Words, end: int) -> int:
+def _add_new(
+    table: Words, shift: int, offered: Words, first: int, last: int, marks: Words, end: int
+) -> int:
     """Put marks in a hash set, and append those that are new. Returns the new end."""
     last_slot = (1 << (64 - shift)) - 1
     for i in range(first, last):
@@ -84,13 +90,22 @@ def _add_new(table: Words, shift: int, offered: Words, first: int, last: int, ma
 def _fetch_next_block(links: Words, link: int, marks: Words) -> None:
     """Links in the order of their children meet the parents' blocks at random."""
     if link + 1 < len(links):
-        for state in range(links[link + 1, START], min(links[link + 1, END] + 7, links[link + 1, START] + 64), 8):
+        for state in range(
+            links[link + 1, START], min(links[link + 1, END] + 7, links[link + 1, START] + 64), 8
+        ):
             prefetch(marks, state)
 
 
 @kernel
 def back_up(
-    links: Words, marks: Words, best: Array, child: Keys, values: Array, own: bool, space: Space, moved: Moved
+    links: Words,
+    marks: Words,
+    best: Array,
+    child: Keys,
+    values: Array,
+    own: bool,
+    space: Space,
+    moved: Moved,
 ) -> bool:
     """Offer each state its moves into one shard, by links sorted by child. Returns False if a child is missing.
 
@@ -124,7 +139,9 @@ def back_up(
                 if space.form == SPARES:
                     offer(best, moved.parents[at(i)], values, row, space)
                 else:
-                    offer_margin(best, moved.parents[at(i)], values, row, side, moved.gains[at(i)], spends)
+                    offer_margin(
+                        best, moved.parents[at(i)], values, row, side, moved.gains[at(i)], spends
+                    )
             link += 1
     return True
 
@@ -149,7 +166,9 @@ def _find(rows: Array, shift: int, marks: Words, wanted: int) -> int:
 
 
 @inline
-def _conclude_block(rows: Array, shift: int, marks: Words, start: int, end: int, best: Array, space: Space) -> bool:
+def _conclude_block(
+    rows: Array, shift: int, marks: Words, start: int, end: int, best: Array, space: Space
+) -> bool:
     """In ascending order, since a quiet move leads to smaller marks."""
     for row in range(start, end):
         for kind in range(quiet_moves(space)):

@@ -63,13 +63,22 @@ def _model(space: StateSpace) -> _Model:
         return _MARGIN_BY_REACH
     if space.players > 2:
         return _THREE_WITH_SLOPES if variant.attached else _THREE_APART
-    return _TWO_WITH_SLOPES if variant.has_slopes else _TWO_ATTACHING if variant.attached else _TWO_APART
+    return (
+        _TWO_WITH_SLOPES
+        if variant.has_slopes
+        else _TWO_ATTACHING
+        if variant.attached
+        else _TWO_APART
+    )
 
 
 def _states(space: StateSpace) -> float:
     dots, start = space.dots, space.start
     if space.form is Form.SPARES:
-        first_round = [len(start.legal_segments((start.mover + turn) % space.players)) for turn in range(space.players)]
+        first_round = [
+            len(start.legal_segments((start.mover + turn) % space.players))
+            for turn in range(space.players)
+        ]
         if 0 in first_round:  # that player is stuck at once
             return math.prod(first_round[: first_round.index(0)]) / len(space.mirrors) + 1
     flats = np.count_nonzero(np.isin(dots + 1, dots) & ((dots + 1) % start.size.cols > 0))

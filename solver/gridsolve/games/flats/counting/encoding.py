@@ -41,14 +41,25 @@ class CountingEncoding(SparseEncoding[Board]):
 
     def coverage(self, position: Board) -> Coverage:
         start = self.states.start
-        if position.setup == start.setup and position.segments[: len(start.segments)] == start.segments:
+        if (
+            position.setup == start.setup
+            and position.segments[: len(start.segments)] == start.segments
+        ):
             return Coverage.CERTAIN
-        return Coverage.POSSIBLE if not self.past_limit and self.states.may_hold(position) else Coverage.NONE
+        return (
+            Coverage.POSSIBLE
+            if not self.past_limit and self.states.may_hold(position)
+            else Coverage.NONE
+        )
 
     def values(self, positions: Sequence[Board], read: Read) -> Words:
         firsts = range(0, max(len(positions), 1), _ENCODED_AT_ONCE)
-        parts = [self.states.encode(positions[first : first + _ENCODED_AT_ONCE]) for first in firsts]
-        shards, classes, marks, banked = (np.concatenate(words) for words in zip(*parts, strict=True))
+        parts = [
+            self.states.encode(positions[first : first + _ENCODED_AT_ONCE]) for first in firsts
+        ]
+        shards, classes, marks, banked = (
+            np.concatenate(words) for words in zip(*parts, strict=True)
+        )
         stored = read(shards, classes, marks)
         if isinstance(self.rules.kind, Podium):
             return np.stack(stored, axis=1)
@@ -57,7 +68,9 @@ class CountingEncoding(SparseEncoding[Board]):
         movers = np.array([board.mover for board in positions], np.int64)
         halves = banked + np.choose(movers, stored[:2])
         if self.states.start.compensation_left:
-            halves -= np.choose(movers, stored[2:]) * np.array([board.compensation_left for board in positions], bool)
+            halves -= np.choose(movers, stored[2:]) * np.array(
+                [board.compensation_left for board in positions], bool
+            )
         margin = halves // 2
         return np.stack([margin, margin < [board.winning_margin for board in positions]], axis=1)
 
@@ -91,11 +104,15 @@ class CountingEncoding(SparseEncoding[Board]):
         if self.states.form is Form.SPARES and self.states.start.compensation_left:
             columns["compensation"] = (classes & 1).astype(np.int8)
         for name, (shift, bits) in self._fields().items():
-            columns[name] = (marks >> shift & (1 << bits) - 1).astype(np.int8 if bits < 8 else np.int64)
+            columns[name] = (marks >> shift & (1 << bits) - 1).astype(
+                np.int8 if bits < 8 else np.int64
+            )
         return columns
 
     def pack_keys(self, shard: int, columns: Mapping[str, Array]) -> tuple[Words, Words]:
-        fields = [columns[name].astype(np.int64) << shift for name, (shift, _) in self._fields().items()]
+        fields = [
+            columns[name].astype(np.int64) << shift for name, (shift, _) in self._fields().items()
+        ]
         return columns["free"] << 1 | columns.get("compensation", 0), np.bitwise_or.reduce(fields)
 
     def _fields(self) -> dict[str, tuple[int, int]]:
@@ -104,6 +121,12 @@ class CountingEncoding(SparseEncoding[Board]):
         planes = states.low_bits, 2 * len(states.dots)
         if states.form is Form.REACH:
             return {"reach": planes, "switches": (0, states.low_bits)}
-        spares = zip(self.rules.players, states.spare_shifts.tolist(), states.spare_bits, strict=False)
+        spares = zip(
+            self.rules.players, states.spare_shifts.tolist(), states.spare_bits, strict=False
+        )
         mover = {"mover": (0, MOVER_BITS)} if states.form is Form.SPARES else {}
-        return {"owners": planes, **mover, **{f"{player}_spare": (shift, bits) for player, shift, bits in spares}}
+        return {
+            "owners": planes,
+            **mover,
+            **{f"{player}_spare": (shift, bits) for player, shift, bits in spares},
+        }

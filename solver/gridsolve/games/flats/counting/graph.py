@@ -63,7 +63,9 @@ class Holdings(NamedTuple):
 
 def holdings_of(graph: Graph, boards: Sequence[Board]) -> Holdings:
     players, cells = graph.attached.shape[:2]
-    masks = np.array([(*board.dots, board.setup.holes) for board in boards], np.uint64).reshape(-1, players + 1)
+    masks = np.array([(*board.dots, board.setup.holes) for board in boards], np.uint64).reshape(
+        -1, players + 1
+    )
     taken = (masks.T[..., None] >> np.arange(cells, dtype=np.uint64) & 1).astype(np.int64)
     owned = taken[:players]
     touching = owned @ graph.attached

@@ -70,7 +70,11 @@ class CountingKernel(SparseKernel):
             counters = (1 << states.low_bits) - 1
             return np.unique([marks & ~taken for taken in range(counters + 1)])
         boards = [states.start]
-        while spare := [one for one in boards[-1].legal_segments() if boards[-1].after(one).dots == states.start.dots]:
+        while spare := [
+            one
+            for one in boards[-1].legal_segments()
+            if boards[-1].after(one).dots == states.start.dots
+        ]:
             boards.append(boards[-1].after(spare[0]))
         return states.encode(boards).marks
 
@@ -78,7 +82,13 @@ class CountingKernel(SparseKernel):
 def _links(keys: Keys, shard: int, target: int, best_only: bool, space: Space) -> Words:
     classes, starts, marks = keys
     parts = [
-        list_links(Keys(classes[first:][:_CLASSES_AT_ONCE], starts[first:], marks), shard, target, best_only, space)
+        list_links(
+            Keys(classes[first:][:_CLASSES_AT_ONCE], starts[first:], marks),
+            shard,
+            target,
+            best_only,
+            space,
+        )
         for first in range(0, max(len(classes), 1), _CLASSES_AT_ONCE)
     ]
     return _joined(parts)
@@ -93,7 +103,9 @@ def _unpacked(stored: Stored) -> tuple[Array, ...]:
 
 
 def _room_for(links: Words) -> Moved:
-    return Moved(*np.empty((3, (links[:, END] - links[:, START]).max(initial=_LEAST_MOVES) + 1), np.int64))
+    return Moved(
+        *np.empty((3, (links[:, END] - links[:, START]).max(initial=_LEAST_MOVES) + 1), np.int64)
+    )
 
 
 def _order_by(labels: Words) -> Words:
@@ -127,7 +139,9 @@ class _Found:
             self.expect(links)
 
     def expect(self, links: Words) -> None:
-        for in_play, some in _grouped(links, np.bitwise_count(links[:, CHILD] >> 1).astype(np.int64)):
+        for in_play, some in _grouped(
+            links, np.bitwise_count(links[:, CHILD] >> 1).astype(np.int64)
+        ):
             self._links[in_play].append(some)
 
     def add_block(self, classes: Words, marks: Words) -> Keys:

@@ -10,7 +10,17 @@ from gridsolve.compiled.bits import at
 from gridsolve.compiled.jit import inline, kernel
 from gridsolve.core.arrays import Words
 from gridsolve.core.kernel import Keys
-from gridsolve.games.flats.counting.space import MOVER, REACH, SIDES, SPARES, SPENDS, TAKEN, Space, owned_by, spread
+from gridsolve.games.flats.counting.space import (
+    MOVER,
+    REACH,
+    SIDES,
+    SPARES,
+    SPENDS,
+    TAKEN,
+    Space,
+    owned_by,
+    spread,
+)
 
 # The words of a link. START and END bound the parent's block. BEFORE and AFTER are the dots in play, unmirrored,
 # and MIRRORS is a mask of those that give the child's class.
@@ -56,7 +66,10 @@ def list_links(keys: Keys, shard: int, target: int, best_only: bool, space: Spac
             least, mirrors = _least_image(after, space)
             if target != ANY_SHARD and least & space.key_dots != target:
                 continue
-            usable = compensation > spends and after & spread(space.neighbours, space.players, after) != 0
+            usable = (
+                compensation > spends
+                and after & spread(space.neighbours, space.players, after) != 0
+            )
             links[used, SHARD], links[used, CHILD] = least & space.key_dots, least << 1 | usable
             links[used, START], links[used, END], links[used, CLAIM] = start, end, claim
             links[used, BEFORE], links[used, AFTER], links[used, MIRRORS] = before, after, mirrors
@@ -76,7 +89,9 @@ def _may_lead(taken: int, shard: int, target: int, space: Space) -> bool:
 
 
 @inline
-def _possible_moves(in_play: int, marks: Words, start: int, end: int, space: Space) -> tuple[int, tuple[int, int, int]]:
+def _possible_moves(
+    in_play: int, marks: Words, start: int, end: int, space: Space
+) -> tuple[int, tuple[int, int, int]]:
     """A mask of who may be to move in a block, and for each player the dots that they may be able to attach to.
 
     In a small block most claims are open to no state, and a look at its marks costs less than their links would.
@@ -88,13 +103,21 @@ def _possible_moves(in_play: int, marks: Words, start: int, end: int, space: Spa
             mover, planes = marks[at(state)] & MOVER, marks[at(state)] >> space.low_bits
             own = owned_by(mover, planes, planes >> space.dot_count)
             movers |= 1 << mover
-            flats, steeps, slopes = flats | own * (mover == 0), steeps | own * (mover == 1), slopes | own * (mover == 2)
+            flats, steeps, slopes = (
+                flats | own * (mover == 0),
+                steeps | own * (mover == 1),
+                slopes | own * (mover == 2),
+            )
     return movers, (_reach(0, flats, space), _reach(1, steeps, space), _reach(2, slopes, space))
 
 
 @inline
 def _reach(player: int, own: int, space: Space) -> int:
-    return spread(space.neighbours, player, own) | space.reach_at_start[player] if player < space.players else 0
+    return (
+        spread(space.neighbours, player, own) | space.reach_at_start[player]
+        if player < space.players
+        else 0
+    )
 
 
 @inline

@@ -34,7 +34,9 @@ class Moved(NamedTuple):
 
 
 @inline
-def play(links: Words, link: int, marks: Words, discovering: bool, space: Space, moved: Moved) -> int:
+def play(
+    links: Words, link: int, marks: Words, discovering: bool, space: Space, moved: Moved
+) -> int:
     """Make a link's move from each state of its block that allows it. Returns their number.
 
     While `discovering`, a new switch does not cancel an equal one. Either may be taken first, so the table
@@ -49,7 +51,9 @@ def play(links: Words, link: int, marks: Words, discovering: bool, space: Space,
     for i in range(count if mirrors > 1 else 0):
         least, left = mirror_marks(space.mark_mirrors, first, moved.marks[at(i)]), others
         while left:
-            least = min(least, mirror_marks(space.mark_mirrors, lowest_bit(left), moved.marks[at(i)]))
+            least = min(
+                least, mirror_marks(space.mark_mirrors, lowest_bit(left), moved.marks[at(i)])
+            )
             left &= left - 1
         moved.marks[at(i)] = least
     return count
@@ -60,7 +64,10 @@ def _play_by_owners(links: Words, link: int, marks: Words, space: Space, moved: 
     taken, sides = space.claims[links[link, CLAIM], TAKEN], space.claims[links[link, CLAIM], SIDES]
     low, high, after = space.low_bits, space.low_bits + space.dot_count, links[link, AFTER]
     dot, partner = lowest_bit(taken), highest_bit(taken)
-    useful_to_flats, useful_to_steeps = spread(space.neighbours, 0, after), spread(space.neighbours, 1, after)
+    useful_to_flats, useful_to_steeps = (
+        spread(space.neighbours, 0, after),
+        spread(space.neighbours, 1, after),
+    )
     useful_to_slopes = spread(space.neighbours, 2, after) if space.players > 2 else 0
     count = 0
     for parent in range(links[link, START], links[link, END]):
@@ -69,7 +76,10 @@ def _play_by_owners(links: Words, link: int, marks: Words, space: Space, moved: 
         in_first, in_second = -((side + 1) & 1), -((side + 1) >> 1)
         first, second = held >> low, held >> high
         own = owned_by(side, first, second)
-        segments = popcount(own & space.joins[at(side), at(dot), ATTACHED]) + space.joins[at(side), at(dot), AT_START]
+        segments = (
+            popcount(own & space.joins[at(side), at(dot), ATTACHED])
+            + space.joins[at(side), at(dot), AT_START]
+        )
         if partner != dot:
             segments += popcount(own & space.joins[at(side), at(partner), ATTACHED])
             segments += space.joins[at(side), at(partner), AT_START] + 1
@@ -78,7 +88,9 @@ def _play_by_owners(links: Words, link: int, marks: Words, space: Space, moved: 
         kept |= first & second & useful_to_slopes
         counters = held & ((1 << low) - 1)
         if space.form == SPARES:
-            counters = _next_turn(counters + ((segments - 1) << space.spare_shifts[at(side)]), side, space.players)
+            counters = _next_turn(
+                counters + ((segments - 1) << space.spare_shifts[at(side)]), side, space.players
+            )
         moved.marks[at(count)] = (second & kept) << high | (first & kept) << low | counters
         moved.parents[at(count)], moved.gains[at(count)] = parent, 2 * segments
         count += sides >> side & (segments > 0)
@@ -86,8 +98,13 @@ def _play_by_owners(links: Words, link: int, marks: Words, space: Space, moved: 
 
 
 @inline
-def _play_by_reach(links: Words, link: int, marks: Words, discovering: bool, space: Space, moved: Moved) -> int:
-    taken, side = space.claims[links[link, CLAIM], TAKEN], lowest_bit(space.claims[links[link, CLAIM], SIDES])
+def _play_by_reach(
+    links: Words, link: int, marks: Words, discovering: bool, space: Space, moved: Moved
+) -> int:
+    taken, side = (
+        space.claims[links[link, CLAIM], TAKEN],
+        lowest_bit(space.claims[links[link, CLAIM], SIDES]),
+    )
     low, high, after = space.low_bits, space.low_bits + space.dot_count, links[link, AFTER]
     own, other = (high, low) if side else (low, high)
     tested, needed, worth = taken << own, taken << own, space.worth[lowest_bit(taken)]
@@ -97,7 +114,11 @@ def _play_by_reach(links: Words, link: int, marks: Words, discovering: bool, spa
     touched, count = spread(space.neighbours, 0, taken) << own, 0
     for parent in range(links[link, START], links[link, END]):
         held = marks[at(parent)]
-        moved.marks[at(count)], moved.parents[at(count)], moved.gains[at(count)] = held | touched, parent, worth
+        moved.marks[at(count)], moved.parents[at(count)], moved.gains[at(count)] = (
+            held | touched,
+            parent,
+            worth,
+        )
         count += held & tested == needed
     lone = links[link, BEFORE] & ~taken & ~after
     while lone:
@@ -108,7 +129,9 @@ def _play_by_reach(links: Words, link: int, marks: Words, discovering: bool, spa
             # The mover reaches the dot, since they took its last free neighbour.
             child = moved.marks[at(i)]
             contested = -(child >> (other + dot) & 1)
-            moved.marks[at(i)] = child | switch & contested if discovering else child ^ switch & contested
+            moved.marks[at(i)] = (
+                child | switch & contested if discovering else child ^ switch & contested
+            )
             moved.gains[at(i)] += worth & ~contested
     kept = after << high | after << low | (1 << low) - 1
     for i in range(count):

@@ -70,7 +70,14 @@ def settle(node: Words, asked: Question) -> int:
         first_plane, second_plane = first_plane | flats | slopes, second_plane | steeps | slopes
         at_stake += asked.worth[dot]
     rest = 1 << 2 | asked.goal
-    for small in (asked.hero, node[MOVER], node[COMPENSATION], node[SPARE], node[SPARE + 1], node[SPARE + 2]):
+    for small in (
+        asked.hero,
+        node[MOVER],
+        node[COMPENSATION],
+        node[SPARE],
+        node[SPARE + 1],
+        node[SPARE + 2],
+    ):
         rest = rest << 8 | small
     node[KEY], node[KEY + 1], node[KEY + 2] = rest, node[FREE], asked.holes
     node[KEY + 3], node[KEY + 4] = first_plane, second_plane
@@ -85,7 +92,10 @@ def stuck_between(node: Words, player: int, asked: Question) -> tuple[int, int]:
         joined = asked.attached[player, lowest_bit(left)]
         left &= left - 1
         halves += popcount(joined & node[FREE]) + 2 * popcount(joined & node[OWNED + player])
-    soonest = asked.players * node[SPARE + player] + (asked.players + player - node[MOVER]) % asked.players
+    soonest = (
+        asked.players * node[SPARE + player]
+        + (asked.players + player - node[MOVER]) % asked.players
+    )
     return soonest, soonest + asked.players * (halves >> 1)
 
 
@@ -129,7 +139,12 @@ def _promise(node: Words, move: int, asked: Question) -> int:
     if not asked.by_worth:
         return int(gain + 4 * _new_segments(node, move, asked) + 2 * popcount(near))
     near &= ~(1 << first | 1 << second)
-    return int(2 * gain + popcount(near) + 4 * popcount(near & ~node[KEY + 3 + mover]) - 12 * (move & _SPENDS != 0))
+    return int(
+        2 * gain
+        + popcount(near)
+        + 4 * popcount(near & ~node[KEY + 3 + mover])
+        - 12 * (move & _SPENDS != 0)
+    )
 
 
 @inline
@@ -137,7 +152,11 @@ def _new_segments(node: Words, move: int, asked: Question) -> int:
     """Those between the mover's own dots that a move adds, itself included."""
     first, second, mover = move & 63, move >> 6 & 63, node[MOVER]
     segments = popcount(node[OWNED + mover] & asked.attached[mover, first])
-    return segments if first == second else segments + 1 + popcount(node[OWNED + mover] & asked.attached[mover, second])
+    return (
+        segments
+        if first == second
+        else segments + 1 + popcount(node[OWNED + mover] & asked.attached[mover, second])
+    )
 
 
 @inline
@@ -156,5 +175,9 @@ def make_move(node: Words, move: int, asked: Question, child: Words) -> None:
         child[SPARE + mover] += segments - 1
         child[LIMIT] -= asked.goal == PLIES
     elif segments:
-        gain = asked.worth[first] + asked.worth[second] * (first != second) if asked.by_worth else 2 * segments
+        gain = (
+            asked.worth[first] + asked.worth[second] * (first != second)
+            if asked.by_worth
+            else 2 * segments
+        )
         child[LIMIT] -= gain if mover == FLATS else -gain

@@ -43,11 +43,16 @@ class Stack(NamedTuple):
     @classmethod
     def for_dots(cls, dots: int) -> "Stack":
         segments = 4 * dots + 2
-        return cls(np.zeros((segments, _BEST + 1), np.int64), np.zeros((segments, segments + dots), np.int64))
+        return cls(
+            np.zeros((segments, _BEST + 1), np.int64),
+            np.zeros((segments, segments + dots), np.int64),
+        )
 
 
 @kernel
-def search(stack: Stack, depth: int, most_nodes: int, asked: Question, table: Words) -> tuple[int, int]:
+def search(
+    stack: Stack, depth: int, most_nodes: int, asked: Question, table: Words
+) -> tuple[int, int]:
     """Go on from a new node at `depth`, which is 0 to begin.
 
     Returns the root's result: 1 or 0 for whether the cost is within the limit, or for PODIUM the winner. After
@@ -102,7 +107,9 @@ def _foregone(node: Words, asked: Question) -> int:
         if soonest <= latest_end:
             result = _result_if_stuck(player, asked)
             if asked.goal == PLIES:
-                results |= 1 << (result & (soonest <= node[LIMIT])) | 1 << (result & (latest_end <= node[LIMIT]))
+                results |= 1 << (result & (soonest <= node[LIMIT])) | 1 << (
+                    result & (latest_end <= node[LIMIT])
+                )
             else:
                 results |= 1 << result
     return OPEN if results & (results - 1) else highest_bit(results)
@@ -126,7 +133,11 @@ def _report(node: Words, result: int, asked: Question, table: Words) -> int:
     if not _holds(table, entry, node):
         for word in range(KEY_WORDS):
             table[entry, word] = node[KEY + word]
-        table[entry, _LOW], table[entry, _HIGH], table[entry, _MOVE] = -UNBOUNDED, UNBOUNDED, _NO_MOVE
+        table[entry, _LOW], table[entry, _HIGH], table[entry, _MOVE] = (
+            -UNBOUNDED,
+            UNBOUNDED,
+            _NO_MOVE,
+        )
     if asked.goal == PODIUM:
         table[entry, _LOW] = table[entry, _HIGH] = node[_BEST]
     elif node[_BEST]:

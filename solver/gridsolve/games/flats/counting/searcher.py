@@ -32,7 +32,12 @@ class Searcher:
         self._rules, self._graph = rules, graph_of(rules.variant, rules.size)
         self._scoring = len(rules.players) == 2 and not rules.misere
         anywhere, attached, stray = self._graph
-        self._masks = as_masks(attached), as_masks(anywhere), as_masks(stray), as_masks(attached.max(axis=0))
+        self._masks = (
+            as_masks(attached),
+            as_masks(anywhere),
+            as_masks(stray),
+            as_masks(attached.max(axis=0)),
+        )
         entries = min(memory_bytes // (8 * ENTRY_WORDS), 1 << rules.size.cells, _MOST_ENTRIES)
         self._table = np.zeros((1 << max(entries.bit_length() - 1, 8), ENTRY_WORDS), np.int64)
         self._turn = threading.Lock()
@@ -43,16 +48,28 @@ class Searcher:
     def refine(self, board: Board, deadline: float) -> Iterator[Value | Bounds]:
         """Ever closer bounds, which say who wins from the first, and last the value. Raises TimeoutError."""
         held = holdings_of(self._graph, [board])
-        owned, free, by_worth = held.owned[:, 0], held.free[0], self._scoring and self._graph.is_shared
-        worth = ((free + owned.sum(axis=0)) @ self._graph.attached).max(axis=0) * (1 if by_worth else 2)
+        owned, free, by_worth = (
+            held.owned[:, 0],
+            held.free[0],
+            self._scoring and self._graph.is_shared,
+        )
+        worth = ((free + owned.sum(axis=0)) @ self._graph.attached).max(axis=0) * (
+            1 if by_worth else 2
+        )
         root = np.zeros(nodes.NODE_WORDS, np.int64)
-        root[[nodes.FREE, nodes.MOVER, nodes.COMPENSATION]] = as_masks(free), board.mover, board.compensation_left
+        root[[nodes.FREE, nodes.MOVER, nodes.COMPENSATION]] = (
+            as_masks(free),
+            board.mover,
+            board.compensation_left,
+        )
         root[nodes.OWNED :][: len(owned)] = as_masks(owned)
         root[nodes.SPARE :][: len(owned)] = 0 if self._scoring else held.spare[:, 0]
         ask = partial(self._ask, root, self._question(board.setup.holes, worth), deadline)
         if self._scoring:
             banked = (
-                (owned[FLATS] - owned[STEEPS]) @ worth if by_worth else 2 * (held.inner[FLATS] - held.inner[STEEPS])
+                (owned[FLATS] - owned[STEEPS]) @ worth
+                if by_worth
+                else 2 * (held.inner[FLATS] - held.inner[STEEPS])
             )
             yield from _margin(ask, board, banked.item(), int(free @ worth))
         elif isinstance(self._rules.kind, Podium):
@@ -64,10 +81,24 @@ class Searcher:
 
     def _question(self, holes: int, worth: Words) -> Question:
         by_worth, signed = self._scoring and self._graph.is_shared, holes - (holes >> 63 << 64)
-        return Question(0, 0, len(self._rules.players), self._rules.misere, by_worth, signed, *self._masks, worth)
+        return Question(
+            0,
+            0,
+            len(self._rules.players),
+            self._rules.misere,
+            by_worth,
+            signed,
+            *self._masks,
+            worth,
+        )
 
-    def _ask(self, root: Words, question: Question, deadline: float, goal: int, hero: int, limit: int) -> int:
-        stack, question = Stack.for_dots(self._rules.size.cells), question._replace(goal=goal, hero=hero)
+    def _ask(
+        self, root: Words, question: Question, deadline: float, goal: int, hero: int, limit: int
+    ) -> int:
+        stack, question = (
+            Stack.for_dots(self._rules.size.cells),
+            question._replace(goal=goal, hero=hero),
+        )
         stack.nodes[0, : len(root)] = root
         stack.nodes[0, nodes.LIMIT] = limit
         result, depth = OPEN, 0
@@ -85,7 +116,11 @@ def _margin(ask: Ask, board: Board, banked: int, at_stake: int) -> Iterator[Valu
 
     least, most = math.ceil((banked - at_stake) / 2), (banked + at_stake) // 2
     for low, high in _narrowing(is_at_most, least, most, board.winning_margin - 1):
-        yield margin_value(board, low) if low == high else Bounds(margin_value(board, low), margin_value(board, high))
+        yield (
+            margin_value(board, low)
+            if low == high
+            else Bounds(margin_value(board, low), margin_value(board, high))
+        )
 
 
 def _plies(ask: Ask, board: Board) -> Iterator[Value | Bounds]:
@@ -103,7 +138,9 @@ def _plies(ask: Ask, board: Board) -> Iterator[Value | Bounds]:
     yield result, 2 * rounds + odd
 
 
-def _narrowing(is_at_most: Callable[[int], bool], low: int, high: int, guess: int) -> Iterator[tuple[int, int]]:
+def _narrowing(
+    is_at_most: Callable[[int], bool], low: int, high: int, guess: int
+) -> Iterator[tuple[int, int]]:
     """Bounds on a number after each question, the first about `guess` and the others ever further from it."""
     step = 1
     while low < high:

@@ -30,7 +30,9 @@ class CountingSource(Source[Board]):
     def prepare(self) -> None:
         self._searcher.compile()
 
-    def assess(self, positions: Sequence[Board], known: Sequence[Known], deadline: float) -> list[Known]:
+    def assess(
+        self, positions: Sequence[Board], known: Sequence[Known], deadline: float
+    ) -> list[Known]:
         """It finds who wins each position before it finds by how much, or how soon."""
         found: list[Known] = [None] * len(positions)
         steps = [self._searcher.refine(board, deadline) for board in positions]

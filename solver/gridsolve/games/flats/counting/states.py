@@ -63,10 +63,14 @@ class StateSpace:
         self.touching_at_start = held.touching[:, 0, dots]
         self.worth = (held.free[0] + held.owned[:, 0].sum(axis=0)) @ whole.attached[0]
         """Of each dot of the grid."""
-        self.switch_worths = np.setdiff1d(self.worth[dots], [0]) if self.form is Form.REACH else dots[:0]
+        self.switch_worths = (
+            np.setdiff1d(self.worth[dots], [0]) if self.form is Form.REACH else dots[:0]
+        )
         self.spare_bits = self._spare_bits(held.spare[:, 0]) if self.form is Form.SPARES else []
         self.spare_shifts = MOVER_BITS + np.cumsum([0, *self.spare_bits])
-        self.low_bits = int(self.spare_shifts[-1]) if self.form is Form.SPARES else len(self.switch_worths)
+        self.low_bits = (
+            int(self.spare_shifts[-1]) if self.form is Form.SPARES else len(self.switch_worths)
+        )
         self.mirrors = self._mirrors()
         """For each mirror that keeps the start as it is, where each dot goes. The first is the identity."""
         self.key_dots = self._key_dots()
@@ -79,7 +83,9 @@ class StateSpace:
         """Whether `encode` can say this position. One that follows from the start always fits."""
         start = self.start
         fixed = sum(start.dots) | start.setup.holes
-        if any(dots & fixed != at_start for dots, at_start in zip(board.dots, start.dots, strict=True)):
+        if any(
+            dots & fixed != at_start for dots, at_start in zip(board.dots, start.dots, strict=True)
+        ):
             return False
         if board.compensation_left > start.compensation_left:
             return False
@@ -95,11 +101,19 @@ class StateSpace:
         if self.form is Form.REACH:
             in_play, planes, counters, banked = self._by_reach(held, every_switch)
         else:
-            in_play, planes, banked = held.free[:, self.dots], self._owners(held), 2 * (held.inner[0] - held.inner[1])
+            in_play, planes, banked = (
+                held.free[:, self.dots],
+                self._owners(held),
+                2 * (held.inner[0] - held.inner[1]),
+            )
             counters = np.zeros(len(boards), np.int64)
         if self.form is Form.SPARES:
-            counters = (1 << self.spare_shifts[:-1]) @ held.spare + np.array([one.mover for one in boards], np.int64)
-        left = np.array([board.compensation_left and self.form is Form.SPARES for board in boards], bool)
+            counters = (1 << self.spare_shifts[:-1]) @ held.spare + np.array(
+                [one.mover for one in boards], np.int64
+            )
+        left = np.array(
+            [board.compensation_left and self.form is Form.SPARES for board in boards], bool
+        )
         usable = left & (in_play @ self.graph.stray * in_play).any(axis=1)
         images, first, second = (bits @ (1 << self.mirrors.T) for bits in (in_play, *planes))
         marks = (second << len(self.dots) | first) << self.low_bits | counters[:, None]
@@ -125,7 +139,12 @@ class StateSpace:
         flats, steeps = reach * (free - in_play)
         banked = (held.owned[0] - held.owned[1]) @ self.worth + (flats - steeps) @ worth
         switches = flats * steeps @ (worth[:, None] == self.switch_worths)
-        return in_play, reach * in_play, as_masks(np.minimum(switches, 1) if every_switch else switches & 1), banked
+        return (
+            in_play,
+            reach * in_play,
+            as_masks(np.minimum(switches, 1) if every_switch else switches & 1),
+            banked,
+        )
 
     def _spare_bits(self, at_start: Words) -> list[int]:
         # A dot brings its segments to the start's dots and half of its others, and costs at least half a move.
@@ -134,11 +153,19 @@ class StateSpace:
 
     def _mirrors(self) -> Words:
         def facts(order: Words) -> list[Words]:
-            return [*self.graph.among(order), self.touching_at_start[:, order], self.worth[self.dots[order]]]
+            return [
+                *self.graph.among(order),
+                self.touching_at_start[:, order],
+                self.worth[self.dots[order]],
+            ]
 
         images = [np.array(image)[self.dots] for image in mirror_maps(self.start.size)]
-        orders = [np.searchsorted(self.dots, image) for image in images if set(image) == set(self.dots)]
-        return np.array([order for order in orders if all(map(np.array_equal, facts(order), facts(orders[0])))])
+        orders = [
+            np.searchsorted(self.dots, image) for image in images if set(image) == set(self.dots)
+        ]
+        return np.array(
+            [order for order in orders if all(map(np.array_equal, facts(order), facts(orders[0])))]
+        )
 
     def _key_dots(self) -> int:
         """A shard has the states with the same key dots in play. They lie near the corners, where few go at once."""
@@ -147,7 +174,10 @@ class StateSpace:
         up, across = np.minimum(row, rows - 1 - row), np.minimum(col, cols - 1 - col)
         # Each dot past a few, which would fill one small shard, is a key dot.
         few = 16 if not self.start.variant.attached else 8 if self.form is Form.SPARES else 12
-        wanted, chosen = min(max(len(self.dots) - few, 4 * (len(self.dots) > 8)), _MOST_KEY_DOTS), set[int]()
+        wanted, chosen = (
+            min(max(len(self.dots) - few, 4 * (len(self.dots) > 8)), _MOST_KEY_DOTS),
+            set[int](),
+        )
         for dot in np.lexsort((np.minimum(up, across), up + across)):
             if len(more := chosen.union(self.mirrors[:, dot].tolist())) > wanted:
                 break

@@ -20,7 +20,9 @@ _COMPENSATED = 2
 
 
 @inline
-def offer_margin(best: Array, parent: int, values: Array, child: int, side: int, gain: int, spends: int) -> None:
+def offer_margin(
+    best: Array, parent: int, values: Array, child: int, side: int, gain: int, spends: int
+) -> None:
     parent, child, sign = at(parent), at(child), 1 - 2 * side
     worth = _OFFSET + gain + sign * values[at(1 - side), child]
     if not spends:
@@ -36,8 +38,13 @@ def conclude_margin(best: Array, row: int) -> None:
     flats, steeps = _margins(best[FLATS, row], best[STEEPS, row])
     best[FLATS, row], best[STEEPS, row] = flats, steeps
     if len(best) > _COMPENSATED:
-        if_flats, if_steeps = _margins(best[_COMPENSATED + FLATS, row], best[_COMPENSATED + STEEPS, row])
-        best[_COMPENSATED + FLATS, row], best[_COMPENSATED + STEEPS, row] = flats - if_flats, steeps - if_steeps
+        if_flats, if_steeps = _margins(
+            best[_COMPENSATED + FLATS, row], best[_COMPENSATED + STEEPS, row]
+        )
+        best[_COMPENSATED + FLATS, row], best[_COMPENSATED + STEEPS, row] = (
+            flats - if_flats,
+            steeps - if_steeps,
+        )
 
 
 @inline
@@ -63,7 +70,9 @@ def offer(best: Array, parent: int, values: Array, child: int, space: Space) -> 
 def conclude(best: Array, row: int, mover: int, space: Space) -> None:
     row = at(row)
     if space.players == 2:
-        best[0, row] = _LONGER_THAN_ANY_GAME - abs(best[0, row] - _OFFSET) + 1 if best[0, row] else 0
+        best[0, row] = (
+            _LONGER_THAN_ANY_GAME - abs(best[0, row] - _OFFSET) + 1 if best[0, row] else 0
+        )
     else:
         best[0, row], best[1, row] = _podium(best[0, row], best[1, row], mover, space.misere)
 
@@ -75,7 +84,13 @@ def _podium(winners: int, forcers: int, mover: int, misere: bool) -> tuple[int, 
         winner = mover if misere else preceding
         return winner, winner
     next_best = preceding if misere else following
-    winner = mover if winners >> mover & 1 else next_best if winners >> next_best & 1 else lowest_bit(winners)
+    winner = (
+        mover
+        if winners >> mover & 1
+        else next_best
+        if winners >> next_best & 1
+        else lowest_bit(winners)
+    )
     if forcers >> (mover - NOBODY) & 1:
         return winner, mover
     return winner, NOBODY if forcers & (forcers - 1) else lowest_bit(forcers) + NOBODY

@@ -29,7 +29,11 @@ class DepthEncoding(SparseEncoding[Board]):
 
     def __init__(self, rules: FlatsRules, scope: Scope) -> None:
         assert scope.depth is not None
-        self.rules, self.scope, self.keys = rules, scope, DepthKeys(rules.parse(scope.start or ""), scope.depth)
+        self.rules, self.scope, self.keys = (
+            rules,
+            scope,
+            DepthKeys(rules.parse(scope.start or ""), scope.depth),
+        )
         self._drawn_at_start = len(self.keys.start.drawn())
         if rules.size.cells > MOST_DOTS:
             self.past_limit = f"{rules.size} has {rules.size.cells} dots, and tables to a depth take up to {MOST_DOTS}."
@@ -42,15 +46,22 @@ class DepthEncoding(SparseEncoding[Board]):
     def coverage(self, position: Board) -> Coverage:
         start, depth = self.keys.start, self._depth_of(position)
         in_turn = position.mover == (start.mover + depth) % 2
-        if not (0 <= depth <= self.keys.depth and in_turn and position.setup.holes == start.setup.holes):
+        if not (
+            0 <= depth <= self.keys.depth and in_turn and position.setup.holes == start.setup.holes
+        ):
             return Coverage.NONE
-        follows = position.setup == start.setup and position.segments[: len(start.segments)] == start.segments
+        follows = (
+            position.setup == start.setup
+            and position.segments[: len(start.segments)] == start.segments
+        )
         return Coverage.CERTAIN if follows else Coverage.POSSIBLE
 
     def values(self, positions: Sequence[Board], read: Read) -> Words:
         depths = np.array([*map(self._depth_of, positions)], np.int64)
         (margins,) = read(*self.keys.of_boards(depths, [*positions]))
-        steeps_wins = margins < np.array([position.winning_margin for position in positions], np.int64)
+        steeps_wins = margins < np.array(
+            [position.winning_margin for position in positions], np.int64
+        )
         return np.stack([margins.astype(np.int64), steeps_wins], axis=1)
 
     def first_shards(self) -> list[int]:
@@ -67,9 +78,14 @@ class DepthEncoding(SparseEncoding[Board]):
 
     def estimate(self) -> Estimate:
         depth = self.keys.depth
-        states, searched = sum(map(self.keys.states_at, range(depth + 1))), self.keys.states_at(depth)
+        states, searched = (
+            sum(map(self.keys.states_at, range(depth + 1))),
+            self.keys.states_at(depth),
+        )
         constant, for_a_dot = _LOG_SECONDS[self.rules.variant is ARTICULATED]
-        each = math.exp(constant + for_a_dot * self.keys.free_dots - _LOG_SECONDS_FOR_A_MOVE * depth)
+        each = math.exp(
+            constant + for_a_dot * self.keys.free_dots - _LOG_SECONDS_FOR_A_MOVE * depth
+        )
         return Estimate(
             states,
             task_bytes=search_bytes(self.keys) + 5000 * min(states, 100_000),

@@ -30,11 +30,15 @@ def search_bytes(keys: DepthKeys) -> int:
 class DepthKernel(SparseKernel):
     def __init__(self, rules: FlatsRules, keys: DepthKeys) -> None:
         self._keys, self._making = keys, threading.Lock()
-        self._searchers = functools.cache(lambda: Searchers(rules, search_bytes(keys), keys.start.setup.holes))
+        self._searchers = functools.cache(
+            lambda: Searchers(rules, search_bytes(keys), keys.start.setup.holes)
+        )
 
     def discover(self, shard: int, parents: Sequence[Stored]) -> tuple[Keys, list[int]]:
         if parents:
-            reached = np.concatenate([self._reached_from(parent, shard) for parent in parents], axis=1)
+            reached = np.concatenate(
+                [self._reached_from(parent, shard) for parent in parents], axis=1
+            )
         else:
             reached = np.stack(self._keys.of_boards(0, [self._keys.start])[1:])
         keys = group_keys(*sorted_distinct(*reached))
@@ -50,9 +54,17 @@ class DepthKernel(SparseKernel):
             parents, *children = self._moves(shard, keys)
             moving, firsts = np.unique(parents, return_index=True)
             best = np.maximum if mover == FLATS else np.minimum
-            margins[moving], searched[moving] = best.reduceat(_margins(needs, *children), firsts), False
+            margins[moving], searched[moving] = (
+                best.reduceat(_margins(needs, *children), firsts),
+                False,
+            )
         for row in np.flatnonzero(searched).tolist():
-            node = Node(int(states.flats[row]), int(states.steeps[row]), bool(states.compensation[row]), mover)
+            node = Node(
+                int(states.flats[row]),
+                int(states.steeps[row]),
+                bool(states.compensation[row]),
+                mover,
+            )
             with self._making:
                 searcher = self._searchers().own
             margins[row], _ = searcher.margin_bounds(node, math.inf)
@@ -83,5 +95,7 @@ def _margins(needs: Sequence[Stored], shards: Words, classes: Words, marks: Word
             raise MissingState
         keys = by_shard[shard].keys()
         stored = np.repeat(keys.classes, np.diff(keys.starts)), keys.marks
-        margins[asked] = by_shard[shard].values()[0][find_keys(stored, (classes[asked], marks[asked]))]
+        margins[asked] = by_shard[shard].values()[0][
+            find_keys(stored, (classes[asked], marks[asked]))
+        ]
     return margins

@@ -48,8 +48,12 @@ class DepthKeys:
 
     def states(self, shards: Words | int, classes: Words, marks: Words) -> States:
         flags = np.broadcast_to(shards, marks.shape)
-        flats = classes.astype(np.uint64) | (flags & _FLATS_HAS_LAST > 0).astype(np.uint64) << _LAST_DOT
-        steeps = marks.astype(np.uint64) | (flags & _STEEPS_HAS_LAST > 0).astype(np.uint64) << _LAST_DOT
+        flats = (
+            classes.astype(np.uint64) | (flags & _FLATS_HAS_LAST > 0).astype(np.uint64) << _LAST_DOT
+        )
+        steeps = (
+            marks.astype(np.uint64) | (flags & _STEEPS_HAS_LAST > 0).astype(np.uint64) << _LAST_DOT
+        )
         return States(flats, steeps, flags & _COMPENSATION > 0)
 
     def every_key(self) -> list[Words]:
@@ -80,5 +84,7 @@ class DepthKeys:
         mixed = (flats * _MIXERS[0] ^ steeps) * _MIXERS[1]
         buckets = (mixed >> _HASH_SHIFT).astype(np.int64) % self._buckets[depths]
         last = (flats >> _LAST_DOT) * _FLATS_HAS_LAST | (steeps >> _LAST_DOT) * _STEEPS_HAS_LAST
-        shards = depths << DEPTH_SHIFT | buckets << _BUCKET_SHIFT | last.astype(np.int64) | compensation
+        shards = (
+            depths << DEPTH_SHIFT | buckets << _BUCKET_SHIFT | last.astype(np.int64) | compensation
+        )
         return shards, (flats & KEY_DOTS).astype(np.int64), (steeps & KEY_DOTS).astype(np.int64)

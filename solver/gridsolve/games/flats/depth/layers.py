@@ -30,9 +30,13 @@ def states_of(boards: list[Board]) -> States:
 class Layers:
     def __init__(self, start: Board) -> None:
         self._start, self._variant, holes = start, start.variant, start.setup.holes
-        segments = {1 << a | 1 << b: way for (a, b), way in pair_directions(start.size, False).items()}
+        segments = {
+            1 << a | 1 << b: way for (a, b), way in pair_directions(start.size, False).items()
+        }
         self._segments = {ends: way for ends, way in segments.items() if not ends & holes}
-        self._drawn_at_start = [[*start.drawn().values()].count(player) for player in (FLATS, STEEPS)]
+        self._drawn_at_start = [
+            [*start.drawn().values()].count(player) for player in (FLATS, STEEPS)
+        ]
         mirrors = [image for image in mirror_maps(start.size) if _moved(holes, image) == holes]
         # For each mirror and each byte of a mask, where its 256 values go.
         bits = np.arange(256)[:, None] >> np.arange(8) & 1
@@ -47,12 +51,16 @@ class Layers:
         """Under the mirrors that keep the holes."""
         flats, steeps = self._mirrored(states.flats), self._mirrored(states.steeps)
         least = flats.min(axis=0)
-        return States(least, steeps.min(axis=0, where=flats == least, initial=2**64 - 1), states.compensation)
+        return States(
+            least, steeps.min(axis=0, where=flats == least, initial=2**64 - 1), states.compensation
+        )
 
     def children(self, depth: int, states: States) -> tuple[Words, States]:
         """The result of every legal move, with the index of the state that it is made from."""
         mover, variant = self.mover(depth), self._variant
-        own, rivals = (states.flats, states.steeps) if mover == FLATS else (states.steeps, states.flats)
+        own, rivals = (
+            (states.flats, states.steeps) if mover == FLATS else (states.steeps, states.flats)
+        )
         ends, ways = np.array([*self._segments], np.uint64), self._segments.values()
         anywhere, attached, is_flat = (
             np.array([way in allowed for way in ways], bool)
@@ -64,11 +72,15 @@ class Layers:
         between_own = allowed & (touched == ends)
         # Which of the segments between a player's dots are drawn never matters, only whether some are left.
         has_spare = between_own.sum(axis=1) > self._drawn_at_start[mover] + depth // 2
-        legal = (allowed | stray) & (rivals[:, None] & ends == 0) & (~between_own | has_spare[:, None])
+        legal = (
+            (allowed | stray) & (rivals[:, None] & ends == 0) & (~between_own | has_spare[:, None])
+        )
         parents, segments = np.nonzero(legal)
         after = own[parents] | ends[segments], rivals[parents]
         flats, steeps = after if mover == FLATS else after[::-1]
-        return parents, self.least_images(States(flats, steeps, states.compensation[parents] & ~stray[legal]))
+        return parents, self.least_images(
+            States(flats, steeps, states.compensation[parents] & ~stray[legal])
+        )
 
     def _mirrored(self, masks: Masks) -> Masks:
         images = np.zeros((len(self._images), len(masks)), np.uint64)

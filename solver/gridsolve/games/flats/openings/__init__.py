@@ -46,7 +46,9 @@ def shipped(rules: FlatsRules) -> list[Source[Board]]:
         return [Opening(rules, path.read_bytes())] if path.exists() else []
     except (BadRecord, OSError) as error:
         logging.getLogger("gridsolve").warning(
-            "The opening %s is damaged and was not used: %s. Install gridsolve again to mend it.", path, error
+            "The opening %s is damaged and was not used: %s. Install gridsolve again to mend it.",
+            path,
+            error,
         )
         return []
 
@@ -66,7 +68,9 @@ class Opening(Source[Board]):
         *keys, self._margins = (np.frombuffer(column, _WORD) for column in columns)
         self._keys = as_strings(keys)
 
-    def assess(self, positions: Sequence[Board], known: Sequence[Known], deadline: float) -> list[Known]:
+    def assess(
+        self, positions: Sequence[Board], known: Sequence[Known], deadline: float
+    ) -> list[Known]:
         return self.encoding.known(positions, self.read)
 
     def read(self, shards: Words, classes: Words, marks: Words) -> list[Array]:
@@ -75,4 +79,12 @@ class Opening(Source[Board]):
 
 def _id_of(encoding: DepthEncoding) -> TableId:
     rules = encoding.rules
-    return TableId(rules.variant.name, str(rules.size), (), encoding.scope, None, rules.version, encoding.version)
+    return TableId(
+        rules.variant.name,
+        str(rules.size),
+        (),
+        encoding.scope,
+        None,
+        rules.version,
+        encoding.version,
+    )

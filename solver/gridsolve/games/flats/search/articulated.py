@@ -41,7 +41,9 @@ def last_movers_view(claims: Claims, node: Node) -> tuple[State, int]:
     side = 1 - node.mover
     own, other = node[side], node[node.mover]
     free, flags = claims.dots ^ own ^ other, side | COMPENSATION * bool(node.compensation)
-    return State(claims.reach(own) & free, claims.reach(other) & free, free, flags), claims.worth(own)
+    return State(claims.reach(own) & free, claims.reach(other) & free, free, flags), claims.worth(
+        own
+    )
 
 
 @inline
@@ -87,7 +89,9 @@ def _isolated(free: int, way: Direction, other: Direction) -> int:
 
 
 @inline
-def _settle_pairs(geometry: Geometry, state: State, way: Direction, other: Direction) -> tuple[State, int, int]:
+def _settle_pairs(
+    geometry: Geometry, state: State, way: Direction, other: Direction
+) -> tuple[State, int, int]:
     """Settles my isolated pairs that go whole to one player. Returns what I bank, and what they do."""
     mine, theirs, free, flags = state
     isolated = _isolated(free, way, other)
@@ -124,10 +128,14 @@ def _claim(geometry: Geometry, state: State, prize: int) -> tuple[State, int]:
         # While the compensation is left, either player can take a flat pair.
         left, steeps = flags & COMPENSATION, state.flags & STEEPS_MOVES
         if (steeps or not left) and _isolated(free, along, across):
-            rest, banked, _ = _settle_pairs(geometry, State(mine, theirs, free, flags), along, across)
+            rest, banked, _ = _settle_pairs(
+                geometry, State(mine, theirs, free, flags), along, across
+            )
             free, flags, gain = rest.free, rest.flags, gain + banked
         if not (steeps and left) and _isolated(free, across, along):
-            rest, _, banked = _settle_pairs(geometry, State(theirs, mine, free, flags), across, along)
+            rest, _, banked = _settle_pairs(
+                geometry, State(theirs, mine, free, flags), across, along
+            )
             free, flags, gain = rest.free, rest.flags, gain + banked
     if not pairs(free, geometry.flat):
         flags &= ~COMPENSATION
@@ -143,7 +151,11 @@ def play(geometry: Geometry, state: State, moves: Moves) -> tuple[State, int, Mo
     elif singles:
         prize, singles = singles & -singles, singles & singles - 1
     elif strays:
-        prize, strays, flags = ends(strays & -strays, geometry.flat), strays & strays - 1, flags ^ COMPENSATION
+        prize, strays, flags = (
+            ends(strays & -strays, geometry.flat),
+            strays & strays - 1,
+            flags ^ COMPENSATION,
+        )
     elif count:
         flags, points = take_largest_switch(flags)
     child, gain = _claim(geometry, State(state.mine, state.theirs, state.free, flags), prize)
@@ -175,8 +187,12 @@ def _one_prize_of(points: int) -> int:
 @inline
 def _tally(geometry: Geometry, chosen: int, along: Direction, singles: int, flags: int) -> int:
     ones, twos, fours = geometry.degree
-    tally = popcount(singles & ones & ~twos) * _one_prize_of(1) + popcount(singles & twos & ~ones) * _one_prize_of(2)
-    tally += popcount(singles & twos & ones) * _one_prize_of(3) + popcount(singles & fours) * _one_prize_of(4)
+    tally = popcount(singles & ones & ~twos) * _one_prize_of(1) + popcount(
+        singles & twos & ~ones
+    ) * _one_prize_of(2)
+    tally += popcount(singles & twos & ones) * _one_prize_of(3) + popcount(
+        singles & fours
+    ) * _one_prize_of(4)
     for points in range(1, LARGEST_SWITCH + 1):
         tally += (flags >> points & 1) * _one_prize_of(points)
     while chosen:
@@ -220,7 +236,9 @@ def _lines_through(dots: int, free: int, way: Direction) -> int:
 
 
 @inline
-def _next_region(free: int, along: Direction, across: Direction, most_dots: int, backwards: bool) -> int:
+def _next_region(
+    free: int, along: Direction, across: Direction, most_dots: int, backwards: bool
+) -> int:
     """Joined whole lines of the opponent's direction. Only a single line can be too large to solve."""
     region = _lines_through(first_of(free, backwards), free, across)
     while beside(region, along) & free & ~region:
@@ -234,10 +252,16 @@ def _next_region(free: int, along: Direction, across: Direction, most_dots: int,
 
 
 @inline
-def split_off(geometry: Geometry, whole: State, rest: State, backwards: bool) -> tuple[State, State]:
+def split_off(
+    geometry: Geometry, whole: State, rest: State, backwards: bool
+) -> tuple[State, State]:
     """The switches, and after them regions parted only through my own pairs. They reach both sides of each cut."""
     along, across = directions(geometry, whole.flags)
-    side, compensation, nothing = rest.flags & STEEPS_MOVES, rest.flags & COMPENSATION, rest.free ^ rest.free
+    side, compensation, nothing = (
+        rest.flags & STEEPS_MOVES,
+        rest.flags & COMPENSATION,
+        rest.free ^ rest.free,
+    )
     if rest.flags & SWITCH_MASK:
         switches = State(nothing, nothing, nothing, rest.flags ^ compensation)
         return switches, State(nothing, nothing, rest.free, side | compensation)
@@ -251,7 +275,9 @@ def split_off(geometry: Geometry, whole: State, rest: State, backwards: bool) ->
     # Steeps may use the compensation in one region. Against Flats it counts in all.
     here = compensation if pairs(dots, geometry.flat) else 0
     region = State(whole.mine & dots, (whole.theirs | border) & dots, dots, side | here)
-    return region, State(nothing, nothing, free, side | (compensation ^ here if side else compensation))
+    return region, State(
+        nothing, nothing, free, side | (compensation ^ here if side else compensation)
+    )
 
 
 @inline
@@ -263,8 +289,16 @@ def shifted(region: State) -> State:
 @inline
 def _sides(dots: int, along: Direction, across: Direction) -> tuple[int, int, int, int]:
     """For each of a dot's four neighbours, whether it is one of these."""
-    before, after = (dots & along.starts) << along.step, shift_right(dots, along.step) & along.starts
-    return before, after, (dots & across.starts) << across.step, shift_right(dots, across.step) & across.starts
+    before, after = (
+        (dots & along.starts) << along.step,
+        shift_right(dots, along.step) & along.starts,
+    )
+    return (
+        before,
+        after,
+        (dots & across.starts) << across.step,
+        shift_right(dots, across.step) & across.starts,
+    )
 
 
 @inline

@@ -23,14 +23,18 @@ _DOUBLINGS_PER_SURE_POINT = 0.7
 """The search's guess at a move's cost counts on stronger bounds than the checker's, so those get a say."""
 
 
-def write_certificate(file: Path, board: Board, winner: int, searcher: Searcher, tell: Callable[[int], None]) -> None:
+def write_certificate(
+    file: Path, board: Board, winner: int, searcher: Searcher, tell: Callable[[int], None]
+) -> None:
     """The file appears only once it has passed the checker. `tell` takes the nodes expanded since its last call."""
     digest, told = hashlib.sha256(), 0
     with explaining_writes(file.parent), replacing(file) as draft:
         with draft.open("w") as stream:
             for number, line in enumerate(_Writer(board, winner, searcher).lines(), 1):
                 if number > MOST_LINES:
-                    raise NotSolved(f"The winner is proved, but a certificate needs more than {MOST_LINES:,} lines.")
+                    raise NotSolved(
+                        f"The winner is proved, but a certificate needs more than {MOST_LINES:,} lines."
+                    )
                 stream.write(f"{line}\n")
                 digest.update(f"{line}\n".encode())
                 if number % _LINES_BETWEEN_REPORTS == 0:
@@ -54,7 +58,11 @@ class _Writer:
 
     def lines(self) -> Iterator[str]:
         board = self._board
-        yield from (checker.FORMAT, f"game {board.variant.name} {board.size}", f"after {board}".rstrip())
+        yield from (
+            checker.FORMAT,
+            f"game {board.variant.name} {board.size}",
+            f"after {board}".rstrip(),
+        )
         yield f"winner {checker.PLAYERS[self._winner]}"
         start = checker.Position(board.dots[0], board.dots[1], board.compensation_left)
         if board.mover != self._winner:
@@ -81,8 +89,14 @@ class _Writer:
             lacking = grid.summary(after, winner)[1] - grid.sure_points(after, winner, first=False)
             if lacking <= 0:
                 return move
-            options.append((lacking * _DOUBLINGS_PER_SURE_POINT * POINT, move, Node(*after, 1 - winner)))
-        for _, move, node in sorted(options, key=lambda option: option[0] + searcher.cost(option[2], 1)):
+            options.append(
+                (lacking * _DOUBLINGS_PER_SURE_POINT * POINT, move, Node(*after, 1 - winner))
+            )
+        for _, move, node in sorted(
+            options, key=lambda option: option[0] + searcher.cost(option[2], 1)
+        ):
             if searcher.at_least(node, 1) == (winner == checker.FLATS):
                 return move
-        raise Damaged("The search and the checker disagree on a position. This is a fault of gridsolve.")
+        raise Damaged(
+            "The search and the checker disagree on a position. This is a fault of gridsolve."
+        )

@@ -36,16 +36,29 @@ class Grid:
     """The rules. A move is the mask of its segment's two dots, or 0 for a wait."""
 
     def __init__(self, articulated: bool, rows: int, cols: int) -> None:
-        self.articulated, self.rows, self.cols, self.dots = articulated, rows, cols, (1 << rows * cols) - 1
+        self.articulated, self.rows, self.cols, self.dots = (
+            articulated,
+            rows,
+            cols,
+            (1 << rows * cols) - 1,
+        )
         self.start, self.steps = Position(0, 0, articulated), (1, cols)
-        self.segments = sum(1 << dot for dot in range(rows * cols) if (dot + 1) % cols), self.dots >> cols
+        self.segments = (
+            sum(1 << dot for dot in range(rows * cols) if (dot + 1) % cols),
+            self.dots >> cols,
+        )
         self.moves = {
-            self.name(self.ends(one, way)): self.ends(one, way) for way in (0, 1) for one in bits(self.segments[way])
+            self.name(self.ends(one, way)): self.ends(one, way)
+            for way in (0, 1)
+            for one in bits(self.segments[way])
         }
 
     def name(self, move: int) -> str:
         places = [divmod(dot.bit_length() - 1, self.cols) for dot in bits(move)]
-        return "-".join(f"{chr(96 + col // 26) * (col > 25)}{chr(97 + col % 26)}{row + 1}" for row, col in places)
+        return "-".join(
+            f"{chr(96 + col // 26) * (col > 25)}{chr(97 + col % 26)}{row + 1}"
+            for row, col in places
+        )
 
     def ends(self, segments: int, way: int) -> int:
         return segments | segments << self.steps[way]
@@ -63,7 +76,9 @@ class Grid:
     def worth(self, dots: int) -> int:
         """How many ends of segments lie on these dots."""
         (flats, steeps), cols = self.segments, self.cols
-        return sum((dots & ends).bit_count() for ends in (flats, flats << 1, steeps, steeps << cols))
+        return sum(
+            (dots & ends).bit_count() for ends in (flats, flats << 1, steeps, steeps << cols)
+        )
 
     def play(self, position: Position, player: int, move: int) -> Position:
         own, other, left = position[player], position[1 - player], position.compensation
@@ -73,11 +88,18 @@ class Grid:
             left = False
         if move & other:
             raise Refused(f"{self.name(move)} touches a dot of {PLAYERS[1 - player]}")
-        return Position(own | move, other, left) if player == FLATS else Position(other, own | move, left)
+        return (
+            Position(own | move, other, left)
+            if player == FLATS
+            else Position(other, own | move, left)
+        )
 
     def contested(self, position: Position, player: int) -> tuple[int, int]:
         """In Straight: the segments that the player may still draw and the rival may still spoil, then the rival's."""
-        mine, theirs = (self.segments[way] & ~self.touching(position[1 - way], way) for way in (player, 1 - player))
+        mine, theirs = (
+            self.segments[way] & ~self.touching(position[1 - way], way)
+            for way in (player, 1 - player)
+        )
         shared = self.ends(mine, player) & self.ends(theirs, 1 - player)
         return mine & self.touching(shared, player), theirs & self.touching(shared, 1 - player)
 
@@ -91,17 +113,26 @@ class Grid:
         """Lemma 3: the moves that matter. In Straight the largest come first."""
         if not self.articulated:
             mine, theirs = self.contested(position, player)
-            prizes = {theirs & self.touching(move := self.ends(one, player), 1 - player): move for one in bits(mine)}
+            prizes = {
+                theirs & self.touching(move := self.ends(one, player), 1 - player): move
+                for one in bits(mine)
+            }
             widest = [
-                prize for prize in prizes if not any(prize != other and prize & other == prize for other in prizes)
+                prize
+                for prize in prizes
+                if not any(prize != other and prize & other == prize for other in prizes)
             ]
-            return [prizes[prize] for prize in sorted(widest, key=int.bit_count, reverse=True)] or [0]
+            return [prizes[prize] for prize in sorted(widest, key=int.bit_count, reverse=True)] or [
+                0
+            ]
         joined, lone, mine, theirs = self.open_dots(position, player)
         ways = (STEEPS, FLATS) if position.compensation and player == STEEPS else (player,)
         moves = [self.ends(one, way) for way in ways for one in bits(self.within(joined, way))]
         singles = [*bits(mine & joined & ~self.ends(self.within(joined, player), player))]
         singles += sorted(bits(lone & mine & theirs), key=self.worth)[-1:]
-        return moves + [dot | next(bits(self.neighbours(dot) & position[player])) for dot in singles] or [0]
+        return moves + [
+            dot | next(bits(self.neighbours(dot) & position[player])) for dot in singles
+        ] or [0]
 
     def summary(self, position: Position, player: int) -> tuple[Hashable, int]:
         """Lemmas 1 and 4: all that is still in play, and how many of its points the player needs to win."""
@@ -114,7 +145,9 @@ class Grid:
         joined, lone, mine, theirs = self.open_dots(position, player)
         disputed = tuple(sorted(map(self.worth, bits(lone & mine & theirs))))
         in_play = joined, mine & joined, theirs & joined, disputed, position.compensation
-        return in_play, flats + steeps + (player == FLATS) - self.worth(position[player] | lone & ~theirs)
+        return in_play, flats + steeps + (player == FLATS) - self.worth(
+            position[player] | lone & ~theirs
+        )
 
     def prizes(self, position: Position, player: int) -> tuple[list[int], int]:
         """Lemma 5: disjoint prizes, each one move away, and how many moves of the rival can each spoil two."""
@@ -135,7 +168,9 @@ class Grid:
         # Two pairs that lie side by side can be spoilt together in two ways, but only once.
         links = self.within(covered, rival) & ~(self.within(pairs, rival) << self.steps[player])
         strays = position.compensation and player == FLATS and self.within(covered, FLATS) != pairs
-        points = [self.worth(self.ends(pair, player)) for pair in bits(pairs)] + [*map(self.worth, bits(singles))]
+        points = [self.worth(self.ends(pair, player)) for pair in bits(pairs)] + [
+            *map(self.worth, bits(singles))
+        ]
         return points, self.matching(links, rival).bit_count() + strays
 
     def matching(self, segments: int, way: int) -> int:
@@ -165,7 +200,9 @@ class Grid:
 
     def from_rows(self, rows: list[str], compensation: bool) -> Position:
         signs = "".join(row[::-1] for row in rows)
-        flats, steeps = (int(signs.translate(str.maketrans(".FS", digits)), 2) for digits in ("010", "001"))
+        flats, steeps = (
+            int(signs.translate(str.maketrans(".FS", digits)), 2) for digits in ("010", "001")
+        )
         return Position(flats, steeps, compensation)
 
 
@@ -177,7 +214,10 @@ class Strategy:
 
     def wins_moving(self, position: Position) -> bool:
         in_play, need = self.grid.summary(position, self.winner)
-        return self.shown.get(in_play, 0) >= need or self.grid.sure_points(position, self.winner, True) >= need
+        return (
+            self.shown.get(in_play, 0) >= need
+            or self.grid.sure_points(position, self.winner, True) >= need
+        )
 
     def open_replies(self, position: Position) -> Iterator[Position]:
         """With the loser to move: what they can reach that is not yet shown to be won."""
@@ -188,7 +228,12 @@ class Strategy:
 
     def accept(self, rows: list[str], compensation: bool) -> None:
         """Lemma 6: so are its mirror images."""
-        for image in (rows, rows[::-1], [row[::-1] for row in rows], [row[::-1] for row in rows[::-1]]):
+        for image in (
+            rows,
+            rows[::-1],
+            [row[::-1] for row in rows],
+            [row[::-1] for row in rows[::-1]],
+        ):
             in_play, need = self.grid.summary(self.grid.from_rows(image, compensation), self.winner)
             self.shown[in_play] = max(need, self.shown.get(in_play, 0))
 
@@ -200,14 +245,18 @@ def check(lines: Iterable[bytes]) -> str:
     def read(pattern: str, wanted: str) -> re.Match[str]:
         nonlocal number
         number, line = next(numbered, (number + 1, b""))
-        if not (match := re.fullmatch(pattern, text := line.decode("utf-8-sig", "replace").strip())):
+        if not (
+            match := re.fullmatch(pattern, text := line.decode("utf-8-sig", "replace").strip())
+        ):
             raise Refused(f"expected {wanted}" if line else "the file is cut short")
         digest.update(b"" if text.startswith("end") else f"{text}\n".encode())
         return match
 
     try:
         read(FORMAT, f"`{FORMAT}`")
-        game, rows, cols = read(r"game (straight|articulated) ([1-9][0-9]{0,2})x([1-9][0-9]{0,2})", "the game").groups()
+        game, rows, cols = read(
+            r"game (straight|articulated) ([1-9][0-9]{0,2})x([1-9][0-9]{0,2})", "the game"
+        ).groups()
         if int(rows) * int(cols) > MOST_DOTS:
             raise Refused(f"the grid has more than {MOST_DOTS} dots")
         grid = Grid(game == "articulated", int(rows), int(cols))
@@ -217,14 +266,14 @@ def check(lines: Iterable[bytes]) -> str:
                 raise Refused(f"{name} is not a segment that is left to draw")
             start = grid.play(start, turn % 2, grid.moves[name])
         strategy = Strategy(grid, PLAYERS.index(read("winner (flats|steeps)", "the winner")[1]))
-        step = (
-            rf"((?:[.FS]{{{cols}}}/){{{grid.rows - 1}}}[.FS]{{{cols}}}) ([-{'+' * grid.articulated}]) (\S+)|end (\S+)"
-        )
+        step = rf"((?:[.FS]{{{cols}}}/){{{grid.rows - 1}}}[.FS]{{{cols}}}) ([-{'+' * grid.articulated}]) (\S+)|end (\S+)"
         while not (line := read(step, "a position and a move, or the end"))[4]:
             diagram, compensation, name = line[1].split("/"), line[2] == "+", line[3]
             if name not in grid.moves and name != "wait":
                 raise Refused(f"{name} is not a segment")
-            after = grid.play(grid.from_rows(diagram, compensation), strategy.winner, grid.moves.get(name, 0))
+            after = grid.play(
+                grid.from_rows(diagram, compensation), strategy.winner, grid.moves.get(name, 0)
+            )
             if reply := next(strategy.open_replies(after), None):
                 raise Refused(f"no earlier line answers {'/'.join(grid.rows_of(reply))}")
             strategy.accept(diagram, compensation)

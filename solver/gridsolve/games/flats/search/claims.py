@@ -22,15 +22,23 @@ class Claims:
         self.starts = flats, steeps = dots & dots >> 1 & ~last_column, dots & dots >> size.cols
         self._ends = flats, flats << 1, steeps, steeps << size.cols
         degrees = [self.worth(1 << dot) for dot in range(size.cells)]
-        self.degree = [sum(1 << dot for dot, degree in enumerate(degrees) if degree & bit) for bit in (1, 2, 4)]
+        self.degree = [
+            sum(1 << dot for dot, degree in enumerate(degrees) if degree & bit) for bit in (1, 2, 4)
+        ]
         segments = flats.bit_count() + steeps.bit_count()
         self.whole_pot = segments * (2 if articulated else 1)
         self.par = segments if articulated else steeps.bit_count()
         """The share of the whole pot that gives Flats a margin of 0."""
-        self.symmetries = [mirror for mirror, image in enumerate(self._mirrors(dots)) if image == dots]
+        self.symmetries = [
+            mirror for mirror, image in enumerate(self._mirrors(dots)) if image == dots
+        ]
 
     def check(self, node: Node) -> None:
-        if node.flats & node.steeps or (node.flats | node.steeps) & ~self.dots or node.mover not in (FLATS, STEEPS):
+        if (
+            node.flats & node.steeps
+            or (node.flats | node.steeps) & ~self.dots
+            or node.mover not in (FLATS, STEEPS)
+        ):
             raise BadInput(f"{node} is not a position of this {self.size} grid.")
 
     def worth(self, dots: int) -> int:
@@ -45,7 +53,9 @@ class Claims:
 
     def reach(self, dots: int) -> int:
         """The dots of all segments that touch these."""
-        return self.ends(self.touching(dots, FLATS), FLATS) | self.ends(self.touching(dots, STEEPS), STEEPS)
+        return self.ends(self.touching(dots, FLATS), FLATS) | self.ends(
+            self.touching(dots, STEEPS), STEEPS
+        )
 
     def successors(self, node: Node, dominance: bool) -> list[Node]:
         """The nodes after each claim, or the one with the turn passed if there is nothing to claim."""
@@ -64,18 +74,25 @@ class Claims:
         claims = [
             (segment, node.compensation)
             for prize, segment in prizes.items()
-            if prize and not (dominance and any(prize != wider and not prize & ~wider for wider in prizes))
+            if prize
+            and not (dominance and any(prize != wider and not prize & ~wider for wider in prizes))
         ]
         claims += [(segment, False) for segment in strays]
         return [
-            Node(other, own | dots, left, FLATS) if mover == STEEPS else Node(own | dots, other, left, STEEPS)
+            Node(other, own | dots, left, FLATS)
+            if mover == STEEPS
+            else Node(own | dots, other, left, STEEPS)
             for dots, left in claims or [(0, node.compensation)]
         ]
 
     def least_image(self, node: Node) -> Node:
         """Under the mirrors that keep the holes."""
         flats, steeps = self._mirrors(node.flats), self._mirrors(node.steeps)
-        return Node(*min((flats[mirror], steeps[mirror]) for mirror in self.symmetries), node.compensation, node.mover)
+        return Node(
+            *min((flats[mirror], steeps[mirror]) for mirror in self.symmetries),
+            node.compensation,
+            node.mover,
+        )
 
     def _mirrors(self, dots: int) -> list[int]:
         """As it is, left to right, a half turn, and upside down."""

@@ -43,7 +43,11 @@ def cutter_of(size: Size) -> int:
 
 def may_settle(rules: FlatsRules) -> bool:
     """Whether cuts are worth trying before search."""
-    return rules.variant is STRAIGHT and min(rules.size) <= MOST_SIDE and rules.size.cells > _SEARCHED_WHOLE_DOTS
+    return (
+        rules.variant is STRAIGHT
+        and min(rules.size) <= MOST_SIDE
+        and rules.size.cells > _SEARCHED_WHOLE_DOTS
+    )
 
 
 def best_sum(margins: Mapping[int, int], length: int) -> tuple[float, Counter[int]]:
@@ -53,7 +57,11 @@ def best_sum(margins: Mapping[int, int], length: int) -> tuple[float, Counter[in
     copies = max(0, length - richest * max(margins)) // richest
     rest, best = length - copies * richest, [(0.0, 0)]
     for filled in range(1, rest + 1):
-        sums = ((best[filled - piece][0] + margin, piece) for piece, margin in margins.items() if piece <= filled)
+        sums = (
+            (best[filled - piece][0] + margin, piece)
+            for piece, margin in margins.items()
+            if piece <= filled
+        )
         best.append(max(sums, default=(-math.inf, 0)))
     total, pieces = best[rest][0] + copies * margins[richest], Counter({richest: copies})
     while rest and total > -math.inf:
@@ -93,7 +101,9 @@ class Cutter:
     ) -> "Cutter":
         return cls(min(size), cutter_of(size) == FLATS, table_bytes, tell, ledger)
 
-    def settle(self, whole_length: int, patiently: bool = False, deadline: float = math.inf) -> Cut | None:
+    def settle(
+        self, whole_length: int, patiently: bool = False, deadline: float = math.inf
+    ) -> Cut | None:
         if cut := self._cut(whole_length):
             return cut
         longest = min(MOST_PIECE_DOTS // self._side, whole_length - 1)
@@ -106,7 +116,9 @@ class Cutter:
                 if time.monotonic() > deadline:
                     return None
                 # Pieces past one word take another kernel, and mostly more nodes than those before them.
-                is_last_narrow = length == _SEARCHED_WHOLE_DOTS // self._side and budget in _QUICK_BUDGETS[:-1]
+                is_last_narrow = (
+                    length == _SEARCHED_WHOLE_DOTS // self._side and budget in _QUICK_BUDGETS[:-1]
+                )
                 if is_last_narrow or (not any(finished) and budget not in _PATIENT_BUDGETS):
                     break
         return None
@@ -122,7 +134,10 @@ class Cutter:
         while margin <= estimate + _DOUBT:
             holds, last = self._recall(length, mover, margin), searcher.nodes + budget
             while holds is None and searcher.nodes < last and time.monotonic() < deadline:
-                before, holds = searcher.nodes, searcher.at_least(start, margin, min(budget, _NODES_BETWEEN_CLOCKS))
+                before, holds = (
+                    searcher.nodes,
+                    searcher.at_least(start, margin, min(budget, _NODES_BETWEEN_CLOCKS)),
+                )
                 if holds is not None:
                     self._keep(length, mover, margin, holds)
                 self._tell(searcher.nodes - before)
@@ -156,14 +171,23 @@ class Cutter:
         first, second = self._proved
         if not second:
             return None
-        openings = [piece for piece in first.items() if piece[0] <= whole_length] if self._begins else [(0, 0)]
+        openings = (
+            [piece for piece in first.items() if piece[0] <= whole_length]
+            if self._begins
+            else [(0, 0)]
+        )
         for opening, margin in openings:
             total, lengths = best_sum(second, whole_length - opening)
             if margin + total >= self._begins:
-                pieces = [self._piece(length, copies, STEEPS) for length, copies in sorted(lengths.items())]
+                pieces = [
+                    self._piece(length, copies, STEEPS)
+                    for length, copies in sorted(lengths.items())
+                ]
                 if not self._begins:
                     return Cut(tuple(pieces), None)
-                return Cut((self._piece(opening, 1, FLATS), *pieces), self._opening_move(opening, margin))
+                return Cut(
+                    (self._piece(opening, 1, FLATS), *pieces), self._opening_move(opening, margin)
+                )
         return None
 
     def _piece(self, length: int, copies: int, mover: int) -> Piece:
@@ -177,6 +201,9 @@ class Cutter:
         """In the first piece, which lies at the left, so that the move has the same name on the whole grid."""
         board = Board.empty(Size(self._side, length), STRAIGHT)
         searcher = Grid.of(board).searcher(min(self._table_bytes, 4 * MB))
-        replies = {node_of(board.after(segment)): board.names[segment] for segment in board.legal_segments()}
+        replies = {
+            node_of(board.after(segment)): board.names[segment]
+            for segment in board.legal_segments()
+        }
         ranked = sorted(replies, key=lambda reply: searcher.cost(reply, margin))
         return next(replies[reply] for reply in ranked if searcher.at_least(reply, margin))

@@ -62,14 +62,24 @@ def fit(articulated: bool, effort: float = 1, say: Callable[[str], None] = print
     """First the lead, then the cost. Each round of the cost searches with what the last one learnt."""
     learner = Learner.untrained(variant_of(articulated).PATTERNS, _PRUDENCE[articulated], seed=1)
     weights, region = learner.weights, _REGION[articulated]
-    searchers = [Searcher(size, articulated, 64 * MB, weights=weights, region=region) for size in _GRIDS[articulated]]
+    searchers = [
+        Searcher(size, articulated, 64 * MB, weights=weights, region=region)
+        for size in _GRIDS[articulated]
+    ]
     setups = [searcher.search.problem.setup for searcher in searchers]
-    starts = [np.array(searcher.root_of(Node(0, 0, articulated, FLATS)).words) for searcher in searchers]
+    starts = [
+        np.array(searcher.root_of(Node(0, 0, articulated, FLATS)).words) for searcher in searchers
+    ]
     trainers, chance = trainers_for(searchers[0].search.problem.rules), random.Random(1)
     for round_ in range(_ROUNDS):
         errors = [
             trainers.self_play(
-                setup, learner, start, round(_GAMES * effort / 10) + 1, _LEAD_RATE, chance.getrandbits(31)
+                setup,
+                learner,
+                start,
+                round(_GAMES * effort / 10) + 1,
+                _LEAD_RATE,
+                chance.getrandbits(31),
             )
             for _ in range(10)
             for setup, start in zip(setups, starts, strict=True)
@@ -80,10 +90,16 @@ def fit(articulated: bool, effort: float = 1, say: Callable[[str], None] = print
         for setup, searcher in zip(setups, searchers, strict=True):
             frames = _refuted_frames(searcher, round(_SEARCHES * effort) + 1, chance)
             np.random.default_rng(round_).shuffle(frames)
-            lessons += [(setup, part.ravel()) for part in np.array_split(frames, len(frames) // 64 + 1) if len(part)]
+            lessons += [
+                (setup, part.ravel())
+                for part in np.array_split(frames, len(frames) // 64 + 1)
+                if len(part)
+            ]
         del lessons[: len(lessons) // 5 * (round_ > 0)]  # Those of the worst weights go first.
         shuffled = chance.sample(lessons, len(lessons))
-        errors = [trainers.study_costs(setup, learner, part, _COST_RATE) for setup, part in shuffled]
+        errors = [
+            trainers.study_costs(setup, learner, part, _COST_RATE) for setup, part in shuffled
+        ]
         say(f"Round {round_ + 1}: the cost is off by {np.mean(errors) ** 0.5:.3f} doublings")
     return weights
 
@@ -92,7 +108,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("game", choices=["straight", "articulated"])
     parser.add_argument("file", type=Path, help="where the weights go, ending in .npz")
-    parser.add_argument("--effort", type=float, default=1, help="scales the games played and the searches made")
+    parser.add_argument(
+        "--effort", type=float, default=1, help="scales the games played and the searches made"
+    )
     arguments = parser.parse_args()
     save_weights(arguments.file, fit(arguments.game == "articulated", arguments.effort))
 

@@ -65,7 +65,15 @@ def setup_for(claims: Claims, pruning: Pruning, region: int) -> Words:
     # A shift by a mask's whole width is undefined. One row has no steeps, so any step serves there.
     steep_step = cols if rows > 1 else 1
     symmetries = sum(1 << mirror for mirror in claims.symmetries)
-    numbers = [pruning.value, rows, cols, steep_step, symmetries, round(claims.whole_pot * _MIRRORS_PAY_ABOVE), region]
+    numbers = [
+        pruning.value,
+        rows,
+        cols,
+        steep_step,
+        symmetries,
+        round(claims.whole_pot * _MIRRORS_PAY_ABOVE),
+        region,
+    ]
     first_column = sum(1 << row * cols for row in range(rows))
     masks = claims.dots, *claims.starts, *claims.degree, (1 << cols) - 1, first_column
     return np.array(numbers + [word for mask in masks for word in to_words(mask, 2)], np.int64)
@@ -81,11 +89,26 @@ def geometry_reader(words: int) -> Callable[[Words], Geometry]:
         dots = load_like(like(), setup, _DOTS)
         flat = Direction(low_word(1), load_like(dots, setup, _FLATS))
         steep = Direction(setup[_STEEP_STEP], load_like(dots, setup, _STEEPS))
-        degree = load_like(dots, setup, _ONES), load_like(dots, setup, _TWOS), load_like(dots, setup, _FOURS)
+        degree = (
+            load_like(dots, setup, _ONES),
+            load_like(dots, setup, _TWOS),
+            load_like(dots, setup, _FOURS),
+        )
         rows = Lines(load_like(dots, setup, _FIRST_ROW), setup[_ROWS], steep.step)
         columns = Lines(load_like(dots, setup, _FIRST_COLUMN), setup[_COLS], flat.step)
         opening_pot, symmetries, region = setup[_OPENING_POT], setup[_SYMMETRIES], setup[_REGION]
-        return Geometry(setup[_PRUNING], dots, flat, steep, degree, opening_pot, symmetries, region, rows, columns)
+        return Geometry(
+            setup[_PRUNING],
+            dots,
+            flat,
+            steep,
+            degree,
+            opening_pot,
+            symmetries,
+            region,
+            rows,
+            columns,
+        )
 
     return geometry_of
 
@@ -93,7 +116,9 @@ def geometry_reader(words: int) -> Callable[[Words], Geometry]:
 @inline
 def directions(geometry: Geometry, flags: int) -> tuple[Direction, Direction]:
     """The mover's direction, then the opponent's."""
-    return (geometry.steep, geometry.flat) if flags & STEEPS_MOVES else (geometry.flat, geometry.steep)
+    return (
+        (geometry.steep, geometry.flat) if flags & STEEPS_MOVES else (geometry.flat, geometry.steep)
+    )
 
 
 @inline
@@ -137,7 +162,9 @@ def least_image(geometry: Geometry, state: State, pot: int, of_segments: bool) -
     if geometry.pruning & MIRRORS and pot >= geometry.opening_pot:
         for mirror in range(1, 4):  # left to right, then a half turn, then upside down
             state = _mirrored(geometry, state, mirror == 2, of_segments)
-            is_less = state.mine < least.mine if state.mine != least.mine else state.theirs < least.theirs
+            is_less = (
+                state.mine < least.mine if state.mine != least.mine else state.theirs < least.theirs
+            )
             if state.free != least.free:
                 is_less = state.free < least.free
             if is_less and geometry.symmetries >> mirror & 1:

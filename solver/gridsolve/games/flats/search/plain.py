@@ -36,7 +36,9 @@ class PlainSearch:
         return self._lacking(Position(*node[:3]), 1 - node.mover, margin, first=False)
 
     def _lacking(self, position: Position, player: int, margin: int, first: bool) -> int:
-        return self._summary(position, player, margin)[1] - self._grid.sure_points(position, player, first)
+        return self._summary(position, player, margin)[1] - self._grid.sure_points(
+            position, player, first
+        )
 
     def _summary(self, position: Position, player: int, margin: int) -> tuple[Hashable, int]:
         in_play, need = self._grid.summary(position, player)  # for a margin of 1
@@ -52,8 +54,13 @@ class PlainSearch:
             if self.nodes >= MOST_NODES:
                 raise _OutOfNodes
             self.nodes += 1
-            children = [self._grid.play(position, mover, move) for move in self._grid.choices(position, mover)]
-            ranked = sorted((self._lacking(child, mover, margin, first=False), child) for child in children)
+            children = [
+                self._grid.play(position, mover, move)
+                for move in self._grid.choices(position, mover)
+            ]
+            ranked = sorted(
+                (self._lacking(child, mover, margin, first=False), child) for child in children
+            )
             self._known[key] = ranked[0][0] <= 0 or not all(
                 self._gets_way(child, 1 - mover, margin) for _, child in ranked
             )

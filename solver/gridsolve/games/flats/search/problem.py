@@ -20,9 +20,13 @@ def weights_file(is_articulated: bool) -> Path:
     return Path(__file__).with_name("articulated.npz" if is_articulated else "straight.npz")
 
 
-def problem_for(claims: Claims, pruning: Pruning, weights: Weights | None, region: int | None) -> Problem:
+def problem_for(
+    claims: Claims, pruning: Pruning, weights: Weights | None, region: int | None
+) -> Problem:
     variant, words, dots = variant_of(claims.articulated), mask_words(claims), claims.size.cells
-    rules = SearchRules(geometry_reader(words), *(getattr(variant, name) for name in SearchRules._fields[1:]))
+    rules = SearchRules(
+        geometry_reader(words), *(getattr(variant, name) for name in SearchRules._fields[1:])
+    )
     # Every claim takes a dot, and a wait may come between any two. A move is a segment, a dot or a switch.
     most_plies, most_moves = 2 * dots + 2, 3 * dots + 1
     weights = load_weights(weights_file(claims.articulated)) if weights is None else weights

@@ -23,7 +23,9 @@ def check_request(rules: FlatsRules, request: Request) -> Request:
             "no margin, list of moves or certificate."
         )
     if request.certificate and board.setup.text:
-        raise BadInput("A certificate starts from the empty grid or from moves, not from a diagram.")
+        raise BadInput(
+            "A certificate starts from the empty grid or from moves, not from a diagram."
+        )
     return request._replace(position=rules.format(board))
 
 
@@ -33,21 +35,33 @@ def prove(rules: FlatsRules, request: Request, run: ProofRun) -> Proof:
         return proof
     proof = _Prover(rules, board, run).answer(request)
     if proof.margin is not None:
-        proof = replace(proof, words=rules.kind.verdict(board.mover, margin_value(board, proof.margin)).words)
+        proof = replace(
+            proof, words=rules.kind.verdict(board.mover, margin_value(board, proof.margin)).words
+        )
     if request.certificate:
         from gridsolve.games.flats.search.certificate import write_certificate
 
-        searcher, winner = Grid.of(board).searcher(run.table_bytes), board.mover if proof.wins else 1 - board.mover
+        searcher, winner = (
+            Grid.of(board).searcher(run.table_bytes),
+            board.mover if proof.wins else 1 - board.mover,
+        )
         write_certificate(Path(request.certificate), board, winner, searcher, run.count)
         proof = replace(proof, nodes=run.nodes, certificate=request.certificate)
     return proof
 
 
-def _verdict(rules: FlatsRules, board: Board, winner: int, move: str | None, run: ProofRun) -> Proof:
+def _verdict(
+    rules: FlatsRules, board: Board, winner: int, move: str | None, run: ProofRun
+) -> Proof:
     players = board.variant.players
     names = board.variant.name, str(board.size), rules.format(board), players[board.mover]
     return Proof(
-        *names, winner == board.mover, players[winner], run.nodes, move, words=f"{players[winner].title()} wins"
+        *names,
+        winner == board.mover,
+        players[winner],
+        run.nodes,
+        move,
+        words=f"{players[winner].title()} wins",
     )
 
 
@@ -55,7 +69,10 @@ def _by_cuts(rules: FlatsRules, run: ProofRun) -> Proof | None:
     """None if search should try the whole grid."""
     board, kept, is_searchable = rules.start, run.ledger.outcome, rules.size.cells <= MAX_DOTS
     if kept.get("pieces"):
-        pieces, move = tuple(Piece(**piece) for piece in kept["pieces"]), next(iter(kept["winning_moves"]), None)
+        pieces, move = (
+            tuple(Piece(**piece) for piece in kept["pieces"]),
+            next(iter(kept["winning_moves"]), None),
+        )
     elif kept:
         return None
     elif found := cuts.Cutter.of(board.size, run.table_bytes, run.count, run.ledger).settle(
@@ -65,16 +82,24 @@ def _by_cuts(rules: FlatsRules, run: ProofRun) -> Proof | None:
     elif is_searchable:
         return None
     else:
-        raise NotSolved(f"No cut into pieces of at most {cuts.MOST_PIECE_DOTS} dots was found to settle {board.size}.")
-    return replace(_verdict(rules, board, cuts.cutter_of(board.size), move, run), method="cuts", pieces=pieces)
+        raise NotSolved(
+            f"No cut into pieces of at most {cuts.MOST_PIECE_DOTS} dots was found to settle {board.size}."
+        )
+    return replace(
+        _verdict(rules, board, cuts.cutter_of(board.size), move, run), method="cuts", pieces=pieces
+    )
 
 
 class _Prover:
     def __init__(self, rules: FlatsRules, board: Board, run: ProofRun) -> None:
         self._rules, self._board, self._run, self._grid = rules, board, run, Grid.of(board)
-        self._replies = {board.names[segment]: board.after(segment) for segment in board.legal_segments()}
+        self._replies = {
+            board.names[segment]: board.after(segment) for segment in board.legal_segments()
+        }
         self._is_flats = board.mover == FLATS
-        self._plain = PlainSearch(self._grid) if is_small(self._grid) and not run.insists_on_ray else None
+        self._plain = (
+            PlainSearch(self._grid) if is_small(self._grid) and not run.insists_on_ray else None
+        )
 
     def answer(self, request: Request) -> Proof:
         board = self._board
@@ -87,7 +112,9 @@ class _Prover:
         if wins and not (request.all_moves and request.margin):
             best = self._winning_move()
         winner = board.mover if wins else 1 - board.mover
-        return replace(_verdict(self._rules, board, winner, best, self._run), margin=margin, moves=moves)
+        return replace(
+            _verdict(self._rules, board, winner, best, self._run), margin=margin, moves=moves
+        )
 
     def _all_moves(self, wins: bool, margin: int | None) -> tuple[ProvedMove, ...]:
         listed = [
@@ -111,14 +138,23 @@ class _Prover:
         keys = {name: grid.key(node_of(reply)) for name, reply in self._replies.items()}
 
         def known_move() -> str | None:
-            return next((name for name in keys if ledger.bounds(keys[name]).reaches(margin) == self._is_flats), None)
+            return next(
+                (
+                    name
+                    for name in keys
+                    if ledger.bounds(keys[name]).reaches(margin) == self._is_flats
+                ),
+                None,
+            )
 
         replies, plain = list(self._replies.items()), self._plain
         if plain:
             replies.sort(key=lambda reply: plain.lacking(node_of(reply[1]), margin))
         elif not known_move():
             self._run.splitter.deciding_child(grid, node, margin)
-        return known_move() or next(name for name, reply in replies if self._gets_way(reply, margin))
+        return known_move() or next(
+            name for name, reply in replies if self._gets_way(reply, margin)
+        )
 
     def _gets_way(self, board: Board, margin: int) -> bool:
         """Whether the first position's mover does: Flats wants the margin reached, and Steeps does not."""

@@ -47,7 +47,9 @@ class Searcher:
     ) -> None:
         self.claims, self._pruning = Claims(size, articulated, holes), pruning
         self._last_movers_view = variant_of(articulated).last_movers_view
-        self.search = NullWindowSearch(problem_for(self.claims, pruning, weights, region), Tables.of_size(table_bytes))
+        self.search = NullWindowSearch(
+            problem_for(self.claims, pruning, weights, region), Tables.of_size(table_bytes)
+        )
 
     def for_another_thread(self) -> "Searcher":
         """It shares this one's tables."""
@@ -72,11 +74,18 @@ class Searcher:
         """
         question = self._ask(node)
         need = question.need_for(margin)
-        share = self.search.bound(question.root, need, math.inf if node_limit is None else node_limit)
+        share = self.search.bound(
+            question.root, need, math.inf if node_limit is None else node_limit
+        )
         return None if share is None else (share >= need) == (node.mover == FLATS)
 
     def margin_bounds(
-        self, node: Node, deadline: float, low: int | None = None, high: int | None = None, guess: int | None = None
+        self,
+        node: Node,
+        deadline: float,
+        low: int | None = None,
+        high: int | None = None,
+        guess: int | None = None,
     ) -> tuple[int, int]:
         """The least and the most that the margin may be. They meet unless `time.monotonic()` passes the deadline.
 
@@ -87,7 +96,10 @@ class Searcher:
         least = 0 if below is None else max(question.share_for(below), 0)
         most = root.pot if above is None else min(question.share_for(above), root.pot)
         likely = round(root.share / POINT) if guess is None else question.share_for(guess)
-        low, high = (base + sign * share for share in self.search.narrow(root, least, most, likely, deadline)[::sign])
+        low, high = (
+            base + sign * share
+            for share in self.search.narrow(root, least, most, likely, deadline)[::sign]
+        )
         return low, high
 
     def estimate(self, node: Node) -> float:
@@ -105,7 +117,9 @@ class Searcher:
             return []
         distinct: dict[Node, Node] = {}
         for child in self.claims.successors(node, Pruning.DOMINANCE in self._pruning):
-            distinct.setdefault(self.canonical(child) if Pruning.MIRRORS in self._pruning else child, child)
+            distinct.setdefault(
+                self.canonical(child) if Pruning.MIRRORS in self._pruning else child, child
+            )
         return sorted(distinct.values(), key=lambda child: self.cost(child, margin))
 
     def canonical(self, node: Node) -> Node:
@@ -131,7 +145,9 @@ class Searcher:
         for_flats = self.claims.par + max(-UNBOUNDED, min(margin, UNBOUNDED))
         total = self.claims.whole_pot - for_flats + 1 if node.mover == FLATS else for_flats
         root = self.search.root_after(before, total - banked)
-        ceiling = banked + root.gain + root.pot  # what the last mover ends with, if the mover gets no more
+        ceiling = (
+            banked + root.gain + root.pot
+        )  # what the last mover ends with, if the mover gets no more
         if node.mover == FLATS:
             return _Question(root, self.claims.whole_pot - ceiling - self.claims.par, 1)
         return _Question(root, ceiling - self.claims.par, -1)

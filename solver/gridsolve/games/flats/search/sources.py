@@ -25,8 +25,13 @@ def _narrowed(board: Board, known: Known, low: int | None, high: int | None) -> 
     """What is known with these bounds added, or None if they add nothing."""
     rows, cols = board.size
     segments = rows * (cols - 1) + cols * (rows - 1)
-    before = sorted(value[0] for value in known) if isinstance(known, Bounds) else [-segments, segments]
-    after = [before[0] if low is None else max(low, before[0]), before[1] if high is None else min(high, before[1])]
+    before = (
+        sorted(value[0] for value in known) if isinstance(known, Bounds) else [-segments, segments]
+    )
+    after = [
+        before[0] if low is None else max(low, before[0]),
+        before[1] if high is None else min(high, before[1]),
+    ]
     if after == before:
         return None
     least, most = (margin_value(board, margin) for margin in after)
@@ -41,7 +46,9 @@ class KeptProofs(Source[Board]):
     def __init__(self, data: DataDirectory, game: Game[Board]) -> None:
         self._data, self._game = data, game
 
-    def assess(self, positions: Sequence[Board], known: Sequence[Known], deadline: float) -> list[Known]:
+    def assess(
+        self, positions: Sequence[Board], known: Sequence[Known], deadline: float
+    ) -> list[Known]:
         keys = (Grid.of(board).key(node_of(board)) for board in positions)
         with suppress(Damaged):
             if found := read_bounds(self._data, self._game, keys):
@@ -62,14 +69,19 @@ class _ByPieces(Source[Board]):
         total = sum(piece.copies * (piece.at_least or piece.at_most or 0) for piece in self.pieces)
         bounds = (total, None) if cutter_of(positions[0].size) == FLATS else (None, total)
         cases = zip(positions, known, strict=True)
-        return [_narrowed(board, before, *bounds) if _is_empty(board) else None for board, before in cases]
+        return [
+            _narrowed(board, before, *bounds) if _is_empty(board) else None
+            for board, before in cases
+        ]
 
 
 class KeptCuts(_ByPieces):
     def __init__(self, data: DataDirectory, game: Game[Board]) -> None:
         self._data, self._game = data, game
 
-    def assess(self, positions: Sequence[Board], known: Sequence[Known], deadline: float) -> list[Known]:
+    def assess(
+        self, positions: Sequence[Board], known: Sequence[Known], deadline: float
+    ) -> list[Known]:
         if not self.pieces and any(map(_is_empty, positions)):
             with suppress(Damaged):
                 kept = read_outcome(self._data, self._game).get("pieces")
@@ -87,11 +99,18 @@ class Cuts(_ByPieces):
     def prepare(self) -> None:
         Grid(Size(2, 2), False).searcher(0).compile()
 
-    def assess(self, positions: Sequence[Board], known: Sequence[Known], deadline: float) -> list[Known]:
-        if any(_is_empty(board) and not _names_winner(before) for board, before in zip(positions, known, strict=True)):
+    def assess(
+        self, positions: Sequence[Board], known: Sequence[Known], deadline: float
+    ) -> list[Known]:
+        if any(
+            _is_empty(board) and not _names_winner(before)
+            for board, before in zip(positions, known, strict=True)
+        ):
             with self._cutting:
                 if not self.pieces and (
-                    cut := self._cutter.settle(max(self._size), self._size.cells > MAX_DOTS, deadline)
+                    cut := self._cutter.settle(
+                        max(self._size), self._size.cells > MAX_DOTS, deadline
+                    )
                 ):
                     self.pieces = cut.pieces
         return self._bounds(positions, known)

@@ -66,14 +66,21 @@ def _corners(along: Direction, theirs: int, across: Direction) -> tuple[int, int
 def _crowded(mine: int, along: Direction, theirs: int, across: Direction) -> int:
     """My segments that cross at least two of theirs."""
     near_up, near_down, far_up, far_down = _corners(along, theirs, across)
-    return mine & (near_up & near_down | far_up & far_down | (near_up | near_down) & (far_up | far_down))
+    return mine & (
+        near_up & near_down | far_up & far_down | (near_up | near_down) & (far_up | far_down)
+    )
 
 
 @inline
 def _strongest(mine: int, along: Direction, theirs: int, across: Direction) -> int:
     """Drops each segment whose prize lies within a neighbour's. Going by direction keeps one of equals."""
     near_up, near_down, far_up, far_down = _corners(along, theirs, across)
-    near, far, up, down = near_up | near_down, far_up | far_down, near_up | far_up, near_down | far_down
+    near, far, up, down = (
+        near_up | near_down,
+        far_up | far_down,
+        near_up | far_up,
+        near_down | far_down,
+    )
     mine &= near | ~shift_right(mine, along.step)
     mine &= far | ~(mine << along.step)
     mine &= down | ~shift_right(mine, across.step)
@@ -93,12 +100,18 @@ def pot(geometry: Geometry, state: State) -> int:
 def moves(geometry: Geometry, state: State) -> Moves:
     """Segments, and then the largest switch."""
     along, across = directions(geometry, state.flags)
-    own = _strongest(state.mine, along, state.theirs, across) if geometry.pruning & DOMINANCE else state.mine
+    own = (
+        _strongest(state.mine, along, state.theirs, across)
+        if geometry.pruning & DOMINANCE
+        else state.mine
+    )
     return Moves(own, state.free, state.free, popcount(own) + (state.flags & SWITCH_MASK != 0))
 
 
 @inline
-def _lift_stars(centres: int, along: Direction, rays: int, across: Direction, flags: int) -> tuple[int, int, int]:
+def _lift_stars(
+    centres: int, along: Direction, rays: int, across: Direction, flags: int
+) -> tuple[int, int, int]:
     """Turns each centre and its rays into a switch. Returns the other rays, flags, and what each banks."""
     banked = 0
     while centres:
@@ -114,12 +127,18 @@ def _lift_stars(centres: int, along: Direction, rays: int, across: Direction, fl
 def _settled(geometry: Geometry, state: State) -> tuple[State, int]:
     """Banks the mover's segments that nothing crosses, and lifts the switches. Returns the mover's points too."""
     along, across = directions(geometry, state.flags)
-    mine, theirs, flags = _crossed(state.theirs, across, state.mine, along), state.theirs, state.flags
+    mine, theirs, flags = (
+        _crossed(state.theirs, across, state.mine, along),
+        state.theirs,
+        state.flags,
+    )
     gain = popcount(state.mine ^ mine)
     if geometry.pruning & SWITCHES:
         # A star is a segment whose crossers cross nothing else: the first to play there takes it all.
         my_stars = mine & ~_crossed(_crowded(theirs, across, mine, along), across, mine, along)
-        their_stars = theirs & ~_crossed(_crowded(mine, along, theirs, across), along, theirs, across)
+        their_stars = theirs & ~_crossed(
+            _crowded(mine, along, theirs, across), along, theirs, across
+        )
         if my_stars | their_stars:
             theirs, flags, first = _lift_stars(my_stars, along, theirs, across, flags)
             their_stars &= theirs
@@ -139,7 +158,11 @@ def play(geometry: Geometry, state: State, moves: Moves) -> tuple[State, int, Mo
         flags, points = take_largest_switch(flags)
     rest, gain = _settled(geometry, State(state.mine, state.theirs ^ prize, state.free, flags))
     others = Moves(moves.mine ^ segment, state.free, state.free, moves.flags - 1)
-    return State(rest.theirs, rest.mine, state.free, rest.flags ^ STEEPS_MOVES), points + gain, others
+    return (
+        State(rest.theirs, rest.mine, state.free, rest.flags ^ STEEPS_MOVES),
+        points + gain,
+        others,
+    )
 
 
 @inline
@@ -168,13 +191,17 @@ def sure_share(geometry: Geometry, state: State, first: bool) -> int:
 
 
 @inline
-def split_off(geometry: Geometry, whole: State, rest: State, backwards: bool) -> tuple[State, State]:
+def split_off(
+    geometry: Geometry, whole: State, rest: State, backwards: bool
+) -> tuple[State, State]:
     """The switches, and after them a region grown from the first segment. My segments that would join it to the
     rest are conceded."""
     along, across = directions(geometry, whole.flags)
     side, nothing = whole.flags & STEEPS_MOVES, whole.free
     if rest.flags != side:
-        return State(nothing, nothing, nothing, rest.flags), State(rest.mine, rest.theirs, nothing, side)
+        return State(nothing, nothing, nothing, rest.flags), State(
+            rest.mine, rest.theirs, nothing, side
+        )
     mine, theirs, conceded = nothing, nothing, nothing
     border = first_of(rest.mine, backwards)
     while border:
@@ -186,7 +213,9 @@ def split_off(geometry: Geometry, whole: State, rest: State, backwards: bool) ->
             conceded |= segment
         border = _crossed(theirs, across, rest.mine ^ mine ^ conceded, along)
     left = rest.mine ^ mine ^ conceded
-    return State(mine, theirs, nothing, side), State(left, _crossed(left, along, rest.theirs, across), nothing, side)
+    return State(mine, theirs, nothing, side), State(
+        left, _crossed(left, along, rest.theirs, across), nothing, side
+    )
 
 
 @inline
@@ -194,7 +223,9 @@ def shifted(region: State) -> State:
     """Which segments cross depends only on how far apart their bits are."""
     segments = region.mine | region.theirs
     by = lowest_bit(segments) if segments else 0
-    return State(shift_right(region.mine, by), shift_right(region.theirs, by), region.free, region.flags)
+    return State(
+        shift_right(region.mine, by), shift_right(region.theirs, by), region.free, region.flags
+    )
 
 
 @inline
@@ -222,4 +253,7 @@ def _surroundings(mine: int, along: Direction, theirs: int, across: Direction) -
 def patterns(geometry: Geometry, state: State) -> Patterns:
     along, across = directions(geometry, state.flags)
     mine, theirs = state.mine, state.theirs
-    return (mine, _surroundings(mine, along, theirs, across)), (theirs, _surroundings(theirs, across, mine, along))
+    return (mine, _surroundings(mine, along, theirs, across)), (
+        theirs,
+        _surroundings(theirs, across, mine, along),
+    )

@@ -50,4 +50,9 @@ class Grid(NamedTuple):
         flats, steeps, compensation, mover = _claims_of(*self).least_image(node)
         width = 8 if self.size.cells <= 64 else 16
         holes = self.holes.to_bytes(width, "big") if self.holes else b""
-        return flats.to_bytes(width, "big") + steeps.to_bytes(width, "big") + bytes([compensation, mover]) + holes
+        return (
+            flats.to_bytes(width, "big")
+            + steeps.to_bytes(width, "big")
+            + bytes([compensation, mover])
+            + holes
+        )

@@ -25,7 +25,14 @@ from gridsolve.core.size import Size
 from gridsolve.games.flats.board import FLATS, STEEPS, Board
 from gridsolve.games.flats.tables.grid import Bits, count, mask_of, permute, size_of
 from gridsolve.games.flats.tables.partition import Partition
-from gridsolve.games.flats.tables.states import SWITCH_BITS, SWITCHES, StateCodec, States, any_switches, odd_switches
+from gridsolve.games.flats.tables.states import (
+    SWITCH_BITS,
+    SWITCHES,
+    StateCodec,
+    States,
+    any_switches,
+    odd_switches,
+)
 
 MOST_NARROW_DOTS = 30
 MOST_DOTS = 49
@@ -48,7 +55,9 @@ def dominoes(in_play: Bits, cols: int, has_left: int) -> tuple[Bits, Bits]:
     flats, steeps = in_play & (in_play & has_left) >> 1, in_play & in_play >> cols
     beyond_flat = steeps | steeps << cols | flats & flats << 1
     beyond_steep = flats | flats << 1 | steeps & steeps << cols
-    return flats & ~(beyond_flat | beyond_flat >> 1), steeps & ~(beyond_steep | beyond_steep >> cols)
+    return flats & ~(beyond_flat | beyond_flat >> 1), steeps & ~(
+        beyond_steep | beyond_steep >> cols
+    )
 
 
 def idle_reach(own: Bits, other: Bits, firsts: Bits, along: int) -> Bits:
@@ -97,7 +106,9 @@ class Articulated(StateCodec):
             return Partition.by_corners(grid, self.shard_bits(grid.size.cells) + 2)
         if self.in_play == grid.dots and grid.size in _KEY_DOTS:
             return Partition.drawn(grid, _KEY_DOTS[grid.size])
-        return Partition.spread_out(grid, self.mirrors, self.in_play, self.shard_bits(size_of(self.in_play)))
+        return Partition.spread_out(
+            grid, self.mirrors, self.in_play, self.shard_bits(size_of(self.in_play))
+        )
 
     @cached_property
     def degrees(self) -> Words:
@@ -115,15 +126,24 @@ class Articulated(StateCodec):
 
     def moves(self, classes: Words, marks: Words) -> tuple[Words, Words, States]:
         grid, dots, free = self.grid, np.arange(self.grid.size.cells), classes >> 1
-        reach = [(marks[:, None] >> SWITCH_BITS + 2 * dots + side & 1) @ (1 << dots) for side in (FLATS, STEEPS)]
+        reach = [
+            (marks[:, None] >> SWITCH_BITS + 2 * dots + side & 1) @ (1 << dots)
+            for side in (FLATS, STEEPS)
+        ]
         flats, steeps = free & free >> 1 & grid.flats, free & free >> grid.cols
         # A flat, a steep, the compensation, and a dot that is attached for either side.
         places = np.stack([flats, steeps, flats * (classes & 1), *reach])
-        shapes, sides = np.array([[3, 1 | 1 << grid.cols, 3, 1, 1], [FLATS, STEEPS, STEEPS, FLATS, STEEPS]])
+        shapes, sides = np.array(
+            [[3, 1 | 1 << grid.cols, 3, 1, 1], [FLATS, STEEPS, STEEPS, FLATS, STEEPS]]
+        )
         kinds, sources, firsts = np.nonzero(places[..., None] & 1 << dots)
         taken, sides, left = shapes[kinds] << firsts, sides[kinds], classes[sources] & (kinds != 2)
         before = reach[FLATS][sources], reach[STEEPS][sources]
-        return sources, sides, self._states(free[sources] & ~taken, taken * (1 - sides), taken * sides, *before, left)
+        return (
+            sources,
+            sides,
+            self._states(free[sources] & ~taken, taken * (1 - sides), taken * sides, *before, left),
+        )
 
     def _states(
         self,
@@ -138,8 +158,13 @@ class Articulated(StateCodec):
         grid = self.grid
         in_play = free & grid.around(free)
         lone = free & ~in_play
-        flats_reach, steeps_reach = flats_reach | grid.around(flats_dots), steeps_reach | grid.around(steeps_dots)
-        banked = self._worth(flats_dots | lone & flats_reach) - self._worth(steeps_dots | lone & steeps_reach)
+        flats_reach, steeps_reach = (
+            flats_reach | grid.around(flats_dots),
+            steeps_reach | grid.around(steeps_dots),
+        )
+        banked = self._worth(flats_dots | lone & flats_reach) - self._worth(
+            steeps_dots | lone & steeps_reach
+        )
         switches = [lone & flats_reach & steeps_reach & dots for dots in self._by_degree[2:]]
         usable = in_play & (in_play & grid.has_left) >> 1 != 0
         low_bits = odd_switches(*switches) | (compensation & usable) * self.compensation_bit
@@ -149,9 +174,15 @@ class Articulated(StateCodec):
             steeps_reach &= ~idle_reach(steeps_reach, flats_reach, steep, grid.cols)
             compensation = compensation * 0 + self.start.compensation_left
         classes = permute(grid.dot_table, in_play) << 1 | compensation & usable
-        reach = self._reach(*(permute(grid.dot_table, dots & in_play) for dots in (flats_reach, steeps_reach)))
-        shards, classes, marks, transposed = self.partition.least_image(in_play, classes, reach << self.subset_bits)
-        return States(shards, classes, marks | low_bits, banked, transposed, any_switches(*switches))
+        reach = self._reach(
+            *(permute(grid.dot_table, dots & in_play) for dots in (flats_reach, steeps_reach))
+        )
+        shards, classes, marks, transposed = self.partition.least_image(
+            in_play, classes, reach << self.subset_bits
+        )
+        return States(
+            shards, classes, marks | low_bits, banked, transposed, any_switches(*switches)
+        )
 
     def name_keys(self, classes: Words, marks: Words) -> dict[str, Array]:
         compensation = classes if self.version == 1 else marks >> SWITCH_BITS
@@ -166,7 +197,9 @@ class Articulated(StateCodec):
         free, compensation = columns["free"], columns["compensation"]
         marks = columns[self._reach_name] << self.subset_bits | compensation * self.compensation_bit
         if self.version > 1:
-            compensation = (free & (free & self.grid.has_left) >> 1 != 0) & self.start.compensation_left
+            compensation = (
+                free & (free & self.grid.has_left) >> 1 != 0
+            ) & self.start.compensation_left
         return free << 1 | compensation, marks | columns["switches"]
 
     @property
@@ -187,7 +220,9 @@ class Articulated(StateCodec):
         return number
 
     def _worth(self, dots: Words) -> Words:
-        return sum((degree * count(dots & self._by_degree[degree]) for degree in range(1, 5)), 0 * dots)
+        return sum(
+            (degree * count(dots & self._by_degree[degree]) for degree in range(1, 5)), 0 * dots
+        )
 
     def _mirror_mark(self, mirror: int, bit: int) -> int:
         if bit < self.subset_bits:

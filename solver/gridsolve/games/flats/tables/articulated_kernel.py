@@ -13,9 +13,22 @@ from gridsolve.errors import MissingState
 from gridsolve.games.flats.tables import articulated_links as linking
 from gridsolve.games.flats.tables import articulated_moves as moves
 from gridsolve.games.flats.tables.articulated import Articulated
-from gridsolve.games.flats.tables.articulated_links import ANYWHERE, CHILD, END, LINK_WORDS, START, Target
+from gridsolve.games.flats.tables.articulated_links import (
+    ANYWHERE,
+    CHILD,
+    END,
+    LINK_WORDS,
+    START,
+    Target,
+)
 from gridsolve.games.flats.tables.grid import TRANSPOSE, WORD_BITS
-from gridsolve.games.flats.tables.lanes import empty_values, first_rows, for_kernels, no_moves, with_room
+from gridsolve.games.flats.tables.lanes import (
+    empty_values,
+    first_rows,
+    for_kernels,
+    no_moves,
+    with_room,
+)
 
 _MOST_TAG_BITS = 6
 
@@ -25,7 +38,9 @@ class ArticulatedKernel(SparseKernel):
         self.codec, self.grid, self.partition = codec, codec.grid, codec.partition
         masks = self.grid.cols, self.grid.has_left, codec.dots, self.partition.keys
         tables = codec.degrees, for_kernels(self.grid.dot_table), for_kernels(codec.marks_table)
-        self.anywhere = Target(ANYWHERE, 0, *masks, codec.subset_bits, codec.compensation_bit, *tables)
+        self.anywhere = Target(
+            ANYWHERE, 0, *masks, codec.subset_bits, codec.compensation_bit, *tables
+        )
 
     @staticmethod
     def is_ready() -> bool:
@@ -44,31 +59,65 @@ class ArticulatedKernel(SparseKernel):
             self._link_forward(found, shard, level)
         keys = self._sorted(*found.blocks())
         found.links.used = 0
-        return keys, self.partition.shards_of(self._add_links(found.links, keys, 0, 0, False, self.anywhere)[:, CHILD])
+        return keys, self.partition.shards_of(
+            self._add_links(found.links, keys, 0, 0, False, self.anywhere)[:, CHILD]
+        )
 
     def solve(self, shard: int, keys: Keys | None, needs: Sequence[Stored]) -> Solution:
         assert keys is not None
-        rows, keys, size = first_rows(keys.marks, self.codec.subset_bits), self._widened(keys), len(keys.marks)
+        rows, keys, size = (
+            first_rows(keys.marks, self.codec.subset_bits),
+            self._widened(keys),
+            len(keys.marks),
+        )
         links = _Links()
         best, longest = no_moves(2, size, 2), int(np.diff(keys.starts).max(initial=0))
         # Pages are not touched for the mirrors that no link needs.
-        images, mirrored, moved = _masks(TRANSPOSE * size, keys.marks), set(), _masks(longest + 1, keys.marks)
+        images, mirrored, moved = (
+            _masks(TRANSPOSE * size, keys.marks),
+            set(),
+            _masks(longest + 1, keys.marks),
+        )
 
         def back_up(target: int, child: Keys, rows: Words, values: Sequence[Array]) -> None:
             to, links.used = self._target(target), 0
             for mirror, leaving in self.partition.approaches(shard, target):
                 if mirror not in mirrored:
                     mirrored.add(mirror)
-                    linking.adopt(_span(0, size), keys.marks, mirror, images, mirror * size, to.marks_table)
-                self._add_links(links, keys._replace(starts=keys.starts + mirror * size), mirror, leaving, True, to)
+                    linking.adopt(
+                        _span(0, size), keys.marks, mirror, images, mirror * size, to.marks_table
+                    )
+                self._add_links(
+                    links,
+                    keys._replace(starts=keys.starts + mirror * size),
+                    mirror,
+                    leaving,
+                    True,
+                    to,
+                )
             slots = max(8 * int(np.diff(child.starts).max(initial=0)), longest) + 16
             table, scratch = _masks(slots, images), np.empty((3, slots), np.int64)
             by_child, own = links.by_child(np.arange(links.used)), target == shard
-            if moves.back_up(by_child, images, best, child, rows, values[0], values[1], own, to, table, moved, scratch):
+            if moves.back_up(
+                by_child,
+                images,
+                best,
+                child,
+                rows,
+                values[0],
+                values[1],
+                own,
+                to,
+                table,
+                moved,
+                scratch,
+            ):
                 raise MissingState
 
         for need in needs:
-            classes, starts, marks, child_rows, *replies = need.remember("solved", partial(self._unpacked, need))
+            classes, starts, marks, child_rows, *replies = need.remember(
+                "solved", partial(self._unpacked, need)
+            )
             back_up(need.shard, Keys(classes, starts, marks), child_rows, replies)
         values = empty_values(rows[-1])
         back_up(shard, keys, rows, values)
@@ -83,10 +132,14 @@ class ArticulatedKernel(SparseKernel):
             if len(links) and (mirror or shard != found.to.shard):
                 found.adopt(links, keys.marks, mirror)
 
-    def _add_links(self, links: "_Links", keys: Keys, mirror: int, leaving: int, best_only: bool, to: Target) -> Words:
+    def _add_links(
+        self, links: "_Links", keys: Keys, mirror: int, leaving: int, best_only: bool, to: Target
+    ) -> Words:
         """Returns the new ones."""
         # A dot leaves play only if it or a neighbour is taken.
-        near = leaving & -leaving | self.grid.around(leaving & -leaving) if leaving else self.grid.dots
+        near = (
+            leaving & -leaving | self.grid.around(leaving & -leaving) if leaving else self.grid.dots
+        )
         block, first = 0, links.used
         while block < len(keys.classes):
             links.rows = with_room(links.rows, links.used, links.used + linking.MOST_LINKS)
@@ -97,7 +150,11 @@ class ArticulatedKernel(SparseKernel):
 
     def _unpacked(self, stored: Stored) -> tuple[Array, ...]:
         keys = stored.keys()
-        return *self._widened(keys), first_rows(keys.marks, self.codec.subset_bits), *stored.values(keys)
+        return (
+            *self._widened(keys),
+            first_rows(keys.marks, self.codec.subset_bits),
+            *stored.values(keys),
+        )
 
     def _widened(self, keys: Keys) -> Keys:
         if not self.codec.wide:
@@ -114,7 +171,10 @@ class ArticulatedKernel(SparseKernel):
             linking.to_base3(wide_marks, self.codec.subset_bits, marks)
         # A call to sort costs as much as a hundred keys. So several blocks go at once, told apart by the spare bits.
         tag_bits = min(max(spare_bits, 0), _MOST_TAG_BITS)
-        tags = np.repeat((np.arange(len(classes)) & (1 << tag_bits) - 1) << WORD_BITS - 1 - tag_bits, np.diff(starts))
+        tags = np.repeat(
+            (np.arange(len(classes)) & (1 << tag_bits) - 1) << WORD_BITS - 1 - tag_bits,
+            np.diff(starts),
+        )
         marks ^= tags
         edges = [*starts[: -1 : 1 << tag_bits].tolist(), len(marks)]
         for start, end in pairwise(edges):
@@ -141,7 +201,9 @@ class _Links:
         if int(children.max(initial=0)).bit_length() + place_bits >= WORD_BITS:
             return self.rows.take(places[np.argsort(children)], axis=0)
         # Sorting values is several times faster than sorting indices.
-        return self.rows.take(np.sort(children << place_bits | places) & (1 << place_bits) - 1, axis=0)
+        return self.rows.take(
+            np.sort(children << place_bits | places) & (1 << place_bits) - 1, axis=0
+        )
 
 
 class _Found:
@@ -176,7 +238,9 @@ class _Found:
         room = _masks(longest, self.marks), np.empty(longest, np.int64)
         while len(links):
             found = np.empty((len(links), END + 1), np.int64)
-            new, done, needed = moves.add_children(links, self.marks, self.end, self.to, self._table, *room, found)
+            new, done, needed = moves.add_children(
+                links, self.marks, self.end, self.to, self._table, *room, found
+            )
             blocks.append(found[:new].copy())
             links, self.end = links[done:], int(found[new - 1, END]) if new else self.end
             self.marks = with_room(self.marks, self.end, self.end + needed)

@@ -103,8 +103,13 @@ def list_links(
                     last_shard = shard
                 ties = _ties(in_play, to.symmetries, to.dot_table) if shard == to.shard else -1
                 if ties >= 0:
-                    usable = (kind != 4 or to.compensation_bit != 0) and in_play & (in_play & has_left) >> 1 != 0
-                    links[count, CHILD], links[count, TIES] = in_play << 1 | compensation & usable, ties
+                    usable = (kind != 4 or to.compensation_bit != 0) and in_play & (
+                        in_play & has_left
+                    ) >> 1 != 0
+                    links[count, CHILD], links[count, TIES] = (
+                        in_play << 1 | compensation & usable,
+                        ties,
+                    )
                     links[count, START], links[count, END] = starts[block], starts[block + 1]
                     links[count, FREE], links[count, TAKEN], links[count, SIDE] = free, taken, side
                     count += 1
@@ -112,7 +117,9 @@ def list_links(
 
 
 @kernel
-def adopt(spans: Words, source: Words, mirror: int, marks: Words, end: int, marks_table: Words) -> int:
+def adopt(
+    spans: Words, source: Words, mirror: int, marks: Words, end: int, marks_table: Words
+) -> int:
     """Append to `marks` the mirrored blocks that some links use, and point the links there. Returns the new end."""
     block, moved_by = -1, 0
     for link in range(len(spans)):
@@ -120,7 +127,11 @@ def adopt(spans: Words, source: Words, mirror: int, marks: Words, end: int, mark
             block, moved_by = spans[link, START], end - spans[link, START]
             for key in range(block, spans[link, END]):
                 set_mask(
-                    marks, end, mirrored(marks_table, mirror, mask_at(source, key)) if mirror else mask_at(source, key)
+                    marks,
+                    end,
+                    mirrored(marks_table, mirror, mask_at(source, key))
+                    if mirror
+                    else mask_at(source, key),
                 )
                 end += 1
         spans[link, START] += moved_by

@@ -15,7 +15,17 @@ from gridsolve.core.arrays import Array, Words
 from gridsolve.core.kernel import Keys
 from gridsolve.games.flats.board import FLATS, STEEPS
 from gridsolve.games.flats.tables import articulated
-from gridsolve.games.flats.tables.articulated_links import CHILD, END, FREE, SIDE, SPENDS, START, TAKEN, TIES, Target
+from gridsolve.games.flats.tables.articulated_links import (
+    CHILD,
+    END,
+    FREE,
+    SIDE,
+    SPENDS,
+    START,
+    TAKEN,
+    TIES,
+    Target,
+)
 from gridsolve.games.flats.tables.lanes import around, consider, finish, mirrored
 from gridsolve.games.flats.tables.states import SMALLEST_SWITCH, SWITCH_BITS, SWITCHES
 
@@ -30,8 +40,13 @@ _LINE_WORDS, _FETCHED_WORDS = 8, 128
 @inline
 def _flats_marks(dots: int, to: Target) -> int:
     """The marks that let Flats attach to some dots. Steeps's are one bit higher."""
-    low, high = as_mask(to.marks_table, _spread(dots & _HALF_WORD)), as_mask(to.marks_table, _spread(dots >> 32))
-    return (low | high << 32 << 32) << to.subset_bits  # in two steps, since a narrow mask cannot shift by 64
+    low, high = (
+        as_mask(to.marks_table, _spread(dots & _HALF_WORD)),
+        as_mask(to.marks_table, _spread(dots >> 32)),
+    )
+    return (
+        low | high << 32 << 32
+    ) << to.subset_bits  # in two steps, since a narrow mask cannot shift by 64
 
 
 @inline
@@ -42,14 +57,23 @@ def _is_least(marks: int, ties: int, marks_table: Words) -> bool:
 
 
 @inline
-def _play(links: Words, link: int, marks: Words, needless: bool, to: Target, moved: Words, sources: Words) -> int:
+def _play(
+    links: Words, link: int, marks: Words, needless: bool, to: Target, moved: Words, sources: Words
+) -> int:
     """Make a link's move from each key of its block that allows it. The marks still cover all free dots.
 
     With `needless`, skip a pair that its player could also take as two single dots.
     """
-    taken, side, start, end = links[link, TAKEN], links[link, SIDE] & 1, links[link, START], links[link, END]
+    taken, side, start, end = (
+        links[link, TAKEN],
+        links[link, SIDE] & 1,
+        links[link, START],
+        links[link, END],
+    )
     touched = _flats_marks(around(taken, to.cols, to.has_left) & to.dots, to) << side
-    tested = wanted = spent = as_mask(marks, to.compensation_bit if links[link, SIDE] & SPENDS else 0)
+    tested = wanted = spent = as_mask(
+        marks, to.compensation_bit if links[link, SIDE] & SPENDS else 0
+    )
     if not taken & (taken - 1):
         tested = wanted = _flats_marks(taken, to) << side
     elif needless and not links[link, SIDE] & SPENDS:
@@ -78,7 +102,9 @@ def _domino_marks(child: int, to: Target) -> tuple[int, int]:
 def _simplify(moved: Words, count: int, flat: int, steep: int, cols: int) -> None:
     for i in range(count if flat | steep else 0):
         flats, steeps = mask_at(moved, i), shift_right(mask_at(moved, i), 1)
-        idle = _idle_reach(flats, steeps, flat, 2) | _idle_reach(steeps, flats, steep, 2 * cols) << 1
+        idle = (
+            _idle_reach(flats, steeps, flat, 2) | _idle_reach(steeps, flats, steep, 2 * cols) << 1
+        )
         set_mask(moved, i, flats ^ idle)
 
 
@@ -100,7 +126,14 @@ def _find(table: Words, key: int, shift: int, subsets: int) -> int:
 
 @kernel
 def add_children(
-    links: Words, marks: Words, end: int, to: Target, table: Words, moved: Words, sources: Words, found: Words
+    links: Words,
+    marks: Words,
+    end: int,
+    to: Target,
+    table: Words,
+    moved: Words,
+    sources: Words,
+    found: Words,
 ) -> tuple[int, int, int]:
     """Find the keys that links sorted by child lead to, and append them, unsorted, to `marks` at `end`.
 
@@ -135,7 +168,11 @@ def add_children(
                 size = (1 << to.degrees[dot]) >> SMALLEST_SWITCH
                 for i in range(count):
                     reach = low_word(shift_right(mask_at(moved, i), to.subset_bits + 2 * dot))
-                    set_mask(moved, i, mask_at(moved, i) | size & -(reach & shift_right(reach, 1) & 1 | always))
+                    set_mask(
+                        moved,
+                        i,
+                        mask_at(moved, i) | size & -(reach & shift_right(reach, 1) & 1 | always),
+                    )
             _simplify(moved, count, flat, steep, to.cols)
             for i in range(count):
                 key = mask_at(moved, i) & kept ^ ~subsets
@@ -192,7 +229,14 @@ def back_up(
             low = low_word(mask_at(child_marks, key))
             for left in range(1 + (low & to.compensation_bit != 0)):
                 row = rows[key] + (left << popcount(low & SWITCHES))
-                finish(best[FLATS, key, left], best[STEEPS, key, left], low & SWITCHES, row, flats_first, steeps_first)
+                finish(
+                    best[FLATS, key, left],
+                    best[STEEPS, key, left],
+                    low & SWITCHES,
+                    row,
+                    flats_first,
+                    steeps_first,
+                )
         if link == len(links) or links[link, CHILD] != child_class:
             continue
 
@@ -226,13 +270,25 @@ def back_up(
                 if not mask_at(table, slot):
                     missing += _is_least(key ^ ~subsets, links[link, TIES], to.marks_table)
                     continue
-                low, row, parent = low_word(mask_at(table, slot)), table_rows[at(slot)], at(sources[at(i)] - image)
-                sizes, flipped, gain = low & SWITCHES, gains[at(i)] & SWITCHES, gains[at(i)] >> SWITCH_BITS
+                low, row, parent = (
+                    low_word(mask_at(table, slot)),
+                    table_rows[at(slot)],
+                    at(sources[at(i)] - image),
+                )
+                sizes, flipped, gain = (
+                    low & SWITCHES,
+                    gains[at(i)] & SWITCHES,
+                    gains[at(i)] >> SWITCH_BITS,
+                )
                 if without:
-                    best[side, parent, 0] = consider(best[side, parent, 0], side, replies, row, sizes, flipped, gain)
+                    best[side, parent, 0] = consider(
+                        best[side, parent, 0], side, replies, row, sizes, flipped, gain
+                    )
                     row += (low >> SWITCH_BITS & 1) << popcount(sizes)
                 if with_it:
-                    best[side, parent, 1] = consider(best[side, parent, 1], side, replies, row, sizes, flipped, gain)
+                    best[side, parent, 1] = consider(
+                        best[side, parent, 1], side, replies, row, sizes, flipped, gain
+                    )
             link += 1
     return missing
 
@@ -273,4 +329,6 @@ def _score(links: Words, link: int, moved: Words, count: int, to: Target, gains:
         for i in range(count):
             reach = low_word(shift_right(mask_at(moved, i), to.subset_bits + 2 * dot))
             flats, steeps = -(reach & 1), -(shift_right(reach, 1) & 1)
-            gains[at(i)] = (gains[at(i)] ^ size & flats & steeps) + (worth & flats) - (worth & steeps)
+            gains[at(i)] = (
+                (gains[at(i)] ^ size & flats & steeps) + (worth & flats) - (worth & steeps)
+            )

@@ -39,7 +39,11 @@ class MarginEncoding(SparseEncoding[Board]):
     def __init__(self, rules: FlatsRules, scope: Scope, version: int) -> None:
         self.rules, self.scope, self.version = rules, scope, version
         self.start = rules.parse(scope.start or "")
-        self.codec = Articulated(self.start, version) if rules.variant is ARTICULATED else Straight(self.start, version)
+        self.codec = (
+            Articulated(self.start, version)
+            if rules.variant is ARTICULATED
+            else Straight(self.start, version)
+        )
         self.layout = Layout(_COLUMNS, 2, self.codec.subset_bits, format=version)
         if excess := self.codec.past_limit:
             name, size = rules.variant.name, rules.size
@@ -47,10 +51,19 @@ class MarginEncoding(SparseEncoding[Board]):
 
     def coverage(self, position: Board) -> Coverage:
         start = self.start
-        if position.setup == start.setup and position.segments[: len(start.segments)] == start.segments:
+        if (
+            position.setup == start.setup
+            and position.segments[: len(start.segments)] == start.segments
+        ):
             return Coverage.CERTAIN
-        keeps_dots = all(now & before == before for now, before in zip(position.dots, start.dots, strict=True))
-        return Coverage.POSSIBLE if keeps_dots and position.setup.holes == start.setup.holes else Coverage.NONE
+        keeps_dots = all(
+            now & before == before for now, before in zip(position.dots, start.dots, strict=True)
+        )
+        return (
+            Coverage.POSSIBLE
+            if keeps_dots and position.setup.holes == start.setup.holes
+            else Coverage.NONE
+        )
 
     def values(self, positions: Sequence[Board], read: Read) -> Words:
         return self._values(np.array([*map(_facts, positions)], np.int64).reshape(-1, 5).T, read)
@@ -66,9 +79,17 @@ class MarginEncoding(SparseEncoding[Board]):
 
     def _values(self, facts: Words, read: Read) -> Words:
         flats_dots, steeps_dots, compensation, mover, winning_margin = facts
-        parts = [slice(start, start + _ENCODED_AT_ONCE) for start in range(0, max(len(mover), 1), _ENCODED_AT_ONCE)]
-        encoded = [self.codec.encode(flats_dots[part], steeps_dots[part], compensation[part]) for part in parts]
-        shards, classes, marks, banked, transposed, _ = map(np.concatenate, zip(*encoded, strict=True))
+        parts = [
+            slice(start, start + _ENCODED_AT_ONCE)
+            for start in range(0, max(len(mover), 1), _ENCODED_AT_ONCE)
+        ]
+        encoded = [
+            self.codec.encode(flats_dots[part], steeps_dots[part], compensation[part])
+            for part in parts
+        ]
+        shards, classes, marks, banked, transposed, _ = map(
+            np.concatenate, zip(*encoded, strict=True)
+        )
         flats_first, steeps_first = read(shards, classes, marks)
         stored = np.where((mover == STEEPS) != transposed, steeps_first, flats_first)
         margin = (banked + np.where(transposed, -stored, stored)) // 2

@@ -47,9 +47,17 @@ _WORTH_RAY_SECONDS = 100
 
 def estimate(codec: Codec) -> Estimate:
     model, (rows, cols) = _model(codec), codec.start.size
-    dots, segments, mirrors = rows * cols, 2.0 * rows * cols - rows - cols, 8 if codec.transposing else 4
+    dots, segments, mirrors = (
+        rows * cols,
+        2.0 * rows * cols - rows - cols,
+        8 if codec.transposing else 4,
+    )
     if not codec.is_whole:
-        dots, mirrors, segments = size_of(codec.in_play), len(codec.mirrors), _segments_in_play(codec)
+        dots, mirrors, segments = (
+            size_of(codec.in_play),
+            len(codec.mirrors),
+            _segments_in_play(codec),
+        )
     for_dot, for_segment, constant = model.growth
     states = math.exp(min(for_dot * dots + for_segment * segments + constant, _MOST_LOGARITHM))
     # The narrowest grids lack whole kinds of move, and grow more slowly.
@@ -64,7 +72,9 @@ def estimate(codec: Codec) -> Estimate:
     largest = min(states / 2, states / shards * model.unevenness[0] * model.unevenness[1] ** bits)
     slowness = _WIDE_TIME if codec.wide else 1
     cpu_seconds = states * model.seconds_per_state * slowness + shards * _SHARD_SECONDS
-    uncertainty = _UNCERTAINTY * _UNCERTAINTY_PER_DOT ** min(max(0, dots - model.largest_solved), 100)
+    uncertainty = _UNCERTAINTY * _UNCERTAINTY_PER_DOT ** min(
+        max(0, dots - model.largest_solved), 100
+    )
     return Estimate(
         states=states,
         task_bytes=largest * _task_bytes_per_state(codec),
@@ -95,9 +105,14 @@ def _task_bytes_per_state(codec: Codec) -> float:
 
 def _segments_in_play(codec: Codec) -> float:
     grid, dots = codec.grid, codec.in_play
-    between = size_of(dots & dots >> 1 & grid.flats) + size_of(dots & dots >> grid.cols & grid.steeps)
+    between = size_of(dots & dots >> 1 & grid.flats) + size_of(
+        dots & dots >> grid.cols & grid.steeps
+    )
     if isinstance(codec, Articulated):
         return between
     # A segment with just one end in play counts for half.
     flats, steeps = codec.open_at_start
-    return (between + (count(flats & (dots | dots >> 1)) + count(steeps & (dots | dots >> grid.cols))).item()) / 2
+    return (
+        between
+        + (count(flats & (dots | dots >> 1)) + count(steeps & (dots | dots >> grid.cols))).item()
+    ) / 2

@@ -78,7 +78,9 @@ class Grid:
         """The dots that are at most so many steps from one of these."""
         for _ in range(steps):
             sideways = (dots & self.flats) << 1 | dots >> 1 & self.flats
-            dots |= signed(sideways | (dots & self.steeps) << self.cols | dots >> self.cols & self.steeps)
+            dots |= signed(
+                sideways | (dots & self.steeps) << self.cols | dots >> self.cols & self.steeps
+            )
         return dots
 
     def mirror_dot(self, mirror: int, dot: int) -> int:
@@ -96,9 +98,15 @@ class Grid:
         return images
 
     def mirrors_keeping(self, *masks: int) -> list[int]:
-        return [mirror for mirror in self.mirrors if all(self.images(mask)[mirror] == mask for mask in masks)]
+        return [
+            mirror
+            for mirror in self.mirrors
+            if all(self.images(mask)[mirror] == mask for mask in masks)
+        ]
 
-    def mirror_table(self, bits: Iterable[int], destination: Callable[[int, int], int], words: int = 1) -> Words:
+    def mirror_table(
+        self, bits: Iterable[int], destination: Callable[[int, int], int], words: int = 1
+    ) -> Words:
         """For `permute`, by mirror: each of these bits goes to `destination(mirror, bit)`.
 
         For masks of two words, each entry is two words too.

@@ -76,7 +76,9 @@ def flip(lanes: int, switches: int) -> int:
 
 
 @inline
-def consider(best: int, side: int, replies: Array, row: int, sizes: int, flipped: int, gain: int) -> int:
+def consider(
+    best: int, side: int, replies: Array, row: int, sizes: int, flipped: int, gain: int
+) -> int:
     """Improve `best` with a move to the child at `row`. `replies` is the column of the other side."""
     values = lanes_shuffle(load_word(replies, row), _ROW_ORDERS[at(sizes * _SETTINGS + flipped)])
     values = lanes_add(values, (gain & 255) * EVERY_LANE)
@@ -84,11 +86,16 @@ def consider(best: int, side: int, replies: Array, row: int, sizes: int, flipped
 
 
 @inline
-def finish(flats_best: int, steeps_best: int, sizes: int, row: int, flats_first: Array, steeps_first: Array) -> None:
+def finish(
+    flats_best: int, steeps_best: int, sizes: int, row: int, flats_first: Array, steeps_first: Array
+) -> None:
     """Write a key's rows, now also weighing the moves that take a switch. Those lead to earlier rows."""
     setting = 0
     for offset in range(1 << popcount(sizes)):
-        flats, steeps = flats_best << (56 - 8 * setting) >> 56, steeps_best << (56 - 8 * setting) >> 56
+        flats, steeps = (
+            flats_best << (56 - 8 * setting) >> 56,
+            steeps_best << (56 - 8 * setting) >> 56,
+        )
         for bit in range(SWITCH_BITS):
             if setting >> bit & 1:
                 without = at(row + offset - (1 << popcount(sizes & ((1 << bit) - 1))))
@@ -110,7 +117,9 @@ def key_dots_of(in_play: int, keys: KeyDots) -> int:
 @inline
 def shard_mask(in_play: int, keys: KeyDots) -> int:
     """Which shard a state belongs to, before mirroring."""
-    return key_dots_of(in_play, keys) | keys.group & -np.int64(popcount(in_play & keys.group) >= keys.quorum)  # type: ignore[return-value]
+    return key_dots_of(in_play, keys) | keys.group & -np.int64(
+        popcount(in_play & keys.group) >= keys.quorum
+    )  # type: ignore[return-value]
 
 
 @inline
@@ -118,7 +127,9 @@ def mirrored(tables: Words, mirror: int, mask: int) -> int:
     """`tables` is a table of `Grid.mirror_table` with its first three axes made one, for masks of either width."""
     image, length = as_mask(tables, 0), 8 * word_count(mask)
     for byte in range(length):
-        image |= mask_at(tables, (mirror * length + byte) * 256 + (low_word(shift_right(mask, 8 * byte)) & 255))
+        image |= mask_at(
+            tables, (mirror * length + byte) * 256 + (low_word(shift_right(mask, 8 * byte)) & 255)
+        )
     return image
 
 

@@ -17,7 +17,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridsolve.core.arrays import Array, Words
-from gridsolve.games.flats.tables.grid import TRANSPOSE, Grid, bits_of, count, mask_of, permute, size_of
+from gridsolve.games.flats.tables.grid import (
+    TRANSPOSE,
+    Grid,
+    bits_of,
+    count,
+    mask_of,
+    permute,
+    size_of,
+)
 
 # How much two dots tend to leave play together, by the square of their distance.
 _LIKENESS = {1: 20, 2: 3}
@@ -26,9 +34,13 @@ _LIKENESS = {1: 20, 2: 3}
 class Partition:
     """A shard's number is the least image of its mask of key dots and group."""
 
-    def __init__(self, grid: Grid, mirrors: Sequence[int], key_dots: int, group: int = 0, corners: int = 0) -> None:
+    def __init__(
+        self, grid: Grid, mirrors: Sequence[int], key_dots: int, group: int = 0, corners: int = 0
+    ) -> None:
         self.grid, self.mirrors = grid, list(mirrors)
-        self.keys = KeyDots(key_dots, group, (size_of(group) + 1) // 2, key_dots & corners, grid.cols, grid.has_left)
+        self.keys = KeyDots(
+            key_dots, group, (size_of(group) + 1) // 2, key_dots & corners, grid.cols, grid.has_left
+        )
         self.images = functools.lru_cache(maxsize=1 << 16)(self._images)
 
     @classmethod
@@ -44,19 +56,29 @@ class Partition:
         return cls(grid, grid.mirrors, chosen)
 
     @classmethod
-    def spread_out(cls, grid: Grid, mirrors: Sequence[int], in_play: int, bits: int, corners: int = 0) -> "Partition":
+    def spread_out(
+        cls, grid: Grid, mirrors: Sequence[int], in_play: int, bits: int, corners: int = 0
+    ) -> "Partition":
         """That of encoding 2, with about 2 ** bits shards. The mirrors must keep the dots in play at the start."""
         room, chosen, group = bits + len(mirrors).bit_length() - 1, 0, 0
-        orbits = {mask_of(grid.mirror_dot(mirror, dot) for mirror in mirrors) for dot in bits_of(in_play)}
+        orbits = {
+            mask_of(grid.mirror_dot(mirror, dot) for mirror in mirrors) for dot in bits_of(in_play)
+        }
         orbits = {orbit for orbit in orbits if orbit > 0}  # a shard's number has no sign
         places = np.array([divmod(dot, grid.cols) for dot in range(grid.size.cells)])
         distances = ((places[:, None] - places) ** 2).sum(axis=2)
-        likeness = np.select([distances == distance for distance in _LIKENESS], [*_LIKENESS.values()])
+        likeness = np.select(
+            [distances == distance for distance in _LIKENESS], [*_LIKENESS.values()]
+        )
 
         def crowding(orbit: int) -> tuple[int, int, int]:
             to_others = likeness[next(bits_of(orbit))]
             # A pair within the orbit is shared by two of its dots.
-            return 2 * to_others[[*bits_of(chosen)]].sum() + to_others[[*bits_of(orbit)]].sum(), -size_of(orbit), orbit
+            return (
+                2 * to_others[[*bits_of(chosen)]].sum() + to_others[[*bits_of(orbit)]].sum(),
+                -size_of(orbit),
+                orbit,
+            )
 
         while fitting := [orbit for orbit in orbits if size_of(chosen | orbit) <= room]:
             chosen |= (best := min(fitting, key=crowding))
@@ -69,7 +91,9 @@ class Partition:
     def drawn(cls, grid: Grid, rows: str) -> "Partition":
         """From a picture like the one above, the rows parted by spaces."""
         signs = rows.replace(" ", "")
-        dots, group, corners = (mask_of(dot for dot, at in enumerate(signs) if at == sign) for sign in "kgc")
+        dots, group, corners = (
+            mask_of(dot for dot, at in enumerate(signs) if at == sign) for sign in "kgc"
+        )
         return cls(grid, grid.mirrors, dots | corners, group, corners)
 
     @property
@@ -83,7 +107,9 @@ class Partition:
         """The shards of which these are images, once each."""
         return sorted({min(self.images(mask)) for mask in set(masks.tolist())})
 
-    def least_image(self, in_play: Words, classes: Words, marks: Words) -> tuple[Words, Words, Words, Array]:
+    def least_image(
+        self, in_play: Words, classes: Words, marks: Words
+    ) -> tuple[Words, Words, Words, Array]:
         """Each state's least image by shard, then by class, then by marks, and whether that is transposed.
 
         `classes` and `marks` have a row for every mirror of the grid.
@@ -94,12 +120,21 @@ class Partition:
         for index, images in enumerate(words):
             words[index] = np.where(beaten, np.iinfo(np.int64).max, images).min(axis=0)
             beaten |= images != words[index]
-        return words[0], words[1], words[2], np.asarray(beaten[np.less(self.mirrors, TRANSPOSE)].all(axis=0))
+        return (
+            words[0],
+            words[1],
+            words[2],
+            np.asarray(beaten[np.less(self.mirrors, TRANSPOSE)].all(axis=0)),
+        )
 
     def approaches(self, parent: int, child: int) -> list[tuple[int, int]]:
         """Each mirror in which one shard may lead to another, with the key dots that must then leave play."""
         images = zip(self.mirrors, self.images(parent), strict=True)
-        return [(mirror, image & ~child & self.keys.dots) for mirror, image in images if image & child == child]
+        return [
+            (mirror, image & ~child & self.keys.dots)
+            for mirror, image in images
+            if image & child == child
+        ]
 
     def symmetries(self, shard: int) -> int:
         """The mirrors other than 0 that leave a shard as it is, as a mask."""
@@ -108,12 +143,20 @@ class Partition:
     def may_lead(self, parents: Words, children: Words) -> NDArray[np.bool_]:
         """One of the two is a single shard."""
         if len(parents) == 1:
-            return np.asarray((children & ~np.array(self.images(parents.item()))[:, None] == 0).any(axis=0))
-        return np.asarray((np.array(self.images(children.item()))[:, None] & ~parents == 0).any(axis=0))
+            return np.asarray(
+                (children & ~np.array(self.images(parents.item()))[:, None] == 0).any(axis=0)
+            )
+        return np.asarray(
+            (np.array(self.images(children.item()))[:, None] & ~parents == 0).any(axis=0)
+        )
 
     def _masks(self, in_play: Words) -> Words:
         dots, group, quorum, corners, _, _ = self.keys
-        return in_play & dots | self.grid.around(in_play) & corners | (count(in_play & group) >= quorum) * group
+        return (
+            in_play & dots
+            | self.grid.around(in_play) & corners
+            | (count(in_play & group) >= quorum) * group
+        )
 
     def _images(self, mask: int) -> list[int]:
         images = self.grid.images(mask)

@@ -19,7 +19,9 @@ def replay(start: Board, texts: Sequence[str]) -> tuple[Words, NDArray[np.bool_]
     Doubtful ones are not in the plainest notation, or break a rule. They are for `Board.play`.
     """
     names = pair_names(start.size)
-    numbers = defaultdict(lambda: len(names), {name: number for number, name in enumerate(names.values())})
+    numbers = defaultdict(
+        lambda: len(names), {name: number for number, name in enumerate(names.values())}
+    )
     ends = np.array([*(signed(1 << first | 1 << second) for first, second in names), 0])
     upright = np.array([*(is_upright(pair, start.size) for pair in names), False])
 
@@ -43,7 +45,9 @@ def replay(start: Board, texts: Sequence[str]) -> tuple[Words, NDArray[np.bool_]
         move, mover = moves[firsts[playing] + ply], ply % 2
         touched, direction = ends[move], upright[move].astype(np.intp)
         segment = touched & -touched
-        stray = (direction != mover) & ~(bool(start.variant.attached) & (touched & dots[mover, playing] != 0))
+        stray = (direction != mover) & ~(
+            bool(start.variant.attached) & (touched & dots[mover, playing] != 0)
+        )
         doubtful[playing] |= (
             (touched == 0)
             | (segment & drawn[direction, playing] != 0)

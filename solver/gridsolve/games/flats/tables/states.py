@@ -75,7 +75,9 @@ class StateCodec(ABC):
     @cached_property
     def root(self) -> tuple[int, int, int]:
         """The shard, class and marks of the start's key."""
-        states = self.encode(*np.array([[*map(signed, self.start.dots), self.start.compensation_left]]).T)
+        states = self.encode(
+            *np.array([[*map(signed, self.start.dots), self.start.compensation_left]]).T
+        )
         return states.shards.item(), states.classes.item(), (states.marks | states.sizes).item()
 
     @abstractmethod

@@ -17,9 +17,24 @@ import numpy as np
 from gridsolve.core.arrays import Array, Words
 from gridsolve.core.size import Size
 from gridsolve.games.flats.board import Board
-from gridsolve.games.flats.tables.grid import TRANSPOSE, Bits, bits_of, count, permute, signed, size_of
+from gridsolve.games.flats.tables.grid import (
+    TRANSPOSE,
+    Bits,
+    bits_of,
+    count,
+    permute,
+    signed,
+    size_of,
+)
 from gridsolve.games.flats.tables.partition import Partition
-from gridsolve.games.flats.tables.states import SWITCH_BITS, SWITCHES, StateCodec, States, any_switches, odd_switches
+from gridsolve.games.flats.tables.states import (
+    SWITCH_BITS,
+    SWITCHES,
+    StateCodec,
+    States,
+    any_switches,
+    odd_switches,
+)
 
 _MOST_DOTS = {1: 56, 2: 64}
 _MOST_STEEPS = 60
@@ -32,7 +47,9 @@ _KEY_DOTS = {
 }
 
 
-def settle(flats: Bits, steeps: Bits, cols: int, newer: int) -> tuple[Bits, Bits, Bits, Bits, Bits, Bits, Bits, Bits]:
+def settle(
+    flats: Bits, steeps: Bits, cols: int, newer: int
+) -> tuple[Bits, Bits, Bits, Bits, Bits, Bits, Bits, Bits]:
     """Find the regions that are switches: either player can take all of their segments there with one move.
 
     With a flats and b steeps, such a region banks a - b half segments and leaves a switch of a + b, which must be at
@@ -69,13 +86,17 @@ def settle(flats: Bits, steeps: Bits, cols: int, newer: int) -> tuple[Bits, Bits
     rungs = flat_links & plain & plain >> 1
     squares = rungs & rungs >> cols & steep_links
 
-    flats_out = flat_hubs | flat_pairs | flat_links & (elbows | elbows >> 1) | squares | squares << cols
+    flats_out = (
+        flat_hubs | flat_pairs | flat_links & (elbows | elbows >> 1) | squares | squares << cols
+    )
     steeps_out = steep_hubs | steep_pairs | steep_links & (elbows | elbows >> cols)
     linked = on_flat_link | on_steep_link
     in_play = linked & ~(flats_out | flats_out << 1 | steeps_out | steeps_out << cols)
 
     lone, loose = crossings & ~linked, flat_pairs | steep_pairs | elbows
-    wide_hubs = flat_hubs & (two_steeps | two_steeps >> 1) | steep_hubs & (two_flats | two_flats >> cols)
+    wide_hubs = flat_hubs & (two_steeps | two_steeps >> 1) | steep_hubs & (
+        two_flats | two_flats >> cols
+    )
     twos = lone & ~(two_flats | two_steeps)
     threes = lone & (two_flats ^ two_steeps) | (flat_hubs | steep_hubs) & ~wide_hubs
     fours = lone & two_flats & two_steeps | wide_hubs | loose | squares
@@ -92,7 +113,9 @@ class Straight(StateCodec):
         size = start.size
         self.transposing, self.newer = size.rows == size.cols, -(version > 1)
         if size.cells > _MOST_DOTS[version]:
-            self.past_limit = f"{size.cells} dots, and encoding {version} takes up to {_MOST_DOTS[version]}"
+            self.past_limit = (
+                f"{size.cells} dots, and encoding {version} takes up to {_MOST_DOTS[version]}"
+            )
         elif (steeps := size.cells - size.cols) > _MOST_STEEPS:
             self.past_limit = f"{steeps} steeps, and a table takes up to {_MOST_STEEPS}"
 
@@ -122,7 +145,9 @@ class Straight(StateCodec):
         if self.in_play == grid.dots and grid.size in _KEY_DOTS:
             return Partition.drawn(grid, _KEY_DOTS[grid.size])
         bits = self.shard_bits(size_of(self.in_play))
-        return Partition.spread_out(grid, self.mirrors, self.in_play, bits, grid.corners * self.is_whole)
+        return Partition.spread_out(
+            grid, self.mirrors, self.in_play, bits, grid.corners * self.is_whole
+        )
 
     @cached_property
     def flat_table(self) -> Words:
@@ -136,30 +161,52 @@ class Straight(StateCodec):
         return self._states(*self._open_segments(flats_dots, steeps_dots))
 
     def moves(self, classes: Words, marks: Words) -> tuple[Words, Words, States]:
-        cols, steeps, places = self.grid.cols, marks >> SWITCH_BITS, 1 << np.arange(self.grid.size.cells)
+        cols, steeps, places = (
+            self.grid.cols,
+            marks >> SWITCH_BITS,
+            1 << np.arange(self.grid.size.cells),
+        )
         sides, sources, segments = np.nonzero(np.stack([classes, steeps])[..., None] & places)
         flat_ends, steep_ends = (3 << segments) * (1 - sides), ((1 | 1 << cols) << segments) * sides
-        left = classes[sources] & ~(steep_ends | steep_ends >> 1), steeps[sources] & ~(flat_ends | flat_ends >> cols)
+        left = (
+            classes[sources] & ~(steep_ends | steep_ends >> 1),
+            steeps[sources] & ~(flat_ends | flat_ends >> cols),
+        )
         return sources, sides, self._states(*left)
 
     def _states(self, flats: Words, steeps: Words) -> States:
         cols = self.grid.cols
-        in_play, twos, threes, fours, more_flats, more_steeps, by_two, loose = settle(flats, steeps, cols, self.newer)
+        in_play, twos, threes, fours, more_flats, more_steeps, by_two, loose = settle(
+            flats, steeps, cols, self.newer
+        )
         contested_flats = flats & (in_play | in_play >> 1)
         contested_steeps = steeps & (in_play | in_play >> cols)
         # A switch's segments leave play at full value here, so half of its lead is taken back.
-        lead = count(more_flats) + count(more_flats & by_two) - count(more_steeps) - count(more_steeps & by_two)
+        lead = (
+            count(more_flats)
+            + count(more_flats & by_two)
+            - count(more_steeps)
+            - count(more_steeps & by_two)
+        )
         banked = 2 * (count(flats ^ contested_flats) - count(steeps ^ contested_steeps)) - lead
-        images = np.stack([permute(self.flat_table, contested_flats), permute(self.steep_table, contested_steeps)])
+        images = np.stack(
+            [permute(self.flat_table, contested_flats), permute(self.steep_table, contested_steeps)]
+        )
         images[:, TRANSPOSE:] = images[::-1, TRANSPOSE:]
         shards, classes, marks, transposed = self.partition.least_image(in_play, *images)
         guess = count(classes) - count(marks) & ~1 & self.newer
         marks = marks << SWITCH_BITS | odd_switches(twos, threes, fours)
         banked += np.where(transposed, -guess, guess)
-        return States(shards, classes, marks, banked, transposed, any_switches(twos | loose, threes, fours))
+        return States(
+            shards, classes, marks, banked, transposed, any_switches(twos | loose, threes, fours)
+        )
 
     def name_keys(self, classes: Words, marks: Words) -> dict[str, Array]:
-        return {"flats": classes, "steeps": marks >> SWITCH_BITS, "switches": (marks & SWITCHES).astype(np.int8)}
+        return {
+            "flats": classes,
+            "steeps": marks >> SWITCH_BITS,
+            "switches": (marks & SWITCHES).astype(np.int8),
+        }
 
     def pack_keys(self, columns: Mapping[str, Array]) -> tuple[Words, Words]:
         return columns["flats"], columns["steeps"] << SWITCH_BITS | columns["switches"]
@@ -167,10 +214,15 @@ class Straight(StateCodec):
     def _open_segments(self, flats_dots: Words, steeps_dots: Words) -> tuple[Words, Words]:
         no_flats, no_steeps = steeps_dots | self.holes, flats_dots | self.holes
         grid = self.grid
-        return grid.flats & ~(no_flats | no_flats >> 1), grid.steeps & ~(no_steeps | no_steeps >> grid.cols)
+        return grid.flats & ~(no_flats | no_flats >> 1), grid.steeps & ~(
+            no_steeps | no_steeps >> grid.cols
+        )
 
     def _segment_table(self, segments: int, along: int) -> Words:
         grid = self.grid
         return grid.mirror_table(
-            bits_of(segments), lambda mirror, first: min(grid.mirror_dot(mirror, end) for end in (first, first + along))
+            bits_of(segments),
+            lambda mirror, first: min(
+                grid.mirror_dot(mirror, end) for end in (first, first + along)
+            ),
         )

@@ -17,14 +17,35 @@ from gridsolve.compiled.hashing import build_index
 from gridsolve.compiled.jit import kernel
 from gridsolve.compiled.readiness import is_compiled
 from gridsolve.core.arrays import Array, Words
-from gridsolve.core.kernel import KEPT_BY_DISCOVERY, Discovery, Keys, Solution, SparseKernel, Stored, group_keys
+from gridsolve.core.kernel import (
+    KEPT_BY_DISCOVERY,
+    Discovery,
+    Keys,
+    Solution,
+    SparseKernel,
+    Stored,
+    group_keys,
+)
 from gridsolve.errors import MissingState
 from gridsolve.games.flats.tables import straight_moves as moves
 from gridsolve.games.flats.tables.grid import bits_of, count, signed, size_of
-from gridsolve.games.flats.tables.lanes import empty_values, first_rows, for_kernels, no_moves, with_room
+from gridsolve.games.flats.tables.lanes import (
+    empty_values,
+    first_rows,
+    for_kernels,
+    no_moves,
+    with_room,
+)
 from gridsolve.games.flats.tables.states import SWITCH_BITS
 from gridsolve.games.flats.tables.straight import Straight
-from gridsolve.games.flats.tables.straight_moves import FLATS_WORD, MARKS_WORD, NOTE, SETTLING_STEPS, Aim, Parents
+from gridsolve.games.flats.tables.straight_moves import (
+    FLATS_WORD,
+    MARKS_WORD,
+    NOTE,
+    SETTLING_STEPS,
+    Aim,
+    Parents,
+)
 
 _RUN_KEYS = 4096
 _MOST_KEPT_KEYS = 1 << 18
@@ -51,7 +72,9 @@ class StraightKernel(SparseKernel):
         entries[0], used = (*root, size_of(self.codec.in_play)), int(shard == root_shard)
         slots = build_index(entries, used, len(entries), SWITCH_BITS)
 
-        def add_children(aim: Aim, mirrors: int, flats: Words, marks: Words, routed: Array = _NO_MOVES) -> None:
+        def add_children(
+            aim: Aim, mirrors: int, flats: Words, marks: Words, routed: Array = _NO_MOVES
+        ) -> None:
             nonlocal entries, used, slots
             place = 0
             while place < (len(routed) or len(flats)):
@@ -68,13 +91,21 @@ class StraightKernel(SparseKernel):
                 flats, marks, routes, offsets, routed = kept
                 for route, image in enumerate(routes.tolist()):
                     if image in aims:
-                        add_children(*aims[image], flats, marks, routed[offsets[route] : offsets[route + 1]])
+                        add_children(
+                            *aims[image], flats, marks, routed[offsets[route] : offsets[route + 1]]
+                        )
                 continue
             for aim, mirrors in self._approaches(parent.shard, aims):
-                add_children(aim, mirrors, *parent.remember("words", functools.partial(_stored_words, parent)))
+                add_children(
+                    aim,
+                    mirrors,
+                    *parent.remember("words", functools.partial(_stored_words, parent)),
+                )
         levels = np.empty(0, np.int8)
         for in_play in range(entries[:used, NOTE].max(initial=0), 0, -1):
-            levels = np.concatenate([levels, entries[len(levels) : used, NOTE]], dtype=np.int8, casting="unsafe")
+            levels = np.concatenate(
+                [levels, entries[len(levels) : used, NOTE]], dtype=np.int8, casting="unsafe"
+            )
             if len(level := np.flatnonzero(levels == in_play)):
                 add_children(*aims[shard], entries[level, FLATS_WORD], entries[level, MARKS_WORD])
 
@@ -84,7 +115,11 @@ class StraightKernel(SparseKernel):
         room = _room_for_moves(flats, marks) if used <= _MOST_KEPT_KEYS else _NO_MOVES
         routes, (offsets, _) = self._route(flats, marks, np.array([0, used]), Aim(), room)
         needs = [need for need in self.partition.shards_of(routes) if need != shard]
-        kept = (flats, marks, routes, offsets, room[: offsets[len(routes)]].copy()) if len(room) else ()
+        kept = (
+            (flats, marks, routes, offsets, room[: offsets[len(routes)]].copy())
+            if len(room)
+            else ()
+        )
         return group_keys(flats, marks), needs, kept
 
     def solve(self, shard: int, keys: Keys | None, needs: Sequence[Stored]) -> Solution:
@@ -112,11 +147,18 @@ class StraightKernel(SparseKernel):
         ((route, mirrors),) = ways.pop(shard, [(len(routes), 1)])
         entries, values = np.empty((len(order), NOTE + 2), np.int64), empty_values(rows[-1])
         entries[:, FLATS_WORD], entries[:, MARKS_WORD] = flats, marks
-        if moves.solve_within(parents, route, mirrors, self.board, *_index(entries), rows[order], *values) or ways:
+        if (
+            moves.solve_within(
+                parents, route, mirrors, self.board, *_index(entries), rows[order], *values
+            )
+            or ways
+        ):
             raise MissingState
         return Solution(list(values))
 
-    def _route(self, flats: Words, marks: Words, bounds: Words, aim: Aim, room: Array) -> tuple[Words, Words]:
+    def _route(
+        self, flats: Words, marks: Words, bounds: Words, aim: Aim, room: Array
+    ) -> tuple[Words, Words]:
         """The routes, and the offsets of their moves in `room`. One more route, with no moves, follows the last."""
         routes = np.empty(128, np.int64)
         while True:
@@ -131,7 +173,11 @@ class StraightKernel(SparseKernel):
         images = self.partition.images(image)
         shard = min(images)
         return shard, sum(
-            [1 << mirror for mirror, one in zip(self.partition.mirrors, images, strict=True) if one == shard]
+            [
+                1 << mirror
+                for mirror, one in zip(self.partition.mirrors, images, strict=True)
+                if one == shard
+            ]
         )
 
     def _aims(self, shard: int) -> dict[int, tuple[Aim, int]]:
@@ -139,14 +185,21 @@ class StraightKernel(SparseKernel):
         keys, in_play = self.partition.keys, self.codec.in_play
         gone = (keys.dots & ~shard | self._within(1, keys.corners & ~shard)) & in_play
         choices = [dots for dot in bits_of(gone) for dots in self._last_moves(dot)]
-        near = self._images(min(choices, key=lambda dots: size_of(dots & in_play & ~shard), default=self.grid.dots))
+        near = self._images(
+            min(choices, key=lambda dots: size_of(dots & in_play & ~shard), default=self.grid.dots)
+        )
         united: dict[int, int] = {}
         for mirror, image in zip(self.partition.mirrors, self.partition.images(shard), strict=True):
             united[image] = united.get(image, 0) | near[mirror]
         aims = {}
         for image, dots in united.items():
-            (flats, steeps), (no_flats, no_steeps) = map(self._touching, (dots, image & keys.dots & ~keys.corners))
-            aims[image] = Aim(False, flats & ~no_flats, steeps & ~no_steeps, image), self._least(image)[1]
+            (flats, steeps), (no_flats, no_steeps) = map(
+                self._touching, (dots, image & keys.dots & ~keys.corners)
+            )
+            aims[image] = (
+                Aim(False, flats & ~no_flats, steeps & ~no_steeps, image),
+                self._least(image)[1],
+            )
         return aims
 
     def _find_last_moves(self, dot: int) -> list[int]:
@@ -155,14 +208,21 @@ class StraightKernel(SparseKernel):
         if not self.codec.is_whole:
             return [self._within(SETTLING_STEPS, 1 << dot)]
         # If nothing beside it is taken, it has all its segments, and its neighbours cannot keep all of theirs.
-        neighbours = [self._within(1, signed(1 << other)) for other in bits_of(beside & ~grid.corners & ~(1 << dot))]
+        neighbours = [
+            self._within(1, signed(1 << other))
+            for other in bits_of(beside & ~grid.corners & ~(1 << dot))
+        ]
         alike = [beside | dots for dots in neighbours if size_of(dots) <= size_of(beside)]
         return alike or [self._within(2, 1 << dot)]
 
     def _touching(self, dots: int) -> tuple[int, int]:
-        return (dots | dots >> 1) & self.grid.flats, (dots | dots >> self.grid.cols) & self.grid.steeps
+        return (dots | dots >> 1) & self.grid.flats, (
+            dots | dots >> self.grid.cols
+        ) & self.grid.steeps
 
-    def _approaches(self, parent: int, aims: dict[int, tuple[Aim, int]]) -> Iterator[tuple[Aim, int]]:
+    def _approaches(
+        self, parent: int, aims: dict[int, tuple[Aim, int]]
+    ) -> Iterator[tuple[Aim, int]]:
         keys = self.partition.keys
         for image, (aim, mirrors) in aims.items():
             if image & parent != image:
@@ -171,7 +231,9 @@ class StraightKernel(SparseKernel):
             for dot in bits_of(parent & ~image & keys.dots):
                 dots = self._within(keys.corners >> dot & 1, 1 << dot)
                 # Beside a dot that stays in play, a dot is never settled: it must be taken, or lose a crossing.
-                held = dots == 1 << dot and self._within(1, dots) & image & keys.dots & ~keys.corners
+                held = (
+                    dots == 1 << dot and self._within(1, dots) & image & keys.dots & ~keys.corners
+                )
                 going.append((1 if held else SETTLING_STEPS, dots))
             going += [(SETTLING_STEPS, keys.group)] * bool(parent & ~image & keys.group)
             for steps, dots in going:
@@ -183,7 +245,9 @@ class StraightKernel(SparseKernel):
     def _indexed(self, stored: Stored) -> tuple[Array, Words]:
         keys = stored.keys()
         flats_first, steeps_first = stored.values(keys)
-        return _index(moves.entries_of(*_both_words(keys), flats_first, steeps_first, self.codec.newer))
+        return _index(
+            moves.entries_of(*_both_words(keys), flats_first, steeps_first, self.codec.newer)
+        )
 
 
 def _both_words(keys: Keys) -> tuple[Words, Words]:
@@ -195,7 +259,9 @@ def _stored_words(stored: Stored) -> tuple[Words, Words]:
 
 
 def _room_for_moves(flats: Words, marks: Words) -> Array:
-    return np.empty(int(np.bitwise_count(flats).sum() + np.bitwise_count(marks).sum()) + 1, np.int32)
+    return np.empty(
+        int(np.bitwise_count(flats).sum() + np.bitwise_count(marks).sum()) + 1, np.int32
+    )
 
 
 def _index(entries: Words) -> tuple[Array, Words]:

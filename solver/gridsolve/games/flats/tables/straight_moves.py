@@ -10,14 +10,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gridsolve.compiled.bits import at, lanes_add, lanes_max, lanes_subtract, lowest_bit, popcount, shift_right
+from gridsolve.compiled.bits import (
+    at,
+    lanes_add,
+    lanes_max,
+    lanes_subtract,
+    lowest_bit,
+    popcount,
+    shift_right,
+)
 from gridsolve.compiled.hashing import probe, slot_of, start_finding
 from gridsolve.compiled.jit import inline, kernel
 from gridsolve.core.arrays import Array, Words
 from gridsolve.games.flats.board import FLATS, STEEPS
 from gridsolve.games.flats.tables import straight
 from gridsolve.games.flats.tables.grid import TRANSPOSE
-from gridsolve.games.flats.tables.lanes import EVERY_LANE, finish, flip, key_dots_of, lanes_of, shard_mask
+from gridsolve.games.flats.tables.lanes import (
+    EVERY_LANE,
+    finish,
+    flip,
+    key_dots_of,
+    lanes_of,
+    shard_mask,
+)
 from gridsolve.games.flats.tables.partition import KeyDots
 from gridsolve.games.flats.tables.states import SWITCH_BITS, SWITCHES
 
@@ -97,21 +112,32 @@ def _undominated(own: int, chosen: int, dots: int, along: int, best_only: bool) 
 @kernel
 def _choose(flats: Words, marks: Words, side: int, aim: Aim, board: Board, chosen: Words) -> None:
     """For each key, the segments of one side to draw. Trying one segment on all the keys vectorises."""
-    cols, newer, keys, segments = board.cols, board.newer, board.keys, aim.steeps if side else aim.flats
+    cols, newer, keys, segments = (
+        board.cols,
+        board.newer,
+        board.keys,
+        aim.steeps if side else aim.flats,
+    )
     for i in range(len(flats)):
         chosen[i] = (shift_right(marks[i], SWITCH_BITS) if side else flats[i]) & segments
     while segments and aim.shard != ANYWHERE:
         segment = segments & -segments
         segments ^= segment
         ends = segment | segment << (cols if side else 1)
-        kept_flats, kept_steeps = (~(ends | ends >> 1), -1) if side else (-1, ~(ends | ends >> cols))
+        kept_flats, kept_steeps = (
+            (~(ends | ends >> 1), -1) if side else (-1, ~(ends | ends >> cols))
+        )
         for i in range(len(flats)):
-            dots = _settle(flats[i] & kept_flats, shift_right(marks[i], SWITCH_BITS) & kept_steeps, cols, newer)[0]
+            dots = _settle(
+                flats[i] & kept_flats, shift_right(marks[i], SWITCH_BITS) & kept_steeps, cols, newer
+            )[0]
             chosen[i] &= ~segment if key_dots_of(dots, keys) != aim.shard & keys.dots else -1
 
 
 @kernel
-def _list(flats: Words, marks: Words, key: int, end: int, aim: Aim, board: Board, batch: _Batch) -> tuple[int, int]:
+def _list(
+    flats: Words, marks: Words, key: int, end: int, aim: Aim, board: Board, batch: _Batch
+) -> tuple[int, int]:
     """Fill a batch with the moves of the keys from `key` on. Returns the next key and the number of moves."""
     moves, chosen, waiting, count = batch.moves, batch.flats, batch.steeps, 0
     while key < end and count < _BATCH:
@@ -122,11 +148,17 @@ def _list(flats: Words, marks: Words, key: int, end: int, aim: Aim, board: Board
             along, left = board.cols if side else 1, 0
             for i in range(len(some_flats)):
                 steeps = shift_right(some_marks[i], SWITCH_BITS)
-                own, dots = steeps if side else some_flats[i], _in_play(some_flats[i], steeps, board.cols)
+                own, dots = (
+                    steeps if side else some_flats[i],
+                    _in_play(some_flats[i], steeps, board.cols),
+                )
                 chosen[i] = _undominated(own, chosen[i], dots, along, aim.best_only)
             for i in range(len(some_flats)):
                 segments = chosen[i]
-                chosen[at(left)], waiting[at(left)] = segments, first + i << _PARENT_BIT | side << _SIDE_BIT
+                chosen[at(left)], waiting[at(left)] = (
+                    segments,
+                    first + i << _PARENT_BIT | side << _SIDE_BIT,
+                )
                 left += segments != 0
             # Each round takes one move from every key that has one left, so no branch depends on a key.
             while left:
@@ -143,7 +175,12 @@ def _list(flats: Words, marks: Words, key: int, end: int, aim: Aim, board: Board
 @inline
 def _sift(routed: Array, place: int, aim: Aim, cols: int, moves: Words) -> tuple[int, int]:
     """Like `_list`, from moves that are known to lead to the shard. Of two that are one move, they have the later."""
-    flats, steeps, count, end = aim.flats | aim.flats << 1, aim.steeps | aim.steeps << cols, 0, place + 4 * _BATCH
+    flats, steeps, count, end = (
+        aim.flats | aim.flats << 1,
+        aim.steeps | aim.steeps << cols,
+        0,
+        place + 4 * _BATCH,
+    )
     for i in range(place, min(end, len(routed))):
         moves[at(count)] = move = routed[at(i)]
         count += (steeps if move >> _SIDE_BIT & 1 else flats) >> (move & 63) & 1
@@ -159,29 +196,41 @@ def _play(flats: Words, marks: Words, count: int, cols: int, batch: _Batch) -> N
         parent, segment, steep = at(move >> _PARENT_BIT), move & 63, -(move >> _SIDE_BIT & 1)
         flat_ends, steep_ends = 3 << segment, (1 | 1 << cols) << segment
         child_flats[at(i)] = flats[parent] & ~((steep_ends | steep_ends >> 1) & steep)
-        child_steeps[at(i)] = marks[parent] >> SWITCH_BITS & ~((flat_ends | flat_ends >> cols) & ~steep)
+        child_steeps[at(i)] = marks[parent] >> SWITCH_BITS & ~(
+            (flat_ends | flat_ends >> cols) & ~steep
+        )
 
 
 @kernel
 def _find_shards(flats: Words, steeps: Words, count: int, board: Board, found: Words) -> None:
     for i in range(count):
-        found[at(i)] = shard_mask(_settle(flats[at(i)], steeps[at(i)], board.cols, board.newer)[0], board.keys)
+        found[at(i)] = shard_mask(
+            _settle(flats[at(i)], steeps[at(i)], board.cols, board.newer)[0], board.keys
+        )
 
 
 @kernel
-def _settle_for_discovery(flats: Words, steeps: Words, count: int, cols: int, newer: int, gains: Words) -> None:
+def _settle_for_discovery(
+    flats: Words, steeps: Words, count: int, cols: int, newer: int, gains: Words
+) -> None:
     for i in range(count):
-        dots, twos, threes, fours, _, _, _, loose = _settle(flats[at(i)], steeps[at(i)], cols, newer)
+        dots, twos, threes, fours, _, _, _, loose = _settle(
+            flats[at(i)], steeps[at(i)], cols, newer
+        )
         flats[at(i)] &= dots | shift_right(dots, 1)
         steeps[at(i)] &= dots | shift_right(dots, cols)
         gains[at(i)] = (twos | loose != 0) | (threes != 0) << 1 | (fours != 0) << 2
 
 
 @kernel
-def _settle_and_score(flats: Words, steeps: Words, count: int, cols: int, newer: int, gains: Words) -> None:
+def _settle_and_score(
+    flats: Words, steeps: Words, count: int, cols: int, newer: int, gains: Words
+) -> None:
     for i in range(count):
         old_flats, old_steeps = flats[at(i)], steeps[at(i)]
-        dots, twos, threes, fours, more_flats, more_steeps, by_two, _ = _settle(old_flats, old_steeps, cols, newer)
+        dots, twos, threes, fours, more_flats, more_steeps, by_two, _ = _settle(
+            old_flats, old_steeps, cols, newer
+        )
         new_flats = old_flats & (dots | shift_right(dots, 1))
         new_steeps = old_steeps & (dots | shift_right(dots, cols))
         banked = 2 * (popcount(old_flats ^ new_flats) - popcount(old_steeps ^ new_steeps))
@@ -189,7 +238,11 @@ def _settle_and_score(flats: Words, steeps: Words, count: int, cols: int, newer:
         banked -= popcount(more_flats | (more_flats & by_two) << cols)
         banked += popcount(more_steeps | (more_steeps & by_two) << 1)
         flipped = popcount(twos) & 1 | (popcount(threes) & 1) << 1 | (popcount(fours) & 1) << 2
-        flats[at(i)], steeps[at(i)], gains[at(i)] = new_flats, new_steeps, banked << SWITCH_BITS | flipped
+        flats[at(i)], steeps[at(i)], gains[at(i)] = (
+            new_flats,
+            new_steeps,
+            banked << SWITCH_BITS | flipped,
+        )
 
 
 @inline
@@ -205,7 +258,9 @@ def _image(flats: int, steeps: int, mirror: int, board: Board) -> tuple[int, int
 
 
 @kernel
-def _mirror(flats: Words, steeps: Words, count: int, mirrors: int, board: Board, chosen: Words) -> None:
+def _mirror(
+    flats: Words, steeps: Words, count: int, mirrors: int, board: Board, chosen: Words
+) -> None:
     """Replace each child by its least image in a set of mirrors, and note which that is."""
     first = lowest_bit(mirrors)
     chosen[:count] = first
@@ -259,7 +314,10 @@ def add_children(
             first, second = child_flats[at(i)], child_steeps[at(i)]
             slot = at(probe(slots, entries, found[at(i)], first, second, SWITCH_BITS))
             if not slots[slot]:
-                entries[at(used), FLATS_WORD], entries[at(used), MARKS_WORD] = first, second << SWITCH_BITS
+                entries[at(used), FLATS_WORD], entries[at(used), MARKS_WORD] = (
+                    first,
+                    second << SWITCH_BITS,
+                )
                 entries[at(used), NOTE] = popcount(_in_play(first, second, cols))
                 used += 1
                 slots[slot] = used
@@ -278,14 +336,25 @@ def _slot_of_shard(shard: int, shards: Words) -> int:
 
 @kernel
 def route(
-    flats: Words, marks: Words, bounds: Words, aim: Aim, board: Board, routes: Words, moves: Array, offsets: Words
+    flats: Words,
+    marks: Words,
+    bounds: Words,
+    aim: Aim,
+    board: Board,
+    routes: Words,
+    moves: Array,
+    offsets: Words,
 ) -> int:
     """Find the shards that moves lead to, before mirroring, as `routes`. Returns how many, or -1 if room runs out.
 
     With room for `moves`, also sort the moves of each run of keys between two `bounds` by their route. Those of run r
     and route k begin at `offsets[r, k]`, and count their parents from the start of the run.
     """
-    batch, shards, numbers = _new_batch(), np.full(8 * len(routes), -1), np.empty(8 * len(routes), np.int64)
+    batch, shards, numbers = (
+        _new_batch(),
+        np.full(8 * len(routes), -1),
+        np.empty(8 * len(routes), np.int64),
+    )
     held = np.empty(min(len(moves), _MOST_MOVES * np.diff(bounds).max()), np.int64)
     known = stored = 0
     for run in range(len(bounds) - 1):
@@ -303,7 +372,9 @@ def route(
                     shards[slot], numbers[slot], routes[known] = shard, known, shard
                     known += 1
                 if len(moves):
-                    held[at(holding)] = numbers[slot] << 32 | batch.moves[i] - (bounds[run] << _PARENT_BIT)
+                    held[at(holding)] = numbers[slot] << 32 | batch.moves[i] - (
+                        bounds[run] << _PARENT_BIT
+                    )
                     offsets[run, at(numbers[slot])] += 1
                     holding += 1
         if len(moves):
@@ -329,7 +400,14 @@ class Parents(NamedTuple):
 
 @kernel
 def back_up(
-    parents: Parents, first_run: int, end_run: int, route: int, mirrors: int, board: Board, slots: Array, entries: Words
+    parents: Parents,
+    first_run: int,
+    end_run: int,
+    route: int,
+    mirrors: int,
+    board: Board,
+    slots: Array,
+    entries: Words,
 ) -> int:
     """Offer the parents of some runs their moves along one route. Returns how many children were missing."""
     flats, marks, best, bounds, stored, offsets = parents
@@ -345,27 +423,52 @@ def back_up(
             _mirror(child_flats, child_steeps, count, mirrors, board, chosen)
             start_finding(slots, entries, child_flats, child_steeps, count, found)
             for i in range(count):
-                child = slots[at(probe(slots, entries, found[i], child_flats[i], child_steeps[i], SWITCH_BITS))] - 1
+                child = (
+                    slots[
+                        at(
+                            probe(
+                                slots,
+                                entries,
+                                found[i],
+                                child_flats[i],
+                                child_steeps[i],
+                                SWITCH_BITS,
+                            )
+                        )
+                    ]
+                    - 1
+                )
                 if child < 0:
                     missing += 1
                     continue
                 parent, side = at(moves[i] >> _PARENT_BIT), moves[i] >> _SIDE_BIT & 1
-                lanes = flip(entries[at(child), at(NOTE + (side ^ (chosen[i] >= TRANSPOSE)))], gains[i] & SWITCHES)
+                lanes = flip(
+                    entries[at(child), at(NOTE + (side ^ (chosen[i] >= TRANSPOSE)))],
+                    gains[i] & SWITCHES,
+                )
                 gain = (gains[i] >> SWITCH_BITS ^ -side) + side & 255
-                best[parent, at(side)] = lanes_max(best[parent, at(side)], lanes_add(lanes, gain * EVERY_LANE))
+                best[parent, at(side)] = lanes_max(
+                    best[parent, at(side)], lanes_add(lanes, gain * EVERY_LANE)
+                )
     return missing
 
 
 @inline
-def _note_worth(entries: Words, key: int, row: int, flats_first: Array, steeps_first: Array, newer: int) -> None:
+def _note_worth(
+    entries: Words, key: int, row: int, flats_first: Array, steeps_first: Array, newer: int
+) -> None:
     marks = entries[key, MARKS_WORD]
     guess = (_guess(entries[key, FLATS_WORD], marks, newer) & 255) * EVERY_LANE
     entries[key, NOTE + FLATS] = lanes_add(lanes_of(steeps_first, row, marks & SWITCHES), guess)
-    entries[key, NOTE + STEEPS] = lanes_subtract(0, lanes_add(lanes_of(flats_first, row, marks & SWITCHES), guess))
+    entries[key, NOTE + STEEPS] = lanes_subtract(
+        0, lanes_add(lanes_of(flats_first, row, marks & SWITCHES), guess)
+    )
 
 
 @kernel
-def entries_of(flats: Words, marks: Words, flats_first: Array, steeps_first: Array, newer: int) -> Words:
+def entries_of(
+    flats: Words, marks: Words, flats_first: Array, steeps_first: Array, newer: int
+) -> Words:
     entries, row = np.empty((len(marks), NOTE + 2), np.int64), 0
     for key in range(len(marks)):
         entries[key, FLATS_WORD], entries[key, MARKS_WORD] = flats[key], marks[key]
@@ -392,7 +495,17 @@ def solve_within(
         missing += back_up(parents, run, run + 1, route, mirrors, board, slots, entries)
         for key in range(parents.bounds[run], parents.bounds[run + 1]):
             guess = (_guess(parents.flats[key], parents.marks[key], board.newer) & 255) * EVERY_LANE
-            flats_best, steeps_best = lanes_subtract(best[key, FLATS], guess), lanes_add(best[key, STEEPS], guess)
-            finish(flats_best, steeps_best, parents.marks[key] & SWITCHES, rows[key], flats_first, steeps_first)
+            flats_best, steeps_best = (
+                lanes_subtract(best[key, FLATS], guess),
+                lanes_add(best[key, STEEPS], guess),
+            )
+            finish(
+                flats_best,
+                steeps_best,
+                parents.marks[key] & SWITCHES,
+                rows[key],
+                flats_first,
+                steeps_first,
+            )
             _note_worth(entries, key, rows[key], flats_first, steeps_first, board.newer)
     return missing

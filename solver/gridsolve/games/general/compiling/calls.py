@@ -18,29 +18,66 @@ from gridsolve.games.general.compiling.operators import truth
 from gridsolve.games.general.compiling.scope import Primitive, Scope
 from gridsolve.games.general.compiling.sequences import Body
 from gridsolve.games.general.compiling.types import Lazy, classes_of, plain_class
-from gridsolve.games.general.compiling.values import Value, as_bit, boolean, fixed, folded, present, record
+from gridsolve.games.general.compiling.values import (
+    Value,
+    as_bit,
+    boolean,
+    fixed,
+    folded,
+    present,
+    record,
+)
 
 Writer = Callable[..., Value | None]
 
 _NONE, _FALSE, _ZERO, _EMPTY = fixed(None), fixed(False), fixed(0), fixed(())
 
 # With constant arguments these are called while compiling. None of them makes a list or an iterator.
-_PURE_FUNCTIONS = {"abs", "all", "any", "bin", "bool", "chr", "divmod", "frozenset", "hex", "int", "len"}
+_PURE_FUNCTIONS = {
+    "abs",
+    "all",
+    "any",
+    "bin",
+    "bool",
+    "chr",
+    "divmod",
+    "frozenset",
+    "hex",
+    "int",
+    "len",
+}
 _PURE_FUNCTIONS |= {"max", "min", "ord", "range", "round", "str", "tuple"}
-_PURE_METHODS = {"bit_count", "bit_length", "count", "get", "index", "items", "keys", "lower", "upper", "values"}
+_PURE_METHODS = {
+    "bit_count",
+    "bit_length",
+    "count",
+    "get",
+    "index",
+    "items",
+    "keys",
+    "lower",
+    "upper",
+    "values",
+}
 
 
-def call_builtin(scope: Scope, function: Any, arguments: Sequence[Value], named: Mapping[str, Value]) -> Value:
+def call_builtin(
+    scope: Scope, function: Any, arguments: Sequence[Value], named: Mapping[str, Value]
+) -> Value:
     """Write a call of a function or a class that is not written in Python."""
     name = getattr(function, "__name__", "")
     is_builtin = getattr(builtins, name, None) is function
-    is_pure = (is_builtin and name in _PURE_FUNCTIONS) or getattr(function, "__module__", None) == "math"
+    is_pure = (is_builtin and name in _PURE_FUNCTIONS) or getattr(
+        function, "__module__", None
+    ) == "math"
     if is_pure and "key" not in named and _are_fixed(*arguments, *named.values()):
         return folded(scope.code, function, *arguments, **named)
     return _write(_FUNCTIONS.get(name) if is_builtin else None, scope, arguments, named)
 
 
-def call_method(scope: Scope, owner: Value, name: str, arguments: Sequence[Value], named: Mapping[str, Value]) -> Value:
+def call_method(
+    scope: Scope, owner: Value, name: str, arguments: Sequence[Value], named: Mapping[str, Value]
+) -> Value:
     """Write a call of a method of an int, a text, a list, a tuple or a dict."""
     owner = present(scope.code, owner)
     if name in _PURE_METHODS and _are_fixed(owner, *arguments, *named.values()):
@@ -52,7 +89,13 @@ def call_method(scope: Scope, owner: Value, name: str, arguments: Sequence[Value
     elif text.is_text(owner):
         methods = _TEXT_METHODS
     else:
-        methods = _LIST_METHODS if operators.is_list(owner) else _TUPLE_METHODS if operators.is_tuple(owner) else {}
+        methods = (
+            _LIST_METHODS
+            if operators.is_list(owner)
+            else _TUPLE_METHODS
+            if operators.is_tuple(owner)
+            else {}
+        )
     return _write(methods.get(name), scope, [owner, *arguments], named)
 
 
@@ -65,7 +108,9 @@ def _are_fixed(*values: Value) -> bool:
     return all(value.is_fixed for value in values)
 
 
-def _write(writer: Writer | None, scope: Scope, arguments: Sequence[Value], named: Mapping[str, Value]) -> Value:
+def _write(
+    writer: Writer | None, scope: Scope, arguments: Sequence[Value], named: Mapping[str, Value]
+) -> Value:
     if writer is None:
         raise Refused
     try:
@@ -87,17 +132,23 @@ def _as_index(scope: Scope, value: Value) -> Value:
 
 
 def _len(scope: Scope, items: Value, /) -> Value:
-    return numbers.from_cell(scope.code, sequences.length(scope.code, sequences.collection(scope.code, items)))
+    return numbers.from_cell(
+        scope.code, sequences.length(scope.code, sequences.collection(scope.code, items))
+    )
 
 
-def _range(scope: Scope, first: Value, stop: Value | None = None, step: Value | None = None, /) -> Value:
+def _range(
+    scope: Scope, first: Value, stop: Value | None = None, step: Value | None = None, /
+) -> Value:
     start, stop = (_ZERO, first) if stop is None else (first, stop)
     return sequences.new_range(scope.code, start, stop, step or fixed(1))
 
 
 def _divmod(scope: Scope, dividend: Value, divisor: Value, /) -> Value:
     functions = operator.floordiv, operator.mod
-    return record([numbers.arithmetic(scope.code, function, dividend, divisor) for function in functions])
+    return record(
+        [numbers.arithmetic(scope.code, function, dividend, divisor) for function in functions]
+    )
 
 
 def _sum(scope: Scope, items: Value, /, start: Value = _ZERO) -> Value:
@@ -140,7 +191,9 @@ def _sorted(scope: Scope, items: Value, /, *, reverse: Value = _FALSE) -> Value:
 
 
 def _enumerate(scope: Scope, items: Value, /, start: Value = _ZERO) -> Value:
-    return scope.call(prelude.enumerated, sequences.iterable(scope.code, items), _as_index(scope, start))
+    return scope.call(
+        prelude.enumerated, sequences.iterable(scope.code, items), _as_index(scope, start)
+    )
 
 
 def _map(scope: Scope, function: Value, items: Value, /) -> Value:
@@ -176,7 +229,9 @@ def _zip(scope: Scope, first: Value, /, *others: Value, strict: Value = _FALSE) 
         def to_the_end_of_the_first() -> None:
             sequences.each(code, site, first, turn)
             for sequence in indexed:
-                has_more = builder.icmp_signed("<", builder.load(counter), sequences.length(code, sequence))
+                has_more = builder.icmp_signed(
+                    "<", builder.load(counter), sequences.length(code, sequence)
+                )
                 code.give_up_if(builder.and_(is_strict, has_more), RAISES)
 
         builder.store(CELL(0), counter)
@@ -231,7 +286,9 @@ _FUNCTIONS: dict[str, Writer] = {
 def _get(scope: Scope, mapping: Value, key: Value, default: Value = _NONE, /) -> Value:
     place = lookups.place_of(scope, mapping, key)
     is_there = truth(scope.code, numbers.compare(scope.code, operator.ge, place, _ZERO))
-    return choose(scope.code, is_there, lambda: lookups.value_at(scope, mapping, place), lambda: default)
+    return choose(
+        scope.code, is_there, lambda: lookups.value_at(scope, mapping, place), lambda: default
+    )
 
 
 def _join(scope: Scope, separator: Value, items: Value, /) -> Value:
@@ -244,7 +301,10 @@ def _format(scope: Scope, template: Value, /, *arguments: Value, **named: Value)
     if not template.is_fixed:
         raise Refused("whose format depends on the state")
     pieces = folded(scope.code, lambda whole: [*string.Formatter().parse(whole)], template).constant
-    if any({*(field or "")} & {".", "["} or "{" in (specification or "") for _, field, specification, _ in pieces):
+    if any(
+        {*(field or "")} & {".", "["} or "{" in (specification or "")
+        for _, field, specification, _ in pieces
+    ):
         raise Refused("whose format depends on the state, or looks into a value")
 
     def fill(*values: Any) -> str:
@@ -266,7 +326,9 @@ def _changing(function: Any) -> Writer:
 
 
 def _insert(scope: Scope, items: Value, place: Value, item: Value, /) -> Value:
-    return scope.call(prelude.insert, sequences.changeable(scope.code, items), _as_index(scope, place), item)
+    return scope.call(
+        prelude.insert, sequences.changeable(scope.code, items), _as_index(scope, place), item
+    )
 
 
 def _pop(scope: Scope, items: Value, place: Value | None = None, /) -> Value:

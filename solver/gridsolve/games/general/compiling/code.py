@@ -117,13 +117,21 @@ class Code:
 
     def resized(self, number: ir.Value, to: ir.IntType) -> ir.Value:
         """Return a signed number in another width, in which it must fit."""
-        return self.builder.sext(number, to) if number.type.width < to.width else self.builder.trunc(number, to)
+        return (
+            self.builder.sext(number, to)
+            if number.type.width < to.width
+            else self.builder.trunc(number, to)
+        )
 
     def offset(self, address: ir.Value, cells: ir.Value | int) -> ir.Value:
         """Return the address that lies so many cells further."""
-        return self.builder.gep(address, [CELL(cells) if isinstance(cells, int) else cells], source_etype=CELL)
+        return self.builder.gep(
+            address, [CELL(cells) if isinstance(cells, int) else cells], source_etype=CELL
+        )
 
-    def load(self, address: ir.Value, cells: ir.Value | int = 0, machine_type: ir.Type = CELL) -> ir.Value:
+    def load(
+        self, address: ir.Value, cells: ir.Value | int = 0, machine_type: ir.Type = CELL
+    ) -> ir.Value:
         return self.builder.load(self.offset(address, cells), align=8, typ=machine_type)
 
     def store(self, word: ir.Value, address: ir.Value, cells: ir.Value | int = 0) -> None:
@@ -167,6 +175,8 @@ class Code:
         builder = self.builder
         start = builder.load(self.arena_used)
         end = builder.add(start, cells)
-        self.give_up_if(builder.icmp_unsigned(">", end, CELL(ARENA_CELLS)), "its lists are too long")
+        self.give_up_if(
+            builder.icmp_unsigned(">", end, CELL(ARENA_CELLS)), "its lists are too long"
+        )
         builder.store(end, self.arena_used)
         return self.offset(builder.load(self.arena), start)

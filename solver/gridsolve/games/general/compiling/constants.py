@@ -12,7 +12,15 @@ from llvmlite import ir
 from gridsolve.core.arrays import Words
 from gridsolve.games.general.compiling.code import CELL, POINTER, Code
 from gridsolve.games.general.compiling.errors import Refused, TooWide
-from gridsolve.games.general.compiling.types import RANGE, Frozen, List, Number, Optional, Record, Type
+from gridsolve.games.general.compiling.types import (
+    RANGE,
+    Frozen,
+    List,
+    Number,
+    Optional,
+    Record,
+    Type,
+)
 
 LENGTH, CAPACITY, ITEMS, HEADER_CELLS = range(4)
 
@@ -42,7 +50,10 @@ def cells_in(*words: ir.Type) -> int:
 
 def blank_words(code: Code, type_: Type) -> list[ir.Value]:
     """Return words that stand in for an absent value. Reading them does no harm."""
-    return [ir.FormattedConstant(POINTER, _EMPTY) if word == POINTER else word(0) for word in layout(code, type_)]
+    return [
+        ir.FormattedConstant(POINTER, _EMPTY) if word == POINTER else word(0)
+        for word in layout(code, type_)
+    ]
 
 
 def checked_integer(code: Code, value: Any) -> int:
@@ -58,7 +69,9 @@ def checked_integer(code: Code, value: Any) -> int:
 
 def address_of_constant(code: Code, value: Any, type_: Type) -> ir.Value:
     """Return the address of a collection, which `define_constants` lays out after the last pass."""
-    known = (index for index, one in enumerate(code.constants) if one[0] is value and one[1] == type_)
+    known = (
+        index for index, one in enumerate(code.constants) if one[0] is value and one[1] == type_
+    )
     index = next(known, len(code.constants))
     if index == len(code.constants):
         code.constants.append((value, type_))
@@ -80,10 +93,14 @@ def define_constants(code: Code) -> tuple[str, dict[str, Words]]:
             array = np.array(image.cells, np.int64)
             array[image.pointers] = array.ctypes.data + 8 * array[image.pointers]
             arrays[f"large.{index}"] = array[HEADER_CELLS:]
-            definitions.append(f'@"large.{index}" = external constant [{len(array) - HEADER_CELLS} x i64], align 8')
+            definitions.append(
+                f'@"large.{index}" = external constant [{len(array) - HEADER_CELLS} x i64], align 8'
+            )
             fields = [f"i64 {array[LENGTH]}", "i64 0", f'ptr @"large.{index}"']
         machine_types = ", ".join(field.partition(" ")[0] for field in fields)
-        definitions.append(f"{name} = private constant {{{machine_types}}} {{{', '.join(fields)}}}, align 8")
+        definitions.append(
+            f"{name} = private constant {{{machine_types}}} {{{', '.join(fields)}}}, align 8"
+        )
     return "\n".join(definitions), arrays
 
 

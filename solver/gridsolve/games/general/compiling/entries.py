@@ -67,7 +67,9 @@ def _checked_child(game: Methods, given: int, mover: int, depth: int) -> tuple[i
     if game.passes_turn and _mover(game, given) != (mover + 1) % game.players:
         raise ValueError
     child = int(game.canonical(given))
-    if child >> game.bits or (game.canonical_keeps_mover and _mover(game, child) != _mover(game, given)):
+    if child >> game.bits or (
+        game.canonical_keeps_mover and _mover(game, child) != _mover(game, given)
+    ):
         raise ValueError
     child_depth = _depth(game, child)
     if child_depth <= depth:

@@ -55,7 +55,12 @@ _COMPARISONS: dict[type[ast.cmpop], numbers.Operator] = {
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
 }
-_CONVERSIONS: dict[int, Callable[[Any], Any]] = {ord("s"): str, ord("r"): repr, ord("a"): ascii, -1: lambda same: same}
+_CONVERSIONS: dict[int, Callable[[Any], Any]] = {
+    ord("s"): str,
+    ord("r"): repr,
+    ord("a"): ascii,
+    -1: lambda same: same,
+}
 
 
 class Expressions(Scope):
@@ -66,12 +71,16 @@ class Expressions(Scope):
         """Return a scope for a comprehension in this one."""
 
     @abstractmethod
-    def call_and_iterate(self, function: Any, arguments: Sequence[Value], named: dict[str, Value], body: Body) -> None:
+    def call_and_iterate(
+        self, function: Any, arguments: Sequence[Value], named: dict[str, Value], body: Body
+    ) -> None:
         """Write a call, and a loop over its result."""
 
     def evaluate(self, node: ast.expr) -> Value:
         with self.at(node):
-            method: Callable[[Any], Value] | None = getattr(self, f"_evaluate_{type(node).__name__}", None)
+            method: Callable[[Any], Value] | None = getattr(
+                self, f"_evaluate_{type(node).__name__}", None
+            )
             if method is None:
                 raise Refused
             return method(node)
@@ -80,7 +89,9 @@ class Expressions(Scope):
         """Return whether an expression is true. Here the operands of `and` and `or` need no common type."""
         with self.at(node):
             if isinstance(node, ast.BoolOp):
-                return truth(self.code, self._short_circuit(node, node.values, self._evaluate_as_bool))
+                return truth(
+                    self.code, self._short_circuit(node, node.values, self._evaluate_as_bool)
+                )
             return truth(self.code, self.evaluate(node))
 
     def iterate(self, node: ast.expr, body: Body) -> None:
@@ -89,14 +100,23 @@ class Expressions(Scope):
             if isinstance(node, ast.Call) and not _is_bit_count(node):
                 self._call(node, body)
             elif isinstance(node, ast.IfExp):
-                self.branch(node.test, lambda: self.iterate(node.body, body), lambda: self.iterate(node.orelse, body))
+                self.branch(
+                    node.test,
+                    lambda: self.iterate(node.body, body),
+                    lambda: self.iterate(node.orelse, body),
+                )
             else:
                 self.loop_over(self._evaluate_read_only(node), body)
 
     def loop_over(self, iterable: Value, body: Body) -> None:
         sequences.each(self.code, self.site(), iterable, body)
 
-    def branch(self, test: ast.expr, then: Callable[[], Value | None], otherwise: Callable[[], Value | None]) -> Value:
+    def branch(
+        self,
+        test: ast.expr,
+        then: Callable[[], Value | None],
+        otherwise: Callable[[], Value | None],
+    ) -> Value:
         """Write a branch that is in the game's text, and so one whose first use is worth checking."""
         return self._marked_choice(self.test(test), test, then, otherwise)
 
@@ -106,13 +126,21 @@ class Expressions(Scope):
                 case ast.Name(name):
                     self.bind(name, value)
                 case ast.Subscript(container, ast.Slice(start, stop, None)):
-                    operators.set_slice(self, self.evaluate(container), self._bounds(start, stop), value)
+                    operators.set_slice(
+                        self, self.evaluate(container), self._bounds(start, stop), value
+                    )
                 case ast.Subscript(container, index) if not isinstance(index, ast.Slice):
-                    sequences.set_item(self.code, self.evaluate(container), self.evaluate(index), value)
-                case ast.Tuple(targets) | ast.List(targets) if not any(isinstance(one, ast.Starred) for one in targets):
+                    sequences.set_item(
+                        self.code, self.evaluate(container), self.evaluate(index), value
+                    )
+                case ast.Tuple(targets) | ast.List(targets) if not any(
+                    isinstance(one, ast.Starred) for one in targets
+                ):
                     if sequences.is_lazy(value):
                         value = self.call(prelude.listed, value)
-                    for one, item in zip(targets, sequences.unpacked(self.code, value, len(targets)), strict=True):
+                    for one, item in zip(
+                        targets, sequences.unpacked(self.code, value, len(targets)), strict=True
+                    ):
                         self.assign(one, item)
                 case _:
                     raise Refused("as a place to write")
@@ -136,7 +164,9 @@ class Expressions(Scope):
 
     def _evaluate_read_only(self, node: ast.expr) -> Value:
         """A list that is written out only to be looked through is as good as a tuple, which costs less."""
-        if isinstance(node, ast.List) and not any(isinstance(item, ast.Starred) for item in node.elts):
+        if isinstance(node, ast.List) and not any(
+            isinstance(item, ast.Starred) for item in node.elts
+        ):
             return record([sequences.storable(self.evaluate(item)) for item in node.elts])
         return self.evaluate(node)
 
@@ -163,9 +193,13 @@ class Expressions(Scope):
 
     def _evaluate_Subscript(self, node: ast.Subscript) -> Value:
         if not isinstance(node.slice, ast.Slice):
-            return operators.subscript(self, self._evaluate_read_only(node.value), self.evaluate(node.slice))
+            return operators.subscript(
+                self, self._evaluate_read_only(node.value), self.evaluate(node.slice)
+            )
         container = self.evaluate(node.value)
-        return operators.sliced(self, container, self._bounds(node.slice.lower, node.slice.upper, node.slice.step))
+        return operators.sliced(
+            self, container, self._bounds(node.slice.lower, node.slice.upper, node.slice.step)
+        )
 
     def _bounds(self, *nodes: ast.expr | None) -> list[Value]:
         return [self.evaluate(node) if node else fixed(None) for node in nodes]
@@ -176,10 +210,14 @@ class Expressions(Scope):
         return operators.unary(self.code, _UNARY[type(node.op)], self.evaluate(node.operand))
 
     def _evaluate_BinOp(self, node: ast.BinOp) -> Value:
-        return operators.binary(self, BINARY[type(node.op)], self.evaluate(node.left), self.evaluate(node.right))
+        return operators.binary(
+            self, BINARY[type(node.op)], self.evaluate(node.left), self.evaluate(node.right)
+        )
 
     def _evaluate_IfExp(self, node: ast.IfExp) -> Value:
-        return self.branch(node.test, lambda: self.evaluate(node.body), lambda: self.evaluate(node.orelse))
+        return self.branch(
+            node.test, lambda: self.evaluate(node.body), lambda: self.evaluate(node.orelse)
+        )
 
     def _evaluate_BoolOp(self, node: ast.BoolOp) -> Value:
         return self._short_circuit(node, node.values, self.evaluate)
@@ -193,27 +231,47 @@ class Expressions(Scope):
         is_true = truth(self.code, first)
         goes_on = is_true if isinstance(node.op, ast.And) else negation(self.code, is_true)
         return self._marked_choice(
-            goes_on, operands[0], lambda: self._short_circuit(node, operands[1:], evaluate), lambda: first
+            goes_on,
+            operands[0],
+            lambda: self._short_circuit(node, operands[1:], evaluate),
+            lambda: first,
         )
 
     def _evaluate_Compare(self, node: ast.Compare) -> Value:
         return self._compare_chain(self.evaluate(node.left), node.ops, node.comparators)
 
-    def _compare_chain(self, left: Value, signs: Sequence[ast.cmpop], operands: Sequence[ast.expr]) -> Value:
+    def _compare_chain(
+        self, left: Value, signs: Sequence[ast.cmpop], operands: Sequence[ast.expr]
+    ) -> Value:
         sign, is_last = signs[0], len(signs) == 1
         if isinstance(sign, ast.In | ast.NotIn):
-            right = self._evaluate_container(operands[0]) if is_last else sequences.storable(self.evaluate(operands[0]))
+            right = (
+                self._evaluate_container(operands[0])
+                if is_last
+                else sequences.storable(self.evaluate(operands[0]))
+            )
             holds = operators.contains(self, right, left)
-            result = boolean(self.code, holds if isinstance(sign, ast.In) else negation(self.code, holds))
+            result = boolean(
+                self.code, holds if isinstance(sign, ast.In) else negation(self.code, holds)
+            )
         elif isinstance(sign, ast.Is | ast.IsNot):
             holds = operators.is_same(self.code, left, right := self.evaluate(operands[0]))
-            result = boolean(self.code, holds if isinstance(sign, ast.Is) else negation(self.code, holds))
+            result = boolean(
+                self.code, holds if isinstance(sign, ast.Is) else negation(self.code, holds)
+            )
         else:
-            result = operators.compare(self, _COMPARISONS[type(sign)], left, right := self.evaluate(operands[0]))
+            result = operators.compare(
+                self, _COMPARISONS[type(sign)], left, right := self.evaluate(operands[0])
+            )
         if is_last:
             return result
         holds = truth(self.code, result)
-        return choose(self.code, holds, lambda: self._compare_chain(right, signs[1:], operands[1:]), lambda: result)
+        return choose(
+            self.code,
+            holds,
+            lambda: self._compare_chain(right, signs[1:], operands[1:]),
+            lambda: result,
+        )
 
     def _evaluate_container(self, node: ast.expr) -> Value:
         if not isinstance(node, ast.Set):
@@ -232,7 +290,9 @@ class Expressions(Scope):
 
     def _evaluate_List(self, node: ast.List | ast.Tuple) -> Value:
         if not any(isinstance(item, ast.Starred) for item in node.elts):
-            return sequences.new_list(self.code, self.site(), [self.evaluate(item) for item in node.elts])
+            return sequences.new_list(
+                self.code, self.site(), [self.evaluate(item) for item in node.elts]
+            )
         result = sequences.new_list(self.code, self.site())
         for item in node.elts:
             if isinstance(item, ast.Starred):
@@ -264,7 +324,9 @@ class Expressions(Scope):
         def append(item: Value) -> None:
             sequences.append(self.code, result, item)
 
-        self._comprehension(node, self.site(), lambda body: self.iterate(node.generators[0].iter, body), append)
+        self._comprehension(
+            node, self.site(), lambda body: self.iterate(node.generators[0].iter, body), append
+        )
         return result
 
     def _evaluate_GeneratorExp(self, node: ast.GeneratorExp) -> Value:
@@ -274,12 +336,18 @@ class Expressions(Scope):
 
         def each(body: Body) -> None:
             with self.at(node):
-                self._comprehension(node, site, lambda turn: sequences.each(self.code, loop_site, first, turn), body)
+                self._comprehension(
+                    node, site, lambda turn: sequences.each(self.code, loop_site, first, turn), body
+                )
 
         return Value(Lazy(each))
 
     def _comprehension(
-        self, node: ast.ListComp | ast.GeneratorExp, site: int, first_loop: Callable[[Body], None], body: Body
+        self,
+        node: ast.ListComp | ast.GeneratorExp,
+        site: int,
+        first_loop: Callable[[Body], None],
+        body: Body,
     ) -> None:
         """Write the loops of a comprehension. The first of them belongs to the scope around it."""
         inner = self.inner_scope(site)
@@ -361,6 +429,8 @@ class Expressions(Scope):
 def _is_bit_count(node: ast.Call) -> bool:
     """Say whether a call is `bin(number).count("1")`, the old way to count bits."""
     match node:
-        case ast.Call(ast.Attribute(ast.Call(ast.Name("bin"), [_], []), "count"), [ast.Constant("1")], []):
+        case ast.Call(
+            ast.Attribute(ast.Call(ast.Name("bin"), [_], []), "count"), [ast.Constant("1")], []
+        ):
             return True
     return False

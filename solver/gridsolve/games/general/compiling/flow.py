@@ -71,7 +71,10 @@ class Junction:
 
 
 def choose(
-    code: Code, condition: Condition, then: Callable[[], Value | None], otherwise: Callable[[], Value | None]
+    code: Code,
+    condition: Condition,
+    then: Callable[[], Value | None],
+    otherwise: Callable[[], Value | None],
 ) -> Value:
     """Write an `if`, and return the value of whichever branch is taken."""
     if isinstance(condition, bool):
@@ -103,7 +106,9 @@ def repeat(code: Code, site: int, body: Callable[[], object]) -> NoReturn:
     code.builder.position_at_end(head)
     placeholders = {name: _placeholder(code, carried[name]) for name in entering}
     code.builder.position_at_end(before)
-    _branch(code, head, [(entering[name], placeholder) for name, placeholder in placeholders.items()])
+    _branch(
+        code, head, [(entering[name], placeholder) for name, placeholder in placeholders.items()]
+    )
 
     code.builder.position_at_end(head)
     at_head = code.variables | placeholders
@@ -118,14 +123,20 @@ def repeat(code: Code, site: int, body: Callable[[], object]) -> NoReturn:
     if code.facts.have_changed:
         code.builder.unreachable()  # This pass will not be kept, and its types may not fit.
     else:
-        _branch(code, head, [(code.variables[name], placeholder) for name, placeholder in placeholders.items()])
+        _branch(
+            code,
+            head,
+            [(code.variables[name], placeholder) for name, placeholder in placeholders.items()],
+        )
     raise DeadEnd
 
 
 def _carry(code: Code, carried: dict[Variable, Type], name: Variable, *types: Type) -> None:
     wider = _common_type([carried[name], *types] if name in carried else [*types])
     with suppress(Refused):
-        wider = general(wider)  # A constant may be made anew in each pass, and would never compare equal.
+        wider = general(
+            wider
+        )  # A constant may be made anew in each pass, and would never compare equal.
     if wider != carried.get(name):
         carried[name] = wider
         code.facts.change()

@@ -18,7 +18,9 @@ def definition_of(function: FunctionType) -> ast.FunctionDef:
     if text is None and str(namespace.get("__name__")).startswith("gridsolve."):
         text = _source_of_module(namespace["__name__"])
     is_from_its_file = text is not None and code.co_filename == namespace.get("__file__")
-    if not is_from_its_file or not (found := _definitions(text).get((code.co_name, code.co_firstlineno))):
+    if not is_from_its_file or not (
+        found := _definitions(text).get((code.co_name, code.co_firstlineno))
+    ):
         raise Refused(f"and `{code.co_name}` is not a `def` of the game's own")
     return found
 
@@ -46,5 +48,9 @@ def stored_names(nodes: Iterable[ast.AST]) -> set[str]:
         node = waiting.pop()
         if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
             names.add(node.id)
-        waiting += [node.iter, *node.ifs] if isinstance(node, ast.comprehension) else ast.iter_child_nodes(node)
+        waiting += (
+            [node.iter, *node.ifs]
+            if isinstance(node, ast.comprehension)
+            else ast.iter_child_nodes(node)
+        )
     return names

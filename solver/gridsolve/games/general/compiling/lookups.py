@@ -50,8 +50,15 @@ def _keys_like(container: Collection[Any], are_numbers: bool, length: int) -> tu
     if are_numbers and isinstance(key_type, Number):
         return tuple((int(key),) for key in container)
     fields = key_type.fields if isinstance(key_type, Record) else None
-    if are_numbers or fields is None or len(fields) != length or not all(isinstance(one, Number) for one in fields):
-        raise Refused("whose keys are not all ints, or all tuples of ints, like the one that is looked up")
+    if (
+        are_numbers
+        or fields is None
+        or len(fields) != length
+        or not all(isinstance(one, Number) for one in fields)
+    ):
+        raise Refused(
+            "whose keys are not all ints, or all tuples of ints, like the one that is looked up"
+        )
     return tuple(tuple(map(int, key)) for key in container)
 
 
@@ -63,7 +70,11 @@ def _hash_table(keys: tuple[Key, ...]) -> tuple[list[int], list[Key]]:
     """
     hashes = [*map(prelude.hash_of, keys)]
     least = _SLOTS_PER_KEY * len(keys) + 1
-    sizes = range(least, least + 2 * _SIZES_TRIED, 2) if len(keys) <= _MOST_KEYS_WORTH_TUNING else [least]
+    sizes = (
+        range(least, least + 2 * _SIZES_TRIED, 2)
+        if len(keys) <= _MOST_KEYS_WORTH_TUNING
+        else [least]
+    )
     size = max(sizes, key=lambda size: len({one % size for one in hashes}))
     slots = [_FREE] * size
     for place, hashed in enumerate(hashes):

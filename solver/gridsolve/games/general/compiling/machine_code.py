@@ -82,7 +82,9 @@ class MachineCode:
         library = llvm.JITLibraryBuilder().add_object_img(object_file).add_current_process()
         for name, array in self._arrays.items():
             library.import_symbol(name, job.address_of(array))
-        self._library = library.export_symbol(code.function.name).link(_linker(), f"game{next(_library_numbers)}")
+        self._library = library.export_symbol(code.function.name).link(
+            _linker(), f"game{next(_library_numbers)}"
+        )
         self.address: int = self._library[code.function.name]
         """Of a C function that takes the address of a job. It is valid for as long as this object lives."""
         self._function = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)(self.address)
@@ -99,7 +101,9 @@ def _compiled(assembly: str) -> bytes:
     machine, module = _target_machine(), llvm.parse_assembly(assembly)
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     module.verify()
-    passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=_OPTIMISATION_LEVEL))
+    passes = llvm.create_pass_builder(
+        machine, llvm.create_pipeline_tuning_options(speed_level=_OPTIMISATION_LEVEL)
+    )
     passes.getModulePassManager().run(module, passes)
     return bytes(machine.emit_object(module))
 
@@ -122,7 +126,9 @@ def _target_machine() -> Any:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     triple, name, features = _processor()
-    return llvm.Target.from_triple(triple).create_target_machine(cpu=name, features=features, opt=2, jit=True)
+    return llvm.Target.from_triple(triple).create_target_machine(
+        cpu=name, features=features, opt=2, jit=True
+    )
 
 
 @functools.cache

@@ -9,7 +9,13 @@ from llvmlite import ir
 
 from gridsolve.games.general.compiling.code import BIT, CELL, OVERFLOWS, RAISES, Code
 from gridsolve.games.general.compiling.errors import Refused
-from gridsolve.games.general.compiling.types import INT, NUMBER_CLASSES, NUMPY_CLASSES, Number, classes_of
+from gridsolve.games.general.compiling.types import (
+    INT,
+    NUMBER_CLASSES,
+    NUMPY_CLASSES,
+    Number,
+    classes_of,
+)
 from gridsolve.games.general.compiling.values import Value, lowered, present
 
 Operator = Callable[..., Any]
@@ -122,7 +128,9 @@ def _fitted(code: Code, word: ir.Value, machine_type: ir.IntType) -> ir.Value:
     if word.type == machine_type:
         return word
     fitted = code.builder.trunc(word, machine_type)
-    code.give_up_if(code.builder.icmp_signed("!=", code.builder.sext(fitted, word.type), word), OVERFLOWS)
+    code.give_up_if(
+        code.builder.icmp_signed("!=", code.builder.sext(fitted, word.type), word), OVERFLOWS
+    )
     return fitted
 
 
@@ -145,12 +153,16 @@ def _multiply(code: Code, left: ir.Value, right: ir.Value) -> ir.Value:
         return _unless_overflow(code, builder.smul_with_overflow(left, right))
     # LLVM's own check of a wide product may call a library routine that is not loaded.
     double = ir.IntType(2 * code.integer.width)
-    return _fitted(code, builder.mul(builder.sext(left, double), builder.sext(right, double)), code.integer)
+    return _fitted(
+        code, builder.mul(builder.sext(left, double), builder.sext(right, double)), code.integer
+    )
 
 
 def _shift_left(code: Code, word: ir.Value, places: ir.Value) -> ir.Value:
     builder = code.builder
-    code.give_up_if(builder.icmp_unsigned(">=", places, code.integer(code.integer.width)), OVERFLOWS)
+    code.give_up_if(
+        builder.icmp_unsigned(">=", places, code.integer(code.integer.width)), OVERFLOWS
+    )
     shifted = builder.shl(word, places)
     code.give_up_if(builder.icmp_signed("!=", builder.ashr(shifted, places), word), OVERFLOWS)
     return shifted
@@ -165,15 +177,23 @@ def _shift_right(code: Code, word: ir.Value, places: ir.Value) -> ir.Value:
 def _floor_divide(code: Code, dividend: ir.Value, divisor: ir.Value) -> ir.Value:
     """Python rounds down and the machine towards zero. For a negative a, `a // b` is `~(~a // b)`."""
     builder = code.builder
-    code.give_up_if(builder.icmp_signed("<=", divisor, code.integer(0)), "a divisor is not positive")
-    if isinstance(divisor, ir.Constant) and divisor.constant > 0 and divisor.constant.bit_count() == 1:
+    code.give_up_if(
+        builder.icmp_signed("<=", divisor, code.integer(0)), "a divisor is not positive"
+    )
+    if (
+        isinstance(divisor, ir.Constant)
+        and divisor.constant > 0
+        and divisor.constant.bit_count() == 1
+    ):
         return builder.ashr(dividend, code.integer(divisor.constant.bit_length() - 1))
     sign = builder.ashr(dividend, code.integer(code.integer.width - 1))
     return builder.xor(builder.udiv(builder.xor(dividend, sign), divisor), sign)
 
 
 def _remainder(code: Code, dividend: ir.Value, divisor: ir.Value) -> ir.Value:
-    return code.builder.sub(dividend, code.builder.mul(_floor_divide(code, dividend, divisor), divisor))
+    return code.builder.sub(
+        dividend, code.builder.mul(_floor_divide(code, dividend, divisor), divisor)
+    )
 
 
 def _negate(code: Code, word: ir.Value) -> ir.Value:

@@ -13,7 +13,15 @@ from gridsolve.games.general.compiling.errors import Refused
 from gridsolve.games.general.compiling.flow import choose
 from gridsolve.games.general.compiling.numbers import Operator
 from gridsolve.games.general.compiling.scope import Primitive, Scope
-from gridsolve.games.general.compiling.types import NONE, RANGE, Number, Optional, classes_of, is_hashable, item_type
+from gridsolve.games.general.compiling.types import (
+    NONE,
+    RANGE,
+    Number,
+    Optional,
+    classes_of,
+    is_hashable,
+    item_type,
+)
 from gridsolve.games.general.compiling.values import (
     Condition,
     Value,
@@ -40,12 +48,16 @@ def truth(code: Code, value: Value) -> Condition:
     if value.is_fixed:
         return bool(folded(code, bool, value).constant)
     if isinstance(value.type, Optional):
-        return code.builder.and_(as_bit(is_present(code, value)), as_bit(truth(code, if_present(value))))
+        return code.builder.and_(
+            as_bit(is_present(code, value)), as_bit(truth(code, if_present(value)))
+        )
     if numbers.is_number(value):
         return code.builder.icmp_signed("!=", value.words[0], code.integer(0))
     if text.is_text(value) or np.ndarray in classes_of(value.type):
         raise Refused("which asks whether a text or an array is true")
-    return code.builder.icmp_signed("!=", sequences.length(code, sequences.collection(code, value)), CELL(0))
+    return code.builder.icmp_signed(
+        "!=", sequences.length(code, sequences.collection(code, value)), CELL(0)
+    )
 
 
 def is_list(value: Value) -> bool:
@@ -57,12 +69,21 @@ def is_tuple(value: Value) -> bool:
 
 
 def unary(code: Code, function: Operator, operand: Value) -> Value:
-    return folded(code, function, operand) if operand.is_fixed else numbers.arithmetic(code, function, operand)
+    return (
+        folded(code, function, operand)
+        if operand.is_fixed
+        else numbers.arithmetic(code, function, operand)
+    )
 
 
 def binary(scope: Scope, function: Operator, left: Value, right: Value) -> Value:
     code = scope.code
-    if function is operator.mod and left.is_fixed and type(left.constant) is str and not right.is_fixed:
+    if (
+        function is operator.mod
+        and left.is_fixed
+        and type(left.constant) is str
+        and not right.is_fixed
+    ):
         if tuple in classes_of(if_present(right).type) and fields_of(code, right) is None:
             raise Refused("whose number of arguments is not known")
         return text.formatted(operator.mod, [left, right])
@@ -76,7 +97,9 @@ def binary(scope: Scope, function: Operator, left: Value, right: Value) -> Value
     if function is operator.mul and not (numbers.is_number(left) and numbers.is_number(right)):
         return _repeated(scope, *((right, left) if numbers.is_number(left) else (left, right)))
     if function is operator.pow:
-        return scope.call(prelude.power, numbers.python_number(code, left), numbers.python_number(code, right))
+        return scope.call(
+            prelude.power, numbers.python_number(code, left), numbers.python_number(code, right)
+        )
     if function in (operator.truediv, operator.matmul):
         raise Refused
     return numbers.arithmetic(code, function, left, right)
@@ -84,7 +107,10 @@ def binary(scope: Scope, function: Operator, left: Value, right: Value) -> Value
 
 def _can_fold(function: Operator, left: Value, right: Value) -> bool:
     """A new list must be built by each call, and a huge number in a branch that never runs must not be."""
-    if not (left.is_fixed and right.is_fixed) or list in (type(left.constant), type(right.constant)):
+    if not (left.is_fixed and right.is_fixed) or list in (
+        type(left.constant),
+        type(right.constant),
+    ):
         return False
     if function in _GROWING and type(right.constant) is int and right.constant > _LARGEST_FOLDED:
         return function is operator.mul and type(left.constant) is int
@@ -106,7 +132,9 @@ def _repeated(scope: Scope, items: Value, times: Value) -> Value:
     if text.is_text(items):
         return text.of_length(scope.code, numbers.python_number(scope.code, times))
     _require_list_or_tuple(items)
-    return _like(items, scope.call(prelude.repeated, items, numbers.python_number(scope.code, times)))
+    return _like(
+        items, scope.call(prelude.repeated, items, numbers.python_number(scope.code, times))
+    )
 
 
 def _require_list_or_tuple(value: Value) -> None:
@@ -140,7 +168,9 @@ def compare(scope: Scope, function: Operator, left: Value, right: Value) -> Valu
     if left.is_fixed and right.is_fixed:
         return folded(code, function, left, right)
     is_equality = function in (operator.eq, operator.ne)
-    if is_equality and any(one.type == NONE or isinstance(one.type, Optional) for one in (left, right)):
+    if is_equality and any(
+        one.type == NONE or isinstance(one.type, Optional) for one in (left, right)
+    ):
         return _compare_with_none(scope, function, left, right)
     left, right = present(code, left), present(code, right)
     if numbers.is_number(left) and numbers.is_number(right):
@@ -179,10 +209,17 @@ def _compare_with_none(scope: Scope, function: Operator, left: Value, right: Val
     if NONE in (left.type, right.type):
         return with_none()
     has_both = code.builder.and_(has_left, has_right)
-    return choose(code, has_both, lambda: compare(scope, function, if_present(left), if_present(right)), with_none)
+    return choose(
+        code,
+        has_both,
+        lambda: compare(scope, function, if_present(left), if_present(right)),
+        with_none,
+    )
 
 
-def _compare_fields(scope: Scope, function: Operator, some: Sequence[Value], others: Sequence[Value]) -> Value:
+def _compare_fields(
+    scope: Scope, function: Operator, some: Sequence[Value], others: Sequence[Value]
+) -> Value:
     """Two tuples are compared by their first items that differ, or else by their lengths."""
     if not some or not others:
         return fixed(function(len(some), len(others)))
@@ -193,7 +230,12 @@ def _compare_fields(scope: Scope, function: Operator, some: Sequence[Value], oth
         return compare(scope, function, some[0], others[0])
 
     are_equal = truth(scope.code, compare(scope, operator.eq, some[0], others[0]))
-    return choose(scope.code, are_equal, lambda: _compare_fields(scope, function, some[1:], others[1:]), by_first_items)
+    return choose(
+        scope.code,
+        are_equal,
+        lambda: _compare_fields(scope, function, some[1:], others[1:]),
+        by_first_items,
+    )
 
 
 def is_same(code: Code, left: Value, right: Value) -> Condition:
@@ -219,9 +261,13 @@ def contains(scope: Scope, container: Value, wanted: Value) -> Condition:
         classes = classes_of(container.type)
         if container.type == RANGE:
             parts = sequences.range_parts(code, container)
-            return truth(code, scope.call(prelude.range_contains, *parts, numbers.plain_int(code, wanted)))
+            return truth(
+                code, scope.call(prelude.range_contains, *parts, numbers.plain_int(code, wanted))
+            )
         is_flat_array = (
-            np.ndarray in classes and isinstance(item_type(container.type), Number) and numbers.is_number(wanted)
+            np.ndarray in classes
+            and isinstance(item_type(container.type), Number)
+            and numbers.is_number(wanted)
         )
         if (
             classes & {str, bytes}
@@ -242,7 +288,9 @@ def subscript(scope: Scope, container: Value, index: Value) -> Value:
     if not lookups.is_dict(container):
         return sequences.get_item(code, container, index)
     place = lookups.place_of(scope, container, index)
-    code.give_up_if(as_bit(truth(code, numbers.compare(code, operator.lt, place, fixed(0)))), RAISES)
+    code.give_up_if(
+        as_bit(truth(code, numbers.compare(code, operator.lt, place, fixed(0)))), RAISES
+    )
     return lookups.value_at(scope, container, place)
 
 
@@ -254,7 +302,9 @@ def sliced(scope: Scope, container: Value, bounds: Sequence[Value]) -> Value:
         if container.is_fixed and not isinstance(container.constant, list):
             return folded(code, operator.getitem, container, fixed(piece))
         if (fields := fields_of(code, container)) is not None:
-            places = folded(code, operator.getitem, fixed(range(len(fields))), fixed(piece)).constant
+            places = folded(
+                code, operator.getitem, fixed(range(len(fields))), fixed(piece)
+            ).constant
             return record([fields[place] for place in places])
     start, stop, step = _as_indices(code, bounds)
     if text.is_text(container) and step.type == NONE:
@@ -271,4 +321,7 @@ def set_slice(scope: Scope, container: Value, bounds: Sequence[Value], items: Va
 
 
 def _as_indices(code: Code, bounds: Sequence[Value]) -> list[Value]:
-    return [bound if bound.type == NONE else numbers.from_cell(code, numbers.index(code, bound)) for bound in bounds]
+    return [
+        bound if bound.type == NONE else numbers.from_cell(code, numbers.index(code, bound))
+        for bound in bounds
+    ]

@@ -108,7 +108,9 @@ def backward(items: Sequence[Any], length: int) -> Iterator[Any]:
 # Lists and tuples
 
 
-def sliced(items: Sequence[Any], start: int | None, stop: int | None, step: int | None) -> list[Any]:
+def sliced(
+    items: Sequence[Any], start: int | None, stop: int | None, step: int | None
+) -> list[Any]:
     if step is None:
         step = 1
     lowest, highest = (0, len(items)) if step > 0 else (-1, len(items) - 1)
@@ -145,10 +147,14 @@ def index(items: Sequence[Any], wanted: Any) -> int:
 
 
 def are_equal(first: Sequence[Any], second: Sequence[Any]) -> bool:
-    return len(first) == len(second) and all(first[place] == second[place] for place in range(len(first)))
+    return len(first) == len(second) and all(
+        first[place] == second[place] for place in range(len(first))
+    )
 
 
-def are_ordered(first: Sequence[Any], second: Sequence[Any], compare: Callable[[Any, Any], Any]) -> Any:
+def are_ordered(
+    first: Sequence[Any], second: Sequence[Any], compare: Callable[[Any, Any], Any]
+) -> Any:
     for place in range(min(len(first), len(second))):
         if not first[place] == second[place]:  # noqa: SIM201 (Python asks `==`, and never `!=`)
             return compare(first[place], second[place])
@@ -173,7 +179,9 @@ def extend_lazily(items: list[Any], more: Iterable[Any]) -> None:
         items.append(item)
 
 
-def set_slice(items: list[Any], start: int | None, stop: int | None, new_items: Sequence[Any]) -> None:
+def set_slice(
+    items: list[Any], start: int | None, stop: int | None, new_items: Sequence[Any]
+) -> None:
     result = items[:start] if start is not None else []
     tail = items[max(len(result), len(items[:stop])) :]
     extend_lazily(result, new_items)

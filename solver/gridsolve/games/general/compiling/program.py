@@ -12,7 +12,14 @@ from gridsolve.core.arrays import Words
 from gridsolve.errors import BadInput
 from gridsolve.games.general.checked import SCORE, CheckedRules
 from gridsolve.games.general.compiling import entries, job
-from gridsolve.games.general.compiling.code import ARENA_CELLS, FIRST_FAILURE, MOST_STEPS, NEVER_ENDS, Code, Failure
+from gridsolve.games.general.compiling.code import (
+    ARENA_CELLS,
+    FIRST_FAILURE,
+    MOST_STEPS,
+    NEVER_ENDS,
+    Code,
+    Failure,
+)
 from gridsolve.games.general.compiling.errors import CompilerFault, NotCompilable, TooWide
 from gridsolve.games.general.compiling.machine_code import MachineCode
 from gridsolve.games.general.compiling.translation import translate
@@ -73,7 +80,9 @@ def _compiling() -> Iterator[None]:
     except (NotCompilable, TooWide):
         raise
     except Exception as error:
-        raise CompilerFault(f"the compiler failed with {error!r:.200}, which is a fault of gridsolve") from error
+        raise CompilerFault(
+            f"the compiler failed with {error!r:.200}, which is a fault of gridsolve"
+        ) from error
 
 
 def _translated_for_search(methods: entries.Methods, words: int, bits: int) -> Code:
@@ -99,7 +108,8 @@ def _methods_of(rules: CheckedRules, bits: int) -> entries.Methods:
         bits=min(rules.bits, bits - 1),
         players=len(rules.players),
         passes_turn=rules.passes_turn,
-        canonical_keeps_mover=rules.overrides("canonical") and (rules.ending == SCORE or len(rules.players) > 2),
+        canonical_keeps_mover=rules.overrides("canonical")
+        and (rules.ending == SCORE or len(rules.players) > 2),
         ending_range=rules.final_range,
     )
 
@@ -129,7 +139,11 @@ class Program:
     """Threads may share one."""
 
     def __init__(
-        self, rules: CheckedRules, bits: int, for_search: bool = False, is_worth_keeping: bool = False
+        self,
+        rules: CheckedRules,
+        bits: int,
+        for_search: bool = False,
+        is_worth_keeping: bool = False,
     ) -> None:
         """Raises NotCompilable or TooWide."""
         self._rules, self._for_search = rules, for_search
@@ -205,9 +219,15 @@ class Program:
         end = first_move + len(plain.children)
         if end > batch.job[job.ROOM]:
             return False
-        batch.ends[state], batch.movers[state], batch.endings[state] = end, plain.movers[0], plain.endings[0]
+        batch.ends[state], batch.movers[state], batch.endings[state] = (
+            end,
+            plain.movers[0],
+            plain.endings[0],
+        )
         batch.children[first_move:end] = plain.children
-        for column, values in zip((batch.first_column, batch.second_column), self._columns(plain), strict=False):
+        for column, values in zip(
+            (batch.first_column, batch.second_column), self._columns(plain), strict=False
+        ):
             column[first_move:end] = values
         batch.job[job.STATES_DONE], batch.job[job.MOVES_DONE] = state + 1, end
         return True
@@ -216,7 +236,9 @@ class Program:
         """Return what Python says that the columns of some moves hold. A hint may be anything."""
         if self._for_search:
             return [np.array([*map(self._rules.mover, to_ints(plain.children))], np.int64)]
-        return [plain.depths, plain.groups] if self._rules.overrides("shard_group") else [plain.depths]
+        return (
+            [plain.depths, plain.groups] if self._rules.overrides("shard_group") else [plain.depths]
+        )
 
     def _check_a_sample(self, batch: Batch) -> None:
         self._states_since_sample += batch.states_done
@@ -231,9 +253,23 @@ class Program:
             plain = expand_plainly(self._rules, batch.rows[first:end], 1 << 62)
             states = slice(first, first + len(plain.ends))
             moves = slice(batch.moves_of(first).start, batch.ends[states][-1])
-            compiled = [batch.ends[states] - moves.start, batch.movers[states], batch.endings[states]]
-            compiled += [batch.children[moves], batch.first_column[moves], batch.second_column[moves]]
-            expected = [plain.ends, plain.movers, plain.endings, plain.children, *self._columns(plain)]
+            compiled = [
+                batch.ends[states] - moves.start,
+                batch.movers[states],
+                batch.endings[states],
+            ]
+            compiled += [
+                batch.children[moves],
+                batch.first_column[moves],
+                batch.second_column[moves],
+            ]
+            expected = [
+                plain.ends,
+                plain.movers,
+                plain.endings,
+                plain.children,
+                *self._columns(plain),
+            ]
             if not all(map(np.array_equal, expected, compiled)):
                 raise Disagreement(
                     f"Compiled, {self._rules.name} gives other moves than in Python, from the state "

@@ -30,10 +30,14 @@ class Primitive(NamedTuple):
 class Scope(ABC):
     """The subclasses in expressions.py and statements.py translate the code in it."""
 
-    def __init__(self, code: Code, function: FunctionType, site: int, outer: "Scope | None") -> None:
+    def __init__(
+        self, code: Code, function: FunctionType, site: int, outer: "Scope | None"
+    ) -> None:
         """`outer` is the scope around a comprehension."""
         self.code, self.function, self._site, self._outer = code, function, site, outer
-        self.is_the_games = not str(function.__globals__.get("__name__")).startswith(f"{__package__}.")
+        self.is_the_games = not str(function.__globals__.get("__name__")).startswith(
+            f"{__package__}."
+        )
         """Whether the code is the game's own, and not that of the prelude."""
         self.is_comprehension = outer is not None
         self._names: set[str] = set()
@@ -53,7 +57,9 @@ class Scope(ABC):
         node_before, place_before = self._node, self.code.place
         self._node = node
         if self.is_the_games:
-            self.code.place = Place(Path(self.function.__code__.co_filename).name, getattr(node, "lineno", 0))
+            self.code.place = Place(
+                Path(self.function.__code__.co_filename).name, getattr(node, "lineno", 0)
+            )
         try:
             yield
         except Refused as refusal:
@@ -115,6 +121,10 @@ class Scope(ABC):
         try:
             if name in cells:
                 return fixed(cells[name].cell_contents)
-            return fixed(function.__globals__[name] if name in function.__globals__ else function.__builtins__[name])
+            return fixed(
+                function.__globals__[name]
+                if name in function.__globals__
+                else function.__builtins__[name]
+            )
         except (KeyError, ValueError):
             self.code.give_up(RAISES)

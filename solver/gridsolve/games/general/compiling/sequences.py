@@ -7,7 +7,15 @@ import numpy as np
 from llvmlite import ir
 
 from gridsolve.games.general.compiling import numbers
-from gridsolve.games.general.compiling.code import ARENA_CELLS, BIT, CELL, OVERFLOWS, POINTER, RAISES, Code
+from gridsolve.games.general.compiling.code import (
+    ARENA_CELLS,
+    BIT,
+    CELL,
+    OVERFLOWS,
+    POINTER,
+    RAISES,
+    Code,
+)
 from gridsolve.games.general.compiling.constants import CAPACITY, ITEMS, LENGTH
 from gridsolve.games.general.compiling.errors import Refused
 from gridsolve.games.general.compiling.flow import Junction, jump_unless, repeat
@@ -81,7 +89,9 @@ def item_at(code: Code, sequence: Value, index: ir.Value) -> Value:
     words = first.words
     for place, other in enumerate(others, 1):
         is_this = builder.icmp_signed("==", index, CELL(place))
-        words = tuple(builder.select(is_this, *pair) for pair in zip(other.words, words, strict=True))
+        words = tuple(
+            builder.select(is_this, *pair) for pair in zip(other.words, words, strict=True)
+        )
     return Value(item, words)
 
 
@@ -100,7 +110,11 @@ def get_item(code: Code, value: Value, index: Value) -> Value:
         raise Refused("whose index may be a bool, which NumPy takes for a mask")
     if isinstance(sequence.type, Record) and index.is_fixed and type(index.constant) is int:
         fields = fields_of(code, sequence) or []
-        return fields[index.constant] if -len(fields) <= index.constant < len(fields) else code.give_up(RAISES)
+        return (
+            fields[index.constant]
+            if -len(fields) <= index.constant < len(fields)
+            else code.give_up(RAISES)
+        )
     return item_at(code, sequence, _checked_index(code, sequence, index))
 
 
@@ -112,14 +126,18 @@ def _require_array(code: Code, value: Value) -> Value:
 
 def _checked_index(code: Code, sequence: Value, index: Value) -> ir.Value:
     builder, place, count = code.builder, numbers.index(code, index), length(code, sequence)
-    place = builder.select(builder.icmp_signed("<", place, CELL(0)), builder.add(place, count), place)
+    place = builder.select(
+        builder.icmp_signed("<", place, CELL(0)), builder.add(place, count), place
+    )
     code.give_up_if(builder.icmp_unsigned(">=", place, count), "an index is out of range")
     return place
 
 
 def unpacked(code: Code, value: Value, count: int) -> list[Value]:
     """Return the items of a collection that must have so many."""
-    sequence = value if value.is_fixed and type(value.constant) is tuple else collection(code, value)
+    sequence = (
+        value if value.is_fixed and type(value.constant) is tuple else collection(code, value)
+    )
     if (fields := fields_of(code, sequence)) is not None:
         return fields if len(fields) == count else code.give_up(RAISES)
     code.give_up_if(code.builder.icmp_signed("!=", length(code, sequence), CELL(count)), RAISES)
@@ -156,13 +174,18 @@ def new_range(code: Code, *bounds: Value) -> Value:
     start, stop, step = (numbers.index(code, bound) for bound in bounds)
     for bound in (start, stop, step):
         above_least = builder.add(bound, CELL(LARGEST_RANGE_BOUND))
-        code.give_up_if(builder.icmp_unsigned(">", above_least, CELL(2 * LARGEST_RANGE_BOUND)), OVERFLOWS)
+        code.give_up_if(
+            builder.icmp_unsigned(">", above_least, CELL(2 * LARGEST_RANGE_BOUND)), OVERFLOWS
+        )
     code.give_up_if(builder.icmp_signed("==", step, CELL(0)), RAISES)
     ascends = builder.icmp_signed(">", step, CELL(0))
     span = builder.select(ascends, builder.sub(stop, start), builder.sub(start, stop))
     stride = builder.select(ascends, step, builder.neg(step))
     count = builder.udiv(builder.add(span, builder.sub(stride, CELL(1))), stride)
-    return Value(RANGE, (start, step, builder.select(builder.icmp_signed(">", span, CELL(0)), count, CELL(0))))
+    return Value(
+        RANGE,
+        (start, step, builder.select(builder.icmp_signed(">", span, CELL(0)), count, CELL(0))),
+    )
 
 
 def range_parts(code: Code, value: Value) -> list[Value]:
@@ -206,9 +229,13 @@ def append(code: Code, value: Value, item: Value) -> None:
     builder, target = code.builder, changeable(code, value)
     item, (header,) = _as_item_of(code, target, item), target.words
     count = code.load(header, LENGTH)
-    with builder.if_then(builder.icmp_signed("==", count, code.load(header, CAPACITY)), likely=False):
+    with builder.if_then(
+        builder.icmp_signed("==", count, code.load(header, CAPACITY)), likely=False
+    ):
         # Items of no size, such as texts, never fill the arena, so the length has a limit of its own.
-        code.give_up_if(builder.icmp_signed(">=", count, CELL(ARENA_CELLS // 2)), "its lists are too long")
+        code.give_up_if(
+            builder.icmp_signed(">=", count, CELL(ARENA_CELLS // 2)), "its lists are too long"
+        )
         capacity = builder.shl(count, CELL(1))
         larger = code.allocate(cells_for(code, capacity, item.type))
         copy = code.module.declare_intrinsic("llvm.memcpy", [POINTER, POINTER, CELL])

@@ -15,7 +15,14 @@ from gridsolve.games.general.compiling.flow import NO_VALUE, Junction, choose, r
 from gridsolve.games.general.compiling.functions import definition_of, stored_names
 from gridsolve.games.general.compiling.scope import Primitive, Scope
 from gridsolve.games.general.compiling.sequences import Body
-from gridsolve.games.general.compiling.types import NUMPY_CLASSES, Lazy, classes_of, general, is_hashable, parts_of
+from gridsolve.games.general.compiling.types import (
+    NUMPY_CLASSES,
+    Lazy,
+    classes_of,
+    general,
+    is_hashable,
+    parts_of,
+)
 from gridsolve.games.general.compiling.values import Value, fixed, folded, record
 
 _CACHED_FUNCTION = type(functools.cache(abs))
@@ -32,7 +39,12 @@ class Frame(Expressions):
     """One call of a function. Each kind of statement that compiles has a method that is named after its node."""
 
     def __init__(
-        self, code: Code, function: FunctionType, site: int, callers: Sequence[FunctionType], outer: Scope | None = None
+        self,
+        code: Code,
+        function: FunctionType,
+        site: int,
+        callers: Sequence[FunctionType],
+        outer: Scope | None = None,
     ) -> None:
         super().__init__(code, function, site, outer)
         self._callers = callers
@@ -60,7 +72,9 @@ class Frame(Expressions):
             return Value(Lazy(lambda body: frame.run_and_iterate(parameters, body)))
         return frame.run(parameters)
 
-    def call_and_iterate(self, function: Any, arguments: Sequence[Value], named: dict[str, Value], body: Body) -> None:
+    def call_and_iterate(
+        self, function: Any, arguments: Sequence[Value], named: dict[str, Value], body: Body
+    ) -> None:
         """The loop is written at each `return`, so one may give a list and another an iterator."""
         if isinstance(function, MethodType):
             function, arguments = function.__func__, [fixed(function.__self__), *arguments]
@@ -69,7 +83,9 @@ class Frame(Expressions):
         else:
             self.loop_over(self.call(function, *arguments, **named), body)
 
-    def _call_cached(self, function: Any, arguments: Sequence[Value], named: Mapping[str, Value]) -> Value:
+    def _call_cached(
+        self, function: Any, arguments: Sequence[Value], named: Mapping[str, Value]
+    ) -> Value:
         """A cache gives one object to many calls, and takes 1 for NumPy's 1. Neither may be able to matter."""
         given = [*arguments, *named.values()]
         if all(value.is_fixed for value in given):
@@ -116,9 +132,20 @@ class Frame(Expressions):
 
     def check_syntax(self) -> None:
         """Refuse what changes the meaning of names, even in a branch that never runs."""
-        for node in (inner for statement in definition_of(self.function).body for inner in ast.walk(statement)):
-            is_statement = isinstance(node, ast.stmt) and not hasattr(self, f"_execute_{type(node).__name__}")
-            name = getattr(node, "attr", None) or getattr(node, "id", None) or getattr(node, "arg", None) or ""
+        for node in (
+            inner
+            for statement in definition_of(self.function).body
+            for inner in ast.walk(statement)
+        ):
+            is_statement = isinstance(node, ast.stmt) and not hasattr(
+                self, f"_execute_{type(node).__name__}"
+            )
+            name = (
+                getattr(node, "attr", None)
+                or getattr(node, "id", None)
+                or getattr(node, "arg", None)
+                or ""
+            )
             is_mangled = name.startswith("__") and not name.endswith("__")
             if is_statement or is_mangled:
                 with self.at(node):
@@ -147,7 +174,9 @@ class Frame(Expressions):
     def _execute_all(self, statements: Sequence[ast.stmt]) -> None:
         for statement in statements:
             with self.at(statement):
-                execute: Callable[[ast.stmt], None] = getattr(self, f"_execute_{type(statement).__name__}")
+                execute: Callable[[ast.stmt], None] = getattr(
+                    self, f"_execute_{type(statement).__name__}"
+                )
                 execute(statement)
 
     def _execute_Pass(self, node: ast.Pass) -> None:
@@ -161,7 +190,11 @@ class Frame(Expressions):
         if isinstance(node.value, ast.YieldFrom):
             self.iterate(node.value.value, self._on_item)
         else:
-            self._on_item(sequences.storable(self.evaluate(node.value.value)) if node.value.value else NO_VALUE)
+            self._on_item(
+                sequences.storable(self.evaluate(node.value.value))
+                if node.value.value
+                else NO_VALUE
+            )
 
     def _execute_Return(self, node: ast.Return) -> None:
         assert self._end
@@ -210,7 +243,10 @@ class Frame(Expressions):
         function = BINARY[type(node.op)]
         match node.target:
             case ast.Name(name):
-                self.bind(name, operators.in_place(self, function, self.read(name), self.evaluate(node.value)))
+                self.bind(
+                    name,
+                    operators.in_place(self, function, self.read(name), self.evaluate(node.value)),
+                )
             case ast.Subscript(container_node, index_node):
                 container = sequences.changeable(self.code, self.evaluate(container_node))
                 index = self.evaluate(index_node)
@@ -221,7 +257,9 @@ class Frame(Expressions):
                 raise Refused("as a place to write")
 
     def _execute_If(self, node: ast.If) -> None:
-        self.branch(node.test, lambda: self._execute_all(node.body), lambda: self._execute_all(node.orelse))
+        self.branch(
+            node.test, lambda: self._execute_all(node.body), lambda: self._execute_all(node.orelse)
+        )
 
     def _execute_For(self, node: ast.For) -> None:
         self.expect_changes([node])

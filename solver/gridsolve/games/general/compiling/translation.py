@@ -34,7 +34,9 @@ def translate(entry: Entry, methods: Methods, state_words: int, bits: int) -> Co
             if not facts.have_changed:
                 return code
     except Refused as refusal:
-        raise NotCompilable(f"one of its methods is, or returns, something {refusal}".rstrip()) from None
+        raise NotCompilable(
+            f"one of its methods is, or returns, something {refusal}".rstrip()
+        ) from None
     except RecursionError:
         pass
     finally:
@@ -49,7 +51,9 @@ class _JobLoop:
         self._code, self._builder, self._words = code, code.builder, state_words
         self._job = code.function.args[0]
         self._fields = {field: code.load(self._job, field) for field in (job.STATES, job.ROOM)}
-        self._arrays = {field: code.load(self._job, field, POINTER) for field in range(job.ROWS, job.MARKS)}
+        self._arrays = {
+            field: code.load(self._job, field, POINTER) for field in range(job.ROWS, job.MARKS)
+        }
         self._moves_done, self._steps_done = code.local(CELL(0)), code.local(CELL(0))
 
     def write(self, entry: Entry, methods: Methods) -> None:
@@ -62,7 +66,8 @@ class _JobLoop:
         index = code.load(self._job, job.STATES_DONE)
         self._return_if(builder.icmp_signed(">=", index, self._fields[job.STATES]), job.FINISHED)
         self._return_if(
-            builder.icmp_signed(">", builder.load(self._steps_done), CELL(_STEPS_BEFORE_A_PAUSE)), job.PAUSED
+            builder.icmp_signed(">", builder.load(self._steps_done), CELL(_STEPS_BEFORE_A_PAUSE)),
+            job.PAUSED,
         )
         builder.store(code.load(self._job, job.MOVES_DONE), self._moves_done)
         builder.store(CELL(0), code.arena_used)
@@ -78,7 +83,9 @@ class _JobLoop:
         code, builder = self._code, self._builder
         first_cell = builder.mul(index, CELL(self._words))
         state = code.load(self._arrays[job.ROWS], first_cell, ir.IntType(64 * self._words))
-        code.give_up_if(builder.icmp_signed("<", state, state.type(0)), OVERFLOWS)  # It has all 128 bits.
+        code.give_up_if(
+            builder.icmp_signed("<", state, state.type(0)), OVERFLOWS
+        )  # It has all 128 bits.
         return Value(INT, (code.resized(state, code.integer),))
 
     def _write_move(self, scope: Scope, child: Value, *columns: Value) -> None:

@@ -15,11 +15,45 @@ _MOST_CONSTANT_ITEMS = 1 << 22
 NUMPY_CLASSES = frozenset({np.int64, np.bool_})
 NUMBER_CLASSES = frozenset({bool, int, np.int64, np.bool_})
 _INDEXED_CLASSES = (list, tuple, range, bytes)
-_UNINDEXED_CLASSES: tuple[type, ...] = (set, frozenset, dict, type({}.keys()), type({}.values()), type({}.items()))
+_UNINDEXED_CLASSES: tuple[type, ...] = (
+    set,
+    frozenset,
+    dict,
+    type({}.keys()),
+    type({}.values()),
+    type({}.items()),
+)
 
 # A subclass, such as an IntEnum or a named tuple, passes for its base unless it overrides one of these.
-_BINARY = ["add", "sub", "mul", "floordiv", "mod", "divmod", "pow", "lshift", "rshift", "and", "or", "xor"]
-_OTHERS = ["neg", "pos", "abs", "invert", "int", "index", "bool", "eq", "ne", "lt", "le", "gt", "ge"]
+_BINARY = [
+    "add",
+    "sub",
+    "mul",
+    "floordiv",
+    "mod",
+    "divmod",
+    "pow",
+    "lshift",
+    "rshift",
+    "and",
+    "or",
+    "xor",
+]
+_OTHERS = [
+    "neg",
+    "pos",
+    "abs",
+    "invert",
+    "int",
+    "index",
+    "bool",
+    "eq",
+    "ne",
+    "lt",
+    "le",
+    "gt",
+    "ge",
+]
 _OF_SEQUENCES = ["len", "iter", "reversed", "getitem", "contains"]
 _BEHAVIOUR = {
     *(f"__{side}{name}__" for name in _BINARY for side in ("", "r", "i")),
@@ -41,7 +75,9 @@ class Fixed(Type):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Fixed) or type(self.value) is not type(other.value):
             return False
-        return self.value is other.value or (type(self.value) in (int, str) and self.value == other.value)
+        return self.value is other.value or (
+            type(self.value) in (int, str) and self.value == other.value
+        )
 
     def __hash__(self) -> int:
         return hash(self.value) if type(self.value) in (int, str) else id(self.value)
@@ -189,10 +225,15 @@ def join(first: Type, second: Type) -> Type:
             return TEXT
         case Record(some), Record(others) if len(some) == len(others):
             return Record(tuple(map(join, some, others)))
-        case (List() as built, Record() | Frozen() | List() as other) | (Record() | Frozen() as other, List() as built):
+        case (List() as built, Record() | Frozen() | List() as other) | (
+            Record() | Frozen() as other,
+            List() as built,
+        ):
             return _join_list(built, other)
         case Record() | Frozen() as one, Record() | Frozen() as other:
-            return Frozen(join(item_type(one), item_type(other)), classes_of(one) | classes_of(other))
+            return Frozen(
+                join(item_type(one), item_type(other)), classes_of(one) | classes_of(other)
+            )
     raise Refused("which mixes values of different kinds")
 
 
@@ -213,7 +254,9 @@ def _join_list(built: List, other: Type) -> List:
     """A list must stay the same object, since another name may change it. So the other adapts to it."""
     if isinstance(other, List):
         built.items.merge(other.items)
-        return List(built.items, built.classes | other.classes, built.is_read_only or other.is_read_only)
+        return List(
+            built.items, built.classes | other.classes, built.is_read_only or other.is_read_only
+        )
     built.items.widen(item_type(other))
     return List(built.items, built.classes | classes_of(other), is_read_only=True)
 
@@ -253,7 +296,10 @@ def parts_of(type_: Type) -> list[Type]:
 def is_hashable(type_: Type) -> bool:
     """Say whether all values of a type are numbers, texts, None or tuples of those."""
     allowed = {tuple, *NUMBER_CLASSES}
-    return all(classes_of(part) <= allowed and not isinstance(part, Lazy) for part in parts_of(general(type_)))
+    return all(
+        classes_of(part) <= allowed and not isinstance(part, Lazy)
+        for part in parts_of(general(type_))
+    )
 
 
 def general(type_: Type) -> Type:
@@ -309,7 +355,9 @@ def _type_of_constants(values: Sequence[Any]) -> Type:
         return TEXT
     if not plain <= {*_INDEXED_CLASSES, set, np.ndarray}:
         names = sorted(cls.__name__ for cls in classes)
-        raise Refused(f"which holds a {names[0]}" if len(names) == 1 else f"which mixes {' and '.join(names)}")
+        raise Refused(
+            f"which holds a {names[0]}" if len(names) == 1 else f"which mixes {' and '.join(names)}"
+        )
 
     if np.ndarray in plain and any(getattr(value, "dtype", None) == np.object_ for value in values):
         raise Refused("which is an array of objects")

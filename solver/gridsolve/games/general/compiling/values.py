@@ -103,7 +103,9 @@ def fields_of(code: Code, value: Value) -> list[Value] | None:
     if not isinstance((value := lowered(code, value)).type, Record):
         return None
     words = iter(value.words)
-    return [Value(field, tuple(next(words) for _ in layout(code, field))) for field in value.type.fields]
+    return [
+        Value(field, tuple(next(words) for _ in layout(code, field))) for field in value.type.fields
+    ]
 
 
 def lowered(code: Code, value: Value) -> Value:
@@ -136,7 +138,11 @@ def present(code: Code, value: Value, absence: Fixed = NONE) -> Value:
 
 def convert(code: Code, value: Value, target: Type) -> Value:
     """Return a value in the form of a type that covers its own."""
-    return value if value.type == target else Value(target, tuple(_converted_words(code, value, target)))
+    return (
+        value
+        if value.type == target
+        else Value(target, tuple(_converted_words(code, value, target)))
+    )
 
 
 def _converted_words(code: Code, value: Value, target: Type) -> Sequence[ir.Value]:
@@ -151,7 +157,9 @@ def _converted_words(code: Code, value: Value, target: Type) -> Sequence[ir.Valu
         case Number():
             return value.words
         case Record(fields):
-            items = [*map(fixed, value.constant)] if value.is_fixed else fields_of(code, value) or []
+            items = (
+                [*map(fixed, value.constant)] if value.is_fixed else fields_of(code, value) or []
+            )
             pairs = zip(items, fields, strict=True)
             return [word for item, field in pairs for word in convert(code, item, field).words]
         case Frozen() | List() if value.is_fixed:
@@ -216,11 +224,17 @@ def load_item(code: Code, header: ir.Value, index: ir.Value, item: Type) -> Valu
 
 
 def store_item(code: Code, header: ir.Value, index: ir.Value, item: Value) -> None:
-    for (address, _), word in zip(_word_addresses(code, header, index, item.type), item.words, strict=True):
+    for (address, _), word in zip(
+        _word_addresses(code, header, index, item.type), item.words, strict=True
+    ):
         code.store(word, address)
 
 
-def _word_addresses(code: Code, header: ir.Value, index: ir.Value, item: Type) -> list[tuple[ir.Value, ir.Type]]:
+def _word_addresses(
+    code: Code, header: ir.Value, index: ir.Value, item: Type
+) -> list[tuple[ir.Value, ir.Type]]:
     start = code.offset(code.load(header, ITEMS, POINTER), cells_for(code, index, item))
     words = layout(code, item)
-    return [(code.offset(start, cells_in(*words[:number])), word) for number, word in enumerate(words)]
+    return [
+        (code.offset(start, cells_in(*words[:number])), word) for number, word in enumerate(words)
+    ]
