@@ -16,12 +16,12 @@ import typer
 
 import gridsolve
 from gridsolve.answers.on_demand import TINY_STATES
-from gridsolve.api.selection import table_to_read
 from gridsolve.core.ids import Scope
 from gridsolve.core.size import Size
 from gridsolve.games.flats import openings
 from gridsolve.games.flats.depth.encoding import DepthEncoding
 from gridsolve.games.registry import open_game
+from gridsolve.inventory.selection import table_to_read
 from gridsolve.storage.directory import DataDirectory
 
 LONGEST_SIDE = {"articulated": 6, "straight": 7}

@@ -28,8 +28,9 @@ import typer
 
 import gridsolve
 from gridsolve.datasets.manifest import parse_manifest
-from gridsolve.storage import lmdb_file, removal
-from gridsolve.storage.pages import PageTree
+from gridsolve.storage.disk import removal
+from gridsolve.storage.lmdb import lmdb_file
+from gridsolve.storage.lmdb.pages import PageTree
 from gridsolve.storage.table import DISCOVERED, SOLVED, shard_records
 
 GRIDS = ["articulated 4x4", "straight 5x5", "wythoff 1500x1500", "domineering 4x5"]

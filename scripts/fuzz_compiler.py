@@ -19,14 +19,14 @@ from random import Random
 
 import numpy as np
 
+from gridsolve.authoring.checked import CheckedRules
+from gridsolve.authoring.compiler import job
+from gridsolve.authoring.compiler.errors import CompilerFault, NotCompilable, TooWide
+from gridsolve.authoring.compiler.program import NARROW, WIDE, Program
+from gridsolve.authoring.guard import Guard
+from gridsolve.authoring.stalls import SOURCE
+from gridsolve.authoring.states import to_ints, to_rows
 from gridsolve.core.ids import GameId
-from gridsolve.games.general.checked import CheckedRules
-from gridsolve.games.general.compiling import job
-from gridsolve.games.general.compiling.errors import CompilerFault, NotCompilable, TooWide
-from gridsolve.games.general.compiling.program import NARROW, WIDE, Program
-from gridsolve.games.general.guard import Guard
-from gridsolve.games.general.stalls import SOURCE
-from gridsolve.games.general.states import to_ints, to_rows
 
 sys.path.insert(0, str(Path(__file__).parent))
 from random_programs import random_program

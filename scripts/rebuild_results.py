@@ -21,27 +21,27 @@ from typing import Annotated, NoReturn
 import typer
 
 import gridsolve
-from gridsolve.api.plans import read_plan
-from gridsolve.api.settings import POSITIONS
-from gridsolve.api.steps import Step
-from gridsolve.api.winners import draw_winners, finished_tables, legend_of, proved_outcomes
-from gridsolve.core.ids import WHOLE
-from gridsolve.core.size import expand_sizes
-from gridsolve.datasets.catalog import Catalog, updating
-from gridsolve.datasets.export import export_outcome, export_table
-from gridsolve.datasets.manifest import Key
-from gridsolve.datasets.outcomes import (
+from gridsolve.answers.outcomes import (
     Outcome,
     are_compatible,
     completeness,
     outcome_of_table,
     sides_of,
 )
+from gridsolve.api.winners import draw_winners, finished_tables, legend_of, proved_outcomes
+from gridsolve.core.ids import WHOLE
+from gridsolve.core.size import expand_sizes
+from gridsolve.datasets.catalog import Catalog, updating
+from gridsolve.datasets.export import export_outcome, export_table
+from gridsolve.datasets.manifest import Key
 from gridsolve.datasets.positions import Sample
-from gridsolve.engine.location import TableLocation
 from gridsolve.games.registry import open_game
+from gridsolve.jobs.plans import read_plan
+from gridsolve.jobs.settings import POSITIONS
+from gridsolve.jobs.steps import Step
 from gridsolve.runtime.budget import Resources
 from gridsolve.storage.directory import DataDirectory
+from gridsolve.tables.location import TableLocation
 
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "results"

@@ -156,7 +156,7 @@ def simulate(
     game: str, size: str, store: str, times: str, relay: str, delay: str
 ) -> dict[int, float]:
     from benchmarks.replay import CallCosts, read_times, simulated_seconds
-    from gridsolve.api.selection import table_to_read
+    from gridsolve.inventory.selection import table_to_read
     from gridsolve.storage.directory import DataDirectory
 
     location, costs = (

@@ -15,17 +15,17 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from gridsolve.engine.location import TableLocation
-from gridsolve.engine.solve import Solve
 from gridsolve.runtime.base import Done, Lost, Runtime, Task
 from gridsolve.runtime.ray.connection import OnRay
 from gridsolve.runtime.ray.messages import Call, Ended
 from gridsolve.runtime.ray.pool import Host, Pool
 from gridsolve.runtime.shares import Share
 from gridsolve.runtime.worker import BUNDLE_SECONDS
-from gridsolve.storage.lmdb_file import Fields
+from gridsolve.storage.lmdb.lmdb_file import Fields
 from gridsolve.storage.table import DISCOVERED, SOLVED, shard_records
 from gridsolve.storage.table_store import NO_PROGRESS
+from gridsolve.tables.location import TableLocation
+from gridsolve.tables.solve import Solve
 from gridsolve.version import fingerprint
 
 Step = tuple[str, int]

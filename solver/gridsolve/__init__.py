@@ -8,51 +8,51 @@ from gridsolve.errors import BadInput, Damaged, GridsolveError, NotSolved, OutOf
 from gridsolve.version import __version__
 
 if TYPE_CHECKING:
+    from gridsolve.answers.outcomes import Outcome
     from gridsolve.answers.results import Answer, Move, Values
     from gridsolve.api.catalogs import Published, download, export, published
-    from gridsolve.api.inventory import Status
     from gridsolve.api.managing import remove, status
     from gridsolve.api.planning import plan
     from gridsolve.api.proving import prove, prove_many, prove_piles
     from gridsolve.api.querying import Oracle, open_grid, query
     from gridsolve.api.resuming import resume
-    from gridsolve.api.runs import Solved
     from gridsolve.api.solving import check, copy, run_plan, solve, solve_all, verify
     from gridsolve.api.tables import Table, open_table
     from gridsolve.api.winners import outcomes, plot_outcomes
+    from gridsolve.authoring.rules import Rules
     from gridsolve.core.plain_data import to_json
     from gridsolve.core.source import Piece
-    from gridsolve.datasets.outcomes import Outcome
-    from gridsolve.engine.conformance import Conformance
-    from gridsolve.engine.plan import Plan
-    from gridsolve.engine.progress import Progress
-    from gridsolve.engine.verify import Verification
-    from gridsolve.games.general.rules import Rules
+    from gridsolve.inventory.listing import Status
+    from gridsolve.jobs.runs import Solved
+    from gridsolve.runtime.progress import Progress
     from gridsolve.search.results import Proof, ProvedMove
+    from gridsolve.tables.conformance import Conformance
+    from gridsolve.tables.plan import Plan
+    from gridsolve.tables.verify import Verification
 
 # Each is loaded on first use, so that a command imports only what it needs.
 # A function is then wrapped in the check of its arguments' types.
 _HOMES = {
     "answers.results": "Answer Move Values",
     "api.catalogs": "Published download export published",
-    "api.inventory": "Status",
+    "inventory.listing": "Status",
     "api.managing": "remove status",
     "api.planning": "plan",
     "api.proving": "prove prove_many prove_piles",
     "api.querying": "Oracle open_grid query",
     "api.resuming": "resume",
-    "api.runs": "Solved",
+    "jobs.runs": "Solved",
     "api.solving": "check copy run_plan solve solve_all verify",
     "api.tables": "Table open_table",
     "api.winners": "outcomes plot_outcomes",
     "core.plain_data": "to_json",
     "core.source": "Piece",
-    "datasets.outcomes": "Outcome",
-    "engine.conformance": "Conformance",
-    "engine.plan": "Plan",
-    "engine.progress": "Progress",
-    "engine.verify": "Verification",
-    "games.general.rules": "Rules",
+    "answers.outcomes": "Outcome",
+    "tables.conformance": "Conformance",
+    "tables.plan": "Plan",
+    "runtime.progress": "Progress",
+    "tables.verify": "Verification",
+    "authoring.rules": "Rules",
     "search.results": "Proof ProvedMove",
 }
 

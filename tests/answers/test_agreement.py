@@ -6,11 +6,11 @@ from random import Random
 import pytest
 
 import gridsolve
-from gridsolve.api.selection import table_to_read
+from gridsolve.core.brute_force import BruteForce
 from gridsolve.core.ids import Scope
-from gridsolve.engine.literal import BruteForce
 from gridsolve.games.flats.source import SearchSource
 from gridsolve.games.registry import open_game
+from gridsolve.inventory.selection import table_to_read
 from gridsolve.storage.directory import DataDirectory
 
 

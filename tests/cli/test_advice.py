@@ -8,7 +8,7 @@ import gridsolve
 from gridsolve.storage.directory import DataDirectory
 from gridsolve.storage.lmdb_store import LmdbStore
 from gridsolve.storage.table_store import Room
-from tests.interrupting import interrupted
+from tests.support.interrupting import interrupted
 
 HERE = "--data 'my data'"
 

@@ -6,7 +6,8 @@ import shutil
 import pytest
 
 import gridsolve
-from gridsolve.api import proving, runs
+from gridsolve.api import proving
+from gridsolve.jobs import runs
 from gridsolve.search.proving import ProofRun
 from gridsolve.storage.directory import DataDirectory
 from tests.conftest import ROOT

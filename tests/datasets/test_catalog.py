@@ -12,8 +12,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import gridsolve
+from gridsolve.answers.outcomes import VERDICT_FIELDS
 from gridsolve.datasets.catalog import Catalog
-from gridsolve.datasets.outcomes import VERDICT_FIELDS
 from gridsolve.errors import BadInput, Damaged, NotSolved
 from tests.conftest import ROOT
 from tests.datasets.test_export import checked_files, contents

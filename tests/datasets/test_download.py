@@ -16,7 +16,7 @@ import gridsolve
 from gridsolve.datasets import sources
 from gridsolve.errors import BadInput, Damaged, NotSolved, Unavailable
 from gridsolve.games.registry import open_game
-from gridsolve.storage import lmdb_file
+from gridsolve.storage.lmdb import lmdb_file
 
 GRID = "articulated", "3x4"
 

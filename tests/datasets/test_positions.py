@@ -5,8 +5,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import gridsolve
+from gridsolve.answers.outcomes import VERDICT_FIELDS
 from gridsolve.datasets import sampling
-from gridsolve.datasets.outcomes import VERDICT_FIELDS
 from gridsolve.games.registry import open_game
 
 MOVE_FIELDS = "move", *VERDICT_FIELDS

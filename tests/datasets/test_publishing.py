@@ -14,7 +14,7 @@ import gridsolve
 from gridsolve.cli.app import app
 from gridsolve.datasets import catalog as catalogs
 from gridsolve.errors import BadInput
-from gridsolve.storage import removal
+from gridsolve.storage.disk import removal
 from tests.conftest import ROOT
 from tests.datasets.test_export import checked_files, contents
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 import pytest
 
 import gridsolve
+from gridsolve.answers.outcomes import Outcome, StarterOutcome
 from gridsolve.api import winners
 from gridsolve.cli import show as command
 from gridsolve.cli.show import winners_in_words
 from gridsolve.core.kinds import Margin, Podium, Score, WinLoss
 from gridsolve.datasets import pictures
 from gridsolve.datasets.legend import Legend
-from gridsolve.datasets.outcomes import Outcome, StarterOutcome
 from gridsolve.errors import BadInput, Damaged
 
 FLATS = Margin(("flats", "steeps"))

@@ -12,8 +12,8 @@ from unittest import mock
 
 import gridsolve
 from tests.conftest import GRIDSOLVE, ROOT
-from tests.interrupting import stop_after
 from tests.released.interface import interface
+from tests.support.interrupting import stop_after
 from tests.web.support import Server
 
 HERE = Path(__file__).parent

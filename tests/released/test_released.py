@@ -26,7 +26,7 @@ every_release = pytest.mark.parametrize(
 @pytest.fixture
 def stored(request, tmp_path, monkeypatch):
     """A data directory, a catalog, and what that release answered from them."""
-    monkeypatch.setattr("gridsolve.engine.verify._GAMES", 2)
+    monkeypatch.setattr("gridsolve.tables.verify._GAMES", 2)
     with tarfile.open(request.param) as archive:
         archive.extractall(tmp_path, filter="data")
     return tmp_path, json.loads((tmp_path / "expected.json").read_text())

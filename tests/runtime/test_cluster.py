@@ -6,7 +6,7 @@ import pytest
 
 import gridsolve
 from tests.conftest import ROOT
-from tests.namespaces import needs_namespaces
+from tests.support.namespaces import needs_namespaces
 
 
 def story(module, folder):

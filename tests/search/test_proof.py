@@ -11,13 +11,13 @@ import gridsolve
 from gridsolve.core.size import parse_size
 from gridsolve.datasets.sources import shipped_catalog
 from gridsolve.games.flats.board import Board
+from gridsolve.games.flats.definitions import VARIANTS
 from gridsolve.games.flats.search import plain
 from gridsolve.games.flats.search.node import Node
 from gridsolve.games.flats.search.searcher import Searcher
-from gridsolve.games.flats.variants import VARIANTS
 from gridsolve.search import splitting
 from gridsolve.search.pruning import Pruning
-from tests.slow import SlowGame
+from tests.support.brute_force import SlowGame
 
 GRIDS = [("straight", "5x6"), ("straight", "3x8"), ("articulated", "4x5"), ("articulated", "6x3")]
 

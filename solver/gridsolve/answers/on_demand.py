@@ -10,8 +10,8 @@ from gridsolve.answers.tables import TableSource
 from gridsolve.core.encoding import Coverage
 from gridsolve.core.source import Source
 from gridsolve.core.values import Known
-from gridsolve.engine.location import TableLocation
-from gridsolve.engine.progress import Report
+from gridsolve.runtime.progress import Report
+from gridsolve.tables.location import TableLocation
 
 TINY_STATES = 200_000
 
@@ -30,8 +30,8 @@ def is_due(location: TableLocation) -> bool:
 
 def solved_on_demand(location: TableLocation, report: Report | None) -> TableSource:
     """Where the data directory cannot be written, the table lasts as long as the result."""
-    from gridsolve.engine.solve import solve_table
     from gridsolve.runtime.budget import Resources
+    from gridsolve.tables.solve import solve_table
 
     with ExitStack() as stack:
         location = location.within(stack.enter_context(location.data.or_temporary()))

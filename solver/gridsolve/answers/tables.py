@@ -7,9 +7,9 @@ from typing import Any
 
 from gridsolve.core.source import Source
 from gridsolve.core.values import Known
-from gridsolve.engine.location import OtherMoves, TableLocation
 from gridsolve.errors import BadRecord, CannotAccess, Damaged
 from gridsolve.storage.table import Table
+from gridsolve.tables.location import OtherMoves, TableLocation
 
 
 class TableSource(Source[Any]):

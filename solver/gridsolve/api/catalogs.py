@@ -8,11 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gridsolve.answers.outcomes import Outcome
 from gridsolve.answers.results import Answer
-from gridsolve.api.inventory import Stored, stored_in
 from gridsolve.api.querying import open_grid
-from gridsolve.api.selection import scope_of, table_to_read
-from gridsolve.api.settings import Memory, Settings
 from gridsolve.api.winners import OnDamage, finished_among, proved_outcomes
 from gridsolve.core.amounts import MB
 from gridsolve.core.game import AnyGame
@@ -20,14 +18,16 @@ from gridsolve.core.ids import GRUNDY, MISERE, WHOLE, Scope, options_of
 from gridsolve.core.paths import expanded
 from gridsolve.core.size import expand_sizes
 from gridsolve.core.text import command_line, quoted
-from gridsolve.datasets.outcomes import Outcome
-from gridsolve.engine.location import TableLocation
-from gridsolve.engine.progress import Report
 from gridsolve.errors import BadInput, BadRecord, Damaged, NotSolved, OutOfTime
 from gridsolve.games.registry import GameName, open_game, table_name
+from gridsolve.inventory.listing import Stored, stored_in
+from gridsolve.inventory.selection import scope_of, table_to_read
+from gridsolve.jobs.settings import Memory, Settings
 from gridsolve.runtime.budget import Resources
+from gridsolve.runtime.progress import Report
 from gridsolve.storage.directory import DataDirectory, PathLike
 from gridsolve.storage.stores import table_store
+from gridsolve.tables.location import TableLocation
 
 if TYPE_CHECKING:
     from gridsolve.datasets.manifest import Entry, Key, Manifest

@@ -4,15 +4,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from gridsolve.api import inventory
-from gridsolve.api.inventory import Status, Stored
 from gridsolve.api.resuming import forget_steps
-from gridsolve.api.selection import scope_of
 from gridsolve.core.ids import Scope, options_of
 from gridsolve.errors import BadInput, NotSolved
 from gridsolve.games.registry import GameName, game_name, open_game
+from gridsolve.inventory import listing as inventory
+from gridsolve.inventory.listing import Status, Stored
+from gridsolve.inventory.selection import scope_of
 from gridsolve.storage.directory import DataDirectory, PathLike
-from gridsolve.storage.shared.address import store_address
+from gridsolve.storage.objects.address import store_address
 from gridsolve.storage.stores import table_store
 
 

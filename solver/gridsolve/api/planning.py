@@ -3,16 +3,16 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from gridsolve.api.selection import scope_of
-from gridsolve.api.settings import Memory
 from gridsolve.core.amounts import format_bytes
 from gridsolve.core.ids import options_of
-from gridsolve.engine.plan import Plan, plan_table
 from gridsolve.errors import BadInput
 from gridsolve.games.registry import GameName, open_game
+from gridsolve.inventory.selection import scope_of
+from gridsolve.jobs.settings import Memory
 from gridsolve.runtime.budget import MOST_WORKERS
 from gridsolve.runtime.host import usable_memory
 from gridsolve.storage.directory import DataDirectory, PathLike
+from gridsolve.tables.plan import Plan, plan_table
 
 _MOST_NODES = 10**9
 

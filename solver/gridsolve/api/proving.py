@@ -8,20 +8,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gridsolve.api.positions import parse_position, read_batch
-from gridsolve.api.settings import Memory, Settings
+from gridsolve.answers.positions import parse_position, read_batch
 from gridsolve.core.game import AnyGame
 from gridsolve.core.labels import Habits, Line
 from gridsolve.core.paths import expanded
 from gridsolve.core.text import command_line
-from gridsolve.engine.progress import Progress, Report
 from gridsolve.errors import BadInput
 from gridsolve.games.formulas import prove_by_piles, rules_of_piles
 from gridsolve.games.registry import GameName, open_game
+from gridsolve.jobs.settings import Memory, Settings
+from gridsolve.runtime.progress import Progress, Report
 from gridsolve.search.proving import ProofRun, Provable, Tell, proof_run
 from gridsolve.search.results import Proof, Request
 from gridsolve.storage.directory import DataDirectory, PathLike
-from gridsolve.storage.lmdb_file import Fields
+from gridsolve.storage.lmdb.lmdb_file import Fields
 from gridsolve.storage.proofs import read_proofs
 
 

@@ -5,24 +5,24 @@ from typing import Any
 
 from gridsolve.answers.answerer import DEFAULT_SECONDS, Answerer, Budget
 from gridsolve.answers.on_demand import OnDemandSource, is_due
+from gridsolve.answers.positions import answer_texts, parse_position, picture_path
 from gridsolve.answers.results import Answer
 from gridsolve.answers.tables import SpareTableSource, TableSource, warn_of_unused_table
-from gridsolve.api import inventory
 from gridsolve.api.arguments import checked
-from gridsolve.api.positions import answer_texts, parse_position, picture_path
-from gridsolve.api.selection import scope_of, table_to_read
-from gridsolve.api.settings import Memory
 from gridsolve.core.amounts import MB, parse_bytes
 from gridsolve.core.game import AnyGame
 from gridsolve.core.ids import WHOLE, options_of
 from gridsolve.core.source import Source
 from gridsolve.core.values import Known
-from gridsolve.engine.location import TableLocation
-from gridsolve.engine.progress import Report
 from gridsolve.errors import BadInput, Damaged, NotSolved
 from gridsolve.games.registry import GameName, entry_class
+from gridsolve.inventory import listing as inventory
+from gridsolve.inventory.selection import scope_of, table_to_read
+from gridsolve.jobs.settings import Memory
+from gridsolve.runtime.progress import Report
 from gridsolve.search.proving import Provable
 from gridsolve.storage.directory import DataDirectory, PathLike
+from gridsolve.tables.location import TableLocation
 
 _DEFAULT_MEMORY = 512 * MB
 

@@ -6,20 +6,22 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from gridsolve.api import inventory, proving, runs
-from gridsolve.api.agendas import Agenda, stopped_agendas
-from gridsolve.api.jobs import run_step
-from gridsolve.api.runs import Solved
-from gridsolve.api.settings import Memory, Settings
-from gridsolve.api.steps import Step
+from gridsolve.api import proving
 from gridsolve.core.paths import expanded
-from gridsolve.engine.location import TableLocation
-from gridsolve.engine.progress import Report
 from gridsolve.errors import BadInput, Damaged, NotSolved
 from gridsolve.games.registry import GameName, is_file, open_game, table_name
+from gridsolve.inventory import listing as inventory
+from gridsolve.jobs import runs
+from gridsolve.jobs.agendas import Agenda, stopped_agendas
+from gridsolve.jobs.running import run_step
+from gridsolve.jobs.runs import Solved
+from gridsolve.jobs.settings import Memory, Settings
+from gridsolve.jobs.steps import Step
+from gridsolve.runtime.progress import Report
 from gridsolve.search.results import Proof
 from gridsolve.storage.directory import DataDirectory, PathLike
-from gridsolve.storage.shared.address import store_address
+from gridsolve.storage.objects.address import store_address
+from gridsolve.tables.location import TableLocation
 
 
 def resume(

@@ -6,26 +6,26 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import cast
 
-from gridsolve.api import inventory
-from gridsolve.api.agendas import Job
-from gridsolve.api.inventory import Status
-from gridsolve.api.jobs import run_job
-from gridsolve.api.runs import Solved
-from gridsolve.api.selection import table_to_read, table_to_solve
-from gridsolve.api.settings import Memory, Settings
-from gridsolve.api.steps import Step
 from gridsolve.core.ids import Scope, options_of
 from gridsolve.core.paths import expanded
 from gridsolve.core.size import expand_sizes
-from gridsolve.engine.conformance import Conformance, check_conformance
-from gridsolve.engine.copying import copy_to_lmdb
-from gridsolve.engine.progress import Report
-from gridsolve.engine.verify import Verification, verify_table
 from gridsolve.errors import BadInput
 from gridsolve.games.registry import GameName, game_name, is_file
+from gridsolve.inventory import listing as inventory
+from gridsolve.inventory.listing import Status
+from gridsolve.inventory.selection import table_to_read, table_to_solve
+from gridsolve.jobs.agendas import Job
+from gridsolve.jobs.running import run_job
+from gridsolve.jobs.runs import Solved
+from gridsolve.jobs.settings import Memory, Settings
+from gridsolve.jobs.steps import Step
 from gridsolve.runtime.budget import Resources
+from gridsolve.runtime.progress import Report
 from gridsolve.search.results import Proof
 from gridsolve.storage.directory import DataDirectory, PathLike
+from gridsolve.tables.conformance import Conformance, check_conformance
+from gridsolve.tables.copying import copy_to_lmdb
+from gridsolve.tables.verify import Verification, verify_table
 
 _log = logging.getLogger(__name__)
 
@@ -132,7 +132,7 @@ def run_plan(
 
     `margin` and `all_moves` are asked of each of its proofs.
     """
-    from gridsolve.api.plans import read_plan
+    from gridsolve.jobs.plans import read_plan
 
     planned, steps = read_plan(expanded(config))
     planned_store = planned.pop("store", None)

@@ -6,19 +6,19 @@ from typing import Any
 
 from gridsolve.answers.answerer import Answerer, Budget
 from gridsolve.answers.on_demand import is_due, solved_on_demand
+from gridsolve.answers.positions import answer_texts, parse_position, picture_path
 from gridsolve.answers.results import Answer, Values, values_of
 from gridsolve.answers.tables import TableSource
 from gridsolve.api.arguments import require_type
-from gridsolve.api.positions import answer_texts, parse_position, picture_path
-from gridsolve.api.selection import table_to_read
 from gridsolve.core.encoding import Coverage
 from gridsolve.core.game import SafeSquares
 from gridsolve.core.ids import GRUNDY, Scope, options_of
-from gridsolve.engine.location import TableLocation
-from gridsolve.engine.progress import Report
 from gridsolve.errors import BadInput, MissingState, NotSolved
 from gridsolve.games.registry import GameName
+from gridsolve.inventory.selection import table_to_read
+from gridsolve.runtime.progress import Report
 from gridsolve.storage.directory import DataDirectory, PathLike
+from gridsolve.tables.location import TableLocation
 
 _LOOKUP_ONLY = Budget(search=False)
 

@@ -6,13 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from gridsolve.api.inventory import Stored, location_of, stored_in
-from gridsolve.api.positions import picture_path
-from gridsolve.api.querying import open_grid
-from gridsolve.core.ids import MISERE, options_of
-from gridsolve.core.size import expand_sizes
-from gridsolve.datasets.legend import Legend
-from gridsolve.datasets.outcomes import (
+from gridsolve.answers.outcomes import (
     Outcome,
     are_compatible,
     completeness,
@@ -21,11 +15,17 @@ from gridsolve.datasets.outcomes import (
     outcome_of_verdict,
     sides_of,
 )
-from gridsolve.engine.location import TableLocation
+from gridsolve.answers.positions import picture_path
+from gridsolve.api.querying import open_grid
+from gridsolve.core.ids import MISERE, options_of
+from gridsolve.core.size import expand_sizes
+from gridsolve.datasets.legend import Legend
 from gridsolve.errors import BadInput, Damaged, NotSolved
 from gridsolve.games.registry import GameName, game_name, is_file, open_game
+from gridsolve.inventory.listing import Stored, location_of, stored_in
 from gridsolve.storage.directory import DataDirectory, PathLike
 from gridsolve.storage.proofs import read_proofs
+from gridsolve.tables.location import TableLocation
 
 OnDamage = Callable[[Damaged], None]
 Sizes = str | int | Sequence[str | int] | None

@@ -32,7 +32,7 @@ def answer_batch(
 
     A line that fails does not stop the rest. A mistake that changes every line's meaning does.
     """
-    from gridsolve.api.mistakes import MisreadBatch
+    from gridsolve.answers.mistakes import MisreadBatch
 
     piped = str(file) == "-"
     name = "Standard input" if piped else file

@@ -98,10 +98,10 @@ def prove(
 def _prove_grids(
     game: str, grids: list[str], wanted: dict[str, Any], where: dict[str, Any], terminal: Terminal
 ) -> None:
-    from gridsolve.api.agendas import Job
-    from gridsolve.api.jobs import run_job
-    from gridsolve.api.settings import Settings
-    from gridsolve.api.steps import Step
+    from gridsolve.jobs.agendas import Job
+    from gridsolve.jobs.running import run_job
+    from gridsolve.jobs.settings import Settings
+    from gridsolve.jobs.steps import Step
     from gridsolve.storage.directory import DataDirectory
 
     settings = Settings(
@@ -120,11 +120,11 @@ def _prove_batch(
     where: dict[str, Any],
     terminal: Terminal,
 ) -> None:
-    from gridsolve.api.jobs import running_batch
-    from gridsolve.api.mistakes import MisreadBatch
+    from gridsolve.answers.mistakes import MisreadBatch
     from gridsolve.api.proving import provable
-    from gridsolve.api.steps import Step
     from gridsolve.games.registry import game_name
+    from gridsolve.jobs.running import running_batch
+    from gridsolve.jobs.steps import Step
     from gridsolve.storage.directory import DataDirectory
 
     file = "-" if str(batch) == "-" else str(expanded(batch).absolute())

@@ -39,7 +39,7 @@ def query(
     json: options.Json = False,
 ) -> None:
     """Show a position: the board, the verdict, every legal move best first, and the best line."""
-    from gridsolve.api.positions import picture_path
+    from gridsolve.answers.positions import picture_path
     from gridsolve.api.querying import size_and_position
 
     if batch and (position or plot):

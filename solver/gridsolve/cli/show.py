@@ -103,7 +103,7 @@ def _size_with_pairs(
     game: str, least: str, grundy: bool, data: Path | None, store: str | None
 ) -> str:
     """The least size that has the pairs if its table is here or tiny, and else that of the next table here."""
-    from gridsolve.datasets.outcomes import sides_of
+    from gridsolve.answers.outcomes import sides_of
 
     _require_table_for_pairs(game, least, grundy)
     with suppress(NotSolved):

@@ -29,8 +29,8 @@ from gridsolve.datasets.recovery import is_dataset_file, recovered_entries
 from gridsolve.datasets.schemas import ONE_ROW, SHARED
 from gridsolve.datasets.staging import Staging
 from gridsolve.errors import BadInput, Damaged
-from gridsolve.storage import removal
-from gridsolve.storage.access import explaining_writes, require_writable
+from gridsolve.storage.disk import removal
+from gridsolve.storage.disk.access import explaining_writes, require_writable
 
 _CARD = "README.md"
 _PATIENCE_SECONDS = 3600

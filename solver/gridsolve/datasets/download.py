@@ -7,33 +7,29 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from gridsolve.core.amounts import format_bytes
-from gridsolve.core.game import AnyGame
-from gridsolve.datasets import licenses, states
-from gridsolve.datasets.catalog import Catalog, updating
-from gridsolve.datasets.export import on_threads, threads_for
-from gridsolve.datasets.manifest import COLUMNS, Entry, File
-from gridsolve.datasets.outcomes import (
+from gridsolve.answers.outcomes import (
     Outcome,
     are_compatible,
     completeness,
     contradiction,
     outcome_of_table,
 )
+from gridsolve.core.amounts import format_bytes
+from gridsolve.core.game import AnyGame
+from gridsolve.datasets import licenses, states
+from gridsolve.datasets.catalog import Catalog, updating
+from gridsolve.datasets.export import on_threads, threads_for
+from gridsolve.datasets.manifest import COLUMNS, Entry, File
 from gridsolve.datasets.schemas import read_outcome
 from gridsolve.datasets.sources import Source
 from gridsolve.datasets.staging import PART
-from gridsolve.engine.adoption import adopt
-from gridsolve.engine.location import TableLocation
-from gridsolve.engine.progress import Meter, Report
-from gridsolve.engine.shards import row_kinds
-from gridsolve.engine.solve import summary_of
 from gridsolve.errors import BadInput, BadRecord, Damaged, Unavailable
 from gridsolve.runtime.budget import Resources
-from gridsolve.storage import removal
-from gridsolve.storage.access import explaining_writes
+from gridsolve.runtime.progress import Meter, Report
 from gridsolve.storage.directory import DataDirectory
-from gridsolve.storage.lmdb_file import Fields, NewerFormat, Writer
+from gridsolve.storage.disk import removal
+from gridsolve.storage.disk.access import explaining_writes
+from gridsolve.storage.lmdb.lmdb_file import Fields, NewerFormat, Writer
 from gridsolve.storage.table import (
     SETTINGS,
     SOLVED,
@@ -44,6 +40,10 @@ from gridsolve.storage.table import (
     shard_key,
     shard_records,
 )
+from gridsolve.tables.adoption import adopt
+from gridsolve.tables.location import TableLocation
+from gridsolve.tables.shards import row_kinds
+from gridsolve.tables.solve import summary_of
 
 _COMMIT_ROWS = 8_000_000
 

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from gridsolve.answers.outcomes import Outcome, completeness, outcome_of_table
 from gridsolve.answers.results import Answer
 from gridsolve.core.amounts import MB, format_bytes
 from gridsolve.core.game import AnyGame, SafeSquares
@@ -19,17 +20,16 @@ from gridsolve.core.values import Value
 from gridsolve.datasets import positions, sampling, states
 from gridsolve.datasets.catalog import Catalog
 from gridsolve.datasets.manifest import DATASETS, Entry, File, Key
-from gridsolve.datasets.outcomes import Outcome, completeness, outcome_of_table
 from gridsolve.datasets.positions import Sample
 from gridsolve.datasets.schemas import ONE_ROW, OUTCOMES, POSITIONS, outcome_row
 from gridsolve.datasets.staging import Staged, Staging
-from gridsolve.engine.location import TableLocation
-from gridsolve.engine.progress import Meter, Report
-from gridsolve.engine.solve import transfer_demand
 from gridsolve.errors import BadInput
 from gridsolve.runtime.budget import Resources, allot
+from gridsolve.runtime.progress import Meter, Report
 from gridsolve.runtime.shares import PROCESS_BYTES
 from gridsolve.storage.table import Table
+from gridsolve.tables.location import TableLocation
+from gridsolve.tables.solve import transfer_demand
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -6,8 +6,8 @@ card is one of a few known texts.
 
 import hashlib
 
+from gridsolve.answers.outcomes import Outcome
 from gridsolve.datasets.manifest import Manifest
-from gridsolve.datasets.outcomes import Outcome
 
 _TEMPLATES = {
     "fe42780c9ee8d649",

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from gridsolve.answers.outcomes import FIRST, SECOND, Outcome, sides_of
 from gridsolve.core.text import signed
 from gridsolve.core.values import ValueKind, Verdict
-from gridsolve.datasets.outcomes import FIRST, SECOND, Outcome, sides_of
 
 _BASES = {"s": "by search", "c": "by cuts into grids that were searched", "f": "by formula"}
 _OTHER_MARKS = {

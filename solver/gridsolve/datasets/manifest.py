@@ -11,10 +11,10 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from gridsolve.answers.outcomes import Outcome, claims_of, sides_of
 from gridsolve.core.ids import GRUNDY, MISERE, WHOLE, Scope, TableId, options_of
 from gridsolve.core.plain_data import to_json
 from gridsolve.datasets import licenses
-from gridsolve.datasets.outcomes import Outcome, claims_of, sides_of
 from gridsolve.errors import Damaged
 from gridsolve.version import __version__
 

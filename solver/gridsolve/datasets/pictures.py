@@ -15,8 +15,8 @@ from gridsolve.core.text import escaped
 from gridsolve.core.view import PLAYER_COLOURS
 from gridsolve.datasets.legend import Band, Legend, Sign
 from gridsolve.errors import BadInput
-from gridsolve.storage.access import explaining_writes
-from gridsolve.storage.removal import replacing
+from gridsolve.storage.disk.access import explaining_writes
+from gridsolve.storage.disk.removal import replacing
 
 _STAMPS = {"svg": "Date", "pdf": "CreationDate", "png": "Software"}
 MOST_SIZES = 2000

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
+from gridsolve.answers.outcomes import completeness
 from gridsolve.core.ids import Scope
 from gridsolve.datasets.manifest import DATASETS, Entry, File, Key, is_catalog_file, sha256_of
-from gridsolve.datasets.outcomes import completeness
 from gridsolve.datasets.positions import SAMPLE_METADATA
 from gridsolve.datasets.schemas import SHARED, read_outcome
 from gridsolve.datasets.staging import Staged

@@ -8,8 +8,8 @@ from typing import Any, get_args, get_type_hints
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from gridsolve.answers.outcomes import VERDICT_FIELDS, Outcome, StarterOutcome
 from gridsolve.core.values import Verdict
-from gridsolve.datasets.outcomes import VERDICT_FIELDS, Outcome, StarterOutcome
 
 _ARROW_TYPES = {bool: pa.bool_(), int: pa.int32(), str: pa.string()}
 _OTHER_WIDTHS = {"margin": pa.int16(), "score": pa.int64()}

@@ -12,8 +12,8 @@ import pyarrow.parquet as pq
 
 from gridsolve.datasets.manifest import COLUMNS, File, sha256_of
 from gridsolve.datasets.schemas import SHARED
-from gridsolve.storage import removal
-from gridsolve.storage.access import sync
+from gridsolve.storage.disk import removal
+from gridsolve.storage.disk.access import sync
 from gridsolve.version import __version__
 
 PART = ".part"

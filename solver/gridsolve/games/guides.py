@@ -7,7 +7,7 @@ from typing import Literal
 
 from gridsolve.core.game import AnyGame
 from gridsolve.core.size import parse_size, square_name
-from gridsolve.games.flats.variants import VARIANTS
+from gridsolve.games.flats.definitions import VARIANTS
 
 _LONGEST_EMPTY_SIDE = 2000
 

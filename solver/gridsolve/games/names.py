@@ -1,8 +1,8 @@
 """The registry: one line for each built-in game, with where its entry is. Each is imported only when asked for."""
 
-from gridsolve.games.flats.variants import VARIANTS
+from gridsolve.games.flats.definitions import VARIANTS
 
-BY_RULES = "general.game:GeneralGame"
+BY_RULES = "by_rules:GeneralGame"
 """For a module of this package that has the game's name and one subclass of `Rules`."""
 
 ENTRIES = {

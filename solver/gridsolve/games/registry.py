@@ -4,12 +4,12 @@ import difflib
 import os
 import pkgutil
 
+from gridsolve.authoring.identity import UserFile, name_for
 from gridsolve.core.game import AnyGame
 from gridsolve.core.ids import GameId
 from gridsolve.core.paths import expanded
 from gridsolve.core.text import plain, quoted
 from gridsolve.errors import BadInput
-from gridsolve.games.general.identity import UserFile, name_for
 from gridsolve.games.names import BY_RULES, ENTRIES, NAMES, RESERVED
 
 GameName = str | os.PathLike[str]

@@ -18,7 +18,7 @@ from gridsolve.runtime.ray.processes import socket_parent
 from gridsolve.runtime.shares import PROCESS_BYTES, RAY_BYTES, Share
 from gridsolve.runtime.shares import Demand as Demand
 from gridsolve.runtime.threads import in_process
-from gridsolve.storage.removal import workspace
+from gridsolve.storage.disk.removal import workspace
 
 LEAST_STORE_BYTES = 80 * MB
 MOST_WORKERS = 4096

@@ -21,8 +21,8 @@ from gridsolve.runtime.budget import LEAST_STORE_BYTES, MOST_WORKERS, Resources
 from gridsolve.runtime.host import largest_object_store, usable_cores
 from gridsolve.runtime.ray import tls
 from gridsolve.runtime.ray.processes import LONGEST_SOCKET_PARENT, kill_tree, socket_parent
-from gridsolve.storage.access import explaining_writes
-from gridsolve.storage.removal import workspace
+from gridsolve.storage.disk.access import explaining_writes
+from gridsolve.storage.disk.removal import workspace
 
 _STORE_SHARE = 0.25
 # A lost node is noticed in about ten seconds, where Ray's defaults take up to a minute.

@@ -15,7 +15,7 @@ from gridsolve.search.results import Proof, Request
 from gridsolve.search.splitting import Splitter
 from gridsolve.search.tasks import LEAST_TABLE_BYTES
 from gridsolve.storage.directory import DataDirectory
-from gridsolve.storage.lmdb_file import Fields
+from gridsolve.storage.lmdb.lmdb_file import Fields
 from gridsolve.storage.proofs import Ledger, opening_ledger
 from gridsolve.version import __version__
 

@@ -9,8 +9,8 @@ import itertools
 import time
 from collections.abc import Callable, Iterator, Sequence
 
-from gridsolve.engine.scheduler import Job, Scheduler
 from gridsolve.runtime.base import Done, Runtime
+from gridsolve.runtime.scheduler import Job, Scheduler
 from gridsolve.search.tasks import Node, Subject, attempt
 from gridsolve.storage.proofs import Ledger
 

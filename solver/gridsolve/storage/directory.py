@@ -11,11 +11,16 @@ from gridsolve.core.paths import PathLike as PathLike
 from gridsolve.core.paths import expanded, users_folder
 from gridsolve.core.text import command_line
 from gridsolve.errors import BadInput, BadRecord, CannotAccess
-from gridsolve.storage import lmdb_file, removal
-from gridsolve.storage.access import explaining_writes, require_local_and_writable, require_writable
-from gridsolve.storage.lmdb_file import FILE, Fields, Snapshot, Writer
-from gridsolve.storage.locks import INSTANT, holding, is_held
-from gridsolve.storage.pages import PageTree
+from gridsolve.storage.disk import removal
+from gridsolve.storage.disk.access import (
+    explaining_writes,
+    require_local_and_writable,
+    require_writable,
+)
+from gridsolve.storage.disk.locks import INSTANT, holding, is_held
+from gridsolve.storage.lmdb import lmdb_file
+from gridsolve.storage.lmdb.lmdb_file import FILE, Fields, Snapshot, Writer
+from gridsolve.storage.lmdb.pages import PageTree
 from gridsolve.storage.table import SEAL
 
 _NO_HOME = Path(os.devnull) / "gridsolve"  # it holds nothing, and cannot be made

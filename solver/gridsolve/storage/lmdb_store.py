@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gridsolve.errors import BadRecord
-from gridsolve.storage import lmdb_file, removal
-from gridsolve.storage.access import explaining_writes, require_writable
-from gridsolve.storage.blocks import Blocks, Buffer, record_seed
+from gridsolve.storage.codecs.blocks import Blocks, Buffer, record_seed
 from gridsolve.storage.directory import DataDirectory, holds_store
-from gridsolve.storage.lmdb_file import FILE, HEADER, Fields, Writer
-from gridsolve.storage.pages import PageTree
+from gridsolve.storage.disk import removal
+from gridsolve.storage.disk.access import explaining_writes, require_writable
+from gridsolve.storage.lmdb import lmdb_file
+from gridsolve.storage.lmdb.lmdb_file import FILE, HEADER, Fields, Writer
+from gridsolve.storage.lmdb.pages import PageTree
 from gridsolve.storage.table import PROGRESS, SEAL, SETTINGS, SealedTable, seal, shard_records
 from gridsolve.storage.table_store import (
     NO_PROGRESS,

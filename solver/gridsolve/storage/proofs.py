@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from gridsolve.core.game import AnyGame
 from gridsolve.errors import BadRecord, Damaged
-from gridsolve.storage import lmdb_file
 from gridsolve.storage.directory import DataDirectory, holds_store
-from gridsolve.storage.lmdb_file import Fields, NewerFormat, Snapshot, Writer
+from gridsolve.storage.lmdb import lmdb_file
+from gridsolve.storage.lmdb.lmdb_file import Fields, NewerFormat, Snapshot, Writer
 from gridsolve.storage.table import PROGRESS, SETTINGS
 
 OUTCOME = b"outcome"

@@ -9,9 +9,9 @@ from gridsolve.core.arrays import Array, Words
 from gridsolve.core.encoding import Layout
 from gridsolve.core.kernel import Keys, group_keys
 from gridsolve.errors import BadRecord
-from gridsolve.storage import packing
-from gridsolve.storage.blocks import record_seed
-from gridsolve.storage.digest import digest, each_row
+from gridsolve.storage.codecs import packing
+from gridsolve.storage.codecs.blocks import record_seed
+from gridsolve.storage.codecs.digest import digest, each_row
 from gridsolve.storage.table import DISCOVERED, KEYS, SOLVED, VALUES, Table, shard_key
 
 

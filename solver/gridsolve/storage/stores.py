@@ -7,7 +7,7 @@ from gridsolve.storage.lmdb_store import LmdbStore
 from gridsolve.storage.table_store import TableStore
 
 if TYPE_CHECKING:
-    from gridsolve.storage.shared.objects import Objects
+    from gridsolve.storage.objects.base import Objects
 
 # The shared store and its libraries load only when one is named.
 
@@ -29,11 +29,11 @@ def table_stores(data: DataDirectory) -> list[TableStore]:
 
 
 def open_objects(store: str) -> "Objects":
-    from gridsolve.storage.shared.address import S3, store_address
-    from gridsolve.storage.shared.folder import FolderObjects
+    from gridsolve.storage.objects.address import S3, store_address
+    from gridsolve.storage.objects.folder import FolderObjects
 
     if not (address := store_address(store)).startswith(S3):
         return FolderObjects(address)
-    from gridsolve.storage.shared.s3 import BucketObjects
+    from gridsolve.storage.objects.s3 import BucketObjects
 
     return BucketObjects(address)

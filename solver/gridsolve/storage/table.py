@@ -14,11 +14,12 @@ from numpy.typing import NDArray
 from gridsolve.core.arrays import Words
 from gridsolve.core.encoding import Layout
 from gridsolve.errors import BadRecord, MissingState
-from gridsolve.storage import lmdb_file, removal
-from gridsolve.storage.blocks import Blocks, record_seed
-from gridsolve.storage.lmdb_file import FILE, Fields, Snapshot
-from gridsolve.storage.lookup import Lookup, groups
-from gridsolve.storage.pages import PageTree, hash_pages
+from gridsolve.storage.codecs.blocks import Blocks, record_seed
+from gridsolve.storage.codecs.lookup import Lookup, groups
+from gridsolve.storage.disk import removal
+from gridsolve.storage.lmdb import lmdb_file
+from gridsolve.storage.lmdb.lmdb_file import FILE, Fields, Snapshot
+from gridsolve.storage.lmdb.pages import PageTree, hash_pages
 
 SEAL = "seal"
 SETTINGS, PROGRESS, SUMMARY = b"settings", b"progress", b"summary"

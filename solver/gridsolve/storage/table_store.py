@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
-from gridsolve.storage.blocks import Buffer
-from gridsolve.storage.lmdb_file import Fields
+from gridsolve.storage.codecs.blocks import Buffer
+from gridsolve.storage.lmdb.lmdb_file import Fields
 from gridsolve.storage.table import Table
 
 NO_PROGRESS = {"phase": "discovering", "done": 0, "total": 0, "steps": 0, "seconds": 0.0}

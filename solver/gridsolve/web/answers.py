@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import gridsolve
-from gridsolve.api.positions import parse_position
+from gridsolve.answers.positions import parse_position
 from gridsolve.core.opponent import Choice, proved_choice
 from gridsolve.core.ruleset import Ruleset
 from gridsolve.core.values import Bounds, Known, is_exact

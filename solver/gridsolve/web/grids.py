@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import gridsolve
 from gridsolve.answers.on_demand import TINY_STATES, is_due
-from gridsolve.api.selection import table_to_read
 from gridsolve.core.ids import options_of
-from gridsolve.engine.location import TableLocation
 from gridsolve.games.registry import open_game
+from gridsolve.inventory.selection import table_to_read
 from gridsolve.storage.directory import DataDirectory
+from gridsolve.tables.location import TableLocation
 from gridsolve.web import jobs
 from gridsolve.web.limits import Limits
 from gridsolve.web.workers import Workers

@@ -16,8 +16,8 @@ import gridsolve
 from gridsolve.core.paths import expanded
 from gridsolve.core.text import quoted
 from gridsolve.errors import BadInput, CannotAccess, GridsolveError, Unavailable
-from gridsolve.storage.access import require_local_and_writable
 from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.disk.access import require_local_and_writable
 from gridsolve.web.answers import Answers, Spot
 from gridsolve.web.arena.referee import Referee
 from gridsolve.web.arena.routes import arena_routes

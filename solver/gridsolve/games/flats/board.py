@@ -4,12 +4,9 @@ import functools
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gridsolve.core.diagrams import read_diagram, write_diagram
 from gridsolve.core.drawings import Drawings
-from gridsolve.core.size import Size
-from gridsolve.errors import BadInput
-from gridsolve.games.diagrams import read_diagram, write_diagram
-from gridsolve.games.flats.variants import FLATS, STEEPS, Variant
-from gridsolve.games.notation import (
+from gridsolve.core.notation import (
     Direction,
     Pair,
     illegal_move,
@@ -19,6 +16,9 @@ from gridsolve.games.notation import (
     place_name,
     split_moves,
 )
+from gridsolve.core.size import Size
+from gridsolve.errors import BadInput
+from gridsolve.games.flats.definitions import FLATS, STEEPS, Variant
 
 __all__ = ["FLATS", "SIGNS", "SPENT", "STEEPS", "Board", "Setup"]
 

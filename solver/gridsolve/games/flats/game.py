@@ -11,8 +11,7 @@ from gridsolve.core.source import Source
 from gridsolve.errors import BadInput
 from gridsolve.games.flats import openings, tables
 from gridsolve.games.flats.board import Board
-from gridsolve.games.flats.counting.encoding import CountingEncoding
-from gridsolve.games.flats.counting.source import CountingSource
+from gridsolve.games.flats.definitions import ARTICULATED, STRAIGHT, VARIANTS
 from gridsolve.games.flats.depth.encoding import DepthEncoding
 from gridsolve.games.flats.opponent import FlatsOpponent
 from gridsolve.games.flats.rules import FlatsRules
@@ -21,7 +20,8 @@ from gridsolve.games.flats.search.long_grids import LongRules, LongView, NoTable
 from gridsolve.games.flats.search.node import MAX_DOTS
 from gridsolve.games.flats.search.sources import Cuts, KeptCuts, KeptProofs
 from gridsolve.games.flats.source import SearchSource
-from gridsolve.games.flats.variants import ARTICULATED, STRAIGHT, VARIANTS
+from gridsolve.games.flats.variants.encoding import CountingEncoding
+from gridsolve.games.flats.variants.source import CountingSource
 from gridsolve.games.flats.view import FlatsView
 from gridsolve.search.proving import ProofRun
 from gridsolve.search.results import Proof, Request

@@ -7,14 +7,14 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from gridsolve.core.amounts import MB
+from gridsolve.core.notation import Pair
 from gridsolve.core.opponent import Opponent
 from gridsolve.games.flats.board import Board
+from gridsolve.games.flats.definitions import ARTICULATED, STRAIGHT
 from gridsolve.games.flats.rules import FlatsRules
 from gridsolve.games.flats.search.subject import node_of
 from gridsolve.games.flats.source import Searchers
 from gridsolve.games.flats.territory import Territory
-from gridsolve.games.flats.variants import ARTICULATED, STRAIGHT
-from gridsolve.games.notation import Pair
 
 Prospects = tuple[float, ...]
 """For each player, roughly by how many segments they are ahead."""

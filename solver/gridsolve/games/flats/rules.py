@@ -7,7 +7,7 @@ from gridsolve.core.ruleset import Ruleset
 from gridsolve.core.size import Size
 from gridsolve.core.values import Value
 from gridsolve.games.flats.board import SPENT, Board
-from gridsolve.games.flats.variants import FLATS, STEEPS, Variant
+from gridsolve.games.flats.definitions import FLATS, STEEPS, Variant
 
 
 class FlatsRules(Ruleset[Board]):

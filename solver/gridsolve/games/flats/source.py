@@ -11,10 +11,10 @@ from gridsolve.core.amounts import MB
 from gridsolve.core.source import Source
 from gridsolve.core.values import Bounds, Known, Value
 from gridsolve.games.flats.board import FLATS, Board
+from gridsolve.games.flats.definitions import ARTICULATED
 from gridsolve.games.flats.rules import FlatsRules, margin_value
 from gridsolve.games.flats.search.node import Node
 from gridsolve.games.flats.search.subject import node_of
-from gridsolve.games.flats.variants import ARTICULATED
 from gridsolve.runtime.host import usable_cores
 
 if TYPE_CHECKING:

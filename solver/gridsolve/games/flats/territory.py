@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
+from gridsolve.core.notation import Direction, pair_directions
 from gridsolve.core.size import Size
 from gridsolve.games.flats.board import Board
-from gridsolve.games.flats.variants import STEEPS, Variant
-from gridsolve.games.notation import Direction, pair_directions
+from gridsolve.games.flats.definitions import STEEPS, Variant
 
 _OWNED, _NEAR, _OPEN = 0.4, 0.3, 0.3
 """A segment counts for each that holds: both dots are the player's, are theirs or within their reach alone, are not

@@ -21,10 +21,10 @@ from typing import NamedTuple
 import tenacity
 
 from gridsolve.errors import BadRecord, Unavailable
-from gridsolve.storage import lmdb_file
-from gridsolve.storage.blocks import Blocks, Buffer, record_seed
-from gridsolve.storage.lmdb_file import Fields
-from gridsolve.storage.shared.objects import MAGIC, SUFFIX, Objects
+from gridsolve.storage.codecs.blocks import Blocks, Buffer, record_seed
+from gridsolve.storage.lmdb import lmdb_file
+from gridsolve.storage.lmdb.lmdb_file import Fields
+from gridsolve.storage.objects.base import MAGIC, SUFFIX, Objects
 from gridsolve.storage.table import CARRY, DISCOVERED, KEYS, SOLVED, VALUES, shard_key
 
 TABLES, REPLACEMENT = "shards", "replacement"

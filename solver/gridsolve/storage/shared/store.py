@@ -15,9 +15,10 @@ from typing import TypeVar
 
 from gridsolve.core.text import command_line
 from gridsolve.errors import BadInput, BadRecord, GridsolveError, Unavailable
-from gridsolve.storage import lmdb_file
-from gridsolve.storage.blocks import Buffer
-from gridsolve.storage.lmdb_file import Fields
+from gridsolve.storage.codecs.blocks import Buffer
+from gridsolve.storage.lmdb import lmdb_file
+from gridsolve.storage.lmdb.lmdb_file import Fields
+from gridsolve.storage.objects.base import MAGIC, Objects
 from gridsolve.storage.shared import layout
 from gridsolve.storage.shared.layout import (
     CARRIER,
@@ -28,7 +29,6 @@ from gridsolve.storage.shared.layout import (
     SEAL,
     TableObjects,
 )
-from gridsolve.storage.shared.objects import MAGIC, Objects
 from gridsolve.storage.shared.table import SharedTable
 from gridsolve.storage.table import SUMMARY, shard_key
 from gridsolve.storage.table_store import (

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from gridsolve.storage import lmdb_file
-from gridsolve.storage.lmdb_file import Fields
+from gridsolve.storage.lmdb import lmdb_file
+from gridsolve.storage.lmdb.lmdb_file import Fields
 from gridsolve.storage.shared.layout import RECEIPTS, SEAL, TableObjects
 from gridsolve.storage.table import RecordReader, Table, shard_key
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from gridsolve.core.game import AnyGame
+from gridsolve.core.notation import split_moves
 from gridsolve.errors import BadInput
-from gridsolve.games.notation import split_moves
 from gridsolve.games.registry import open_game
 from gridsolve.web.refusals import Refusal
 

@@ -12,9 +12,9 @@ import xxhash
 from pydantic import TypeAdapter
 
 from gridsolve.errors import Damaged, Unavailable
-from gridsolve.storage.access import require_local_and_writable
-from gridsolve.storage.locks import holding
-from gridsolve.storage.removal import replacing
+from gridsolve.storage.disk.access import require_local_and_writable
+from gridsolve.storage.disk.locks import holding
+from gridsolve.storage.disk.removal import replacing
 from gridsolve.web.arena import format_1
 from gridsolve.web.arena.match import Match
 

@@ -11,11 +11,11 @@ from gridsolve.core.encoding import Coverage, Estimate, Layout, Read, SparseEnco
 from gridsolve.core.ids import Scope
 from gridsolve.core.kernel import SparseKernel
 from gridsolve.games.flats.board import Board
+from gridsolve.games.flats.definitions import ARTICULATED
 from gridsolve.games.flats.depth.kernel import DepthKernel, search_bytes
 from gridsolve.games.flats.depth.keys import DEPTH_SHIFT, KEY_DOTS, DepthKeys
 from gridsolve.games.flats.depth.layers import MOST_DOTS
 from gridsolve.games.flats.rules import FlatsRules
-from gridsolve.games.flats.variants import ARTICULATED
 
 _MOST_STATES = 10**9
 # The seconds to search a grid's start, fitted to measurements, and what each move takes off.

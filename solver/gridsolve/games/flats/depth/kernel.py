@@ -17,7 +17,7 @@ from gridsolve.games.flats.depth.layers import States
 from gridsolve.games.flats.rules import FlatsRules
 from gridsolve.games.flats.search.node import Node
 from gridsolve.games.flats.source import Searchers, table_bytes_for
-from gridsolve.storage.sorted_keys import find_keys, sorted_distinct
+from gridsolve.storage.codecs.sorted_keys import find_keys, sorted_distinct
 
 _MOST_SEARCH_BYTES, _QUERIES_WORTH = 512 * MB, 8
 

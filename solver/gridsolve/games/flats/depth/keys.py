@@ -16,7 +16,7 @@ import numpy as np
 from gridsolve.core.arrays import Words
 from gridsolve.games.flats.board import Board
 from gridsolve.games.flats.depth.layers import MOST_DOTS, Layers, States, states_of
-from gridsolve.storage.sorted_keys import sorted_distinct
+from gridsolve.storage.codecs.sorted_keys import sorted_distinct
 
 DEPTH_SHIFT, _BUCKET_SHIFT = 16, 3
 KEY_DOTS = 2**63 - 1

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridsolve.core.arrays import Words
+from gridsolve.core.notation import Direction, pair_directions
 from gridsolve.games.flats.board import FLATS, STEEPS, Board
 from gridsolve.games.flats.view import mirror_maps
-from gridsolve.games.notation import Direction, pair_directions
 
 Masks = NDArray[np.uint64]
 MOST_DOTS = 64

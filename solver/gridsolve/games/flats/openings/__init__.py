@@ -21,7 +21,7 @@ from gridsolve.errors import BadRecord
 from gridsolve.games.flats.board import Board
 from gridsolve.games.flats.depth.encoding import DepthEncoding
 from gridsolve.games.flats.rules import FlatsRules
-from gridsolve.storage.sorted_keys import as_strings, find_strings
+from gridsolve.storage.codecs.sorted_keys import as_strings, find_strings
 
 FOLDER = Path(__file__).parent
 _CHECKSUM_BYTES, _LEVEL, _WORD = 32, 19, "<i8"

@@ -13,8 +13,8 @@ from gridsolve.games.flats.search import checker
 from gridsolve.games.flats.search.node import Node
 from gridsolve.games.flats.search.searcher import Searcher
 from gridsolve.search.network import POINT
-from gridsolve.storage.access import explaining_writes
-from gridsolve.storage.removal import replacing
+from gridsolve.storage.disk.access import explaining_writes
+from gridsolve.storage.disk.removal import replacing
 
 MOST_LINES = 3_000_000
 """The checker keeps about a kilobyte for each."""

@@ -266,7 +266,7 @@ def check(lines: Iterable[bytes]) -> str:
                 raise Refused(f"{name} is not a segment that is left to draw")
             start = grid.play(start, turn % 2, grid.moves[name])
         strategy = Strategy(grid, PLAYERS.index(read("winner (flats|steeps)", "the winner")[1]))
-        step = rf"((?:[.FS]{{{cols}}}/){{{grid.rows - 1}}}[.FS]{{{cols}}}) ([-{'+' * grid.articulated}]) (\S+)|end (\S+)"
+        step = rf"((?:[.FS]{{{cols}}}/){{{grid.rows - 1}}}[.FS]{{{cols}}}) ([-{'+' * grid.articulated}]) (\S+)|end (\S+)"  # noqa: E501
         while not (line := read(step, "a position and a move, or the end"))[4]:
             diagram, compensation, name = line[1].split("/"), line[2] == "+", line[3]
             if name not in grid.moves and name != "wait":

@@ -14,10 +14,10 @@ from gridsolve.core.amounts import MB
 from gridsolve.core.size import Size
 from gridsolve.core.source import Piece
 from gridsolve.games.flats.board import Board
+from gridsolve.games.flats.definitions import FLATS, STEEPS, STRAIGHT
 from gridsolve.games.flats.rules import FlatsRules
 from gridsolve.games.flats.search.node import Node
 from gridsolve.games.flats.search.subject import Grid, node_of
-from gridsolve.games.flats.variants import FLATS, STEEPS, STRAIGHT
 from gridsolve.storage.proofs import Ledger
 
 MOST_SIDE = 7

@@ -5,15 +5,15 @@ from typing import NoReturn
 
 from gridsolve.core.encoding import Encoding, Layout
 from gridsolve.core.kinds import Margin
+from gridsolve.core.notation import split_moves
 from gridsolve.core.size import Size
 from gridsolve.core.values import Bounds, Value, Verdict
 from gridsolve.errors import BadInput
 from gridsolve.games.flats.board import Board
+from gridsolve.games.flats.definitions import STRAIGHT
 from gridsolve.games.flats.rules import FlatsRules
 from gridsolve.games.flats.search.node import MAX_DOTS
-from gridsolve.games.flats.variants import STRAIGHT
 from gridsolve.games.flats.view import FlatsView
-from gridsolve.games.notation import split_moves
 
 
 def _limit_of(size: Size) -> str:

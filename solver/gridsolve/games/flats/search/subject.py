@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from gridsolve.core.amounts import MB
 from gridsolve.core.size import Size
 from gridsolve.games.flats.board import Board
+from gridsolve.games.flats.definitions import ARTICULATED
 from gridsolve.games.flats.search.claims import Claims
 from gridsolve.games.flats.search.node import Node
-from gridsolve.games.flats.variants import ARTICULATED
 
 if TYPE_CHECKING:
     from gridsolve.games.flats.search.searcher import Searcher

@@ -10,6 +10,7 @@ from gridsolve.core.encoding import Coverage, Encoding, Estimate, Layout, Read, 
 from gridsolve.core.ids import Scope
 from gridsolve.core.kernel import SparseKernel
 from gridsolve.games.flats.board import STEEPS, Board
+from gridsolve.games.flats.definitions import ARTICULATED
 from gridsolve.games.flats.rules import FlatsRules
 from gridsolve.games.flats.tables import costs
 from gridsolve.games.flats.tables.articulated import Articulated
@@ -17,7 +18,6 @@ from gridsolve.games.flats.tables.grid import signed
 from gridsolve.games.flats.tables.plain_kernel import PlainKernel
 from gridsolve.games.flats.tables.replay import replay
 from gridsolve.games.flats.tables.straight import Straight
-from gridsolve.games.flats.variants import ARTICULATED
 
 _ENCODED_AT_ONCE = 8192  # fits the cache, though each has all its mirror images on the way
 _COLUMNS = ("flats_to_move", "i1"), ("steeps_to_move", "i1")

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridsolve.core.arrays import Words
+from gridsolve.core.notation import is_upright, pair_names
 from gridsolve.games.flats.board import STEEPS, Board
 from gridsolve.games.flats.tables.grid import signed
-from gridsolve.games.notation import is_upright, pair_names
 
 
 def replay(start: Board, texts: Sequence[str]) -> tuple[Words, NDArray[np.bool_]]:

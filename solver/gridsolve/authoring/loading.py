@@ -1,0 +1,130 @@
+"""From a game's id to its running rules, and to the identity that running them reveals."""
+
+import importlib
+import inspect
+import os
+import re
+import tempfile
+import threading
+from collections import OrderedDict
+from dataclasses import replace
+from pathlib import Path
+from types import ModuleType
+
+from gridsolve.authoring.checked import CheckedRules
+from gridsolve.authoring.guard import Guard
+from gridsolve.authoring.identity import UserFile, sha256_of_file
+from gridsolve.authoring.modules import PrivateModules
+from gridsolve.authoring.reads import Reads, unwatched
+from gridsolve.authoring.rehearsal import rehearse
+from gridsolve.authoring.rules import Rules
+from gridsolve.authoring.stalls import start_watching
+from gridsolve.core.ids import GameId
+from gridsolve.core.size import parse_size
+from gridsolve.core.text import plain, quoted
+from gridsolve.errors import BadInput
+
+_REMEMBERED = 16
+_loaded: OrderedDict[GameId, CheckedRules] = OrderedDict()
+_loading = threading.RLock()
+
+
+def load_rules(id: GameId) -> CheckedRules:
+    """A file that was just read is always run afresh, since anything that it depends on may have changed."""
+    id = id._replace(options=())
+    with _loading:
+        if id not in _loaded:
+            rules = _load_file(id, id.file) if isinstance(id.file, UserFile) else _load_built_in(id)
+            id = rules.id
+            # An earlier run of the same game may have compiled it already.
+            if id not in _loaded or _loaded[id].guard.is_breached:
+                _loaded[id] = rules
+        _loaded.move_to_end(id)
+        if len(_loaded) > _REMEMBERED:
+            _loaded.popitem(last=False)
+        return _loaded[id]
+
+
+def _load_built_in(id: GameId) -> CheckedRules:
+    return _instantiate(id, importlib.import_module(f"gridsolve.games.{id.name}"), Guard(id.name))
+
+
+def _load_file(id: GameId, file: UserFile) -> CheckedRules:
+    lacking = [
+        part
+        for part in file.data
+        if part.content is not None and sha256_of_file(part.path) != part.sha256
+    ]
+    copy = _unpacked(file) if lacking else None
+    path = Path(copy.name, file.path.name) if copy else Path(os.path.normpath(file.path))
+    start_watching()
+    reads = Reads(id.name, path.parent)
+    modules, guard = PrivateModules(file, path, reads), Guard(id.name, path, reads)
+    with guard:
+        module = modules.run()
+    rules = _instantiate(id, module, guard)
+    with guard, unwatched():
+        for name in rules.user.data_files:
+            if not (path.parent / name).is_file():
+                raise BadInput(
+                    f"{id.name} lists {quoted(str(name))} in `data_files`, and {path.parent} lacks it."
+                )
+            reads.note(Path(os.path.normpath(path.parent / name)))
+    fingerprint = rehearse(rules)
+    reads.closed = True
+    found = replace(file, modules=tuple(modules.parts), data=tuple(reads.parts), complete=True)
+    found = replace(found, variables=modules.environment.variables, fingerprint=fingerprint)
+    if file.complete and (found.digest, found.fingerprint) != (file.digest, file.fingerprint):
+        raise BadInput(
+            f"{id.name} is not the same here as where it was opened. It differs in {_difference(file, found)}."
+        )
+    rules.id, rules.keepsake = rules.id._replace(file=file if file.complete else found), copy
+    return rules
+
+
+def _difference(file: UserFile, found: UserFile) -> str:
+    if data := {*file.data} ^ {*found.data}:
+        return ", ".join(sorted({str(part.path) for part in data}))
+    if found.digest != file.digest:
+        return "its modules, or in the environment variables that it reads"
+    return "its moves. Every node needs the same versions of the packages that it imports"
+
+
+def _unpacked(file: UserFile) -> "tempfile.TemporaryDirectory[str]":
+    """A folder with the data files as they were, for a node that lacks them."""
+    folder = tempfile.TemporaryDirectory(prefix="gridsolve-game-")
+    for part in file.data:
+        if not part.name.startswith("/"):
+            path = Path(folder.name, part.name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if part.content is None:
+                path.symlink_to(part.path)
+            else:
+                path.write_bytes(part.content)
+    return folder
+
+
+def _instantiate(id: GameId, module: ModuleType, guard: Guard) -> CheckedRules:
+    defined = {
+        kind
+        for kind in vars(module).values()
+        if inspect.isclass(kind) and kind.__module__ == module.__name__
+    }
+    classes = [kind for kind in defined if issubclass(kind, Rules)]
+    if len(classes) != 1:
+        raise BadInput(
+            f"The file of {id.name} must define one subclass of gridsolve.Rules, and has {len(classes)}."
+        )
+    if len(inspect.signature(classes[0]).parameters) != 1:
+        numbers = [*parse_size(id.size)]
+    elif re.fullmatch("[0-9]{1,12}", plain(id.size)):
+        numbers = [int(plain(id.size))]
+    else:
+        raise BadInput(f"The size of {id.name} is one number, not {quoted(id.size)}.")
+    id = id._replace(size="x".join(map(str, numbers)))
+    with guard:
+        try:
+            user = classes[0](*numbers)
+        except ValueError as error:
+            raise BadInput(f"{id}: {error}") from None
+    return CheckedRules(id, user, guard)

@@ -1,0 +1,189 @@
+"""Counts or estimates the states of a game about which nothing is known but its moves."""
+
+import functools
+import heapq
+import math
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from gridsolve.authoring.checked import CheckedRules
+from gridsolve.authoring.expander import WORTH_COMPILING_MOVES, expander_of
+from gridsolve.authoring.expansion import by_depth, places_of
+from gridsolve.authoring.probing import Probe, longest_game, never_ends, probe
+from gridsolve.authoring.states import fingerprints
+from gridsolve.core.arrays import Array, Words
+
+_FIRST_MOVES = 600_000
+# Before a long solve a second walk takes this share of its moves, up to a limit for the way they are made.
+_SECOND_SHARE, _COMPILED_MOVES, _ARRAY_MOVES, _PYTHON_MOVES = 0.03, 10_000_000, 6_000_000, 2_000_000
+_LEAST_SAMPLE, _ROOM = 50, 1 << 17
+# A game that still grows steeply past a few states will not be counted in Python.
+_FEW_STATES, _STEEP_GROWTH = 600, 5
+_TRUSTED_SHARE, _TRUSTED_SINGLES, _NOISE = 0.4, 0.05, 1.3
+_WIDEST_TO_MEAN, _GROUPS_UNSEEN = 6, 8
+
+
+class Census(NamedTuple):
+    states: float
+    widest: float
+    """The states of the largest depth."""
+    moves: float
+    deepest: int
+    uncertainty: float
+    """The true count may be this many times larger or smaller."""
+    groups: float
+    """How many times a depth is larger than its largest `shard_group`."""
+    is_sampled: bool = True
+
+
+class Survey:
+    """Of all that follows from one state, or from the roots. Each step is taken only when it is asked for."""
+
+    def __init__(self, rules: CheckedRules, start: int | None) -> None:
+        self._rules, self.start, self._expander = rules, start, expander_of(rules)
+
+    @functools.cached_property
+    def roots(self) -> Words:
+        return (
+            self._rules.root_rows()
+            if self.start is None
+            else self._rules.canonical_rows([self.start])
+        )
+
+    @functools.cached_property
+    def rough(self) -> Census:
+        """Quick enough for a query to wait for."""
+        probed, declared = self._probed, self._rules.user.states
+        if declared is None or self.start is not None:
+            return _walk(self._rules, self.roots, None) or self._sampled(_FIRST_MOVES)
+        widest = declared * min(1, _WIDEST_TO_MEAN / probed.depths)
+        return Census(
+            declared, widest, declared * max(1, probed.moves_per_state), 0, 2, _GROUPS_UNSEEN, False
+        )
+
+    @functools.cached_property
+    def careful(self) -> Census:
+        """Worth its time before a solve."""
+        return self._again(self.rough.moves * _SECOND_SHARE)
+
+    @functools.cached_property
+    def closest(self) -> Census:
+        return self._again(math.inf)
+
+    def _again(self, wanted_moves: float) -> Census:
+        rough, expander = self.rough, self._expander
+        is_compiled = rough.moves > WORTH_COMPILING_MOVES and expander.program()
+        most = (
+            _COMPILED_MOVES
+            if is_compiled
+            else _ARRAY_MOVES
+            if expander.by_arrays
+            else _PYTHON_MOVES
+        )
+        moves = min(wanted_moves, most)
+        return self._sampled(moves) if rough.is_sampled and moves > 3 * _FIRST_MOVES else rough
+
+    @functools.cached_property
+    def _probed(self) -> Probe:
+        return probe(self._rules, self._rules.starts if self.start is None else [self.start])
+
+    def _sampled(self, moves: float) -> Census:
+        self._expander.program()
+        size = 2 * moves / self._probed.depths / max(1, self._probed.moves_per_state)
+        census = _walk(self._rules, self.roots, max(_LEAST_SAMPLE, int(size)))
+        assert census
+        return census
+
+
+survey_of = functools.lru_cache(maxsize=8)(Survey)
+
+
+def _walk(rules: CheckedRules, roots: Words, sample_size: int | None) -> Census | None:
+    """Follow a sample from depth to depth. With no sample size, follow every state, and give up if there are many.
+
+    A depth has as many states as there are moves into it, divided by the parents of each state. How often the
+    sample's children coincide tells that number, as in the birthday problem. A thin sample is inbred and overstates
+    it, which gives the least count. The greatest is as if it grew no more after the last depth that was well seen.
+    """
+    expander, random, arrivals = expander_of(rules), np.random.default_rng(0), _Arrivals()
+    arrivals.add(roots, places_of(rules, roots)[0], np.ones(2))
+    counts, moves, depth, trusted_parents, is_exact = list[Array](), np.zeros(2), 0, 1.0, True
+    crowded_moves = 0.0
+    while arrivals:
+        if len(counts) > longest_game(rules) * 10:
+            raise never_ends(rules)
+        depth, parts = arrivals.take_first()
+        seen, repeats = _distinct(np.concatenate([rows for rows, _ in parts]))
+        least_moves, most_moves = np.sum([len(rows) * weights for rows, weights in parts], axis=0)
+        share, once, twice = (
+            repeats.sum() / least_moves,
+            np.count_nonzero(repeats == 1),
+            np.count_nonzero(repeats == 2),
+        )
+        # Chao's estimate of what a sample without replacement has missed.
+        least = len(seen) + (
+            once * once / (2 * twice + once * share / (1 - share)) if once and share < 1 else 0
+        )
+        if repeats.sum() / most_moves > _TRUSTED_SHARE or once < _TRUSTED_SINGLES * repeats.sum():
+            trusted_parents = least_moves / least
+        if (
+            sample_size is None
+            and counts
+            and len(seen) > max(_FEW_STATES, _STEEP_GROWTH * counts[-1][0])
+        ):
+            return None
+        counts.append(np.array([least, most_moves / min(trusted_parents, least_moves / least)]))
+        sample = seen[random.random(len(seen)) * len(seen) < sample_size] if sample_size else seen
+        weights, is_exact = counts[-1] / len(sample), is_exact and len(sample) == len(seen)
+        for expansion in expander.each(
+            sample, _ROOM if sample_size else WORTH_COMPILING_MOVES // 10
+        ):
+            arrivals.add(expansion.children, expansion.depths, weights)
+            moves += len(expansion.children) * weights
+            crowded_moves += np.bincount(expansion.groups).max(initial=0) * weights[0]
+            if sample_size is None and moves[0] > WORTH_COMPILING_MOVES:
+                return None
+    (least, most), groups = (
+        np.sum(counts, axis=0).tolist(),
+        float(moves[0] / crowded_moves) if crowded_moves else 1,
+    )
+    if is_exact:
+        return Census(
+            round(least), float(np.max(counts)), float(moves[0]), depth, 1, groups, is_sampled=False
+        )
+    states, widest = math.sqrt(least * most), math.sqrt(np.max(counts, axis=0).prod())
+    return Census(
+        states, widest, math.sqrt(moves.prod()), depth, _NOISE * math.sqrt(most / least), groups
+    )
+
+
+def _distinct(rows: Words) -> tuple[Words, Words]:
+    """Each state, with how often it occurs."""
+    if rows.shape[1] == 1:
+        states, repeats = np.unique(rows[:, 0], return_counts=True)
+        return states.reshape(-1, 1), repeats
+    _, firsts, repeats = np.unique(fingerprints(rows), return_index=True, return_counts=True)
+    return rows[firsts], repeats
+
+
+class _Arrivals:
+    """The children that wait at each depth, with the least and the most moves that each of them stands for."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[int, list[tuple[Words, Array]]] = defaultdict(list)
+        self._depths: list[int] = []
+
+    def __bool__(self) -> bool:
+        return bool(self._depths)
+
+    def add(self, rows: Words, depths: Words, weights: Array) -> None:
+        for depth, part in by_depth(depths):
+            if depth not in self._waiting:
+                heapq.heappush(self._depths, depth)
+            self._waiting[depth].append((rows[part], weights))
+
+    def take_first(self) -> tuple[int, list[tuple[Words, Array]]]:
+        depth = heapq.heappop(self._depths)
+        return depth, self._waiting.pop(depth)

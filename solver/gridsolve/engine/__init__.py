@@ -1,1 +1,0 @@
-"""Shards and their schedule: solve, resume, verify."""

@@ -1,0 +1,61 @@
+"""The variants of Flats and Steeps. Each is data: who may draw what."""
+
+import functools
+from dataclasses import dataclass
+
+from gridsolve.core.notation import Direction
+
+FLATS, STEEPS, SLOPES = range(3)
+
+_FLAT, _STEEP = frozenset({Direction.FLAT}), frozenset({Direction.STEEP})
+_SLOPE = frozenset({Direction.RISING, Direction.FALLING})
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    name: str
+    title: str
+    own: tuple[frozenset[Direction], ...]
+    """For each player in turn, what they may draw anywhere."""
+    attached: frozenset[Direction] = frozenset()
+    """What any player may also draw if it touches a dot of their own."""
+    compensation: bool = False
+    """Whether Steeps may once draw a flat that is attached to nothing."""
+
+    def __post_init__(self) -> None:
+        if len(self.own) not in (2, 3):
+            raise ValueError("A variant has two or three players.")
+        if self.compensation and Direction.FLAT not in self.attached:
+            raise ValueError("The compensation needs flats that can be attached.")
+
+    @functools.cached_property
+    def players(self) -> tuple[str, ...]:
+        return ("flats", "steeps", "slopes")[: len(self.own)]
+
+    @functools.cached_property
+    def has_slopes(self) -> bool:
+        return bool(_SLOPE & self.attached.union(*self.own))
+
+
+STRAIGHT = Variant("straight", "Straight Flats and Steeps", (_FLAT, _STEEP))
+ARTICULATED = Variant(
+    "articulated", "Articulated Flats and Steeps", (_FLAT, _STEEP), _FLAT | _STEEP, True
+)
+
+VARIANTS = {
+    variant.name: variant
+    for variant in (
+        STRAIGHT,
+        ARTICULATED,
+        Variant(
+            "diagonal", "Diagonal Flats and Steeps", (_FLAT, _STEEP), frozenset(Direction), True
+        ),
+        Variant("slopes", "Flats, Steeps and Slopes", (_FLAT, _STEEP, _SLOPE)),
+        Variant(
+            "articulated-slopes",
+            "Articulated Flats, Steeps and Slopes",
+            (_FLAT, _STEEP, _SLOPE),
+            frozenset(Direction),
+        ),
+    )
+}

@@ -1,0 +1,1 @@
+"""Answers with no table, for any game that is written against `Rules`."""

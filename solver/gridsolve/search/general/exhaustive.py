@@ -1,0 +1,94 @@
+"""Solves all that follows from a few states, in memory. It serves every value kind, compiled or not."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from gridsolve.authoring.checked import CheckedRules
+from gridsolve.authoring.expander import expander_of
+from gridsolve.authoring.expansion import Expansion, by_depth, places_of
+from gridsolve.authoring.probing import unrepeatable
+from gridsolve.authoring.valuation import Valuation
+from gridsolve.compiled.state_map import MISSING, StateMap
+from gridsolve.core.arrays import Words
+from gridsolve.tables.general.backup import back_up
+
+_COMPILED_MOVES_AT_ONCE, _PYTHON_MOVES_AT_ONCE = 1 << 17, 1 << 12
+_BYTES_PER_STATE = 180
+"""In the set of those seen and the map of those solved, each up to twice too large while it grows."""
+
+
+class Exhaustive:
+    """What it has solved serves later questions, and a question that ran out of time goes on when asked again."""
+
+    def __init__(self, rules: CheckedRules, valuation: Valuation, memory_bytes: int) -> None:
+        self._rules, self._valuation, self._expander = rules, valuation, expander_of(rules)
+        self._most_states = memory_bytes // (_BYTES_PER_STATE * rules.words)
+        self._solved = StateMap(rules.words)
+        self._question, self._steps = b"", iter(list[None]())
+        self.ran_out_of_memory = False
+        """Whether that is what stopped the last question."""
+
+    def compile(self, rows: Words) -> None:
+        """Load each kernel, by running it on the moves of any state."""
+        expansion, states = next(self._expansions(rows)), StateMap(self._rules.words)
+        back_up(self._valuation.backing, expansion, np.ones(len(expansion.children), np.int64))
+        states.put(np.arange(200 * self._rules.words).reshape(200, -1))
+        states.get(rows)
+
+    def words(self, rows: Words, deadline: float) -> Words:
+        """MISSING for each state that the time or the memory did not suffice for."""
+        open_rows = rows[self._solved.get(rows) == MISSING]
+        if len(open_rows):
+            if rows.tobytes() != self._question:
+                if self._solved.count > self._most_states // 2:
+                    self._solved, open_rows = StateMap(self._rules.words), rows
+                self._question, self._steps = rows.tobytes(), self._solve(open_rows)
+            try:
+                while time.monotonic() < deadline:
+                    next(self._steps)
+            except StopIteration:
+                pass
+            except BaseException:
+                self._question = b""
+                raise
+        return self._solved.get(rows)
+
+    def _solve(self, roots: Words) -> Iterator[None]:
+        """Each state is expanded twice, since keeping the moves would take several times the memory."""
+        seen, waiting, levels = StateMap(self._rules.words), defaultdict[int, list[Words]](list), []
+
+        def arrive(rows: Words, depths: Words) -> None:
+            new = seen.put(rows)
+            new = new[self._solved.get(rows[new]) == MISSING]
+            for depth, part in by_depth(depths[new]):
+                waiting[depth].append(rows[new[part]])
+
+        self.ran_out_of_memory = False
+        arrive(roots, places_of(self._rules, roots)[0])
+        while waiting:
+            levels.append(np.concatenate(waiting.pop(min(waiting))))
+            for expansion in self._expansions(levels[-1]):
+                arrive(expansion.children, expansion.depths)
+                if seen.count + self._solved.count > self._most_states:
+                    self.ran_out_of_memory = True
+                    return
+                yield
+        for rows in reversed(levels):
+            for expansion in self._expansions(rows):
+                children, count = self._solved.get(expansion.children), len(expansion.ends)
+                if (children == MISSING).any():
+                    raise unrepeatable(self._rules)
+                self._solved.put(
+                    rows[:count], back_up(self._valuation.backing, expansion, children)
+                )
+                rows = rows[count:]
+                yield
+
+    def _expansions(self, rows: Words) -> Iterator[Expansion]:
+        is_quick = self._expander.is_compiled or self._expander.by_arrays
+        return self._expander.each(
+            rows, _COMPILED_MOVES_AT_ONCE if is_quick else _PYTHON_MOVES_AT_ONCE
+        )

@@ -1,0 +1,1 @@
+"""How a shard's keys and values become compressed blocks, and how they are read back."""

@@ -1,0 +1,1 @@
+"""Files on this machine: whether they can be written, their locks, and every removal."""

@@ -1,0 +1,1 @@
+"""One LMDB file of checksummed records, opened so that damage is an error and never a crash."""

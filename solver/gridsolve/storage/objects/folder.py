@@ -1,0 +1,119 @@
+"""Objects as files, on a local or a shared file system. It takes no locks, and maps nothing."""
+
+import errno
+import os
+import secrets
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from gridsolve.storage.codecs.blocks import Buffer
+from gridsolve.storage.disk import removal
+from gridsolve.storage.disk.access import require_writable, sync
+from gridsolve.storage.objects.base import MAGIC, SUFFIX, Objects, retried
+from gridsolve.storage.table_store import Room
+
+_DRAFT = f"{SUFFIX}-draft"
+_NO_LINKS = (
+    errno.EPERM,
+    errno.EOPNOTSUPP,
+    errno.ENOTSUP,
+    errno.ENOSYS,
+)  # macOS tells the middle two apart
+
+
+class FolderObjects(Objects):
+    def __init__(self, address: str) -> None:
+        self.address, self._root = address, Path(address)
+
+    @retried
+    def read(self, name: str, start: int = 0, length: int | None = None) -> bytes | None:
+        path = self._root / name
+        try:
+            with path.open("rb") as file:
+                file.seek(start)
+                return file.read(length)
+        except FileNotFoundError:
+            # NFS remembers that a name is absent until its folder is opened again, and the
+            # absent name may be that of any folder on the way.
+            with suppress(OSError):
+                for folder in reversed(Path(name).parents):
+                    os.close(os.open(self._root / folder, os.O_RDONLY))
+            return None
+
+    @retried
+    def write(self, name: str, parts: Sequence[Buffer], replace: bool = False) -> None:
+        path = self._root / name
+        draft = path.with_name(f".{secrets.token_hex(8)}{_DRAFT}")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("xb") as file:
+                file.writelines(parts)  # type: ignore[arg-type]
+                file.flush()
+                os.fsync(file.fileno())
+            if replace or not _linked(draft, path):
+                removal.move(draft, path)
+        finally:
+            removal.remove_file(draft, _is_draft)
+
+    @retried
+    def sizes(self, folder: str) -> dict[str, int]:
+        sizes = {}
+        for entry in self._entries(folder):
+            with suppress(FileNotFoundError):
+                if entry.name.endswith(SUFFIX) and entry.is_file():
+                    sizes[entry.name] = entry.stat().st_size
+        return sizes
+
+    @retried
+    def folders(self, folder: str) -> list[str]:
+        return [entry.name for entry in self._entries(folder) if entry.is_dir()]
+
+    @retried
+    def make_folder(self, folder: str) -> None:
+        (self._root / folder).mkdir(parents=True, exist_ok=True)
+
+    @retried
+    def delete(self, name: str) -> None:
+        removal.remove_file(
+            self._root / name, lambda _: True
+        )  # the caller has seen its table's mark
+
+    def room(self) -> Room:
+        existing = require_writable(self._root, with_locks=False)
+        return Room(shutil.disk_usage(existing).free, existing.stat().st_dev)
+
+    @retried
+    def settle(self, folder: str) -> None:
+        # A writer that is still alive finds its draft gone, and tries again.
+        for entry in self._entries(folder):
+            if entry.name.endswith(_DRAFT):
+                removal.remove_file(Path(entry.path), _is_draft)
+        with suppress(FileNotFoundError):
+            sync(self._root / folder)
+        removal.remove_if_empty(self._root / folder)
+
+    def _entries(self, folder: str) -> list[os.DirEntry[str]]:
+        try:
+            return list(os.scandir(self._root / folder))
+        except FileNotFoundError:
+            return []
+
+
+def _linked(draft: Path, path: Path) -> bool:
+    """Whether `path` now exists. Unlike a rename, a link never takes the place of what another writer put there."""
+    try:
+        path.hardlink_to(draft)
+    except FileExistsError:
+        pass
+    except OSError as error:
+        if error.errno not in _NO_LINKS:
+            raise
+        return path.exists()
+    return True
+
+
+def _is_draft(path: Path) -> bool:
+    with path.open("rb") as file:
+        return MAGIC.startswith(file.read(len(MAGIC)))

@@ -1,0 +1,216 @@
+"""Objects in a bucket of S3, or of any server that speaks its protocol.
+
+Each machine takes its keys from its own AWS variables or files, so none travels with a task. No text of the client's
+or the server's reaches a message, since it may quote a key or an address with a password in it.
+"""
+
+import errno
+import functools
+import math
+import os
+import re
+import socket
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+import botocore.config
+import botocore.exceptions
+import botocore.parsers
+import botocore.session
+import urllib3.exceptions
+
+from gridsolve.errors import BadInput, CannotAccess, Unavailable
+from gridsolve.storage.codecs.blocks import Buffer
+from gridsolve.storage.objects.base import SUFFIX, Objects, Throttled, patience_seconds, retried
+from gridsolve.storage.table_store import Room
+
+_CONNECTIONS, _CONNECT_SECONDS = 32, 5
+_FULL = (
+    "QuotaExceeded",
+    "XMinioStorageFull",
+    "XMinioAdminBucketQuotaExceeded",
+    "InsufficientStorage",
+)
+_PASSING = "RequestTimeout", "BadDigest", "IncompleteBody", "XAmzContentSHA256Mismatch"
+_TIMEOUT, _CONFLICT, _EXISTS, _PAST_THE_END, _TOO_MANY = 408, 409, 412, 416, 429
+_SERVER_FAULT, _NOT_IMPLEMENTED, _NO_ROOM = 500, 501, 507
+
+
+class Server(NamedTuple):
+    endpoint: str | None
+    """None is Amazon, where botocore follows a bucket to its region only if it has no endpoint."""
+    region: str
+
+
+class BucketObjects(Objects):
+    is_remote = True
+
+    def __init__(self, address: str, server: Server | None = None) -> None:
+        """Without `server`, this machine's AWS settings name it."""
+        self.address, self._server = address, server
+        self._bucket, _, prefix = address.removeprefix("s3://").partition("/")
+        self._prefix = prefix and f"{prefix}/"
+        self._client = _client(server, _settings())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Workers use the driver's server, whatever their own settings name."""
+        return BucketObjects, (self.address, self._server or self._configured_server())
+
+    def _configured_server(self) -> Server:
+        """An endpoint has several places in the settings. It is set if it differs from Amazon's."""
+        endpoint, region = self._client.meta.endpoint_url, self._client.meta.region_name
+        amazon = Server(None, region)
+        return (
+            amazon
+            if endpoint == _client(amazon, _settings()).meta.endpoint_url
+            else Server(endpoint, region)
+        )
+
+    @retried
+    def read(self, name: str, start: int = 0, length: int | None = None) -> bytes | None:
+        end = "" if length is None else start + length - 1
+        part = {"Range": f"bytes={start}-{end}"} if start or length else {}
+        with self._explaining():
+            try:
+                return bytes(self._client.get_object(**self._named(name), **part)["Body"].read())
+            except self._client.exceptions.NoSuchKey:
+                return None
+            except botocore.exceptions.ClientError as error:
+                if _status(error) == _PAST_THE_END:
+                    return b""
+                raise
+
+    @retried
+    def write(self, name: str, parts: Sequence[Buffer], replace: bool = False) -> None:
+        only_new = {} if replace else {"IfNoneMatch": "*"}
+        with self._explaining():
+            try:
+                self._client.put_object(**self._named(name), Body=b"".join(parts), **only_new)  # type: ignore[arg-type]
+            except botocore.exceptions.ClientError as error:
+                if only_new and _status(error) == _NOT_IMPLEMENTED:
+                    raise CannotAccess(
+                        f"The server of {self.address} does not implement conditional writes "
+                        "(If-None-Match), which a store needs. Upgrade it, or use a shared folder."
+                    ) from None
+                if _status(error) != _EXISTS:
+                    raise
+
+    def sizes(self, folder: str) -> dict[str, int]:
+        listed = self._list(folder, "Contents")
+        return {
+            item["Key"].rpartition("/")[2]: item["Size"]
+            for item in listed
+            if item["Key"].endswith(SUFFIX)
+        }
+
+    def folders(self, folder: str) -> list[str]:
+        return [item["Prefix"].split("/")[-2] for item in self._list(folder, "CommonPrefixes")]
+
+    def make_folder(self, folder: str) -> None:
+        """A bucket has no folders, only names with slashes."""
+
+    @retried
+    def delete(self, name: str) -> None:
+        with self._explaining():
+            self._client.delete_object(**self._named(name))
+
+    def room(self) -> Room:
+        return Room(math.inf, None)
+
+    def settle(self, folder: str) -> None:
+        """A request that succeeds is durable, and one that is cut off leaves nothing."""
+
+    @retried
+    def _list(self, folder: str, part: str) -> list[dict[str, Any]]:
+        with self._explaining():
+            pages = self._client.get_paginator("list_objects_v2").paginate(
+                Bucket=self._bucket, Prefix=f"{self._prefix}{folder}/", Delimiter="/"
+            )
+            return [item for page in pages for item in page.get(part, ())]
+
+    def _named(self, name: str) -> dict[str, str]:
+        return {"Bucket": self._bucket, "Key": self._prefix + name}
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        """What may pass becomes an OSError, to be tried again."""
+        errors, server = botocore.exceptions, urlsplit(self._client.meta.endpoint_url).netloc
+        try:
+            yield
+        except self._client.exceptions.NoSuchBucket:
+            raise BadInput(f"{server} has no bucket named {self._bucket}. Make it first.") from None
+        except errors.ClientError as error:
+            status, code = _status(error), error.response.get("Error", {}).get("Code") or ""
+            answer = f"{server} answers {status} {code if re.fullmatch(r'([A-Z]+[a-z]+)+', code[:40]) else ''}".strip()
+            if status == _NO_ROOM or code in _FULL:
+                raise OSError(errno.ENOSPC, answer) from None
+            if status == _NOT_IMPLEMENTED:
+                raise CannotAccess(
+                    f"The store {self.address} lacks a part of S3 that is needed: {answer}."
+                ) from None
+            if status == _TOO_MANY or code.startswith("SlowDown"):
+                raise Throttled(errno.EBUSY, answer) from None
+            if status >= _SERVER_FAULT or status in (_TIMEOUT, _CONFLICT) or code in _PASSING:
+                raise OSError(errno.EIO, answer) from None
+            raise Unavailable(
+                f"The store {self.address} refuses {socket.gethostname()}: {answer}. "
+                "Check the keys, their rights and the region. All finished work is kept."
+            ) from None
+        except (errors.NoCredentialsError, errors.CredentialRetrievalError):
+            raise Unavailable(
+                f"{socket.gethostname()} has no keys for {self.address}. Set AWS_ACCESS_KEY_ID and "
+                "AWS_SECRET_ACCESS_KEY on every node, or AWS_EC2_METADATA_DISABLED=false to use the machine's role."
+            ) from None
+        # botocore lets some of urllib3's errors through while a body is read, such as those of TLS.
+        except (
+            errors.BotoCoreError,
+            botocore.parsers.ResponseParserError,
+            urllib3.exceptions.HTTPError,
+        ) as error:
+            raise OSError(errno.EIO, f"{type(error).__name__} from {server}") from None
+
+
+def _status(error: Any) -> int:
+    return int(error.response["ResponseMetadata"]["HTTPStatusCode"])
+
+
+def _settings() -> frozenset[tuple[str, str]]:
+    return frozenset(
+        item for item in os.environ.items() if item[0].startswith(("AWS_", "GRIDSOLVE_STORE"))
+    )
+
+
+@functools.lru_cache(maxsize=4)
+def _client(server: Server | None, settings: frozenset[tuple[str, str]]) -> Any:
+    """`settings` tells apart the clients of different environments."""
+    endpoint, region = server or (None, None)
+    config = botocore.config.Config(
+        ignore_configured_endpoint_urls=True if server else None,
+        connect_timeout=_CONNECT_SECONDS,
+        read_timeout=max(patience_seconds(), 1),
+        retries={"total_max_attempts": 1},
+        max_pool_connections=_CONNECTIONS,
+        defaults_mode="standard",  # `auto` would ask the metadata address
+        # Objects carry checksums of their own, and many servers lack the newer ones of S3.
+        request_checksum_calculation="when_required",
+        response_checksum_validation="when_required",
+    )
+    try:
+        session = botocore.session.get_session()
+        session.set_config_variable("defaults_mode", "standard")
+        if os.environ.get("AWS_EC2_METADATA_DISABLED", "").lower() != "false":
+            session.get_component("credential_provider").remove("iam-role")
+        client = session.create_client(
+            "s3", region_name=region, endpoint_url=endpoint, config=config
+        )
+    except (botocore.exceptions.BotoCoreError, ValueError) as error:
+        raise BadInput(
+            f"The AWS settings on {socket.gethostname()} are not valid ({type(error).__name__})."
+        ) from None
+    if "@" in client.meta.endpoint_url:
+        raise BadInput(
+            "The S3 endpoint has a user name in it. Give keys as AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
+        )
+    return client

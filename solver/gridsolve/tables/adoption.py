@@ -1,0 +1,213 @@
+"""Adopts a stored table of a user's game whose identity is not today's, if it has today's rows.
+
+That is so of a table from before an edit that changed no rule, and of one whose identity left out
+something that counts today. Nothing answers from such a table until all of it has been checked.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from gridsolve.core.encoding import SparseEncoding
+from gridsolve.core.ids import TableId
+from gridsolve.errors import BadRecord, CannotAccess, Damaged, Unavailable
+from gridsolve.runtime.base import Done
+from gridsolve.runtime.budget import Resources
+from gridsolve.runtime.progress import Meter, Report
+from gridsolve.runtime.scheduler import Job, Scheduler
+from gridsolve.storage.codecs.blocks import Buffer, record_seed
+from gridsolve.storage.lmdb import lmdb_file
+from gridsolve.storage.lmdb.lmdb_file import Fields
+from gridsolve.storage.stores import table_stores
+from gridsolve.storage.table import (
+    DISCOVERED,
+    KEYS,
+    SOLVED,
+    SUMMARY,
+    VALUES,
+    Table,
+    blocks_of,
+    shard_key,
+    shard_records,
+)
+from gridsolve.tables.frontiers import Forward
+from gridsolve.tables.location import TableLocation
+from gridsolve.tables.solve import demand_of, runtime_for
+from gridsolve.tables.steps import Context, Recipe, run_step
+from gridsolve.tables.verify import verify_table
+
+
+def adopt_earlier_table(
+    location: TableLocation,
+    resources: Resources,
+    settings: Fields,
+    report: Report | None,
+    before_sealing: Callable[[], None] | None = None,
+) -> bool:
+    """Make the table at `location` out of an earlier one that agrees with it. Return whether there was one.
+
+    The caller holds the table's lock. Only `retire_outdated_copies` deletes an earlier table.
+    """
+    candidates = (
+        one for one in earlier_tables(location) if location.accepts_encoding(one.encoding.version)
+    )
+    return any(
+        adopt(earlier, location, resources, settings, report, before_sealing)
+        for earlier in candidates
+    )
+
+
+def adopt(
+    earlier: TableLocation,
+    location: TableLocation,
+    resources: Resources,
+    settings: Fields,
+    report: Report | None,
+    before_sealing: Callable[[], None] | None = None,
+) -> bool:
+    """Copy one earlier table to `location`, which must be empty, if it agrees with the rules. Return whether it did."""
+    if not _agrees(earlier, resources, report):
+        return False
+    target = TableLocation(location.data, location.game, location.scope, earlier.encoding.version)
+    _copy(earlier, target, settings, report, before_sealing)
+    return True
+
+
+def retire_outdated_copies(location: TableLocation) -> None:
+    """Delete the tables that this finished one takes the place of.
+
+    Those have its very rows, and were solved from the same path by a version whose identities said too little.
+    """
+    if not (file := location.game.id.file) or not file.outdated_digests:
+        return
+    digest = location.open().summary["digest"]
+    for earlier in earlier_tables(location):
+        with suppress(Damaged, Unavailable, CannotAccess):  # A copy that stays does no harm.
+            table = earlier.open()
+            is_by_an_old_version = (
+                table.settings.get("file") == str(file.path) and "fingerprint" not in table.settings
+            )
+            if (
+                is_by_an_old_version
+                and earlier.id.source in file.outdated_digests
+                and table.summary["digest"] == digest
+            ):
+                earlier.store.delete()
+
+
+def earlier_tables(location: TableLocation) -> Iterator[TableLocation]:
+    """Yield the finished tables of this grid that came from the same text, or from a file at the same path."""
+    if not (file := location.game.id.file):
+        return
+    for store in table_stores(location.data):
+        if store.name == location.store.name or not store.name.startswith(
+            f"{location.game.id.name}-"
+        ):
+            continue
+        try:
+            header, settings = store.described()
+        except (BadRecord, OSError):
+            continue
+        stored = TableId.from_header(header)
+        if not (stored.source and store.is_sealed and stored.folder_name == store.name):
+            continue
+        is_related = file.may_be(stored.source) or settings.get("file") == str(file.path)
+        if is_related and replace(stored, source=file.digest) in location.possible_ids:
+            yield location.stored_as(stored.source, stored.encoding)
+
+
+def _agrees(earlier: TableLocation, resources: Resources, report: Report | None) -> bool:
+    """Say whether today's rules lead to exactly the states of a table, and give each its stored value."""
+    try:
+        table = earlier.open()
+        if not earlier.agrees_in_seeded_games(table):  # Most other rules fail at once.
+            return False
+        _check_discovery(earlier, table, resources, report)
+        verify_table(earlier, resources, None, 0, report)
+    except (BadRecord, Damaged):
+        return False
+    return True
+
+
+def _check_discovery(
+    location: TableLocation, table: Table, resources: Resources, report: Report | None
+) -> None:
+    """Discover each shard again, and raise BadRecord unless it has the stored keys."""
+    encoding, discovered = location.encoding, _receipts(table, DISCOVERED)
+    assert isinstance(encoding, SparseEncoding)
+    frontier, unreached = Forward(encoding, {}), set(discovered)
+
+    def take() -> Job | None:
+        if (shard := frontier.take()) is None:
+            return None
+        if shard not in discovered:
+            raise BadRecord(f"it lacks shard {shard}")
+        parents = frontier.parents.pop(shard, [])
+        inputs = [shard_key(KEYS, one) for one in (shard, *parents)]
+        memory = encoding.task_bytes(
+            shard, None, sum(discovered[parent]["rows"] for parent in parents)
+        )
+        return Job(
+            shard,
+            run_step,
+            (context, "rediscover", shard, inputs),
+            memory,
+            [] if context.access else inputs,
+        )
+
+    def compare(batch: list[Done]) -> None:
+        for job, receipt, _, _ in batch:
+            if receipt["needs"] != discovered[job.tag]["needs"]:
+                raise BadRecord(f"shard {job.tag} leads to other shards")
+            frontier.finish(job.tag, receipt["needs"])
+            unreached.discard(job.tag)
+            meter.advance(discovered[job.tag]["rows"])
+
+    with runtime_for(
+        location.data, resources, demand_of(encoding.estimate(), share=0.5)
+    ) as runtime:
+        meter = Meter(
+            report, location.name, "checking", table.summary["states"], nodes=runtime.nodes
+        )
+        access = location.store.worker_access(table.header)
+        sees_table = runtime.is_local or access.is_shared
+        context = Context(
+            Recipe.of(location.game, encoding), table.seed, access if sees_table else None
+        )
+        Scheduler(runtime, None if sees_table else table.get).run(take, compare)
+    if unreached:
+        raise BadRecord("it has shards that play does not reach")
+
+
+def _copy(
+    earlier: TableLocation,
+    target: TableLocation,
+    settings: Fields,
+    report: Report | None,
+    before_sealing: Callable[[], None] | None,
+) -> None:
+    """Copy a table under another header. An interrupted copy is an unfinished table, which a solve finishes."""
+    table, seed = earlier.open(), lmdb_file.seed_of(target.header)
+    meter = Meter(report, target.name, "copying", 2 * table.summary["states"])
+    with target.store.writing(target.header, settings) as writer:
+        access = target.store.worker_access(target.header)
+        for receipt_kind, kind in ((DISCOVERED, KEYS), (SOLVED, VALUES)):
+            for shard, receipt in sorted(
+                _receipts(table, receipt_kind).items(), reverse=kind == VALUES
+            ):
+                key, receipt_key = shard_key(kind, shard), shard_key(receipt_kind, shard)
+                with earlier.explaining_damage(), table.snapshot(readahead=True) as snapshot:
+                    record = blocks_of(snapshot, kind, shard).with_seed(record_seed(seed, key))
+                # A shared store takes the record at once. For LMDB it is handed back, to be committed.
+                is_handed_back = bool(access.keep(receipt_key, receipt, {key: record}))
+                records: dict[bytes, Buffer | Fields] = {key: record} if is_handed_back else {}
+                writer.commit(records | {receipt_key: receipt}, writer.progress)
+                meter.advance(receipt["rows"])
+        writer.commit({SUMMARY: table.summary}, writer.progress)
+        if before_sealing:
+            before_sealing()
+
+
+def _receipts(table: Table, kind: bytes) -> Mapping[int, Fields]:
+    with table.snapshot() as snapshot:
+        return shard_records(snapshot, kind)

@@ -1,0 +1,1 @@
+"""The encoding and the kernel that solve any game which is written against `Rules`."""

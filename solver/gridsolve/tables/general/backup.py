@@ -1,0 +1,122 @@
+"""Each value kind's rule for a state's value from its children's, on the words of valuation.py."""
+
+import numpy as np
+
+from gridsolve.authoring.expansion import Expansion
+from gridsolve.authoring.valuation import (
+    BY_MEX,
+    BY_PODIUM,
+    BY_SCORE,
+    FORCER_SHIFT,
+    GRUNDY_SHIFT,
+    PLIES_MASK,
+    PLIES_SHIFT,
+    RESULT_MASK,
+    WINNER_MASK,
+    Backing,
+)
+from gridsolve.compiled.bits import at
+from gridsolve.compiled.jit import inline, kernel
+from gridsolve.core.arrays import Words
+from gridsolve.core.kinds import DRAW, NOBODY
+
+_AT_ONCE = PLIES_MASK + 1
+
+
+def back_up(backing: Backing, expansion: Expansion, children: Words) -> Words:
+    """The word of each state of an expansion, from the word of each of its children."""
+    words = np.empty(len(expansion.ends), np.int64)
+    reached_from = np.full(len(children) + 2 if backing.rule == BY_MEX else 0, -1, np.int64)
+    _back_up(
+        backing, expansion.ends, expansion.movers, expansion.endings, children, reached_from, words
+    )
+    return words
+
+
+@kernel
+def _back_up(
+    backing: Backing,
+    ends: Words,
+    movers: Words,
+    endings: Words,
+    children: Words,
+    reached_from: Words,
+    words: Words,
+) -> None:
+    start = 0
+    for state in range(len(ends)):
+        end = ends[state]
+        if start == end:
+            word = _final(backing, movers[state], endings[state])
+        elif backing.rule == BY_SCORE:
+            word = _best_score(children, start, end, movers[state])
+        elif backing.rule == BY_PODIUM:
+            word = _best_place(backing, children, start, end, movers[state])
+        else:
+            word = _best_result(children, start, end)
+            if backing.rule == BY_MEX:
+                word |= _mex(children, start, end, reached_from) << GRUNDY_SHIFT
+        words[state], start = word, end
+
+
+@inline
+def _final(backing: Backing, mover: int, ending: int) -> int:
+    if backing.rule == BY_SCORE:
+        return ending
+    if backing.rule == BY_PODIUM:
+        last = mover - 1 if mover else backing.players - 1
+        winner = ending if backing.names_winner else mover if backing.misere else last
+        return winner + 1 << FORCER_SHIFT | winner
+    if backing.misere:
+        return (1 << GRUNDY_SHIFT if backing.rule == BY_MEX else 0) | 1 - ending
+    return ending + 1
+
+
+@inline
+def _best_result(children: Words, start: int, end: int) -> int:
+    """A quick win is worth most, and a quick loss least."""
+    best = -_AT_ONCE
+    for move in range(start, end):
+        child = children[at(move)]
+        best = max(
+            best, (1 - (child & RESULT_MASK)) * (_AT_ONCE - 1 - (child >> PLIES_SHIFT & PLIES_MASK))
+        )
+    if best == 0:
+        return DRAW + 1
+    return _AT_ONCE - abs(best) << PLIES_SHIFT | (2 if best > 0 else 0)
+
+
+@inline
+def _mex(children: Words, start: int, end: int, reached_from: Words) -> int:
+    """A number is marked with the state's first move, so that the marks never need clearing."""
+    for move in range(start, end):
+        reached_from[at(min(children[at(move)] >> GRUNDY_SHIFT, end - start + 1))] = start
+    least = 0
+    while reached_from[at(least)] == start:
+        least += 1
+    return least
+
+
+@inline
+def _best_score(children: Words, start: int, end: int, mover: int) -> int:
+    best: int = children[at(start)]
+    for move in range(start + 1, end):
+        best = min(best, children[at(move)]) if mover else max(best, children[at(move)])
+    return best
+
+
+@inline
+def _best_place(backing: Backing, children: Words, start: int, end: int, mover: int) -> int:
+    best_place, best_winner = backing.players, 0
+    forcer: int = (children[at(start)] >> FORCER_SHIFT) - 1
+    for move in range(start, end):
+        winner, its_forcer = (
+            children[at(move)] & WINNER_MASK,
+            (children[at(move)] >> FORCER_SHIFT) - 1,
+        )
+        place = (mover - winner if backing.misere else winner - mover) % backing.players
+        if place < best_place:
+            best_place, best_winner = place, winner
+        if its_forcer != forcer and forcer != mover:
+            forcer = mover if its_forcer == mover else NOBODY
+    return forcer + 1 << FORCER_SHIFT | best_winner

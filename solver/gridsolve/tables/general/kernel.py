@@ -1,0 +1,187 @@
+"""The general kernel: it discovers and solves the shards of any game that can list its moves.
+
+The game expands arrays of states. The parts here only sort, hash and back up, so they are compiled once for all games.
+"""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gridsolve.authoring.expander import expander_of
+from gridsolve.authoring.expansion import Expansion, by_depth, places_of
+from gridsolve.authoring.probing import children_of, unrepeatable
+from gridsolve.authoring.states import in_key_order, to_keys
+from gridsolve.compiled.state_map import StateMap, look_up
+from gridsolve.core.arrays import Words
+from gridsolve.core.kernel import Keys, Solution, SparseKernel, Stored, group_keys
+from gridsolve.errors import MissingState
+from gridsolve.runtime.worker import kept_bytes, private_bytes
+from gridsolve.tables.general.backup import back_up
+from gridsolve.tables.general.routing import Handover, routes_of, shards_of
+
+if TYPE_CHECKING:
+    from gridsolve.tables.general.encoding import GeneralEncoding
+
+_MOVES_AT_ONCE, _MOVES_PER_STATE = 1 << 17, 4
+# A shard with more exits than this for each of its states has repeats among them removed as it goes.
+_EXITS_PER_STATE = 16
+
+
+class GeneralKernel(SparseKernel):
+    def __init__(self, encoding: "GeneralEncoding") -> None:
+        self._encoding, self._rules, self._partition = (
+            encoding,
+            encoding.checked,
+            encoding.partition,
+        )
+        self._valuation, self._words = encoding.rules.valuation, encoding.checked.words
+        self._expander, self._handover = expander_of(encoding.checked), Handover()
+        self._solves = itertools.count()
+        self._discovered: set[int] = set()
+        self._expander.report_obstacle()
+
+    def discover(self, shard: int, parents: Sequence[Stored]) -> tuple[Keys, list[int]]:
+        handed = self._handover.take(shard, shard - shard % self._partition.per_layer)
+        arrivals = [self._encoding.survey.roots[self._encoding.root_shards == shard]]
+        arrivals += [
+            handed.pop(one.shard) if one.shard in handed else self._again(one, shard)
+            for one in parents
+        ]
+        seen, exits = StateMap(self._words, sum(map(len, arrivals)) * 2 // 3), _Exits(self._words)
+        fresh, rounds = [rows.take(seen.put(rows), axis=0) for rows in arrivals], []
+        del arrivals
+        while fresh:  # only a shard that spans several depths leads to itself
+            rounds.append(in_key_order(np.concatenate(fresh)))
+            fresh = []
+            for target, children in self._routes(rounds[-1]):
+                if target == shard:
+                    fresh.append(children[seen.put(children)])
+                else:
+                    exits.add(target, children, seen.count)
+        by_shard = exits.by_shard()
+        self._handover.give(shard, by_shard, kept_bytes())
+        self._discovered.add(shard)
+        rows = rounds[0] if len(rounds) == 1 else in_key_order(np.concatenate(rounds))
+        return group_keys(*to_keys(rows)), sorted(by_shard)
+
+    def solve(self, shard: int, keys: Keys | None, needs: Sequence[Stored]) -> Solution:
+        assert keys is not None
+        self._handover.clear()
+        rows, held = self._rows(shard, keys), dict[int, Words]()
+        # To and fro, so that if the needed shards do not all stay unpacked, those used last still are.
+        needs = needs[:: 1 if next(self._solves) % 2 else -1]
+        if self._partition.span == 1:
+            return Solution(
+                self._valuation.stored_of_words(self._solve(shard, rows, needs, held, {}))
+            )
+        own, words = StateMap(self._words, len(rows) + 1), np.empty(len(rows), np.int64)
+        for _, level in reversed(by_depth(places_of(self._rules, rows)[0])):
+            words[level] = self._solve(shard, rows[level], needs, held, {shard: own.slots})
+            own.put(rows[level], words[level])
+        return Solution(self._valuation.stored_of_words(words))
+
+    def _solve(
+        self,
+        shard: int,
+        rows: Words,
+        needs: Sequence[Stored],
+        held: dict[int, Words],
+        own: Mapping[int, Words],
+    ) -> Words:
+        """`held` has the maps of as many needed shards as memory allows. The others take their turns."""
+        words, done, room = np.empty(len(rows), np.int64), 0, _MOVES_AT_ONCE
+        while done < len(rows):
+            expansion = next(self._expander.each(rows[done:], room))
+            shards, children = (
+                shards_of(self._partition, expansion),
+                np.empty(len(expansion.children), np.int64),
+            )
+            waiting, found, also = [need for need in needs if need.shard not in held], 0, own
+            while True:
+                while (
+                    waiting and sum(slots.nbytes for slots in held.values()) <= private_bytes() // 2
+                ):
+                    need = waiting.pop()
+                    held[need.shard] = self._slots(need)
+                found += look_up({**held, **also}, expansion.children, shards, children)
+                if not waiting:
+                    break
+                held.clear()
+                also, room = (
+                    {},
+                    max(_MOVES_AT_ONCE, _MOVES_PER_STATE * len(rows)),
+                )  # so as to take fewer turns
+            if found != len(children):
+                raise self._missing(shard, rows[done : done + len(expansion.ends)], expansion)
+            words[done : done + len(expansion.ends)] = back_up(
+                self._valuation.backing, expansion, children
+            )
+            done += len(expansion.ends)
+        return words
+
+    def _missing(self, shard: int, rows: Words, expansion: Expansion) -> Exception:
+        """A child that its own discovery did not find is the game's doing, and not damage."""
+        is_fresh = shard in self._discovered and self._rules.id.file
+        if is_fresh or children_of(list(self._expander.each(rows, _MOVES_AT_ONCE))) != children_of(
+            [expansion]
+        ):
+            return unrepeatable(self._rules)
+        return MissingState()
+
+    def _routes(self, rows: Words) -> Iterator[tuple[int, Words]]:
+        for expansion in self._expander.each(rows, _MOVES_AT_ONCE):
+            self._encoding.require_room_for(expansion.depths)
+            yield from routes_of(self._partition, expansion)
+
+    def _again(self, parent: Stored, shard: int) -> Words:
+        """The children that a parent has in a shard, when this process does not hold them."""
+        rows, exits = self._rows(parent.shard, parent.keys()), _Exits(self._words)
+        for target, children in self._routes(rows):
+            if target >= shard:
+                exits.add(target, children, len(rows))
+        by_shard = exits.by_shard()
+        if (wanted := by_shard.pop(shard, None)) is None:
+            raise unrepeatable(self._rules)
+        self._handover.give(parent.shard, by_shard, kept_bytes())
+        return wanted
+
+    def _rows(self, shard: int, keys: Keys) -> Words:
+        classes = (
+            np.repeat(keys.classes, np.diff(keys.starts)) if self._words == 2 else keys.classes
+        )
+        return self._partition.rows_of(shard, classes, keys.marks, self._words)
+
+    def _slots(self, need: Stored) -> Words:
+        def index() -> list[Words]:
+            rows, words = (
+                self._rows(need.shard, need.keys()),
+                self._valuation.words_of_stored(need.values()),
+            )
+            if len(rows) != len(words):
+                raise MissingState
+            values = StateMap(self._words, len(rows) + 1)
+            values.put(rows, words)
+            return [values.slots]
+
+        return need.remember("index", index)[0]
+
+
+class _Exits:
+    """The children that one shard has in each of the others."""
+
+    def __init__(self, words: int) -> None:
+        self._parts: dict[int, list[Words]] = defaultdict(list)
+        self._seen, self._count = StateMap(words), 0
+
+    def add(self, shard: int, children: Words, states: int) -> None:
+        self._count += len(children)
+        if self._count > _EXITS_PER_STATE * states + _MOVES_AT_ONCE:
+            children = children[self._seen.put(children)]
+        if len(children):
+            self._parts[shard].append(children)
+
+    def by_shard(self) -> dict[int, Words]:
+        return {shard: np.concatenate(self._parts.pop(shard)) for shard in list(self._parts)}

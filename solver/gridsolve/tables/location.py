@@ -1,0 +1,299 @@
+"""Finds a game's table, in the data directory or a shared store, and says what to do when it is absent or damaged."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cached_property
+
+from gridsolve.core.amounts import format_bytes
+from gridsolve.core.encoding import AnyEncoding
+from gridsolve.core.game import AnyGame
+from gridsolve.core.ids import WHOLE, Scope, TableId
+from gridsolve.core.text import command_line
+from gridsolve.errors import (
+    BadInput,
+    BadRecord,
+    CannotAccess,
+    Damaged,
+    MissingState,
+    NotSolved,
+    Unavailable,
+    WrongValue,
+)
+from gridsolve.runtime.budget import Resources
+from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.lmdb.lmdb_file import Fields, NewerFormat
+from gridsolve.storage.lmdb_store import LmdbStore
+from gridsolve.storage.stores import table_store
+from gridsolve.storage.table import Table
+from gridsolve.storage.table_store import TableStore
+from gridsolve.tables.literal import check_games
+
+_HUGE_STATES = 1e10
+_SEEDED_GAMES, _BRUTE_FORCE_MOVES = 8, 200
+
+_agreeing: set[object] = set()
+"""The tables that have passed the seeded games, each with the game that it passed them for."""
+
+
+class OtherMoves(BadInput):
+    """A user's game has the identity of a stored table, but no longer its moves."""
+
+
+class TableLocation:
+    """Where one game's table lies, or would."""
+
+    def __init__(
+        self,
+        data: DataDirectory,
+        game: AnyGame,
+        scope: Scope = WHOLE,
+        version: int | None = None,
+        store: TableStore | None = None,
+        source: str | None = None,
+    ) -> None:
+        """The encoding is that of `version`, or else of the table that is there, or else the game's choice.
+
+        `source` is for a table that was stored under another digest than the game has today.
+        """
+        self.data, self.game, self.scope, self._version, self._source = (
+            data,
+            game,
+            scope,
+            version,
+            source,
+        )
+        self._encodings = game.encodings(scope)
+        if version is not None and version not in (
+            known := [encoding.version for encoding in self._encodings]
+        ):
+            raise BadInput(
+                f"{game.id} has no encoding {version}, only {' and '.join(map(str, sorted(known)))}."
+            )
+        self._any_id = self._id_of(self._encodings[0])
+        self.name = str(self._any_id)
+        self.store = store or table_store(data, self._any_id.folder_name)
+        self.folder = data.tables / self.store.name
+        """Where it is as LMDB. With a shared store, nothing need be there."""
+
+    @cached_property
+    def encoding(self) -> AnyEncoding:
+        """Choosing one for a new table may take a census of the game, which most callers never need."""
+        version = self._version
+        if version is None and len(self._encodings) > 1:
+            with suppress(BadRecord, OSError):
+                version = self.store.described()[0]["encoding"] if self.store.exists else None
+        stored = [one for one in self._encodings if one.version == version]
+        return stored[0] if stored else self.game.new_encoding(self.scope)
+
+    @cached_property
+    def id(self) -> TableId:
+        return self._id_of(self.encoding)
+
+    @property
+    def possible_ids(self) -> list[TableId]:
+        """One for each encoding that the table may have."""
+        return [*map(self._id_of, self._encodings)]
+
+    def _id_of(self, encoding: AnyEncoding) -> TableId:
+        id = self.game.table_id(encoding)
+        return replace(id, source=self._source) if self._source else id
+
+    def accepts_encoding(self, version: int) -> bool:
+        """Say whether the caller asked for this encoding, or for none."""
+        return self._version in (None, version)
+
+    def stored_as(self, source: str, version: int) -> "TableLocation":
+        """Return where the same game's table lies under another digest. Nothing may answer from that."""
+        return TableLocation(self.data, self.game, self.scope, version, source=source)
+
+    @property
+    def header(self) -> Fields:
+        layout = self.encoding.layout
+        shape = {"key_words": layout.key_words, "subset_bits": layout.subset_bits}
+        columns = {"columns": [list(column) for column in layout.columns]}
+        return (
+            {"format": layout.format, "kind": "gridsolve table"}
+            | self.id.header_fields()
+            | shape
+            | columns
+        )
+
+    @property
+    def is_sealed(self) -> bool:
+        return self.store.is_sealed
+
+    @property
+    def game_file(self) -> Fields:
+        """What a run's settings keep, so that a user's game can be found again, and known to be unchanged."""
+        if not (file := self.game.id.file):
+            return {"file": None}
+        return {
+            "file": str(file.path),
+            "files": file.digest_of_files,
+            "fingerprint": file.fingerprint,
+        }
+
+    def within(self, data: DataDirectory) -> "TableLocation":
+        """The same table as LMDB in a data directory, whatever store that names."""
+        return TableLocation(
+            data,
+            self.game,
+            self.scope,
+            self.id.encoding,
+            LmdbStore(data, self.store.name),
+            self._source,
+        )
+
+    def command(self, verb: str, *options: str) -> str:
+        id, file = self._any_id, self.game.id.file
+        words = [verb, str(file.path if file else id.game), id.size]
+        if verb in ("solve", "verify"):
+            words += [f"--{option}" for option in id.options]
+            words += [
+                f"--{name}={value}" for name, value in vars(id.scope).items() if value is not None
+            ]
+        store = self.store.arguments if verb != "prove" else []
+        return command_line(*words, *options, *store, *self.data.arguments)
+
+    @contextmanager
+    def explaining_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except NewerFormat as error:
+            raise Damaged(
+                f"The table {self.name} in {self.store.where} cannot be read: {error}. Upgrade gridsolve."
+            ) from None
+        except BadRecord as error:
+            repair = self.command("solve", "--repair")
+            raise Damaged(
+                f"The table {self.name} is damaged: {error}.\nRepair it with {repair}."
+            ) from None
+        except PermissionError as error:
+            raise CannotAccess(f"Cannot read {error.filename}: {error.strerror}.") from None
+
+    def require_own(self, header: Fields) -> None:
+        if header == self.header:
+            return
+        if header.get("kind") == self.header["kind"]:
+            stored = TableId.from_header(header)
+            if stored in self.possible_ids and stored != self.id:
+                place = "--store" if self.store.arguments else "--data"
+                raise BadInput(
+                    f"{self.name} is here in encoding {stored.encoding}. Use another {place}."
+                )
+            if (
+                self.id.source
+                and replace(stored, rules=self.id.rules) == self.id
+                and stored != self.id
+            ):
+                raise BadInput(
+                    f"{self.name} was solved under version {stored.rules} of its rules, and they are now version "
+                    f"{self.id.rules}. Delete it with {self.command('remove')}, or use another --data."
+                )
+            if replace(stored, rules=self.id.rules, encoding=self.id.encoding) == self.id:
+                raise NewerFormat(
+                    f"it has encoding {stored.encoding} and rules {stored.rules}, unknown here"
+                )
+        raise BadRecord(
+            f"its file belongs to another table, {header.get('game')} {header.get('size')}"
+        )
+
+    def open(self) -> Table:
+        with self.explaining_damage():
+            if not self.is_sealed:
+                raise self.not_solved()
+            table = self.store.open()
+            self.require_own(table.header)
+            self._require_same_moves(table.settings, table)
+            return table
+
+    def unfinished(self) -> tuple[Fields, Fields]:
+        """The saved settings and the progress of a table that is not sealed."""
+        header, settings, progress = self.store.unfinished()
+        self.require_own(header)
+        self._require_same_moves(settings)
+        return settings, progress
+
+    @property
+    def has_other_moves(self) -> bool:
+        """Whether a table is here which the game no longer agrees with, though it has the same identity."""
+        try:
+            if self.game.id.file and self.is_sealed:
+                table = self.store.open()
+                self._require_same_moves(table.settings, table)
+            elif self.game.id.file and self.store.exists:
+                self._require_same_moves(self.store.unfinished().settings)
+        except OtherMoves:
+            return True
+        except (BadRecord, OSError):
+            pass  # Opening it will tell of the damage.
+        return False
+
+    def agrees_in_seeded_games(self, table: Table) -> bool:
+        """Say whether a table has the values that the rules give, as far as a few random games can tell."""
+        question = self.game.id, table.seed, table.summary["digest"]
+        if question not in _agreeing:
+            try:
+                check_games(self.encoding, table.read, 0, _SEEDED_GAMES, _BRUTE_FORCE_MOVES)
+            except (MissingState, WrongValue):
+                return False
+            _agreeing.add(question)
+        return True
+
+    def _require_same_moves(self, settings: Fields, table: Table | None = None) -> None:
+        """A table under another digest is exempt, since it is only ever opened to be checked in full."""
+        if not (file := self.game.id.file) or self._source:
+            return
+        if "fingerprint" in settings:
+            is_same = settings["fingerprint"] == file.fingerprint
+        else:  # Version 1.1 and before stored none.
+            is_same = table is None or self.agrees_in_seeded_games(table)
+        if not is_same:
+            raise OtherMoves(
+                f"{self.name} was solved when its game gave other moves, though its files are the same. Perhaps a "
+                "package that it imports has changed. To solve it afresh, raise the game's `version`, which keeps "
+                f"the old table, or delete that with {self.command('remove')}."
+            )
+
+    def check_unfinished(self) -> None:
+        """For the holder of the lock, before writing to a table that is not sealed."""
+        self.store.check_unfinished()
+        self.unfinished()
+
+    def not_solved(self) -> NotSolved:
+        if self.store.is_busy:
+            return NotSolved(
+                f"{self.name} is being solved. {self.command('status')} shows how far it is."
+            )
+        if self.store.exists:
+            with self.explaining_damage():
+                self.unfinished()
+            return NotSolved(f"{self.name} is not finished. Go on with {self.command('resume')}.")
+        return NotSolved(f"{self.name} is not solved. {self.how_to_solve()}")
+
+    def how_to_solve(self) -> str:
+        """Return the command that makes this table, or else why none would work here."""
+        encoding = self.encoding
+        if self.game.can_prove and (encoding.past_limit or encoding.rough_states() > _HUGE_STATES):
+            disk = format_bytes(encoding.estimate().table_bytes)
+            return (
+                f"Its table would take about {disk}; search instead with {self.command('prove')}."
+            )
+        if encoding.past_limit:
+            return encoding.past_limit
+        estimate, free = encoding.estimate(), self._free_bytes()
+        if estimate.table_bytes > free:
+            return f"Its table would take about {format_bytes(estimate.table_bytes)}, and {format_bytes(free)} is free."
+        if estimate.task_bytes > (memory := Resources().budget):
+            return f"Solving it would take more than the {format_bytes(memory)} of memory that there is to spare here."
+        options = ["--no-export"] if estimate.table_bytes + estimate.export_bytes > free else []
+        return f"Solve it with {self.command('solve', *options)}."
+
+    def _free_bytes(self) -> float:
+        """A place that cannot be written says so itself, when someone tries."""
+        try:
+            return self.store.room().free_bytes
+        except (BadInput, Unavailable):
+            return math.inf

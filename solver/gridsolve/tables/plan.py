@@ -1,0 +1,135 @@
+"""What a solve would take, without solving."""
+
+from dataclasses import dataclass, replace
+
+from gridsolve.core.amounts import MB
+from gridsolve.core.encoding import AnyEncoding, Estimate
+from gridsolve.core.ids import GameId
+from gridsolve.errors import BadInput
+from gridsolve.runtime.budget import Resources, allot, least_bytes
+from gridsolve.runtime.host import usable_cores
+from gridsolve.tables.solve import demand_of, least_transfer_bytes
+
+_START_SECONDS, _RAY_START_SECONDS = 1.0, 4.0
+# What the driver spends on each task, and, without a shared store, on each byte that passes through it.
+_DRIVER_TASK_SECONDS, _DRIVER_BYTES_PER_SECOND = 0.001, 400e6
+_TASKS_PER_SHARD = 2
+# Even if the states are known: cores differ in speed, and tables in how well they pack.
+_UNCERTAINTY = 1.5
+# Of what the budget sets aside for each process, this much is used only to compile the kernels.
+_RESERVE_BYTES = 220 * MB
+# Each table byte crosses the network this often, at 10 Gbit/s for each node.
+_TRANSFERS, _NETWORK_BYTES_PER_SECOND = 20, 1.2e9
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Estimates, some with the range in which the true figure should lie. Memory is for one node."""
+
+    game: str
+    size: str
+    states: int
+    memory_bytes: int
+    """What the run would use, given the budget."""
+    least_memory_bytes: int
+    """The least budget that is accepted."""
+    table_bytes: int
+    export_bytes: int
+    seconds: float
+    cpu_seconds: float
+    nodes: int
+    cores: int
+    """On each node."""
+    solvable: bool
+    """False if the grid is past the limit of its game's encoding."""
+    limit: str | None
+    """Why not."""
+    states_low: int
+    states_high: int
+    least_memory_bytes_low: int
+    least_memory_bytes_high: int
+    table_bytes_low: int
+    table_bytes_high: int
+    seconds_low: float
+    seconds_high: float
+    parallelism: float
+    """All the work ÷ that of the longest chain of shards that wait for each other. No number of cores gains more."""
+    bottleneck: str
+    """What takes longest: `cores`, `memory` if too little of it leaves cores idle, `chain`, `driver` or `network`."""
+    shortage: str | None = None
+    """For a plan on this machine: the disk or the memory that it lacks for the solve, in words."""
+
+
+def plan_table(
+    game: GameId,
+    encoding: AnyEncoding,
+    nodes: int,
+    cores: int | None,
+    memory: str | int | None,
+    shared_store: bool,
+) -> Plan:
+    if nodes < 1 or (cores is not None and cores < 1):
+        raise BadInput("--nodes and --cores must be at least 1.")
+    estimate = encoding.closest_estimate()
+    demand, this_machine, cores = (
+        demand_of(estimate),
+        nodes == 1 and cores is None,
+        cores or usable_cores(),
+    )
+    spread = estimate.uncertainty
+    least, least_low, least_high = (
+        _least_bytes(estimate, factor, nodes) for factor in (1, 1 / spread, spread)
+    )
+    if memory is None:
+        # Other machines are taken to have room for a task on every core, and half as much again.
+        roomy = int(1.5 * least_bytes(demand, True, cores))
+        memory = max(least, Resources().budget if this_machine else roomy)
+    allotment = allot(Resources(cores, memory, ray=True if nodes > 1 else None), demand)
+
+    moved = (nodes > 1) * _TRANSFERS * estimate.table_bytes
+    handing_out = _TASKS_PER_SHARD * estimate.shards * _DRIVER_TASK_SECONDS
+    bounds = {
+        "cores" if allotment.workers == cores else "memory": estimate.cpu_seconds
+        / (nodes * allotment.workers),
+        "chain": estimate.cpu_seconds / max(1, estimate.parallel_tasks),
+        "driver": handing_out + (not shared_store) * moved / _DRIVER_BYTES_PER_SECOND,
+        "network": moved / _NETWORK_BYTES_PER_SECOND / nodes,
+    }
+    seconds, start = (
+        max(bounds.values()),
+        _RAY_START_SECONDS if allotment.on_ray else _START_SECONDS,
+    )
+    # At worst, the two that take longest do not overlap at all.
+    slowest = seconds + (nodes * allotment.workers > 1) * sorted(bounds.values())[-2]
+    return Plan(
+        game=game.name,
+        size=game.size,
+        states=round(estimate.states),
+        memory_bytes=allotment.total_bytes
+        - _RESERVE_BYTES * (allotment.workers + 1 if allotment.on_ray else 1),
+        least_memory_bytes=least,
+        table_bytes=round(estimate.table_bytes),
+        export_bytes=round(estimate.export_bytes),
+        seconds=round(start + seconds, 1),
+        cpu_seconds=round(estimate.cpu_seconds, 1),
+        nodes=nodes,
+        cores=cores,
+        solvable=not encoding.past_limit,
+        limit=encoding.past_limit,
+        states_low=round(estimate.states / spread),
+        states_high=round(estimate.states * spread),
+        least_memory_bytes_low=least_low,
+        least_memory_bytes_high=least_high,
+        table_bytes_low=round(estimate.table_bytes / max(spread, _UNCERTAINTY)),
+        table_bytes_high=round(estimate.table_bytes * max(spread, _UNCERTAINTY)),
+        seconds_low=round((start + seconds / spread) / _UNCERTAINTY, 1),
+        seconds_high=round((start + slowest * spread) * _UNCERTAINTY, 1),
+        parallelism=round(max(1, estimate.parallel_tasks), 1),
+        bottleneck=max(bounds, key=bounds.__getitem__),
+    )
+
+
+def _least_bytes(estimate: Estimate, factor: float, nodes: int) -> int:
+    """If the largest shard were so many times as large."""
+    estimate = replace(estimate, task_bytes=factor * estimate.task_bytes)
+    return max(least_bytes(demand_of(estimate), nodes > 1, 1), least_transfer_bytes(estimate))

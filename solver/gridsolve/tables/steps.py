@@ -1,0 +1,172 @@
+"""One step on one shard: what a worker is told, where it finds its inputs, and where its outputs go."""
+
+import functools
+import os
+import pickle
+import secrets
+import socket
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple, NoReturn, TypeVar
+
+import numpy as np
+
+from gridsolve.core.encoding import AnyEncoding
+from gridsolve.core.game import AnyGame
+from gridsolve.core.ids import GameId, Scope
+from gridsolve.errors import BadRecord, Unavailable
+from gridsolve.runtime import worker
+from gridsolve.storage.codecs.array_cache import ArrayCache
+from gridsolve.storage.codecs.blocks import Buffer
+from gridsolve.storage.lmdb.lmdb_file import Fields
+from gridsolve.storage.table import DISCOVERED, SOLVED, shard_key
+from gridsolve.storage.table_store import WorkerAccess
+
+Read = Callable[[bytes], Buffer]
+Result = TypeVar("Result")
+
+_RECEIPTS = {"discover": DISCOVERED, "solve": SOLVED}
+_FETCHED_SHARE, _FETCHES_AT_ONCE = 0.3, 8
+_fetched = ArrayCache()
+
+
+class Recipe(NamedTuple):
+    """All that a worker needs to build the same encoding."""
+
+    entry: Callable[[GameId], AnyGame]
+    game: GameId
+    scope: Scope
+    version: int
+
+    @classmethod
+    def of(cls, game: AnyGame, encoding: AnyEncoding) -> "Recipe":
+        return cls(type(game), game.id, encoding.scope, encoding.version)
+
+    def build(self) -> AnyEncoding:
+        return next(
+            one
+            for one in self.entry(self.game).encodings(self.scope)
+            if one.version == self.version
+        )
+
+
+@dataclass(frozen=True)
+class Context:
+    """What is the same for every step of a run."""
+
+    recipe: Recipe
+    seed: int
+    access: WorkerAccess | None
+    """None if the workers cannot see the table, so that its records pass through the driver."""
+    run: int = field(default_factory=lambda: secrets.randbits(62))
+    """Names what workers keep between tasks. No record changes during a run, so that is never out of date."""
+
+    @property
+    def unpacked_bytes(self) -> int:
+        """What this worker may keep of unpacked shards."""
+        return int(
+            worker.kept_bytes() * (1 - _FETCHED_SHARE * bool(self.access and self.access.is_remote))
+        )
+
+    @functools.cached_property
+    def _pickled(self) -> bytes:
+        return pickle.dumps((self.recipe, self.seed, self.access, self.run))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It goes with every task, so each side converts it only once."""
+        return _unpickled_context, (self._pickled,)
+
+
+@functools.lru_cache(maxsize=4)
+def _unpickled_context(pickled: bytes) -> Context:
+    return Context(*pickle.loads(pickled))
+
+
+class UnreadByWorker(BadRecord):
+    """A worker found a record missing or damaged. That may be the fault of its own machine.
+
+    Its arguments are what the worker found, its host, and the table's access, the method of it
+    that failed and the record's key.
+    """
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+    def confirm(self) -> NoReturn:
+        """For the driver: read the record too. Raises BadRecord only if that fails as well."""
+        fault, host, access, read, key = self.args
+        access.require_visible()
+        read(key)
+        raise Unavailable(
+            f"A worker on {host} finds that {fault}, but the driver reads it whole. "
+            "The store must be the same on every node. All finished work is kept."
+        ) from None
+
+
+def run_step(
+    context: Context, name: str, shard: int, keys: Sequence[bytes], sent: Sequence[Buffer]
+) -> tuple[Fields, Sequence[Buffer]]:
+    """Runs on a worker. `name` is a function of `engine.tasks`, which only workers import, since it loads Numba.
+
+    Returns the step's receipt, and those of its records that the driver must commit.
+    """
+    started = time.thread_time()
+    if context.access:
+        context.access.require_visible()
+    access = context.access if name in _RECEIPTS else None
+    if access and (
+        receipt := _as_worker(access, access.receipt, shard_key(_RECEIPTS[name], shard))
+    ):
+        return receipt, []
+    _log("GRIDSOLVE_TASK_LOG", name, shard)
+    task = getattr(import_module("gridsolve.tables.tasks"), name)
+    receipt, records = task(context, shard, keys, _reader(context, keys, sent))
+    outputs = (
+        access.keep(shard_key(_RECEIPTS[name], shard), receipt, records)
+        if access
+        else [*records.values()]
+    )
+    _log("GRIDSOLVE_TASK_TIMES", name, shard, time.thread_time() - started)
+    return receipt, outputs
+
+
+def forget_fetched() -> None:
+    _fetched.shrink(0)
+
+
+def _log(variable: str, *words: object) -> None:
+    """For trials and benchmarks: the tasks that begin, and the CPU seconds of those that end."""
+    if path := os.environ.get(variable):
+        with Path(path).open("a") as file:
+            file.write(" ".join(map(str, words)) + "\n")
+
+
+def _as_worker(access: WorkerAccess, read: Callable[[bytes], Result], key: bytes) -> Result:
+    try:
+        return read(key)
+    except BadRecord as error:
+        if not access.is_shared:
+            raise
+        raise UnreadByWorker(str(error), socket.gethostname(), access, read, key) from None
+
+
+def _reader(context: Context, keys: Sequence[bytes], sent: Sequence[Buffer]) -> Read:
+    """A record on a disk is read only if the kernel asks for it. Those of a server are fetched together, and kept."""
+    if (access := context.access) is None:
+        return dict(zip(keys, sent, strict=True)).__getitem__
+    read = functools.partial(_as_worker, access, access.read)
+    if not access.is_remote:
+        return read
+    room = int(worker.kept_bytes() * _FETCHED_SHARE)
+
+    def fetch(key: bytes) -> Buffer:
+        return _fetched.get((context.run, key), lambda: [np.frombuffer(read(key), np.uint8)], room)[
+            0
+        ]
+
+    with ThreadPoolExecutor(_FETCHES_AT_ONCE) as pool:
+        return dict(zip(keys, pool.map(fetch, keys), strict=True)).__getitem__

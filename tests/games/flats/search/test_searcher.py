@@ -1,0 +1,299 @@
+"""The search against a slow solver that knows only the literal rules."""
+
+import functools
+import math
+import random
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from gridsolve.core.size import Size
+from gridsolve.errors import BadInput
+from gridsolve.games.flats.board import Board
+from gridsolve.games.flats.definitions import VARIANTS
+from gridsolve.games.flats.search import plain
+from gridsolve.games.flats.search.node import Node
+from gridsolve.games.flats.search.searcher import Searcher
+from gridsolve.games.flats.search.subject import Grid
+from gridsolve.search.pruning import Pruning
+
+MB = 1 << 20
+both_games = pytest.mark.parametrize("articulated", [False, True], ids=["straight", "articulated"])
+# Past 64 dots each game compiles a kernel of its own.
+both_wide_games = pytest.mark.parametrize(
+    "articulated", [False, pytest.param(True, marks=pytest.mark.slow)]
+)
+RULE_SETS = [Pruning.ALL, Pruning.NONE, *Pruning.ALL]
+MARGINS = {
+    False: [
+        [0, 1, 2, 3, 4],
+        [-1, 2, 1, 3, 2],
+        [-2, 3, 3, 4, 3],
+        [-3, 0, 1, 2, 1],
+        [-4, 1, 0, 2, 1],
+    ],
+    True: [
+        [0, 1, 2, 3, 1],
+        [-1, 0, 0, 0, 0],
+        [-2, 3, 2, 2, 1],
+        [-3, 1, 0, 1, -1],
+        [-4, 2, 0, 0, -1],
+    ],
+}
+
+
+class Slow:
+    """Minimax over owned dots. Segments between a player's own dots are counted at the end."""
+
+    def __init__(self, size: Size, articulated: bool) -> None:
+        self.size, self.articulated = size, articulated
+        self.start = Node(0, 0, articulated, 0)
+        rows, cols = size
+        self.segments = [(3 << dot, 0) for dot in range(rows * cols) if (dot + 1) % cols]
+        self.segments += [(1 << dot | 1 << dot + cols, 1) for dot in range((rows - 1) * cols)]
+        self.value = functools.cache(self._value)
+
+    def claims(self, node: Node) -> list[Node]:
+        own, other = node[node.mover], node[1 - node.mover]
+        found = []
+        for ends, side in self.segments:
+            if ends & other or not ends & ~own:
+                continue
+            left = node.compensation
+            if side != node.mover and not (self.articulated and ends & own):
+                if not (left and node.mover):
+                    continue
+                left = False
+            found.append(
+                Node(other, own | ends, left, 0) if node.mover else Node(own | ends, other, left, 1)
+            )
+        return found
+
+    def successors(self, node: Node) -> list[Node]:
+        waited = node._replace(mover=1 - node.mover)
+        return self.claims(node) or ([waited] if self.claims(waited) else [])
+
+    def _value(self, node: Node) -> int:
+        if successors := self.successors(node):
+            return (min if node.mover else max)(map(self.value, successors))
+        return sum(
+            sign
+            for player, sign in ((0, 1), (1, -1))
+            for ends, side in self.segments
+            if not ends & ~node[player] and (self.articulated or side == player)
+        )
+
+    def every_node(self) -> list[Node]:
+        seen, waiting = {self.start}, [self.start]
+        while waiting:
+            fresh = set(self.successors(waiting.pop())) - seen
+            seen |= fresh
+            waiting += fresh
+        return sorted(seen)
+
+    def late_nodes(self, count: int, free: int) -> Iterator[Node]:
+        """Seeded positions with at most `free` dots unowned. Half leave them in one patch."""
+        chance = random.Random(f"{self.size} {self.articulated}")
+        for _ in range(count):
+            node, patch = self.start, chance.random() < 0.5
+            centre = divmod(chance.randrange(self.size.cells), self.size.cols)
+            while self.size.cells - (
+                node.flats | node.steeps
+            ).bit_count() > free and self.successors(node):
+                options = chance.choices(self.successors(node), k=6 if patch else 1)
+                node = max(options, key=lambda child: self._distance(node, child, centre))
+            yield node._replace(compensation=self.articulated and chance.random() < 0.5)
+
+    def _distance(self, node: Node, child: Node, centre: tuple[int, int]) -> int:
+        row, col = divmod((child[node.mover] ^ node[node.mover]).bit_length() - 1, self.size.cols)
+        return abs(row - centre[0]) + abs(col - centre[1])
+
+
+def has_value(searcher: Searcher, node: Node, value: int) -> bool:
+    return searcher.at_least(node, value) is True and searcher.at_least(node, value + 1) is False
+
+
+def check(slow: Slow, nodes: list[Node]) -> None:
+    searchers = [Searcher(slow.size, slow.articulated, MB, pruning=rules) for rules in RULE_SETS]
+    searchers.append(Searcher(slow.size, slow.articulated, 128))
+    for node in nodes:
+        for index, searcher in enumerate(searchers):
+            assert has_value(searcher, node, slow.value(node)), (node, index)
+
+
+@both_games
+@pytest.mark.parametrize(
+    "size", [Size(1, 1), Size(1, 6), Size(6, 1), Size(2, 3), Size(4, 2)], ids=str
+)
+def test_every_position_of_tiny_grids(size: Size, articulated: bool) -> None:
+    slow = Slow(size, articulated)
+    check(slow, slow.every_node())
+
+
+@both_games
+@pytest.mark.parametrize(
+    "size",
+    [
+        Size(*shape)
+        for shape in [(3, 4), (4, 4), (5, 6), (8, 8), (1, 64), (64, 1), (2, 32), (32, 2)]
+    ],
+    ids=str,
+)
+def test_late_positions(size: Size, articulated: bool) -> None:
+    slow = Slow(size, articulated)
+    check(slow, list(slow.late_nodes(12, 9 if articulated else 11)))
+
+
+@both_games
+@pytest.mark.parametrize(
+    "size", [Size(4, 5), Size(6, 5), Size(8, 8), Size(2, 32), Size(21, 3)], ids=str
+)
+def test_pruning_keeps_the_values_of_middle_games(size: Size, articulated: bool) -> None:
+    bare, pruned = (
+        Searcher(size, articulated, 8 * MB, pruning=Pruning.TABLE),
+        Searcher(size, articulated, MB),
+    )
+    for node in Slow(size, articulated).late_nodes(20, 15 if articulated else 24):
+        value = next(margin for margin in range(-112, 113) if not pruned.at_least(node, margin + 1))
+        assert has_value(bare, node, value), node
+
+
+@both_games
+def test_margins_of_empty_grids(articulated: bool) -> None:
+    for rows, margins in enumerate(MARGINS[articulated], 1):
+        for cols, margin in enumerate(margins, 1):
+            searcher = Searcher(Size(rows, cols), articulated, 4 * MB)
+            assert has_value(searcher, Node(0, 0, articulated, 0), margin), (rows, cols)
+
+
+@pytest.mark.parametrize(("articulated", "winners"), [(False, 10), (True, 2)])
+def test_winning_first_moves_of_4x4(articulated: bool, winners: int) -> None:
+    board, searcher = (
+        Board.empty(Size(4, 4), VARIANTS["articulated" if articulated else "straight"]),
+        Searcher(Size(4, 4), articulated, MB),
+    )
+    replies = [
+        Node(*board.after(segment).dots, articulated, 1) for segment in board.legal_segments()
+    ]
+    assert sum(bool(searcher.at_least(node, 1)) for node in replies) == winners
+
+
+@both_games
+@pytest.mark.parametrize(
+    "size", [Size(1, 5), Size(3, 3), Size(4, 5), Size(8, 8), Size(32, 2)], ids=str
+)
+def test_children_decide_their_parent(size: Size, articulated: bool) -> None:
+    slow, searcher = Slow(size, articulated), Searcher(size, articulated, MB)
+    for node in slow.late_nodes(15, 9):
+        for margin in range(slow.value(node) - 1, slow.value(node) + 3):
+            children, before = searcher.children(node, margin), searcher.nodes
+            answer = searcher.at_least(node, margin)
+            assert set(children) <= set(slow.successors(node))
+            if children:
+                assert answer == (all if node.mover else any)(
+                    slow.value(c) >= margin for c in children
+                )
+            else:
+                assert searcher.nodes == before
+
+
+def test_children_leave_out_mirror_images() -> None:
+    assert len(Searcher(Size(4, 4), True, MB).children(Node(0, 0, True, 0), 1)) == 4
+
+
+def test_mirror_images_share_one_canonical_node() -> None:
+    searcher = Searcher(Size(8, 8), False, MB)
+    corners = [Node(3 << shift, 0, False, 1) for shift in (0, 6, 56, 62)]
+    assert {searcher.canonical(node) for node in corners} == {corners[0]}
+
+
+def test_a_limited_search_goes_on_where_it_stopped() -> None:
+    start = Node(0, 0, True, 0)
+    whole, paused = Searcher(Size(4, 4), True, MB), Searcher(Size(4, 4), True, MB)
+    assert whole.at_least(start, 1)
+    assert paused.at_least(start, 1, node_limit=1) is None
+    assert any(paused.at_least(start, 1, node_limit=1) for _ in range(whole.nodes))
+    assert paused.nodes == whole.nodes
+
+
+def test_an_abandoned_search_does_not_disturb_the_next() -> None:
+    start, searcher = Node(0, 0, True, 0), Searcher(Size(5, 5), True, MB)
+    assert searcher.at_least(start, 0, node_limit=100) is None
+    assert has_value(searcher, start, -1)
+    assert searcher.at_least(start, -(10**30)) is True
+    assert searcher.at_least(start, 10**30) is False
+
+
+@both_wide_games
+@pytest.mark.parametrize(
+    "size", [Size(*shape) for shape in [(9, 9), (8, 16), (1, 128), (128, 1), (64, 2)]], ids=str
+)
+def test_late_positions_past_64_dots(size: Size, articulated: bool) -> None:
+    slow, searcher = Slow(size, articulated), Searcher(size, articulated, MB)
+    for node in slow.late_nodes(4, 9):
+        assert has_value(searcher, node, slow.value(node)), node
+
+
+@both_wide_games
+@pytest.mark.parametrize("corner", [(0, 0), (3, 4), (6, 6)])
+def test_holes_leave_a_smaller_grid(corner: tuple[int, int], articulated: bool) -> None:
+    dots = sum(0b11111 << (corner[0] + row) * 11 + corner[1] for row in range(5))
+    searcher = Searcher(Size(11, 11), articulated, 4 * MB, holes=(1 << 121) - 1 ^ dots)
+    assert has_value(searcher, Node(0, 0, articulated, 0), MARGINS[articulated][4][4])
+
+
+@both_games
+def test_set_up_positions_with_holes(articulated: bool) -> None:
+    size, chance = Size(4, 5), random.Random(5)
+    for _ in range(100):
+        signs = chance.choices("FS#.", [1, 1, 1.5, 3], k=size.cells)
+        flats, steeps, holes = (
+            sum(1 << dot for dot in range(size.cells) if signs[dot] == sign) for sign in "FS#"
+        )
+        slow, node = (
+            Slow(size, articulated),
+            Node(flats, steeps, articulated and chance.random() < 0.5, chance.randrange(2)),
+        )
+        slow.segments = [segment for segment in slow.segments if not segment[0] & holes]
+        if signs.count(".") <= 9:
+            value = slow.value(node)
+            assert Searcher(size, articulated, 4096, holes).margin_bounds(node, math.inf) == (
+                value,
+                value,
+            ), signs
+
+
+@both_games
+def test_threads_share_a_crowded_table(articulated: bool) -> None:
+    size, start = Size(5, 5), Node(0, 0, articulated, 0)
+    alone, shared = Searcher(size, articulated, MB), Searcher(size, articulated, 1 << 14)
+    nodes = alone.children(start, 1) * 2
+    with ThreadPoolExecutor(4) as threads:
+        found = list(
+            threads.map(
+                lambda node: shared.for_another_thread().margin_bounds(node, math.inf), nodes
+            )
+        )
+    assert found == [alone.margin_bounds(node, math.inf) for node in nodes]
+
+
+def test_impossible_questions_are_refused() -> None:
+    with pytest.raises(BadInput, match="128 dots"):
+        Searcher(Size(10, 13), False, MB)
+    with pytest.raises(BadInput, match="not a position"):
+        Searcher(Size(2, 2), False, MB).at_least(Node(3, 5, False, 0), 1)
+
+
+@pytest.mark.parametrize(("side", "articulated", "most"), [(7, False, 22_000), (6, True, 75_000)])
+def test_node_targets(side: int, articulated: bool, most: int) -> None:
+    searcher = Searcher(Size(side, side), articulated, 16 * MB)
+    assert searcher.at_least(Node(0, 0, articulated, 0), 1, most) is (not articulated)
+
+
+@both_games
+def test_the_plain_search_agrees(articulated: bool, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr(plain, "MOST_NODES", 10**6)
+    slow, search = Slow(Size(4, 4), articulated), plain.PlainSearch(Grid(Size(4, 4), articulated))
+    for node in slow.late_nodes(20, 9):
+        assert has_value(search, node, slow.value(node)), node

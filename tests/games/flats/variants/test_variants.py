@@ -1,0 +1,222 @@
+"""The rules, tables and search of every variant, each held against a brute force over drawn segments."""
+
+import itertools
+import math
+from random import Random
+from types import SimpleNamespace
+
+import pytest
+
+import gridsolve
+from gridsolve.core.encoding import Coverage
+from gridsolve.core.ids import Scope
+from gridsolve.core.notation import Direction
+from gridsolve.core.size import Size, parse_size
+from gridsolve.core.values import Bounds
+from gridsolve.games.flats.definitions import VARIANTS, Variant
+from gridsolve.games.flats.rules import FlatsRules
+from gridsolve.games.flats.variants import searcher
+from gridsolve.games.flats.variants.encoding import CountingEncoding
+from gridsolve.games.flats.variants.source import CountingSource
+from tests.games.flats.variants import segments
+from tests.games.flats.variants.in_memory import Table
+from tests.games.flats.variants.segments import FLAT, SLOPE, STEEP, BruteForce
+
+GAMES = [(name, misere) for name in VARIANTS for misere in (False, True)]
+SMALL = ["1x1", "1x2", "1x6", "5x1", "2x2", "2x3", "3x2", "2x4", "4x2"]
+EVERY_POSITION = {
+    "straight": [*SMALL, "3x3", "3x4"],
+    "articulated": [*SMALL, "3x3"],
+    "diagonal": SMALL,
+    "slopes": [*SMALL, "3x3", "3x4", "4x3"],
+    "articulated-slopes": [*SMALL, "3x3"],
+}
+MEMORY = 1 << 20
+
+
+def hold_against(brute_force, rules, start=None, most_searched=100):
+    """Every position: its moves by the rules, and its value by the table. Some also by search."""
+    boards, expected = {(): rules.parse(start or "")}, []
+    for position, moves in brute_force.positions().items():
+        children = dict(rules.moves(boards[moves]))
+        assert children.keys() == brute_force.moves(position).keys()
+        boards |= {(*moves, name): child for name, child in children.items()}
+        expected.append((boards[moves], brute_force.value(position)))
+        if not children:
+            assert rules.final_value(boards[moves]) == expected[-1][1]
+        else:
+            values = [*map(brute_force.value, brute_force.moves(position).values())]
+            assert rules.value_from(boards[moves], values) == expected[-1][1]
+    encoding = CountingEncoding(rules, Scope(start))
+    positions, values = zip(*expected, strict=True)
+    assert encoding.known(positions, Table(encoding).read) == list(values)
+    positions, values = zip(*expected[:: 1 + len(expected) // most_searched], strict=True)
+    assert searched(rules, positions) == list(values)
+
+
+def searched(rules, positions, memory=MEMORY, deadline=math.inf):
+    return CountingSource(rules, memory).assess(positions, [None] * len(positions), deadline)
+
+
+def random_diagram(random, size, players, free):
+    signs = ["."] * free + random.choices("FSD"[:players] + "#", k=size.cells - free)
+    random.shuffle(signs)
+    return ["".join(signs[row * size.cols :][: size.cols]) for row in range(size.rows)]
+
+
+@pytest.mark.parametrize(("name", "misere"), GAMES)
+def test_every_position_of_small_grids(name, misere):
+    for size in map(parse_size, EVERY_POSITION[name]):
+        hold_against(
+            BruteForce(segments.RULES[name], *size, misere),
+            FlatsRules(VARIANTS[name], size, misere),
+        )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("misere", [False, True])
+@pytest.mark.parametrize(
+    ("name", "size"), [("diagonal", "3x3"), ("slopes", "4x4"), ("articulated-slopes", "3x4")]
+)
+def test_every_position_of_larger_grids(name, size, misere):
+    size = parse_size(size)
+    rules = FlatsRules(VARIANTS[name], size, misere)
+    hold_against(BruteForce(segments.RULES[name], *size, misere), rules, most_searched=5000)
+
+
+@pytest.mark.parametrize(("name", "misere"), GAMES)
+def test_every_position_that_follows_from_a_diagram(name, misere):
+    random, variant = Random(f"{name}{misere}"), VARIANTS[name]
+    for size, free in [
+        (Size(3, 3), 4),
+        (Size(3, 4), 4),
+        (Size(4, 4), 3),
+        (Size(2, 5), 5),
+        (Size(8, 8), 2),
+    ] * 2:
+        picture = random_diagram(random, size, len(variant.own), free)
+        mover, spent = (
+            random.randrange(len(variant.own)),
+            variant.compensation and random.random() < 0.5,
+        )
+        text = f"{'/'.join(picture)} {variant.players[mover]}{' spent' * spent}"
+        brute_force = BruteForce(segments.RULES[name], *size, misere, (picture, mover, spent))
+        hold_against(brute_force, FlatsRules(variant, size, misere), text, 20)
+
+
+@pytest.mark.parametrize("misere", [False, True])
+def test_a_new_variant_needs_only_its_data(misere):
+    slopes = frozenset({Direction.RISING, Direction.FALLING})
+    own = frozenset({Direction.FLAT}), slopes
+    variant = Variant("new", "New", own, frozenset({Direction.STEEP}))
+    for size in Size(2, 4), Size(3, 3):
+        brute_force = BruteForce(segments.Rules([{FLAT}, {SLOPE}], {STEEP}, False), *size, misere)
+        hold_against(brute_force, FlatsRules(variant, size, misere))
+
+
+@pytest.mark.parametrize(("name", "misere"), GAMES)
+def test_search_agrees_with_a_table_too_large_for_brute_force(name, misere):
+    """Its transposition table is too small to hold them all."""
+    size = Size(3, 4) if VARIANTS[name].attached else Size(4, 4)
+    rules, random = FlatsRules(VARIANTS[name], size, misere), Random(name)
+    encoding = CountingEncoding(rules)
+    positions = [position for _ in range(6) for position in rules.playout(random)]
+    assert searched(rules, positions, memory=1 << 16) == encoding.known(
+        positions, Table(encoding).read
+    )
+
+
+@pytest.mark.parametrize(("name", "misere"), GAMES)
+def test_a_table_answers_a_position_outside_its_start_rightly_or_not_at_all(name, misere):
+    rules, random = FlatsRules(VARIANTS[name], Size(3, 4), misere), Random(name)
+    players = rules.players
+    pictures = [
+        "/".join(random_diagram(random, rules.size, len(players), free))
+        for free in [1, 2, 3, 5, 8] * 12
+    ]
+    positions = [rules.parse(f"{picture} {random.choice(players)}") for picture in pictures]
+    played = [position for _ in range(12) for position in rules.playout(random)]
+    positions += played + [
+        rules.start.set_up(one.dots, one.mover, one.compensation_left) for one in played
+    ]
+    values = searched(rules, positions)
+    for start in None, "a1-b1", "..../..../FF.# steeps":
+        encoding = CountingEncoding(rules, Scope(start))
+        found = encoding.known(positions, Table(encoding).read)
+        assert all(known in (None, value) for known, value in zip(found, values, strict=True))
+        if start is None:
+            assert any(found[-len(played) :])
+        else:
+            assert encoding.coverage(rules.start) is Coverage.NONE
+
+
+@pytest.mark.parametrize(
+    ("name", "misere"), [("diagonal", False), ("diagonal", True), ("slopes", False)]
+)
+def test_what_a_search_says_at_its_deadline_is_true(name, misere, monkeypatch):
+    rules = FlatsRules(VARIANTS[name], Size(3, 4), misere)
+    (value,) = searched(rules, [rules.start])
+    monkeypatch.setattr(searcher, "_NODES_BETWEEN_CLOCKS", 10)
+    for ticks in itertools.count():
+        monkeypatch.setattr(
+            searcher, "time", SimpleNamespace(monotonic=itertools.count(1).__next__)
+        )
+        (known,) = searched(rules, [rules.start], deadline=2**ticks - 1)
+        if known == value:
+            break
+        assert known is None or isinstance(known, Bounds)
+        assert known is None or all(
+            min(a, b) <= true <= max(a, b) for a, b, true in zip(*known, value, strict=True)
+        )
+    assert ticks
+
+
+def test_the_known_values(solved):
+    sizes = ["2x3", "3x2", "3x3", "3x4", "4x3"]
+    assert [gridsolve.query("diagonal", size, data=solved).margin for size in sizes] == [
+        0,
+        5,
+        4,
+        8,
+        0,
+    ]
+    for game in "slopes", "articulated-slopes":
+        answers = [gridsolve.query(game, size, data=solved) for size in sizes]
+        assert [answer.winner for answer in answers] == [
+            "steeps",
+            "flats",
+            "steeps",
+            "flats",
+            "steeps",
+        ]
+        assert [answer.can_force for answer in answers] == [
+            "steeps",
+            "flats",
+            "steeps",
+            "flats",
+            "nobody",
+        ]
+        assert {answer.method for answer in answers} == {"table"}
+
+
+@pytest.mark.parametrize(
+    ("game", "misere"), [("diagonal", False), ("articulated", True), ("slopes", False)]
+)
+def test_a_table_verifies_and_survives_an_export(game, misere, tmp_path):
+    here, there, catalog = tmp_path / "here", tmp_path / "there", tmp_path / "catalog"
+    digest = gridsolve.solve(game, "3x3", misere=misere, data=here, export=False).digest
+    gridsolve.export(game, "3x3", misere=misere, data=here, out=catalog, only="states")
+    gridsolve.download(game, "3x3", misere=misere, data=there, source=catalog)
+    verified = gridsolve.verify(game, "3x3", misere=misere, data=there)
+    assert verified.ok and verified.digest == digest
+
+
+def test_a_grid_past_the_limit_is_refused_and_its_endgames_are_not(data):
+    with pytest.raises(gridsolve.BadInput, match="--start"):
+        gridsolve.solve("slopes", "6x6", data=data)
+    start = "FFFFFF/F....S/D....S/DDDSSS/######/###### slopes"
+    by_search = gridsolve.query("slopes", "6x6", start, data=data)
+    gridsolve.solve("slopes", "6x6", start=start, data=data, export=False)
+    by_table = gridsolve.query("slopes", "6x6", start, data=data)
+    assert (by_search.method, by_table.method) == ("search", "table")
+    assert by_search.moves == by_table.moves != ()

@@ -1,0 +1,42 @@
+from unittest import mock
+
+import pytest
+
+import gridsolve
+from gridsolve.runtime.scheduler import Scheduler
+from gridsolve.storage.lmdb.lmdb_file import Writer
+from gridsolve.storage.table import PROGRESS
+
+
+def interrupted(game, size, data, commits, **options):
+    """Leave a run that was stopped once this many shard steps were committed."""
+    commit = Writer.commit
+
+    def stopping(writer, records):
+        commit(writer, records)
+        if records.get(PROGRESS, {"steps": -1})["steps"] >= commits:
+            raise KeyboardInterrupt
+
+    with mock.patch.object(Writer, "commit", stopping), pytest.raises(KeyboardInterrupt):
+        gridsolve.solve(
+            game, size, data=data, **{"export": False, "workers": 1, "ray": False} | options
+        )
+
+
+def stop_after(tasks, *grid, **options):
+    """Leave a run that had begun exactly so many tasks, and had finished them."""
+    run, left = Scheduler.run, [tasks]
+
+    def stopping(scheduler, take, commit):
+        def limited():
+            job = take() if left[0] else None
+            left[0] -= job is not None
+            return job
+
+        run(scheduler, limited, commit)
+        if not left[0]:
+            raise KeyboardInterrupt
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Scheduler, "run", stopping)
+        gridsolve.solve(*grid, **{"export": False, "ray": False} | options)
