@@ -29,7 +29,8 @@ _compiling = threading.RLock()
 def kernel(function: Function) -> Function:
     """Compile a function on its first call, cache it on disk, and let it run without the GIL.
 
-    It may be a closure over constants and other compiled functions, which is how one source serves several games.
+    It may be a closure over constants and other compiled functions, which is how one source serves
+    several games.
     """
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
     dispatcher._cache = cache = _KernelCache(function)
@@ -40,8 +41,8 @@ def kernel(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """A small helper that is compiled into the kernels that call it. Python cannot call it.
 
-    It cannot make or return arrays. In return it does not count references to those that it is given, which
-    would cost more than its work.
+    It cannot make or return arrays. In return it does not count references to those that it is
+    given, which would cost more than its work.
     """
     dispatcher = numba.njit(forceinline=True, _nrt=False, no_cpython_wrapper=True, **_OPTIONS)(
         function
@@ -58,7 +59,11 @@ def _refuse_call(*arguments: object) -> None:
 
 @functools.cache
 def _folder() -> Path:
-    """Named after all that a fingerprint cannot see: the compiler, its options, and our own types and operators."""
+    """Return the folder of kernels.
+
+    It is named after all that a fingerprint cannot see: the compiler, its options, and our own
+    types and operators.
+    """
     digest = hashlib.sha256(
         f"{numba.__version__} {sys.version} {numba.config.BOUNDSCHECK} {os.getuid()}".encode()
     )
@@ -106,7 +111,7 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Numba's cache has no lock between processes. With this one, the first compiles and the rest load."""
+        """Let the first process compile and the rest load. Numba's own cache has no such lock."""
         with _compiling, ExitStack() as stack:
             lock = _folder() / f"{self._name}.lock"
             # A cache that cannot be written or locked only costs time. A soft lock would outlive
@@ -117,7 +122,8 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
             yield
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        # Numba's own cache loads the whole compiler here, which takes 0.3 s. Machine code needs only the runtime.
+        # Numba's own cache loads the whole compiler here, which takes 0.3 s.
+        # Machine code needs only the runtime.
         rtsys.initialize(context)
         key = _key(signature, context.codegen())
         stored = self._files().load(key)

@@ -1,7 +1,8 @@
 """A 128-bit integer for kernels, so that one source compiles for masks of one word and of two.
 
-It is signed and wraps round, as int64 does, and an operator that mixes the two gives a wide result. It lives only
-inside kernels: arrays hold it as two words, the low one first. Shifts by 128 or more are undefined.
+It is signed and wraps round, as int64 does, and an operator that mixes the two gives a wide result.
+It lives only inside kernels: arrays hold it as two words, the low one first. Shifts by 128 or more
+are undefined.
 
     @inline
     def count(masks, like):      # `like` is any int64, or `wide(0, 0)`, and picks the width
@@ -189,7 +190,7 @@ word_count = cast(Callable[[int], int], intrinsic(_word_count))
 as_wide_as = cast(Callable[[int, int], int], intrinsic(_as_wide_as))
 """The second argument in the width of the first: `as_wide_as(mask, 1) << dot`."""
 load_like = cast(Callable[[int, Any, int], int], intrinsic(_load_like))
-"""A mask as wide as the first argument, from this element on of a contiguous int64 array, counted as if flat."""
+"""Reads a mask as wide as the first argument from a contiguous int64 array, counted as if flat."""
 store = cast(Callable[[Any, int, int], None], intrinsic(_store))
 """Writes a mask's one or two words, from this element on."""
 

@@ -92,8 +92,8 @@ def _by_side(kind: Any, description: str) -> Any:
 
 
 class GameState(
-    _by_side(str, "The player's name. Null for a free seat, or a side that the game lacks.")
-):  # type: ignore[misc]
+    _by_side(str, "The player's name. Null for a free seat, or a side that the game lacks.")  # type: ignore[misc]
+):
     """It holds no nested object, so that a program can read it without a JSON parser."""
 
     id: str
