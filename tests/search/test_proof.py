@@ -222,7 +222,10 @@ gridsolve.prove("straight", 7, workers=2, data={str(data)!r}, progress=die)
 
 
 def test_a_tiny_proof_loads_no_compiler(data):
-    story = f"import sys, gridsolve; gridsolve.prove('straight', 5, data={str(data)!r}); print('numba' in sys.modules)"
+    story = (
+        f"import sys, gridsolve; gridsolve.prove('straight', 5, data={str(data)!r}); "
+        "print('numba' in sys.modules)"
+    )
     assert (
         subprocess.run([sys.executable, "-c", story], capture_output=True, text=True).stdout
         == "False\n"

@@ -1,4 +1,8 @@
-"""Words of a contiguous int64 array that several threads read and write at once."""
+"""Atomic access, for kernels, to words of a contiguous int64 array that threads share.
+
+Each private function defines a Numba intrinsic. It takes the types of the arguments, and returns
+the signature with a function that emits the code as LLVM IR. The public names are at the end.
+"""
 
 from collections.abc import Callable
 from typing import Any, cast
@@ -13,9 +17,8 @@ _WORD_BYTES = 8
 
 def _load_acquire(typing: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load_atomic(
-            address_of(context, builder, array, *arguments), "acquire", _WORD_BYTES
-        )
+        address = address_of(context, builder, array, *arguments)
+        return builder.load_atomic(address, "acquire", _WORD_BYTES)
 
     return types.int64(array, types.int64), generate
 
@@ -23,9 +26,8 @@ def _load_acquire(typing: Any, array: Any, index: Any) -> Any:
 def _load_again(typing: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         builder.fence("acquire")
-        return builder.load_atomic(
-            address_of(context, builder, array, *arguments), "monotonic", _WORD_BYTES
-        )
+        address = address_of(context, builder, array, *arguments)
+        return builder.load_atomic(address, "monotonic", _WORD_BYTES)
 
     return types.int64(array, types.int64), generate
 
@@ -50,10 +52,11 @@ def _compare_and_swap(typing: Any, array: Any, index: Any, old: Any, new: Any) -
 
 
 load_acquire = cast(Callable[[Any, int], int], intrinsic(_load_acquire))
-"""Reads a word before any read that follows."""
+"""`load_acquire(array, index)` reads a word before any read that follows."""
 load_again = cast(Callable[[Any, int], int], intrinsic(_load_again))
-"""Reads a word after all the reads that came before."""
+"""`load_again(array, index)` reads a word after all the reads that came before."""
 store_release = cast(Callable[[Any, int, int], None], intrinsic(_store_release))
-"""Writes a word after all the writes that came before."""
+"""`store_release(array, index, word)` writes a word after all the writes that came before."""
 compare_and_swap = cast(Callable[[Any, int, int, int], bool], intrinsic(_compare_and_swap))
-"""Replaces a word if it is still the old one, before any write that follows."""
+"""`compare_and_swap(array, index, old, new)` replaces a word if it is still the old one, before any
+write that follows. It returns whether it did."""

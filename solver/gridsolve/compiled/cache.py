@@ -1,4 +1,7 @@
-"""Where compiled code is kept. It gets run, so no other user may have put it there."""
+"""The folder where compiled code is kept between runs.
+
+That code gets run, so no other user may be able to put anything there.
+"""
 
 import atexit
 import functools
@@ -18,7 +21,7 @@ _CHECKSUM_BYTES = 32
 
 @functools.cache
 def cache_root() -> Path:
-    """A folder that only this user can write: in their cache, or else among the temporary files."""
+    """Return a folder that only this user can write: in their cache, or else a temporary one."""
     usual = None
     with suppress(OSError, CannotAccess):
         if usual := users_folder("GRIDSOLVE_CACHE", "cache"):
@@ -35,15 +38,17 @@ def cache_root() -> Path:
         return _writable(spare)
     except OSError as error:
         raise Unavailable(
-            f"There is nowhere to keep compiled code: {usual or 'the home directory'} and the folder for temporary "
-            f"files cannot be written ({error.strerror}). Set GRIDSOLVE_CACHE to a folder with room."
+            f"There is nowhere to keep compiled code: {usual or 'the home directory'} "
+            f"and the folder for temporary files cannot be written ({error.strerror}). "
+            "Set GRIDSOLVE_CACHE to a folder with room."
         ) from None
 
 
 def kept_bytes(made_from: str, make: Callable[[], bytes]) -> bytes:
-    """Return what `make` gives, from the cache if it is there. `made_from` is all that the result depends on.
+    """Return what `make` gives, from the cache if it is there.
 
-    A file that is cut or altered counts as absent, so two processes may write it at once.
+    `made_from` is all that the result depends on. A file that is cut or altered counts as absent,
+    so two processes may write it at once.
     """
     name = hashlib.sha256(made_from.encode()).hexdigest()[:32]
     path = cache_root() / "games" / name
@@ -59,7 +64,7 @@ def kept_bytes(made_from: str, make: Callable[[], bytes]) -> bytes:
 
 
 def read_own_file(path: Path) -> bytes:
-    """The contents of a file, or nothing if it cannot be read or belongs to another user.
+    """Return the contents of a file, or nothing if it cannot be read or belongs to another user.
 
     Whoever can write to a shared folder can swap what is in it at any moment, so the owner is that
     of the open file.
@@ -71,7 +76,7 @@ def read_own_file(path: Path) -> bytes:
 
 
 def _own_folder_in(shared: Path) -> Path | None:
-    """This user's folder in one that others may write to. None if someone else has its name."""
+    """Return this user's folder inside a shared one, or None if someone else has its name."""
     folder = shared / f"gridsolve-cache-{os.geteuid()}"
     with suppress(FileExistsError):
         folder.mkdir(mode=0o700)
@@ -79,15 +84,14 @@ def _own_folder_in(shared: Path) -> Path | None:
 
 
 def _writable(folder: Path) -> Path:
+    """Return the folder once a trial write has worked there. Otherwise raise OSError."""
     with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
         probe.write(b"a full disk may still make an empty file")
     return folder
 
 
 def _is_private(folder: Path) -> bool:
+    """Return whether this is a real folder of this user's, to which nobody else may write."""
     status = folder.lstat()
-    return (
-        stat.S_ISDIR(status.st_mode)
-        and status.st_uid == os.geteuid()
-        and not status.st_mode & 0o022
-    )
+    others_may_write = status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
+    return stat.S_ISDIR(status.st_mode) and status.st_uid == os.geteuid() and not others_may_write

@@ -1,4 +1,10 @@
-"""Arrays of masks of either width, for kernels: a word for each mask, or a row of two words, the low one first."""
+"""Arrays of masks of either width, so that one kernel's source serves both.
+
+Such an array has a word for each mask, or else a row of two words with the low one first.
+
+Each private function defines a Numba intrinsic. It takes the types of the arguments, and returns
+the signature with a function that emits the code as LLVM IR. The public names are at the end.
+"""
 
 from collections.abc import Callable
 from typing import Any, cast
@@ -14,14 +20,15 @@ _WORD_BYTES = 8
 
 
 def _width(masks: Any) -> Any:
+    """Return the Numba type of one mask, given that of the array."""
     return int128 if masks.ndim == 2 else types.int64
 
 
 def _address(context: Any, builder: Any, kind: Any, masks: Any, index: Any) -> Any:
+    """Emit the address of one mask in the array `masks`, whose Numba type is `kind`."""
     words = context.make_array(kind)(context, builder, masks).data
-    return cgutils.gep_inbounds(
-        builder, builder.bitcast(words, context.get_value_type(_width(kind)).as_pointer()), index
-    )
+    mask_pointer = context.get_value_type(_width(kind)).as_pointer()
+    return cgutils.gep_inbounds(builder, builder.bitcast(words, mask_pointer), index)
 
 
 def _mask_at(typing: Any, masks: Any, index: Any) -> Any:
@@ -33,9 +40,8 @@ def _mask_at(typing: Any, masks: Any, index: Any) -> Any:
 
 def _set_mask(typing: Any, masks: Any, index: Any, mask: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(
-            arguments[2], _address(context, builder, masks, *arguments[:2]), align=_WORD_BYTES
-        )
+        address = _address(context, builder, masks, *arguments[:2])
+        builder.store(arguments[2], address, align=_WORD_BYTES)
         return context.get_dummy_value()
 
     return types.void(masks, types.int64, _width(masks)), generate
@@ -49,6 +55,8 @@ def _as_mask(typing: Any, masks: Any, word: Any) -> Any:
 
 
 mask_at = cast(Callable[[Words, int], int], intrinsic(_mask_at))
+"""`mask_at(masks, index)` reads a mask."""
 set_mask = cast(Callable[[Words, int, int], None], intrinsic(_set_mask))
+"""`set_mask(masks, index, mask)` writes a mask."""
 as_mask = cast(Callable[[Words, int], int], intrinsic(_as_mask))
-"""A word in the width of an array's masks."""
+"""`as_mask(masks, word)` widens a word to the width of the array's masks."""

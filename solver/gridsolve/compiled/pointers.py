@@ -1,11 +1,16 @@
-"""Bare addresses for kernels: of the words of an array, and of a function."""
+"""Bare addresses for kernels: those of the words of an array, and those of functions.
+
+Each private function defines a Numba intrinsic. It takes the types of the arguments, and returns
+the signature with a function that emits the code as LLVM IR. The public names are at the end.
+"""
 
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
+
+from gridsolve.compiled.bits import emit_prefetch
 
 _WORD = ir.IntType(64)
 
@@ -19,13 +24,8 @@ def _pointer(typing: Any, address: Any) -> Any:
 
 def _prefetch(typing: Any, words: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address, flag = (
-            builder.bitcast(builder.gep(arguments[0], arguments[1:]), cgutils.voidptr_t),
-            cgutils.int32_t,
-        )
-        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, flag(0), flag(3), flag(1)])
+        words, index = arguments
+        emit_prefetch(builder, builder.gep(words, [index]))
         return context.get_dummy_value()
 
     return types.void(words, types.int64), generate
@@ -41,10 +41,12 @@ def _call(typing: Any, function: Any, argument: Any) -> Any:
 
 
 pointer = intrinsic(_pointer)
-"""`pointer(address)` can be indexed like an array of int64, with no check and no count of references."""
+"""`pointer(address)` can be indexed like an array of int64, with no check of bounds and no count
+of references."""
 
 prefetch = intrinsic(_prefetch)
 """`prefetch(pointer, index)` begins to load that word into the processor's cache."""
 
 call = intrinsic(_call)
-"""`call(function, argument)` calls a C function of one pointer that returns an int64. Both are addresses."""
+"""`call(function, argument)` calls a C function of one pointer that returns an int64. Both
+arguments are addresses."""

@@ -1,12 +1,16 @@
-"""A small network that guesses a state's value and the cost of a proof. It steers the search, and decides no answer.
+"""A small neural network that guesses a state's value, and the cost of a proof about it.
 
-Each place on the board has a pattern, and each pattern a row of weights, as has each value of the flags. The rows are
-added up, and each half of the sum gives one guess. A half's first lane is linear, and the others are rectified units
-that subtract and add in turn.
+It steers the search, and decides no answer. Each place on the board has a pattern, and each pattern
+has a row of weights, as has each value of the flags. The rows are added up, and each half of the
+sum gives one guess. The columns are called lanes. A half's first lane is linear, and the others are
+rectified units that subtract and add in turn.
 
 - The lead is the mover's share less half the pot.
-- The cost is the logarithm of the nodes that deny the mover a given lead. Its half also takes in the slack, which is
-  how far that lead is above the guessed one.
+- The cost is the logarithm of the nodes that it takes to deny the mover a given lead. Its half also
+  takes in the slack, which is how far that lead is above the guessed one.
+
+Numba does not turn such code into vector instructions by itself, so the functions that take a
+`builder` emit it as LLVM IR.
 """
 
 import functools
@@ -26,25 +30,32 @@ from gridsolve.search.state import FLAG_BITS, Patterns, Words
 from gridsolve.search.transpositions import allocate
 
 Weights = NDArray[np.int16]
-"""Rows of LANES: those of the flags, that of the slack, then 2 ** planes for each group of patterns."""
+"""Rows of LANES weights: one for each value of the flags, one for the slack, and then
+2 ** planes for each group of patterns."""
 
-HALF, LANES = 16, 32
+HALF = 16
+LANES = 32
 SIGNS = (1, *(-1 if lane % 2 else 1 for lane in range(1, HALF)))
 """How each lane of a half counts."""
 SLACK_ROW = 1 << FLAG_BITS
 PRUDENCE_LANE = 0
-"""Of that row: the doublings that a point of slack is worth in the order of moves, beyond what the cost says."""
+"""This lane of the slack's row holds how many doublings of cost a point of slack is worth in the
+order of moves, beyond what the cost itself says."""
 POINT_BITS = 8
 POINT = 1 << POINT_BITS
 """Weights, leads and costs count in this fraction of a point, or of a doubling."""
 MOST_SLACK = 16 * POINT
 
 _BIT, _BYTE, _SHORT, _INT, _WORD = (ir.IntType(bits) for bits in (1, 8, 16, 32, 64))
-_ROW, _HALF_ROW = ir.VectorType(_SHORT, LANES), ir.VectorType(_INT, HALF)
+_ROW = ir.VectorType(_SHORT, LANES)
+_HALF_ROW = ir.VectorType(_INT, HALF)
 
 
 def _spell(builder: Any, planes: list[Any]) -> Any:
-    """For all places at once, the number that their bits in at most 16 planes spell."""
+    """Emit a vector with each place's pattern: the number that its bits in the planes spell.
+
+    There are at most 16 planes. They go eight at a time, since bytes take half the instructions.
+    """
     places = planes[0].type.width
     bits, octets, numbers = (ir.VectorType(kind, places) for kind in (_BIT, _BYTE, _SHORT))
     spelt = numbers(None)
@@ -53,59 +64,66 @@ def _spell(builder: Any, planes: list[Any]) -> Any:
         for bit, plane in enumerate(planes[start : start + 8]):
             marked = builder.or_(octet, octets([1 << bit] * places))
             octet = builder.select(builder.bitcast(plane, bits), marked, octet)
-        spelt = builder.or_(
-            spelt, builder.shl(builder.zext(octet, numbers), numbers([start] * places))
-        )
+        shifted = builder.shl(builder.zext(octet, numbers), numbers([start] * places))
+        spelt = builder.or_(spelt, shifted)
     return spelt
 
 
 def _for_each_row(builder: Any, flags: Any, groups: Any, visit: Callable[[Any], None]) -> None:
-    """Emits a loop over the rows of a state. `visit` emits its body, given the number of a row."""
+    """Emit a loop over the rows of a state. `visit` emits its body, given the number of a row."""
     visit(flags)
     first_row = SLACK_ROW + 1
     for group in cgutils.unpack_tuple(builder, groups):
-        places, planes = (
-            builder.extract_value(group, 0),
-            cgutils.unpack_tuple(builder, builder.extract_value(group, 1)),
-        )
-        patterns = builder.bitcast(
-            cgutils.alloca_once_value(builder, _spell(builder, planes)), _SHORT.as_pointer()
-        )
-        left = cgutils.alloca_once_value(builder, places)
+        places = builder.extract_value(group, 0)
+        planes = cgutils.unpack_tuple(builder, builder.extract_value(group, 1))
+        spelt = cgutils.alloca_once_value(builder, _spell(builder, planes))
+        patterns = builder.bitcast(spelt, _SHORT.as_pointer())
+        unvisited = cgutils.alloca_once_value(builder, places)
         with cgutils.for_range(builder, builder.trunc(builder.ctpop(places), _WORD)):
-            mask = builder.load(left)
-            pattern = builder.load(
-                builder.gep(patterns, [builder.trunc(builder.cttz(mask, _BIT(1)), _WORD)])
-            )
+            mask = builder.load(unvisited)
+            lowest_place = builder.trunc(builder.cttz(mask, _BIT(1)), _WORD)
+            pattern = builder.load(builder.gep(patterns, [lowest_place]))
             visit(builder.add(builder.zext(pattern, _WORD), _WORD(first_row)))
-            builder.store(builder.and_(mask, builder.sub(mask, mask.type(1))), left)
+            without_lowest = builder.and_(mask, builder.sub(mask, mask.type(1)))
+            builder.store(without_lowest, unvisited)
         first_row += 1 << len(planes)
 
 
 def _half(builder: Any, row: Any, first_lane: int) -> Any:
+    """Emit the half of a row that starts at `first_lane`, widened to 32 bits."""
     lanes = _HALF_ROW(list(range(first_lane, first_lane + HALF)))
     return builder.sext(builder.shuffle_vector(row, row, lanes), _HALF_ROW)
 
 
 def _output(builder: Any, half: Any) -> tuple[Any, Any]:
-    """A half's guess, and a mask of its lanes that are not cut off."""
-    floors = _HALF_ROW([-1 << 30] + [0] * (HALF - 1))
+    """Emit a half's guess, and a mask of its lanes that the rectifiers did not cut off."""
+    # The first lane is linear, so its floor is too low ever to be met.
+    floors = _HALF_ROW([-(1 << 30)] + [0] * (HALF - 1))
     active = builder.icmp_signed(">", half, floors)
     terms = builder.mul(builder.select(active, half, floors), _HALF_ROW(list(SIGNS)))
-    kind = ir.FunctionType(_INT, [_HALF_ROW])
-    add_up = cgutils.get_or_insert_function(
-        builder.module, kind, f"llvm.vector.reduce.add.v{HALF}i32"
-    )
-    return builder.call(add_up, [terms]), builder.zext(
-        builder.bitcast(active, ir.IntType(HALF)), _WORD
-    )
+    signature = ir.FunctionType(_INT, [_HALF_ROW])
+    name = f"llvm.vector.reduce.add.v{HALF}i32"
+    add_up = cgutils.get_or_insert_function(builder.module, signature, name)
+    guess = builder.call(add_up, [terms])
+    return guess, builder.zext(builder.bitcast(active, ir.IntType(HALF)), _WORD)
 
 
-def _evaluate(typing: Any, weights: Any, flags: Any, patterns: Any, denied: Any) -> Any:
+def _slack_in_each_lane(builder: Any, denied_lead: Any, lead: Any) -> Any:
+    """Emit a half row that is filled with the slack, clamped to between 0 and MOST_SLACK."""
+    slack = builder.sub(builder.trunc(denied_lead, _INT), lead)
+    for comparison, limit in (("<", _INT(0)), (">", _INT(MOST_SLACK))):
+        slack = builder.select(builder.icmp_signed(comparison, slack, limit), limit, slack)
+    in_first_lane = builder.insert_element(_HALF_ROW(None), slack, _INT(0))
+    return builder.shuffle_vector(in_first_lane, in_first_lane, _HALF_ROW(None))
+
+
+def _evaluate(typing: Any, weights: Any, flags: Any, patterns: Any, denied_lead: Any) -> Any:
+    """Define `evaluate` for Numba: return its signature, and the function that emits its code."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        rows = builder.bitcast(
-            address_of(context, builder, weights, arguments[0], _WORD(0)), _ROW.as_pointer()
-        )
+        weights_value, flags_value, patterns_value, denied_value = arguments
+        first_weight = address_of(context, builder, weights, weights_value, _WORD(0))
+        rows = builder.bitcast(first_weight, _ROW.as_pointer())
         total = cgutils.alloca_once_value(builder, _ROW(None))
 
         def row_at(number: Any) -> Any:
@@ -114,17 +132,15 @@ def _evaluate(typing: Any, weights: Any, flags: Any, patterns: Any, denied: Any)
         def add(number: Any) -> None:
             builder.store(builder.add(builder.load(total), row_at(number)), total)
 
-        _for_each_row(builder, arguments[1], arguments[2], add)
+        _for_each_row(builder, flags_value, patterns_value, add)
         sums = builder.load(total)
         lead, lead_lanes = _output(builder, _half(builder, sums, 0))
-        slack = builder.sub(builder.trunc(arguments[3], _INT), lead)
-        for sign, limit in (("<", _INT(0)), (">", _INT(MOST_SLACK))):
-            slack = builder.select(builder.icmp_signed(sign, slack, limit), limit, slack)
-        slacks = builder.insert_element(_HALF_ROW(None), slack, _INT(0))
-        slacks = builder.shuffle_vector(slacks, slacks, _HALF_ROW(None))
+
+        slacks = _slack_in_each_lane(builder, denied_value, lead)
         by_slack = builder.mul(_half(builder, row_at(_WORD(SLACK_ROW)), HALF), slacks)
         by_slack = builder.ashr(by_slack, _HALF_ROW([POINT_BITS] * HALF))
         cost, cost_lanes = _output(builder, builder.add(_half(builder, sums, HALF), by_slack))
+
         lanes = builder.or_(lead_lanes, builder.shl(cost_lanes, _WORD(HALF)))
         guesses = [builder.sext(guess, _WORD) for guess in (lead, cost)]
         return context.make_tuple(builder, signature.return_type, [*guesses, lanes])
@@ -133,13 +149,14 @@ def _evaluate(typing: Any, weights: Any, flags: Any, patterns: Any, denied: Any)
 
 
 def _list_rows(typing: Any, numbers: Any, flags: Any, patterns: Any) -> Any:
+    """Define `list_rows` for Numba: return its signature, and the function that emits its code."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         count = cgutils.alloca_once_value(builder, _WORD(0))
 
         def append(number: Any) -> None:
-            builder.store(
-                number, address_of(context, builder, numbers, arguments[0], builder.load(count))
-            )
+            end = address_of(context, builder, numbers, arguments[0], builder.load(count))
+            builder.store(number, end)
             builder.store(builder.add(builder.load(count), _WORD(1)), count)
 
         _for_each_row(builder, arguments[1], arguments[2], append)
@@ -149,22 +166,28 @@ def _list_rows(typing: Any, numbers: Any, flags: Any, patterns: Any) -> Any:
 
 
 evaluate = cast(Callable[[Weights, int, Patterns, int], tuple[int, int, int]], intrinsic(_evaluate))
-"""The lead, the cost of denying the lead that is given, and a mask of the lanes that are not cut off."""
+"""`evaluate(weights, flags, patterns, denied_lead)` returns the lead, the cost of denying
+`denied_lead`, and a mask of the lanes that the rectifiers did not cut off."""
 list_rows = cast(Callable[[Words, int, Patterns], int], intrinsic(_list_rows))
-"""Writes the numbers of the rows that `evaluate` adds up, and returns how many there are."""
+"""`list_rows(numbers, flags, patterns)` writes the numbers of the rows that `evaluate` adds up, and
+returns how many there are."""
 
 
 def new_weights(rows: int) -> Weights:
-    """With each row in one cache line."""
-    return allocate((rows + 1) * LANES * 2).view(np.int16)[: rows * LANES].reshape(rows, LANES)
+    """Return weights of zero, with each row in one cache line."""
+    row_bytes = LANES * 2
+    memory = allocate((rows + 1) * row_bytes)  # It may round down by one row.
+    return memory.view(np.int16)[: rows * LANES].reshape(rows, LANES)
 
 
 def save_weights(file: Path, weights: Weights) -> None:
+    """Write the weights to a .npz file, one lane after another."""
     np.savez_compressed(file, weights=weights.T)
 
 
 @functools.cache
 def load_weights(file: Path) -> Weights:
+    """Return the weights that `save_weights` wrote. All callers share one array."""
     with np.load(file) as stored:
         weights = new_weights(stored["weights"].shape[1])
         weights[:] = stored["weights"].T

@@ -1,4 +1,9 @@
-"""Runs the alpha-beta kernel in short bursts, and narrows a share by asking it again and again."""
+"""Drives the compiled alpha-beta search from Python.
+
+The kernel answers one kind of question, with a null window: does the mover's share of the pot reach
+a need? This module runs it in short bursts, so that it can be stopped and continued. It finds an
+exact share by asking such questions until the lower and upper bounds meet, as MTD(f) does.
+"""
 
 import math
 import time
@@ -30,16 +35,18 @@ from gridsolve.search.transpositions import allocate
 _MOST_REGION_BYTES = 4 << 30
 _NODES_PER_BURST = 4_000
 """Python sees Ctrl-C and the clock only between calls of the kernel."""
-_FIRST_TRY, _LOOSE_BOUNDS = 0.1, 0.2
-"""By which parts of its time `narrow` ends its first two stages."""
+_FIRST_TRY = 0.1
+"""The fraction of its time by which `narrow` ends its first try at the exact share."""
+_LOOSE_BOUNDS = 0.2
+"""The fraction of its time by which `narrow` ends its search for loose bounds."""
 
 
 class Problem(NamedTuple):
-    """One game on one board."""
+    """All that the kernel needs to search one game on one board."""
 
     rules: SearchRules
     setup: Words
-    """What the rules make their geometry from."""
+    """The array from which the rules read their geometry."""
     mask_words: int
     weights: Weights
     most_plies: int
@@ -54,6 +61,7 @@ class Tables(NamedTuple):
 
     @classmethod
     def of_size(cls, table_bytes: int) -> "Tables":
+        """Return empty tables that take this much memory together."""
         region_bytes = min(table_bytes // 2, _MOST_REGION_BYTES)
         return cls(allocate(table_bytes - region_bytes), allocate(region_bytes))
 
@@ -66,8 +74,9 @@ class Root(NamedTuple):
     """What the other player banked on the way to it."""
     pot: int
     share: int
-    """The estimate, in fractions of a point."""
+    """The mover's estimated share, in units of 1 / POINT."""
     rank: int
+    """Among the successors of one position, the one of least rank is best searched first."""
 
 
 class NullWindowSearch:
@@ -81,83 +90,113 @@ class NullWindowSearch:
 
     @property
     def nodes(self) -> int:
+        """The number of nodes expanded, over all calls."""
         return int(self._stack[NODES])
 
     @contextmanager
     def logging(self, most_frames: int) -> Iterator[list[Words]]:
-        """For training. At the end the list gets one array: the frames that were refuted meanwhile."""
-        plain, logged = self._stack, list[Words]()
+        """Log the frames that are refuted within the block, to train the network on them.
+
+        The list that is yielded gets one array of those frames when the block ends.
+        """
+        plain = self._stack
+        logged: list[Words] = []
         self._stack = np.concatenate([plain, np.empty(most_frames * ROW, np.int64)])
         self._stack[LOG] = plain.size
         try:
             yield logged
             logged.append(self._stack[plain.size : self._stack[LOG]])
         finally:
-            self._stack, self._paused = plain, None
+            self._stack = plain
+            self._paused = None
 
     def root_after(self, before: State, need: int = 0) -> Root:
-        """The state once the mover of `before` has waited, which banks all that needs no move.
+        """Return the state after the mover of `before` waits, which banks all that needs no move.
 
-        Its rank is for their taking `need` points.
+        Its rank is for that player's taking `need` points.
         """
-        count = self.problem.mask_words
-        masks = (
-            to_words(before.mine, count)
-            + to_words(before.theirs, count)
-            + to_words(before.free, count)
+        problem = self.problem
+        numbers = [before.flags]
+        for mask in (before.mine, before.theirs, before.free):
+            numbers += to_words(mask, problem.mask_words)
+        words = np.array(numbers, np.int64)
+        gain, pot, share, rank = self._kernels.prepare_root(
+            problem.setup, problem.weights, words, need
         )
-        words = np.array((before.flags, *masks), np.int64)
-        settled = self._kernels.settle(self.problem.setup, self.problem.weights, words, need)
-        return Root(words.tolist(), *settled)
+        return Root(words.tolist(), gain, pot, share, rank)
 
     def bound(
         self, root: Root, need: int, node_limit: float = math.inf, deadline: float = math.inf
     ) -> int | None:
-        """A lower bound on the mover's share that reaches the need, or an upper one that does not. None at a limit.
+        """Return a lower bound on the share that reaches the need, or an upper one that does not.
 
-        Asking the same again goes on from where the search stopped.
+        Return None if the limit or the deadline comes first. Asking the same again then goes on
+        from where the search stopped.
         """
-        if not 0 < need <= root.pot:
-            return 0 if need <= 0 else root.pot
+        if need <= 0:
+            return 0
+        if need > root.pot:
+            return root.pot
+
+        is_resumed = self._paused == (root.words, need)
         # An interrupted call leaves nothing paused, so the next starts afresh.
-        stack, paused, self._paused = self._stack, self._paused, None
-        if paused != (root.words, need):
-            stack[ROOT + STATE : ROOT + STATE + len(root.words)] = root.words
-            stack[ROOT + NEED], stack[ROOT + OUTLOOK] = need, root.share - (need - 1) * POINT
-            stack[TOP], stack[SHARE] = ROOT, OPEN
-        last = self.nodes + node_limit
+        self._paused = None
+        if not is_resumed:
+            self._push_root(root, need)
+
+        problem, stack = self.problem, self._stack
+        last_node = self.nodes + node_limit
         while True:
-            pause = int(min(last, self.nodes + _NODES_PER_BURST))
-            self._kernels.advance(
-                self.problem.setup, self.problem.weights, *self.tables, stack, pause
-            )
+            pause_at = int(min(last_node, self.nodes + _NODES_PER_BURST))
+            self._kernels.advance(problem.setup, problem.weights, *self.tables, stack, pause_at)
             if stack[SHARE] != OPEN:
                 return int(stack[SHARE])
-            if self.nodes >= last or time.monotonic() > deadline:
-                self._paused = root.words, need
+            if self.nodes >= last_node or time.monotonic() > deadline:
+                self._paused = (root.words, need)
                 return None
 
     def narrow(
-        self, root: Root, low: int, high: int, guess: int, deadline: float
+        self, root: Root, lower: int, upper: int, guess: int, deadline: float
     ) -> tuple[int, int]:
-        """Bounds on the mover's share, which meet unless the deadline comes first.
+        """Tighten bounds on the mover's share until they meet, or until the deadline.
 
-        The questions nearest the share are the dearest. So if they take long, a little time goes to looser bounds.
+        The questions nearest the share cost the most. So if a first try at those takes long, a
+        little time goes to looser bounds, and only then the rest to the exact share.
         """
-        now = time.monotonic()
-        for part, from_outside in ((_FIRST_TRY, False), (_LOOSE_BOUNDS, True), (1, False)):
-            while low < high:
-                need = min(max(guess, low + 1), high)
-                if from_outside:
-                    need = (
-                        (low + need + 1) // 2
-                        if need - low > high - need
-                        else (need + high + 1) // 2
-                    )
-                share = self.bound(root, need, deadline=now + part * (deadline - now))
+        start = time.monotonic()
+        for fraction, is_loose in ((_FIRST_TRY, False), (_LOOSE_BOUNDS, True), (1, False)):
+            stage_deadline = start + fraction * (deadline - start)
+            while lower < upper:
+                need = _next_need(lower, upper, guess, is_loose)
+                share = self.bound(root, need, deadline=stage_deadline)
                 if share is None:
                     break
-                low, high = (share, high) if share >= need else (low, share)
+                if share >= need:
+                    lower = share
+                else:
+                    upper = share
             if time.monotonic() > deadline:
                 break
-        return low, high
+        return lower, upper
+
+    def _push_root(self, root: Root, need: int) -> None:
+        """Set the stack up for a new question."""
+        stack = self._stack
+        stack[ROOT + STATE : ROOT + STATE + len(root.words)] = root.words
+        stack[ROOT + NEED] = need
+        stack[ROOT + OUTLOOK] = root.share - (need - 1) * POINT
+        stack[TOP] = ROOT
+        stack[SHARE] = OPEN
+
+
+def _next_need(lower: int, upper: int, guess: int, is_loose: bool) -> int:
+    """Return a need whose answer tightens one of the bounds.
+
+    It is the one nearest the guess, or for a loose bound halfway from there to the farther bound.
+    """
+    nearest = min(max(guess, lower + 1), upper)
+    if not is_loose:
+        return nearest
+    if nearest - lower > upper - nearest:
+        return (lower + nearest + 1) // 2
+    return (nearest + upper + 1) // 2

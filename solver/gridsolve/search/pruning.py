@@ -1,10 +1,13 @@
-"""The rules that cut a search short. Nothing here loads Numba."""
+"""The rules that cut a search short, as flags, so that tests can switch each one off.
+
+Nothing here loads Numba.
+"""
 
 import enum
 
 
 class Pruning(enum.Flag):
-    """docs/pruning.md argues for each. Any subset gives the same answers."""
+    """A set of rules. Any set gives the same answers: docs/pruning.md argues for each rule."""
 
     NONE = 0
     TABLE = enum.auto()
@@ -16,10 +19,10 @@ class Pruning(enum.Flag):
     ALL = TABLE | MIRRORS | DOMINANCE | SWITCHES | SURE_SHARE | REGIONS
 
 
-# As plain numbers, for kernels.
-TABLE, MIRRORS, DOMINANCE = Pruning.TABLE.value, Pruning.MIRRORS.value, Pruning.DOMINANCE.value
-SWITCHES, SURE_SHARE, REGIONS = (
-    Pruning.SWITCHES.value,
-    Pruning.SURE_SHARE.value,
-    Pruning.REGIONS.value,
-)
+# Kernels need the flags as plain numbers.
+TABLE = Pruning.TABLE.value
+MIRRORS = Pruning.MIRRORS.value
+DOMINANCE = Pruning.DOMINANCE.value
+SWITCHES = Pruning.SWITCHES.value
+SURE_SHARE = Pruning.SURE_SHARE.value
+REGIONS = Pruning.REGIONS.value

@@ -1,4 +1,8 @@
-"""Fits the network: its lead by temporal differences in self-play, and its cost to what real searches took."""
+"""Trains the network of network.py, which orders the moves of the search.
+
+Its guess at the lead is learnt from games against itself, by temporal differences. Its guess at the
+cost is fitted to the nodes that real searches took.
+"""
 
 import functools
 from collections.abc import Callable
@@ -21,47 +25,63 @@ from gridsolve.search.network import (
     list_rows,
     new_weights,
 )
-from gridsolve.search.stack import NEED, ROW, SPENT, STATE
+from gridsolve.search.stack import NEED, ROW, STATE, SUBTREE_NODES
 from gridsolve.search.state import Geometry, SearchRules, State, Words, load_state, store_state
 
-_MOST_PLIES = _MOST_ROWS = 260
+_MOST_PLIES = 260
+_MOST_ROWS = 260
+"""The most rows of weights that one state adds up."""
 _TRACE = 0.6
 """How much of a target comes from the rest of the game, and not from the next estimate."""
 _DAMPING = 400.0
-"""Keeps a row's first steps short."""
-_FIRST_SPREAD, _FIRST_COST_OF_PATTERN, _FIRST_COST_OF_SLACK = 0.03, 0.25, -1.5
-_NOISE_OF_BEST, _NOISE_OF_ANY, _OPENING_PLIES = 1.0, 8.0, 3
+"""This is added to a row's squared errors, to keep its first steps short."""
+
+# The weights before training.
+_FIRST_SPREAD = 0.03
+_FIRST_COST_OF_PATTERN = 0.25
+_FIRST_COST_OF_SLACK = -1.5
+
+# The most points of noise in a choice of move, for a player who does their best and for one who
+# tries anything. In the opening both try anything.
+_NOISE_OF_BEST = 1.0
+_NOISE_OF_ANY = 8.0
+_OPENING_PLIES = 3
+
 _FRAMES_PER_NODE = 4
+"""A cost counts frames, and each expanded node is taken to push this many."""
+# The two halves of a row of weights.
 _LEAD, _COST = range(2)
 _SIGNS = np.array(SIGNS, np.float32)
 
 
 class Learner(NamedTuple):
+    """A network that is being trained."""
+
     weights: Weights
     exact: NDArray[np.float32]
     """The weights before rounding, in points."""
     squares: NDArray[np.float32]
-    """For each row and half, the sum of the squared errors. A row's steps shrink with its root, as in AdaGrad."""
+    """For each row and half, the sum of the squared errors. A row's steps shrink with the root of
+    that sum, as in AdaGrad."""
 
     @classmethod
     def untrained(cls, patterns: int, prudence: float, seed: int) -> "Learner":
-        """A pattern that is never met keeps the weights that it starts with, so they must not make it look cheap."""
+        """Return a network with small random weights, for a game with this many patterns."""
         rows = SLACK_ROW + 1 + patterns
-        exact = (
-            np.random.default_rng(seed).normal(0, _FIRST_SPREAD, (rows, LANES)).astype(np.float32)
-        )
-        exact[:, [0, HALF]] = 0
-        exact[SLACK_ROW:, HALF] = [_FIRST_COST_OF_SLACK] + [_FIRST_COST_OF_PATTERN] * patterns
+        random = np.random.default_rng(seed)
+        exact = random.normal(0, _FIRST_SPREAD, (rows, LANES)).astype(np.float32)
+        exact[:, [0, HALF]] = 0  # These are the two linear lanes.
+        exact[SLACK_ROW, HALF] = _FIRST_COST_OF_SLACK
+        # A pattern that is never met keeps its first weights, which must not make it look cheap.
+        exact[SLACK_ROW + 1 :, HALF] = _FIRST_COST_OF_PATTERN
         weights = new_weights(rows)
-        weights[:, HALF], weights[SLACK_ROW, PRUDENCE_LANE] = (
-            np.rint(exact[:, HALF] * POINT),
-            round(prudence * POINT),
-        )
+        weights[:, HALF] = np.rint(exact[:, HALF] * POINT)
+        weights[SLACK_ROW, PRUDENCE_LANE] = round(prudence * POINT)
         return cls(weights, exact, np.zeros((rows, 2), np.float32))
 
 
 class Trainers(NamedTuple):
-    """Each returns the mean square of its errors."""
+    """The two kernels that train a network. Each returns the mean square of its errors."""
 
     self_play: Callable[[Words, Learner, Words, int, float, int], float]
     study_costs: Callable[[Words, Learner, Words, float], float]
@@ -69,98 +89,119 @@ class Trainers(NamedTuple):
 
 @inline
 def _step(learner: Learner, row: int, half: int, error: float, lanes: int, rate: float) -> None:
+    """Take one step of gradient descent on half a row. `lanes` marks the active lanes."""
     learner.squares[row, half] += error * error
     length = np.float32(rate * error / np.sqrt(learner.squares[row, half] + _DAMPING))
     for lane in range(HALF):
         column = half * HALF + lane
-        learner.exact[row, column] += length * _SIGNS[lane] * np.float32(lanes >> column & 1)
-        learner.weights[row, column] = np.int16(
-            np.rint(learner.exact[row, column] * np.float32(POINT))
-        )
+        is_active = np.float32((lanes >> column) & 1)
+        learner.exact[row, column] += length * _SIGNS[lane] * is_active
+        rounded = np.rint(learner.exact[row, column] * np.float32(POINT))
+        learner.weights[row, column] = np.int16(rounded)
 
 
 @functools.cache
 def trainers_for(rules: SearchRules) -> Trainers:
-    geometry_of, pot_of, patterns = rules.geometry_of, rules.pot, rules.patterns
-    moves_of, play = rules.moves, rules.play
+    """Return the kernels that train the network of one game."""
+    geometry_of = rules.geometry_of
+    pot_of = rules.pot
+    patterns = rules.patterns
+    moves_of = rules.moves
+    play = rules.play
 
     @inline
     def share_of(geometry: Geometry, weights: Weights, state: State) -> float:
+        """Return the network's guess at the mover's share, in points."""
         pot = pot_of(geometry, state)
-        return (
-            evaluate(weights, state.flags, patterns(geometry, state), 0)[0] / POINT + pot / 2
-            if pot
-            else 0.0
-        )
+        if not pot:
+            return 0.0
+        lead, _, _ = evaluate(weights, state.flags, patterns(geometry, state), 0)
+        return lead / POINT + pot / 2
+
+    @inline
+    def choose_move(
+        geometry: Geometry, weights: Weights, state: State, noise: float
+    ) -> tuple[State, float, bool]:
+        """Choose the move that looks best once up to `noise` points are added to each.
+
+        Return the state after it, the share by the best move, and whether this move is as good.
+        """
+        moves = moves_of(geometry, state)
+        best_share = -1e9
+        chosen, chosen_share, chosen_score = state, 0.0, -1e9
+        for _ in range(max(moves.flags, 1)):  # A mover with no move waits.
+            child, gain, moves = play(geometry, state, moves)
+            share = gain + pot_of(geometry, child) - share_of(geometry, weights, child)
+            score = share + noise * np.random.random()
+            best_share = max(best_share, share)
+            if score > chosen_score:
+                chosen, chosen_share, chosen_score = child, share, score
+        return chosen, best_share, chosen_share == best_share
 
     @kernel
     def self_play(
         setup: Words, learner: Learner, start: Words, games: int, rate: float, seed: int
     ) -> float:
-        """Plays games and learns from each, last move first.
+        """Play games from `start`, and learn the lead from each.
 
         As in a proof, one player does their best and the other tries anything.
         """
-        geometry, weights = geometry_of(setup), learner.weights
-        states, rows = np.zeros(_MOST_PLIES * ROW, np.int64), np.zeros(_MOST_ROWS, np.int64)
-        best_shares, was_best = np.zeros(_MOST_PLIES), np.zeros(_MOST_PLIES, np.bool_)
+        geometry = geometry_of(setup)
+        weights = learner.weights
+        rows = np.zeros(_MOST_ROWS, np.int64)
+        # These three hold the record of one game, ply by ply.
+        states = np.zeros(_MOST_PLIES * ROW, np.int64)
+        best_shares = np.zeros(_MOST_PLIES)
+        was_best = np.zeros(_MOST_PLIES, np.bool_)
         np.random.seed(seed)
-        squares, count = 0.0, 0
+        squares = 0.0
+        count = 0
         for game in range(games):
-            state, plies = load_state(geometry.dots, start, 0), 0
+            state = load_state(geometry.dots, start, 0)
+            plies = 0
             while pot_of(geometry, state):
-                moves, chosen, best, chosen_share, chosen_score = (
-                    moves_of(geometry, state),
-                    state,
-                    -1e9,
-                    0.0,
-                    -1e9,
-                )
                 tries_anything = (game + plies) % 2 or plies < _OPENING_PLIES
                 noise = np.random.random() * (_NOISE_OF_ANY if tries_anything else _NOISE_OF_BEST)
-                for _ in range(max(moves.flags, 1)):
-                    child, gain, moves = play(geometry, state, moves)
-                    share = gain + pot_of(geometry, child) - share_of(geometry, weights, child)
-                    score = share + noise * np.random.random()
-                    best = max(best, share)
-                    if score > chosen_score:
-                        chosen, chosen_share, chosen_score = child, share, score
                 store_state(states, plies * ROW, state)
-                best_shares[plies], was_best[plies] = best, chosen_share == best
-                state, plies = chosen, plies + 1
+                state, best_share, is_best = choose_move(geometry, weights, state, noise)
+                best_shares[plies] = best_share
+                was_best[plies] = is_best
+                plies += 1
+
+            # Learn from the last move first, so that each error can correct the target before it.
             error = 0.0
             for ply in range(plies - 1, -1, -1):
                 state = load_state(geometry.dots, states, ply * ROW)
                 seen = patterns(geometry, state)
                 lead, _, lanes = evaluate(weights, state.flags, seen, 0)
-                error = (
-                    best_shares[ply]
-                    - _TRACE * error * was_best[ply]
-                    - lead / POINT
-                    - pot_of(geometry, state) / 2
-                )
+                target = best_shares[ply]
+                if was_best[ply]:  # The later error is the opponent's, so it is subtracted.
+                    target -= _TRACE * error
+                error = target - lead / POINT - pot_of(geometry, state) / 2
                 for index in range(list_rows(rows, state.flags, seen)):
                     _step(learner, rows[index], _LEAD, error, lanes, rate)
-                squares, count = squares + error * error, count + 1
+                squares += error * error
+                count += 1
         return squares / count
 
     @kernel
     def study_costs(setup: Words, learner: Learner, frames: Words, rate: float) -> float:
-        """Learns from frames that the search refuted, given as rows of its stack."""
-        geometry, rows, squares = geometry_of(setup), np.zeros(_MOST_ROWS, np.int64), 0.0
+        """Learn the cost from frames that the search refuted, given as rows of its stack."""
+        geometry = geometry_of(setup)
+        rows = np.zeros(_MOST_ROWS, np.int64)
+        squares = 0.0
         for frame in range(0, frames.size, ROW):
-            state, nodes = load_state(geometry.dots, frames, frame + STATE), frames[frame + SPENT]
-            seen, denied = (
-                patterns(geometry, state),
-                (2 * frames[frame + NEED] - 1 - pot_of(geometry, state)),
-            )
-            lead, cost, lanes = evaluate(learner.weights, state.flags, seen, denied * POINT // 2)
+            state = load_state(geometry.dots, frames, frame + STATE)
+            nodes = frames[frame + SUBTREE_NODES]
+            seen = patterns(geometry, state)
+            denied_lead = (2 * frames[frame + NEED] - 1 - pot_of(geometry, state)) * POINT // 2
+            lead, cost, lanes = evaluate(learner.weights, state.flags, seen, denied_lead)
             error = np.log2(1 + _FRAMES_PER_NODE * nodes) - cost / POINT
             if nodes == 0 and error > 0:  # What a static bound refutes may be any amount easier.
                 continue
             for index in range(list_rows(rows, state.flags, seen)):
                 _step(learner, rows[index], _COST, error, lanes, rate)
-            slack = min(max(denied * POINT // 2 - lead, 0), MOST_SLACK) / POINT
+            slack = min(max(denied_lead - lead, 0), MOST_SLACK) / POINT
             _step(learner, SLACK_ROW, _COST, error * slack, lanes, rate)
             squares += error * error
         return squares * ROW / frames.size

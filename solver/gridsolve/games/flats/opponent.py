@@ -12,7 +12,7 @@ from gridsolve.core.opponent import Opponent
 from gridsolve.games.flats.board import Board
 from gridsolve.games.flats.definitions import ARTICULATED, STRAIGHT
 from gridsolve.games.flats.rules import FlatsRules
-from gridsolve.games.flats.search.subject import node_of
+from gridsolve.games.flats.search.grid_game import node_of
 from gridsolve.games.flats.source import Searchers
 from gridsolve.games.flats.territory import Territory
 

@@ -1,4 +1,9 @@
-"""The dense table of Wythoff's Nim, which Corner the Lady reads too."""
+"""The table of Wythoff's Nim, which Corner the Lady reads too.
+
+It is dense: it has a row for every pair of piles, and stores no keys. A shard is one tile of
+tiles.py. A row holds the plies that the game lasts, which are odd exactly if the mover wins, and
+the Grundy value if that was asked for.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -17,18 +22,25 @@ class TileEncoding(DenseEncoding[Piles]):
     rules: WythoffRules
 
     def __init__(self, rules: WythoffRules) -> None:
-        self.rules, self.tiling = rules, Tiling(rules.size)
-        self.layout = Layout((("plies", "<i4"), ("grundy", "<i4"))[: 1 + rules.grundy], 0)
+        self.rules = rules
+        self.tiling = Tiling(rules.size)
+        columns = [("plies", "<i4")]
+        if rules.grundy:
+            columns.append(("grundy", "<i4"))
+        self.layout = Layout(tuple(columns), 0)
 
     def values(self, positions: Sequence[Piles], read: Read) -> Words:
         a, b = np.array(positions, np.int64).reshape(-1, 2).T
         values = self.values_of_piles(np.maximum(a, 0), np.maximum(b, 0), read)
-        if (unplaced := a == UNPLACED[0]).any():
+        # The empty board of Corner the Lady has no row. Its value comes from its moves.
+        unplaced = a == UNPLACED[0]
+        if unplaced.any():
             placed = self.values(self.rules.children(UNPLACED), read)
             values[unplaced] = self.rules.kind.back_up(0, [*map(tuple, placed.tolist())])
         return values
 
     def values_of_piles(self, a: Words, b: Words, read: Read) -> Words:
+        """Return a row for each pair of piles: win or loss, the plies, and any Grundy value."""
         shards, rows = self.tiling.locate(np.minimum(a, b), np.maximum(a, b))
         plies, *grundy = read(shards, np.zeros_like(rows), rows)
         return np.stack([np.where(plies % 2, WIN, LOSS), plies, *grundy], axis=1)
@@ -54,15 +66,25 @@ class TileEncoding(DenseEncoding[Piles]):
         return WythoffKernel(self.tiling, self.rules.grundy)
 
     def estimate(self) -> Estimate:
-        smalls, larges, grundy = self.tiling.smalls, self.tiling.larges, self.rules.grundy
+        """Return what a solve will take. It grows with the number of cells."""
+        smalls, larges = self.tiling.smalls, self.tiling.larges
         cells = smalls * larges - smalls * (smalls - 1) // 2
-        carry_bytes = grundy * 4 * SIDE * (2 * smalls + larges) / 8
+        seconds_per_cell = 12e-9
+        table_bytes_per_cell = 0.03
+        export_bytes_per_cell = 0.2
+        carry_bytes = 0.0
+        if self.rules.grundy:
+            seconds_per_cell += 30e-9 + larges * 5e-12
+            table_bytes_per_cell += 1.2
+            export_bytes_per_cell += 1.5
+            # Each of a tile's 4 * SIDE lines carries a bit for each possible Grundy value.
+            carry_bytes = 4 * SIDE * (2 * smalls + larges) / 8
         return Estimate(
             states=cells,
             task_bytes=24 * min(cells, SIDE * SIDE) + 5 * carry_bytes,
-            cpu_seconds=cells * (12e-9 + grundy * (30e-9 + larges * 5e-12)),
-            table_bytes=cells * (0.03 + 1.2 * grundy) + 50_000,
-            export_bytes=cells * (0.2 + 1.5 * grundy) + 500_000,
+            cpu_seconds=cells * seconds_per_cell,
+            table_bytes=cells * table_bytes_per_cell + 50_000,
+            export_bytes=cells * export_bytes_per_cell + 500_000,
             parallel_tasks=max(1, smalls / SIDE / 4),
             kept_bytes_per_state=0,
         )
@@ -72,7 +94,7 @@ class TileEncoding(DenseEncoding[Piles]):
         return {"small": small.astype(np.int32), "large": large.astype(np.int32)}
 
     def pack_keys(self, shard: int, columns: Mapping[str, Array]) -> tuple[Words, Words]:
-        shards, rows = self.tiling.locate(
-            columns["small"].astype(np.int64), columns["large"].astype(np.int64)
-        )
+        small = columns["small"].astype(np.int64)
+        large = columns["large"].astype(np.int64)
+        shards, rows = self.tiling.locate(small, large)
         return shards - shard, rows

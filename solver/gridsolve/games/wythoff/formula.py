@@ -1,4 +1,4 @@
-"""Answers for Wythoff's Nim by the golden ratio."""
+"""A source of answers for Wythoff's Nim that needs no table, since it uses Wythoff's theorem."""
 
 from collections.abc import Sequence
 
@@ -22,10 +22,12 @@ class Formula(Source[Piles]):
         return [self._value(piles) for piles in positions]
 
     def _value(self, piles: Piles) -> Value:
+        """Return who wins, and in how many plies."""
         if piles == UNPLACED:
-            return self._rules.kind.back_up(
-                0, [self._value(placed) for placed in self._rules.children(piles)]
-            )
+            placed = [self._value(child) for child in self._rules.children(piles)]
+            return self._rules.kind.back_up(0, placed)
         # Safe pair k, whose piles differ by k, lasts 2k plies.
         gaps = [abs(a - b) for a, b in golden.winning_moves(piles)]
-        return (WIN, 2 * min(gaps) + 1) if gaps else (LOSS, 2 * abs(piles[0] - piles[1]))
+        if gaps:
+            return WIN, 2 * min(gaps) + 1
+        return LOSS, 2 * abs(piles[0] - piles[1])

@@ -1,5 +1,6 @@
-"""Pictures of a whole table of Wythoff's Nim."""
+"""Pictures of a whole table of Wythoff's Nim: its safe squares, or its Grundy values."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -13,12 +14,16 @@ from gridsolve.core.view import INK, PLAYER_COLOURS
 from gridsolve.games.wythoff.golden import GOLDEN_RATIO
 
 _HEAT_MAP_SIDE = 1024
+"""A larger table is sampled down to at most this many cells a side."""
+_LARGEST_LABELLED_SIDE = 20
 
 
 def safe_squares(size: Size, pairs: list[tuple[int, int]]) -> Figure:
+    """Plot the safe pairs and their mirror images, with the two lines that they follow."""
     rows, cols = size
     lower, upper = np.array(pairs).T
-    figure, axes = _piles(size, f"Wythoff's Nim {size}: the player to move loses on these squares")
+    title = f"Wythoff's Nim {size}: the player to move loses on these squares"
+    figure, axes = _axes_of_piles(size, title)
     for slope, label, style in (
         (GOLDEN_RATIO, "slope φ", "-"),
         (1 / GOLDEN_RATIO, "slope 1/φ", "--"),
@@ -48,12 +53,12 @@ def safe_squares(size: Size, pairs: list[tuple[int, int]]) -> Figure:
 
 
 def grundy_values(size: Size, grundy_of: Callable[[Words, Words], Words]) -> Figure:
+    """Draw a heat map of the Grundy values, which `grundy_of` gives for arrays of piles."""
     rows, cols = size
-    a, b = np.meshgrid(
-        *(np.arange(0, side, -(-side // _HEAT_MAP_SIDE)) for side in size), indexing="ij"
-    )
+    samples = [np.arange(0, side, math.ceil(side / _HEAT_MAP_SIDE)) for side in size]
+    a, b = np.meshgrid(*samples, indexing="ij")
     grundy = grundy_of(a.ravel(), b.ravel())
-    figure, axes = _piles(size, f"Wythoff's Nim {size}: Grundy values")
+    figure, axes = _axes_of_piles(size, f"Wythoff's Nim {size}: Grundy values")
     image = axes.imshow(
         grundy.reshape(a.shape),
         origin="lower",
@@ -61,14 +66,15 @@ def grundy_values(size: Size, grundy_of: Callable[[Words, Words], Words]) -> Fig
         aspect=axes.get_aspect(),
     )
     figure.colorbar(image, label="Grundy value", shrink=0.8, ticks=MaxNLocator(integer=True))
-    if max(size) <= 20:
+    if max(size) <= _LARGEST_LABELLED_SIDE:
         for row, col, value in zip(a.ravel().tolist(), b.ravel().tolist(), grundy, strict=True):
             colour = "white" if value < 0.6 * grundy.max() else INK
             axes.text(col, row, str(value), ha="center", va="center", color=colour, fontsize=7)
     return figure
 
 
-def _piles(size: Size, title: str) -> tuple[Figure, Axes]:
+def _axes_of_piles(size: Size, title: str) -> tuple[Figure, Axes]:
+    """Return an empty figure that has an axis for each pile."""
     figure = Figure((6.4, 6))
     axes = figure.subplots()
     axes.set(

@@ -1,4 +1,8 @@
-"""The rules of Wythoff's Nim, and of Corner the Lady, which is the same game on a board."""
+"""The rules of Wythoff's Nim, and of Corner the Lady, which is the same game on a board.
+
+There are two piles. A move takes any number from one pile, or the same number from both, and the
+player who takes the last stone wins.
+"""
 
 from collections.abc import Hashable, Iterator
 from random import Random
@@ -21,7 +25,9 @@ class WythoffRules(Ruleset[Piles]):
     names_positions = True
 
     def __init__(self, size: Size, grundy: bool) -> None:
-        self.size, self.grundy, self.kind = size, grundy, Grundy() if grundy else WinLoss()
+        self.size = size
+        self.grundy = grundy
+        self.kind = Grundy() if grundy else WinLoss()
 
     def parse(self, text: str, first: str | None = None) -> Piles:
         self.refuse_first(first)
@@ -38,31 +44,33 @@ class WythoffRules(Ruleset[Piles]):
         return f"{position[0]},{position[1]}"
 
     def moves(self, position: Piles) -> list[tuple[str, Piles]]:
-        return [
-            (self.format(piles), piles) for piles in self._in_board_order(self.children(position))
-        ]
+        return self._named(self.children(position))
 
     def likely_moves(self, position: Piles) -> list[tuple[str, Piles]]:
+        """Return the winning moves, or if there are none, those that take the least."""
         a, b = position
         nearby = [(x, y) for x, y in ((a - 1, b - 1), (a - 1, b), (a, b - 1)) if min(x, y) >= 0]
-        return [
-            (self.format(piles), piles)
-            for piles in self._in_board_order(golden.winning_moves(position) or nearby)
-        ]
+        return self._named(golden.winning_moves(position) or nearby)
 
     def playout(self, random: Random, start: Piles | None = None) -> Iterator[Piles]:
         a, b = start or (random.randrange(self.size.rows), random.randrange(self.size.cols))
         while a or b:
             yield a, b
+            # The moves are numbered, so that one can be drawn without listing them all.
             move = random.randrange(a + b + min(a, b))
-            both = move - a - b + 1
-            a, b = (
-                (move, b) if move < a else (a, move - a) if move < a + b else (a - both, b - both)
-            )
+            if move < a:
+                a = move
+            elif move < a + b:
+                b = move - a
+            else:
+                taken = move - a - b + 1
+                a, b = a - taken, b - taken
         yield a, b
 
     def move_count(self, position: Piles) -> int:
-        return sum(self.size) - 1 if position == UNPLACED else sum(position) + min(position)
+        if position == UNPLACED:  # The queen starts in the top row or the left column.
+            return self.size.rows + self.size.cols - 1
+        return sum(position) + min(position)
 
     def final_value(self, position: Piles) -> Value:
         return (LOSS, 0, 0) if self.grundy else (LOSS, 0)
@@ -71,12 +79,17 @@ class WythoffRules(Ruleset[Piles]):
         return position
 
     def children(self, position: Piles) -> list[Piles]:
+        """Return the positions after each move."""
         a, b = position
         both = [(a - taken, b - taken) for taken in range(min(position), 0, -1)]
         return both + [(less, b) for less in range(a)] + [(a, less) for less in range(b)]
 
     def _in_board_order(self, positions: list[Piles]) -> list[Piles]:
         return sorted(positions)
+
+    def _named(self, positions: list[Piles]) -> list[tuple[str, Piles]]:
+        """Return the moves to these positions. A move has the name of the position after it."""
+        return [(self.format(piles), piles) for piles in self._in_board_order(positions)]
 
 
 class LadyRules(WythoffRules):
@@ -92,11 +105,10 @@ class LadyRules(WythoffRules):
         return row, self.size.cols - 1 - col
 
     def format(self, position: Piles) -> str:
-        return (
-            ""
-            if position == UNPLACED
-            else square_name(position[0], self.size.cols - 1 - position[1])
-        )
+        if position == UNPLACED:
+            return ""
+        row, from_right = position
+        return square_name(row, self.size.cols - 1 - from_right)
 
     def likely_moves(self, position: Piles) -> list[tuple[str, Piles]]:
         return self.moves(position) if position == UNPLACED else super().likely_moves(position)

@@ -1,4 +1,6 @@
-"""The table of Wythoff's Nim holds only the cells with small pile <= large pile, cut into square tiles.
+"""How the table of Wythoff's Nim is cut into square tiles, each of which is one shard.
+
+The order of the piles does not matter, so the table holds only the cells with small <= large.
 
 small ↓   large →
   \\ 0 | 1 | 2        A tile needs the one above, the one to its left and the one between those,
@@ -6,6 +8,7 @@ small ↓   large →
          \\  5        a tile the cells run row by row.
 """
 
+import math
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -20,13 +23,17 @@ _COLUMN_BITS = 20
 
 
 def shard_at(tile_row: Index, tile_col: Index) -> Index:
-    return tile_row << _COLUMN_BITS | tile_col
+    """Return the number of the shard that holds a tile."""
+    return (tile_row << _COLUMN_BITS) | tile_col
 
 
 class Tile(NamedTuple):
+    """A rectangle of cells. On the diagonal, only its upper right half is stored."""
+
     small: int
-    """The piles of its first cell."""
+    """The small pile of its first cell."""
     large: int
+    """The large pile of its first cell."""
     height: int
     width: int
 
@@ -36,25 +43,31 @@ class Tile(NamedTuple):
 
     @property
     def cells(self) -> int:
-        return self.height * self.width - self.on_diagonal * self.height * (self.height - 1) // 2
+        if self.on_diagonal:
+            return self.height * self.width - self.height * (self.height - 1) // 2
+        return self.height * self.width
 
     def piles(self, rows: Words) -> tuple[Words, Words]:
-        down = np.arange(self.height)
-        starts = down * self.width - self.on_diagonal * (down * (down - 1) // 2)
-        row = (
-            np.searchsorted(starts, rows, side="right") - 1
-            if self.on_diagonal
-            else rows // self.width
-        )
-        return self.small + row, self.large + rows - starts[row] + self.on_diagonal * row
+        """Return the small and the large piles of the cells at these rows of the shard."""
+        if not self.on_diagonal:
+            down, across = np.divmod(rows, self.width)
+            return self.small + down, self.large + across
+        # Each line of cells starts on the diagonal, and is one shorter than the one above.
+        lines = np.arange(self.height)
+        starts = lines * self.width - lines * (lines - 1) // 2
+        down = np.searchsorted(starts, rows, side="right") - 1
+        across = down + rows - starts[down]
+        return self.small + down, self.large + across
 
 
 class Tiling:
+    """The tiles of one table, which has `smalls` sizes of one pile and `larges` of the other."""
+
     def __init__(self, size: Size) -> None:
         self.smalls, self.larges = sorted(size)
 
     def shards(self) -> list[int]:
-        down, across = (-(-side // SIDE) for side in (self.smalls, self.larges))
+        down, across = (math.ceil(side / SIDE) for side in (self.smalls, self.larges))
         return [shard_at(row, col) for row in range(down) for col in range(row, across)]
 
     def tile(self, shard: int) -> Tile:
@@ -62,23 +75,22 @@ class Tiling:
         return Tile(small, large, min(SIDE, self.smalls - small), min(SIDE, self.larges - large))
 
     def needs(self, shard: int) -> list[int]:
+        """Return the shards of the neighbouring tiles that must be solved before this one."""
         row, col = divmod(shard, 1 << _COLUMN_BITS)
         before = (row - 1, col - 1), (row - 1, col), (row, col - 1)
         return [shard_at(down, across) for down, across in before if 0 <= down <= across]
 
     def layer(self, shard: int) -> int:
-        """Counted from the far corner, since moves lead toward the empty piles."""
+        """Return a tile's antidiagonal, counted from the far corner, where play begins."""
         tile = self.tile(shard)
-        return (
-            (self.smalls - 1) // SIDE
-            + (self.larges - 1) // SIDE
-            - (tile.small + tile.large) // SIDE
-        )
+        far_corner = (self.smalls - 1) // SIDE + (self.larges - 1) // SIDE
+        return far_corner - (tile.small + tile.large) // SIDE
 
     def locate(self, small: Words, large: Words) -> tuple[Words, Words]:
-        """The shard and the row of each cell."""
-        (tile_row, down), (tile_col, across) = divmod(small, SIDE), divmod(large, SIDE)
+        """Return the shard of each cell, and its row in that shard."""
+        tile_row, down = divmod(small, SIDE)
+        tile_col, across = divmod(large, SIDE)
         width = np.minimum(SIDE, self.larges - tile_col * SIDE)
-        return shard_at(tile_row, tile_col), down * width + across - (tile_row == tile_col) * (
-            down * (down + 1) // 2
-        )
+        # A tile on the diagonal leaves out the cells below it.
+        left_out = np.where(tile_row == tile_col, down * (down + 1) // 2, 0)
+        return shard_at(tile_row, tile_col), down * width + across - left_out

@@ -1,4 +1,4 @@
-"""Piles and queens as text and as numbers."""
+"""Shows positions of Wythoff's Nim as piles of stones, and of Corner the Lady as a board."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,16 +13,17 @@ _LONGEST_DRAWN_SIDE = 40
 
 class PilesView(BoardView[Piles]):
     def __init__(self, rules: WythoffRules) -> None:
-        self._rules, self.size = rules, rules.size
+        self._rules = rules
+        self.size = rules.size
 
     def draw(self, position: Piles) -> str:
         width = len(str(max(position)))
-        stones = (
-            "o" * pile if max(position) <= _LONGEST_DRAWN_SIDE else "stones" for pile in position
-        )
-        return "\n".join(
-            f"{pile:>{width}}  {row}".rstrip() for pile, row in zip(position, stones, strict=True)
-        )
+        is_drawable = max(position) <= _LONGEST_DRAWN_SIDE
+        lines = []
+        for pile in position:
+            stones = "o" * pile if is_drawable else "stones"
+            lines.append(f"{pile:>{width}}  {stones}".rstrip())
+        return "\n".join(lines)
 
     def mirror_id(self, position: Piles) -> str:
         return f"{min(position)},{max(position)}"
@@ -35,24 +36,20 @@ class QueenView(PilesView):
     def draw(self, position: Piles) -> str:
         rows, cols = self.size
         if max(self.size) > _LONGEST_DRAWN_SIDE:
-            return (
-                "The board is empty."
-                if position == UNPLACED
-                else f"The queen is on {self._rules.format(position)}."
-            )
-        signs = {(0, 0): "*", position: "Q"}
-        return draw_squares(
-            self.size, [[signs.get((a, b), "·") for b in range(cols)] for a in range(rows)]
-        )
+            if position == UNPLACED:
+                return "The board is empty."
+            return f"The queen is on {self._rules.format(position)}."
+        marked = {(0, 0): "*", position: "Q"}
+        signs = [[marked.get((a, b), "·") for b in range(cols)] for a in range(rows)]
+        return draw_squares(self.size, signs)
 
 
 def draw_squares(size: Size, signs: Sequence[Sequence[str]]) -> str:
-    """A chessboard of `signs[a][b]`, with the empty piles at the bottom right."""
+    """Draw a chessboard of `signs[a][b]`, with the empty piles at the bottom right."""
     width = len(column_name(size.cols - 1)) + 1
     lines = [
         f"{a + 1:>2} " + "".join(sign.rjust(width) for sign in signs[a][::-1])
         for a in reversed(range(size.rows))
     ]
-    return "\n".join(
-        [*lines, "   " + "".join(column_name(col).rjust(width) for col in range(size.cols))]
-    )
+    lines.append("   " + "".join(column_name(col).rjust(width) for col in range(size.cols)))
+    return "\n".join(lines)

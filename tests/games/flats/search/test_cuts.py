@@ -10,15 +10,15 @@ from gridsolve.core.size import Size, parse_size
 from gridsolve.games.flats.board import Board
 from gridsolve.games.flats.definitions import STRAIGHT
 from gridsolve.games.flats.search.cuts import Cutter, best_sum
+from gridsolve.games.flats.search.grid_game import node_of
 from gridsolve.games.flats.search.node import Node
 from gridsolve.games.flats.search.searcher import Searcher
-from gridsolve.games.flats.search.subject import node_of
 
 MB = 1 << 20
 
 
 def bound_of(pieces, size):
-    """Checks that the pieces fill the grid, and that the cutter moves first in one of them at most."""
+    """Check that the pieces fill the grid, and that the cutter moves first in one at most."""
     wide = size.cols >= size.rows
     shapes = [parse_size(piece.size)[:: 1 if wide else -1] for piece in pieces]
     assert {side for side, _ in shapes} == {min(size)}

@@ -13,9 +13,9 @@ from gridsolve.errors import BadInput
 from gridsolve.games.flats.board import Board
 from gridsolve.games.flats.definitions import VARIANTS
 from gridsolve.games.flats.search import plain
+from gridsolve.games.flats.search.grid_game import GridGame
 from gridsolve.games.flats.search.node import Node
 from gridsolve.games.flats.search.searcher import Searcher
-from gridsolve.games.flats.search.subject import Grid
 from gridsolve.search.pruning import Pruning
 
 MB = 1 << 20
@@ -294,6 +294,9 @@ def test_node_targets(side: int, articulated: bool, most: int) -> None:
 @both_games
 def test_the_plain_search_agrees(articulated: bool, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr(plain, "MOST_NODES", 10**6)
-    slow, search = Slow(Size(4, 4), articulated), plain.PlainSearch(Grid(Size(4, 4), articulated))
+    slow, search = (
+        Slow(Size(4, 4), articulated),
+        plain.PlainSearch(GridGame(Size(4, 4), articulated)),
+    )
     for node in slow.late_nodes(20, 9):
         assert has_value(search, node, slow.value(node)), node

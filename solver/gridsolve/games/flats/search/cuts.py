@@ -1,14 +1,18 @@
-"""The winner of a long grid of Straight, from a few searched pieces. docs/search.md has the argument.
+"""Finds the winner of a long grid of Straight from a few searched pieces.
 
-The cutter is the player whose segments run along the grid. They give up those that cross some lines, and answer each
-move in the piece where it was made. Here every piece lies as it would on a wide grid, with Flats as the cutter.
+The cutter is the player whose segments run along the grid. They give up those that cross some
+lines, which cuts the grid into independent pieces, and answer each move in the piece where it was
+made. So their margin is at least the sum of the pieces' margins. docs/search.md has the argument.
+
+Here every piece lies as it would on a wide grid, with Flats as the cutter. On a wide grid the
+cutter begins. A tall grid is turned by a quarter, after which the cutter moves second.
 """
 
 import math
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gridsolve.core.amounts import MB
 from gridsolve.core.size import Size
@@ -16,33 +20,42 @@ from gridsolve.core.source import Piece
 from gridsolve.games.flats.board import Board
 from gridsolve.games.flats.definitions import FLATS, STEEPS, STRAIGHT
 from gridsolve.games.flats.rules import FlatsRules
+from gridsolve.games.flats.search.grid_game import GridGame, node_of
 from gridsolve.games.flats.search.node import Node
-from gridsolve.games.flats.search.subject import Grid, node_of
 from gridsolve.storage.proofs import Ledger
 
+if TYPE_CHECKING:
+    from gridsolve.games.flats.search.searcher import Searcher
+
 MOST_SIDE = 7
-"""Of the shorter side."""
+"""Cuts are tried only if the shorter side of the grid is at most this."""
 MOST_PIECE_DOTS = 80
 _SEARCHED_WHOLE_DOTS = 64
-_QUICK_BUDGETS, _PATIENT_BUDGETS = (3_000, 30_000, 300_000), (3_000_000, 30_000_000)
-"""Nodes for each question about a piece, in one round after another."""
+"""A grid of at most this many dots fits in one word, and is searched without cuts."""
+# The nodes allowed for each question about a piece, in one round after another.
+_QUICK_BUDGETS = (3_000, 30_000, 300_000)
+_PATIENT_BUDGETS = (3_000_000, 30_000_000)
+_TABLE_BYTES_PER_NODE = 128
 _NODES_BETWEEN_CLOCKS = 30_000
 _DOUBT = 0.75
-"""No piece is asked for more than its estimate and this."""
+"""No piece is asked for a margin that is more than this above its estimate."""
 
 
 class Cut(NamedTuple):
+    """Pieces that fill a grid, and whose margins add up to a win for the cutter."""
+
     pieces: tuple[Piece, ...]
     move: str | None
-    """A winning one, if the cutter begins."""
+    """A winning move, if the cutter begins."""
 
 
 def cutter_of(size: Size) -> int:
+    """Return the player whose segments run along the longer side."""
     return FLATS if size.cols >= size.rows else STEEPS
 
 
 def may_settle(rules: FlatsRules) -> bool:
-    """Whether cuts are worth trying before search."""
+    """Return whether cuts are worth trying before search."""
     return (
         rules.variant is STRAIGHT
         and min(rules.size) <= MOST_SIDE
@@ -51,11 +64,19 @@ def may_settle(rules: FlatsRules) -> bool:
 
 
 def best_sum(margins: Mapping[int, int], length: int) -> tuple[float, Counter[int]]:
-    """The most that pieces of these lengths and margins add up to in this length, and how many of each it takes."""
-    # Any `richest` other pieces include some that it can replace, so it fills all but a short stretch.
+    """Fill a length with pieces so that their margins add up to the most: a knapsack problem.
+
+    `margins` gives the margin of each length of piece. Return the sum, which is minus infinity if
+    nothing fits, and how many pieces of each length it takes.
+    """
+    # Among any `richest` other pieces, some add up to a multiple of its length, and it can replace
+    # those. So it fills all but a short stretch.
     richest = max(margins, key=lambda piece: margins[piece] / piece)
     copies = max(0, length - richest * max(margins)) // richest
-    rest, best = length - copies * richest, [(0.0, 0)]
+    rest = length - copies * richest
+
+    # For each length up to the rest, this holds the best sum and the last piece of it.
+    best = [(0.0, 0)]
     for filled in range(1, rest + 1):
         sums = (
             (best[filled - piece][0] + margin, piece)
@@ -63,11 +84,14 @@ def best_sum(margins: Mapping[int, int], length: int) -> tuple[float, Counter[in
             if piece <= filled
         )
         best.append(max(sums, default=(-math.inf, 0)))
-    total, pieces = best[rest][0] + copies * margins[richest], Counter({richest: copies})
+
+    total = best[rest][0] + copies * margins[richest]
+    pieces = Counter({richest: copies} if copies else {})
     while rest and total > -math.inf:
-        pieces[best[rest][1]] += 1
-        rest -= best[rest][1]
-    return total, +pieces
+        _, piece = best[rest]
+        pieces[piece] += 1
+        rest -= piece
+    return total, pieces
 
 
 class Cutter:
@@ -78,81 +102,106 @@ class Cutter:
         side: int,
         wide: bool,
         table_bytes: int,
-        tell: Callable[[int], None] = lambda nodes: None,
+        on_nodes: Callable[[int], None] = lambda nodes: None,
         ledger: Ledger | None = None,
     ) -> None:
-        """For grids with this shorter side. `tell` takes the nodes expanded since it was last called.
+        """Make a cutter for the wide grids, or else the tall ones, that have this shorter side.
 
-        Each bound on a piece is kept in `ledger` once it is proved, and is not searched again.
+        `on_nodes` is called with the nodes expanded since its last call. Each bound on a piece is
+        kept in `ledger` once it is proved, and is not searched again.
         """
-        self._side, self._begins, self._table_bytes, self._tell = side, wide, table_bytes, tell
+        self._side = side
+        self._cutter_begins = wide
+        self._table_bytes = table_bytes
+        self._on_nodes = on_nodes
         self._ledger = ledger
         self._proved: tuple[dict[int, int], dict[int, int]] = {}, {}
         """By who begins and then by length, the margin that the cutter is sure of."""
-        self._exact: set[tuple[int, int]] = set()
+        self._finished: set[tuple[int, int]] = set()
+        """The lengths and movers of the pieces that are not worth asking for more."""
 
     @classmethod
     def of(
         cls,
         size: Size,
         table_bytes: int,
-        tell: Callable[[int], None] = lambda nodes: None,
+        on_nodes: Callable[[int], None] = lambda nodes: None,
         ledger: Ledger | None = None,
     ) -> "Cutter":
-        return cls(min(size), cutter_of(size) == FLATS, table_bytes, tell, ledger)
+        """Return a cutter for grids with the shorter side and the orientation of this one."""
+        return cls(min(size), cutter_of(size) == FLATS, table_bytes, on_nodes, ledger)
 
     def settle(
         self, whole_length: int, patiently: bool = False, deadline: float = math.inf
     ) -> Cut | None:
+        """Return a cut that wins a grid of this length, or None if the budgets or the time end."""
         if cut := self._cut(whole_length):
             return cut
         longest = min(MOST_PIECE_DOTS // self._side, whole_length - 1)
-        for budget in _QUICK_BUDGETS + _PATIENT_BUDGETS * patiently:
+        longest_in_one_word = _SEARCHED_WHOLE_DOTS // self._side
+        budgets = _QUICK_BUDGETS + _PATIENT_BUDGETS if patiently else _QUICK_BUDGETS
+        for budget in budgets:
             for length in range(1, longest + 1):
-                movers = (FLATS, STEEPS) if self._begins and length > 1 else (STEEPS,)
+                movers = (FLATS, STEEPS) if self._cutter_begins and length > 1 else (STEEPS,)
                 finished = [self._improve(length, mover, budget, deadline) for mover in movers]
                 if cut := self._cut(whole_length):
                     return cut
                 if time.monotonic() > deadline:
                     return None
-                # Pieces past one word take another kernel, and mostly more nodes than those before them.
-                is_last_narrow = (
-                    length == _SEARCHED_WHOLE_DOTS // self._side and budget in _QUICK_BUDGETS[:-1]
-                )
-                if is_last_narrow or (not any(finished) and budget not in _PATIENT_BUDGETS):
+                # Pieces past one word take another kernel, so they wait for a larger budget.
+                if length == longest_in_one_word and budget in _QUICK_BUDGETS[:-1]:
+                    break
+                # A quick budget that was too small for this length will be for longer ones too.
+                if not any(finished) and budget in _QUICK_BUDGETS:
                     break
         return None
 
     def _improve(self, length: int, mover: int, budget: int, deadline: float) -> bool:
-        """Raises one piece's margin for as long as the budget lets it. Returns whether that was far enough."""
-        if (length, mover) in self._exact:
+        """Raise the proved margin of one piece. Return False if the budget or time ran out."""
+        if (length, mover) in self._finished:
             return True
-        grid, start = Grid(Size(self._side, length), False), Node(0, 0, False, mover)
-        searcher, proved = grid.searcher(min(self._table_bytes, budget * 128)), self._proved[mover]
-        estimate = searcher.estimate(start)
+        game = GridGame(Size(self._side, length), articulated=False)
+        searcher = game.searcher(min(self._table_bytes, budget * _TABLE_BYTES_PER_NODE))
+        estimate = searcher.estimate(Node(0, 0, False, mover))
+        proved = self._proved[mover]
         margin = proved[length] + 1 if length in proved else math.floor(estimate) - 1
         while margin <= estimate + _DOUBT:
-            holds, last = self._recall(length, mover, margin), searcher.nodes + budget
-            while holds is None and searcher.nodes < last and time.monotonic() < deadline:
-                before, holds = (
-                    searcher.nodes,
-                    searcher.at_least(start, margin, min(budget, _NODES_BETWEEN_CLOCKS)),
-                )
-                if holds is not None:
-                    self._keep(length, mover, margin, holds)
-                self._tell(searcher.nodes - before)
+            holds = self._reaches(searcher, length, mover, margin, budget, deadline)
             if holds is None:
                 return False
             if holds:
                 proved[length] = margin
-            elif length in proved:
+                margin += 1
+            elif length in proved:  # The margin below this one is exact.
                 break
-            margin += 1 if holds else -1
-        self._exact.add((length, mover))
+            else:
+                margin -= 1
+        self._finished.add((length, mover))
         return True
 
+    def _reaches(
+        self,
+        searcher: "Searcher",
+        length: int,
+        mover: int,
+        margin: int,
+        budget: int,
+        deadline: float,
+    ) -> bool | None:
+        """Return whether a piece reaches a margin, or None if the budget or time ran out."""
+        holds = self._recall(length, mover, margin)
+        start = Node(0, 0, False, mover)
+        last_node = searcher.nodes + budget
+        while holds is None and searcher.nodes < last_node and time.monotonic() < deadline:
+            before = searcher.nodes
+            holds = searcher.at_least(start, margin, min(budget, _NODES_BETWEEN_CLOCKS))
+            if holds is not None:
+                self._keep(length, mover, margin, holds)
+            self._on_nodes(searcher.nodes - before)
+        return holds
+
     def _recall(self, length: int, mover: int, margin: int) -> bool | None:
-        """Whether a piece reaches this margin, if an earlier run found out."""
+        """Return whether a piece reaches this margin, if an earlier run found out."""
         if self._ledger is None:
             return None
         return self._ledger.bounds(self._key(length, mover)).reaches(margin)
@@ -163,44 +212,49 @@ class Cutter:
             self._ledger.commit()
 
     def _key(self, length: int, mover: int) -> bytes:
-        """It is shorter than the key of any position, so it is never one of those."""
+        """Return a piece's key in the ledger. It is shorter than that of any position."""
         return f"piece {self._side}x{length} {mover}".encode()
 
     def _cut(self, whole_length: int) -> Cut | None:
-        """The cutter needs a margin of 1 if they begin, and else 0."""
-        first, second = self._proved
-        if not second:
+        """Return a winning cut from the margins that are proved so far, if there is one."""
+        moving_first, moving_second = self._proved
+        if not moving_second:
             return None
-        openings = (
-            [piece for piece in first.items() if piece[0] <= whole_length]
-            if self._begins
-            else [(0, 0)]
-        )
-        for opening, margin in openings:
-            total, lengths = best_sum(second, whole_length - opening)
-            if margin + total >= self._begins:
-                pieces = [
-                    self._piece(length, copies, STEEPS)
-                    for length, copies in sorted(lengths.items())
-                ]
-                if not self._begins:
-                    return Cut(tuple(pieces), None)
-                return Cut(
-                    (self._piece(opening, 1, FLATS), *pieces), self._opening_move(opening, margin)
-                )
+        if not self._cutter_begins:
+            total, lengths = best_sum(moving_second, whole_length)
+            # This cutter is really Steeps, who wins with a margin of 0.
+            return Cut(self._answered_pieces(lengths), None) if total >= 0 else None
+
+        # The cutter opens in one piece, and moves second in all the others.
+        for opening, margin in moving_first.items():
+            if opening > whole_length:
+                continue
+            total, lengths = best_sum(moving_second, whole_length - opening)
+            if margin + total >= 1:
+                pieces = (self._piece(opening, 1, FLATS), *self._answered_pieces(lengths))
+                return Cut(pieces, self._opening_move(opening, margin))
         return None
 
+    def _answered_pieces(self, lengths: Counter[int]) -> tuple[Piece, ...]:
+        """Return the pieces of these lengths, in which the cutter moves second."""
+        counts = sorted(lengths.items())
+        return tuple(self._piece(length, copies, STEEPS) for length, copies in counts)
+
     def _piece(self, length: int, copies: int, mover: int) -> Piece:
-        """As it lies on the real grid. On a tall one the players change places."""
-        margin, players = self._proved[mover][length], STRAIGHT.players
-        if self._begins:
+        """Return a piece as it lies on the real grid. On a tall one the players change places."""
+        margin = self._proved[mover][length]
+        players = STRAIGHT.players
+        if self._cutter_begins:
             return Piece(str(Size(self._side, length)), copies, players[mover], at_least=margin)
         return Piece(str(Size(length, self._side)), copies, players[1 - mover], at_most=-margin)
 
     def _opening_move(self, length: int, margin: int) -> str:
-        """In the first piece, which lies at the left, so that the move has the same name on the whole grid."""
+        """Return a move that keeps the margin of the first piece.
+
+        That piece lies at the left, so the move has the same name on the whole grid.
+        """
         board = Board.empty(Size(self._side, length), STRAIGHT)
-        searcher = Grid.of(board).searcher(min(self._table_bytes, 4 * MB))
+        searcher = GridGame.of(board).searcher(min(self._table_bytes, 4 * MB))
         replies = {
             node_of(board.after(segment)): board.names[segment]
             for segment in board.legal_segments()

@@ -1,107 +1,147 @@
-"""Fits the networks that order the moves: `python -m gridsolve.games.flats.search.fitting straight FILE`.
+"""Fits the networks that order the moves of the search.
+
+    python -m gridsolve.games.flats.search.fitting straight FILE
 
 It is seeded. With the default effort it gives the weights that ship beside this file.
 """
 
 import argparse
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from gridsolve.core.amounts import MB
 from gridsolve.core.size import Size
-from gridsolve.games.flats.search.claims import FLATS
 from gridsolve.games.flats.search.node import Node
+from gridsolve.games.flats.search.ownership import FLATS
 from gridsolve.games.flats.search.problem import variant_of
 from gridsolve.games.flats.search.searcher import Searcher
 from gridsolve.search.network import Weights, save_weights
-from gridsolve.search.stack import ROW, SPENT
+from gridsolve.search.stack import ROW, SUBTREE_NODES
 from gridsolve.search.state import Words
 from gridsolve.search.training import Learner, trainers_for
 
-_GRIDS = {
-    False: (Size(8, 8), Size(7, 9), Size(9, 7), Size(7, 7), Size(5, 12), Size(12, 5)),
-    True: (Size(8, 8), Size(7, 8), Size(8, 7), Size(7, 7), Size(6, 6), Size(6, 8)),
-}
-_PRUDENCE, _REGION = {False: 0.75, True: 3.0}, {False: 16, True: 7}
+
+class _Recipe(NamedTuple):
+    """How the network of one game is trained."""
+
+    grids: tuple[Size, ...]
+    prudence: float
+    """How much the order of moves prefers slack. See PRUDENCE_LANE in search/network.py."""
+    region: int
+
+
+_STRAIGHT = _Recipe(
+    grids=(Size(8, 8), Size(7, 9), Size(9, 7), Size(7, 7), Size(5, 12), Size(12, 5)),
+    prudence=0.75,
+    region=16,
+)
+_ARTICULATED = _Recipe(
+    grids=(Size(8, 8), Size(7, 8), Size(8, 7), Size(7, 7), Size(6, 6), Size(6, 8)),
+    prudence=3.0,
+    region=7,
+)
 _ROUNDS = 10
-_GAMES, _SEARCHES = 4000, 30
-"""For each grid in each round."""
-_LEAD_RATE, _COST_RATE = 0.05, 0.05
+# For each grid in each round, there are so many games, in so many batches, or so many searches.
+_GAMES = 4000
+_BATCHES = 10
+_SEARCHES = 30
+_LEAD_RATE = 0.05
+_COST_RATE = 0.05
 _NODES_PER_SEARCH = 6000
+_FRAMES_PER_LESSON = 64
 _ALWAYS_KEPT = 40
-"""Frames of fewer nodes are many, and are kept in proportion to their nodes."""
+"""Frames of fewer nodes than this are many, and are kept in proportion to their nodes."""
 
 
-def _opening(searcher: Searcher, chance: random.Random) -> tuple[Node, int]:
-    """A question from within a proof: one player has made good moves and the other any."""
-    node, prover = Node(0, 0, searcher.claims.articulated, FLATS), chance.randrange(2)
-    slack = chance.uniform(0, 2) * (-1 if prover == FLATS else 1)
+def _random_question(searcher: Searcher, chance: random.Random) -> tuple[Node, int]:
+    """Return a node and a margin as in a proof: one player has made good moves, the other any."""
+    node = Node(0, 0, searcher.ownership.articulated, FLATS)
+    prover = chance.randrange(2)
+    slack = chance.uniform(0, 2)
+    if prover == FLATS:  # Flats has slack if the margin is below the estimate.
+        slack = -slack
     margin = round(searcher.estimate(node) + 0.5 + slack)
     for _ in range(chance.randint(1, 10)):
         if children := searcher.children(node, margin):
-            spread = 1 if node.mover == prover else 6
-            node = children[min(int(chance.expovariate(1 / spread)), len(children) - 1)]
+            mean_place = 1 if node.mover == prover else 6
+            place = int(chance.expovariate(1 / mean_place))
+            node = children[min(place, len(children) - 1)]
     return node, margin
 
 
 def _refuted_frames(searcher: Searcher, searches: int, chance: random.Random) -> Words:
-    kept, dice = [], np.random.default_rng(chance.getrandbits(32))
+    """Search random questions, and return a sample of the frames that were refuted."""
+    dice = np.random.default_rng(chance.getrandbits(32))
+    kept = []
     for _ in range(searches):
-        node, margin = _opening(searcher, chance)
+        node, margin = _random_question(searcher, chance)
         with searcher.search.logging(_NODES_PER_SEARCH) as logged:
             searcher.at_least(node, margin, _NODES_PER_SEARCH)
         frames = logged[0].reshape(-1, ROW)
-        kept.append(frames[dice.random(len(frames)) * _ALWAYS_KEPT < frames[:, SPENT] + 0.5])
+        is_kept = dice.random(len(frames)) * _ALWAYS_KEPT < frames[:, SUBTREE_NODES] + 0.5
+        kept.append(frames[is_kept])
     return np.concatenate(kept)
 
 
-def fit(articulated: bool, effort: float = 1, say: Callable[[str], None] = print) -> Weights:
-    """First the lead, then the cost. Each round of the cost searches with what the last one learnt."""
-    learner = Learner.untrained(variant_of(articulated).PATTERNS, _PRUDENCE[articulated], seed=1)
-    weights, region = learner.weights, _REGION[articulated]
-    searchers = [
-        Searcher(size, articulated, 64 * MB, weights=weights, region=region)
-        for size in _GRIDS[articulated]
-    ]
-    setups = [searcher.search.problem.setup for searcher in searchers]
-    starts = [
-        np.array(searcher.root_of(Node(0, 0, articulated, FLATS)).words) for searcher in searchers
-    ]
-    trainers, chance = trainers_for(searchers[0].search.problem.rules), random.Random(1)
-    for round_ in range(_ROUNDS):
-        errors = [
-            trainers.self_play(
-                setup,
-                learner,
-                start,
-                round(_GAMES * effort / 10) + 1,
-                _LEAD_RATE,
-                chance.getrandbits(31),
-            )
-            for _ in range(10)
-            for setup, start in zip(setups, starts, strict=True)
-        ]
-        say(f"Round {round_ + 1}: the lead is off by {np.mean(errors) ** 0.5:.3f} points")
-    lessons: list[tuple[Words, Words]] = []
-    for round_ in range(_ROUNDS):
-        for setup, searcher in zip(setups, searchers, strict=True):
+def _fit_lead(
+    learner: Learner, searchers: list[Searcher], effort: float, chance: random.Random
+) -> Iterator[float]:
+    """Learn the lead from self-play. Yield the root mean square error of each round."""
+    self_play = trainers_for(searchers[0].search.problem.rules).self_play
+    empty = Node(0, 0, searchers[0].ownership.articulated, FLATS)
+    games = round(_GAMES * effort / _BATCHES) + 1
+    for _ in range(_ROUNDS):
+        errors = []
+        for _ in range(_BATCHES):
+            for searcher in searchers:
+                setup = searcher.search.problem.setup
+                start = np.array(searcher.root_of(empty).words)
+                seed = chance.getrandbits(31)
+                errors.append(self_play(setup, learner, start, games, _LEAD_RATE, seed))
+        yield float(np.mean(errors) ** 0.5)
+
+
+def _fit_cost(
+    learner: Learner, searchers: list[Searcher], effort: float, chance: random.Random
+) -> Iterator[float]:
+    """Learn the cost from searches. Yield the root mean square error of each round.
+
+    Each round searches with the weights that the last one left.
+    """
+    study_costs = trainers_for(searchers[0].search.problem.rules).study_costs
+    lessons: list[tuple[Words, Words]] = []  # Each is the setup of a grid, and some frames.
+    for round_number in range(_ROUNDS):
+        for searcher in searchers:
             frames = _refuted_frames(searcher, round(_SEARCHES * effort) + 1, chance)
-            np.random.default_rng(round_).shuffle(frames)
-            lessons += [
-                (setup, part.ravel())
-                for part in np.array_split(frames, len(frames) // 64 + 1)
-                if len(part)
-            ]
-        del lessons[: len(lessons) // 5 * (round_ > 0)]  # Those of the worst weights go first.
+            np.random.default_rng(round_number).shuffle(frames)
+            for part in np.array_split(frames, len(frames) // _FRAMES_PER_LESSON + 1):
+                if len(part):
+                    lessons.append((searcher.search.problem.setup, part.ravel()))
+        if round_number > 0:  # The oldest fifth came from the worst weights.
+            del lessons[: len(lessons) // 5]
         shuffled = chance.sample(lessons, len(lessons))
-        errors = [
-            trainers.study_costs(setup, learner, part, _COST_RATE) for setup, part in shuffled
-        ]
-        say(f"Round {round_ + 1}: the cost is off by {np.mean(errors) ** 0.5:.3f} doublings")
-    return weights
+        errors = [study_costs(setup, learner, part, _COST_RATE) for setup, part in shuffled]
+        yield float(np.mean(errors) ** 0.5)
+
+
+def fit(articulated: bool, effort: float = 1, report: Callable[[str], None] = print) -> Weights:
+    """Train a new network, first its lead and then its cost, and return its weights."""
+    recipe = _ARTICULATED if articulated else _STRAIGHT
+    learner = Learner.untrained(variant_of(articulated).PATTERNS, recipe.prudence, seed=1)
+    searchers = [
+        Searcher(size, articulated, 64 * MB, weights=learner.weights, region=recipe.region)
+        for size in recipe.grids
+    ]
+    chance = random.Random(1)
+    for number, error in enumerate(_fit_lead(learner, searchers, effort, chance), 1):
+        report(f"Round {number}: the lead is off by {error:.3f} points")
+    for number, error in enumerate(_fit_cost(learner, searchers, effort, chance), 1):
+        report(f"Round {number}: the cost is off by {error:.3f} doublings")
+    return learner.weights
 
 
 def main() -> None:

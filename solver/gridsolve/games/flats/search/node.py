@@ -1,4 +1,7 @@
-"""What the search is asked about. Nothing here loads Numba."""
+"""A position as the search is asked about it: who owns which dots, and who moves.
+
+Nothing here loads Numba.
+"""
 
 from typing import NamedTuple
 

@@ -1,11 +1,11 @@
-"""Puts together what the search needs for one game on one grid."""
+"""Joins the rules, geometry and network of one game on one grid into a problem to search."""
 
 from pathlib import Path
 from types import ModuleType
 
 from gridsolve.games.flats.search import articulated, straight
-from gridsolve.games.flats.search.claims import Claims
 from gridsolve.games.flats.search.geometry import geometry_reader, mask_words, setup_for
+from gridsolve.games.flats.search.ownership import OwnershipRules
 from gridsolve.search.network import Weights, load_weights
 from gridsolve.search.null_window import Problem
 from gridsolve.search.pruning import Pruning
@@ -13,6 +13,7 @@ from gridsolve.search.state import SearchRules
 
 
 def variant_of(is_articulated: bool) -> ModuleType:
+    """Return the module that has the compiled rules of the game."""
     return articulated if is_articulated else straight
 
 
@@ -21,14 +22,27 @@ def weights_file(is_articulated: bool) -> Path:
 
 
 def problem_for(
-    claims: Claims, pruning: Pruning, weights: Weights | None, region: int | None
+    ownership: OwnershipRules, pruning: Pruning, weights: Weights | None, region: int | None
 ) -> Problem:
-    variant, words, dots = variant_of(claims.articulated), mask_words(claims), claims.size.cells
+    """Return the problem. Without `weights` or a size of `region`, it has the usual ones."""
+    variant = variant_of(ownership.articulated)
+    words = mask_words(ownership)
     rules = SearchRules(
-        geometry_reader(words), *(getattr(variant, name) for name in SearchRules._fields[1:])
+        geometry_of=geometry_reader(words),
+        pot=variant.pot,
+        moves=variant.moves,
+        play=variant.play,
+        representative=variant.representative,
+        sure_share=variant.sure_share,
+        split_off=variant.split_off,
+        shifted=variant.shifted,
+        patterns=variant.patterns,
     )
-    # Every claim takes a dot, and a wait may come between any two. A move is a segment, a dot or a switch.
-    most_plies, most_moves = 2 * dots + 2, 3 * dots + 1
-    weights = load_weights(weights_file(claims.articulated)) if weights is None else weights
-    setup = setup_for(claims, pruning, region or variant.region_for(claims.dots.bit_count()))
+    if weights is None:
+        weights = load_weights(weights_file(ownership.articulated))
+    region = region or variant.region_for(ownership.dots.bit_count())
+    setup = setup_for(ownership, pruning, region)
+    dots = ownership.size.cells
+    most_plies = 2 * dots + 2  # Every move takes a dot, and a wait may come between any two.
+    most_moves = 3 * dots + 1  # A move is a segment, a dot or a switch.
     return Problem(rules, setup, words, weights, most_plies, most_moves)

@@ -13,8 +13,8 @@ from gridsolve.errors import Damaged
 from gridsolve.games.flats.board import FLATS, Board
 from gridsolve.games.flats.rules import margin_value
 from gridsolve.games.flats.search.cuts import Cutter, cutter_of
+from gridsolve.games.flats.search.grid_game import GridGame, node_of
 from gridsolve.games.flats.search.node import MAX_DOTS
-from gridsolve.games.flats.search.subject import Grid, node_of
 from gridsolve.storage.directory import DataDirectory
 from gridsolve.storage.proofs import read_bounds, read_outcome
 
@@ -49,7 +49,7 @@ class KeptProofs(Source[Board]):
     def assess(
         self, positions: Sequence[Board], known: Sequence[Known], deadline: float
     ) -> list[Known]:
-        keys = (Grid.of(board).key(node_of(board)) for board in positions)
+        keys = (GridGame.of(board).key(node_of(board)) for board in positions)
         with suppress(Damaged):
             if found := read_bounds(self._data, self._game, keys):
                 return [
@@ -97,7 +97,7 @@ class Cuts(_ByPieces):
         self._cutter = Cutter.of(size, min(memory_bytes, _MOST_CUTTING_BYTES))
 
     def prepare(self) -> None:
-        Grid(Size(2, 2), False).searcher(0).compile()
+        GridGame(Size(2, 2), False).searcher(0).compile()
 
     def assess(
         self, positions: Sequence[Board], known: Sequence[Known], deadline: float
