@@ -16,13 +16,13 @@ import typer
 
 import gridsolve
 from gridsolve.answers.on_demand import TINY_STATES
-from gridsolve.core.ids import Scope
+from gridsolve.core.ids import Scope, Target
 from gridsolve.core.size import Size
 from gridsolve.games.flats import openings
 from gridsolve.games.flats.depth.encoding import DepthEncoding
 from gridsolve.games.registry import open_game
 from gridsolve.inventory.selection import table_to_read
-from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.place import Place
 
 LONGEST_SIDE = {"articulated": 6, "straight": 7}
 DEPTH = 3
@@ -43,12 +43,12 @@ def main(
 ) -> None:
     differing = []
     with tempfile.TemporaryDirectory() as temporary:
-        directory = DataDirectory(data or temporary)
+        place = Place.of(data or temporary)
         for game, size in sorted(grids(), key=lambda grid: grid[1].cells):
             solved = gridsolve.solve(
-                game, str(size), depth=DEPTH, data=directory.path, workers=workers, export=False
+                game, str(size), depth=DEPTH, data=place.data.path, workers=workers, export=False
             )
-            location = table_to_read(directory, game, str(size), scope=Scope(depth=DEPTH))
+            location = table_to_read(place, Target(game, str(size), scope=Scope(depth=DEPTH)))
             assert isinstance(location.encoding, DepthEncoding)
             file, path = (
                 openings.pack(location.encoding, location.open().read),

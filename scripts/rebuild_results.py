@@ -1,13 +1,17 @@
 """Rebuilds results/ with gridsolve itself, from the plans in configs/.
 
-    python scripts/rebuild_results.py --data DIR                  compute what results/ lacks, and keep the rest
-    python scripts/rebuild_results.py --data DIR --again 60       also each grid that is estimated under a CPU minute
-    python scripts/rebuild_results.py --data DIR --again inf      everything: hours on two cores, and 13 GB
+    python scripts/rebuild_results.py --data DIR
+        Compute what results/ lacks, and keep the rest.
+    python scripts/rebuild_results.py --data DIR --again 60
+        Also compute each grid that is estimated to take under a CPU minute.
+    python scripts/rebuild_results.py --data DIR --again inf
+        Compute everything. That takes hours on two cores, and 13 GB.
     python scripts/rebuild_results.py --data DIR --no-solve --add OTHER_DIR
+        Compute nothing, and take in the results of another data directory too.
 
-Every finished table and proof in DIR and in each OTHER_DIR is held against the row that results/ has, and any
-disagreement stops the script. One from DIR replaces that row unless it says less, and one from OTHER_DIR only if
-it says more.
+Every finished table and proof in DIR and in each OTHER_DIR is held against the row that results/
+has, and any disagreement stops the script. One from DIR replaces that row unless it says less, and
+one from OTHER_DIR only if it says more.
 """
 
 import math
@@ -20,7 +24,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-import gridsolve
+from gridsolve import BadInput
 from gridsolve.answers.outcomes import (
     Outcome,
     are_compatible,
@@ -28,19 +32,22 @@ from gridsolve.answers.outcomes import (
     outcome_of_table,
     sides_of,
 )
-from gridsolve.api.winners import draw_winners, finished_tables, legend_of, proved_outcomes
-from gridsolve.core.ids import WHOLE
+from gridsolve.answers.winners import legend_of, proved_outcomes
+from gridsolve.core.ids import WHOLE, SolutionId
 from gridsolve.core.size import expand_sizes
+from gridsolve.datasets import pictures
 from gridsolve.datasets.catalog import Catalog, updating
 from gridsolve.datasets.export import export_outcome, export_table
-from gridsolve.datasets.manifest import Key
+from gridsolve.datasets.manifest import key_of, key_of_outcome
 from gridsolve.datasets.positions import Sample
 from gridsolve.games.registry import open_game
+from gridsolve.inventory.listing import finished_tables, stored_proofs, stored_tables
+from gridsolve.inventory.selection import game_of, table_to_solve
 from gridsolve.jobs.plans import read_plan
-from gridsolve.jobs.settings import POSITIONS
+from gridsolve.jobs.settings import DEFAULT_POSITIONS, ExportSettings, Settings
 from gridsolve.jobs.steps import Step
 from gridsolve.runtime.budget import Resources
-from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.place import Place
 from gridsolve.tables.location import TableLocation
 
 ROOT = Path(__file__).parents[1]
@@ -49,7 +56,11 @@ PLANS = "published.toml", "variants.toml", "winners.toml"
 CLASSIC_GAMES = "straight", "articulated", "wythoff", "domineering", "fibonacci"
 MOST_STATES = 200_000
 """Larger tables, and those of other games, are published by their outcome alone."""
-SHOWCASES = {Key("straight", "4x4"), Key("articulated", "4x4"), Key("wythoff", "8x8")}
+SHOWCASES = {
+    SolutionId("straight", "4x4"),
+    SolutionId("articulated", "4x4"),
+    SolutionId("wythoff", "8x8"),
+}
 PICTURED, PICTURED_SIZES = ["straight", "articulated"], "1..8x1..8"
 
 
@@ -68,52 +79,47 @@ def main(
         draft = Path(copytree(results, Path(temporary) / "results"))
         with updating(draft) as catalog:
             for other in add or ():
-                take_from(DataDirectory(other), catalog, replaces_equal=False)
+                take_from(Place.of(other), catalog, replaces_equal=False)
             if solve:
-                compute(DataDirectory(data), rows_of(catalog), again)
-            take_from(DataDirectory(data), catalog, replaces_equal=True)
-            name_starters(catalog)
+                compute(Place.of(data), rows_of(catalog), again)
+            take_from(Place.of(data), catalog, replaces_equal=True)
             draw_picture(catalog)
         rmtree(results)
         copytree(draft, results)
 
 
-def rows_of(catalog: Catalog) -> dict[Key, Outcome]:
+def rows_of(catalog: Catalog) -> dict[SolutionId, Outcome]:
     return {entry.key: entry.outcome for entry in catalog.manifest.tables if entry.outcome}
 
 
-def compute(data: DataDirectory, rows: dict[Key, Outcome], again: float) -> None:
-    for step in (step for name in PLANS for step in read_plan(ROOT / "configs" / name)[1]):
-        key = Key(
-            step.game, open_game(step.game, step.size).id.size, step.options.get("misere", False)
-        )
-        if not (
-            is_worth_a_row(key) and (is_lacking(step, rows.get(key)) or is_quick(step, data, again))
-        ):
-            continue
-        if step.verb == "solve":
-            gridsolve.solve(step.game, step.size, **step.options, data=data.path, export=False)
-        else:
-            gridsolve.prove(step.game, step.size, **step.options, data=data.path)
-        print(step.verb, step.game, step.size, *step.options, flush=True)
+def compute(place: Place, rows: dict[SolutionId, Outcome], again: float) -> None:
+    settings = Settings(export=ExportSettings(wanted=False))
+    for step in (step for name in PLANS for step in read_plan(ROOT / "configs" / name).steps):
+        name, size, options, _ = game_of(step.target).id
+        key = key_of(SolutionId(name, size, options))
+        is_due = is_lacking(step, rows.get(key)) or is_quick(step, place, again)
+        if is_worth_a_row(key) and is_due:
+            work = step.prepared(place, settings)
+            work(None)
+            print(step.verb, name, size, *options.names, flush=True)
 
 
-def is_classic(key: Key) -> bool:
-    return key.game in CLASSIC_GAMES and not key.misere
+def is_classic(key: SolutionId) -> bool:
+    return key.game in CLASSIC_GAMES and not key.options.misere
 
 
-def is_worth_a_row(key: Key) -> bool:
+def is_worth_a_row(key: SolutionId) -> bool:
     """The single rows and columns of the other games are solved in an instant, and would double the catalog."""
     return is_classic(key) or min(sides_of(key.size)) > 1
 
 
-def is_quick(step: Step, data: DataDirectory, seconds: float) -> bool:
+def is_quick(step: Step, place: Place, seconds: float) -> bool:
     """A proof takes less than the table of its grid, so one estimate serves both."""
     if seconds in (0, math.inf):
         return bool(seconds)
     try:
-        return step.table(data).encoding.estimate().cpu_seconds < seconds
-    except gridsolve.BadInput:
+        return table_to_solve(place, step.target).encoding.estimate().cpu_seconds < seconds
+    except BadInput:
         return False
 
 
@@ -121,28 +127,30 @@ def is_lacking(step: Step, row: Outcome | None) -> bool:
     if row is None:
         return True
     if step.verb == "prove":
-        return bool(step.options.get("margin") and row.margin is None)
+        return bool(step.request.margin and row.margin is None)
     return row.method != "table" or (
         len(open_game(row.game, row.size).rules.starters) > 1 and not row.by_starter
     )
 
 
-def found_in(data: DataDirectory) -> Iterator[tuple[Key, Outcome, TableLocation | None]]:
+def found_in(place: Place) -> Iterator[tuple[SolutionId, Outcome, TableLocation | None]]:
     """Whole tables of the built-in games, and proofs."""
-    for table in finished_tables(data, None, None, stop):
-        if table.id.scope == WHOLE and not table.id.source and is_worth_a_row(Key.of(table.id)):
-            yield Key.of(table.id), outcome_of_table(table, table.open()), table
-    for outcome in proved_outcomes(data, None, None, stop):
-        yield Key(outcome.game, outcome.size), outcome, None
+    for table in finished_tables(place, stored_tables(place), None, stop):
+        if table.id.scope == WHOLE and not table.id.source and is_worth_a_row(key_of(table.id)):
+            yield key_of(table.id), outcome_of_table(table, table.open()), table
+    for outcome in proved_outcomes(stored_proofs(place), stop):
+        yield key_of_outcome(outcome), outcome, None
 
 
-def take_from(data: DataDirectory, catalog: Catalog, replaces_equal: bool) -> None:
+def take_from(place: Place, catalog: Catalog, replaces_equal: bool) -> None:
     rows, checked = rows_of(catalog), 0
-    for key, outcome, table in found_in(data):
+    for key, outcome, table in found_in(place):
         if row := rows.get(key):
             checked += 1
             if not agree(row, outcome):
-                stop(f"{key} in {data.path} disagrees with the published row:\n{outcome}\n{row}")
+                stop(
+                    f"{key} in {place.data.path} disagrees with the published row:\n{outcome}\n{row}"
+                )
         candidates = [outcome, row or outcome] if replaces_equal else [row or outcome, outcome]
         best = max(candidates, key=lambda one: completeness(replace(one, certified=None)))
         if table and best is outcome:
@@ -150,7 +158,7 @@ def take_from(data: DataDirectory, catalog: Catalog, replaces_equal: bool) -> No
                 catalog,
                 table,
                 datasets_for(table, outcome),
-                Sample(POSITIONS, 0),
+                Sample(DEFAULT_POSITIONS, 0),
                 Resources(),
                 None,
             )
@@ -158,7 +166,7 @@ def take_from(data: DataDirectory, catalog: Catalog, replaces_equal: bool) -> No
         if rows[key] != (best if table and best is outcome else row):
             export_outcome(catalog, rows[key])
     print(
-        f"{data.path}: {checked} results agree with rows that were there, which are now {len(rows)}."
+        f"{place.data.path}: {checked} results agree with rows that were there, which are now {len(rows)}."
     )
 
 
@@ -175,22 +183,18 @@ def agree(row: Outcome, other: Outcome) -> bool:
 
 
 def datasets_for(table: TableLocation, outcome: Outcome) -> list[str]:
-    is_small = (outcome.states or 0) <= MOST_STATES and is_classic(Key.of(table.id))
-    return ["pairs", *["states"] * is_small, *["positions"] * (Key.of(table.id) in SHOWCASES)]
-
-
-def name_starters(catalog: Catalog) -> None:
-    """Rows of gridsolve 1.0 do not say who begins, and have no checksum."""
-    for entry in catalog.manifest.tables:
-        if (row := entry.outcome) and not entry.checksum:
-            rules = open_game(row.game, row.size).rules
-            export_outcome(catalog, replace(row, starter=rules.to_move(rules.parse(""))))
+    is_small = (outcome.states or 0) <= MOST_STATES and is_classic(key_of(table.id))
+    return ["pairs", *["states"] * is_small, *["positions"] * (key_of(table.id) in SHOWCASES)]
 
 
 def draw_picture(catalog: Catalog) -> None:
     rows, sizes = rows_of(catalog), expand_sizes([PICTURED_SIZES])
-    found = [[rows[key] for size in sizes if (key := Key(game, size)) in rows] for game in PICTURED]
-    draw_winners([*map(legend_of, PICTURED, found)], catalog.folder / "winners.png")
+    found = [
+        [rows[key] for size in sizes if (key := SolutionId(game, size)) in rows]
+        for game in PICTURED
+    ]
+    chart = pictures.winners([*map(legend_of, PICTURED, found)])
+    pictures.save(chart, catalog.folder / "winners.png")
 
 
 def stop(reason: object) -> NoReturn:

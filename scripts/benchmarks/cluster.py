@@ -156,11 +156,12 @@ def simulate(
     game: str, size: str, store: str, times: str, relay: str, delay: str
 ) -> dict[int, float]:
     from benchmarks.replay import CallCosts, read_times, simulated_seconds
+    from gridsolve.core.ids import Target
     from gridsolve.inventory.selection import table_to_read
-    from gridsolve.storage.directory import DataDirectory
+    from gridsolve.storage.place import Place
 
     location, costs = (
-        table_to_read(DataDirectory(store=store), game, size),
+        table_to_read(Place.of(store=store), Target(game, size)),
         CallCosts(float(relay), float(delay)),
     )
     return {

@@ -30,17 +30,17 @@ def central_move(scene: "Scene", generator: random.Random) -> str:
 
 
 def series(game: str, size: str, games: int, seconds: float) -> Counter[str]:
-    import gridsolve
+    from gridsolve.answers.answerer import Budget
+    from gridsolve.answers.sources import answerer_for
+    from gridsolve.core.ids import Target
+    from gridsolve.storage.place import Place
 
-    oracle, generator, counts = (
-        gridsolve.open_grid(game, size, memory="128MB"),
-        random.Random(0),
-        Counter[str](),
-    )
-    rules, opponent = oracle.entry.rules, oracle.entry.opponent()
+    answerer = answerer_for(Place.of(), Target(game, size), memory="128MB")
+    rules, opponent = answerer.game.rules, answerer.game.opponent()
+    generator, counts = random.Random(0), Counter[str]()
 
     def ask(positions: Sequence[Any], seconds: float) -> list[Any]:
-        return oracle.known(positions, seconds=seconds, search=seconds > 0)
+        return answerer.known(positions, Budget(seconds, search=seconds > 0))
 
     for number in range(games):
         side, position = number % len(rules.players), rules.parse("")
@@ -49,7 +49,7 @@ def series(game: str, size: str, games: int, seconds: float) -> Counter[str]:
                 move, exact = opponent.choose(position, ask, seconds)
                 counts["exact moves" if exact else "estimated moves"] += 1
             else:
-                scene = oracle.entry.view.scene(position)
+                scene = answerer.game.view.scene(position)
                 assert scene
                 move = central_move(scene, generator)
             position = moves[move]

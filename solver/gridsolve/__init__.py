@@ -1,4 +1,7 @@
-"""A distributed solver for games on large grids. The names in `__all__` are the public API, and nothing else is."""
+"""A distributed solver for games on large grids.
+
+The names in `__all__` are the public API, and nothing else is.
+"""
 
 from importlib import import_module
 from types import FunctionType
@@ -11,19 +14,19 @@ if TYPE_CHECKING:
     from gridsolve.answers.outcomes import Outcome
     from gridsolve.answers.results import Answer, Move, Values
     from gridsolve.api.catalogs import Published, download, export, published
-    from gridsolve.api.managing import remove, status
+    from gridsolve.api.checking import check, verify
+    from gridsolve.api.managing import copy, remove, status
     from gridsolve.api.planning import plan
     from gridsolve.api.proving import prove, prove_many, prove_piles
     from gridsolve.api.querying import Oracle, open_grid, query
-    from gridsolve.api.resuming import resume
-    from gridsolve.api.solving import check, copy, run_plan, solve, solve_all, verify
+    from gridsolve.api.solving import resume, run_plan, solve, solve_all
     from gridsolve.api.tables import Table, open_table
     from gridsolve.api.winners import outcomes, plot_outcomes
     from gridsolve.authoring.rules import Rules
     from gridsolve.core.plain_data import to_json
     from gridsolve.core.source import Piece
-    from gridsolve.inventory.listing import Status
-    from gridsolve.jobs.runs import Solved
+    from gridsolve.inventory.status import Status
+    from gridsolve.jobs.solving import Solved
     from gridsolve.runtime.progress import Progress
     from gridsolve.search.results import Proof, ProvedMove
     from gridsolve.tables.conformance import Conformance
@@ -33,27 +36,27 @@ if TYPE_CHECKING:
 # Each is loaded on first use, so that a command imports only what it needs.
 # A function is then wrapped in the check of its arguments' types.
 _HOMES = {
+    "answers.outcomes": "Outcome",
     "answers.results": "Answer Move Values",
     "api.catalogs": "Published download export published",
-    "inventory.listing": "Status",
-    "api.managing": "remove status",
+    "api.checking": "check verify",
+    "api.managing": "copy remove status",
     "api.planning": "plan",
     "api.proving": "prove prove_many prove_piles",
     "api.querying": "Oracle open_grid query",
-    "api.resuming": "resume",
-    "jobs.runs": "Solved",
-    "api.solving": "check copy run_plan solve solve_all verify",
+    "api.solving": "resume run_plan solve solve_all",
     "api.tables": "Table open_table",
     "api.winners": "outcomes plot_outcomes",
+    "authoring.rules": "Rules",
     "core.plain_data": "to_json",
     "core.source": "Piece",
-    "answers.outcomes": "Outcome",
+    "inventory.status": "Status",
+    "jobs.solving": "Solved",
+    "runtime.progress": "Progress",
+    "search.results": "Proof ProvedMove",
     "tables.conformance": "Conformance",
     "tables.plan": "Plan",
-    "runtime.progress": "Progress",
     "tables.verify": "Verification",
-    "authoring.rules": "Rules",
-    "search.results": "Proof ProvedMove",
 }
 
 __all__ = [

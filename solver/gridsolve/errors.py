@@ -36,7 +36,7 @@ class CannotAccess(BadInput):
 
 
 class BadRecord(Exception):
-    """A record fails its checksum or is missing. Whoever knows the table turns this into `Damaged`."""
+    """A record fails its checksum or is missing. Whoever knows the table makes this `Damaged`."""
 
 
 class MissingState(BadRecord):
@@ -53,4 +53,4 @@ class OutOfTime(NotSolved):
     def __init__(self, message: str, known: dict[str, object] | None = None) -> None:
         super().__init__(message)
         self.known = known or {}
-        """The fields of the answer that are settled, and `bounds` on the margin or score if that is not."""
+        """The settled fields of the answer, with `bounds` on a margin or score that is open."""

@@ -7,11 +7,11 @@ import pytest
 
 import gridsolve
 from gridsolve.core.brute_force import BruteForce
-from gridsolve.core.ids import Scope
+from gridsolve.core.ids import Scope, Target
 from gridsolve.games.flats.source import SearchSource
 from gridsolve.games.registry import open_game
 from gridsolve.inventory.selection import table_to_read
-from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.place import Place
 
 
 def layers_of(rules, depth, start=""):
@@ -28,7 +28,7 @@ def layers_of(rules, depth, start=""):
 
 def stored_values(data, game, size, positions, **scope):
     gridsolve.solve(game, size, data=data, export=False, **scope)
-    location = table_to_read(DataDirectory(data), game, size, scope=Scope(**scope))
+    location = table_to_read(Place.of(data), Target(game, size, scope=Scope(**scope)))
     return location.encoding.known(positions, location.open().read)
 
 
@@ -97,7 +97,7 @@ def random_diagram(random, rows, cols, players):
 )
 def test_diagrams_agree_with_the_literal_rules(game, rows, cols, solved):
     random, oracle = Random(rows), gridsolve.open_grid(game, f"{rows}x{cols}", data=solved)
-    rules, methods = oracle.entry.rules, set()
+    rules, methods = open_game(oracle.game, oracle.size).rules, set()
     brute_force = BruteForce(rules, 10**6)
     for _ in range(60):
         text = random_diagram(

@@ -70,7 +70,7 @@ def test_when_time_ends_it_says_what_is_known(cli, data):
 
 def test_queries_run_side_by_side(data):
     oracle, random = gridsolve.open_grid("articulated", 6, data=data), Random(1)
-    rules = oracle.entry.rules
+    rules = open_game(oracle.game, oracle.size).rules
     positions = [str([*rules.playout(random)][10]) for _ in range(12)]
     with ThreadPoolExecutor(4) as threads:
         together = [*threads.map(lambda text: oracle.query(text, seconds=200), positions)]

@@ -14,7 +14,7 @@ from gridsolve.authoring import loading
 from gridsolve.authoring.identity import UserFile, sha256_of_text
 from gridsolve.games.registry import open_game
 from gridsolve.runtime.budget import Resources
-from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.place import Place
 from gridsolve.tables.location import TableLocation
 from gridsolve.tables.solve import solve_table
 from tests.authoring.test_identity import verdict, write, write_game
@@ -80,7 +80,7 @@ def test_a_variable_first_read_deep_in_play_counts_or_is_refused(tmp_path, data,
 
 def solve_as_an_earlier_version_did(file, size, data, store=None):
     """Store a table under the hash of the game's text alone, with no fingerprint."""
-    today = TableLocation(DataDirectory(data, store), open_game(file, size))
+    today = TableLocation(Place.of(data, store), open_game(file, size))
     earlier = today.stored_as(sha256_of_text(file.read_text()), 1)
     solve_table(earlier, Resources(1, ray=False), {"file": str(file)}, None)
     return earlier.open().summary["digest"]

@@ -72,7 +72,7 @@ def test_the_examples_ignore_files_that_are_not_listed(export, catalog):
 )
 def test_the_examples_run_in_any_catalog(export, catalog, game, size, datasets, count):
     export(game, size, None, export=False)
-    gridsolve.export(game, size, data=export.data, out=catalog, datasets=datasets)
+    gridsolve.export(game, size, data=export.data, out=catalog, only=datasets)
     assert len(run_each(catalog)) == count
 
 

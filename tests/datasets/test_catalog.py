@@ -273,7 +273,7 @@ def test_adding_to_a_catalog_of_the_release_gives_its_files_the_new_columns(expo
         pq.read_table(catalog / grid).select(unchanged).to_pylist()
         == before.select(unchanged).to_pylist()
     )
-    assert manifest_of(catalog)["format"] == 1
+    assert manifest_of(catalog)["format"] == 2
     assert (
         gridsolve.download("domineering", 4, source=catalog, data=tmp_path / "new").outcome.winner
         == "vertical"

@@ -59,7 +59,7 @@ def test_a_downloaded_table_is_the_solved_one(
 ):
     game = game_file if game == "file" else game
     solved = export(game, size, None, export=False, grundy=grundy)
-    gridsolve.export(game, size, data=export.data, out=catalog, datasets=["states"])
+    gridsolve.export(game, size, data=export.data, out=catalog, only=["states"])
     phases = set()
     fetched = gridsolve.download(
         game, size, source=host.url, data=data, progress=lambda step: phases.add(step.phase)
@@ -81,7 +81,7 @@ def test_a_downloaded_table_is_the_solved_one(
     assert gridsolve.verify(game, size, data=data, ray=False).digest == solved.digest
     assert list((data / "downloads").iterdir()) == []
     # It can be published again, as the very same files.
-    gridsolve.export(game, size, data=data, datasets=["states"])
+    gridsolve.export(game, size, data=data, only=["states"])
     assert gridsolve.published(data / "export") == gridsolve.published(catalog)
 
 
@@ -127,7 +127,7 @@ def test_out_saves_the_files_as_a_catalog(solved, catalog, host, data, tmp_path)
 
 
 def test_out_loses_nothing_that_the_folder_had(solved, export, catalog, tmp_path):
-    gridsolve.export(*GRID, data=export.data, out=tmp_path / "less", datasets=["outcomes"])
+    gridsolve.export(*GRID, data=export.data, out=tmp_path / "less", only=["outcomes"])
     export("wythoff", "9x9", tmp_path / "less")
     export("wythoff", "9x9", catalog, grundy=True)
     before = gridsolve.published(catalog)

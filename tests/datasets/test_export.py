@@ -139,7 +139,7 @@ def test_adding_keeps_the_rest_and_a_new_sample_replaces_the_old(export, catalog
     export("straight", "3x3", catalog)
     before = checked_files(catalog)
     export("articulated", "3x4", catalog)
-    gridsolve.export("straight", "3x3", data=export.data, out=catalog, datasets=["outcomes"])
+    gridsolve.export("straight", "3x3", data=export.data, out=catalog, only=["outcomes"])
     assert before < checked_files(catalog)
     export("straight", "3x3", catalog, positions=30)
     assert [path.split("/")[0] for path in before - checked_files(catalog)] == ["positions"]

@@ -7,7 +7,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import gridsolve
-from gridsolve.api import querying
+from gridsolve.answers import sources
+from gridsolve.answers.answerer import Answerer
 from gridsolve.datasets import export as exporting
 from gridsolve.errors import BadInput, NotSolved, OutOfTime
 from tests.datasets.test_export import contents
@@ -15,7 +16,7 @@ from tests.datasets.test_export import contents
 
 @pytest.fixture(autouse=True)
 def _no_table_is_tiny(monkeypatch):
-    monkeypatch.setattr(querying, "is_due", lambda location: False)
+    monkeypatch.setattr(sources, "is_due", lambda location: False)
     monkeypatch.setattr(exporting, "_SEARCHES_PER_CHECKPOINT", 10)
 
 
@@ -46,15 +47,15 @@ def test_search_gives_the_rows_that_a_table_gives(
 
 def test_a_stopped_sample_goes_on_to_the_same_bytes(catalog, tmp_path, monkeypatch):
     sample(tmp_path / "expected")
-    asked, query = [], gridsolve.Oracle.query
+    asked, query = [], Answerer.answer
 
-    def failing_once(grid, position, **options):
+    def failing_once(answerer, position, budget, **options):
         asked.append(position)
         if len(asked) == 26:
             raise OutOfTime("")
-        return query(grid, position, **options)
+        return query(answerer, position, budget, **options)
 
-    monkeypatch.setattr(gridsolve.Oracle, "query", failing_once)
+    monkeypatch.setattr(Answerer, "answer", failing_once)
     with pytest.raises(OutOfTime, match="--min-ply"):
         sample(catalog)
     sample(catalog)

@@ -5,13 +5,12 @@ from dataclasses import replace
 import pytest
 
 import gridsolve
+from gridsolve.answers.legend import Legend
 from gridsolve.answers.outcomes import Outcome, StarterOutcome
-from gridsolve.api import winners
 from gridsolve.cli import show as command
 from gridsolve.cli.show import winners_in_words
 from gridsolve.core.kinds import Margin, Podium, Score, WinLoss
-from gridsolve.datasets import pictures
-from gridsolve.datasets.legend import Legend
+from gridsolve.datasets import pictures, sources
 from gridsolve.errors import BadInput, Damaged
 
 FLATS = Margin(("flats", "steeps"))
@@ -164,7 +163,7 @@ def test_outcomes_that_disagree_are_not_shown(data, monkeypatch):
     gridsolve.solve("straight", "2x2", data=data, ray=False, export=False)
     (right,) = gridsolve.outcomes("straight", data=data, published=False)
     monkeypatch.setattr(
-        winners, "_shipped_outcomes", lambda: [replace(right, margin=7, published=True)]
+        sources, "shipped_outcomes", lambda: [replace(right, margin=7, published=True)]
     )
     with pytest.raises(Damaged, match="disagree"):
         gridsolve.outcomes("straight", data=data)

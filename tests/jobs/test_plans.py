@@ -3,9 +3,13 @@ from unittest import mock
 import pytest
 
 import gridsolve
+from gridsolve.core.ids import Options, Scope, Target
 from gridsolve.errors import BadInput
 from gridsolve.jobs.plans import read_plan
+from gridsolve.jobs.settings import ExportSettings, Settings
 from gridsolve.jobs.steps import Step
+from gridsolve.runtime.budget import Resources
+from gridsolve.search.results import Request
 
 PLAN = """# Not 0x4, café
 workers = 1
@@ -57,11 +61,14 @@ SAVED = {
 @pytest.mark.parametrize("name", SAVED)
 def test_a_plan_as_people_save_it(path, name):
     path.write_bytes(SAVED[name])
-    solves = [Step("solve", "straight", size, {}) for size in ("2x3", "3")]
-    assert read_plan(path) == (
-        {"workers": 1, "ray": False, "out": path.parent / "tables"},
-        [*solves, Step("prove", "straight", "3x4", {"all_moves": True})],
-    )
+    plan = read_plan(path)
+    assert plan.steps == [
+        Step("solve", Target("straight", "2x3")),
+        Step("solve", Target("straight", "3")),
+        Step("prove", Target("straight", "3x4"), Request(all_moves=True)),
+    ]
+    exporting = ExportSettings(out=path.parent / "tables")
+    assert plan.settings == Settings(Resources(workers=1, ray=False), exporting)
 
 
 @pytest.mark.parametrize(
@@ -114,11 +121,13 @@ def test_a_mistake_is_named_before_anything_is_solved(path, data, right, wrong, 
 def test_the_options_of_a_table_and_ranges_of_sizes(path):
     options = 'misere = true\nstart = "2,2"\ndepth = 3\nencoding = 1'
     path.write_text(f'store = "shared"\n[[solve]]\ngame = "wythoff"\nsizes = "4x5..6"\n{options}')
-    given = {"misere": True, "start": "2,2", "depth": 3, "encoding": 1}
-    with mock.patch.object(Step, "table"):  # no one game takes them all
-        settings, steps = read_plan(path)
-    assert settings == {"store": str(path.parent / "shared")}
-    assert steps == [Step("solve", "wythoff", size, given) for size in ("4x5", "4x6")]
+    with mock.patch("gridsolve.jobs.plans.table_to_solve"):  # No one game takes them all.
+        plan = read_plan(path)
+    assert plan.store == str(path.parent / "shared")
+    assert [step.target for step in plan.steps] == [
+        Target("wythoff", size, Options(misere=True), Scope("2,2", 3), encoding=1)
+        for size in ("4x5", "4x6")
+    ]
 
 
 def test_the_ranges_of_a_plan_have_one_limit(path, monkeypatch):

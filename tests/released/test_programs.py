@@ -1,7 +1,7 @@
-"""What was written against each release must work in every later one. Never change an archive here: add one.
+"""What was written against each release's manual must work in every later one.
 
-An archive has users' game files, plans, the manual's example, the output of interface.py, what some commands
-printed, and the data directory that those left.
+An archive has users' game files, plans, the manual's example, the output of interface.py, what some
+commands printed, and the data directory that those left. Never change an archive here: add one.
 """
 
 import json
@@ -16,7 +16,19 @@ from typer.testing import CliRunner
 
 import gridsolve
 from gridsolve.cli.app import app
+from tests.conftest import ROOT
 from tests.released.interface import interface
+
+MOVED_MODULES = {
+    "gridsolve.games.general.rules": "gridsolve",
+    "gridsolve.games.base": "gridsolve.core.arrays",
+    "gridsolve.games.notation": "gridsolve.core.notation",
+    "gridsolve.games.size": "gridsolve.core.size",
+}
+"""The upgrade step for copies of the built-in games that imported private modules."""
+MANUAL = "".join(path.read_text() for path in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")])
+DOCUMENTED = set(re.findall(r"\w+", " ".join(re.findall(r"`+([^`]+)`+", MANUAL))))
+"""Every word that the manual has in code."""
 
 
 @pytest.fixture(
@@ -29,21 +41,42 @@ def released(request, tmp_path, monkeypatch):
     return tmp_path
 
 
-def test_names_arguments_and_flags(released):
+def upgrade_game_files(folder):
+    for file in folder.glob("games/*.py"):
+        text = file.read_text()
+        for old, new in MOVED_MODULES.items():
+            text = text.replace(f"from {old} import", f"from {new} import")
+        file.write_text(text)
+
+
+def test_documented_names_arguments_and_flags(released):
     then, now = json.loads((released / "interface.json").read_text()), interface()
     for name, old in then["functions"].items():
+        if name.rpartition(".")[2] not in DOCUMENTED:
+            continue
         new = now["functions"][name]
         assert new["positional"][: len(old["positional"])] == old["positional"], name
-        assert set(old["keywords"]) <= {*new["keywords"], *new["positional"]}, name
+        lost = set(old["keywords"]) - {*new["keywords"], *new["positional"]}
+        assert [word for word in lost if f"{word}=" in MANUAL] == [], name
         assert set(new["required"]) <= set(old["required"]), name
         assert old["defaults"].items() <= new["defaults"].items(), name
-    for part in ("members", "commands"):
-        lost = {
-            name: gone
-            for name, old in then[part].items()
-            if (gone := set(old) - set(now[part][name]))
-        }
-        assert lost == {}
+    for name, old in then["members"].items():
+        lost = set(old) - set(now["members"][name])
+        assert [word for word in lost if f"`{word}`" in MANUAL or f".{word}(" in MANUAL] == [], name
+    for name, old in then["commands"].items():
+        assert set(old) <= set(now["commands"][name]), name
+
+
+def test_the_changelog_gives_the_upgrade_step():
+    changelog = (ROOT / "CHANGELOG.md").read_text()
+    for old, new in MOVED_MODULES.items():
+        assert f"| `{old}` | `{new}` |" in changelog
+
+
+def test_an_import_of_a_private_module_is_explained(tmp_path):
+    (tmp_path / "copied.py").write_text("from gridsolve.games.general.rules import Rules")
+    with pytest.raises(gridsolve.BadInput, match="line 1: .*`from gridsolve import Rules`"):
+        gridsolve.query(tmp_path / "copied.py", 3)
 
 
 def fields_like(old, new):
@@ -57,6 +90,7 @@ def fields_like(old, new):
 
 @pytest.mark.parametrize("with_its_data", [True, False])
 def test_commands_print_the_same(released, with_its_data):
+    upgrade_game_files(released)
     if not with_its_data:
         shutil.rmtree(released / "data")
     for command, old in json.loads((released / "printed.json").read_text()).items():

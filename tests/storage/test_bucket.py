@@ -15,7 +15,7 @@ from botocore.awsrequest import AWSResponse
 from botocore.httpsession import URLLib3Session
 
 import gridsolve
-from gridsolve.storage.stores import open_objects
+from gridsolve.storage.place import open_objects
 
 GRID, PLAIN = ("straight", "4x4"), {"export": False, "ray": False, "store": "s3://bucket/a run"}
 SECRET = "hunter2hunter2"

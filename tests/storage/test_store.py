@@ -77,7 +77,7 @@ def test_a_table_in_a_store_serves_every_command(
         )
         assert there == here
     for name, place in {"there": {"store": store}, "here": {"data": solved}}.items():
-        gridsolve.export(*GRID, out=tmp_path / name, datasets=["states"], **place)
+        gridsolve.export(*GRID, out=tmp_path / name, only=["states"], **place)
     there, here = (
         [file.read_bytes() for file in (tmp_path / name).glob("states/**/*.parquet")]
         for name in ("there", "here")

@@ -68,7 +68,7 @@ def solve_wrongly(place):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tasks, "_solve", wrong)
-        patch.setattr("gridsolve.jobs.runs.outcome_of_table", stop)
+        patch.setattr("gridsolve.jobs.solving.outcome_of_table", stop)
         with pytest.raises(KeyboardInterrupt):
             gridsolve.solve(*GRID, **place, **PLAIN)
     return gridsolve.status(**place)[0].digest

@@ -8,6 +8,7 @@ import pytest
 
 import gridsolve
 from gridsolve.jobs.settings import Settings
+from gridsolve.runtime.budget import Resources
 from tests.conftest import GRIDSOLVE, ROOT
 from tests.support.interrupting import interrupted
 from tests.support.namespaces import needs_namespaces
@@ -55,10 +56,14 @@ def test_resume_computes_nothing_twice(game, size, commits, data, solved, tmp_pa
 
 
 def test_a_run_moves_off_its_cluster():
-    saved = Settings(workers=8, memory="9GB", address="head:6379")
-    assert saved.overridden(workers=None).address == "head:6379"
-    assert saved.overridden(ray=False, workers=2) == Settings(workers=2, memory="9GB", ray=False)
-    assert Settings(ray=False).overridden(address="head:6379") == Settings(address="head:6379")
+    def overridden(saved, given):
+        return Settings(saved).overridden_by(Settings(given)).resources
+
+    on_cluster = Resources(workers=8, memory="9GB", address="head:6379")
+    assert overridden(on_cluster, Resources()) == on_cluster
+    assert overridden(on_cluster, Resources(2, ray=False)) == Resources(2, "9GB", ray=False)
+    elsewhere = Resources(address="head:6379")
+    assert overridden(Resources(ray=False), elsewhere) == elsewhere
 
 
 @pytest.mark.parametrize(
@@ -133,7 +138,7 @@ def test_an_unreadable_note_of_a_pending_export_still_resumes_it(
     content, data, tmp_path, monkeypatch
 ):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("gridsolve.jobs.runs.export_table_at", Mock(side_effect=KeyboardInterrupt))
+        patch.setattr("gridsolve.jobs.solving.export_table_at", Mock(side_effect=KeyboardInterrupt))
         gridsolve.solve("straight", 2, data=data, out=tmp_path / "out", positions=0)
     (data / "tables/straight-2x2/export-pending").write_bytes(content)
     assert gridsolve.status(data=data)[0].detail == "its export is not finished"

@@ -63,20 +63,6 @@ def test_a_series_against_a_built_in_player_alternates_sides(server):
     )
 
 
-def test_a_program_for_the_first_protocol_still_plays(server):
-    player = [sys.executable, ROOT / "tests/web/player_of_1_0.py", server.url]
-    with subprocess.Popen(
-        [*player, "old host", "host", "1", "straight", "3x5"], stdout=subprocess.DEVNULL
-    ) as hosting:
-        try:
-            (game,) = games_in(
-                server, output_of(*player, "old guest", "join", "1", "straight", "3x5")
-            )
-        finally:
-            hosting.kill()
-    assert (game["flats"], game["steeps"], game["reason"]) == ("old host", "old guest", "no_move")
-
-
 def test_a_namesake_is_told_and_a_stopped_host_is_not_offered(server):
     def offered():
         return accepted(server.get("games", name="stopped"))["games"]

@@ -4,11 +4,14 @@ import random
 
 import pytest
 
-import gridsolve
+from gridsolve.answers.answerer import LOOKUP_ONLY
+from gridsolve.answers.sources import answerer_for
+from gridsolve.core.ids import Target
 from gridsolve.core.opponent import Opponent, keeps_value
 from gridsolve.games.flats.territory import Territory
 from gridsolve.games.guides import IN_ARENA
 from gridsolve.games.registry import open_game
+from gridsolve.storage.place import Place
 
 
 def nothing_known(positions, seconds):
@@ -17,27 +20,27 @@ def nothing_known(positions, seconds):
 
 @pytest.mark.parametrize("game", ["articulated", "straight"])
 def test_with_a_table_every_move_is_a_best_move(starter_tables, game):
-    oracle, generator = gridsolve.open_grid(game, "4x4", data=starter_tables), random.Random(0)
-    rules, opponent = oracle.entry.rules, oracle.entry.opponent()
+    table = answerer_for(Place.of(starter_tables), Target(game, "4x4"))
+    rules, opponent, generator = table.game.rules, table.game.opponent(), random.Random(0)
     for position in [position for _ in range(10) for position in [*rules.playout(generator)][:-1]]:
-        move, exact = opponent.choose(
-            position, lambda asked, _: oracle.known(asked, search=False), 0
-        )
-        answer = oracle.query(rules.format(position), best_line=False)
+        move, exact = opponent.choose(position, lambda asked, _: table.known(asked, LOOKUP_ONLY), 0)
+        answer = table.answer(position, LOOKUP_ONLY, best_line=False)
         assert exact and {one.move: one.margin for one in answer.moves}[move] == answer.margin
 
 
 def test_what_search_calls_exact_agrees_with_the_table(starter_tables, data):
-    table = gridsolve.open_grid("articulated", "4x4", data=starter_tables)
-    rules, opponent = table.entry.rules, table.entry.opponent()
+    table = answerer_for(Place.of(starter_tables), Target("articulated", "4x4"))
+    rules, opponent = table.game.rules, table.game.opponent()
 
     def by_search_alone(positions, seconds):
-        return table.known(positions) if seconds else nothing_known(positions, 0)
+        return table.known(positions, LOOKUP_ONLY) if seconds else nothing_known(positions, 0)
 
     for position in [*rules.playout(random.Random(1))][3:-1]:
         move, exact = opponent.choose(position, by_search_alone, 600)
         assert exact and keeps_value(
-            rules.kind, position.mover, *table.known([position, dict(rules.moves(position))[move]])
+            rules.kind,
+            position.mover,
+            *table.known([position, dict(rules.moves(position))[move]], LOOKUP_ONLY),
         )
 
 

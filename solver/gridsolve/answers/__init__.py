@@ -1,1 +1,1 @@
-"""Tables, openings, formulas and search behind one interface: positions and a budget in, answers out."""
+"""Tables, openings, formulas and search behind one interface: positions in, and answers out."""

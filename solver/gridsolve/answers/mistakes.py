@@ -14,6 +14,7 @@ from gridsolve.core.ruleset import Ruleset
 from gridsolve.core.size import Size, parse_size
 from gridsolve.core.text import quoted
 from gridsolve.errors import BadInput
+from gridsolve.games.abilities import PilesFormula
 
 _FROM_ZERO = "The moves seem to count from 0, and here they count from 1: add 1 to each."
 
@@ -55,7 +56,8 @@ class Mistakes:
         failing = [index for index in lines if isinstance(readings[index], BadInput)]
         if len(failing) < 2:
             return None
-        if self._game.size_for(lines[failing[0]].text):
+        game, first_failure = self._game, lines[failing[0]].text
+        if isinstance(game, PilesFormula) and game.least_size_for(first_failure):
             return None  # This game's positions mean the same on every size.
         for mistake in self._possible:
             explained = [index for index in failing if self._explains(mistake, lines[index])]

@@ -11,6 +11,7 @@ from gridsolve.core.encoding import Coverage
 from gridsolve.core.source import Source
 from gridsolve.core.values import Known
 from gridsolve.runtime.progress import Report
+from gridsolve.storage.lmdb_store import LmdbStore
 from gridsolve.tables.location import TableLocation
 
 TINY_STATES = 200_000
@@ -19,7 +20,7 @@ _PATIENCE_SECONDS = 300
 
 
 def is_due(location: TableLocation) -> bool:
-    """Whether a query may solve this table. A run that the user started is theirs to resume."""
+    """Say whether a query may solve this table. A run that a user began is theirs to resume."""
     if location.is_sealed:
         return False
     if location.store.exists:
@@ -29,20 +30,29 @@ def is_due(location: TableLocation) -> bool:
 
 
 def solved_on_demand(location: TableLocation, report: Report | None) -> TableSource:
-    """Where the data directory cannot be written, the table lasts as long as the result."""
+    """Solve a tiny table into the data directory, and open it.
+
+    If that directory cannot be written, the table is kept only for as long as the result.
+    """
     from gridsolve.runtime.budget import Resources
     from gridsolve.tables.solve import solve_table
 
     with ExitStack() as stack:
         location = location.within(stack.enter_context(location.data.or_temporary()))
         location.data.require_local_and_writable()
-        with location.data.locked(location.folder, _PATIENCE_SECONDS):
+        with LmdbStore(location.data, location.store.name).locked(_PATIENCE_SECONDS):
             if not location.is_sealed:
                 settings = {"on_demand": True, "export": False} | location.game_file
                 solve_table(location, Resources(1, ray=False), settings, report)
         source = TableSource(location)
         weakref.finalize(source, stack.pop_all().close)
     return source
+
+
+def open_or_solve(location: TableLocation, solve_tiny: bool, report: Report | None) -> TableSource:
+    if solve_tiny and is_due(location):
+        return solved_on_demand(location, report)
+    return TableSource(location)
 
 
 class OnDemandSource(Source[Any]):

@@ -3,11 +3,10 @@
 from dataclasses import dataclass, fields
 from typing import Any
 
-from gridsolve.answers.answerer import Answerer, Budget
+from gridsolve.answers.answerer import LOOKUP_ONLY, Answerer
 from gridsolve.answers.results import Answer
 from gridsolve.answers.tables import TableSource
 from gridsolve.core.game import AnyGame
-from gridsolve.core.ids import MISERE
 from gridsolve.core.plain_data import to_json
 from gridsolve.core.values import OfGrid, Verdict
 from gridsolve.storage.lmdb.lmdb_file import Fields
@@ -35,7 +34,7 @@ class Outcome(Verdict, OfGrid):
     moves_complete: bool
     """Whether `winning_moves` has them all. A search may stop at the first."""
     method: str
-    """What it rests on: `table`, `search`, `cuts` or `formula`. A table to a depth rests on search."""
+    """What it rests on: `table`, `search`, `cuts` or `formula`. Search fills a table to a depth."""
     states: int | None
     digest: str | None
     rules: int
@@ -50,7 +49,10 @@ class Outcome(Verdict, OfGrid):
     by_starter: tuple[StarterOutcome, ...] | None = None
     """Where the rules let either player begin."""
     outcome_class: str | None = None
-    """With `by_starter`: `first`, `second`, `draw`, or the player who wins whoever begins. None if none of these."""
+    """What `by_starter` comes to: `first`, `second`, `draw`, or the player who always wins.
+
+    It is None if none of these applies.
+    """
     misere: bool | None = None
     depth: int | None = None
     start: str | None = None
@@ -64,7 +66,7 @@ def outcome_of_table(location: TableLocation, table: Table) -> Outcome:
 
     def ask(first: str | None, moves: bool) -> Answer:
         return answerer.answer(
-            rules.parse(id.scope.start or "", first), Budget(search=False), False, moves
+            rules.parse(id.scope.start or "", first), LOOKUP_ONLY, best_line=False, moves=moves
         )
 
     has_moves = id.scope.depth != 0
@@ -88,7 +90,7 @@ def outcome_of_table(location: TableLocation, table: Table) -> Outcome:
         starter=start.to_move,
         by_starter=by_starter or None,
         outcome_class=_class_of(by_starter),
-        misere=MISERE in id.options or None,
+        misere=id.options.misere or None,
         depth=id.scope.depth,
         start=id.scope.start,
     )
@@ -125,7 +127,7 @@ def outcome_of_proof(game: AnyGame, proved: Fields) -> Outcome:
 
 
 def outcome_of_verdict(game: AnyGame, verdict: Verdict, method: str) -> Outcome:
-    """Of a verdict on the start that came with no moves."""
+    """Return the outcome that a verdict on the start gives, when it came with no moves."""
     return Outcome(
         game.id.name,
         game.id.size,
@@ -139,12 +141,12 @@ def outcome_of_verdict(game: AnyGame, verdict: Verdict, method: str) -> Outcome:
         encoding=None,
         software=__version__,
         starter=game.rules.to_move(game.rules.parse("")),
-        misere=MISERE in game.id.options or None,
+        misere=game.id.options.misere or None,
     )
 
 
 def claims_of(outcome: Outcome) -> dict[str, Any]:
-    """What an outcome says about its game, as plain data."""
+    """Return what an outcome says about its game, as plain data."""
     names = (
         *VERDICT_FIELDS,
         "winning_moves",
@@ -161,22 +163,23 @@ def claims_of(outcome: Outcome) -> dict[str, Any]:
 
 
 def contradiction(claimed: Outcome, known: Outcome) -> str | None:
-    """The first thing that `claimed` says and `known` does not, in words. A table knows of no certificate."""
+    """Put in words the first thing that `claimed` says and `known` does not, if there is one."""
     truth = claims_of(known)
     for name, value in claims_of(claimed).items():
+        # A table knows of no certificate.
         if value != truth.get(name) and name != "certified":
             return f"`{name}` is {str(truth.get(name))[:80]}, not {str(value)[:80]}"
     return None
 
 
 def are_compatible(one: Outcome, other: Outcome) -> bool:
-    """Whether two verdicts on one start agree in all that both state."""
+    """Say whether two verdicts on one start agree in all that both state."""
     pairs = ((getattr(one, name), getattr(other, name)) for name in VERDICT_FIELDS)
     return all(ours == theirs or None in (ours, theirs) for ours, theirs in pairs)
 
 
 def completeness(outcome: Outcome) -> tuple[int, ...]:
-    """Of two outcomes for one grid, the greater says more."""
+    """Return a key by which the outcome of a grid that says more is the greater."""
     stated = sum(getattr(outcome, name) is not None for name in (*VERDICT_FIELDS, "by_starter"))
     return (
         outcome.method == "table",

@@ -5,22 +5,41 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from gridsolve.answers.answerer import Answerer, Budget
 from gridsolve.answers.mistakes import Mistakes
-from gridsolve.answers.results import Answer
-from gridsolve.api.arguments import require_type
+from gridsolve.answers.results import Answer, PartialAnswer
 from gridsolve.core.game import AnyGame
+from gridsolve.core.ids import NO_OPTIONS, Target
 from gridsolve.core.labels import Habits, Labelled, Line, Reading
-from gridsolve.core.paths import expanded
+from gridsolve.core.paths import PathLike, expanded
 from gridsolve.core.ruleset import Ruleset
 from gridsolve.core.textfiles import LONGEST_LINE
-from gridsolve.errors import BadInput, NotSolved, OutOfTime
-from gridsolve.storage.directory import PathLike
+from gridsolve.core.type_checks import require_type
+from gridsolve.errors import BadInput, NotSolved
+from gridsolve.games.registry import formula_of
 
 _MOVES_AT_ONCE, _POSITIONS_AT_ONCE = 50_000, 2000
 _LINES_AHEAD = 100
+
+
+class Asked(NamedTuple):
+    target: Target
+    position: str
+    solve_tiny: bool
+    """Whether a tiny table may be solved for it."""
+
+
+def grid_and_position(target: Target, position: str) -> Asked:
+    """Read a query in which a position may stand in the place of the size, as piles may."""
+    formula = None if position else formula_of(target.game)
+    least_size = formula.least_size_for(str(target.size)) if formula else None
+    if least_size is None:
+        return Asked(target, position, solve_tiny=True)
+    # No table is left behind for a size that nobody named, unless the formula cannot answer.
+    needs_table = target.options != NO_OPTIONS
+    return Asked(replace(target, size=least_size), str(target.size), needs_table)
 
 
 def parse_position(game: AnyGame, text: str, first: str | None) -> Any:
@@ -37,7 +56,7 @@ def parse_position(game: AnyGame, text: str, first: str | None) -> Any:
 def read_batch(
     game: AnyGame, texts: Iterable[str], first: str | None = None, look_ahead: bool = True
 ) -> Iterator[Reading]:
-    """For each text in turn, its position and label, or the error that refuses it.
+    """Yield for each text its position and label, or the error that refuses it.
 
     The lines that come next help to read each one. Without `look_ahead` only earlier lines do,
     for a caller that writes a line after it has seen the last answer.
@@ -80,7 +99,7 @@ def _line(rules: Ruleset[Any], text: str, first: str | None, habits: Habits) -> 
 def answer_texts(
     answerer: Answerer, texts: Iterable[str], first: str | None, budget: Budget
 ) -> Iterator[Answer | BadInput | NotSolved]:
-    """For each text in turn, its answer with its label, or the error that refuses it."""
+    """Yield for each text its answer with its label, or the error that refuses it."""
     require_type("positions", texts, Iterable[str])
     return _answers_in_batches(answerer, read_batch(answerer.game, texts, first), budget)
 
@@ -88,7 +107,7 @@ def answer_texts(
 def _answers_in_batches(
     answerer: Answerer, remaining: Iterator[Reading], budget: Budget
 ) -> Iterator[Answer | BadInput | NotSolved]:
-    """The batches grow, since many positions share one lookup."""
+    """Answer in batches that grow, so that many positions share one lookup."""
     count = 1
     while batch := list(itertools.islice(remaining, count)):
         answers = answerer.answer_each(
@@ -100,20 +119,16 @@ def _answers_in_batches(
                 yield reading
                 continue
             answer = next(answers)
-            moves += len(answer.moves) if isinstance(answer, Answer) else 0
-            yield answer if reading.label is None else _with_label(answer, reading.label)
+            if isinstance(answer, PartialAnswer):
+                yield answer.as_error(reading.label)
+                continue
+            moves += len(answer.moves)
+            yield answer if reading.label is None else replace(answer, label=reading.label)
         count = max(1, min(8 * count, _POSITIONS_AT_ONCE, count * _MOVES_AT_ONCE // (1 + moves)))
 
 
-def _with_label(answer: Answer | NotSolved, label: str) -> Answer | NotSolved:
-    if isinstance(answer, Answer):
-        return replace(answer, label=label)
-    if isinstance(answer, OutOfTime):
-        return OutOfTime(str(answer), answer.known | {"label": label})
-    return answer
-
-
 def picture_path(file: PathLike) -> Path:
+    """Check the name of a picture to be written, before any work is done for it."""
     require_type("file", file, PathLike)
     if Path(file).suffix.lower() not in (".png", ".svg", ".pdf"):
         raise BadInput(f"A picture's name must end in .png, .svg or .pdf, and {file} does not.")

@@ -1,6 +1,5 @@
 """Finished tables as sources of answers."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from gridsolve.core.source import Source
 from gridsolve.core.values import Known
 from gridsolve.errors import BadRecord, CannotAccess, Damaged
+from gridsolve.inventory.selection import warn_of_unused_table
 from gridsolve.storage.table import Table
 from gridsolve.tables.location import OtherMoves, TableLocation
 
@@ -31,7 +31,7 @@ class TableSource(Source[Any]):
 
 
 class SpareTableSource(Source[Any]):
-    """A table that a query can do without. If it is damaged or stale, it is passed over with a warning."""
+    """A table that a query can do without. One that is damaged or stale gives only a warning."""
 
     method = "table"
 
@@ -61,7 +61,3 @@ class SpareTableSource(Source[Any]):
         except (Damaged, CannotAccess, OtherMoves) as error:
             self._source = None
             warn_of_unused_table(error)
-
-
-def warn_of_unused_table(error: Exception) -> None:
-    logging.getLogger("gridsolve").warning("A table was passed over. %s", error)

@@ -1,10 +1,17 @@
-"""The public Python API, which `gridsolve` exports. Every command is a thin call into it, and nothing here prints.
+"""The public functions and classes, which the package `gridsolve` exports.
 
-Common arguments:
+Each one turns its arguments into typed values and hands them to a lower layer. None prints.
 
-- `game` is a name such as `"articulated"`, or the path of a `.py` file. `size` is `"4x5"`, or 4 for 4x4.
-- `data` is the data directory: by default `GRIDSOLVE_DATA`, or else the user's.
-- `workers`, `memory` (`"4GB"`, or bytes), `address` and `ray` say where a job runs. None fits the machine.
+Many arguments mean the same everywhere:
+
+- `game` is a name such as `"articulated"`, or the path of a `.py` file that defines a game.
+- `size` is rows by columns, such as `"4x5"`. The number 4 means 4x4.
+- `grundy`, `misere`, `start` and `depth` choose among the tables of one grid.
+- `data` is the data directory. By default it is `GRIDSOLVE_DATA`, or else the user's own.
+- `store` is a shared folder or bucket that holds the tables in place of the data directory.
+- `workers`, `memory` (`"4GB"`, or bytes), `address` and `ray` say where a job runs. Each that is
+  None is chosen to fit the machine.
 - `progress` is called with a `Progress` a few times a second.
-- `grundy`, `misere`, `start` and `depth` choose among the tables of a grid, and `store` is a shared store.
+
+Every function raises BadInput for an argument that is malformed or past a stated limit.
 """

@@ -1,77 +1,30 @@
-"""Holds the arguments of a public function against its annotations, and names one that is wrong."""
+"""Checks the arguments of a public function against its annotations before it runs."""
 
 import functools
 import inspect
-import numbers
 import os
-from collections.abc import Callable, Iterable, Sequence
-from types import NoneType, UnionType
-from typing import Any, ParamSpec, TypeVar, Union, get_args, get_origin
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
 
-import numpy as np
-
-from gridsolve.errors import BadInput
+from gridsolve.core.type_checks import require_type
 from gridsolve.games.registry import is_file
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
-_WORDS: dict[object, str] = {
-    str: "text",
-    int: "a whole number",
-    float: "a number",
-    bool: "True or False",
-    os.PathLike: "a path",
-    Callable: "a function",
-    Iterable: "a list",
-    Sequence: "a list",
-    tuple: "a tuple",
-    NoneType: "None",
-}
-_ALSO_FITTING: dict[object, type | UnionType] = {
-    int: numbers.Integral,
-    float: numbers.Real,
-    bool: numbers.Integral | np.bool_ | None,
-}
-
 
 def checked(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
-    """The same function, which first raises BadInput for an argument of the wrong type."""
+    """Wrap a function so that it first raises BadInput for an argument of the wrong type."""
     signature = inspect.signature(function)
 
     @functools.wraps(function)
     def checking(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Result:
         for name, value in signature.bind(*arguments, **keywords).arguments.items():
-            annotation = signature.parameters[name].annotation
             if name == "store" and isinstance(value, os.PathLike):
                 continue  # A store is an address, which may be that of a folder.
             if name == "game" and value is not None:
                 is_file(value)  # Its own refusal also explains a class given in place of its file.
-            require_type(name, value, annotation)
+            require_type(name, value, signature.parameters[name].annotation)
         return function(*arguments, **keywords)
 
     return checking
-
-
-def require_type(name: str, value: object, annotation: Any) -> None:
-    choices = _choices(annotation)
-    fitting = [choice for choice in choices if _fits(value, get_origin(choice) or choice)]
-    if not fitting:
-        words = (_WORDS.get(get_origin(choice) or choice) or choice.__name__ for choice in choices)
-        raise BadInput(f"`{name}` must be {' or '.join(words)}, not {type(value).__name__}.")
-    # An iterator cannot be checked without being used up.
-    if get_origin(fitting[0]) in (Sequence, tuple) and isinstance(value, list | tuple):
-        for index, item in enumerate(value):
-            require_type(f"{name}[{index}]", item, get_args(fitting[0])[0])
-
-
-def _choices(annotation: Any) -> tuple[Any, ...]:
-    return get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
-
-
-def _fits(value: object, kind: Any) -> bool:
-    if kind in (Iterable, Sequence, tuple):
-        return isinstance(value, Iterable) and not isinstance(value, str | bytes)
-    if kind is Any or kind is inspect.Parameter.empty or not isinstance(kind, type):
-        return True
-    return isinstance(value, _ALSO_FITTING.get(kind, kind))

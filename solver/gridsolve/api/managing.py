@@ -1,19 +1,14 @@
-"""Lists and removes what a data directory holds."""
+"""Lists, copies and removes stored tables and proofs."""
 
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import replace
 
-from gridsolve.api.resuming import forget_steps
-from gridsolve.core.ids import Scope, options_of
-from gridsolve.errors import BadInput, NotSolved
-from gridsolve.games.registry import GameName, game_name, open_game
-from gridsolve.inventory import listing as inventory
-from gridsolve.inventory.listing import Status, Stored
-from gridsolve.inventory.selection import scope_of
-from gridsolve.storage.directory import DataDirectory, PathLike
-from gridsolve.storage.objects.address import store_address
-from gridsolve.storage.stores import table_store
+from gridsolve.core.ids import GameName, Options, Scope, Target
+from gridsolve.core.paths import PathLike
+from gridsolve.inventory.listing import Filter, StoredTable
+from gridsolve.inventory.selection import table_to_read
+from gridsolve.inventory.status import Status, proof_statuses, table_status, table_statuses
+from gridsolve.runtime.progress import Report
+from gridsolve.storage.place import Place
 
 
 def status(
@@ -23,15 +18,18 @@ def status(
     data: PathLike | None = None,
     store: str | None = None,
 ) -> list[Status]:
-    """The tables and proofs in the data directory: all, or those of a game or a grid.
+    """List the tables and proofs in the data directory: all, or those of a game or of a grid.
 
-    With `store`, it lists the tables in that store instead. A store holds no proofs.
+    With `store`, it lists the tables in that store instead. A store holds no proofs. Damage raises
+    nothing here, and is shown as the state `damaged`.
+
+    >>> _ = solve("wythoff", "8x8", export=False)
+    >>> [(one.kind, one.state, one.states) for one in status("wythoff", "8x8")]
+    [('table', 'finished', 36)]
     """
-    directory = DataDirectory(data, store)
-    if store is None:
-        return inventory.statuses(directory, game, size)
-    tables = inventory.stored_in(directory, directory.tables, game, size)
-    return [inventory.table_status(directory, one) for one in tables]
+    place, wanted = Place.of(data, store), Filter(game, size)
+    proofs = proof_statuses(place, wanted) if store is None else []
+    return table_statuses(place, wanted) + proofs
 
 
 def remove(
@@ -47,39 +45,48 @@ def remove(
     data: PathLike | None = None,
     store: str | None = None,
 ) -> list[Status]:
-    """Delete a grid's tables, runs and proofs, and return what they were. Exports stay.
+    """Delete a grid's tables, unfinished runs and proofs, and return what they were. Exports stay.
 
-    With `grundy`, `misere`, `start` or `depth`, only the table that they name goes. `confirm` is shown the list first.
-    With `store`, only tables in that store go, and nothing in the data directory.
+    With `grundy`, `misere`, `start` or `depth`, only the table that they name goes. With `store`,
+    only tables in that store go. `confirm` is shown the list first, and may return False.
+
+    Raises NotSolved if there is nothing to delete, and Unavailable if it is being written.
+
+    >>> _ = solve("wythoff", "8x8", export=False)
+    >>> [one.kind for one in remove("wythoff", "8x8")]
+    ['table']
     """
-    if proofs_only and store is not None:
-        raise BadInput(
-            "A store holds no proofs. To delete those in the data directory, leave out --store."
-        )
-    directory, options = DataDirectory(data, store), options_of(grundy, misere)
-    tables = [] if proofs_only else inventory.stored_in(directory, directory.tables, game, size)
-    proofs = inventory.stored_in(directory, directory.proofs, game, size) if store is None else []
-    if options or start is not None or depth is not None:
-        if proofs_only:
-            raise BadInput("--proofs does not go with the options that name a table.")
-        scope = scope_of(open_game(game, size, options), start, depth)
-        tables, proofs = [one for one in tables if _has(one, options, scope)], []
-    found = [inventory.table_status(directory, one) for one in tables]
-    found += [inventory.proof_status(directory, one) for one in proofs]
-    if not found:
-        place = directory.path if store is None else f"the store {store_address(store)}"
-        raise NotSolved(f"There is nothing of {game_name(game)} {size} to remove in {place}.")
-    if confirm and not confirm(found):
-        return []
-    for stored in tables:
-        table_store(directory, stored.folder.name).delete()
-    for stored in proofs:
-        directory.delete(stored.folder)
-    if not (options or start is not None or depth is not None or proofs_only):
-        with suppress(BadInput):  # A game whose file is gone has no step that could be resumed.
-            forget_steps(game, size, data, store)
-    return found
+    from gridsolve.jobs.removing import remove_grid  # `status` is quicker without the jobs.
+
+    target = Target(game, size, Options(grundy, misere), Scope(start, depth))
+    return remove_grid(Place.of(data, store), target, proofs_only, confirm)
 
 
-def _has(stored: Stored, options: tuple[str, ...], scope: Scope) -> bool:
-    return replace(stored.id, options=options, scope=scope).folder_name == stored.folder.name
+def copy(
+    game: GameName,
+    size: str | int,
+    *,
+    store: str,
+    grundy: bool = False,
+    misere: bool = False,
+    start: str | None = None,
+    depth: int | None = None,
+    data: PathLike | None = None,
+    progress: Report | None = None,
+) -> Status:
+    """Copy a finished table from a shared store into the data directory, checking every checksum.
+
+    Raises NotSolved if the store lacks it, and Damaged if it is damaged there or the data directory
+    has another table of that grid.
+
+    >>> _ = solve("wythoff", "8x8", store="shared", export=False)
+    >>> copy("wythoff", "8x8", store="shared").state
+    'finished'
+    """
+    from gridsolve.tables.copying import copy_to_lmdb
+
+    target = Target(game, size, Options(grundy, misere), Scope(start, depth))
+    original = table_to_read(Place.of(data, store), target)
+    copy_to_lmdb(original, progress)
+    copied = original.within(original.data)
+    return table_status(StoredTable(copied.store, copied.id))

@@ -1,30 +1,23 @@
-"""The one door to answers: any position of a grid, from the best source at hand."""
+"""Answers for any position of a grid, from the best source at hand."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 from gridsolve.answers.answerer import DEFAULT_SECONDS, Answerer, Budget
-from gridsolve.answers.on_demand import OnDemandSource, is_due
-from gridsolve.answers.positions import answer_texts, parse_position, picture_path
+from gridsolve.answers.positions import (
+    answer_texts,
+    grid_and_position,
+    parse_position,
+    picture_path,
+)
 from gridsolve.answers.results import Answer
-from gridsolve.answers.tables import SpareTableSource, TableSource, warn_of_unused_table
+from gridsolve.answers.sources import answerer_for
 from gridsolve.api.arguments import checked
-from gridsolve.core.amounts import MB, parse_bytes
-from gridsolve.core.game import AnyGame
-from gridsolve.core.ids import WHOLE, options_of
-from gridsolve.core.source import Source
-from gridsolve.core.values import Known
-from gridsolve.errors import BadInput, Damaged, NotSolved
-from gridsolve.games.registry import GameName, entry_class
-from gridsolve.inventory import listing as inventory
-from gridsolve.inventory.selection import scope_of, table_to_read
-from gridsolve.jobs.settings import Memory
+from gridsolve.core.amounts import Memory
+from gridsolve.core.ids import GameName, Options, Target
+from gridsolve.core.paths import PathLike
+from gridsolve.errors import BadInput, NotSolved
 from gridsolve.runtime.progress import Report
-from gridsolve.search.proving import Provable
-from gridsolve.storage.directory import DataDirectory, PathLike
-from gridsolve.tables.location import TableLocation
-
-_DEFAULT_MEMORY = 512 * MB
+from gridsolve.storage.place import Place
 
 
 def query(
@@ -41,35 +34,23 @@ def query(
     data: PathLike | None = None,
     store: str | None = None,
 ) -> Answer:
-    """The verdict on one position, every move's value, and the best line. Raises OutOfTime after `seconds` of search.
+    """Give the verdict on one position, the value of every move, and the best line.
+
+    The answer's `wins` is for the player to move, and a move's is for the player who makes it.
+    `first` names who begins, where the rules leave that open. If no table has the position, search
+    takes up to `seconds`. For many positions of one grid, `open_grid` is quicker.
+
+    Raises OutOfTime, with what is known, if that does not settle it. Raises NotSolved if nothing
+    can answer, and Damaged if the table is damaged.
 
     >>> answer = query("articulated", "6x6", "c3-d3")
     >>> answer.winner, answer.margin
     ('steeps', -1)
     """
-    size, position, solve_tiny = size_and_position(game, size, position, grundy or misere)
-    oracle = open_grid(
-        game,
-        size,
-        grundy=grundy,
-        misere=misere,
-        memory=memory,
-        data=data,
-        store=store,
-        solve_tiny=solve_tiny,
-    )
-    return oracle.query(position, first=first, seconds=seconds, search=search)
-
-
-def size_and_position(
-    game: GameName, size: str | int, position: str, has_options: bool
-) -> tuple[str | int, str, bool]:
-    """Where a position means the same on every size, it may stand in the place of the size.
-
-    The last result is whether to solve a tiny table. With no options, none is made for a size that nobody named.
-    """
-    least = None if position else entry_class(game).size_for(str(size))
-    return (least, str(size), has_options) if least else (size, position, True)
+    asked = grid_and_position(Target(game, size, Options(grundy, misere)), position)
+    place = Place.of(data, store)
+    oracle = Oracle(answerer_for(place, asked.target, memory, asked.solve_tiny))
+    return oracle.query(asked.position, first=first, seconds=seconds, search=search)
 
 
 def open_grid(
@@ -84,48 +65,34 @@ def open_grid(
     solve_tiny: bool = True,
     progress: Report | None = None,
 ) -> "Oracle":
-    """Gather the sources of answers for one grid, for many queries. `memory` is what its search may keep."""
-    whole = table_to_read(DataDirectory(data, store), game, size, options_of(grundy, misere))
-    sources: list[Source[Any]] = []
-    if whole.has_other_moves:
-        sources += [SpareTableSource(whole)] if whole.is_sealed else []
-    elif whole.is_sealed:
-        sources.append(TableSource(whole))
-    elif solve_tiny and is_due(whole):
-        sources.append(OnDemandSource(whole, progress))
-    sources += map(SpareTableSource, _parts_of(whole, game, size))
-    sources += whole.game.sources(_DEFAULT_MEMORY if memory is None else parse_bytes(memory))
-    if isinstance(whole.game, Provable) and whole.game.can_prove:
-        sources += whole.game.proof_sources(whole.data)
-    return Oracle(whole, sources)
+    """Gather all that can answer for one grid, for many queries.
 
+    `memory` is what its search may keep between queries. A table of up to 200,000 states is solved
+    when it is first needed, unless `solve_tiny` is False. Raises Damaged if the table is damaged.
 
-def _parts_of(whole: TableLocation, game: GameName, size: str | int) -> Iterator[TableLocation]:
-    """Yield the finished tables of the same game that go from a start, or to a depth."""
-    for stored in inventory.stored_in(whole.data, whole.data.tables, game, size):
-        if stored.id.scope == WHOLE or stored.id.options != whole.game.id.options:
-            continue
-        try:
-            part = inventory.location_of(whole.data, stored, game)
-        except (NotSolved, BadInput):
-            continue
-        except Damaged as error:
-            warn_of_unused_table(error)
-            continue
-        if part.is_sealed and part.game.id == whole.game.id:
-            yield part
+    >>> grid = open_grid("wythoff", "100x100")
+    >>> [grid.assess(piles).wins for piles in ("3,5", "3,6")]
+    [False, True]
+    """
+    target = Target(game, size, Options(grundy, misere))
+    place = Place.of(data, store)
+    return Oracle(answerer_for(place, target, memory, solve_tiny, progress))
 
 
 class Oracle:
-    """Answers for one grid. Get one from `open_grid`. What a search learns serves the next. Threads may share it."""
+    """Answers for one grid. Get one from `open_grid`.
+
+    What one search learns serves the next. Threads may share it.
+    """
 
     game: str
     size: str
 
-    def __init__(self, whole: TableLocation, sources: list[Source[Any]]) -> None:
-        self._whole, self._game = whole, whole.game
-        self._answerer = Answerer(whole.game, sources, self._advice)
-        self.game, self.size = whole.game.id.name, whole.game.id.size
+    def __init__(self, answerer: Answerer) -> None:
+        self._answerer = answerer
+        self._game = answerer.game
+        self.game = answerer.game.id.name
+        self.size = answerer.game.id.size
 
     def __repr__(self) -> str:
         return f"<Oracle {self.game} {self.size}>"
@@ -140,10 +107,13 @@ class Oracle:
         search: bool = True,
         best_line: bool = True,
     ) -> Answer:
-        """The verdict, every move's value and the best line. Raises NotSolved, or OutOfTime with what is known."""
-        return self._answerer.answer(
-            parse_position(self._game, position, first), Budget(seconds, search), best_line
-        )
+        """Give the verdict, the value of every move, and the best line, as `gridsolve.query` does.
+
+        >>> open_grid("wythoff", "8x8").query("3,6").best_move
+        '3,5'
+        """
+        parsed = parse_position(self._game, position, first)
+        return self._answerer.answer(parsed, Budget(seconds, search), best_line)
 
     @checked
     def assess(
@@ -154,10 +124,14 @@ class Oracle:
         seconds: float = DEFAULT_SECONDS,
         search: bool = True,
     ) -> Answer:
-        """The position's own verdict, with no `moves`. By search that costs a tenth of `query`."""
-        return self._answerer.answer(
-            parse_position(self._game, position, first), Budget(seconds, search), moves=False
-        )
+        """Give only the position's own verdict. By search, that costs about a tenth of `query`.
+
+        >>> answer = open_grid("wythoff", "8x8").assess("3,6")
+        >>> answer.wins, answer.moves
+        (True, ())
+        """
+        parsed = parse_position(self._game, position, first)
+        return self._answerer.answer(parsed, Budget(seconds, search), moves=False)
 
     @checked
     def query_many(
@@ -168,53 +142,30 @@ class Oracle:
         seconds: float = DEFAULT_SECONDS,
         search: bool = True,
     ) -> Iterator[Answer | BadInput | NotSolved]:
-        """For each position in turn, its answer without a best line, or the error. Each has its own `seconds`."""
+        """Yield for each position its answer, without a best line. Each has its own `seconds`.
+
+        A position that is bad or is not settled gives its error instead, and the rest go on. What
+        follows a position and cannot be part of it, such as a score, becomes the answer's `label`.
+
+        >>> answers = open_grid("wythoff", "8x8").query_many(["3,5 safe", "3,6"])
+        >>> [(answer.wins, answer.label) for answer in answers]
+        [(False, 'safe'), (True, None)]
+        """
         return answer_texts(self._answerer, positions, first, Budget(seconds, search))
-
-    @property
-    def entry(self) -> AnyGame:
-        """For gridsolve's own server, as is `known`. Neither is public."""
-        return self._game
-
-    def known(
-        self, positions: Sequence[Any], *, seconds: float = DEFAULT_SECONDS, search: bool = True
-    ) -> list[Known]:
-        return self._answerer.known(positions, Budget(seconds, search))
 
     @checked
     def board(self, position: str = "", *, first: str | None = None) -> str:
-        """The position drawn as text."""
+        """Draw a position as text."""
         return self._game.view.draw(parse_position(self._game, position, first))
 
     @checked
     def plot(self, answer: Answer, file: PathLike) -> None:
-        """Draw an answer's position with each move's value, as PNG, SVG or PDF."""
+        """Draw an answer's position with the value of each move, as PNG, SVG or PDF."""
         path = picture_path(file)
         from gridsolve.datasets import pictures, position_picture
 
-        first = (
-            answer.to_move
-            if not answer.position and answer.to_move in self._game.rules.starters
-            else None
-        )
-        position = self._game.rules.parse(answer.position, first)
+        rules = self._game.rules
+        # The text of the start does not say who begins.
+        is_chosen_starter = not answer.position and answer.to_move in rules.starters
+        position = rules.parse(answer.position, answer.to_move if is_chosen_starter else None)
         pictures.save(position_picture.figure_of(self._game, position, answer), path)
-
-    def _advice(self, position: str) -> str:
-        whole = self._whole
-        if whole.has_other_moves:
-            return f"The table {whole.name} is of other rules."
-        if whole.store.exists and not whole.is_sealed:
-            return str(whole.not_solved())
-        if not self._game.rules.lists_moves:
-            return f"{whole.command('prove')} looks for its winner, and keeps it."
-        if self._game.can_prove and (position or whole.encoding.past_limit):
-            command = whole.command(
-                "prove", *[position] * bool(position), "--margin", "--all-moves"
-            )
-            return f"{command} settles it on all cores, and keeps its work."
-        if whole.is_sealed:
-            from_there = TableLocation(whole.data, self._game, scope_of(self._game, position, None))
-            lacking = f"The table {whole.name} lacks this position, so it needs a table of its own."
-            return f"{lacking} {from_there.how_to_solve()}"
-        return str(whole.not_solved())

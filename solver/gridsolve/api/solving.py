@@ -1,33 +1,21 @@
-"""Makes tables, and checks them."""
+"""Makes tables, and finishes work that was interrupted."""
 
-import logging
-import os
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import cast
+from collections.abc import Iterator, Sequence
 
-from gridsolve.core.ids import Scope, options_of
-from gridsolve.core.paths import expanded
+from gridsolve.core.amounts import Memory
+from gridsolve.core.ids import GameName, Options, Scope, Target
+from gridsolve.core.paths import PathLike, expanded
 from gridsolve.core.size import expand_sizes
 from gridsolve.errors import BadInput
-from gridsolve.games.registry import GameName, game_name, is_file
-from gridsolve.inventory import listing as inventory
-from gridsolve.inventory.listing import Status
-from gridsolve.inventory.selection import table_to_read, table_to_solve
-from gridsolve.jobs.agendas import Job
-from gridsolve.jobs.running import run_job
-from gridsolve.jobs.runs import Solved
-from gridsolve.jobs.settings import Memory, Settings
-from gridsolve.jobs.steps import Step
+from gridsolve.inventory.listing import Filter
+from gridsolve.jobs.resuming import forget_steps, resume_all
+from gridsolve.jobs.running import solve_sizes
+from gridsolve.jobs.settings import ExportSettings, Settings
+from gridsolve.jobs.solving import Solved
 from gridsolve.runtime.budget import Resources
 from gridsolve.runtime.progress import Report
-from gridsolve.search.results import Proof
-from gridsolve.storage.directory import DataDirectory, PathLike
-from gridsolve.tables.conformance import Conformance, check_conformance
-from gridsolve.tables.copying import copy_to_lmdb
-from gridsolve.tables.verify import Verification, verify_table
-
-_log = logging.getLogger(__name__)
+from gridsolve.search.results import Proof, Request
+from gridsolve.storage.place import Place
 
 
 def solve(
@@ -54,16 +42,29 @@ def solve(
     repair: bool = False,
     progress: Report | None = None,
 ) -> Solved:
-    """Solve every position, or go on with an interrupted solve, and export it. A finished table is kept.
+    """Solve every position of a grid into a table, and export it as Parquet.
+
+    An interrupted solve goes on where it stopped, and a finished table is kept as it is. The
+    verdict is that of the start, and its `wins` is for the player who begins.
 
     `out` is the catalog, by default `export` in the data directory, and `license` is the licence
-    that the catalog states. `force` skips the check of free disk.
-    `repair` rebuilds whatever is damaged in the table. `encoding` asks for an older one, to reproduce its digest.
+    that it states. `positions` and `seed` describe the catalog's sample. `force` skips the check of
+    free disk, and `repair` rebuilds whatever is damaged in the table. `encoding` asks for an older
+    encoding, to reproduce its digest.
+
+    Raises Unavailable if disk or memory runs out or the table is busy, and Damaged if it needs
+    `repair`. Finished work is kept in either case.
+
+    >>> solved = solve("straight", "3x3", export=False)
+    >>> solved.winner, solved.margin
+    ('flats', 2)
     """
-    arguments = dict(locals())
     if len(expand_sizes(size)) > 1:
         raise BadInput(f"{size} is a range, and `solve` takes one size. `solve_all` takes ranges.")
-    (solved,) = solve_all(sizes=[arguments.pop("size")], **arguments)
+    target = Target(game, size, Options(grundy, misere), Scope(start, depth), encoding)
+    exporting = ExportSettings(export, out, license, positions, seed)
+    settings = Settings(Resources(workers, memory, address, ray), exporting, force, repair)
+    (solved,) = solve_sizes(Place.of(data, store), target, [size], settings, progress)
     return solved
 
 
@@ -91,21 +92,18 @@ def solve_all(
     repair: bool = False,
     progress: Report | None = None,
 ) -> Iterator[Solved]:
-    """`solve` for several sizes or ranges, as the iterator is read. All are checked before the first begins."""
-    settings = Settings(workers, memory, address, ray).overridden(
-        export=export, out=out, license=license, positions=positions, seed=seed
-    )
-    table = {
-        "grundy": bool(grundy),
-        "misere": bool(misere),
-        "start": start,
-        "depth": depth,
-        "encoding": encoding,
-    }
-    name = os.fspath(game) if is_file(game) else game_name(game)
-    steps = [Step("solve", name, size, table) for size in expand_sizes(sizes)]
-    job = Job(steps, settings, bool(force), bool(repair))
-    return cast(Iterator[Solved], run_job(job, DataDirectory(data, store), progress))
+    """Do what `solve` does for several sizes or ranges, one by one as the iterator is read.
+
+    All the sizes are checked before the first begins. Those that are not reached are on record, and
+    `resume` solves them.
+
+    >>> [(one.size, one.winner) for one in solve_all("straight", "2..3x3", export=False)]
+    [('2x3', 'flats'), ('3x3', 'flats')]
+    """
+    target = Target(game, "", Options(grundy, misere), Scope(start, depth), encoding)
+    exporting = ExportSettings(export, out, license, positions, seed)
+    settings = Settings(Resources(workers, memory, address, ray), exporting, force, repair)
+    return solve_sizes(Place.of(data, store), target, sizes, settings, progress)
 
 
 def run_plan(
@@ -128,105 +126,61 @@ def run_plan(
     all_moves: bool = False,
     progress: Report | None = None,
 ) -> Iterator[Solved | Proof]:
-    """Run a TOML plan as the iterator is read. All of it is checked first, and arguments override its settings.
+    """Run the solves and proofs that a TOML file lists, one by one as the iterator is read.
 
-    `margin` and `all_moves` are asked of each of its proofs.
+    The whole plan is checked first. The arguments override its settings, and `margin` and
+    `all_moves` are asked of each of its proofs. It raises what `solve` and `prove` raise.
+
+    >>> from pathlib import Path
+    >>> _ = Path("plan.toml").write_text('[[solve]]\\ngame = "wythoff"\\nsizes = "8x8"')
+    >>> [one.states for one in run_plan("plan.toml", export=False)]
+    [36]
     """
-    from gridsolve.jobs.plans import read_plan
+    from gridsolve.jobs import plans  # It loads Pydantic, which other commands do without.
 
-    planned, steps = read_plan(expanded(config))
-    planned_store = planned.pop("store", None)
-    settings = Settings().overridden(**planned)
-    settings = settings.overridden(workers=workers, memory=memory, address=address, ray=ray)
-    settings = settings.overridden(
-        export=export, out=out, license=license, positions=positions, seed=seed
-    )
-    asked = {
-        name: True for name, wanted in (("margin", margin), ("all_moves", all_moves)) if wanted
-    }
-    steps = [
-        replace(step, options=step.options | asked) if step.verb == "prove" else step
-        for step in steps
-    ]
-
-    verbs = {step.verb for step in steps}
-    if "prove" not in verbs:
-        _warn_of_unused(asked, "has no [[prove]] entry")
-    if "solve" not in verbs:
-        for_tables = {
-            "store": store,
-            "positions": positions,
-            "seed": seed,
-            "force": force,
-            "repair": repair,
-        }
-        _warn_of_unused(for_tables, "has no [[solve]] entry")
-    elif not settings.export:
-        _warn_of_unused({"positions": positions, "seed": seed}, "is not exported")
-    if not settings.export:
-        _warn_of_unused({"out": out, "license": license}, "is not exported")
-    return run_job(
-        Job(steps, settings, force, repair), DataDirectory(data, store or planned_store), progress
-    )
+    exporting = ExportSettings(export, out, license, positions, seed)
+    given = Settings(Resources(workers, memory, address, ray), exporting, force, repair)
+    asked = Request(margin=margin, all_moves=all_moves)
+    return plans.run_plan(expanded(config), Place.of(data, store), given, asked, progress)
 
 
-def _warn_of_unused(given: Mapping[str, object], lacking: str) -> None:
-    for name, value in given.items():
-        if value is not None and value is not False:
-            _log.warning("--%s has no effect, since the plan %s.", name.replace("_", "-"), lacking)
-
-
-def verify(
-    game: GameName,
-    size: str | int,
+def resume(
+    game: GameName | None = None,
+    size: str | int | None = None,
     *,
-    grundy: bool = False,
-    misere: bool = False,
-    start: str | None = None,
-    depth: int | None = None,
-    sample: int | None = None,
-    seed: int = 0,
     data: PathLike | None = None,
     store: str | None = None,
     workers: int | None = None,
     memory: Memory = None,
     address: str | None = None,
     ray: bool | None = None,
+    export: bool | None = None,
+    out: PathLike | None = None,
+    license: str | None = None,
+    force: bool = False,
+    forget: bool = False,
     progress: Report | None = None,
-) -> Verification:
-    """Check a table, or raise Damaged. With `sample`, only that many shards are held against their children."""
-    location = table_to_read(
-        DataDirectory(data, store), game, size, options_of(grundy, misere), Scope(start, depth)
-    )
-    return verify_table(location, Resources(workers, memory, address, ray), sample, seed, progress)
+) -> list[Solved | Proof]:
+    """Finish interrupted solves, exports and proofs, and the rest of each stopped range or plan.
 
+    They keep their saved settings unless others are given. `ray=True` or `ray=False` moves a run
+    off its cluster. Without a size, runs that are in progress are left alone. With `forget` nothing
+    is run, and the rest of each range, plan or batch is given up.
 
-def copy(
-    game: GameName,
-    size: str | int,
-    *,
-    store: str,
-    grundy: bool = False,
-    misere: bool = False,
-    start: str | None = None,
-    depth: int | None = None,
-    data: PathLike | None = None,
-    progress: Report | None = None,
-) -> Status:
-    """Copy a finished table from a shared store into the data directory, as LMDB, checking every checksum."""
-    location = table_to_read(
-        DataDirectory(data, store), game, size, options_of(grundy, misere), Scope(start, depth)
-    )
-    copy_to_lmdb(location, progress)
-    return inventory.table_status(
-        DataDirectory(data), inventory.Stored(location.folder, location.id)
-    )
+    Once all else is finished, it raises Damaged if some of the work is damaged, and NotSolved if
+    some cannot be resumed.
 
-
-def check(
-    game: GameName, size: str | int, *, grundy: bool = False, misere: bool = False, seed: int = 0
-) -> Conformance:
-    """Run the conformance test on a small size of a game, or raise BadInput. It stores nothing."""
-    return check_conformance(
-        table_to_solve(DataDirectory(), game, size, options_of(grundy, misere)).game, seed
-    )
+    >>> solving = solve_all("wythoff", ["5x5", "6x6"], export=False)
+    >>> next(solving).size
+    '5x5'
+    >>> solving.close()
+    >>> [one.size for one in resume()]
+    ['6x6']
+    """
+    place, wanted = Place.of(data, store), Filter(game, size)
+    if forget:
+        forget_steps(place, wanted)
+        return []
+    resources = Resources(workers, memory, address, ray)
+    given = Settings(resources, ExportSettings(export, out, license), force)
+    return list(resume_all(place, wanted, given, progress))

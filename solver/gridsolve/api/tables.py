@@ -4,23 +4,20 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
-from gridsolve.answers.answerer import Answerer, Budget
-from gridsolve.answers.on_demand import is_due, solved_on_demand
+from gridsolve.answers.answerer import LOOKUP_ONLY, Answerer
+from gridsolve.answers.lookups import look_up
+from gridsolve.answers.on_demand import open_or_solve
 from gridsolve.answers.positions import answer_texts, parse_position, picture_path
-from gridsolve.answers.results import Answer, Values, values_of
-from gridsolve.answers.tables import TableSource
-from gridsolve.api.arguments import require_type
-from gridsolve.core.encoding import Coverage
-from gridsolve.core.game import SafeSquares
-from gridsolve.core.ids import GRUNDY, Scope, options_of
-from gridsolve.errors import BadInput, MissingState, NotSolved
-from gridsolve.games.registry import GameName
+from gridsolve.answers.results import Answer, Values
+from gridsolve.core.game import AnyGame
+from gridsolve.core.ids import GameName, Options, Scope, Target
+from gridsolve.core.paths import PathLike
+from gridsolve.errors import BadInput, NotSolved
+from gridsolve.games.abilities import SafeSquares, TwoPiles
 from gridsolve.inventory.selection import table_to_read
 from gridsolve.runtime.progress import Report
-from gridsolve.storage.directory import DataDirectory, PathLike
+from gridsolve.storage.place import Place
 from gridsolve.tables.location import TableLocation
-
-_LOOKUP_ONLY = Budget(search=False)
 
 
 def open_table(
@@ -36,139 +33,129 @@ def open_table(
     solve_tiny: bool = True,
     progress: Report | None = None,
 ) -> "Table":
-    """Open a finished table. One of up to 200,000 states is solved on demand, unless `solve_tiny` is False."""
-    location = table_to_read(
-        DataDirectory(data, store), game, size, options_of(grundy, misere), Scope(start, depth)
-    )
-    return Table(location, solve_tiny, progress)
+    """Open a finished table, for lookups that never search.
+
+    A missing table of up to 200,000 states is solved now, unless `solve_tiny` is False.
+    Raises NotSolved if the table is missing or unfinished, and Damaged if it is damaged.
+
+    >>> open_table("wythoff", "8x8").states
+    36
+    """
+    target = Target(game, size, Options(grundy, misere), Scope(start, depth))
+    return Table(table_to_read(Place.of(data, store), target), solve_tiny, progress)
 
 
 class Table:
-    """A finished table. Get one from `open_table`. It holds no file open, threads may share it, and it pickles."""
+    """A finished table. Get one from `open_table`.
+
+    It holds no file open, threads may share it, and it can be pickled.
+    """
 
     game: str
     size: str
     states: int
     digest: str
+    """A hash of all its rows, which is the same however and wherever it was solved."""
 
     def __init__(
         self, location: TableLocation, solve_tiny: bool = True, report: Report | None = None
     ) -> None:
-        source = (
-            solved_on_demand(location, report)
-            if solve_tiny and is_due(location)
-            else TableSource(location)
-        )
-        self._asked, self._source, self._game = location, source, location.game
+        self._location = location
+        self._game = location.game
+        self._source = open_or_solve(location, solve_tiny, report)
         self._answerer = Answerer(
-            self._game, [source], lambda _: f"The table {location.name} lacks this position."
+            self._game, [self._source], lambda _: f"The table {location.name} lacks this position."
         )
-        self.game, self.size = self._game.id.name, self._game.id.size
-        self.states, self.digest = source.table.summary["states"], source.table.summary["digest"]
+        self.game = self._game.id.name
+        self.size = self._game.id.size
+        self.states = self._source.table.summary["states"]
+        self.digest = self._source.table.summary["digest"]
 
     def __repr__(self) -> str:
         return f"<Table {self.game} {self.size}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reopen, (self._asked.data, self._game, self._asked.id.scope)
+        return _reopen, (self._location.place, self._game, self._location.scope)
 
     def query(self, position: str = "", *, first: str | None = None) -> Answer:
-        """The verdict, every move's value and the best line. `first` names who begins, where that is open.
+        """Give the verdict, the value of every move, and the best line.
 
-        >>> open_table("articulated", "4x4").query("b2-c2").winner
+        The answer's `wins` is for the player to move. `first` names who begins, where the rules
+        leave that open. Raises NotSolved if the table lacks the position.
+
+        >>> open_table("articulated", "3x3").query("b2-c2").winner
         'flats'
         """
-        return self._answerer.answer(parse_position(self._game, position, first), _LOOKUP_ONLY)
+        return self._answerer.answer(parse_position(self._game, position, first), LOOKUP_ONLY)
 
     def query_many(
         self, positions: Iterable[str], *, first: str | None = None
     ) -> Iterator[Answer | BadInput | NotSolved]:
-        """For each position in turn, its answer without a best line, or the error that refuses it.
+        """Yield for each position its answer, without a best line.
 
-        What follows a position and cannot be part of it, such as a score, is the answer's `label`.
+        A position that is bad or is not in the table gives its error instead, and the rest go on.
+        What follows a position and cannot be part of it, such as a score, becomes the `label`.
+
+        >>> [one.wins for one in open_table("wythoff", "8x8").query_many(["3,5", "3,6"])]
+        [False, True]
         """
-        return answer_texts(self._answerer, positions, first, _LOOKUP_ONLY)
+        return answer_texts(self._answerer, positions, first, LOOKUP_ONLY)
 
     def lookup(self, positions: Iterable[str]) -> Values:
-        """The values alone, as arrays: the fast way to ask about many positions. A bad one raises BadInput.
+        """Give only the values, as arrays. This is the fast way to ask about many positions.
 
-        It takes a list, or a column of NumPy, pandas, Polars or Arrow.
+        It takes a list, or a column of NumPy, pandas, Polars or Arrow. `wins` is for the player to
+        move. Raises BadInput for the first bad position, and NotSolved if the table lacks one.
+
+        >>> open_table("wythoff", "8x8").lookup(["3,5", "3,6"]).wins.tolist()
+        [False, True]
         """
-        if isinstance(positions, str):
-            raise BadInput("lookup takes a list of positions, not one string.")
-        require_type("positions", positions, Iterable[str])
-        texts = positions.to_pylist() if hasattr(positions, "to_pylist") else list(positions)
-        if not all(isinstance(text, str) for text in texts):
-            index = next(index for index, text in enumerate(texts) if not isinstance(text, str))
-            raise BadInput(f"position {index + 1} is not text, but {type(texts[index]).__name__}.")
-        location = self._source.location
-        with location.explaining_damage():
-            try:
-                return values_of(
-                    self._game.rules.kind,
-                    *location.encoding.values_of_texts(texts, self._source.table.read),
-                )
-            except BadInput:
-                self._explain_bad_position(texts)
-                raise
-            except MissingState:
-                if all(
-                    location.encoding.coverage(self._game.rules.parse(text)) is Coverage.CERTAIN
-                    for text in texts
-                ):
-                    raise
-                raise NotSolved(
-                    f"The table {location.name} lacks one of these positions. `query` can search."
-                ) from None
+        return look_up(self._source, positions)
 
     def board(self, position: str = "", *, first: str | None = None) -> str:
-        """The position drawn as text."""
+        """Draw a position as text."""
         return self._game.view.draw(parse_position(self._game, position, first))
 
     def safe_pairs(self) -> list[tuple[int, int]]:
-        """In a game of two piles, those from which the player to move loses, the smaller first."""
-        if not (squares := self._safe_squares):
+        """List the piles from which the player to move loses, each with the smaller first.
+
+        Raises BadInput unless the game is one of two piles.
+
+        >>> open_table("wythoff", "8x8").safe_pairs()
+        [(0, 0), (1, 2), (3, 5), (4, 7)]
+        """
+        if not self._safe_squares:
             raise BadInput(f"Only games of two piles have safe pairs, not {self.game}.")
         with self._source.location.explaining_damage():
-            return squares.pairs()
-
-    def safe_squares_in_words(self, most_pairs: int, grundy: bool) -> str:
-        """For gridsolve's own `show`. It is not public."""
-        with self._source.location.explaining_damage():
-            return self._safe_squares.text(most_pairs, grundy) if self._safe_squares else ""
+            return self._safe_squares.pairs()
 
     def plot(self, file: PathLike, *, grundy: bool = False) -> None:
-        """Draw the safe squares or the Grundy values of a game of two piles, or the first moves of one on a grid."""
+        """Draw the table as PNG, SVG or PDF.
+
+        A game of two piles shows its safe squares, or its Grundy values if `grundy` is set. A game
+        on a grid shows the value of each first move.
+        """
         path, location = picture_path(file), self._source.location
         from gridsolve.datasets import pictures, position_picture
 
-        if grundy and GRUNDY not in location.id.options:
-            raise NotSolved(
-                f"This table has no Grundy values. Solve it with {location.command('solve', '--grundy')}."
-            )
-        if squares := self._safe_squares:
+        if grundy and not location.id.options.grundy:
+            command = location.command("solve", "--grundy")
+            raise NotSolved(f"This table has no Grundy values. Solve it with {command}.")
+        if self._safe_squares:
             with location.explaining_damage():
-                return pictures.save(squares.figure(grundy), path)
-        start = location.id.scope.start or ""
-        pictures.save(
-            position_picture.figure_of(
-                self._game, self._game.rules.parse(start), self.query(start)
-            ),
-            path,
-        )
-
-    def _explain_bad_position(self, texts: list[str]) -> None:
-        """Raise the error of the first position that cannot be read, with its likely cause."""
-        for number, text in enumerate(texts, 1):
-            try:
-                parse_position(self._game, text, None)
-            except BadInput as error:
-                raise BadInput(f"position {number}: {error}") from None
+                figure = self._safe_squares.figure(grundy)
+        else:
+            start = location.scope.start or ""
+            position = self._game.rules.parse(start)
+            figure = position_picture.figure_of(self._game, position, self.query(start))
+        pictures.save(figure, path)
 
     @cached_property
     def _safe_squares(self) -> SafeSquares | None:
-        return self._game.safe_squares(self._source.table)
+        if isinstance(self._game, TwoPiles):
+            return self._game.safe_squares(self._source.table)
+        return None
 
 
-def _reopen(data: DataDirectory, game: Any, scope: Scope) -> Table:
-    return Table(TableLocation(data, game, scope))
+def _reopen(place: Place, game: AnyGame, scope: Scope) -> Table:
+    return Table(TableLocation(place, game, scope))

@@ -1,36 +1,18 @@
-"""Who wins each size of a game, from all that is at hand."""
+"""Says who wins each size of a game, from all that is at hand."""
 
-import logging
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Sequence
 
-from gridsolve.answers.outcomes import (
-    Outcome,
-    are_compatible,
-    completeness,
-    outcome_of_proof,
-    outcome_of_table,
-    outcome_of_verdict,
-    sides_of,
-)
+from gridsolve.answers.outcomes import Outcome
 from gridsolve.answers.positions import picture_path
-from gridsolve.api.querying import open_grid
-from gridsolve.core.ids import MISERE, options_of
+from gridsolve.answers.winners import legend_of, winners_of
+from gridsolve.core.ids import GameName, Options
+from gridsolve.core.paths import PathLike
 from gridsolve.core.size import expand_sizes
-from gridsolve.datasets.legend import Legend
-from gridsolve.errors import BadInput, Damaged, NotSolved
-from gridsolve.games.registry import GameName, game_name, is_file, open_game
-from gridsolve.inventory.listing import Stored, location_of, stored_in
-from gridsolve.storage.directory import DataDirectory, PathLike
-from gridsolve.storage.proofs import read_proofs
-from gridsolve.tables.location import TableLocation
+from gridsolve.errors import NotSolved
+from gridsolve.games.registry import is_file
+from gridsolve.storage.place import Place
 
-OnDamage = Callable[[Damaged], None]
 Sizes = str | int | Sequence[str | int] | None
-
-_log = logging.getLogger(__name__)
 
 
 def outcomes(
@@ -42,36 +24,25 @@ def outcomes(
     store: str | None = None,
     published: bool = True,
 ) -> list[Outcome]:
-    """Who wins each size: from the tables and proofs here and, with `published`, those that ship with gridsolve.
+    """List who wins each size that is solved. Nothing is searched.
 
-    With `sizes`, which may be ranges, only those, and also where a formula or cuts settle them. Nothing is searched.
-    What is damaged is left out, with a warning on the `gridsolve` logger.
+    It takes the tables and proofs that are here and, with `published`, the results that ship with
+    gridsolve. `sizes` may have ranges. It limits the list, and adds those of them that a formula or
+    kept cuts settle. An outcome's `wins` is for the player who begins.
+
+    What is damaged is left out, with a warning on the `gridsolve` logger. Raises Damaged if two
+    outcomes of one grid disagree.
+
+    >>> [(one.size, one.winner) for one in outcomes("articulated", "5..6x6")]
+    [('5x6', 'steeps'), ('6x6', 'steeps')]
     """
-    directory, name, asked = (
-        DataDirectory(data, store),
-        game_name(game),
-        _grids_of(game, sizes, misere),
-    )
-    found = [
-        *_solved_outcomes(directory, game, misere, _warn),
-        *proved_outcomes(directory, game, None, _warn),
-    ]
+    shipped: list[Outcome] | None = [] if published else None
     if published and not is_file(game):
-        found += [
-            outcome
-            for outcome in _shipped_outcomes()
-            if outcome.game == name and outcome.start is None
-        ]
-    by_size = defaultdict(list)
-    for outcome in found:
-        if bool(outcome.misere) == misere and (asked is None or outcome.size in asked):
-            by_size[outcome.size].append(outcome)
-    for size in set(asked or ()) - set(by_size) if published else ():
-        with suppress(NotSolved, BadInput, Damaged):
-            grid = open_grid(game, size, misere=misere, data=data, store=store, solve_tiny=False)
-            start = grid.assess(search=False)
-            by_size[size].append(outcome_of_verdict(grid.entry, start, start.method))
-    return [_fullest(by_size[size]) for size in sorted(by_size, key=sides_of) if by_size[size]]
+        from gridsolve.datasets.sources import shipped_outcomes
+
+        shipped = shipped_outcomes()
+    grids = None if sizes is None else expand_sizes(sizes)
+    return winners_of(Place.of(data, store), game, Options(misere=misere), grids, shipped)
 
 
 def plot_outcomes(
@@ -84,108 +55,20 @@ def plot_outcomes(
     store: str | None = None,
     published: bool = True,
 ) -> None:
-    """Draw the winners by grid size of some games, side by side, as PNG, SVG or PDF."""
-    picture_path(file)
+    """Draw the `outcomes` of some games side by side, as PNG, SVG or PDF.
+
+    Raises NotSolved if a game has no solved size.
+
+    >>> plot_outcomes(["straight", "articulated"], "winners.svg", sizes="2..4x2..4")
+    """
+    path = picture_path(file)
     found = [
         outcomes(game, sizes, misere=misere, data=data, store=store, published=published)
         for game in games
     ]
-    draw_winners([*map(legend_of, games, found)] if all(found) else [], file)
-
-
-def draw_winners(legends: Sequence[Legend], file: PathLike) -> None:
-    path = picture_path(file)
-    if not legends:
+    if not found or not all(found):
         raise NotSolved("No size of this game is solved yet, so there is nothing to draw.")
     from gridsolve.datasets import pictures
 
+    legends = [legend_of(game, its) for game, its in zip(games, found, strict=True)]
     pictures.save(pictures.winners(legends), path)
-
-
-def legend_of(game: GameName, found: Sequence[Outcome], grundy: bool = False) -> Legend:
-    opened = open_game(game, found[0].size, options_of(grundy, bool(found[0].misere)))
-    return Legend(opened.rules.kind, found)
-
-
-def proved_outcomes(
-    data: DataDirectory, game: GameName | None, size: str | int | None, on_damage: OnDamage
-) -> Iterator[Outcome]:
-    for folder, id in (
-        [] if game is not None and is_file(game) else stored_in(data, data.proofs, game, size)
-    ):
-        try:
-            with suppress(BadInput):  # a grid that only a later gridsolve takes
-                if proved := read_proofs(data, folder).outcome:
-                    yield outcome_of_proof(open_game(id.game, id.size), proved)
-        except Damaged as error:
-            on_damage(error)
-
-
-def finished_tables(
-    data: DataDirectory, game: GameName | None, size: str | int | None, on_damage: OnDamage
-) -> Iterator[TableLocation]:
-    return finished_among(data, stored_in(data, data.tables, game, size), game, on_damage)
-
-
-def finished_among(
-    data: DataDirectory, tables: Sequence[Stored], game: GameName | None, on_damage: OnDamage
-) -> Iterator[TableLocation]:
-    """A user's game needs the file that was solved."""
-    for stored in tables:
-        if stored.id.source and game is not None and not is_file(game):
-            continue  # a user's game that has the name of a built-in one
-        try:
-            with suppress(NotSolved, BadInput):
-                if (location := location_of(data, stored, game)).is_sealed:
-                    yield location
-        except Damaged as error:
-            on_damage(error)
-
-
-def _warn(error: Damaged) -> None:
-    _log.warning("Left out: %s", error)
-
-
-def _grids_of(game: GameName, sizes: Sizes, misere: bool) -> set[str] | None:
-    if sizes is None:
-        return None
-    texts = expand_sizes(sizes)
-    return {open_game(game, size, options_of(misere=misere)).id.size for size in texts}
-
-
-def _solved_outcomes(
-    data: DataDirectory, game: GameName, misere: bool, on_damage: OnDamage
-) -> Iterator[Outcome]:
-    for location in finished_tables(data, game, None, on_damage):
-        if location.id.scope.start is None and (MISERE in location.id.options) == misere:
-            # A game may be a view of another's table, with a start of its own.
-            view = open_game(game, location.id.size, location.id.options)
-            seen = TableLocation(data, view, location.id.scope)
-            try:
-                yield outcome_of_table(seen, seen.open())
-            except Damaged as error:
-                on_damage(error)
-
-
-def _shipped_outcomes() -> list[Outcome]:
-    from gridsolve.datasets.sources import Source, shipped_catalog
-
-    entries = Source(shipped_catalog()).manifest().tables
-    return [
-        replace(entry.outcome, published=True)
-        for entry in entries
-        if entry.outcome and not entry.source
-    ]
-
-
-def _fullest(found: list[Outcome]) -> Outcome:
-    """Of the outcomes of one grid. They were reached by different means, so each checks the others."""
-    best = max(found, key=lambda one: completeness(replace(one, certified=None)))
-    for other in found:
-        if other.rules == best.rules and not are_compatible(best, other):
-            means = [f"{'the published ' * one.published}{one.method}" for one in (best, other)]
-            raise Damaged(
-                f"The outcomes of {best.game} {best.size} by {means[0]} and by {means[1]} disagree. "
-                "Verify the table, or remove the proofs and prove again."
-            )
-    return replace(best, certified=any(one.certified for one in found) or None)

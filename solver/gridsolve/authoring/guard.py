@@ -70,12 +70,18 @@ class Guard:
         if not places:
             return ""
         file, line = places[-1]
-        return f" at line {line}" + f" of {file}" * (
-            self._file is None or Path(file).name != self._file.name
-        )
+        is_main_file = self._file is not None and Path(file).name == self._file.name
+        return f" at line {line}" if is_main_file else f" at line {line} of {file}"
 
 
 def _reason(error: BaseException) -> str:
     if isinstance(error, SystemExit):
         return f"it called sys.exit({'' if error.code is None else repr(error.code)})"
-    return f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}"
+    reason = f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}"
+    if isinstance(error, ImportError) and (error.name or "").startswith("gridsolve."):
+        return (
+            f"{reason}. The modules inside gridsolve are private, and may move. Write "
+            "`from gridsolve import Rules`, and see CHANGELOG.md for the others. "
+            "After the edit, `solve` adopts the game's stored tables."
+        )
+    return reason

@@ -19,7 +19,7 @@ from gridsolve.authoring.reads import Reads, unwatched
 from gridsolve.authoring.rehearsal import rehearse
 from gridsolve.authoring.rules import Rules
 from gridsolve.authoring.stalls import start_watching
-from gridsolve.core.ids import GameId
+from gridsolve.core.ids import NO_OPTIONS, GameId
 from gridsolve.core.size import parse_size
 from gridsolve.core.text import plain, quoted
 from gridsolve.errors import BadInput
@@ -31,7 +31,7 @@ _loading = threading.RLock()
 
 def load_rules(id: GameId) -> CheckedRules:
     """A file that was just read is always run afresh, since anything that it depends on may have changed."""
-    id = id._replace(options=())
+    id = id._replace(options=NO_OPTIONS)
     with _loading:
         if id not in _loaded:
             rules = _load_file(id, id.file) if isinstance(id.file, UserFile) else _load_built_in(id)

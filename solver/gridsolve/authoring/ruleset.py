@@ -1,12 +1,13 @@
 """A user's `Rules` as a ruleset: positions, their notation, and their moves."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from gridsolve.authoring.checked import CheckedRules
 from gridsolve.authoring.valuation import Valuation
 from gridsolve.core.diagrams import Diagram, read_diagram, write_diagram
 from gridsolve.core.drawings import Drawings
+from gridsolve.core.ids import Options
 from gridsolve.core.notation import illegal_move
 from gridsolve.core.ruleset import Ruleset
 from gridsolve.core.size import Size, parse_size
@@ -27,7 +28,7 @@ class Played(NamedTuple):
 
 
 class GeneralRuleset(Ruleset[Played]):
-    def __init__(self, checked: CheckedRules, options: Sequence[str]) -> None:
+    def __init__(self, checked: CheckedRules, options: Options) -> None:
         self.checked, self.name, self.user = checked, checked.name, checked.user
         self.title = (
             self.name if checked.id.file else getattr(self.user, "title", self.name.title())

@@ -9,6 +9,7 @@ from gridsolve.authoring.probing import probe
 from gridsolve.authoring.ruleset import GeneralRuleset, Played
 from gridsolve.authoring.states import to_ints
 from gridsolve.core.brute_force import BruteForce
+from gridsolve.core.ids import Options
 from gridsolve.errors import BadInput
 
 _GAMES, _LONGEST_GAME = 30, 500
@@ -16,9 +17,7 @@ _MOVES_PER_QUESTION, _MOVES_IN_ALL = 1000, 8000
 
 
 @functools.lru_cache(maxsize=16)
-def check_canonical(
-    checked: CheckedRules, options: tuple[str, ...], start: int | None = None
-) -> None:
+def check_canonical(checked: CheckedRules, options: Options, start: int | None = None) -> None:
     """Raise BadInput if `canonical` changes the value of a state near the end of some random game.
 
     Values are those of the kind of play that was asked for, since a state may stand for another in normal

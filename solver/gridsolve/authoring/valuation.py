@@ -11,7 +11,7 @@ import numpy as np
 
 from gridsolve.authoring.checked import RESULT, SCORE, WINNER, CheckedRules
 from gridsolve.core.arrays import Array, Words
-from gridsolve.core.ids import GRUNDY, MISERE, options_of
+from gridsolve.core.ids import Options
 from gridsolve.core.kinds import LOSS, WIN, Grundy, Podium, Score, WinLoss
 from gridsolve.core.values import Value, ValueKind
 from gridsolve.errors import BadInput
@@ -44,8 +44,8 @@ class Valuation:
     backing: Backing
 
     @classmethod
-    def of(cls, rules: CheckedRules, options: Sequence[str]) -> "Valuation":
-        name, players, misere = rules.name, rules.players, MISERE in options
+    def of(cls, rules: CheckedRules, options: Options) -> "Valuation":
+        name, players, misere = rules.name, rules.players, options.misere
         own_end = rules.overrides(rules.ending)
         if rules.ending == WINNER and len(players) < 3:
             raise BadInput(
@@ -63,13 +63,13 @@ class Valuation:
             raise BadInput(
                 f"--misere does not apply to {name}, whose winner is decided by `{rules.ending}`."
             )
-        if GRUNDY in options and (players or own_end):
+        if options.grundy and (players or own_end):
             raise BadInput(
                 f"--grundy does not apply to {name}. It is for games in which both players have the same moves, "
                 "and the last move decides."
             )
         kind: ValueKind
-        if GRUNDY in options:
+        if options.grundy:
             kind, rule = Grundy(), BY_MEX
         elif rules.ending == SCORE:
             kind, rule = Score(players), BY_SCORE
@@ -80,8 +80,8 @@ class Valuation:
         return cls(kind, Backing(rule, misere, len(players), rules.ending == WINNER))
 
     @property
-    def options(self) -> tuple[str, ...]:
-        return options_of(grundy=self.backing.rule == BY_MEX, misere=self.backing.misere)
+    def options(self) -> Options:
+        return Options(grundy=self.backing.rule == BY_MEX, misere=self.backing.misere)
 
     @property
     def columns(self) -> tuple[tuple[str, str], ...]:

@@ -11,7 +11,7 @@ DEFAULT_SAMPLE = 32
 
 
 def main() -> NoReturn:
-    # A query is over before threads for linear algebra, which nothing here uses, would have started.
+    # Nothing here uses NumPy's threads for linear algebra, and they are slow to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)
     try:
@@ -28,12 +28,13 @@ def main() -> NoReturn:
             stopping.leave(128 + number, "Stopped.")
         raise
     finally:
-        gc.freeze()  # or Python spends a quarter of a second on Numba's objects as it exits
+        # Without this, Python spends a quarter of a second on Numba's objects as it exits.
+        gc.freeze()
     raise SystemExit(0)
 
 
 def _may_run_a_users_game(arguments: list[str]) -> bool:
-    """The server is left out: it searches in processes of its own, and takes its time to stop."""
+    # The server searches in processes of its own, and takes its time to stop.
     if arguments[:1] == ["serve"]:
         return False
     return arguments[:1] == ["resume"] or any(
@@ -42,7 +43,7 @@ def _may_run_a_users_game(arguments: list[str]) -> bool:
 
 
 def _with_sample_size(arguments: list[str]) -> list[str]:
-    """`--sample` may stand alone, which Typer cannot express."""
+    """Give a number to a `--sample` that stands alone, which Typer cannot express."""
     following = [*arguments[1:], ""]
     return [
         f"--sample={DEFAULT_SAMPLE}"

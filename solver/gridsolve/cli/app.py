@@ -44,6 +44,8 @@ def _gridsolve(
 
 
 def _ending_cleanly(command: Callable[..., None]) -> Callable[..., None]:
+    """Wrap a command so that an expected error or a signal ends it with a message and a code."""
+
     @functools.wraps(command)
     @escaping_output()
     def run(**arguments: Any) -> None:
@@ -80,7 +82,7 @@ def _leave_if_expected(error: Exception) -> None:
 
 
 def _stop_message(name: str, arguments: dict[str, Any]) -> str:
-    """The same command always finishes the work, and `resume` is advised only where it does too."""
+    """Say how to go on. The same command always works, and `resume` is named where it does too."""
     same = f"`{shlex.join(['gridsolve', *sys.argv[1:]])}`"
     if name not in _KEEPING_WORK:
         return "Stopped."

@@ -28,8 +28,9 @@ def answer_batch(
     in_words: Callable[[Result], str],
     terminal: Terminal,
 ) -> None:
-    """`answer_all` gives a result or an error for each line in turn.
+    """Print a result for each line of a file, or of standard input if the file is `-`.
 
+    `answer_all` gives a result or an error for each line in turn.
     A line that fails does not stop the rest. A mistake that changes every line's meaning does.
     """
     from gridsolve.answers.mistakes import MisreadBatch
@@ -65,7 +66,8 @@ def answer_batch(
             terminal.print({"line": line} | fields, f"line {line}: {words}")
     if not counts:
         raise BadInput(
-            f"{name} has no position: its lines are blank, or start with # and are taken for comments."
+            f"{name} has no position: its lines are blank, "
+            "or start with # and are taken for comments."
         )
     if failed := counts["bad"] + counts["open"]:
         raise (BadInput if counts["bad"] else NotSolved)(

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import gridsolve
-from gridsolve.cli import options
+from gridsolve.cli import options, render
 from gridsolve.cli.terminal import Terminal
 from gridsolve.core.amounts import format_bytes
 from gridsolve.core.text import aligned
@@ -50,11 +50,28 @@ def export(
 
     With --only positions, a grid needs no table: search values a seeded sample.
     """
-    arguments = options.handed_on(locals())
     with Terminal(json) as terminal:
-        terminal.print_all(
-            gridsolve.export(**arguments, progress=terminal.progress), _published_in_words
+        exported = gridsolve.export(
+            game,
+            size,
+            out=out,
+            license=license,
+            only=only,
+            positions=positions,
+            seed=seed,
+            min_ply=min_ply,
+            seconds=seconds,
+            grundy=grundy,
+            misere=misere,
+            start=start,
+            depth=depth,
+            data=data,
+            store=store,
+            workers=workers,
+            memory=memory,
+            progress=terminal.progress,
         )
+        terminal.print_all(exported, _published_in_words)
         terminal.remark(f"The catalog is {out or '`export` in the data directory'}.")
 
 
@@ -82,7 +99,6 @@ def download(
     json: options.Json = False,
 ) -> None:
     """Fetch a published table for queries, or list what is there."""
-    arguments = options.handed_on(locals())
     from gridsolve.games.registry import table_name
 
     with Terminal(json) as terminal:
@@ -95,18 +111,27 @@ def download(
                 _published_in_words,
             )
             return
-        fetched = gridsolve.download(**arguments, progress=terminal.progress)
+        fetched = gridsolve.download(
+            game,
+            size,
+            misere=misere,
+            start=start,
+            depth=depth,
+            source=source,
+            out=out,
+            data=data,
+            workers=workers,
+            memory=memory,
+            progress=terminal.progress,
+        )
         done = f"is saved in {out}" if out else "is ready for queries"
-        terminal.print(fetched, lambda one: f"{one.game} {one.size}{_which(one)} {done}.")
-
-
-def _which(one: "gridsolve.Published") -> str:
-    depth = "" if one.depth is None else f" to depth {one.depth}"
-    return " misère" * bool(one.misere) + f" from {one.start}" * bool(one.start) + depth
+        terminal.print(
+            fetched, lambda one: f"{one.game} {one.size}{render.which_table(one)} {done}."
+        )
 
 
 def _published_in_words(found: Sequence["gridsolve.Published"]) -> str:
-    from gridsolve.datasets.legend import basis_of, winner_in_words
+    from gridsolve.answers.legend import basis_of, winner_in_words
 
     rows = [["game", "size", "outcome", "method", "bytes", "datasets"]]
     for one in found:
@@ -115,7 +140,7 @@ def _published_in_words(found: Sequence["gridsolve.Published"]) -> str:
         rows.append(
             [
                 game,
-                one.size + _which(one),
+                one.size + render.which_table(one),
                 *outcome,
                 format_bytes(one.bytes),
                 ", ".join(one.datasets),

@@ -1,9 +1,9 @@
 """Kills the process that started it, if that was asked to stop and cannot. It runs as a script,
 whose argument is the seconds that it waits.
 
-A user's game may be stuck in machine code of its own, or of a library, which holds Python's lock. Python
-then runs no signal handler, but it still writes the signal's number to a pipe, which is our input.
-The pipe closes when the process ends, or when its handler does get to run.
+A user's game may be stuck in machine code of its own, or of a library, which holds Python's lock.
+Python then runs no signal handler, but it still writes the signal's number to a pipe, which is our
+input. The pipe closes when the process ends, or when its handler does get to run.
 """
 
 import os

@@ -4,7 +4,7 @@ import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -45,12 +45,22 @@ def remove(
     store: options.Store = None,
     json: options.Json = False,
 ) -> None:
-    """Delete a grid's tables, abandoned runs and proofs, after asking. Options that name a table spare the rest."""
+    """Delete a grid's tables, abandoned runs and proofs, after asking.
+
+    Options that name one table spare the rest.
+    """
     terminal = Terminal(json)
-    table: dict[str, Any] = {"grundy": grundy, "misere": misere, "start": start, "depth": depth}
-    confirm = None if yes else _ask
     removed = gridsolve.remove(
-        game, size, **table, proofs_only=proofs, confirm=confirm, data=data, store=store
+        game,
+        size,
+        grundy=grundy,
+        misere=misere,
+        start=start,
+        depth=depth,
+        proofs_only=proofs,
+        confirm=None if yes else _ask,
+        data=data,
+        store=store,
     )
     for gone in removed:
         terminal.print(
@@ -61,7 +71,7 @@ def remove(
 
 
 def _nothing_found(game: str | None, size: str | None, data: Path | None, store: str | None) -> str:
-    """What `status` says in place of an empty list."""
+    """Return what `status` says in place of an empty list."""
     place = [] if data is None else ["--data", str(data)]
     if store is not None:
         place += ["--store", store]
@@ -97,13 +107,6 @@ def _statuses_in_words(found: Sequence["gridsolve.Status"]) -> str:
     rows = [["game", "size", "kind", "state", "so far", "disk", ""]]
     for one in found:
         state = f"{one.state}: {one.phase}, {one.fraction:.0%}" if one.phase else one.state
-        work = (
-            counted(one.states, "state")
-            if one.states is not None
-            else counted(one.nodes, "node")
-            if one.nodes is not None
-            else ""
-        )
         note = one.detail or (f"digest {one.digest}" if one.digest else "")
         rows.append(
             [
@@ -111,7 +114,7 @@ def _statuses_in_words(found: Sequence["gridsolve.Status"]) -> str:
                 one.size,
                 one.kind + _options(one),
                 state,
-                work,
+                _work_of(one),
                 format_bytes(one.bytes),
                 note,
             ]
@@ -119,13 +122,21 @@ def _statuses_in_words(found: Sequence["gridsolve.Status"]) -> str:
     return aligned(rows)
 
 
+def _work_of(one: "gridsolve.Status") -> str:
+    if one.states is not None:
+        return counted(one.states, "state")
+    return "" if one.nodes is None else counted(one.nodes, "node")
+
+
 def _options(one: "gridsolve.Status") -> str:
-    """What tells the tables of one grid apart."""
-    depth = one.depth is not None and f"depth {one.depth}"
-    options = (
-        one.grundy and "grundy",
-        one.misere and "misere",
-        depth,
-        one.start and f"from {one.start}",
-    )
-    return "".join(f", {option}" for option in options if option)
+    """Return the words that tell the tables of one grid apart."""
+    words = []
+    if one.grundy:
+        words.append("grundy")
+    if one.misere:
+        words.append("misere")
+    if one.depth is not None:
+        words.append(f"depth {one.depth}")
+    if one.start:
+        words.append(f"from {one.start}")
+    return "".join(f", {word}" for word in words)

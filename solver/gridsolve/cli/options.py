@@ -1,7 +1,7 @@
 """The arguments and options that commands share."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -108,8 +108,3 @@ Positions = Annotated[
     int | None,
     Option("--positions", metavar="N", help="Rows of the `positions` dataset. By default 5,000."),
 ]
-
-
-def handed_on(parameters: dict[str, Any], *kept_back: str) -> dict[str, Any]:
-    """A command's parameters as the API's keywords, which have the same names."""
-    return {name: value for name, value in parameters.items() if name not in ("json", *kept_back)}

@@ -38,12 +38,25 @@ def plan(
     json: options.Json = False,
 ) -> None:
     """Estimate states, memory, disk and time. Solves nothing."""
-    arguments = options.handed_on(locals())
-    Terminal(json).print(gridsolve.plan(**arguments), _plan_in_words)
+    planned = gridsolve.plan(
+        game,
+        size,
+        grundy=grundy,
+        misere=misere,
+        start=start,
+        depth=depth,
+        nodes=nodes,
+        cores=cores,
+        memory=memory,
+        store=store,
+        data=data,
+    )
+    Terminal(json).print(planned, _plan_in_words)
 
 
 def _plan_in_words(planned: "gridsolve.Plan") -> str:
     def ranged(field: str, in_words: Callable[[Any], str]) -> str:
+        """Put a figure in words, with the range in which the true one should lie."""
         likely, low, high = (
             in_words(getattr(planned, field + end)) for end in ("", "_low", "_high")
         )
@@ -51,17 +64,15 @@ def _plan_in_words(planned: "gridsolve.Plan") -> str:
 
     machines = f"{counted(planned.nodes, 'node')} of {counted(planned.cores, 'core')}"
     least = ranged("least_memory_bytes", format_bytes)
+    table = ranged("table_bytes", format_bytes)
     rows = [
         ["  states", ranged("states", render.amount)],
         ["  memory", f"{format_bytes(planned.memory_bytes)} a node in use"],
         ["  least budget", f"{least} a node, with room to compile"],
-        [
-            "  disk",
-            f"{ranged('table_bytes', format_bytes)}, and {format_bytes(planned.export_bytes)} for the export",
-        ],
+        ["  disk", f"{table}, and {format_bytes(planned.export_bytes)} for the export"],
         ["  time", f"{ranged('seconds', render.duration)} on {machines}"],
         ["", _BOTTLENECKS[planned.bottleneck]],
-        ["  work ÷ longest chain", render.amount(planned.parallelism)],
+        ["  cores", f"up to {render.amount(max(1, planned.parallelism))} would help"],
     ]
     if not planned.solvable:
         verdict = f"It cannot be solved: {planned.limit}"

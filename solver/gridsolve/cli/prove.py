@@ -1,21 +1,32 @@
 """The command that answers by search on all cores."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-import gridsolve
 from gridsolve.cli import options, render
 from gridsolve.cli.batch import answer_batch
 from gridsolve.cli.terminal import Terminal
+from gridsolve.core.ids import Target
 from gridsolve.core.paths import expanded
 from gridsolve.core.size import expand_sizes
-from gridsolve.core.text import counted, plain, signed
+from gridsolve.core.text import plain
 from gridsolve.errors import BadInput
+from gridsolve.search.results import Proof, Request
 
+if TYPE_CHECKING:
+    from gridsolve.games.abilities import PilesFormula
+    from gridsolve.jobs.settings import Settings
+    from gridsolve.runtime.budget import Resources
+    from gridsolve.storage.place import Place
+
+_USAGE = "Give a game and a size, as in `gridsolve prove straight 7x7`, or else --config FILE."
 _SIZE_OR_RANGE = re.compile(r"[0-9]+(\.{2,3}[0-9]+)?([x×][0-9]+(\.{2,3}[0-9]+)?)?")
 
 
@@ -43,163 +54,143 @@ def prove(
     data: options.Data = None,
     json: options.Json = False,
 ) -> None:
-    """Answer by search, with no table, for a position or for several sizes. For wythoff, give piles and no size."""
-    from gridsolve.api.proving import prove_piles_in_batch
-    from gridsolve.games.formulas import is_proved_by_piles
+    """Answer by search, with no table, for a position or for several sizes.
 
-    where: dict[str, Any] = {
-        "workers": workers,
-        "memory": memory,
-        "address": address,
-        "ray": ray,
-        "data": data,
-    }
-    wanted: dict[str, Any] = {"margin": margin, "all_moves": all_moves}
-    words = position or []
+    For wythoff, give piles and no size.
+    """
+    from gridsolve.games.registry import formula_of
+    from gridsolve.jobs.settings import ExportSettings, Settings
+    from gridsolve.runtime.budget import Resources
+    from gridsolve.storage.place import Place
+
     if license is not None and not config:
         raise BadInput("--license goes with --config, since only a plan exports its proofs.")
+    if config and game:
+        raise BadInput(_USAGE)
+    place, resources = Place.of(data), Resources(workers, memory, address, ray)
+    asked = Request("", margin, all_moves, str(certificate) if certificate else None)
+    words = position or []
     with Terminal(json) as terminal:
-        where["progress"] = terminal.progress
-        if config and not game:
-            if batch or certificate:
-                raise BadInput(
-                    "--batch and --certificate do not go with --config. A plan has the key `certificate`."
-                )
-            for result in gridsolve.run_plan(config, license=license, **wanted, **where):
-                terminal.print(result, run_in_words)
-        elif config or game is None or (size is None and not (batch and is_proved_by_piles(game))):
-            raise BadInput(
-                "Give a game and a size, as in `gridsolve prove straight 7x7`, or else --config FILE."
-            )
-        elif is_proved_by_piles(game):
+        if config:
+            settings = Settings(resources, ExportSettings(license=license))
+            _prove_plan(config, place, settings, asked, batch, terminal)
+        elif game is not None and (formula := formula_of(game)):
             if certificate or (batch and size):
                 raise BadInput(
                     f"For {game}, give either piles or --batch. A formula needs no certificate."
                 )
-            if batch:
-                answer_batch(batch, "", None, prove_piles_in_batch, _batch_line, terminal)
-            else:
-                terminal.print(gridsolve.prove_piles(" ".join([size or "", *words])), run_in_words)
-        elif batch:
-            sizes, text = _sizes_and_position(size or "", words)
-            if text or certificate or len(sizes) > 1:
-                raise BadInput("--batch takes one size, and no position or --certificate.")
-            grid = _checked_sizes(game, sizes, wanted={})[0]
-            _prove_batch(game, grid, batch, wanted, where, terminal)
+            _prove_piles(formula, size and " ".join([size, *words]), batch, terminal)
+        elif game is None or size is None:
+            raise BadInput(_USAGE)
         else:
-            sizes, text = _sizes_and_position(size or "", words)
-            if certificate and len(sizes) > 1:
-                raise BadInput("A certificate is for one size.")
-            wanted |= {"position": text, "certificate": certificate}
-            grids = _checked_sizes(game, sizes, wanted)
-            _prove_grids(game, grids, wanted, where, terminal)
+            sizes, text = _sizes_and_position(size, words)
+            if batch and (text or certificate or len(sizes) > 1):
+                raise BadInput("--batch takes one size, and no position or --certificate.")
+            if batch:
+                _prove_batch(Target(game, sizes[0]), batch, asked, place, resources, terminal)
+            else:
+                settings = Settings(resources, ExportSettings(wanted=False))
+                _prove_grids(game, sizes, asked._replace(position=text), place, settings, terminal)
+
+
+def _prove_plan(
+    config: Path,
+    place: Place,
+    settings: Settings,
+    asked: Request,
+    batch: Path | None,
+    terminal: Terminal,
+) -> None:
+    from gridsolve.jobs.plans import run_plan
+
+    if batch or asked.certificate:
+        raise BadInput(
+            "--batch and --certificate do not go with --config. A plan has the key `certificate`."
+        )
+    for result in run_plan(expanded(config), place, settings, asked, terminal.progress):
+        terminal.print(result, render.run_in_words)
+
+
+def _prove_piles(
+    formula: type[PilesFormula], piles: str | None, batch: Path | None, terminal: Terminal
+) -> None:
+    from gridsolve.jobs.proving import prove_batch_of_piles
+
+    if batch:
+        answer_batch(batch, "", None, partial(prove_batch_of_piles, formula), _batch_line, terminal)
+    elif piles is None:
+        raise BadInput(_USAGE)
+    else:
+        terminal.print(formula.prove_piles(piles), render.run_in_words)
 
 
 def _prove_grids(
-    game: str, grids: list[str], wanted: dict[str, Any], where: dict[str, Any], terminal: Terminal
+    game: str,
+    sizes: list[str],
+    request: Request,
+    place: Place,
+    settings: Settings,
+    terminal: Terminal,
 ) -> None:
     from gridsolve.jobs.agendas import Job
+    from gridsolve.jobs.proving import provable_game
     from gridsolve.jobs.running import run_job
-    from gridsolve.jobs.settings import Settings
     from gridsolve.jobs.steps import Step
-    from gridsolve.storage.directory import DataDirectory
 
-    settings = Settings(
-        where["workers"], where["memory"], where["address"], where["ray"], export=False
-    )
-    job = Job([Step("prove", game, grid, wanted) for grid in grids], settings)
-    for proof in run_job(job, DataDirectory(where["data"]), terminal.progress):
-        terminal.print(proof, run_in_words)
+    if request.certificate and len(sizes) > 1:
+        raise BadInput("A certificate is for one size.")
+    if request.certificate:
+        request = request._replace(certificate=str(expanded(request.certificate).absolute()))
+    # Two spellings of one size, such as 4 and 4x4, are proved once.
+    grids = dict.fromkeys(provable_game(Target(game, size)).id.size for size in sizes)
+    job = Job([Step("prove", Target(game, grid), request) for grid in grids], settings)
+    for proof in run_job(job, place, terminal.progress):
+        terminal.print(proof, render.run_in_words)
 
 
 def _prove_batch(
-    game: str,
-    grid: str,
+    target: Target,
     batch: Path,
-    wanted: dict[str, Any],
-    where: dict[str, Any],
+    asked: Request,
+    place: Place,
+    resources: Resources,
     terminal: Terminal,
 ) -> None:
     from gridsolve.answers.mistakes import MisreadBatch
-    from gridsolve.api.proving import provable
-    from gridsolve.games.registry import game_name
+    from gridsolve.jobs.proving import checked_request, provable_game, prove_batch
     from gridsolve.jobs.running import running_batch
     from gridsolve.jobs.steps import Step
-    from gridsolve.storage.directory import DataDirectory
 
+    game = provable_game(target)
+    checked_request(game, Request())
     file = "-" if str(batch) == "-" else str(expanded(batch).absolute())
-    step = Step("batch", game_name(game), grid, wanted | {"file": file})
+    step = Step("batch", Target(game.id.name, game.id.size), asked, file)
 
-    def proofs(texts: Iterator[str]) -> Iterator["gridsolve.Proof | BadInput"]:
+    def proofs(texts: Iterator[str]) -> Iterator[Proof | BadInput]:
         # The whole of a file may help to read its first lines. A pipe is answered as it comes.
         positions = list(texts) if file != "-" and Path(file).is_file() else texts
-        results = gridsolve.prove_many(game, grid, positions, **wanted, **where)
-        with running_batch(step, DataDirectory(where["data"])):
+        results = prove_batch(place.data, game, positions, asked, resources, terminal.progress)
+        misread = None
+        with running_batch(step, place):
             for result in results:
                 if isinstance(result, MisreadBatch):
-                    break  # This ends the batch for good, so it is taken off the record first.
+                    misread = result
+                    break
                 yield result
-            else:
-                return
-        yield result
+        # This ends the batch for good, so it is given only once the batch is off the record.
+        if misread:
+            yield misread
 
-    answer_batch(batch, grid, provable(game, grid).rules.drawings, proofs, _batch_line, terminal)
+    answer_batch(batch, game.id.size, game.rules.drawings, proofs, _batch_line, terminal)
 
 
 def _sizes_and_position(size: str, words: list[str]) -> tuple[list[str], str]:
-    """After the first size come more sizes, or else a position."""
+    """Read the words after the first size, which are more sizes or else a position."""
     if all(_SIZE_OR_RANGE.fullmatch(plain(word)) for word in words):
         return expand_sizes([size, *words]), ""
     return expand_sizes([size]), " ".join(words)
 
 
-def _checked_sizes(game: str, sizes: list[str], wanted: dict[str, Any]) -> list[str]:
-    """As they are always written. A bad one is refused before the first is proved."""
-    from gridsolve.api.proving import checked_request, provable
-
-    grids = [provable(game, size) for size in sizes]
-    for grid in grids:
-        checked_request(grid, wanted)
-    return list(dict.fromkeys(grid.id.size for grid in grids))
-
-
-def run_in_words(result: "gridsolve.Solved | gridsolve.Proof") -> str:
-    return (
-        render.solved_in_words(result)
-        if isinstance(result, gridsolve.Solved)
-        else _proof_in_words(result)
-    )
-
-
-def _batch_line(proof: "gridsolve.Proof") -> str:
-    return f"{proof.position or 'start'}: {proof.words}." + (
-        f" A winning move: {proof.move}" if proof.move else ""
-    )
-
-
-def _proof_in_words(proof: "gridsolve.Proof") -> str:
-    if proof.size is None:
-        return "\n".join(
-            [
-                f"{proof.words}, by the golden ratio.",
-                *(f"  Leave {one.move}" for one in proof.moves or ()),
-            ]
-        )
-    after = f" after {proof.position}" if proof.position else ""
-    lines = [f"{proof.game} {proof.size}{after}: {proof.words}."]
-    if proof.moves:
-        lines += render.moves_by_value([(move.move, _move_in_words(move)) for move in proof.moves])
-    elif proof.move:
-        lines.append(f"  A winning move: {proof.move}")
-    nodes = counted(proof.nodes, "node") if proof.nodes else "with no new nodes"
-    lines.append(f"  By {proof.method}, {nodes}{':' if proof.pieces else '.'}")
-    lines += [f"    {piece}" for piece in proof.pieces or ()]
-    if proof.certificate:
-        lines.append(f"  The certificate {proof.certificate} has passed the checker.")
-    return "\n".join(lines)
-
-
-def _move_in_words(move: "gridsolve.ProvedMove") -> str:
-    return ("wins" if move.wins else "loses") + (
-        "" if move.margin is None else f", margin {signed(move.margin)}"
-    )
+def _batch_line(proof: Proof) -> str:
+    move = f" A winning move: {proof.move}" if proof.move else ""
+    return f"{proof.position or 'start'}: {proof.words}.{move}"

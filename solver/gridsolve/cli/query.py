@@ -1,8 +1,8 @@
 """The command that answers for a position, or for a batch of them."""
 
-import functools
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -10,6 +10,7 @@ import gridsolve
 from gridsolve.cli import options, render
 from gridsolve.cli.batch import answer_batch
 from gridsolve.cli.terminal import Terminal
+from gridsolve.core.ids import Options, Target
 from gridsolve.errors import BadInput, OutOfTime
 
 
@@ -39,35 +40,28 @@ def query(
     json: options.Json = False,
 ) -> None:
     """Show a position: the board, the verdict, every legal move best first, and the best line."""
-    from gridsolve.answers.positions import picture_path
-    from gridsolve.api.querying import size_and_position
+    from gridsolve.answers.positions import grid_and_position, picture_path
+    from gridsolve.answers.sources import answerer_for
+    from gridsolve.storage.place import Place
 
     if batch and (position or plot):
         raise BadInput(f"Give {'a position' if position else '--plot'} or --batch, not both.")
     if plot:
         picture_path(plot)
-    grid, text, solve_tiny = size_and_position(
-        game, size, " ".join(position or []), grundy or misere
-    )
-    budget: dict[str, Any] = {"first": first, "seconds": seconds, "search": search}
+    target = Target(game, size, Options(grundy, misere))
+    target, text, solve_tiny = grid_and_position(target, " ".join(position or []))
     with Terminal(json) as terminal:
-        where: dict[str, Any] = {
-            "memory": memory,
-            "data": data,
-            "store": store,
-            "progress": terminal.progress,
-        }
-        oracle = gridsolve.open_grid(
-            game, grid, grundy=grundy, misere=misere, solve_tiny=solve_tiny, **where
-        )
+        place = Place.of(data, store)
+        answerer = answerer_for(place, target, memory, solve_tiny, terminal.progress)
+        oracle = gridsolve.Oracle(answerer)
         board = oracle.board(text, first=first)
         if batch:
-            answer_all = functools.partial(oracle.query_many, **budget)
-            return answer_batch(
-                batch, oracle.size, oracle.entry.rules.drawings, answer_all, _batch_line, terminal
-            )
+            answer_all = partial(oracle.query_many, first=first, seconds=seconds, search=search)
+            drawings = answerer.game.rules.drawings
+            answer_batch(batch, oracle.size, drawings, answer_all, _batch_line, terminal)
+            return
         try:
-            answer = oracle.query(text, **budget)
+            answer = oracle.query(text, first=first, seconds=seconds, search=search)
         except OutOfTime as error:
             if json:
                 terminal.print(error.known | {"error": str(error)}, str)

@@ -6,12 +6,17 @@ import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from gridsolve.core.text import counted
+from gridsolve.core.text import counted, signed
+from gridsolve.search.results import Proof, ProvedMove
 
 if TYPE_CHECKING:
     import gridsolve
 
-_MOVES_SHOWN, _VALUES_SHOWN, _LINE_SHOWN = 120, 24, 40
+_MOVES_SHOWN = 120
+_VALUES_SHOWN = 24
+_LINE_SHOWN = 40
+_FIRST_MOVES_SHOWN = 40
+_WORTH_MORE_CORES_SECONDS = 60
 
 
 def duration(seconds: float) -> str:
@@ -31,81 +36,114 @@ def amount(number: float) -> str:
 
 
 def listed(moves: Sequence[str], most: int) -> str:
-    return " ".join(moves[:most]) + (
-        f" ... and {len(moves) - most:,} more" if len(moves) > most else ""
-    )
+    rest = f" ... and {len(moves) - most:,} more" if len(moves) > most else ""
+    return " ".join(moves[:most]) + rest
 
 
-def solved_in_words(solved: gridsolve.Solved) -> str:
-    which = " misère" * bool(solved.misere) + f" from {solved.start}" * bool(solved.start)
-    which += "" if solved.depth is None else f" to depth {solved.depth}"
-    sentence = (
-        solved.words
-        if solved.start
-        else solved.words.replace("The player to move", "The first player")
-    )
-    lines = [f"{solved.game} {solved.size}{which}: {sentence}."]
+def which_table(table: gridsolve.Solved | gridsolve.Published) -> str:
+    """Return the words that follow a size, to tell a table from the others of its grid."""
+    words = ""
+    if table.misere:
+        words += " misère"
+    if table.start:
+        words += f" from {table.start}"
+    if table.depth is not None:
+        words += f" to depth {table.depth}"
+    return words
+
+
+def run_in_words(result: gridsolve.Solved | Proof) -> str:
+    return _proof_in_words(result) if isinstance(result, Proof) else _solved_in_words(result)
+
+
+def _solved_in_words(solved: gridsolve.Solved) -> str:
+    verdict = solved.words if solved.start else solved.words_about("The first player")
+    lines = [f"{solved.game} {solved.size}{which_table(solved)}: {verdict}."]
     if solved.starter:
         lines.append(f"  {solved.starter.title()} moves first.")
     if solved.depth != 0:
         whose = "Winning moves for the player to move" if solved.start else "Winning first moves"
-        lines.append(f"  {whose}: {listed(solved.winning_moves, 40) or 'none'}")
-    took = "already solved" if solved.already_solved else f"solved in {duration(solved.seconds)}"
+        lines.append(f"  {whose}: {listed(solved.winning_moves, _FIRST_MOVES_SHOWN) or 'none'}")
     if solved.adopted:
         took = "adopted from an earlier table, which was checked in full"
+    elif solved.already_solved:
+        took = "already solved"
+    else:
+        took = f"solved in {duration(solved.seconds)}"
     lines.append(f"  {counted(solved.states, 'state')}, {took}, digest {solved.digest}")
-    if solved.parallelism:
-        lines.append(f"  Work ÷ longest chain: {solved.parallelism:g}")
-    return "\n".join(lines + [f"  Parquet in {solved.exported_to}"] * bool(solved.exported_to))
+    if solved.parallelism and solved.seconds >= _WORTH_MORE_CORES_SECONDS:
+        lines.append(f"  Up to {counted(round(solved.parallelism), 'core')} would help.")
+    if solved.exported_to:
+        lines.append(f"  Parquet in {solved.exported_to}")
+    return "\n".join(lines)
+
+
+def _proof_in_words(proof: Proof) -> str:
+    if proof.size is None:
+        moves = [f"  Leave {one.move}" for one in proof.moves or ()]
+        return "\n".join([f"{proof.words}, by the golden ratio.", *moves])
+    after = f" after {proof.position}" if proof.position else ""
+    lines = [f"{proof.game} {proof.size}{after}: {proof.words}."]
+    if proof.moves:
+        lines += moves_by_value([(move.move, _move_in_words(move)) for move in proof.moves])
+    elif proof.move:
+        lines.append(f"  A winning move: {proof.move}")
+    nodes = counted(proof.nodes, "node") if proof.nodes else "with no new nodes"
+    lines.append(f"  By {proof.method}, {nodes}{':' if proof.pieces else '.'}")
+    lines += [f"    {piece}" for piece in proof.pieces or ()]
+    if proof.certificate:
+        lines.append(f"  The certificate {proof.certificate} has passed the checker.")
+    return "\n".join(lines)
+
+
+def _move_in_words(move: ProvedMove) -> str:
+    margin = "" if move.margin is None else f", margin {signed(move.margin)}"
+    return ("wins" if move.wins else "loses") + margin
 
 
 def answer(found: gridsolve.Answer, board: str) -> str:
-    is_over = not found.moves and not found.pieces
-    turn = (
-        "The game is over. "
-        if is_over
-        else f"{found.to_move.title()} to move. "
-        if found.to_move
-        else ""
-    )
-    lines = [
-        f"{found.game} {found.size}  {found.position}".rstrip(),
-        "",
-        *([board, ""] if board else []),
-    ]
-    lines.append(f"{turn}{found.words}.")
+    lines = [f"{found.game} {found.size}  {found.position}".rstrip(), ""]
+    if board:
+        lines += [board, ""]
+    lines.append(f"{_turn(found)}{found.words}.")
     if found.grundy is not None:
         lines.append(f"Its Grundy value is {found.grundy}.")
     if found.moves:
-        line = found.best_line or ()
-        goes_on = len(line) > _LINE_SHOWN or len(line) < (found.plies or 0)
-        best_line = _wrapped("Best line: ", " ".join(line[:_LINE_SHOWN]) + " ..." * goes_on)
-        if found.best_move is None:
-            best_line = (
-                "Search has not settled how long each line lasts, so no move is known to be best."
-            )
-        lines += [
-            "",
-            *moves_by_value([(move.move, move.words) for move in found.moves]),
-            "",
-            best_line,
-        ]
+        moves = moves_by_value([(move.move, move.words) for move in found.moves])
+        lines += ["", *moves, "", _best_line(found)]
     if found.method != "table":
         lines.append(f"By {found.method}.")
     elif found.rests_on:
         lines.append(f"By a table of openings, which rests on {found.rests_on}.")
-    return "\n".join(lines + [f"  {one}" for one in found.pieces or ()])
+    lines += [f"  {piece}" for piece in found.pieces or ()]
+    return "\n".join(lines)
+
+
+def _turn(found: gridsolve.Answer) -> str:
+    if not found.moves and not found.pieces:
+        return "The game is over. "
+    return f"{found.to_move.title()} to move. " if found.to_move else ""
+
+
+def _best_line(found: gridsolve.Answer) -> str:
+    if found.best_move is None:
+        return "Search has not settled how long each line lasts, so no move is known to be best."
+    line = found.best_line or ()
+    goes_on = len(line) > _LINE_SHOWN or len(line) < (found.plies or 0)
+    return _wrapped("Best line: ", " ".join(line[:_LINE_SHOWN]) + (" ..." if goes_on else ""))
 
 
 def moves_by_value(moves: Sequence[tuple[str, str]]) -> list[str]:
-    """One line for each value, from each move's name and words."""
+    """Take each move's name and its value in words, and return one line for each value."""
     groups: dict[str, list[str]] = {}
     for name, words in moves[:_MOVES_SHOWN]:
         if words in groups or len(groups) < _VALUES_SHOWN:
             groups.setdefault(words, []).append(name)
     width, unshown = max(map(len, groups)), len(moves) - sum(map(len, groups.values()))
     lines = [_wrapped(f"  {label:<{width}}  ", " ".join(names)) for label, names in groups.items()]
-    return lines + [f"  ... and {counted(unshown, 'more move')}; --json lists all"] * bool(unshown)
+    if unshown:
+        lines.append(f"  ... and {counted(unshown, 'more move')}; --json lists all")
+    return lines
 
 
 def _wrapped(label: str, text: str) -> str:

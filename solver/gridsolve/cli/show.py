@@ -1,29 +1,27 @@
 """The command that shows the winners by size, or one grid."""
 
-import bisect
 import shutil
-import sys
 import textwrap
-from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import gridsolve
 from gridsolve.cli import options, render
 from gridsolve.cli.terminal import Terminal
-from gridsolve.core.ids import WHOLE, options_of
+from gridsolve.core.ids import Options, Target
 from gridsolve.core.size import expand_sizes
 from gridsolve.core.text import aligned, counted, plain
 from gridsolve.errors import BadInput, NotSolved
 
 if TYPE_CHECKING:
-    from gridsolve.datasets.legend import Legend
+    from gridsolve.answers.legend import Legend
+    from gridsolve.storage.place import Place
 
-_PAIRS, _WIDTH, _LEAST_WIDTH = 20, 100, 40
-_MOST_PAIRS = 10**100
-"""Far past any table, and short enough to print."""
+_PAIRS = 20
+_WIDTH = 100
+_LEAST_WIDTH = 40
 _CORNER = "rows\\cols"
 
 
@@ -44,123 +42,122 @@ def show(
     json: options.Json = False,
 ) -> None:
     """Show the winners by grid size, or one grid's picture."""
+    from gridsolve.games.abilities import TwoPiles
     from gridsolve.games.registry import entry_class, game_name
+    from gridsolve.storage.place import Place
+
+    entry, place = entry_class(game), Place.of(data, store)
+    target = Target(game, sizes[0] if sizes else "", Options(grundy, misere))
+    is_one_size = sizes is not None and len(sizes) == 1 and ".." not in plain(sizes[0])
+    if pairs is not None:
+        if not issubclass(entry, TwoPiles):
+            raise BadInput(
+                "Only games of two piles have safe pairs, "
+                f"so --pairs does not apply to {game_name(game)}."
+            )
+        if sizes and not is_one_size:
+            raise BadInput("--pairs takes one size, or none.")
+        if not sizes:
+            from gridsolve.answers.pairs import table_with_pairs
+
+            target, is_one_size = table_with_pairs(place, target, entry, pairs), True
 
     with Terminal(json) as terminal:
-        size_for_pairs = entry_class(game).size_for_pairs(min(pairs or 0, _MOST_PAIRS))
-        if pairs is not None and not size_for_pairs:
-            raise BadInput(
-                f"Only games of two piles have safe pairs, so --pairs does not apply to {game_name(game)}."
-            )
-        if pairs is not None and not sizes:
-            sizes = [_size_with_pairs(game, size_for_pairs or "", grundy, data, store)]
-        which: dict[str, Any] = {"misere": misere, "data": data, "store": store}
-        if not sizes or len(sizes) > 1 or ".." in plain(sizes[0]):
-            if pairs is not None:
-                raise BadInput("--pairs takes one size, or none.")
-            _show_winners(terminal, game, sizes or None, plot, grundy, which)
-        elif size_for_pairs:
-            table = gridsolve.open_table(
-                game, sizes[0], grundy=grundy, progress=terminal.progress, **which
-            )
-            _show_safe_squares(terminal, table, plot, _PAIRS if pairs is None else pairs, grundy)
+        if not is_one_size:
+            found = gridsolve.outcomes(game, sizes or None, misere=misere, data=data, store=store)
+            _show_winners(terminal, target, found, plot)
+            _remark_on_unsolved(terminal, sizes, found)
+        elif issubclass(entry, TwoPiles):
+            _show_safe_squares(terminal, place, target, plot, _PAIRS if pairs is None else pairs)
         else:
-            grid = gridsolve.open_grid(
-                game, sizes[0], grundy=grundy, progress=terminal.progress, **which
-            )
-            start = grid.query()
-            if plot:
-                grid.plot(start, plot)
-            terminal.print(
-                start, lambda _: render.answer(start, grid.board()) + _other_starters(grid, start)
-            )
+            _show_start(terminal, place, target, plot)
 
 
 def _show_winners(
-    terminal: Terminal,
-    game: str,
-    sizes: list[str] | None,
-    plot: Path | None,
-    grundy: bool,
-    which: dict[str, Any],
+    terminal: Terminal, target: Target, found: list["gridsolve.Outcome"], plot: Path | None
 ) -> None:
-    from gridsolve.api.winners import draw_winners, legend_of
+    from gridsolve.answers.positions import picture_path
+    from gridsolve.answers.winners import legend_of
 
-    found = gridsolve.outcomes(game, sizes, **which)
-    legends = [legend_of(game, found, grundy)] if found else []
-    if plot:
-        draw_winners(legends, plot)
-    terminal.print_all(found, lambda _: winners_in_words(legends[0]))
-    if sizes and (unknown := len({*expand_sizes(sizes)}) - len(found)) > 0:
+    path = plot and picture_path(plot)
+    if not found:
+        if path:
+            raise NotSolved("No size of this game is solved yet, so there is nothing to draw.")
+        return
+    legend = legend_of(target.game, found, target.options.grundy)
+    if path:
+        from gridsolve.datasets import pictures
+
+        pictures.save(pictures.winners([legend]), path)
+    terminal.print_all(found, lambda _: winners_in_words(legend))
+
+
+def _remark_on_unsolved(
+    terminal: Terminal, sizes: list[str] | None, found: list["gridsolve.Outcome"]
+) -> None:
+    unsolved = len(set(expand_sizes(sizes))) - len(found) if sizes else 0
+    if unsolved > 0:
         terminal.remark(
-            f"Not solved yet: {counted(unknown, 'size')}. `solve` and `prove` take the same ranges."
+            f"Not solved yet: {counted(unsolved, 'size')}. "
+            "`solve` and `prove` take the same ranges."
         )
     elif not found:
         terminal.remark("No size of this game is solved yet.")
 
 
-def _size_with_pairs(
-    game: str, least: str, grundy: bool, data: Path | None, store: str | None
-) -> str:
-    """The least size that has the pairs if its table is here or tiny, and else that of the next table here."""
-    from gridsolve.answers.outcomes import sides_of
-
-    _require_table_for_pairs(game, least, grundy)
-    with suppress(NotSolved):
-        return gridsolve.open_table(game, least, grundy=grundy, data=data, store=store).size
-    solved = gridsolve.outcomes(game, data=data, store=store, published=False)
-    fitting = [one for one in solved if min(sides_of(one.size)) >= max(sides_of(least))]
-    return next((one.size for one in fitting if one.grundy is not None or not grundy), least)
-
-
-def _require_table_for_pairs(game: str, size: str, grundy: bool) -> None:
-    """Refuse a size past the game's limit by the option that led to it."""
-    if not _can_have_table(game, size, grundy):
-        from gridsolve.games.registry import entry_class
-
-        def is_too_many(count: int) -> bool:
-            return not _can_have_table(game, entry_class(game).size_for_pairs(count) or "", grundy)
-
-        most = bisect.bisect_left(range(sys.maxsize), True, key=is_too_many) - 1
-        table = "table with Grundy values" if grundy else "table"
-        raise BadInput(f"--pairs may be at most {most:,}, the safe pairs of the largest {table}.")
-
-
-def _can_have_table(game: str, size: str, grundy: bool) -> bool:
-    from gridsolve.games.registry import open_game
-
-    try:
-        return not open_game(game, size, options_of(grundy)).new_encoding(WHOLE).past_limit
-    except BadInput:
-        return False
-
-
 def _show_safe_squares(
-    terminal: Terminal, table: "gridsolve.Table", plot: Path | None, most: int, grundy: bool
+    terminal: Terminal, place: "Place", target: Target, plot: Path | None, most_pairs: int
 ) -> None:
+    from gridsolve.answers.on_demand import open_or_solve
+    from gridsolve.answers.positions import picture_path
+    from gridsolve.games.abilities import TwoPiles
+    from gridsolve.inventory.selection import table_to_read
+
+    path, grundy = plot and picture_path(plot), target.options.grundy
+    source = open_or_solve(table_to_read(place, target), True, terminal.progress)
+    game = source.location.game
+    assert isinstance(game, TwoPiles)
+    with source.location.explaining_damage():
+        squares = game.safe_squares(source.table)
+        if path:
+            from gridsolve.datasets import pictures
+
+            pictures.save(squares.figure(grundy), path)
+        safe = squares.pairs()
+        grid = {"game": game.id.name, "size": game.id.size}
+        fields = {**grid, "safe_pairs": len(safe), "pairs": safe[:most_pairs]}
+        terminal.print(fields, lambda _: squares.text(most_pairs, grundy))
+
+
+def _show_start(terminal: Terminal, place: "Place", target: Target, plot: Path | None) -> None:
+    """Show the answer for a grid's start, and the verdict for each other player who may begin."""
+    from gridsolve.answers.sources import answerer_for
+
+    answerer = answerer_for(place, target, report=terminal.progress)
+    oracle = gridsolve.Oracle(answerer)
+    start = oracle.query()
     if plot:
-        table.plot(plot, grundy=grundy)
-    safe = table.safe_pairs()
-    fields = {"game": table.game, "size": table.size, "safe_pairs": len(safe), "pairs": safe[:most]}
-    terminal.print(fields, lambda _: table.safe_squares_in_words(most, grundy))
+        oracle.plot(start, plot)
 
+    def in_words(_: object) -> str:
+        paragraphs = [render.answer(start, oracle.board())]
+        for first in answerer.game.rules.starters:
+            if first != start.to_move:
+                paragraphs.append(f"If {first.title()} begins: {oracle.assess(first=first).words}.")
+        return "\n\n".join(paragraphs)
 
-def _other_starters(grid: "gridsolve.Oracle", start: "gridsolve.Answer") -> str:
-    others = [first for first in grid.entry.rules.starters if first != start.to_move]
-    return "".join(
-        f"\n\nIf {first.title()} begins: {grid.assess(first=first).words}." for first in others
-    )
+    terminal.print(start, in_words)
 
 
 def winners_in_words(legend: "Legend") -> str:
+    """Draw the chart of winners as text, in bands that each fit the terminal."""
     width = max(shutil.get_terminal_size((_WIDTH, 0)).columns, _LEAST_WIDTH)
     cells: dict[tuple[int, ...], str] = {}
     widths: dict[int, int] = {}
     for (row, col), outcome in legend.by_size.items():
         marks = legend.marks(outcome)
-        cells[row, col] = (
-            legend.sign(outcome).text + legend.number(outcome) + f" ({marks})" * bool(marks)
-        )
+        note = f" ({marks})" if marks else ""
+        cells[row, col] = legend.sign(outcome).text + legend.number(outcome) + note
         widths[col] = max(widths.get(col, 0), 2 + len(cells[row, col]), 2 + len(str(col)))
     charts = []
     for rows, cols in legend.bands(widths, width - len(_CORNER)):

@@ -1,15 +1,18 @@
 """Commands that make and check tables."""
 
+from collections.abc import Iterable
 from typing import Annotated
 
 import typer
 
 import gridsolve
 from gridsolve.cli import options, render
-from gridsolve.cli.prove import run_in_words
 from gridsolve.cli.terminal import Terminal
+from gridsolve.core.ids import Options, Scope, Target
+from gridsolve.core.paths import expanded
 from gridsolve.core.text import counted
 from gridsolve.errors import BadInput
+from gridsolve.search.results import Request
 
 
 def solve(
@@ -39,27 +42,31 @@ def solve(
     json: options.Json = False,
 ) -> None:
     """Solve every position, store the table, export it, and print who wins."""
-    shared = options.handed_on(locals(), "game", "sizes", "config", "export")
-    table = {name: shared.pop(name) for name in ("grundy", "misere", "start", "depth", "encoding")}
-    chooses_table = game or any(
-        value is not None and value is not False for value in table.values()
-    )
+    chooses_table = game or grundy or misere or (start, depth, encoding) != (None, None, None)
     if (config and chooses_table) or not (config or sizes):
         raise BadInput(
-            "Give a game and its sizes, as in `gridsolve solve articulated 4x4`, or else --config FILE."
+            "Give a game and its sizes, as in `gridsolve solve articulated 4x4`, "
+            "or else --config FILE."
         )
+    from gridsolve.jobs.running import solve_sizes
+    from gridsolve.jobs.settings import ExportSettings, Settings
+    from gridsolve.runtime.budget import Resources
+    from gridsolve.storage.place import Place
+
+    place = Place.of(data, store)
+    exporting = ExportSettings(export, out, license, positions, seed)
+    settings = Settings(Resources(workers, memory, address, ray), exporting, force, repair)
     with Terminal(json) as terminal:
+        results: Iterable[gridsolve.Solved | gridsolve.Proof]
         if config:
-            results = gridsolve.run_plan(
-                config, export=export, progress=terminal.progress, **shared
-            )
+            from gridsolve.jobs.plans import run_plan
+
+            results = run_plan(expanded(config), place, settings, Request(), terminal.progress)
         else:
-            shared |= table | {"export": export is not False}
-            results = gridsolve.solve_all(
-                game or "", sizes or [], progress=terminal.progress, **shared
-            )
+            target = Target(game or "", "", Options(grundy, misere), Scope(start, depth), encoding)
+            results = solve_sizes(place, target, sizes or [], settings, terminal.progress)
         for result in results:
-            terminal.print(result, run_in_words)
+            terminal.print(result, render.run_in_words)
 
 
 def resume(
@@ -84,16 +91,22 @@ def resume(
     json: options.Json = False,
 ) -> None:
     """Finish interrupted runs, ranges and plans, with their saved settings unless overridden."""
-    arguments = options.handed_on(locals(), "forget")
-    from gridsolve.api.resuming import forget_steps, resume_all
+    from gridsolve.inventory.listing import Filter
+    from gridsolve.jobs.resuming import forget_steps, resume_all
+    from gridsolve.jobs.settings import ExportSettings, Settings
+    from gridsolve.runtime.budget import Resources
+    from gridsolve.storage.place import Place
 
+    place, wanted = Place.of(data, store), Filter(game, size)
+    resources = Resources(workers, memory, address, ray)
+    given = Settings(resources, ExportSettings(export, out, license), force)
     with Terminal(json) as terminal:
         if forget:
-            terminal.remark(f"Gave up {counted(forget_steps(game, size, data, store), 'grid')}.")
+            terminal.remark(f"Gave up {counted(forget_steps(place, wanted), 'grid')}.")
             return
         result = None
-        for result in resume_all(progress=terminal.progress, **arguments):
-            terminal.print(result, run_in_words)
+        for result in resume_all(place, wanted, given, terminal.progress):
+            terminal.print(result, render.run_in_words)
         if result is None:
             terminal.remark("There is nothing to resume.")
 
@@ -117,13 +130,26 @@ def verify(
     store: options.Store = None,
     json: options.Json = False,
 ) -> None:
-    """Check every checksum, every value against its children, and late positions against the rules."""
-    arguments = options.handed_on(locals())
-    arguments["seed"] = seed or 0
+    """Check every checksum, each value against its children, and endgames against the rules."""
     with Terminal(json) as terminal:
-        terminal.print(
-            gridsolve.verify(progress=terminal.progress, **arguments), _verification_in_words
+        passed = gridsolve.verify(
+            game,
+            size,
+            grundy=grundy,
+            misere=misere,
+            start=start,
+            depth=depth,
+            sample=sample,
+            seed=seed or 0,
+            data=data,
+            store=store,
+            workers=workers,
+            memory=memory,
+            address=address,
+            ray=ray,
+            progress=terminal.progress,
         )
+        terminal.print(passed, _verification_in_words)
 
 
 def copy(
@@ -140,9 +166,18 @@ def copy(
     json: options.Json = False,
 ) -> None:
     """Copy a finished table from a shared store into the data directory, as LMDB."""
-    arguments = options.handed_on(locals())
     with Terminal(json) as terminal:
-        copied = gridsolve.copy(progress=terminal.progress, **arguments)
+        copied = gridsolve.copy(
+            game,
+            size,
+            store=store,
+            grundy=grundy,
+            misere=misere,
+            start=start,
+            depth=depth,
+            data=data,
+            progress=terminal.progress,
+        )
         terminal.print(
             copied,
             f"{copied.game} {copied.size} is in the data directory, with digest {copied.digest}.",
@@ -168,7 +203,8 @@ def check(
 def _verification_in_words(passed: "gridsolve.Verification") -> str:
     return (
         f"{passed.game} {passed.size} is sound, with digest {passed.digest}.\n"
-        f"  Checked every checksum, the values of {passed.states_checked:,} of {counted(passed.states, 'state')}, "
+        "  Checked every checksum, "
+        f"the values of {passed.states_checked:,} of {counted(passed.states, 'state')}, "
         f"and {counted(passed.positions_checked, 'position')} by the literal rules, "
         f"in {render.duration(passed.seconds)}."
     )
@@ -177,5 +213,6 @@ def _verification_in_words(passed: "gridsolve.Verification") -> str:
 def _conformance_in_words(passed: "gridsolve.Conformance") -> str:
     return (
         f"{passed.game} {passed.size} conforms: {counted(passed.states, 'state')} solved, and "
-        f"{counted(passed.positions, 'position')} checked, {passed.by_brute_force:,} of them by brute force."
+        f"{counted(passed.positions, 'position')} checked, "
+        f"{passed.by_brute_force:,} of them by brute force."
     )

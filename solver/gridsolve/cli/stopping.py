@@ -29,7 +29,7 @@ def listen() -> None:
 
 
 def insure() -> None:
-    """See to it that a signal ends this process even if no handler can run, as in a user's machine code."""
+    """Make sure that a signal ends this process, even while a user's machine code blocks Python."""
     global _last_resort
     command = [
         sys.executable,
@@ -48,12 +48,12 @@ def insure() -> None:
 
 
 def received() -> int | None:
-    """The first signal that asked for a stop."""
+    """Return the first signal that asked for a stop."""
     return _first and _first[0]
 
 
 def leave(code: int, message: str) -> NoReturn:
-    """Exit at once: a kernel may still be running on a thread, and a lost cluster would be waited for."""
+    """Exit at once. A usual exit would wait for a running kernel, or for a lost cluster."""
     with suppress(OSError):
         sys.stdout.flush()
     with suppress(OSError):
@@ -63,7 +63,7 @@ def leave(code: int, message: str) -> NoReturn:
 
 
 def _stop(number: int, frame: FrameType | None) -> None:
-    """An import is allowed to end, since extension modules that are interrupted hide the cause, or crash."""
+    """Raise KeyboardInterrupt, but let an import end first: an extension module might crash."""
     global _first
     _first = _first or (number, time.monotonic())
     importing = any(
@@ -84,7 +84,7 @@ def _stop_soon() -> None:
 
 
 def _stop_if_swallowed(unraisable: Any) -> None:
-    """Python drops what is raised in a finalizer, or in a callback from the compiler."""
+    """Stop again if Python dropped the interruption, as it does in a finalizer or a callback."""
     if unraisable.exc_type is KeyboardInterrupt:
         _stop_soon()
     else:

@@ -1,6 +1,7 @@
 """Results go to standard output, and progress to standard error."""
 
 import json
+import math
 import sys
 import threading
 import time
@@ -59,7 +60,10 @@ class Terminal:
         print(text, file=sys.stderr if self._as_json else sys.stdout)
 
     def progress(self, report: "gridsolve.Progress") -> None:
-        """A live display on a terminal, and elsewhere a line now and then. Losing either must not stop a run."""
+        """Show a live display on a terminal, and elsewhere a line now and then.
+
+        If the stream is lost, the run goes on.
+        """
         Terminal.has_seen_progress = True
         with self._lock, suppress(OSError):
             if sys.stderr.isatty():
@@ -68,19 +72,20 @@ class Terminal:
                 self._log(report)
 
     def _log(self, report: "gridsolve.Progress") -> None:
-        """A cluster's log has the time, and a line for each node every minute or when one comes or goes."""
-        self._logged, lines = time.monotonic(), [_progress_in_words(report)]
+        """Write a line of progress.
+
+        On a cluster it begins with the time. Each node then has a line too, once a minute and
+        whenever one comes or goes.
+        """
+        self._logged = time.monotonic()
+        lines = [_progress_in_words(report)]
         names = {node.name for node in report.nodes if node.workers}
         if names != self._nodes or self._logged - self._nodes_logged > _NODES_LOG_SECONDS:
-            lines += [f"  {name}: gone" for name in sorted(self._nodes - names)] + _nodes_in_words(
-                report
-            )
+            lines += [f"  {name}: gone" for name in sorted(self._nodes - names)]
+            lines += _nodes_in_words(report)
             self._nodes_logged, self._nodes = self._logged, names
-        print(
-            time.strftime("%F %T ") * bool(report.nodes) + "\n".join(lines),
-            file=sys.stderr,
-            flush=True,
-        )
+        stamp = time.strftime("%F %T ") if report.nodes else ""
+        print(stamp + "\n".join(lines), file=sys.stderr, flush=True)
 
     def _draw(self, report: "gridsolve.Progress") -> None:
         from rich.console import Console, Group
@@ -104,10 +109,7 @@ class Terminal:
             Text(),
         ]
         if 1 < len(report.layers) <= _LAYERS_SHOWN:
-            levels = "".join(
-                "·▁▂▃▄▅▆▇█"[-(-7 * done // known) + (done == known)]
-                for _, done, known in report.layers
-            )
+            levels = "".join(_bar_of(done, known) for _, done, known in report.layers)
             rows[-1] = Text(f"\nlayers {levels}", style="cyan")
         nodes = _nodes_in_words(report)
         if len(nodes) > _NODES_SHOWN:
@@ -122,11 +124,19 @@ class Terminal:
             self._live = None
 
 
+def _bar_of(done: int, known: int) -> str:
+    """Draw how many of a layer's shards are done, as one character."""
+    if done == known:
+        return "█"
+    return "·▁▂▃▄▅▆▇"[math.ceil(7 * done / known)]
+
+
 def _progress_in_words(report: "gridsolve.Progress") -> str:
     show = format_bytes if report.unit == "bytes" else render.amount
     unit = "" if report.unit == "bytes" else f" {report.unit}"
-    about = "about " * (report.phase in ("discovering", "proving"))
-    parts = [f"{show(report.done)}{f' of {about}{show(report.total)}' * bool(report.total)}{unit}"]
+    about = "about " if report.phase in ("discovering", "proving") else ""
+    total = f" of {about}{show(report.total)}" if report.total else ""
+    parts = [f"{show(report.done)}{total}{unit}"]
     if report.layers:
         finished = sum(done == known for _, done, known in report.layers)
         parts.insert(0, f"{finished} of {counted(len(report.layers), 'layer')} done")
@@ -145,11 +155,15 @@ def _progress_in_words(report: "gridsolve.Progress") -> str:
 
 
 def _nodes_in_words(report: "gridsolve.Progress") -> list[str]:
-    return [
-        f"  {node.name}: {node.busy} of {counted(node.workers, 'worker')} busy, "
-        f"{counted(node.tasks_done, 'task')} done, {format_bytes(node.cache_bytes)} of cache each"
-        + f", the oldest task {render.duration(node.longest_seconds)}"
-        * bool(node.busy)
-        for node in sorted(report.nodes, key=lambda node: node.name)
-        if node.workers
-    ]
+    lines = []
+    for node in sorted(report.nodes, key=lambda node: node.name):
+        if node.workers:
+            parts = [
+                f"{node.busy} of {counted(node.workers, 'worker')} busy",
+                f"{counted(node.tasks_done, 'task')} done",
+                f"{format_bytes(node.cache_bytes)} of cache each",
+            ]
+            if node.busy:
+                parts.append(f"the oldest task {render.duration(node.longest_seconds)}")
+            lines.append(f"  {node.name}: {', '.join(parts)}")
+    return lines

@@ -6,6 +6,9 @@ from gridsolve.errors import BadInput
 
 MB = 10**6
 
+Memory = str | int | None
+"""An amount as a user gives it: text such as "4GB", bytes, or None for whatever fits."""
+
 
 def parse_bytes(amount: str | int) -> int:
     """Read `4GB`, `1.5 GiB` or `800m`. A GB is 10^9 bytes, a GiB 2^30, and an int is bytes."""

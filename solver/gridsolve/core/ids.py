@@ -1,28 +1,103 @@
-"""What names a game, and what names one of its tables."""
+"""The values that say which game, and which of its tables or proofs, is meant.
+
+A user's words become a `Target`. Opening its game gives a `GameId`, from which any process can
+build the same game. What is stored for that game has a `SolutionId`.
+"""
 
 import hashlib
-import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from gridsolve.errors import BadInput
 
-GRUNDY, MISERE = OPTIONS = "grundy", "misere"
+GameName = str | os.PathLike[str]
+"""The name of a built-in game, or the path of the file that defines a user's."""
 
-_FOLDER = re.compile(
-    r"(?P<game>[a-z0-9_]+(?:-[a-z]+)?)-(?P<size>[0-9]+(?:x[0-9]+)?)(?P<grundy>-grundy)?(?P<misere>-misere)?"
-    r"(?:-depth(?P<depth>[0-9]+))?(?:-from(?P<start>[0-9a-f]{8}))?(?:-(?P<source>[0-9a-f]{8}))?"
-)
+Kind = Literal["table", "proof"]
+
+_PROOFS = "gridsolve proofs"
 
 
-def options_of(grundy: bool = False, misere: bool = False) -> tuple[str, ...]:
-    return (GRUNDY,) * grundy + (MISERE,) * misere
+@dataclass(frozen=True)
+class Options:
+    """The choices, beside its size, that change a game or what is computed of it."""
+
+    grundy: bool = False
+    """Whether Grundy values are computed too."""
+    misere: bool = False
+    """Whether the player who cannot move wins."""
+
+    def __post_init__(self) -> None:
+        # A caller may give 1 or one of NumPy's truth values, which could not be stored.
+        object.__setattr__(self, "grundy", bool(self.grundy))
+        object.__setattr__(self, "misere", bool(self.misere))
+
+    @property
+    def names(self) -> list[str]:
+        """The options that are on, as flags and folder names spell them."""
+        return [name for name, is_on in vars(self).items() if is_on]
+
+    @classmethod
+    def named(cls, names: Iterable[str]) -> "Options":
+        chosen = set(names)
+        return cls(grundy="grundy" in chosen, misere="misere" in chosen)
+
+
+NO_OPTIONS = Options()
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which positions a table holds. By default it holds all that play can reach."""
+
+    start: str | None = None
+    """If given, the table holds only what follows from this position."""
+    depth: int | None = None
+    """If given, the table holds only the positions within this many moves."""
+
+    def __post_init__(self) -> None:
+        if self.depth is not None and self.depth < 0:
+            raise BadInput(f"--depth is a number of moves, from 0 up, not {self.depth}.")
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """The limits that are set, by name."""
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
+WHOLE = Scope()
+
+
+@dataclass(frozen=True)
+class Target:
+    """A table or a grid as a user names it. Nothing in it has been checked against the game yet."""
+
+    game: GameName
+    size: str | int
+    options: Options = NO_OPTIONS
+    scope: Scope = WHOLE
+    encoding: int | None = None
+    """The version of the encoding, if the user asks for a particular one."""
+
+    def as_fields(self) -> dict[str, Any]:
+        return asdict(replace(self, game=os.fspath(self.game)))
+
+    @classmethod
+    def from_fields(cls, fields: Mapping[str, Any]) -> "Target":
+        return cls(
+            fields["game"],
+            fields["size"],
+            Options(**fields["options"]),
+            Scope(**fields["scope"]),
+            fields["encoding"],
+        )
 
 
 class GameFile(Protocol):
-    """A user's game. It is hashable, and holds all that a node with no shared disk needs to run it."""
+    """A user's game. It is hashable, and holds all that a node needs to run it without the file."""
 
     @property
     def path(self) -> Path: ...
@@ -33,11 +108,11 @@ class GameFile(Protocol):
 
     @property
     def digest_of_files(self) -> str:
-        """The same, leaving out the environment variables that it reads."""
+        """The same as `digest`, but without the environment variables that the game reads."""
 
     @property
     def outdated_digests(self) -> set[str]:
-        """Those under which earlier versions of gridsolve stored this game, and which said too little."""
+        """The digests that earlier versions of gridsolve gave this game. They covered less."""
 
     @property
     def fingerprint(self) -> str | None:
@@ -52,7 +127,7 @@ class GameId(NamedTuple):
 
     name: str
     size: str
-    options: tuple[str, ...] = ()
+    options: Options = NO_OPTIONS
     file: GameFile | None = None
 
     def __str__(self) -> str:
@@ -60,71 +135,81 @@ class GameId(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scope:
-    """Which positions a table holds. By default, all that play can reach."""
-
-    start: str | None = None
-    """Only what follows from this position, as its game writes it."""
-    depth: int | None = None
-    """Only the positions within this many moves."""
-
-    def __post_init__(self) -> None:
-        if self.depth is not None and self.depth < 0:
-            raise BadInput(f"--depth is a number of moves, from 0 up, not {self.depth}.")
-
-
-WHOLE = Scope()
-
-
-@dataclass(frozen=True)
-class TableId:
-    """Two tables with the same id have the same rows."""
+class SolutionId:
+    """Names a table, or the proofs of a grid. Two tables with the same id have the same rows."""
 
     game: str
     size: str
-    options: tuple[str, ...] = ()
+    options: Options = NO_OPTIONS
     scope: Scope = WHOLE
     source: str | None = None
     """The digest of a user's game."""
     rules: int = 1
+    """The version of the rules."""
     encoding: int = 1
+    """The version of a table's encoding."""
+    kind: Kind = "table"
 
     def __str__(self) -> str:
-        start, depth = self.scope.start, self.scope.depth
-        parts = self.game, self.size, MISERE * (MISERE in self.options), start and f"from {start}"
-        return " ".join(filter(None, parts)) + ("" if depth is None else f" to depth {depth}")
+        words = [self.game, self.size]
+        if self.options.misere:
+            words.append("misere")
+        if self.scope.start:
+            words.append(f"from {self.scope.start}")
+        if self.scope.depth is not None:
+            words.append(f"to depth {self.scope.depth}")
+        return " ".join(words)
+
+    @property
+    def qualifiers(self) -> list[str]:
+        """The parts of a folder's name that tell apart the tables of one game and size."""
+        parts = self.options.names
+        if self.scope.depth is not None:
+            parts.append(f"depth{self.scope.depth}")
+        if self.scope.start is not None:
+            parts.append(f"from{hashlib.sha256(self.scope.start.encode()).hexdigest()[:8]}")
+        if self.source:
+            parts.append(self.source[:8])
+        return parts
 
     @property
     def folder_name(self) -> str:
-        """It leaves out the versions: a data directory has one table of a grid, in whichever encoding."""
-        start, depth = self.scope.start, self.scope.depth
-        parts = [self.game, self.size, *self.options]
-        parts += [] if depth is None else [f"depth{depth}"]
-        parts += [] if start is None else [f"from{hashlib.sha256(start.encode()).hexdigest()[:8]}"]
-        return "-".join([*parts, *([self.source[:8]] if self.source else [])])
+        """The name that it is stored under.
+
+        The versions are left out, because a place keeps one table of a grid, in whichever encoding.
+        """
+        return "-".join([self.game, self.size, *self.qualifiers])
+
+    def header(self) -> dict[str, Any]:
+        """Return the fields by which a store's header says what it holds.
+
+        Their order must not change, since a hash of the header seeds every checksum.
+        """
+        if self.kind == "proof":
+            return {"kind": _PROOFS, "game": self.game, "size": self.size, "rules": self.rules}
+        return {"kind": "gridsolve table", **self.header_fields()}
 
     def header_fields(self) -> dict[str, Any]:
-        scope = {name: value for name, value in vars(self.scope).items() if value is not None}
-        named = {"game": self.game, "size": self.size, "options": dict.fromkeys(self.options, True)}
-        return (
-            named | scope | {"source": self.source, "rules": self.rules, "encoding": self.encoding}
-        )
+        """Return the fields that tell a table from every other."""
+        return {
+            "game": self.game,
+            "size": self.size,
+            "options": dict.fromkeys(self.options.names, True),
+            **self.scope.given,
+            "source": self.source,
+            "rules": self.rules,
+            "encoding": self.encoding,
+        }
 
     @classmethod
-    def from_header(cls, header: Mapping[str, Any]) -> "TableId":
-        """Also of the header of a grid's proofs, which has fewer fields."""
-        options, scope = (
-            tuple(header.get("options", ())),
+    def from_header(cls, header: Mapping[str, Any]) -> "SolutionId":
+        return cls(
+            header["game"],
+            header["size"],
+            Options.named(header.get("options", ())),
             Scope(header.get("start"), header.get("depth")),
+            header.get("source"),
+            header["rules"],
+            header.get("encoding", 1),
+            "proof" if header.get("kind") == _PROOFS else "table",
         )
-        versions = header["rules"], header.get("encoding", 1)
-        return cls(header["game"], header["size"], options, scope, header.get("source"), *versions)
-
-    @classmethod
-    def from_folder_name(cls, name: str) -> "TableId | None":
-        """For a table whose header cannot be read. Its start and its source are known only by their hashes."""
-        if not (parts := _FOLDER.fullmatch(name)):
-            return None
-        scope = Scope(parts["start"], None if parts["depth"] is None else int(parts["depth"]))
-        options = options_of(bool(parts["grundy"]), bool(parts["misere"]))
-        return cls(parts["game"], parts["size"], options, scope, parts["source"])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from gridsolve.core.text import counted, signed
-from gridsolve.core.values import Bounds, Value, ValueKind, Verdict
+from gridsolve.core.values import THE_MOVER, Bounds, Value, ValueKind, Verdict
 
 LOSS, DRAW, WIN = -1, 0, 1
 NOBODY = -1
@@ -36,7 +36,7 @@ class WinLoss(ValueKind):
         if result == DRAW:
             return replace(shown, words="It is a draw")
         winner = self.players[mover if result == WIN else 1 - mover] if self.players else None
-        who = f"{winner.title()} wins" if winner else f"The player to move {_VERBS[result]}"
+        who = f"{winner.title()} wins" if winner else f"{THE_MOVER} {_VERBS[result]}"
         return replace(
             shown, winner=winner, words=who + (f" in {counted(plies, 'ply')}" if plies else "")
         )

@@ -19,6 +19,9 @@ class Bounds(NamedTuple):
 
 Known = Value | Bounds | None
 
+THE_MOVER = "The player to move"
+"""How a verdict's words begin in a game whose players have no names."""
+
 
 def is_exact(known: Known) -> bool:
     return known is not None and not isinstance(known, Bounds)
@@ -59,8 +62,14 @@ class Verdict:
     """With more than two players: who wins even against all the others, or `nobody`."""
     words: str = field(default="", repr=False, compare=False)
 
+    def words_about(self, mover: str) -> str:
+        """Return its words with another name for the player to move, if they have none."""
+        if self.words.startswith(THE_MOVER):
+            return mover + self.words.removeprefix(THE_MOVER)
+        return self.words
+
     def as_fields(self) -> dict[str, Any]:
-        """For making a result that extends `Verdict`."""
+        """Return its fields, for making a result that extends `Verdict`."""
         return {name: getattr(self, name) for name in _VERDICT_FIELDS}
 
 

@@ -14,15 +14,16 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from gridsolve.core.ids import SolutionId
 from gridsolve.datasets import card, manifest
 from gridsolve.datasets.manifest import (
     COLUMNS,
     Entry,
     File,
-    Key,
     Manifest,
     NewerManifest,
     parse_manifest,
+    partition_of,
     sha256_of,
 )
 from gridsolve.datasets.recovery import is_dataset_file, recovered_entries
@@ -106,14 +107,16 @@ class Catalog:
     def is_whole(self, files: Sequence[File]) -> bool:
         return all(file.matches(self.folder / file.path) for file in files)
 
-    def partition_for(self, key: Key, outdated: Callable[[], Collection[str]] = tuple) -> str:
+    def partition_for(
+        self, key: SolutionId, outdated: Callable[[], Collection[str]] = tuple
+    ) -> str:
         """A user's game goes by its plain name, unless another game has that.
 
         `outdated` gives the digests of its earlier versions, whose place it takes.
         """
         if listed := self.manifest.find(key):
             return listed.partition
-        plain = key.partition(False)
+        plain = partition_of(key, False)
         other_games = [entry for entry in self.manifest.tables if entry.source != key.source]
         rivals = [
             entry for entry in other_games if entry.partition.split("/")[0] == plain.split("/")[0]
@@ -124,7 +127,7 @@ class Catalog:
         if key.source is None:  # a built-in game has no other name, so the user's game makes way
             for rival in rivals:
                 self._move_aside(rival)
-        return key.partition(with_source=bool(rivals))
+        return partition_of(key, with_source=bool(rivals))
 
     def publish(self, entry: Entry, staged: Mapping[str, Path]) -> None:
         """List an entry in place of the one in its folder. `staged` has the files that are not in place yet."""
@@ -175,7 +178,7 @@ class Catalog:
 
     def _move_aside(self, entry: Entry) -> None:
         files = [file for file in entry.files if self.is_whole([file])]
-        moved = [file.moved_to(entry.key.partition(True)) for file in files]
+        moved = [file.moved_to(partition_of(entry.key, True)) for file in files]
         staged = {
             new.path: self.staging.copy(self.folder / old.path)
             for old, new in zip(files, moved, strict=True)

@@ -30,11 +30,14 @@ from gridsolve.storage.directory import DataDirectory
 from gridsolve.storage.disk import removal
 from gridsolve.storage.disk.access import explaining_writes
 from gridsolve.storage.lmdb.lmdb_file import Fields, NewerFormat, Writer
+from gridsolve.storage.lmdb_store import LmdbStore
+from gridsolve.storage.place import Place
 from gridsolve.storage.table import (
     SETTINGS,
     SOLVED,
     SUMMARY,
     SealedTable,
+    Table,
     blocks_of,
     seal,
     shard_key,
@@ -123,7 +126,7 @@ def _merged(catalog: Catalog, entry: Entry, source: Source) -> Entry:
     )
 
 
-def location_for(source: Source, entry: Entry, data: DataDirectory, game: AnyGame) -> TableLocation:
+def location_for(source: Source, entry: Entry, place: Place, game: AnyGame) -> TableLocation:
     """Where an entry's table goes, in the encoding that it was published in."""
     outcome, scope = entry.outcome, entry.key.scope
     assert outcome
@@ -133,7 +136,7 @@ def location_for(source: Source, entry: Entry, data: DataDirectory, game: AnyGam
             f"{entry.key} at {source.where} has encoding {outcome.encoding} and rules {outcome.rules}. "
             "Upgrade gridsolve."
         )
-    return TableLocation(data, game, scope, outcome.encoding)
+    return TableLocation(place, game, scope, outcome.encoding)
 
 
 def load_table(
@@ -148,10 +151,13 @@ def load_table(
     assert claimed
     threads = threads_for(location, resources)
     data.require_local_and_writable()
-    with data.locked(location.folder):
-        wanted = data.path / "downloads" / location.folder.name
+    store = LmdbStore(data, location.store.name)
+    with store.locked():
+        wanted = data.path / "downloads" / store.name
         if (
-            outcome := _outcome_here(TableLocation(data, location.game, location.id.scope), claimed)
+            outcome := _outcome_here(
+                TableLocation(location.place, location.game, location.id.scope), claimed
+            )
         ) is not None:
             removal.discard(wanted)
             if wrong := contradiction(claimed, outcome):
@@ -177,7 +183,7 @@ def load_table(
                 raise BadRecord(f"its manifest disagrees with its table, where {wrong}")
 
         try:
-            with data.building(location.folder, location.header, seal_and_check) as writer:
+            with store.building(location.header, seal_and_check) as writer:
                 solved = _load(
                     location,
                     writer,
@@ -209,7 +215,7 @@ def load_and_adopt(
 ) -> Outcome:
     """Like `load_table`, for a table that was published under an identity which said too little."""
     assert entry.source
-    here = TableLocation(location.data, location.game, location.scope)
+    here = TableLocation(location.place, location.game, location.scope)
     with here.store.locked():
         if here.is_sealed:
             return outcome_of_table(here, here.open())
@@ -275,8 +281,8 @@ def _outcome_here(location: TableLocation, claimed: Outcome) -> Outcome | None:
     return outcome_of_table(location, table)
 
 
-def _checked_table(location: TableLocation) -> SealedTable:
-    table = SealedTable(location.folder)
+def _checked_table(location: TableLocation) -> Table:
+    table = location.store.open()
     location.require_own(table.header)
     with table.snapshot() as snapshot:
         for shard in shard_records(snapshot, SOLVED):

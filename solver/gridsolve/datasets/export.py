@@ -14,16 +14,17 @@ import pyarrow.parquet as pq
 from gridsolve.answers.outcomes import Outcome, completeness, outcome_of_table
 from gridsolve.answers.results import Answer
 from gridsolve.core.amounts import MB, format_bytes
-from gridsolve.core.game import AnyGame, SafeSquares
-from gridsolve.core.ids import GRUNDY
+from gridsolve.core.game import AnyGame
+from gridsolve.core.ids import SolutionId
 from gridsolve.core.values import Value
 from gridsolve.datasets import positions, sampling, states
 from gridsolve.datasets.catalog import Catalog
-from gridsolve.datasets.manifest import DATASETS, Entry, File, Key
+from gridsolve.datasets.manifest import DATASETS, Entry, File, key_of, key_of_outcome
 from gridsolve.datasets.positions import Sample
 from gridsolve.datasets.schemas import ONE_ROW, OUTCOMES, POSITIONS, outcome_row
 from gridsolve.datasets.staging import Staged, Staging
 from gridsolve.errors import BadInput
+from gridsolve.games.abilities import SafeSquares, TwoPiles
 from gridsolve.runtime.budget import Resources, allot
 from gridsolve.runtime.progress import Meter, Report
 from gridsolve.runtime.shares import PROCESS_BYTES
@@ -71,7 +72,7 @@ class _Draft:
     """An entry in the making: the files that it keeps of the one before, and those that are staged."""
 
     def __init__(
-        self, catalog: Catalog, key: Key, outdated: Callable[[], Collection[str]] = tuple
+        self, catalog: Catalog, key: SolutionId, outdated: Callable[[], Collection[str]] = tuple
     ) -> None:
         catalog.widen_old_files()
         self._catalog, self._key, self._partition = (
@@ -121,7 +122,7 @@ class _Draft:
 
 def export_outcome(catalog: Catalog, outcome: Outcome) -> Entry:
     """List an outcome without its table at hand, unless the catalog already knows more."""
-    draft = _Draft(catalog, Key(outcome.game, outcome.size, bool(outcome.misere)))
+    draft = _Draft(catalog, key_of_outcome(outcome))
     if (old := draft.old) and old.outcome and completeness(old.outcome) > completeness(outcome):
         return old
     is_same_table = bool(old and old.digest and old.digest == outcome.digest)
@@ -146,13 +147,13 @@ def export_table(
     table, threads, grundy = (
         location.open(),
         threads_for(location, resources),
-        GRUNDY in location.id.options,
+        location.id.options.grundy,
     )
     if "positions" in datasets:
         spare_bytes(location.game, sample, resources)
     outcome, draft = (
         outcome_of_table(location, table),
-        _Draft(catalog, Key.of(location.id), outdated),
+        _Draft(catalog, key_of(location.id), outdated),
     )
     old, staging = draft.old, catalog.staging
     if old and old.digest and old.grundy and not grundy:
@@ -177,8 +178,9 @@ def export_table(
                 _stage_positions(staging, location, table, recipe, wanted, report),
                 wanted,
             )
-        squares = location.game.safe_squares(table)
-        if squares and not (same_values and draft.keep("pairs")) and "pairs" in datasets:
+        has_pairs = same_values and draft.keep("pairs")
+        if isinstance(location.game, TwoPiles) and not has_pairs and "pairs" in datasets:
+            squares = location.game.safe_squares(table)
             draft.add("pairs", [_stage_pairs(staging, squares, recipe)])
     return draft.publish(outcome, grundy)
 
@@ -186,7 +188,7 @@ def export_table(
 def export_searched(
     catalog: Catalog,
     game: AnyGame,
-    key: Key,
+    key: SolutionId,
     sample: Sample,
     answer: Callable[[int, str], Answer],
     report: Report | None,
@@ -195,7 +197,7 @@ def export_searched(
 
     The earliest plies cost the most and go first, so a sample that is out of reach fails at once.
     """
-    draft, grundy, staging = _Draft(catalog, key), GRUNDY in game.id.options, catalog.staging
+    draft, grundy, staging = _Draft(catalog, key), game.id.options.grundy, catalog.staging
     if not draft.keep("positions", sample):
         chosen = [
             *sampling.choose(
@@ -279,7 +281,7 @@ def _stage_positions(
         if sample.rows and not meter.done:
             raise _no_games_so_long(location.name, sample)
 
-    schema = positions.schema_of(Key.of(location.id), sample, GRUNDY in location.id.options)
+    schema = positions.schema_of(key_of(location.id), sample, location.id.options.grundy)
     return [staging.write([recipe, "positions", sample], schema, batches)]
 
 

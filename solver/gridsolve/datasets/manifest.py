@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from gridsolve.answers.outcomes import Outcome, claims_of, sides_of
-from gridsolve.core.ids import GRUNDY, MISERE, WHOLE, Scope, TableId, options_of
+from gridsolve.core.ids import Options, Scope, SolutionId
 from gridsolve.core.plain_data import to_json
 from gridsolve.datasets import licenses
 from gridsolve.errors import Damaged
@@ -37,32 +37,27 @@ class NewerManifest(Damaged):
     """A later gridsolve wrote it, so it must not be rebuilt."""
 
 
-class Key(NamedTuple):
-    """A table's id without what a catalog has only one of: its versions, and whether it has Grundy values."""
+def key_of(id: SolutionId) -> SolutionId:
+    """Return the key under which a catalog lists a table or a proof.
 
-    game: str
-    size: str
-    misere: bool = False
-    scope: Scope = WHOLE
-    source: str | None = None
+    A catalog has one entry for a grid, whatever its kind, its versions and its Grundy values.
+    """
+    return SolutionId(id.game, id.size, Options(misere=id.options.misere), id.scope, id.source)
 
-    @classmethod
-    def of(cls, id: TableId) -> "Key":
-        return cls(id.game, id.size, MISERE in id.options, id.scope, id.source)
 
-    @property
-    def id(self) -> TableId:
-        return TableId(
-            self.game, self.size, options_of(misere=self.misere), self.scope, self.source
-        )
+def key_of_outcome(outcome: Outcome, source: str | None = None) -> SolutionId:
+    options = Options(misere=bool(outcome.misere))
+    scope = Scope(outcome.start, outcome.depth)
+    return SolutionId(outcome.game, outcome.size, options, scope, source)
 
-    def __str__(self) -> str:
-        return str(self.id)
 
-    def partition(self, with_source: bool) -> str:
-        """Other rules and other scopes count as other games, so that a filter on `game` never mixes them."""
-        id = self.id if with_source else replace(self.id, source=None)
-        return f"game={self.game}{id.folder_name.removeprefix(f'{self.game}-{self.size}')}/size={self.size}"
+def partition_of(key: SolutionId, with_source: bool) -> str:
+    """Return the folder that an entry has within each dataset.
+
+    Other rules and other scopes count as other games, so that a filter on `game` never mixes them.
+    """
+    named = key if with_source else replace(key, source=None)
+    return f"game={'-'.join([key.game, *named.qualifiers])}/size={key.size}"
 
 
 class File(BaseModel):
@@ -126,10 +121,10 @@ class Entry(BaseModel):
     files: list[File]
 
     @classmethod
-    def of(cls, key: Key, outcome: Outcome | None, **others: Any) -> "Entry":
+    def of(cls, key: SolutionId, outcome: Outcome | None, **others: Any) -> "Entry":
         if outcome is None:
             return cls(
-                grid=Grid(game=key.game, size=key.size, misere=key.misere),
+                grid=Grid(game=key.game, size=key.size, misere=key.options.misere),
                 source=key.source,
                 **others,
             )
@@ -153,7 +148,7 @@ class Entry(BaseModel):
         if not self.source and not all(word.isprintable() for word in _words_of(outcome)):
             raise ValueError(f"the outcome of {key.game} {key.size} has control characters")
         if (
-            not {key.partition(False), key.partition(True)}
+            not {partition_of(key, False), partition_of(key, True)}
             >= {self.partition}
             >= {f.partition for f in self.files}
         ):
@@ -173,20 +168,20 @@ class Entry(BaseModel):
         return self
 
     @cached_property
-    def key(self) -> Key:
-        if outcome := self.outcome:
-            scope = Scope(outcome.start, outcome.depth)
-            return Key(outcome.game, outcome.size, bool(outcome.misere), scope, self.source)
+    def key(self) -> SolutionId:
+        if self.outcome:
+            return key_of_outcome(self.outcome, self.source)
         assert self.grid
-        return Key(self.grid.game, self.grid.size, self.grid.misere, WHOLE, self.source)
+        options = Options(misere=self.grid.misere)
+        return SolutionId(self.grid.game, self.grid.size, options, source=self.source)
 
     @property
-    def options(self) -> tuple[str, ...]:
-        return (GRUNDY,) * self.grundy + self.key.id.options
+    def options(self) -> Options:
+        return replace(self.key.options, grundy=self.grundy)
 
     @cached_property
     def partition(self) -> str:
-        return self.files[0].partition if self.files else self.key.partition(False)
+        return self.files[0].partition if self.files else partition_of(self.key, False)
 
     @cached_property
     def datasets(self) -> set[str]:
@@ -197,30 +192,17 @@ class Entry(BaseModel):
         return self.outcome.digest if self.outcome else None
 
     @cached_property
-    def needs_format_2(self) -> bool:
-        is_plain = (
-            self.partition == f"game={self.key.game}/size={self.key.size}"
-            and "-" not in self.key.game
-        )
-        samples_without_table = self.digest is None and "positions" in self.datasets
-        # Format 1 has Grundy values only for games of two piles.
-        return (
-            not is_plain or samples_without_table or (self.grundy and "pairs" not in self.datasets)
-        )
-
-    @cached_property
     def order(self) -> tuple[str, tuple[int, ...], str]:
         return self.key.game, sides_of(self.key.size), self.partition
 
     @cached_property
     def line(self) -> str:
-        """As JSON. Fields that do not apply are left out, but for those that gridsolve 1.0 requires."""
+        """The entry as JSON. The fields of its outcome that do not apply are left out."""
         fields = self.model_dump(exclude={"outcome"} | ({"grid"} if self.outcome else set()))
         if self.outcome:
             outcome = dict.fromkeys(_ALWAYS_LISTED) | to_json(self.outcome)
-            fields = {
-                "outcome": {name: value for name, value in outcome.items() if name != "published"}
-            } | fields
+            del outcome["published"]
+            fields = {"outcome": outcome, **fields}
         return json.dumps(fields)
 
     def files_of(self, dataset: str) -> list[File]:
@@ -237,12 +219,11 @@ class Manifest(BaseModel):
 
     @classmethod
     def of(cls, entries: list[Entry], chosen_license: str | None = None) -> "Manifest":
-        """In the oldest format that can hold them, so that gridsolve 1.0 reads all that it can."""
-        is_new = any(entry.needs_format_2 for entry in entries)
+        """List some entries, under the licence that was chosen or else that suits their games."""
         has_users_game = any(entry.source for entry in entries)
-        # Each entry was checked when it was made, and a catalog of hundreds is listed anew for each that is added.
+        # Each entry was checked when it was made, and a range lists them all anew for each grid.
         return cls.model_construct(
-            format=2 if is_new else 1,
+            format=FORMAT,
             software=__version__,
             license=chosen_license or (licenses.UNKNOWN if has_users_game else licenses.OURS),
             license_chosen=chosen_license is not None,
@@ -266,7 +247,7 @@ class Manifest(BaseModel):
             raise ValueError("a grid is listed twice")
         return self
 
-    def find(self, key: Key) -> Entry | None:
+    def find(self, key: SolutionId) -> Entry | None:
         return next((entry for entry in self.tables if entry.key == key), None)
 
     def text(self) -> str:

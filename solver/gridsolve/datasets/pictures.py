@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.text import Text
 
+from gridsolve.answers.legend import Band, Legend, Sign
 from gridsolve.core.text import escaped
 from gridsolve.core.view import PLAYER_COLOURS
-from gridsolve.datasets.legend import Band, Legend, Sign
 from gridsolve.errors import BadInput
 from gridsolve.storage.disk.access import explaining_writes
 from gridsolve.storage.disk.removal import replacing

@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from gridsolve.answers.results import Answer
 from gridsolve.core.game import AnyGame
+from gridsolve.core.ids import SolutionId
 from gridsolve.core.values import Value, Verdict, verdict_of
-from gridsolve.datasets.manifest import Key
 from gridsolve.datasets.schemas import POSITIONS
 
 SAMPLE_METADATA = b"gridsolve"
@@ -30,9 +30,13 @@ class _Row(NamedTuple):
     moves: list[tuple[str, Any]]
 
 
-def schema_of(key: Key, sample: Sample, grundy: bool) -> pa.Schema:
+def schema_of(key: SolutionId, sample: Sample, grundy: bool) -> pa.Schema:
     """With all that a manifest says of the file, so that it can be listed again."""
-    grid = {"grid": [key.game, key.size, key.misere], "source": key.source, "grundy": grundy}
+    grid = {
+        "grid": [key.game, key.size, key.options.misere],
+        "source": key.source,
+        "grundy": grundy,
+    }
     about = grid | {"sample": sample[:2], "min_ply": sample.min_ply}
     return POSITIONS.with_metadata(POSITIONS.metadata | {SAMPLE_METADATA: json.dumps(about)})
 

@@ -8,8 +8,15 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from gridsolve.answers.outcomes import completeness
-from gridsolve.core.ids import Scope
-from gridsolve.datasets.manifest import DATASETS, Entry, File, Key, is_catalog_file, sha256_of
+from gridsolve.core.ids import Options, SolutionId
+from gridsolve.datasets.manifest import (
+    DATASETS,
+    Entry,
+    File,
+    is_catalog_file,
+    key_of_outcome,
+    sha256_of,
+)
 from gridsolve.datasets.positions import SAMPLE_METADATA
 from gridsolve.datasets.schemas import SHARED, read_outcome
 from gridsolve.datasets.staging import Staged
@@ -64,7 +71,7 @@ def _entry_of(folder: Path, files: list[File]) -> Entry:
     if not found["outcomes"]:
         game, size, misere = sample["grid"]
         return Entry.of(
-            Key(game, size, misere, source=sample["source"]),
+            SolutionId(game, size, Options(misere=misere), source=sample["source"]),
             None,
             files=found["positions"],
             **drawn,
@@ -72,13 +79,7 @@ def _entry_of(folder: Path, files: list[File]) -> Entry:
 
     rows = [(*read_outcome(folder / file.path), file) for file in found["outcomes"]]
     outcome, source, file = max(rows, key=lambda row: completeness(row[0]))
-    key = Key(
-        outcome.game,
-        outcome.size,
-        bool(outcome.misere),
-        Scope(outcome.start, outcome.depth),
-        source,
-    )
+    key = key_of_outcome(outcome, source)
     if len(rows) > 1:
         return Entry.of(key, outcome, grundy=outcome.grundy is not None, files=[file])
     if sum(file.rows for file in found["states"]) != outcome.states:

@@ -4,15 +4,17 @@ import logging
 import math
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from time import sleep
 from urllib.parse import unquote
 
+from gridsolve.answers.outcomes import Outcome
+from gridsolve.core.paths import PathLike
 from gridsolve.datasets import manifest
 from gridsolve.datasets.hosts import Broken, Folder, Host, Missing, WebFolder
 from gridsolve.datasets.manifest import File, Manifest, parse_manifest
 from gridsolve.errors import Damaged, Unavailable
-from gridsolve.storage.directory import PathLike
 
 ATTEMPTS = 5
 FIRST_PAUSE_SECONDS = 0.25
@@ -30,6 +32,16 @@ def shipped_catalog() -> Path:
         if (package / "published").is_dir()
         else package.parents[1] / "results"
     )
+
+
+def shipped_outcomes() -> list[Outcome]:
+    """Return who wins each grid in the results that come with gridsolve."""
+    entries = Source(shipped_catalog()).manifest().tables
+    return [
+        replace(entry.outcome, published=True)
+        for entry in entries
+        if entry.outcome and not entry.source
+    ]
 
 
 class Source:

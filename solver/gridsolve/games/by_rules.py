@@ -9,7 +9,7 @@ from gridsolve.authoring.ruleset import GeneralRuleset, Played
 from gridsolve.authoring.states import to_ints
 from gridsolve.authoring.view import GeneralView
 from gridsolve.core.game import Game
-from gridsolve.core.ids import OPTIONS, WHOLE, GameId, Scope
+from gridsolve.core.ids import WHOLE, GameId, Scope
 from gridsolve.core.source import Source
 from gridsolve.search.general.source import GeneralSearch
 from gridsolve.tables.general.encoding import GeneralEncoding, best_of, encodings_of
@@ -19,12 +19,9 @@ class GeneralGame(Game[Played]):
     rules: GeneralRuleset
 
     def __init__(self, id: GameId) -> None:
-        self.refuse_options(id, OPTIONS)
         checked = load_rules(id)
-        self.id, self.rules = (
-            checked.id._replace(options=id.options),
-            GeneralRuleset(checked, id.options),
-        )
+        self.id = checked.id._replace(options=id.options)
+        self.rules = GeneralRuleset(checked, id.options)
         self.view = GeneralView(self.rules)
 
     def encodings(self, scope: Scope = WHOLE) -> Sequence[GeneralEncoding]:

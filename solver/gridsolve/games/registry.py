@@ -6,19 +6,20 @@ import pkgutil
 
 from gridsolve.authoring.identity import UserFile, name_for
 from gridsolve.core.game import AnyGame
-from gridsolve.core.ids import GameId
+from gridsolve.core.ids import NO_OPTIONS, GameId, GameName, Options
 from gridsolve.core.paths import expanded
 from gridsolve.core.text import plain, quoted
 from gridsolve.errors import BadInput
+from gridsolve.games.abilities import PilesFormula
 from gridsolve.games.names import BY_RULES, ENTRIES, NAMES, RESERVED
-
-GameName = str | os.PathLike[str]
 
 
 def is_file(game: GameName) -> bool:
+    """Say whether a game is given as the path of a user's file, and not by a name."""
     if not isinstance(game, str | os.PathLike):
         raise BadInput(
-            f"A game is a name, or the path of the .py file that defines it, not {quoted(repr(game))}."
+            "A game is a name, or the path of the .py file that defines it, "
+            f"not {quoted(repr(game))}."
         )
     return os.fspath(game).lower().endswith(".py")
 
@@ -28,6 +29,7 @@ def game_file(game: GameName) -> UserFile | None:
 
 
 def game_name(game: GameName) -> str:
+    """Return the name that gridsolve calls a game by. Raises BadInput if there is no such game."""
     if file := game_file(game):
         return name_for(file.path, RESERVED)
     name = plain(os.fspath(game))
@@ -43,17 +45,31 @@ def game_name(game: GameName) -> str:
 
 
 def entry_class(game: GameName) -> type[AnyGame]:
+    """Import the class of a game's entry."""
     name = game_name(game)
-    entry: type[AnyGame] = pkgutil.resolve_name(
-        f"{__package__}.{BY_RULES if is_file(game) else ENTRIES[name]}"
-    )
+    where = BY_RULES if is_file(game) else ENTRIES[name]
+    entry: type[AnyGame] = pkgutil.resolve_name(f"{__package__}.{where}")
     return entry
 
 
 def table_name(game: GameName) -> str:
-    """The name that a game's tables go by."""
+    """Return the name that a game's tables go by. Corner the Lady reads those of Wythoff's Nim."""
     return entry_class(game).table_name(game_name(game))
 
 
-def open_game(game: GameName, size: str | int, options: tuple[str, ...] = ()) -> AnyGame:
+def open_game(game: GameName, size: str | int, options: Options = NO_OPTIONS) -> AnyGame:
+    """Build one size of a game. Raises BadInput if it does not have that size or those options."""
     return entry_class(game)(GameId(game_name(game), str(size), options, game_file(game)))
+
+
+def formula_of(game: GameName) -> type[PilesFormula] | None:
+    """Return the game's entry if a formula settles its piles on any size."""
+    entry = entry_class(game)
+    return entry if issubclass(entry, PilesFormula) else None
+
+
+def piles_formula() -> type[PilesFormula]:
+    """Return the entry that `gridsolve.prove_piles` asks, which is that of Wythoff's Nim."""
+    formula = formula_of("wythoff")
+    assert formula
+    return formula

@@ -1,246 +1,208 @@
-"""What a data directory holds."""
+"""Lists the tables and proofs that a place holds.
 
-from collections.abc import Iterator
+Each store says for itself what it is. One whose name is not that of what it holds is a user's copy.
+A copy is not listed, and so is never resumed or removed.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from gridsolve.authoring.identity import name_for
-from gridsolve.core.ids import GRUNDY, MISERE, TableId
+from gridsolve.core.ids import GameName, Options, SolutionId
 from gridsolve.core.paths import expanded
 from gridsolve.core.size import parse_size
 from gridsolve.core.text import plain
 from gridsolve.errors import BadInput, BadRecord, Damaged, NotSolved
 from gridsolve.games.names import RESERVED
-from gridsolve.games.registry import GameName, game_file, is_file, open_game, table_name
-from gridsolve.storage.directory import DataDirectory
-from gridsolve.storage.disk.removal import marked_name
-from gridsolve.storage.lmdb.lmdb_file import Fields
-from gridsolve.storage.lmdb_store import folder_bytes
-from gridsolve.storage.proofs import read_proofs
-from gridsolve.storage.stores import table_store, table_stores
+from gridsolve.games.registry import game_file, is_file, open_game, table_name
+from gridsolve.storage.place import Place
+from gridsolve.storage.proofs import Proofs
+from gridsolve.storage.store import Store
 from gridsolve.storage.table_store import TableStore
 from gridsolve.tables.location import TableLocation
 
+SomeStore = TypeVar("SomeStore", bound=Store)
+OnDamage = Callable[[Damaged], None]
+"""Is told of each damaged table or proof that a listing passes over."""
 
-@dataclass(frozen=True)
-class Status:
-    """A table or a proof in the data directory."""
-
-    game: str
-    size: str
-    kind: str
-    """`table` or `proof`."""
-    state: str
-    """`finished`, `running`, `interrupted` or `damaged`."""
-    bytes: int
-    grundy: bool = False
-    phase: str | None = None
-    fraction: float | None = None
-    """How much of the phase is done, from 0 to 1."""
-    states: int | None = None
-    shards: int | None = None
-    """How many steps of shards, or subproblems of a proof, are committed."""
-    nodes: int | None = None
-    digest: str | None = None
-    detail: str | None = None
-    misere: bool | None = None
-    depth: int | None = None
-    start: str | None = None
+_ALL_OPTIONS = [Options(*choices) for choices in product((False, True), repeat=2)]
 
 
-class Stored(NamedTuple):
-    """A folder of `tables` or `proofs`, with what its name says of it. A shared store has only the name."""
+class Filter(NamedTuple):
+    """Chooses all that is stored, or that of one game, or that of one grid."""
 
-    folder: Path
-    id: TableId
+    game: GameName | None = None
+    size: str | int | None = None
 
 
-def stored_in(
-    data: DataDirectory, parent: Path, game: GameName | None, size: str | int | None
-) -> list[Stored]:
-    """The tables or proofs of one grid, with any options and of any version of a game file. Or of one game, or all.
+EVERYTHING = Filter()
 
-    A user's copy under another name is not listed, and so is never resumed or removed.
+
+class StoredTable(NamedTuple):
+    store: TableStore
+    id: SolutionId
+
+
+def stored_tables(place: Place, wanted: Filter = EVERYTHING) -> list[StoredTable]:
+    """List tables in order of game and size, whatever their options and scopes.
+
+    For a user's file, those of every version of it are listed.
     """
-    folders = (
-        [parent / one.name for one in table_stores(data)]
-        if parent == data.tables
-        else data.stores(parent)
-    )
-    named = [
-        Stored(folder, id) for folder in folders if (id := TableId.from_folder_name(folder.name))
+    game, size = wanted
+    if game is None:
+        return _tables_among(place.tables(), [])
+    if is_file(game):
+        return _tables_of_file(place, expanded(game), size)
+    name, grid = table_name(game), _grid_of(wanted)
+    expected = [SolutionId(name, grid, options) for options in _ALL_OPTIONS] if grid else []
+    return [
+        table
+        for table in _tables_among(place.tables(f"{name}-{grid or ''}"), expected)
+        if table.id.game == name and not table.id.source and grid in (None, table.id.size)
     ]
-    found = [one for one in named if not _is_dated_copy(data, one)]
-    if game is not None and is_file(game):
-        found = _of_file(data, found, expanded(game), size)
-    elif game is not None:
-        name, grid = table_name(game), None if size is None else open_game(game, size).id.size
-        found = [
-            one
-            for one in found
-            if one.id.game == name and not one.id.source and grid in (None, one.id.size)
-        ]
-    return sorted(
-        found, key=lambda one: (one.id.game, [*map(int, one.id.size.split("x"))], one.folder.name)
-    )
 
 
-def _is_dated_copy(data: DataDirectory, stored: Stored) -> bool:
-    """A date at the end of a copy's name reads as the digest that only a user's game has."""
-    if not stored.id.source:
-        return False
-    if stored.folder.parent == data.proofs or stored.id.game in RESERVED:
-        return True
-    undated = stored.folder.name.removesuffix(f"-{stored.id.source}")
-    if data.store is None and marked_name(stored.folder) == undated:
-        return True
-    with suppress(BadRecord, OSError):
-        header, _ = table_store(data, stored.folder.name).described()
-        return TableId.from_header(header).folder_name == undated
-    return False
+def stored_proofs(place: Place, wanted: Filter = EVERYTHING) -> list[Proofs]:
+    """List the proofs of each grid, in order of game and size."""
+    if wanted.game is not None and is_file(wanted.game):
+        return []
+    name = None if wanted.game is None else table_name(wanted.game)
+    grid = _grid_of(wanted)
+    expected = [SolutionId(name, grid, kind="proof")] if name and grid else []
+    stores = place.proofs(f"{name}-{grid or ''}" if name else "")
+    return [
+        Proofs(place.data, id)
+        for _, id in _identified(stores, expected)
+        if id.kind == "proof" and name in (None, id.game) and grid in (None, id.size)
+    ]
 
 
-def _of_file(
-    data: DataDirectory, tables: list[Stored], file: Path, size: str | int | None
-) -> list[Stored]:
-    """Those of the game as it is now, and those that were solved from this path. Another file may share its name."""
+def unidentified(stores: Iterable[SomeStore]) -> list[SomeStore]:
+    """Return the stores that are too damaged to say what they hold."""
+    return [store for store in stores if store.identify() is None]
+
+
+def location_of(place: Place, table: StoredTable, game: GameName | None = None) -> TableLocation:
+    """Build the game of a stored table, from the file `game` or else the file that it remembers.
+
+    Raises NotSolved if that is not the file that was solved.
+    """
+    id = table.id
+    file = game if game is not None and is_file(game) else None
+    if not id.source:
+        if file:
+            raise NotSolved(f"{table.store.name} is not of the game in {file}.")
+        return TableLocation(place, open_game(id.game, id.size, id.options), id.scope)
+    if file is None:
+        file = _remembered_file(table.store)
+        # A file that the user did not name is run only if it is the very one that was solved.
+        found = game_file(file) if file and Path(file).is_file() else None
+        if file is None or found is None or not found.may_be(id.source):
+            raise _changed(table, file)
+    opened = open_game(file, id.size, id.options)
+    if not opened.id.file or opened.id.file.digest != id.source:
+        raise _changed(table, file)
+    return TableLocation(place, opened, id.scope)
+
+
+def finished_tables(
+    place: Place, tables: Iterable[StoredTable], game: GameName | None, on_damage: OnDamage
+) -> Iterator[TableLocation]:
+    """Yield those of these tables that are sealed, and whose games can still be built."""
+    for table in tables:
+        try:
+            with suppress(NotSolved, BadInput):
+                location = location_of(place, table, game)
+                if location.is_sealed:
+                    yield location
+        except Damaged as error:
+            on_damage(error)
+
+
+def _grid_of(wanted: Filter) -> str | None:
+    """Return the size as gridsolve writes it, if there is one."""
+    if wanted.game is None or wanted.size is None:
+        return None
+    return open_game(wanted.game, wanted.size).id.size
+
+
+def _identified(
+    stores: Iterable[SomeStore], expected: Iterable[SolutionId]
+) -> list[tuple[SomeStore, SolutionId]]:
+    """Pair each store with its id, and leave out copies.
+
+    A store that lies where one of `expected` belongs has that id, however damaged it is.
+    """
+    by_name = {id.folder_name: id for id in expected}
+    pairs = []
+    for store in stores:
+        id = by_name.get(store.name) or store.identify()
+        if id and id.folder_name == store.name:
+            pairs.append((store, id))
+    return sorted(pairs, key=lambda pair: _order_of(pair[1]))
+
+
+def _order_of(id: SolutionId) -> tuple[str, list[tuple[int, str]], str]:
+    # Of two numbers, the shorter is the smaller.
+    return id.game, [(len(side), side) for side in id.size.split("x")], id.folder_name
+
+
+def _tables_among(stores: list[TableStore], expected: list[SolutionId]) -> list[StoredTable]:
+    pairs = _identified(stores, expected)
+    return [StoredTable(store, id) for store, id in pairs if id.kind == "table"]
+
+
+def _tables_of_file(place: Place, file: Path, size: str | int | None) -> list[StoredTable]:
+    """List the tables of the game as it is now, and those that were solved from this path."""
     name = name_for(file, RESERVED)
+    expected: list[SolutionId] = []
     if size is None:
         grids = None
     elif file.exists():
-        grids = {open_game(file, size).id.size}
-    else:  # what a deleted file left can still be removed
+        id = open_game(file, size).id
+        assert id.file
+        grids = {id.size}
+        expected = [SolutionId(name, id.size, one, source=id.file.digest) for one in _ALL_OPTIONS]
+    else:  # What a deleted file left can still be removed.
         grids = {plain(str(size)), str(parse_size(str(size)))}
-
-    def is_of_file(stored: Stored) -> bool:
-        with suppress(BadRecord, OSError):
-            header, settings = table_store(data, stored.folder.name).described()
-            is_copy, solved_from = (
-                TableId.from_header(header).folder_name != stored.folder.name,
-                settings.get("file"),
-            )
-            if not is_copy and solved_from and Path(solved_from).resolve() == file.resolve():
-                return True
-        with suppress(BadInput):
-            now = open_game(file, stored.id.size).id.file
-            return bool(now and stored.id.source and now.digest.startswith(stored.id.source))
-        return False
-
-    candidates = [
-        one for one in tables if one.id.game == name and (grids is None or one.id.size in grids)
-    ]
-    return [*filter(is_of_file, candidates)]
-
-
-def location_of(data: DataDirectory, stored: Stored, game: GameName | None = None) -> TableLocation:
-    """Raises NotSolved if it is of a user's game whose file, given or remembered, is not the one that was solved."""
-    id, file = stored.id, game if game is not None and is_file(game) else None
-    if id.scope.start or (id.source and not file):
-        store = table_store(data, stored.folder.name)
-        try:
-            header, settings = store.described()
-        except BadRecord as error:
-            header, settings = (
-                _header_of_damaged(store, error, needs_settings=bool(id.source and not file)),
-                {},
-            )
-        id, file = TableId.from_header(header), file or settings.get("file")
-    changed = NotSolved(
-        f"{stored.folder.name} is of a game file that has since moved or changed: {file}."
-    )
-    if id.source and (file is None or file != game):
-        # A remembered file is run only if it is the very one that was solved.
-        found = game_file(file) if file and Path(file).is_file() else None
-        if found is None or not found.may_be(id.source):
-            raise changed
-    elif file and not id.source:
-        raise NotSolved(f"{stored.folder.name} is not of the game in {file}.")
-    opened = open_game(file or id.game, id.size, id.options)
-    if id.source and not (opened.id.file and opened.id.file.digest.startswith(id.source)):
-        raise changed
-    return TableLocation(data, opened, id.scope)
-
-
-def _header_of_damaged(store: TableStore, error: BadRecord, needs_settings: bool) -> Fields:
-    """Return the header of a damaged table, from which the command that repairs it can be told."""
-    if not needs_settings:
-        with suppress(BadRecord):
-            return store.salvaged_header()
-    raise Damaged(
-        f"The table in {store.where} is damaged: {error}. It no longer says which game file or start it is of. "
-        "Add --repair to the `solve` that made it, or delete that folder."
-    )
-
-
-def locations_of(
-    data: DataDirectory, game: GameName | None, size: str | int | None
-) -> Iterator[TableLocation]:
-    """The stored tables whose games can be built. A user's game needs the file that was solved."""
-    for stored in stored_in(data, data.tables, game, size):
-        with suppress(NotSolved, BadInput):
-            yield location_of(data, stored, game)
-
-
-def statuses(
-    data: DataDirectory, game: GameName | None = None, size: str | int | None = None
-) -> list[Status]:
-    tables, proofs = (stored_in(data, parent, game, size) for parent in (data.tables, data.proofs))
     return [
-        *(table_status(data, one) for one in tables),
-        *(proof_status(data, one) for one in proofs),
+        table
+        for table in _tables_among(place.tables(f"{name}-"), expected)
+        if table.id.game == name
+        and (grids is None or table.id.size in grids)
+        and _is_of_file(table, file)
     ]
 
 
-def table_status(data: DataDirectory, stored: Stored) -> Status:
-    store, id = table_store(data, stored.folder.name), stored.id
-    status = Status(id.game, id.size, "table", "damaged", store.size, GRUNDY in id.options)
-    status = replace(status, misere=MISERE in id.options or None, depth=id.scope.depth)
-    try:
-        if store.is_sealed:
-            table = store.open()
-            header, summary = table.header, table.summary
-            detail = None if store.pending_export() is None else "its export is not finished"
-            sound = replace(
-                status,
-                state="finished",
-                states=summary["states"],
-                digest=summary["digest"],
-                detail=detail,
-            )
-        else:
-            header, _, progress = store.unfinished()
-            sound = replace(
-                status,
-                state="running" if store.is_busy else "interrupted",
-                phase=progress["phase"],
-                fraction=round(progress["done"] / max(progress["total"], progress["done"], 1), 4),
-                states=progress["done"],
-                shards=progress["steps"],
-            )
-        if TableId.from_header(header).folder_name != store.name:
-            raise BadRecord("its file belongs to another table")
-    except (BadRecord, OSError) as error:
-        return replace(status, detail=str(error))
-    return replace(sound, start=header.get("start"))
+def _is_of_file(table: StoredTable, file: Path) -> bool:
+    """Tell a file's own tables from those of another file that has the same name."""
+    with suppress(BadRecord, OSError):
+        _, settings = table.store.described()
+        solved_from = settings.get("file")
+        if solved_from and Path(solved_from).resolve() == file.resolve():
+            return True
+    with suppress(BadInput):
+        now = open_game(file, table.id.size).id.file
+        return now is not None and now.digest == table.id.source
+    return False
 
 
-def proof_status(data: DataDirectory, stored: Stored) -> Status:
-    folder, id = stored
-    status = Status(id.game, id.size, "proof", "finished", folder_bytes(folder))
+def _remembered_file(store: TableStore) -> str | None:
     try:
-        settings, progress, outcome = read_proofs(data, folder)
-    except Damaged as error:
-        return replace(status, state="damaged", detail=str(error).partition("\n")[0])
-    status = replace(status, shards=progress["steps"], nodes=progress["nodes"])
-    if settings["questions"]:
-        state = "running" if data.is_busy(folder) else "interrupted"
-        status = replace(
-            status, state=state, phase="proving", fraction=round(progress["fraction"], 4)
-        )
-    if not outcome:
-        return status
-    return replace(
-        status, detail=f"{outcome['winner'].title()} wins, by {outcome.get('method', 'search')}"
+        _, settings = store.described()
+    except BadRecord as error:
+        raise Damaged(
+            f"The table in {store.where} is damaged: {error}. "
+            "It no longer says which game file it is of. "
+            "Add --repair to the `solve` that made it, or delete that folder."
+        ) from None
+    return settings.get("file")
+
+
+def _changed(table: StoredTable, file: GameName | None) -> NotSolved:
+    return NotSolved(
+        f"{table.store.name} is of a game file that has since moved or changed: {file}."
     )

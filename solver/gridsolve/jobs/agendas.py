@@ -9,9 +9,10 @@ job's. The file is removed with its last step.
 import hashlib
 import json
 import operator
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gridsolve.core.paths import expanded
@@ -22,7 +23,7 @@ from gridsolve.jobs.steps import Step
 from gridsolve.storage.directory import DataDirectory
 from gridsolve.storage.disk import removal
 from gridsolve.storage.disk.access import explaining_writes
-from gridsolve.storage.objects.address import store_address
+from gridsolve.storage.place import Place
 
 _FOLDER = "agendas"
 _FILES = "*.jsonl"
@@ -34,8 +35,6 @@ class Job:
 
     steps: Sequence[Step]
     settings: Settings
-    force: bool = False
-    repair: bool = False
 
 
 @dataclass
@@ -50,31 +49,28 @@ class Agenda:
     """None if the job is not on record."""
 
     @classmethod
-    def of(cls, job: Job, data: DataDirectory) -> "Agenda":
-        """With paths that mean the same from any folder."""
+    def of(cls, job: Job, place: Place) -> "Agenda":
+        """Make the agenda of a new job, with paths that mean the same from any folder."""
         steps = [_with_absolute_path(step) for step in job.steps]
-        files = filter(None, map(game_file, {step.game for step in steps}))
-        return cls(
-            replace(job, steps=steps),
-            store_address(data.store) if data.store else None,
-            {str(file.path): file.digest for file in files},
-            set(range(len(steps))),
-        )
+        files = [game_file(game) for game in {step.target.game for step in steps}]
+        digests = {str(file.path): file.digest for file in files if file}
+        return cls(replace(job, steps=steps), place.address, digests, set(range(len(steps))))
 
     @classmethod
     def read(cls, file: Path) -> "Agenda":
         try:
             first_line, *later_lines = file.read_bytes().split(b"\n")
             head = json.loads(first_line)
-            steps, settings = [Step(**step) for step in head["steps"]], head["settings"]
-            left = set(range(len(steps)))
+            steps = [Step.from_fields(step) for step in head["steps"]]
+            saved, left = head["settings"], set(range(len(steps)))
             for line in later_lines:
                 with suppress(ValueError):  # A crash may have cut it short.
                     record = json.loads(line)
-                    settings = record.get("settings", settings)
+                    saved = record.get("settings", saved)
                     left.discard(record.get("finished"))
-            job = Job(steps, Settings.saved(settings), head["force"], head["repair"])
-            return cls(job, head["store"], head["digests"], left, file)
+            settings = Settings.from_fields(saved)
+            settings = replace(settings, force=head["force"], repair=head["repair"])
+            return cls(Job(steps, settings), head["store"], head["digests"], left, file)
         except (ValueError, LookupError, TypeError, AttributeError):
             raise Damaged(
                 f"{file} lists the grids that a stopped command had left, and is damaged. "
@@ -82,11 +78,12 @@ class Agenda:
             ) from None
 
     def has_same_game(self, step: Step) -> bool:
-        """A remembered file is run only if it is the very one that the job began with."""
-        if not is_file(step.game):
+        """Say whether a step's game is still the one that the job began with."""
+        game = os.fspath(step.target.game)
+        if not is_file(game):
             return True
-        file = game_file(step.game) if Path(step.game).is_file() else None
-        return file is not None and file.may_be(self.digests[step.game])
+        file = game_file(game) if Path(game).is_file() else None
+        return file is not None and file.may_be(self.digests[game])
 
     def strike(self, number: int) -> None:
         """Take a step off the agenda."""
@@ -99,7 +96,7 @@ class Agenda:
     def change_settings(self, settings: Settings) -> None:
         if settings != self.job.settings:
             self.job = replace(self.job, settings=settings)
-            self._append({"settings": asdict(settings)})
+            self._append({"settings": settings.as_fields()})
 
     def _append(self, record: dict[str, object]) -> None:
         if self.file:
@@ -114,13 +111,14 @@ def on_record(agenda: Agenda, data: DataDirectory) -> Iterator[None]:
     The job goes on without a record if the same one is running already, or if the data directory
     cannot be written. It needs neither to read finished tables or to use a shared store.
     """
-    job, steps = agenda.job, [asdict(step) for step in agenda.job.steps]
+    settings = agenda.job.settings
+    steps = [step.as_fields() for step in agenda.job.steps]
     name = hashlib.sha256(_json([agenda.store, steps]).encode()).hexdigest()[:16]
     head = {
         "steps": steps,
-        "settings": asdict(job.settings),
-        "force": job.force,
-        "repair": job.repair,
+        "settings": settings.as_fields(),
+        "force": bool(settings.force),
+        "repair": bool(settings.repair),
         "store": agenda.store,
         "digests": agenda.digests,
     }
@@ -136,16 +134,17 @@ def on_record(agenda: Agenda, data: DataDirectory) -> Iterator[None]:
 
 
 def stopped_agendas(data: DataDirectory) -> list[Path]:
-    """The files of the jobs that are not running, the oldest first."""
+    """Return the files of the jobs that are not running, the oldest first."""
     folders = filter(removal.is_marked, data.path.glob(f"{_FOLDER}*"))
     files = [file for folder in folders for file in folder.glob(_FILES) if not data.is_busy(file)]
     return sorted(files, key=lambda file: file.stat().st_mtime_ns)
 
 
 def _with_absolute_path(step: Step) -> Step:
-    if is_file(step.game):
-        return replace(step, game=str(expanded(step.game).absolute()))
-    return step
+    game = step.target.game
+    if not is_file(game):
+        return step
+    return replace(step, target=replace(step.target, game=str(expanded(game).absolute())))
 
 
 def _json(record: object) -> str:

@@ -1,22 +1,31 @@
 """Plans: TOML files that list what to solve and prove."""
 
+import logging
 import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from gridsolve.api.proving import checked_request, provable
+from gridsolve.core.ids import Options, Scope, Target
 from gridsolve.core.paths import expanded
 from gridsolve.core.size import expand_sizes
 from gridsolve.core.textfiles import decoded, open_file
 from gridsolve.errors import BadInput
 from gridsolve.games.registry import is_file
-from gridsolve.jobs.plan_fields import Grids, checked_fields
+from gridsolve.inventory.selection import table_to_solve
+from gridsolve.jobs.agendas import Job
+from gridsolve.jobs.plan_fields import PlanFields, Prove, Solve, checked_fields
+from gridsolve.jobs.proving import checked_request, provable_game
+from gridsolve.jobs.running import run_job
 from gridsolve.jobs.settings import Settings
+from gridsolve.jobs.solving import Solved
 from gridsolve.jobs.steps import Step
-from gridsolve.storage.directory import DataDirectory
+from gridsolve.runtime.progress import Report
+from gridsolve.search.results import Proof, Request
+from gridsolve.storage.place import Place
 
 _LONGEST_PLAN = 1 << 20
 _MOST_STEPS = 100_000
@@ -28,31 +37,49 @@ _STRINGS_AND_COMMENTS = re.compile(
     r"""  "(?:[^"\\\n]|\\.)*"?  |  '[^'\n]*'?  |  \#.*  """, re.VERBOSE
 )
 
+_log = logging.getLogger(__name__)
 
-def read_plan(path: Path) -> tuple[dict[str, Any], list[Step]]:
-    """The settings, and the steps: every solve, then every proof. Paths count from the plan's own folder."""
-    written = _read_toml(path)
+
+class TomlPlan(NamedTuple):
+    steps: list[Step]
+    """Every solve, and then every proof."""
+    settings: Settings
+    store: str | None
+
+
+def run_plan(
+    path: Path, place: Place, given: Settings, asked: Request, report: Report | None
+) -> Iterator[Solved | Proof]:
+    """Check all of a plan now, and run it as the iterator is read.
+
+    What is `given` overrides the plan's own settings, and what is `asked` is added to each proof.
+    """
+    plan = read_plan(path)
+    settings = plan.settings.overridden_by(given)
+    steps = [_also_asking(step, asked) for step in plan.steps]
+    _warn_of_unused_options(Job(steps, settings), place, given, asked)
+    return run_job(Job(steps, settings), replace(place, store=place.store or plan.store), report)
+
+
+def read_plan(path: Path) -> TomlPlan:
+    """Read and check a plan. Its paths count from its own folder."""
+    written, folder = _read_toml(path), path.parent
     with _blaming(path):
         fields = checked_fields(written)
-    steps = []
+    steps: list[Step] = []
     for verb, entries in (("solve", fields.solve), ("prove", fields.prove)):
         for number, entry in enumerate(entries, 1):
             with _blaming(f"{path}, in [[{verb}]] number {number}"):
-                steps += [
-                    _checked(step, path.parent) for step in _steps_of(verb, entry, path.parent)
-                ]
+                if isinstance(entry, Solve):
+                    steps += _solving_steps(entry, folder)
+                elif isinstance(entry, Prove):
+                    steps += _proving_steps(entry, folder)
             if len(steps) > _MOST_STEPS:
                 raise BadInput(f"{path} has more than {_MOST_STEPS:,} grids, the limit for a plan.")
     if not steps:
         raise BadInput(f"{path} has no [[solve]] or [[prove]] entry.")
-    settings = fields.model_dump(exclude_unset=True, exclude={"solve", "prove"})
     with _blaming(path):
-        if fields.out:
-            settings["out"] = path.parent / expanded(fields.out)
-        if fields.store and "://" not in fields.store:
-            settings["store"] = str(path.parent / expanded(fields.store))
-        Settings().overridden(**{key: value for key, value in settings.items() if key != "store"})
-    return settings, steps
+        return TomlPlan(steps, _settings_of(fields, folder), _store_of(fields, folder))
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
@@ -72,7 +99,10 @@ def _read_toml(path: Path) -> dict[str, Any]:
 
 
 def _refuse_costly_nesting(text: str, path: Path) -> None:
-    """tomllib takes a kilobyte for each table, and for a dotted key the square of its length."""
+    """Refuse what would take tomllib too much memory or time.
+
+    It takes a kilobyte for each table, and for a dotted key the square of the key's length.
+    """
     if long_key := _LONG_DOTTED_KEY.search(text):
         line = text.count("\n", 0, long_key.start()) + 1
         raise BadInput(
@@ -81,27 +111,81 @@ def _refuse_costly_nesting(text: str, path: Path) -> None:
         )
     if sum(map(text.count, ".[{")) > _MOST_DOTS_AND_BRACKETS:
         raise BadInput(
-            f"{path} has more than {_MOST_DOTS_AND_BRACKETS:,} dots and brackets, the limit for a plan."
+            f"{path} has more than {_MOST_DOTS_AND_BRACKETS:,} dots and brackets, "
+            "the limit for a plan."
         )
 
 
-def _steps_of(verb: str, entry: Grids, folder: Path) -> list[Step]:
-    game = str(folder / expanded(entry.game)) if is_file(entry.game) else entry.game
-    options = entry.model_dump(exclude_unset=True, exclude={"game", "sizes"})
+def _solving_steps(entry: Solve, folder: Path) -> list[Step]:
+    game = _game_of(entry.game, folder)
+    options, scope = Options(entry.grundy, entry.misere), Scope(entry.start, entry.depth)
     sizes = expand_sizes(entry.sizes)
-    if "certificate" in options:
-        if len(sizes) > 1:
+    targets = [Target(game, size, options, scope, entry.encoding) for size in sizes]
+    for target in targets:
+        table_to_solve(Place.of(folder), target)  # Any place will do, since this only checks.
+    return [Step("solve", target) for target in targets]
+
+
+def _proving_steps(entry: Prove, folder: Path) -> list[Step]:
+    game = _game_of(entry.game, folder)
+    targets = [Target(game, size) for size in expand_sizes(entry.sizes)]
+    certificate = None
+    if entry.certificate:
+        if len(targets) > 1:
             raise BadInput("A certificate is for one size.")
-        options["certificate"] = str(folder.absolute() / expanded(options["certificate"]))
-    return [Step(verb, game, size, options) for size in sizes]
+        certificate = str(folder.absolute() / expanded(entry.certificate))
+    request = Request(entry.position or "", entry.margin, entry.all_moves, certificate)
+    for target in targets:
+        checked_request(provable_game(target), request)
+    return [Step("prove", target, request) for target in targets]
 
 
-def _checked(step: Step, folder: Path) -> Step:
-    if step.verb == "solve":
-        step.table(DataDirectory(folder))  # any directory will do, as nothing is written
-    else:
-        checked_request(provable(step.game, step.size), step.options)
-    return step
+def _game_of(written: str, folder: Path) -> str:
+    return str(folder / expanded(written)) if is_file(written) else written
+
+
+def _settings_of(fields: PlanFields, folder: Path) -> Settings:
+    written = fields.model_dump(exclude={"solve", "prove"})
+    if fields.out:
+        written["out"] = folder / expanded(fields.out)
+    return Settings.from_fields(written)
+
+
+def _store_of(fields: PlanFields, folder: Path) -> str | None:
+    if fields.store is None or "://" in fields.store:
+        return fields.store
+    return str(folder / expanded(fields.store))
+
+
+def _also_asking(step: Step, asked: Request) -> Step:
+    if step.verb != "prove":
+        return step
+    request = step.request._replace(
+        margin=step.request.margin or bool(asked.margin),
+        all_moves=step.request.all_moves or bool(asked.all_moves),
+    )
+    return replace(step, request=request)
+
+
+def _warn_of_unused_options(job: Job, place: Place, given: Settings, asked: Request) -> None:
+    """Tell the user of each option that they gave and that no step of the plan will use."""
+
+    def warn(reason: str, options: dict[str, object]) -> None:
+        for name, value in options.items():
+            if value is not None and value is not False:
+                _log.warning("--%s has no effect, since the plan %s.", name, reason)
+
+    verbs = {step.verb for step in job.steps}
+    of_samples: dict[str, object] = {"positions": given.export.positions, "seed": given.export.seed}
+    if "prove" not in verbs:
+        warn("has no [[prove]] entry", {"margin": asked.margin, "all-moves": asked.all_moves})
+    if "solve" not in verbs:
+        of_tables = {"store": place.store, "force": given.force, "repair": given.repair}
+        warn("has no [[solve]] entry", of_samples | of_tables)
+    elif not job.settings.export.is_on:
+        warn("is not exported", of_samples)
+    if not job.settings.export.is_on:
+        warn("is not exported", {"out": given.export.out, "license": given.export.license})
 
 
 @contextmanager
@@ -113,6 +197,7 @@ def _blaming(where: object) -> Iterator[None]:
 
 
 def _hint(text: str) -> str:
+    """Guess why a plan is not valid TOML, from the mistakes that people often make."""
     if re.search("(?m)^[^#\n]*[“”‘’]", text):
         return 'Use straight quotes (").'
     if "```" in text:

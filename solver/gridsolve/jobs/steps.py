@@ -1,53 +1,60 @@
 """The steps of a range or a plan. Each solves or proves one grid."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
-from gridsolve.api import catalogs, proving
-from gridsolve.core.ids import Scope, options_of
+from gridsolve.core.ids import Target
 from gridsolve.inventory.selection import table_to_solve
-from gridsolve.jobs import runs
-from gridsolve.jobs.runs import Solved
+from gridsolve.jobs import exporting, proving, solving
 from gridsolve.jobs.settings import Settings
+from gridsolve.jobs.solving import Solved
 from gridsolve.runtime.progress import Report
-from gridsolve.search.results import Proof
-from gridsolve.storage.directory import DataDirectory
-from gridsolve.tables.location import TableLocation
+from gridsolve.search.results import Proof, Request
+from gridsolve.storage.place import Place
+from gridsolve.storage.proofs import Proofs
 
 Work = Callable[[Report | None], Solved | Proof]
+"""Does one step, and tells of its progress."""
 
 
 @dataclass(frozen=True)
 class Step:
-    verb: str
-    """`solve`, `prove`, or `batch` for a file of positions to prove."""
-    game: str
-    """A name, or the path of a game file."""
-    size: str
-    options: dict[str, Any]
+    verb: Literal["solve", "prove", "batch"]
+    """A batch proves a file of positions."""
+    target: Target
+    request: Request = field(default_factory=Request)
+    """What a proof is asked, or each proof of a batch."""
+    batch_file: str = ""
 
-    def table(self, data: DataDirectory) -> TableLocation:
-        given = self.options.get
-        options = options_of(given("grundy", False), given("misere", False))
-        scope = Scope(given("start"), given("depth"))
-        return table_to_solve(data, self.game, self.size, options, scope, given("encoding"))
+    def as_fields(self) -> dict[str, Any]:
+        return {
+            "verb": self.verb,
+            "target": self.target.as_fields(),
+            "request": self.request._asdict(),
+            "batch_file": self.batch_file,
+        }
 
-    def prepared(self, data: DataDirectory, settings: Settings, force: bool, repair: bool) -> Work:
+    @classmethod
+    def from_fields(cls, fields: Mapping[str, Any]) -> "Step":
+        target, request = Target.from_fields(fields["target"]), Request(**fields["request"])
+        return cls(fields["verb"], target, request, fields["batch_file"])
+
+    def prepared(self, place: Place, settings: Settings) -> Work:
         """Refuse the step if it would fail, and otherwise return the function that does it."""
         if self.verb == "solve":
-            location = self.table(data)
-            runs.check_solve(location, settings, force)
-            return lambda report: runs.run_solve(location, settings, force, repair, report)
+            location = table_to_solve(place, self.target)
+            solving.check_solve(location, settings)
+            return lambda report: solving.run_solve(location, settings, report)
 
-        game = proving.provable(self.game, self.size)
-        proving.checked_request(game, self.options)
-        runs.check_export(data, settings)
+        game = proving.provable_game(self.target)
+        proving.checked_request(game, self.request)
+        exporting.check_catalog(place.data, settings.export)
 
         def prove(report: Report | None) -> Proof:
-            proof = proving.run_proof(data, game, self.options, settings, report)
-            if settings.export:
-                catalogs.export_proved(data, game.id.name, game.id.size, settings)
+            proof = proving.run_proof(place.data, game, self.request, settings.resources, report)
+            if settings.export.is_on:
+                exporting.export_proofs(place.data, [Proofs.of(place.data, game)], settings.export)
             return proof
 
         return prove

@@ -1,4 +1,4 @@
-"""A run of `prove` on one grid: its ledger, its workers, and the record of what was asked and found."""
+"""A run of `prove` on one grid: its ledger, its workers, and what was asked and found."""
 
 import dataclasses
 from collections.abc import Callable, Iterator
@@ -15,8 +15,9 @@ from gridsolve.search.results import Proof, Request
 from gridsolve.search.splitting import Splitter
 from gridsolve.search.tasks import LEAST_TABLE_BYTES
 from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.ledger import Ledger
 from gridsolve.storage.lmdb.lmdb_file import Fields
-from gridsolve.storage.proofs import Ledger, opening_ledger
+from gridsolve.storage.proofs import Proofs
 from gridsolve.version import __version__
 
 # Threads share their tables, which Ray's processes cannot.
@@ -27,59 +28,62 @@ _DEMAND = Demand(
     prefers_threads=True,
 )
 
-Tell = Callable[[int, float], None]
-"""Takes the nodes expanded for the present request, and the rough share of its present question that is done."""
+OnProgress = Callable[[int, float], None]
+"""Takes the nodes searched for the present request, and the share of its question that is done."""
 
 
 @runtime_checkable
 class Provable(Protocol):
-    """The entry of a game whose `can_prove` may be set."""
+    """What the entry of a game must have if its `can_prove` is set."""
 
     def check_request(self, request: Request) -> Request:
-        """With its position as the game writes it. Raises BadInput."""
+        """Return the request with its position as the game writes it, or raise BadInput."""
 
     def prove(self, request: Request, run: "ProofRun") -> Proof: ...
 
     def proof_sources(self, data: DataDirectory) -> list[Source[Any]]:
-        """They answer from what `prove` has kept there."""
+        """Return sources that answer from what `prove` has kept in a data directory."""
 
 
 class ProofRun:
+    """Answers requests about one grid. The workers start when a question first needs them."""
+
     def __init__(
         self,
         game: Provable,
         ledger: Ledger,
         resources: Resources,
-        start: Callable[[], Runtime],
-        tell: Tell,
+        start_workers: Callable[[], Runtime],
+        on_progress: OnProgress,
     ):
-        self._game, self._resources, self._tell = game, resources, tell
-        self.ledger, self.splitter = (
-            ledger,
-            Splitter(ledger, start, lambda share: tell(self.nodes, share)),
+        self._game = game
+        self._resources = resources
+        self._on_progress = on_progress
+        self._nodes_before = 0
+        self.ledger = ledger
+        self.splitter = Splitter(
+            ledger, start_workers, lambda share: on_progress(self.nodes, share)
         )
         self.insists_on_ray = bool(resources.ray or resources.cluster)
-        self._nodes_before = 0
 
     @property
     def nodes(self) -> int:
-        """For the present request."""
+        """The nodes that have been searched for the present request."""
         return int(self.ledger.progress["nodes"] - self._nodes_before)
 
     @property
     def table_bytes(self) -> int:
-        """For a search in this process, beside those of the workers."""
-        return LEAST_TABLE_BYTES + min(
-            64 * MB, allot(Resources(1, self._resources.memory, ray=False), _DEMAND).worker_bytes
-        )
+        """The size of the transposition table for a search in this process, beside the workers'."""
+        one_thread = Resources(1, self._resources.memory, ray=False)
+        return LEAST_TABLE_BYTES + min(64 * MB, allot(one_thread, _DEMAND).worker_bytes)
 
     def count(self, nodes: int) -> None:
-        """Those of a search in this process."""
+        """Count the nodes of a search in this process."""
         self.ledger.progress["nodes"] += nodes
-        self._tell(self.nodes, 0.0)
+        self._on_progress(self.nodes, 0.0)
 
     def answer(self, request: Request) -> Proof:
-        """The request is on record until it is answered, so that `resume` finds it."""
+        """Answer a request. It is on record until it is answered, so that `resume` finds it."""
         question = {name: value for name, value in request._asdict().items() if value is not None}
         others = [other for other in self.ledger.settings["questions"] if other != question]
         settings = dataclasses.asdict(self._resources)
@@ -90,54 +94,50 @@ class ProofRun:
         except (BadInput, NotSolved):  # Asking again would end the same.
             self.ledger.commit(settings | {"questions": others})
             raise
-        outcome = None if request.position else _merged(self.ledger.outcome, proof)
+        outcome = None if request.position else _with_proof(self.ledger.outcome, proof)
         self.ledger.commit(settings | {"questions": others}, outcome)
         return proof
 
 
 @contextmanager
 def proof_run(
-    data: DataDirectory, game: AnyGame, resources: Resources, tell: Tell
+    data: DataDirectory, game: AnyGame, resources: Resources, on_progress: OnProgress
 ) -> Iterator[ProofRun]:
+    """Lock a grid's proofs, and give a run that adds to them."""
     assert isinstance(game, Provable)
-    allot(resources, _DEMAND)
-    with opening_ledger(data, game) as ledger, ExitStack() as stack:
+    allot(resources, _DEMAND)  # This refuses too small a budget before anything is written.
+    with Proofs.of(data, game).writing() as ledger, ExitStack() as stack:
 
-        def start() -> Runtime:
-            return stack.enter_context(
-                started(resources, _DEMAND, stack.enter_context(data.scratch()))
-            )
+        def start_workers() -> Runtime:
+            scratch = stack.enter_context(data.scratch())
+            return stack.enter_context(started(resources, _DEMAND, scratch))
 
-        yield ProofRun(game, ledger, resources, start, tell)
+        yield ProofRun(game, ledger, resources, start_workers, on_progress)
 
 
-def _merged(outcome: Fields, proof: Proof) -> Fields:
-    """What is known of the empty grid never shrinks. The first winning move keeps the margin, if that is known."""
+def _with_proof(outcome: Fields, proof: Proof) -> Fields:
+    """Add a proof of the empty grid to what is known of it. Nothing that was known is lost."""
     merged: Fields = {"margin": None, "winning_moves": [], "complete": False, "nodes": 0} | outcome
-    moves = (
-        [proof.move] * proof.wins
-        if proof.moves is None
-        else [move.move for move in proof.moves if move.wins]
-    )
-    if proof.margin is not None:
+    if proof.margin is None:
+        moves = merged["winning_moves"] + _winning_moves(proof)
+    else:
+        # A move that keeps the margin goes first.
+        moves = _winning_moves(proof) + merged["winning_moves"]
         merged["margin"] = proof.margin
-    # The order that rests on margins stands.
-    lists = (
-        (moves, merged["winning_moves"])
-        if proof.margin is not None
-        else (merged["winning_moves"], moves)
-    )
-    merged["winning_moves"] = list(dict.fromkeys(lists[0] + lists[1]))
+    merged["winning_moves"] = list(dict.fromkeys(moves))
     merged["complete"] |= proof.moves is not None or not proof.wins
     if proof.method == "search" or not outcome:
-        merged |= {
-            "method": proof.method,
-            "pieces": proof.pieces and list(map(dataclasses.asdict, proof.pieces)),
-        }
+        merged["method"] = proof.method
+        merged["pieces"] = proof.pieces and [dataclasses.asdict(piece) for piece in proof.pieces]
     if proof.certificate:
         merged["certified"] = True
-    return merged | {
-        "winner": proof.winner,
-        "nodes": merged["nodes"] + proof.nodes,
-        "software": __version__,
-    }
+    merged["winner"] = proof.winner
+    merged["nodes"] += proof.nodes
+    merged["software"] = __version__
+    return merged
+
+
+def _winning_moves(proof: Proof) -> list[str | None]:
+    if proof.moves is not None:
+        return [move.move for move in proof.moves if move.wins]
+    return [proof.move] if proof.wins else []

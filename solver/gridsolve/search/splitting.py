@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator, Sequence
 from gridsolve.runtime.base import Done, Runtime
 from gridsolve.runtime.scheduler import Job, Scheduler
 from gridsolve.search.tasks import Node, SearchableGame, attempt
-from gridsolve.storage.proofs import Ledger
+from gridsolve.storage.ledger import Ledger
 
 NODES_PER_TASK = 1_000_000
 """This is a few seconds of search, and the most that a kill can cost each worker."""

@@ -3,19 +3,20 @@
 import errno
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gridsolve.errors import BadRecord
 from gridsolve.storage.codecs.blocks import Blocks, Buffer, record_seed
-from gridsolve.storage.directory import DataDirectory, holds_store
+from gridsolve.storage.directory import DataDirectory
 from gridsolve.storage.disk import removal
 from gridsolve.storage.disk.access import explaining_writes, require_writable
 from gridsolve.storage.lmdb import lmdb_file
-from gridsolve.storage.lmdb.lmdb_file import FILE, HEADER, Fields, Writer
+from gridsolve.storage.lmdb.lmdb_file import FILE, Fields, Writer
 from gridsolve.storage.lmdb.pages import PageTree
+from gridsolve.storage.local_store import EXPORT_PENDING, LocalStore
 from gridsolve.storage.table import PROGRESS, SEAL, SETTINGS, SealedTable, seal, shard_records
 from gridsolve.storage.table_store import (
     NO_PROGRESS,
@@ -27,22 +28,14 @@ from gridsolve.storage.table_store import (
     WorkerAccess,
 )
 
-_EXPORT_PENDING = "export-pending"
 _REPLACEMENT = ".gridsolve-replacement"
 _COMMIT_BYTES = 64 << 20
 
 Records = Mapping[bytes, Buffer | Fields]
 
 
-def folder_bytes(folder: Path) -> int:
-    try:
-        return sum(path.stat().st_size for path in folder.iterdir())
-    except OSError:
-        return 0
-
-
 def _raise_unless_damage(error: OSError) -> None:
-    """A bad sector or an impossible offset loses a record. Any other failure says nothing of it."""
+    """Let a bad sector or an impossible offset pass. No other failure shows a record lost."""
     if error.errno not in (errno.EIO, errno.EINVAL):
         raise error
 
@@ -53,7 +46,7 @@ class _LocalAccess(NamedTuple):
     is_remote: bool = False
 
     def require_visible(self) -> None:
-        """Only the driver's own machine is given this."""
+        """Do nothing, since only tasks on the driver's own machine are given this access."""
 
     def read(self, key: bytes) -> bytes:
         # A snapshot that stayed open through a long task would keep the writer from reusing pages.
@@ -78,64 +71,37 @@ class _LmdbWriter:
             return shard_records(snapshot, kind)
 
     def commit(self, records: Records, progress: Fields) -> None:
-        """A shard's blocks and its receipt go in one transaction, which is the only checkpoint."""
+        """Store a shard's blocks with its receipt in one transaction. That is the checkpoint."""
         if records:
             self._writer.commit({**records, PROGRESS: progress})
             self.progress = progress
 
 
-class LmdbStore(TableStore):
+class LmdbStore(LocalStore, TableStore):
     allows_two_writers = False
 
     def __init__(self, data: DataDirectory, name: str) -> None:
-        self._data, self.name, self.folder = data, name, data.tables / name
-        self.where = str(self.folder)
-
-    @property
-    def exists(self) -> bool:
-        return holds_store(self.folder)
+        super().__init__(data, data.tables, name)
 
     @property
     def is_sealed(self) -> bool:
         return (self.folder / SEAL).exists() and self.exists
 
-    @property
-    def is_busy(self) -> bool:
-        return self._data.is_busy(self.folder)
-
-    @property
-    def size(self) -> int:
-        return folder_bytes(self.folder)
-
     def open(self) -> SealedTable:
         return SealedTable(self.folder)
 
     def unfinished(self) -> Unfinished:
-        with self._data.reading_unsealed(self.folder) as snapshot:
+        with self.reading_unsealed() as snapshot:
             return Unfinished(snapshot.header, snapshot.fields(SETTINGS), snapshot.fields(PROGRESS))
-
-    def salvaged_header(self) -> Fields:
-        try:
-            offset, length = PageTree(self.folder / FILE, salvage=True, prefix=HEADER).records[
-                HEADER
-            ]
-            with (self.folder / FILE).open("rb") as file:
-                file.seek(offset)
-                return lmdb_file.unpack(0, HEADER, file.read(length))
-        except (KeyError, OSError):
-            raise BadRecord("its header cannot be read") from None
 
     def worker_access(self, header: Fields) -> WorkerAccess:
         return _LocalAccess(str(self.folder.absolute()))
 
     def room(self) -> Room:
         return Room(
-            self._data.require_local_and_writable(),
-            require_writable(self._data.tables).stat().st_dev,
+            self.data.require_local_and_writable(),
+            require_writable(self.data.tables).stat().st_dev,
         )
-
-    def locked(self) -> AbstractContextManager[None]:
-        return self._data.locked(self.folder)
 
     def check_unfinished(self) -> None:
         if not (self.folder / FILE).is_file():
@@ -153,17 +119,21 @@ class LmdbStore(TableStore):
             seal(self.folder)
 
     def build(
-        self, header: Fields, groups: Iterable[Records], then: Callable[[Path], None] | None = None
+        self,
+        header: Fields,
+        groups: Iterable[Records],
+        before_installing: Callable[[Path], None] | None = None,
     ) -> None:
         """Put a new file with these records in the place of whatever is here."""
-        with self._data.building(self.folder, header, then) as writer:
+        with self.building(header, before_installing) as writer:
             batch: dict[bytes, Buffer | Fields] = {}
-            held = 0
+            held_bytes = 0
             for records in groups:
                 batch |= records
-                if (held := held + sum(map(len, records.values()))) > _COMMIT_BYTES:
+                held_bytes += sum(map(len, records.values()))
+                if held_bytes > _COMMIT_BYTES:
                     writer.commit(batch)
-                    batch, held = {}, 0
+                    batch, held_bytes = {}, 0
             writer.commit(batch)
 
     def salvage(self, header: Fields, settings: Fields, steps: Steps) -> bool:
@@ -176,7 +146,10 @@ class LmdbStore(TableStore):
         return True
 
     def _whole_steps(self, seed: int, steps: Steps) -> Iterator[dict[bytes, Any]]:
-        """They are read without LMDB, which cannot be trusted with this file."""
+        """Yield the records of each step whose checksums all hold.
+
+        They are read without LMDB, which cannot be trusted with a damaged file.
+        """
         try:
             located = PageTree(self.folder / FILE, salvage=True).records
         except (BadRecord, FileNotFoundError, IsADirectoryError):
@@ -206,7 +179,7 @@ class LmdbStore(TableStore):
 
     def replacement(self) -> "LmdbStore":
         """It lies inside the table's folder, which may be a link to another disk."""
-        return LmdbStore(self._data, f"{self.name}/{_REPLACEMENT}")
+        return LmdbStore(self.data, f"{self.name}/{_REPLACEMENT}")
 
     def take_replacement(self) -> None:
         replacement = self.replacement()
@@ -214,16 +187,15 @@ class LmdbStore(TableStore):
             # The new file does not match the old seal, so the table reads as damaged in between.
             for name in (FILE, SEAL):
                 removal.move(replacement.folder / name, self.folder / name)
-            removal.remove_file(
-                self.folder / f"{FILE}-lock", lambda _: True
-            )  # it was the old file's
+            # LMDB's lock file belongs to the old file.
+            removal.remove_file(self.folder / f"{FILE}-lock", lambda _: True)
             removal.discard(replacement.folder)
 
-    def delete(self) -> None:
-        self._data.delete(self.folder, self.replacement().folder)
+    def _discard_inner_folders(self) -> None:
+        removal.discard(self.replacement().folder)
 
     def pending_export(self) -> Fields | None:
-        if not (path := self.folder / _EXPORT_PENDING).exists():
+        if not (path := self.folder / EXPORT_PENDING).exists():
             return None
         with suppress(OSError, ValueError):
             if isinstance(settings := json.loads(path.read_bytes()), dict):
@@ -231,7 +203,7 @@ class LmdbStore(TableStore):
         return {}
 
     def set_pending_export(self, settings: Fields | None) -> None:
-        path = self.folder / _EXPORT_PENDING
+        path = self.folder / EXPORT_PENDING
         if settings is None:
             with suppress(OSError):
                 removal.remove_file(path, lambda _: self.exists)

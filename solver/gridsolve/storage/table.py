@@ -63,11 +63,15 @@ def seal(folder: Path) -> None:
         }
     with removal.replacing(folder / SEAL) as draft:
         draft.write_bytes(lmdb_file.pack(0, SEAL.encode(), fields))
-    removal.remove_file(folder / f"{FILE}-lock", lambda _: True)  # LMDB made it for this very table
+    # LMDB made this lock file, which no reader of a sealed table needs.
+    removal.remove_file(folder / f"{FILE}-lock", lambda _: True)
 
 
 class Table(ABC):
-    """A finished table. It reads the blocks that lookups need, and remembers the latest. Threads may share it."""
+    """A finished table, which threads may share.
+
+    It reads only the blocks that lookups need, and remembers the latest.
+    """
 
     header: Fields
     seed: int
@@ -89,14 +93,14 @@ class Table(ABC):
 
     @abstractmethod
     def snapshot(self, readahead: bool = False) -> AbstractContextManager[RecordReader]:
-        """`readahead` is for those who read whole records."""
+        """Open the records for reading. Set `readahead` if whole records will be read."""
 
     def get(self, key: bytes) -> bytes:
         with self.snapshot(readahead=True) as snapshot:
             return bytes(snapshot.view(key))
 
     def read(self, shards: Words, classes: Words, marks: Words) -> list[NDArray[Any]]:
-        """The value columns of some states. Raises MissingState if one is not there."""
+        """Return the value columns of some states. Raises MissingState if one is not there."""
         columns = [np.empty(len(shards), np.int64) for _ in self.layout.columns]
         with self.snapshot() as snapshot:
             for shard, asked in groups(shards):

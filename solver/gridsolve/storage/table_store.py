@@ -1,12 +1,13 @@
 """Where one table's records live. `lmdb_store` and `shared.store` are the two kinds."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
 from gridsolve.storage.codecs.blocks import Buffer
 from gridsolve.storage.lmdb.lmdb_file import Fields
+from gridsolve.storage.store import Store
 from gridsolve.storage.table import Table
 
 NO_PROGRESS = {"phase": "discovering", "done": 0, "total": 0, "steps": 0, "seconds": 0.0}
@@ -28,7 +29,7 @@ class Room(NamedTuple):
 
 
 class WorkerAccess(Protocol):
-    """What a task gets of a table. It travels with each task, so it is small and holds no secret."""
+    """How a task reaches a table. It travels with each task, so it is small and has no secret."""
 
     @property
     def is_shared(self) -> bool:
@@ -44,7 +45,7 @@ class WorkerAccess(Protocol):
     def read(self, key: bytes) -> Buffer: ...
 
     def receipt(self, key: bytes) -> Fields | None:
-        """The receipt of a step that someone else has finished meanwhile."""
+        """Return the receipt of a step, if another run has finished that step meanwhile."""
 
     def keep(self, key: bytes, receipt: Fields, records: Mapping[bytes, Buffer]) -> list[Buffer]:
         """Store a step's records, or else return them for the driver to commit."""
@@ -54,60 +55,40 @@ class TableWriter(Protocol):
     """The driver's side of a solve."""
 
     progress: Fields
-    """As the last run left it."""
+    """The progress as the last run left it."""
 
     def receipts(self, kind: bytes) -> dict[int, Fields]:
-        """Of the shards that have finished a step."""
+        """Return the receipt of each shard that has finished this kind of step."""
 
     def commit(self, records: Mapping[bytes, Buffer | Fields], progress: Fields) -> None:
-        """Take receipts, the records that workers returned, and at last the summary. It may be given none."""
+        """Store receipts, records that workers returned, or the summary. There may be none."""
 
 
-class TableStore(ABC):
-    """Making one touches nothing. Its methods raise BadRecord for damage."""
+class TableStore(Store):
+    """The store of a table. It is sealed when the table is whole, and never written again."""
 
-    name: str
-    """As `TableId.folder_name` gives it."""
-    where: str
-    arguments: Sequence[str] = ()
-    """What a suggested command needs in order to find it, beside --data."""
     allows_two_writers: bool
-
-    @property
-    @abstractmethod
-    def exists(self) -> bool: ...
+    """Whether two drivers may solve it at once without harm."""
 
     @property
     @abstractmethod
     def is_sealed(self) -> bool: ...
 
-    @property
-    @abstractmethod
-    def is_busy(self) -> bool:
-        """Whether a solve is running."""
-
-    @property
-    @abstractmethod
-    def size(self) -> int:
-        """In bytes."""
-
     @abstractmethod
     def open(self) -> Table:
-        """The table, which is sealed."""
+        """Open the table, which must be sealed."""
 
     @abstractmethod
-    def unfinished(self) -> Unfinished: ...
+    def unfinished(self) -> Unfinished:
+        """Read what describes a table that is not sealed."""
 
     def described(self) -> tuple[Fields, Fields]:
-        """The header and the settings, finished or not."""
+        """Return the header and the settings, whether or not the table is finished."""
         if self.is_sealed:
             table = self.open()
             return table.header, table.settings
-        return self.unfinished()[:2]
-
-    @abstractmethod
-    def salvaged_header(self) -> Fields:
-        """The header, read without relying on any other part of the table."""
+        header, settings, _ = self.unfinished()
+        return header, settings
 
     @abstractmethod
     def worker_access(self, header: Fields) -> WorkerAccess: ...
@@ -116,11 +97,7 @@ class TableStore(ABC):
 
     @abstractmethod
     def room(self) -> Room:
-        """Refuses a place that cannot be written, and changes nothing."""
-
-    @abstractmethod
-    def locked(self) -> AbstractContextManager[None]:
-        """Whatever checks, writes, salvages or replaces the table is called inside this."""
+        """Return the free space, or refuse a place that cannot be written. It changes nothing."""
 
     @abstractmethod
     def check_unfinished(self) -> None:
@@ -140,21 +117,17 @@ class TableStore(ABC):
 
     @abstractmethod
     def replacement(self) -> "TableStore":
-        """Where a repair solves the table afresh, out of sight of every other command."""
+        """Return where a repair solves the table afresh, out of sight of every other command."""
 
     @abstractmethod
     def take_replacement(self) -> None:
-        """Become the replacement, which is sealed. A kill leaves a table that `--repair` finishes."""
+        """Become the sealed replacement. A kill leaves a table that `--repair` finishes."""
 
-    @abstractmethod
-    def delete(self) -> None:
-        """Delete the table, and any replacement that a stopped repair left."""
-
-    # From just before a table is sealed until it is exported, the run's settings are kept beside it.
+    # The run's settings are kept beside a table from just before it is sealed until it is exported.
 
     @abstractmethod
     def pending_export(self) -> Fields | None:
-        """Empty if the settings cannot be read."""
+        """Return the settings of an unfinished export, which are empty if they cannot be read."""
 
     @abstractmethod
     def set_pending_export(self, settings: Fields | None) -> None: ...

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from gridsolve.core.encoding import SparseEncoding
-from gridsolve.core.ids import TableId
+from gridsolve.core.ids import SolutionId
 from gridsolve.errors import BadRecord, CannotAccess, Damaged, Unavailable
 from gridsolve.runtime.base import Done
 from gridsolve.runtime.budget import Resources
@@ -18,7 +18,6 @@ from gridsolve.runtime.scheduler import Job, Scheduler
 from gridsolve.storage.codecs.blocks import Buffer, record_seed
 from gridsolve.storage.lmdb import lmdb_file
 from gridsolve.storage.lmdb.lmdb_file import Fields
-from gridsolve.storage.stores import table_stores
 from gridsolve.storage.table import (
     DISCOVERED,
     KEYS,
@@ -44,9 +43,9 @@ def adopt_earlier_table(
     report: Report | None,
     before_sealing: Callable[[], None] | None = None,
 ) -> bool:
-    """Make the table at `location` out of an earlier one that agrees with it. Return whether there was one.
+    """Make the table at `location` out of an earlier one that agrees with it, if there is one.
 
-    The caller holds the table's lock. Only `retire_outdated_copies` deletes an earlier table.
+    Returns whether there was. The caller holds the table's lock. The earlier table is kept.
     """
     candidates = (
         one for one in earlier_tables(location) if location.accepts_encoding(one.encoding.version)
@@ -65,10 +64,10 @@ def adopt(
     report: Report | None,
     before_sealing: Callable[[], None] | None = None,
 ) -> bool:
-    """Copy one earlier table to `location`, which must be empty, if it agrees with the rules. Return whether it did."""
+    """Copy an earlier table to an empty location if it agrees with the rules. Say if it did."""
     if not _agrees(earlier, resources, report):
         return False
-    target = TableLocation(location.data, location.game, location.scope, earlier.encoding.version)
+    target = TableLocation(location.place, location.game, location.scope, earlier.encoding.version)
     _copy(earlier, target, settings, report, before_sealing)
     return True
 
@@ -76,7 +75,8 @@ def adopt(
 def retire_outdated_copies(location: TableLocation) -> None:
     """Delete the tables that this finished one takes the place of.
 
-    Those have its very rows, and were solved from the same path by a version whose identities said too little.
+    Those have its very rows, and were solved from the same path by a version of gridsolve whose
+    digests covered less.
     """
     if not (file := location.game.id.file) or not file.outdated_digests:
         return
@@ -96,19 +96,17 @@ def retire_outdated_copies(location: TableLocation) -> None:
 
 
 def earlier_tables(location: TableLocation) -> Iterator[TableLocation]:
-    """Yield the finished tables of this grid that came from the same text, or from a file at the same path."""
+    """Yield this grid's finished tables that came from the same text or from the same path."""
     if not (file := location.game.id.file):
         return
-    for store in table_stores(location.data):
-        if store.name == location.store.name or not store.name.startswith(
-            f"{location.game.id.name}-"
-        ):
+    for store in location.place.tables(f"{location.game.id.name}-{location.game.id.size}-"):
+        if store.name == location.store.name:
             continue
         try:
             header, settings = store.described()
         except (BadRecord, OSError):
             continue
-        stored = TableId.from_header(header)
+        stored = SolutionId.from_header(header)
         if not (stored.source and store.is_sealed and stored.folder_name == store.name):
             continue
         is_related = file.may_be(stored.source) or settings.get("file") == str(file.path)
@@ -117,7 +115,7 @@ def earlier_tables(location: TableLocation) -> Iterator[TableLocation]:
 
 
 def _agrees(earlier: TableLocation, resources: Resources, report: Report | None) -> bool:
-    """Say whether today's rules lead to exactly the states of a table, and give each its stored value."""
+    """Say whether today's rules reach exactly a table's states, and give each its value."""
     try:
         table = earlier.open()
         if not earlier.agrees_in_seeded_games(table):  # Most other rules fail at once.
@@ -186,7 +184,7 @@ def _copy(
     report: Report | None,
     before_sealing: Callable[[], None] | None,
 ) -> None:
-    """Copy a table under another header. An interrupted copy is an unfinished table, which a solve finishes."""
+    """Copy a table under another header. A stopped copy is a table that a solve can finish."""
     table, seed = earlier.open(), lmdb_file.seed_of(target.header)
     meter = Meter(report, target.name, "copying", 2 * table.summary["states"])
     with target.store.writing(target.header, settings) as writer:
@@ -198,7 +196,7 @@ def _copy(
                 key, receipt_key = shard_key(kind, shard), shard_key(receipt_kind, shard)
                 with earlier.explaining_damage(), table.snapshot(readahead=True) as snapshot:
                     record = blocks_of(snapshot, kind, shard).with_seed(record_seed(seed, key))
-                # A shared store takes the record at once. For LMDB it is handed back, to be committed.
+                # A shared store takes the record at once. LMDB hands it back, to be committed.
                 is_handed_back = bool(access.keep(receipt_key, receipt, {key: record}))
                 records: dict[bytes, Buffer | Fields] = {key: record} if is_handed_back else {}
                 writer.commit(records | {receipt_key: receipt}, writer.progress)

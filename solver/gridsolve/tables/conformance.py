@@ -8,7 +8,7 @@ from typing import Any
 from gridsolve.core.game import AnyGame
 from gridsolve.errors import BadInput, BadRecord, Damaged
 from gridsolve.runtime.budget import Resources
-from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.place import Place
 from gridsolve.tables.literal import check_games
 from gridsolve.tables.location import TableLocation
 from gridsolve.tables.solve import solve_table
@@ -39,7 +39,7 @@ def check_conformance(game: AnyGame, seed: int) -> Conformance:
         raise BadInput(f"{name} has more than {MOST_STATES:,} states. Check a smaller size.")
     in_process = Resources(ray=False)
     with tempfile.TemporaryDirectory(prefix="gridsolve-check-") as folder:
-        location = TableLocation(DataDirectory(folder), game)
+        location = TableLocation(Place.of(folder), game)
         try:
             random = Random(seed)
             obstacle = game.check_fast_paths(

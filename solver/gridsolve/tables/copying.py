@@ -25,7 +25,7 @@ from gridsolve.tables.solve import summary_of
 
 
 def copy_to_lmdb(location: TableLocation, report: Report | None) -> None:
-    """The copy appears only when it is whole. It takes the place of an unfinished or a damaged one."""
+    """Copy a table, which appears only when it is whole. It replaces one that is not sound."""
     table, store = location.open(), LmdbStore(location.data, location.store.name)
     free, needed = store.room().free_bytes, location.store.size
     with store.locked():
@@ -33,19 +33,20 @@ def copy_to_lmdb(location: TableLocation, report: Report | None) -> None:
             return
         if digest:
             raise Damaged(
-                f"{store.where} has another table of {location.name}, which was kept. Use another --data."
+                f"{store.where} has another table of {location.name}, which was kept. "
+                "Use another --data."
             )
         if needed > free:
             raise Unavailable(
-                f"{location.name} needs {format_bytes(needed)} of disk, and {location.data.path} has "
-                f"{format_bytes(free)} free. Nothing was changed."
+                f"{location.name} needs {format_bytes(needed)} of disk, "
+                f"and {location.data.path} has {format_bytes(free)} free. Nothing was changed."
             )
         with location.explaining_damage():
             store.build(table.header, _records(location, table, report), seal)
 
 
 def _sealed_digest(local: TableLocation) -> str | None:
-    """One that this gridsolve is too old to read is not taken for damaged."""
+    """Return the digest of a sound table, or None. One of a newer format raises Damaged."""
     with local.explaining_damage():
         try:
             return str(local.store.open().summary["digest"]) if local.is_sealed else None
@@ -60,7 +61,9 @@ def _records(location: TableLocation, table: Table, report: Report | None) -> It
         receipts = {kind: shard_records(snapshot, kind) for kind in (DISCOVERED, SOLVED)}
     if summary_of(receipts[SOLVED], 0)["digest"] != table.summary["digest"]:
         raise BadRecord("its shards do not add up to its digest")
-    kinds = [KEYS] * isinstance(location.encoding, SparseEncoding) + solved_kinds(location.encoding)
+    kinds = solved_kinds(location.encoding)
+    if isinstance(location.encoding, SparseEncoding):
+        kinds = [KEYS, *kinds]
     meter = Meter(report, location.name, "copying", table.summary["states"])
 
     def fetch(shard: int) -> Records:

@@ -1,4 +1,4 @@
-"""Finds a game's table, in the data directory or a shared store, and says what to do when it is absent or damaged."""
+"""Finds a game's table, and says what to do when it is absent or damaged."""
 
 import math
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from functools import cached_property
 from gridsolve.core.amounts import format_bytes
 from gridsolve.core.encoding import AnyEncoding
 from gridsolve.core.game import AnyGame
-from gridsolve.core.ids import WHOLE, Scope, TableId
+from gridsolve.core.ids import WHOLE, Scope, SolutionId
 from gridsolve.core.text import command_line
 from gridsolve.errors import (
     BadInput,
@@ -24,8 +24,7 @@ from gridsolve.errors import (
 from gridsolve.runtime.budget import Resources
 from gridsolve.storage.directory import DataDirectory
 from gridsolve.storage.lmdb.lmdb_file import Fields, NewerFormat
-from gridsolve.storage.lmdb_store import LmdbStore
-from gridsolve.storage.stores import table_store
+from gridsolve.storage.place import Place
 from gridsolve.storage.table import Table
 from gridsolve.storage.table_store import TableStore
 from gridsolve.tables.literal import check_games
@@ -42,61 +41,64 @@ class OtherMoves(BadInput):
 
 
 class TableLocation:
-    """Where one game's table lies, or would."""
+    """Where one game's table lies, or would lie if it were solved."""
 
     def __init__(
         self,
-        data: DataDirectory,
+        place: Place,
         game: AnyGame,
         scope: Scope = WHOLE,
         version: int | None = None,
         store: TableStore | None = None,
         source: str | None = None,
     ) -> None:
-        """The encoding is that of `version`, or else of the table that is there, or else the game's choice.
+        """Find the table, without reading it.
 
+        `version` asks for an encoding. Without it, that is the stored table's or the game's choice.
+        `store` takes the place of the usual one, as a repair's replacement does.
         `source` is for a table that was stored under another digest than the game has today.
         """
-        self.data, self.game, self.scope, self._version, self._source = (
-            data,
-            game,
-            scope,
-            version,
-            source,
-        )
+        self.place = place
+        self.game = game
+        self.scope = scope
+        self._version = version
+        self._source = source
         self._encodings = game.encodings(scope)
-        if version is not None and version not in (
-            known := [encoding.version for encoding in self._encodings]
-        ):
-            raise BadInput(
-                f"{game.id} has no encoding {version}, only {' and '.join(map(str, sorted(known)))}."
-            )
+        known = sorted(encoding.version for encoding in self._encodings)
+        if version is not None and version not in known:
+            choices = " and ".join(map(str, known))
+            raise BadInput(f"{game.id} has no encoding {version}, only {choices}.")
+        # The names do not depend on the encoding, so they need not wait for the choice of one.
         self._any_id = self._id_of(self._encodings[0])
         self.name = str(self._any_id)
-        self.store = store or table_store(data, self._any_id.folder_name)
-        self.folder = data.tables / self.store.name
-        """Where it is as LMDB. With a shared store, nothing need be there."""
+        self.store = store or place.table(self._any_id.folder_name)
+
+    @property
+    def data(self) -> DataDirectory:
+        return self.place.data
 
     @cached_property
     def encoding(self) -> AnyEncoding:
-        """Choosing one for a new table may take a census of the game, which most callers never need."""
+        """The table's encoding. Choosing one for a new table may take a census of the game."""
         version = self._version
         if version is None and len(self._encodings) > 1:
             with suppress(BadRecord, OSError):
-                version = self.store.described()[0]["encoding"] if self.store.exists else None
+                if self.store.exists:
+                    header, _ = self.store.described()
+                    version = header["encoding"]
         stored = [one for one in self._encodings if one.version == version]
         return stored[0] if stored else self.game.new_encoding(self.scope)
 
     @cached_property
-    def id(self) -> TableId:
+    def id(self) -> SolutionId:
         return self._id_of(self.encoding)
 
     @property
-    def possible_ids(self) -> list[TableId]:
-        """One for each encoding that the table may have."""
-        return [*map(self._id_of, self._encodings)]
+    def possible_ids(self) -> list[SolutionId]:
+        """The id that the table would have in each of the game's encodings."""
+        return [self._id_of(encoding) for encoding in self._encodings]
 
-    def _id_of(self, encoding: AnyEncoding) -> TableId:
+    def _id_of(self, encoding: AnyEncoding) -> SolutionId:
         id = self.game.table_id(encoding)
         return replace(id, source=self._source) if self._source else id
 
@@ -105,20 +107,25 @@ class TableLocation:
         return self._version in (None, version)
 
     def stored_as(self, source: str, version: int) -> "TableLocation":
-        """Return where the same game's table lies under another digest. Nothing may answer from that."""
-        return TableLocation(self.data, self.game, self.scope, version, source=source)
+        """Return where the game's table lies under another digest. Nothing may answer from it."""
+        return TableLocation(self.place, self.game, self.scope, version, source=source)
+
+    def within(self, data: DataDirectory) -> "TableLocation":
+        """Return where the same table lies in a data directory."""
+        version = self.encoding.version
+        return TableLocation(Place(data), self.game, self.scope, version, source=self._source)
 
     @property
     def header(self) -> Fields:
+        """The header that the table must have."""
         layout = self.encoding.layout
-        shape = {"key_words": layout.key_words, "subset_bits": layout.subset_bits}
-        columns = {"columns": [list(column) for column in layout.columns]}
-        return (
-            {"format": layout.format, "kind": "gridsolve table"}
-            | self.id.header_fields()
-            | shape
-            | columns
-        )
+        return {
+            "format": layout.format,
+            **self.id.header(),
+            "key_words": layout.key_words,
+            "subset_bits": layout.subset_bits,
+            "columns": [list(column) for column in layout.columns],
+        }
 
     @property
     def is_sealed(self) -> bool:
@@ -126,8 +133,9 @@ class TableLocation:
 
     @property
     def game_file(self) -> Fields:
-        """What a run's settings keep, so that a user's game can be found again, and known to be unchanged."""
-        if not (file := self.game.id.file):
+        """What a run saves so that a user's game can be found again, and known to be unchanged."""
+        file = self.game.id.file
+        if not file:
             return {"file": None}
         return {
             "file": str(file.path),
@@ -135,35 +143,25 @@ class TableLocation:
             "fingerprint": file.fingerprint,
         }
 
-    def within(self, data: DataDirectory) -> "TableLocation":
-        """The same table as LMDB in a data directory, whatever store that names."""
-        return TableLocation(
-            data,
-            self.game,
-            self.scope,
-            self.id.encoding,
-            LmdbStore(data, self.store.name),
-            self._source,
-        )
-
     def command(self, verb: str, *options: str) -> str:
+        """Return the command that does something to this table, for a message to suggest."""
         id, file = self._any_id, self.game.id.file
         words = [verb, str(file.path if file else id.game), id.size]
         if verb in ("solve", "verify"):
-            words += [f"--{option}" for option in id.options]
-            words += [
-                f"--{name}={value}" for name, value in vars(id.scope).items() if value is not None
-            ]
+            words += [f"--{option}" for option in id.options.names]
+            words += [f"--{name}={value}" for name, value in id.scope.given.items()]
         store = self.store.arguments if verb != "prove" else []
         return command_line(*words, *options, *store, *self.data.arguments)
 
     @contextmanager
     def explaining_damage(self) -> Iterator[None]:
+        """Turn the faults of records into errors that name the table and the remedy."""
         try:
             yield
         except NewerFormat as error:
             raise Damaged(
-                f"The table {self.name} in {self.store.where} cannot be read: {error}. Upgrade gridsolve."
+                f"The table {self.name} in {self.store.where} cannot be read: {error}. "
+                "Upgrade gridsolve."
             ) from None
         except BadRecord as error:
             repair = self.command("solve", "--repair")
@@ -174,33 +172,36 @@ class TableLocation:
             raise CannotAccess(f"Cannot read {error.filename}: {error.strerror}.") from None
 
     def require_own(self, header: Fields) -> None:
+        """Raise the error that fits if a stored header is not this table's."""
         if header == self.header:
             return
         if header.get("kind") == self.header["kind"]:
-            stored = TableId.from_header(header)
-            if stored in self.possible_ids and stored != self.id:
-                place = "--store" if self.store.arguments else "--data"
-                raise BadInput(
-                    f"{self.name} is here in encoding {stored.encoding}. Use another {place}."
-                )
-            if (
-                self.id.source
-                and replace(stored, rules=self.id.rules) == self.id
-                and stored != self.id
-            ):
-                raise BadInput(
-                    f"{self.name} was solved under version {stored.rules} of its rules, and they are now version "
-                    f"{self.id.rules}. Delete it with {self.command('remove')}, or use another --data."
-                )
-            if replace(stored, rules=self.id.rules, encoding=self.id.encoding) == self.id:
-                raise NewerFormat(
-                    f"it has encoding {stored.encoding} and rules {stored.rules}, unknown here"
-                )
+            self._refuse_other_versions(SolutionId.from_header(header))
         raise BadRecord(
             f"its file belongs to another table, {header.get('game')} {header.get('size')}"
         )
 
+    def _refuse_other_versions(self, stored: SolutionId) -> None:
+        """Raise an error if the stored table is of this grid, in other rules or encoding."""
+        id = self.id
+        if stored != id and stored in self.possible_ids:
+            option = "--store" if self.store.arguments else "--data"
+            raise BadInput(
+                f"{self.name} is here in encoding {stored.encoding}. Use another {option}."
+            )
+        if stored != id and id.source and replace(stored, rules=id.rules) == id:
+            raise BadInput(
+                f"{self.name} was solved under version {stored.rules} of its rules, "
+                f"and they are now version {id.rules}. "
+                f"Delete it with {self.command('remove')}, or use another --data."
+            )
+        if replace(stored, rules=id.rules, encoding=id.encoding) == id:
+            raise NewerFormat(
+                f"it has encoding {stored.encoding} and rules {stored.rules}, unknown here"
+            )
+
     def open(self) -> Table:
+        """Open the finished table. Raises NotSolved, Damaged or OtherMoves."""
         with self.explaining_damage():
             if not self.is_sealed:
                 raise self.not_solved()
@@ -210,7 +211,7 @@ class TableLocation:
             return table
 
     def unfinished(self) -> tuple[Fields, Fields]:
-        """The saved settings and the progress of a table that is not sealed."""
+        """Return the saved settings and the progress of a table that is not sealed."""
         header, settings, progress = self.store.unfinished()
         self.require_own(header)
         self._require_same_moves(settings)
@@ -218,7 +219,7 @@ class TableLocation:
 
     @property
     def has_other_moves(self) -> bool:
-        """Whether a table is here which the game no longer agrees with, though it has the same identity."""
+        """Whether the table here has the game's identity, but no longer its moves."""
         try:
             if self.game.id.file and self.is_sealed:
                 table = self.store.open()
@@ -232,7 +233,7 @@ class TableLocation:
         return False
 
     def agrees_in_seeded_games(self, table: Table) -> bool:
-        """Say whether a table has the values that the rules give, as far as a few random games can tell."""
+        """Say whether a table has the values that the rules give, in a few random games."""
         question = self.game.id, table.seed, table.summary["digest"]
         if question not in _agreeing:
             try:
@@ -243,7 +244,8 @@ class TableLocation:
         return True
 
     def _require_same_moves(self, settings: Fields, table: Table | None = None) -> None:
-        """A table under another digest is exempt, since it is only ever opened to be checked in full."""
+        """Raise OtherMoves if a user's game has changed in a way that its digest does not show."""
+        # A table under another digest is exempt, since it is only opened to be checked in full.
         if not (file := self.game.id.file) or self._source:
             return
         if "fingerprint" in settings:
@@ -252,17 +254,19 @@ class TableLocation:
             is_same = table is None or self.agrees_in_seeded_games(table)
         if not is_same:
             raise OtherMoves(
-                f"{self.name} was solved when its game gave other moves, though its files are the same. Perhaps a "
-                "package that it imports has changed. To solve it afresh, raise the game's `version`, which keeps "
-                f"the old table, or delete that with {self.command('remove')}."
+                f"{self.name} was solved when its game gave other moves, though its files are "
+                "the same. Perhaps a package that it imports has changed. To solve it afresh, "
+                "raise the game's `version`, which keeps the old table, "
+                f"or delete that with {self.command('remove')}."
             )
 
     def check_unfinished(self) -> None:
-        """For the holder of the lock, before writing to a table that is not sealed."""
+        """Check a table that is not sealed before writing to it. The caller holds its lock."""
         self.store.check_unfinished()
         self.unfinished()
 
     def not_solved(self) -> NotSolved:
+        """Return the error that says why the table cannot be read yet, and what to do."""
         if self.store.is_busy:
             return NotSolved(
                 f"{self.name} is being solved. {self.command('status')} shows how far it is."
@@ -285,14 +289,18 @@ class TableLocation:
             return encoding.past_limit
         estimate, free = encoding.estimate(), self._free_bytes()
         if estimate.table_bytes > free:
-            return f"Its table would take about {format_bytes(estimate.table_bytes)}, and {format_bytes(free)} is free."
+            disk = format_bytes(estimate.table_bytes)
+            return f"Its table would take about {disk}, and {format_bytes(free)} is free."
         if estimate.task_bytes > (memory := Resources().budget):
-            return f"Solving it would take more than the {format_bytes(memory)} of memory that there is to spare here."
+            return (
+                f"Solving it would take more than the {format_bytes(memory)} of memory "
+                "that there is to spare here."
+            )
         options = ["--no-export"] if estimate.table_bytes + estimate.export_bytes > free else []
         return f"Solve it with {self.command('solve', *options)}."
 
     def _free_bytes(self) -> float:
-        """A place that cannot be written says so itself, when someone tries."""
+        """Return the free space. A place that cannot be written says so when someone tries."""
         try:
             return self.store.room().free_bytes
         except (BadInput, Unavailable):

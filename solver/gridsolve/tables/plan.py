@@ -53,9 +53,9 @@ class Plan:
     seconds_low: float
     seconds_high: float
     parallelism: float
-    """All the work ÷ that of the longest chain of shards that wait for each other. No number of cores gains more."""
+    """The most cores that would help, given how the shards wait for each other."""
     bottleneck: str
-    """What takes longest: `cores`, `memory` if too little of it leaves cores idle, `chain`, `driver` or `network`."""
+    """What sets the time: `cores`, `chain`, `driver`, `network`, or `memory` if cores stay idle."""
     shortage: str | None = None
     """For a plan on this machine: the disk or the memory that it lacks for the solve, in words."""
 

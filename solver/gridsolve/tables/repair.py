@@ -63,7 +63,7 @@ def _solve_replacement(
     """Leave a verified replacement, or raise. One that is damaged itself is not kept."""
     store = location.store.replacement()
     replacement = TableLocation(
-        location.data, location.game, location.scope, location.encoding.version, store
+        location.place, location.game, location.scope, location.encoding.version, store
     )
     if store.exists and not _has_its_own_header(replacement):
         store.delete()

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import gridsolve
+from gridsolve.answers.answerer import LOOKUP_ONLY
 from gridsolve.answers.positions import parse_position
 from gridsolve.core.opponent import Choice, proved_choice
 from gridsolve.core.ruleset import Ruleset
@@ -32,11 +33,11 @@ class Spot:
 
     @property
     def rules(self) -> Ruleset[Any]:
-        return self.grid.oracle.entry.rules
+        return self.grid.answerer.game.rules
 
     @functools.cached_property
     def position(self) -> Any:
-        return parse_position(self.grid.oracle.entry, self.text, self.first)
+        return parse_position(self.grid.answerer.game, self.text, self.first)
 
     @functools.cached_property
     def mover(self) -> int:
@@ -101,9 +102,9 @@ class Answers:
             if is_whole or not seconds:
                 return looked_up
         except NotSolved:
-            if not seconds or not spot.grid.can_search:
+            if not seconds or not spot.grid.answerer.can_search:
                 raise
-        job = functools.partial(jobs.query, spot.grid.door, spot.text, spot.first, seconds)
+        job = functools.partial(jobs.query, spot.grid.recipe, spot.text, spot.first, seconds)
         try:
             return await self._searchers.run(client, seconds, job)
         except Refusal:
@@ -124,11 +125,13 @@ class Answers:
             return found
         if (grid := await self.grids.with_tiny_table(spots[0].grid)) is not spots[0].grid:
             found = [await self.look_up(replace(spot, grid=grid), with_moves) for spot in spots]
-        if grid.can_search and (unsettled := [one for one in found if not one.is_complete]):
+        if grid.answerer.can_search and (
+            unsettled := [one for one in found if not one.is_complete]
+        ):
             families = [
                 jobs.Family(one.spot.text, one.spot.first, one.open_moves) for one in unsettled
             ]
-            job = functools.partial(jobs.assess, grid.door, families, seconds)
+            job = functools.partial(jobs.assess, grid.recipe, families, seconds)
             for one, family in zip(
                 unsettled, await self._searchers.run(client, seconds, job), strict=False
             ):
@@ -154,14 +157,14 @@ class Answers:
         if choice := proved_choice(spot.rules.kind, spot.mover, found.value, found.moves):
             return choice
         seconds = min(seconds, self._limits.thinking_seconds)
-        job = functools.partial(jobs.choose, found.spot.grid.door, spot.text, spot.first, seconds)
+        job = functools.partial(jobs.choose, found.spot.grid.recipe, spot.text, spot.first, seconds)
         return await self._players.run(client, seconds, job)
 
     async def _in_thread(self, spot: Spot, work: Callable[[Spot], Result]) -> Result:
         try:
             return await asyncio.to_thread(work, spot)
         except (Damaged, NotSolved, OSError):
-            if not spot.grid.door.has_table:
+            if not spot.grid.recipe.has_table:
                 raise
         # The table may have been removed or repaired since it was opened.
         grid = await self.grids.with_tiny_table(await self.grids.reopen(spot.grid))
@@ -180,7 +183,7 @@ class Answers:
         value, *moves = (
             known if is_exact(known) else self._found.get(_key(spot, position), known)
             for position, known in zip(
-                family, spot.grid.oracle.known(family, search=False), strict=True
+                family, spot.grid.answerer.known(family, LOOKUP_ONLY), strict=True
             )
         )
         if rules.lists_moves and len(moves) == spot.move_count and all(map(is_exact, moves)):
@@ -206,11 +209,13 @@ class Answers:
 
 
 def _key(spot: Spot, position: Any) -> Hashable:
-    return spot.grid.door, spot.rules.format(position), spot.rules.mover(position)
+    return spot.grid.recipe, spot.rules.format(position), spot.rules.mover(position)
 
 
 def _looked_up(spot: Spot) -> tuple["gridsolve.Answer", bool]:
     """The answer, and whether a search would add nothing to its best line."""
-    oracle = spot.grid.oracle
-    answer = oracle.query(spot.text, first=spot.first, search=False)
-    return answer, spot.grid.door.has_table or not answer.moves or not spot.grid.can_search
+    answer = spot.grid.answerer.answer(spot.position, LOOKUP_ONLY)
+    return (
+        answer,
+        spot.grid.recipe.has_table or not answer.moves or not spot.grid.answerer.can_search,
+    )

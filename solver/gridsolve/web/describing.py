@@ -15,7 +15,7 @@ _MOST_MOVES_RETRACED = 1000
 
 def described(found: Assessment) -> dict[str, Any]:
     """The fields of `schemas.Position`."""
-    spot, rules, view = found.spot, found.spot.rules, found.spot.grid.oracle.entry.view
+    spot, rules, view = found.spot, found.spot.rules, found.spot.grid.answerer.game.view
     scene = view.scene(spot.position) if rules.lists_moves else None
 
     def option(move: str) -> dict[str, Any]:
@@ -24,7 +24,7 @@ def described(found: Assessment) -> dict[str, Any]:
         return after | places | _known(found, found.moves[move], of_move=True)
 
     fields = {
-        "size": spot.grid.door.size,
+        "size": spot.grid.answerer.game.id.size,
         "position": rules.format(spot.position),
         "previous": _previous(spot),
         "to_move": rules.to_move(spot.position),

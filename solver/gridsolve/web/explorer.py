@@ -10,7 +10,7 @@ from fastapi.responses import JSONResponse
 from gridsolve.core.plain_data import to_json
 from gridsolve.errors import BadInput
 from gridsolve.games.guides import IN_ARENA
-from gridsolve.games.registry import entry_class, open_game
+from gridsolve.games.registry import formula_of, open_game
 from gridsolve.web import schemas
 from gridsolve.web.answers import Answers, Spot
 from gridsolve.web.connections import address_of, while_connected
@@ -87,7 +87,8 @@ def explorer_routes(answers: Answers, served: ServedGames) -> APIRouter:
         try:
             await asyncio.to_thread(lambda: spot.position)
         except BadInput:
-            if not (roomier := entry_class(chosen.source).size_for(position)):
+            formula = formula_of(chosen.source)
+            if not formula or not (roomier := formula.least_size_for(position)):
                 raise
             spot = await spot_at(chosen, roomier, position, first)
         (found,) = await while_connected(

@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import gridsolve
+from gridsolve.answers.answerer import Answerer
 from gridsolve.answers.on_demand import TINY_STATES, is_due
-from gridsolve.core.ids import options_of
+from gridsolve.core.ids import Options, Target
 from gridsolve.games.registry import open_game
 from gridsolve.inventory.selection import table_to_read
 from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.place import Place
 from gridsolve.tables.location import TableLocation
 from gridsolve.web import jobs
 from gridsolve.web.limits import Limits
@@ -37,18 +39,18 @@ class GridName(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Grid:
     name: GridName
-    door: jobs.Door
-    oracle: "gridsolve.Oracle"
-    """For lookups alone. Workers open their own to search."""
-    table: TableLocation
-    can_search: bool
+    recipe: jobs.GridRecipe
+    answerer: Answerer
+    """The server uses it only for lookups. Workers open their own to search."""
+    table: TableLocation | None
+    """It is None for a grid that is too large to have one."""
     stamp: Hashable
-    """Of the files that it was opened from."""
+    """It changes when the files that the grid was opened from change."""
 
     @functools.cached_property
     def is_tiny(self) -> bool:
         """Whether its table is yet to be solved on demand."""
-        return is_due(self.table)
+        return self.table is not None and is_due(self.table)
 
 
 class Grids:
@@ -58,7 +60,7 @@ class Grids:
         """Tiny tables go to `stand_in` where the data directory cannot hold them."""
         self._data, self._stand_in, self._limits = data, stand_in, limits
         self._open: dict[GridName, tuple[float, Grid]] = {}
-        self._solves: dict[jobs.Door, asyncio.Task[None]] = {}
+        self._solves: dict[jobs.GridRecipe, asyncio.Task[None]] = {}
         self._outcomes: dict[str, tuple[float, list[gridsolve.Outcome]]] = {}
         self._listing, self._estimating = asyncio.Lock(), asyncio.Lock()
         queued = limits.queued_solves
@@ -84,22 +86,22 @@ class Grids:
     async def has_table(self, name: GridName) -> bool:
         """Stored or tiny. Solves nothing."""
         grid = await self.open(name)
-        return grid.door.has_table or await self._may_solve(grid)
+        return grid.recipe.has_table or await self._may_solve(grid)
 
     async def with_tiny_table(self, grid: Grid) -> Grid:
         """Waits for the solve, if one is due. Requests share it."""
-        if grid.door.has_table:
+        if grid.recipe.has_table:
             return grid
-        if await asyncio.to_thread(lambda: grid.table.is_sealed):
+        if await asyncio.to_thread(lambda: grid.table and grid.table.is_sealed):
             return await self.reopen(grid)
         if not await self._may_solve(grid):
             return grid
-        door = grid.door._replace(data=self._stand_in or self._data)
-        if (solve := self._solves.get(door)) is None:
-            solve = self._solves[door] = asyncio.create_task(
-                self._solvers.run("", 0, functools.partial(jobs.solve, door))
+        recipe = grid.recipe._replace(data=self._stand_in or self._data)
+        if (solve := self._solves.get(recipe)) is None:
+            solve = self._solves[recipe] = asyncio.create_task(
+                self._solvers.run("", 0, functools.partial(jobs.solve, recipe))
             )
-            solve.add_done_callback(functools.partial(self._solved, door))
+            solve.add_done_callback(functools.partial(self._solved, recipe))
         await asyncio.shield(solve)
         return await self.reopen(grid)
 
@@ -125,23 +127,20 @@ class Grids:
         return grid if grid and grid.stamp == stamp else self._opened(name, stamp)
 
     def _opened(self, name: GridName, stamp: Hashable) -> Grid:
-        def table_in(data: Path | None) -> TableLocation:
-            return table_to_read(
-                DataDirectory(data), name.game, name.size, options_of(misere=name.misere)
-            )
-
-        data, table = self._data, table_in(self._data)
-        if (
-            self._stand_in
-            and not table.is_sealed
-            and (temporary := table_in(self._stand_in)).is_sealed
-        ):
-            data, table = self._stand_in, temporary
-        id, memory = table.game.id, self._limits.search_bytes
-        digest = id.file.digest if id.file else None
-        door = jobs.Door(name.game, id.size, name.misere, data, memory, digest, table.is_sealed)
-        can_search = any(source.searches for source in table.game.sources(memory))
-        return Grid(name, door, door.open(), table, can_search, stamp)
+        options = Options(misere=name.misere)
+        game = open_game(name.game, name.size, options)
+        target = Target(name.game, game.id.size, options)
+        data, table = self._data, None
+        if game.has_tables:
+            table = table_to_read(Place.of(data), target)
+            if self._stand_in and not table.is_sealed:
+                temporary = table_to_read(Place.of(self._stand_in), target)
+                if temporary.is_sealed:
+                    data, table = self._stand_in, temporary
+        digest = game.id.file.digest if game.id.file else None
+        has_table = table is not None and table.is_sealed
+        recipe = jobs.GridRecipe(target, data, self._limits.search_bytes, digest, has_table)
+        return Grid(name, recipe, recipe.open(), table, stamp)
 
     async def _may_solve(self, grid: Grid) -> bool:
         async with self._estimating:  # an estimate may play a sample of games
@@ -158,8 +157,8 @@ class Grids:
         ]
         return sum(one.kind == "table" and (one.states or 0) <= 2 * TINY_STATES for one in stored)
 
-    def _solved(self, door: jobs.Door, solve: asyncio.Task[None]) -> None:
-        del self._solves[door]
+    def _solved(self, recipe: jobs.GridRecipe, solve: asyncio.Task[None]) -> None:
+        del self._solves[recipe]
         self._outcomes.clear()
         if not solve.cancelled():
             solve.exception()  # those who asked may have gone, and asyncio would log it as overlooked

@@ -1,4 +1,7 @@
-"""What worker processes do for the server. Positions travel as text, and each worker keeps its last few grids."""
+"""What worker processes do for the server.
+
+Positions travel as text, and each worker keeps the last few grids that it opened.
+"""
 
 import functools
 import time
@@ -6,30 +9,32 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import gridsolve
+from gridsolve.answers.answerer import LOOKUP_ONLY, Answerer, Budget
+from gridsolve.answers.positions import parse_position
+from gridsolve.answers.results import Answer
+from gridsolve.answers.sources import answerer_for
+from gridsolve.core.ids import Target
 from gridsolve.core.opponent import Choice, Opponent
 from gridsolve.core.values import Known, is_exact
 from gridsolve.errors import Unavailable
+from gridsolve.storage.place import Place
 
 GRIDS_KEPT = 2
 
 
-class Door(NamedTuple):
-    """All that `open_grid` needs."""
+class GridRecipe(NamedTuple):
+    """All that a worker needs to open a grid as the server did."""
 
-    game: str
-    size: str
-    misere: bool
+    target: Target
     data: Path | None
     memory: int
     digest: str | None = None
-    """Of a user's file, as the server read it."""
+    """The digest of a user's file, as the server read it."""
     has_table: bool = False
     """A worker opens the grid anew when this changes."""
 
-    def open(self) -> "gridsolve.Oracle":
-        options: dict[str, Any] = {"misere": self.misere, "memory": self.memory, "data": self.data}
-        return gridsolve.open_grid(self.game, self.size, solve_tiny=False, **options)
+    def open(self) -> Answerer:
+        return answerer_for(Place.of(self.data), self.target, self.memory, solve_tiny=False)
 
 
 class Family(NamedTuple):
@@ -40,55 +45,58 @@ class Family(NamedTuple):
     moves: tuple[str, ...]
 
 
-def solve(door: Door) -> None:
-    """The query compiles what the server's lookups will need."""
-    gridsolve.open_grid(door.game, door.size, misere=door.misere, data=door.data).query(
-        search=False
-    )
+def solve(recipe: GridRecipe) -> None:
+    """Solve a tiny table by asking about its start, which also compiles what lookups need."""
+    answerer = answerer_for(Place.of(recipe.data), recipe.target)
+    answerer.answer(answerer.game.rules.parse(""), LOOKUP_ONLY)
 
 
-def query(door: Door, position: str, first: str | None, seconds: float) -> "gridsolve.Answer":
-    return _oracle(door).query(position, first=first, seconds=seconds)
+def query(recipe: GridRecipe, position: str, first: str | None, seconds: float) -> Answer:
+    answerer = _answerer(recipe)
+    return answerer.answer(parse_position(answerer.game, position, first), Budget(seconds))
 
 
-def assess(door: Door, families: Sequence[Family], seconds: float) -> list[list[Known]]:
-    """Each family in turn, for as long as the time lasts."""
-    oracle, found = _prepared(door, families[0].position, families[0].first), []
-    rules, deadline = oracle.entry.rules, time.monotonic() + seconds
+def assess(recipe: GridRecipe, families: Sequence[Family], seconds: float) -> list[list[Known]]:
+    """Search each family in turn, for as long as the time lasts."""
+    answerer = _prepared(recipe, families[0].position, families[0].first)
+    rules, deadline = answerer.game.rules, time.monotonic() + seconds
+    found = []
     for text, first, moves in families:
         position = rules.parse(text, first)
         children = dict(rules.moves(position)) if moves else {}
-        left = max(0, deadline - time.monotonic())
-        found.append(oracle.known([position, *map(children.__getitem__, moves)], seconds=left))
+        family = [position, *(children[move] for move in moves)]
+        found.append(answerer.known(family, Budget(max(0, deadline - time.monotonic()))))
         if time.monotonic() > deadline and not all(map(is_exact, found[-1])):
             break
     return found
 
 
-def choose(door: Door, text: str, first: str | None, seconds: float) -> Choice:
-    oracle = _prepared(door, text, first)
+def choose(recipe: GridRecipe, text: str, first: str | None, seconds: float) -> Choice:
+    """Choose the move of the player `strong`."""
+    answerer = _prepared(recipe, text, first)
 
     def ask(positions: Sequence[Any], seconds: float) -> list[Known]:
-        return oracle.known(positions, seconds=seconds, search=seconds > 0)
+        return answerer.known(positions, Budget(seconds, search=seconds > 0))
 
-    return _opponent(door).choose(oracle.entry.rules.parse(text, first), ask, seconds)
+    return _opponent(recipe).choose(answerer.game.rules.parse(text, first), ask, seconds)
 
 
-def _prepared(door: Door, text: str, first: str | None) -> "gridsolve.Oracle":
-    """A search of no time compiles, so that compiling is not charged to a job."""
-    oracle = _oracle(door)
-    oracle.known([oracle.entry.rules.parse(text, first)], seconds=0)
-    return oracle
+def _prepared(recipe: GridRecipe, text: str, first: str | None) -> Answerer:
+    """Search for no time, which compiles, so that compiling is not charged to the job."""
+    answerer = _answerer(recipe)
+    answerer.known([answerer.game.rules.parse(text, first)], Budget(0))
+    return answerer
 
 
 @functools.lru_cache(GRIDS_KEPT)
-def _oracle(door: Door) -> "gridsolve.Oracle":
-    oracle = door.open()
-    if (file := oracle.entry.id.file) and file.digest != door.digest:
+def _answerer(recipe: GridRecipe) -> Answerer:
+    answerer = recipe.open()
+    file = answerer.game.id.file
+    if file and file.digest != recipe.digest:
         raise Unavailable(f"{file.path} has just changed.")
-    return oracle
+    return answerer
 
 
 @functools.lru_cache(GRIDS_KEPT)
-def _opponent(door: Door) -> Opponent[Any]:
-    return _oracle(door).entry.opponent()
+def _opponent(recipe: GridRecipe) -> Opponent[Any]:
+    return _answerer(recipe).game.opponent()

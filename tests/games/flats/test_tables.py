@@ -8,7 +8,7 @@ import pytest
 import gridsolve
 from gridsolve.games.flats.tables import articulated, articulated_kernel, straight, straight_kernel
 from gridsolve.games.registry import open_game
-from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.place import Place
 from gridsolve.tables import tasks
 from gridsolve.tables.location import TableLocation
 from tests.support.brute_force import SlowGame
@@ -228,7 +228,7 @@ def test_every_row_that_a_diagram_finds_is_right(game, size, tmp_path):
     ]
     for version in (1, 2):
         solve(game, size, tmp_path / str(version), encoding=version)
-        location = TableLocation(DataDirectory(tmp_path / str(version)), open_game(game, size))
+        location = TableLocation(Place.of(tmp_path / str(version)), open_game(game, size))
         answers.append(location.encoding.known(boards, location.open().read))
     both = [(old, new) for old, new in zip(*answers, strict=True) if old and new]
     assert len(both) > 5

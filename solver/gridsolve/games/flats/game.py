@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from gridsolve.core.encoding import Encoding
 from gridsolve.core.game import Game
-from gridsolve.core.ids import MISERE, WHOLE, GameId, Scope
+from gridsolve.core.ids import WHOLE, GameId, Scope
 from gridsolve.core.opponent import Opponent
 from gridsolve.core.size import parse_size
 from gridsolve.core.source import Source
@@ -16,7 +16,7 @@ from gridsolve.games.flats.depth.encoding import DepthEncoding
 from gridsolve.games.flats.opponent import FlatsOpponent
 from gridsolve.games.flats.rules import FlatsRules
 from gridsolve.games.flats.search import cuts, prover
-from gridsolve.games.flats.search.long_grids import LongRules, LongView, NoTable
+from gridsolve.games.flats.search.long_grids import LongRules, LongView, why_no_table
 from gridsolve.games.flats.search.node import MAX_DOTS
 from gridsolve.games.flats.search.sources import Cuts, KeptCuts, KeptProofs
 from gridsolve.games.flats.source import SearchSource
@@ -28,7 +28,7 @@ from gridsolve.search.results import Proof, Request
 from gridsolve.storage.directory import DataDirectory
 
 MOST_DOTS = 64
-"""Of the games that search does not take."""
+"""The limit of the variants that `prove` does not take."""
 
 
 class FlatsAndSteeps(Game[Board]):
@@ -36,34 +36,35 @@ class FlatsAndSteeps(Game[Board]):
     view = FlatsView()
 
     def __init__(self, id: GameId) -> None:
-        self.refuse_options(id, [MISERE])
+        self.refuse_options(id, ["misere"])
         size, variant = parse_size(id.size), VARIANTS[id.name]
-        self.id, self.rules = (
-            id._replace(size=str(size)),
-            FlatsRules(variant, size, MISERE in id.options),
-        )
-        self.can_prove = variant in (STRAIGHT, ARTICULATED) and not self.rules.misere
-        most_dots, can_cut = (
-            MAX_DOTS if self.can_prove else MOST_DOTS,
-            self.can_prove and variant is STRAIGHT,
-        )
-        if size.cells > most_dots:
-            if not (can_cut and cuts.may_settle(self.rules)):
-                longer = f", or any length if one side is at most {cuts.MOST_SIDE}" * can_cut
-                raise BadInput(
-                    f"{size} has {size.cells:,} dots, and {id.name} takes up to {most_dots}{longer}."
-                )
-            self.rules, self.view = LongRules(size), LongView()
+        self.id = id._replace(size=str(size))
+        self.rules = FlatsRules(variant, size, id.options.misere)
+        self.can_prove = variant in (STRAIGHT, ARTICULATED) and not id.options.misere
+        most_dots = MAX_DOTS if self.can_prove else MOST_DOTS
+        if size.cells <= most_dots:
+            return
+        # A longer grid has a winner only if it can be cut into grids that search settles.
+        can_cut = self.can_prove and variant is STRAIGHT
+        if not (can_cut and cuts.may_settle(self.rules)):
+            longer = f", or any length if one side is at most {cuts.MOST_SIDE}" if can_cut else ""
+            raise BadInput(
+                f"{size} has {size.cells:,} dots, and {id.name} takes up to {most_dots}{longer}."
+            )
+        self.rules = LongRules(size)
+        self.view = LongView()
+        self.has_tables = False
 
     def encodings(self, scope: Scope = WHOLE) -> Sequence[Encoding[Board]]:
-        if not self.rules.lists_moves:
-            return [NoTable(self.rules)]
+        if not self.has_tables:
+            raise BadInput(why_no_table(self.rules.size))
         if scope.depth is not None and self.can_prove:
             return [DepthEncoding(self.rules, scope)]
         self.refuse_scope(scope, ["start"])
         if scope.start is not None and self.rules.size.cells > MOST_DOTS:
             raise BadInput(
-                f"{self.rules.size} has {self.rules.size.cells:,} dots, and --start takes up to {MOST_DOTS}."
+                f"{self.rules.size} has {self.rules.size.cells:,} dots, "
+                f"and --start takes up to {MOST_DOTS}."
             )
         by_margin = tables.encodings_for(self.rules, scope) if self.can_prove else []
         if not by_margin or (scope.start is not None and by_margin[0].past_limit):

@@ -1,18 +1,21 @@
-"""Every removal and replacement of a file. gridsolve deletes only what it made, and a name is never proof of that.
+"""Every removal and replacement of a file.
 
-A folder of ours holds a mark, which lists the names in it that are ours. Anything else there is left, and no
-link in it is followed. The mark also names its folder, so a user's copy under another name is not ours.
+gridsolve deletes only what it made, and a name is never proof of that. A folder of ours holds a
+mark, which lists the names in it that are ours. Anything else there is left, and no link in it is
+followed. The mark also names its folder, so a user's copy under another name is not ours.
 """
 
 import json
+import operator
 import os
 import secrets
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 from itertools import count
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from gridsolve.errors import CannotAccess
 from gridsolve.storage.disk.access import sync
@@ -22,32 +25,53 @@ MARK = ".gridsolve-made"
 _WORKSPACE = ".gridsolve-"
 
 
-def mark(folder: Path, ours: Sequence[str], name: str | None = None) -> None:
-    """Mark a folder that was just made. `ours` are glob patterns, and `name` is the name that it will be given."""
+class _Mark(NamedTuple):
+    folder: str
+    """The name that the folder had when it was marked."""
+    ours: list[str]
+    contents: Mapping[str, Any]
+
+
+def mark(
+    folder: Path,
+    ours: Sequence[str],
+    name: str | None = None,
+    contents: Mapping[str, Any] | None = None,
+) -> None:
+    """Mark a folder that was just made.
+
+    `ours` are glob patterns, and `name` is the name that the folder will be given.
+    `contents` says what it is for, and is given back by `marked_contents`.
+    """
+    fields = {"made by": "gridsolve", "folder": name or folder.name, "ours": list(ours)}
     with (folder / MARK).open("x") as file:
-        json.dump({"made by": "gridsolve", "folder": name or folder.name, "ours": list(ours)}, file)
+        json.dump({**fields, "contents": contents or {}}, file, default=operator.index)
 
 
 def is_marked(folder: Path) -> bool:
     return _marked_names(folder) is not None
 
 
-def marked_name(folder: Path) -> str | None:
-    """The name that the folder had when it was marked. A user's copy has that of its original."""
-    name, _ = _read_mark(folder) or (None, None)
-    return name
+def marked_contents(folder: Path) -> Mapping[str, Any]:
+    """Return what the folder's mark says that it is for. It is empty if there is no such note."""
+    found = _read_mark(folder)
+    return found.contents if found and found.folder == folder.name else {}
 
 
 @contextmanager
 def workspace(parent: Path) -> Iterator[Path]:
-    """A new hidden folder in `parent`, removed with all in it when this ends, or by the next one after a kill."""
+    """Give a new hidden folder in `parent`, and remove it afterwards with all that is in it.
+
+    If this process is killed, the next workspace in `parent` removes it.
+    """
     parent.mkdir(parents=True, exist_ok=True)
     sweep(parent)
     folder = parent / f"{_WORKSPACE}{secrets.token_hex(4)}"
     folder.mkdir()
     try:
         with holding(folder, f"{folder} is busy."):
-            mark(folder, ["*"])  # after the lock, or another process would take it for dead
+            # It is marked only once it is locked, or another process would take it for dead.
+            mark(folder, ["*"])
             yield folder
     finally:
         with suppress(OSError):
@@ -68,9 +92,10 @@ def sweep(parent: Path) -> None:
 
 
 def claim(wanted: Path, ours: Sequence[str]) -> Path:
-    """A marked folder that outlasts a kill, for work that can be resumed. The caller holds a lock that covers it.
+    """Return a marked folder that outlasts a kill, for work that can be resumed.
 
-    It is `wanted`, or the like with a number if something foreign has that name. `ours` are glob patterns.
+    It is `wanted`, or the like with a number if something foreign has that name.
+    `ours` are glob patterns. The caller holds a lock that covers the folder.
     """
     folder = next(
         path for path in _alternatives(wanted) if _is_own_folder(path) or not os.path.lexists(path)
@@ -84,14 +109,14 @@ def claim(wanted: Path, ours: Sequence[str]) -> Path:
 
 
 def discard(folder: Path) -> None:
-    """Remove what is ours in a marked folder, and the folder if that empties it. Any other folder is left alone."""
+    """Remove what is ours in a marked folder, and the folder if that empties it."""
     if not folder.is_symlink() and (ours := _marked_names(folder)) is not None:
         sweep(folder)
         _clear(folder, ours)
 
 
 def remove_file(path: Path, is_ours: Callable[[Path], bool] | None = None) -> bool:
-    """Remove a file if its folder's mark lists it, or if `is_ours` knows it by its contents. Returns whether it did."""
+    """Remove a file that its folder's mark lists or that `is_ours` knows, and say if it did."""
     try:
         if path.is_symlink() or not path.is_file():
             return False
@@ -122,7 +147,7 @@ def remove_if_empty(folder: Path) -> None:
 
 @contextmanager
 def replacing(path: Path, is_ours: Callable[[Path], bool] | None = None) -> Iterator[Path]:
-    """A file to write, which takes the place of `path` only once it is whole and on disk. See `move`."""
+    """Give a file to write, which is moved to `path` only once it is whole and on disk."""
     _require_replaceable(path, is_ours)
     path.parent.stat()  # a mistyped folder is an error, and is not made
     with workspace(path.parent) as work:
@@ -135,19 +160,20 @@ def replacing(path: Path, is_ours: Callable[[Path], bool] | None = None) -> Iter
 def move(file: Path, path: Path, is_ours: Callable[[Path], bool] | None = None) -> None:
     """Put a file of ours at `path`, in one step. A file that is there and fails `is_ours` is refused.
 
-    Leave out `is_ours` only for a path that the user named, or in a folder that is known to be ours.
+    Leave out `is_ours` only for a path that the user named, or in a folder that is ours.
     """
     _require_replaceable(path, is_ours)
     file.replace(path)
     sync(path.parent)
 
 
-def install(draft: Path, folder: Path, files: Sequence[str]) -> None:
-    """Give `folder` the files of `draft`, in place of its own of these names, which the caller knows to be ours.
+def install(draft: Path, folder: Path, files: Sequence[str], contents: Mapping[str, Any]) -> None:
+    """Move the files of `draft` to `folder`, in place of those that have these names.
 
-    Each of `files` depends on those before it. A folder that exists stays, with all else in it: it may be a link.
+    The caller knows that those are ours. Each of `files` depends on those before it.
+    A folder that exists stays, with all else in it, because it may be a link.
     """
-    mark(draft, files, folder.name)
+    mark(draft, files, folder.name, contents)
     sync(draft / MARK)
     if not os.path.lexists(folder):
         sync(draft)
@@ -164,9 +190,10 @@ def install(draft: Path, folder: Path, files: Sequence[str]) -> None:
 
 
 def uninstall(folder: Path, files: Sequence[str]) -> None:
-    """Remove the files of these names, which the caller knows to be ours, and the folder if that empties it.
+    """Remove the files of these names, and the folder if that empties it.
 
-    The largest should come first, for a full disk. A linked folder is emptied likewise, and the link stays.
+    The caller knows that they are ours. The largest should come first, in case the disk is full.
+    A linked folder is emptied likewise, and the link stays.
     """
     sweep(folder)
     for name in files:
@@ -187,18 +214,19 @@ def _require_replaceable(path: Path, is_ours: Callable[[Path], bool] | None) -> 
         raise foreign(path)
 
 
-def _read_mark(folder: Path) -> tuple[str, list[str]] | None:
+def _read_mark(folder: Path) -> _Mark | None:
     with suppress(OSError, ValueError, TypeError, KeyError):
-        if (folder / MARK).is_file() and (fields := json.loads((folder / MARK).read_bytes()))[
-            "made by"
-        ] == "gridsolve":
-            return fields["folder"], fields["ours"]
+        if (folder / MARK).is_file():
+            fields = json.loads((folder / MARK).read_bytes())
+            if fields["made by"] == "gridsolve":
+                return _Mark(fields["folder"], fields["ours"], fields.get("contents", {}))
     return None
 
 
 def _marked_names(folder: Path) -> list[str] | None:
-    name, ours = _read_mark(folder) or (None, None)
-    return ours if name == folder.name else None
+    """Return the patterns of what is ours in a folder, or None if it is not marked as ours."""
+    found = _read_mark(folder)
+    return found.ours if found and found.folder == folder.name else None
 
 
 def _is_own_folder(path: Path) -> bool:
@@ -215,7 +243,7 @@ def _matches(name: str, patterns: Sequence[str]) -> bool:
 
 
 def _clear(folder: Path, ours: Sequence[str]) -> None:
-    """The mark goes last, so that what a kill leaves is still known. It stays beside foreign files."""
+    """Remove what is ours. The mark goes last, so that what a kill leaves is still known."""
     for path in list(folder.iterdir()):
         if path.name != MARK and _matches(path.name, ours):
             if path.is_dir() and not path.is_symlink():

@@ -14,7 +14,10 @@ _BUCKET_AND_PREFIX = re.compile(
 
 
 def store_address(given: str | os.PathLike[str]) -> str:
-    """The same on every machine, and fit to be shown. A URL that is refused is never quoted: it may hold a secret."""
+    """Return a store's address in a form that is the same on every machine, and may be shown.
+
+    A URL that is refused is never quoted, since it may hold a secret.
+    """
     text = os.fspath(given).strip()
     if not text or "\0" in text:
         raise BadInput("--store needs a folder, or s3://BUCKET/PREFIX.")
@@ -23,7 +26,8 @@ def store_address(given: str | os.PathLike[str]) -> str:
     place = text[scheme.end() :].strip("/")
     if scheme[1].lower() != "s3":
         raise BadInput(
-            "--store takes a folder or s3://BUCKET/PREFIX. Name another S3 server with AWS_ENDPOINT_URL."
+            "--store takes a folder or s3://BUCKET/PREFIX. "
+            "Name another S3 server with AWS_ENDPOINT_URL."
         )
     if not _BUCKET_AND_PREFIX.fullmatch(place):
         raise BadInput(

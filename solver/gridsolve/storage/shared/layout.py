@@ -39,7 +39,7 @@ _FIELDS_AT = len(MAGIC) + 8
 _USUAL_HEAD_BYTES = 4096
 _SHARD_NAME = re.compile(rf"([0-9a-f]{{16}}){re.escape(SUFFIX)}")
 
-# An object may be harmed on its way here, or not be seen yet, so only the third bad reading counts.
+# An object may be harmed on its way here, or not be seen yet. Only the third bad reading counts.
 _reread = tenacity.retry(
     retry=tenacity.retry_if_exception_type(BadRecord),
     stop=tenacity.stop_after_attempt(3),
@@ -57,7 +57,10 @@ class Head(NamedTuple):
 
 @dataclass(frozen=True)
 class TableObjects:
-    """Reads and writes them by the keys that the same records have in LMDB. With its seed, it is a `WorkerAccess`."""
+    """Reads and writes a table's objects, by the keys that the same records have in LMDB.
+
+    Once it has the table's seed, it is also the `WorkerAccess` that tasks are given.
+    """
 
     objects: Objects
     table: str
@@ -94,7 +97,7 @@ class TableObjects:
 
     @_reread
     def head(self, key: bytes) -> Head | None:
-        """An object's fields, without fetching its record."""
+        """Read an object's fields without fetching its record."""
         return self._read_head(key)
 
     def fields(self, key: bytes) -> Fields | None:
@@ -109,7 +112,7 @@ class TableObjects:
 
     @_reread
     def read(self, key: bytes) -> memoryview:
-        """A record, with every checksum checked."""
+        """Read a record, and check every checksum in it."""
         if (data := self.objects.read(self.name_of(key))) is None:
             raise self.bad(key, "is missing")
         head = self._parse(key, data)
@@ -123,7 +126,7 @@ class TableObjects:
         return record
 
     def require_visible(self) -> None:
-        """A node that lacks the mount would miss every object, and write to a folder of its own."""
+        """Refuse a node that lacks the mount, which would write to a folder of its own."""
         # A mount can go away during a run. A bucket cannot, and asking it takes a request.
         is_visible = self._was_visible if self.is_remote else self._is_visible()
         if not is_visible:
@@ -169,13 +172,11 @@ class TableObjects:
         return Head(described["fields"], start, described["length"])
 
     def _seed_for(self, key: bytes) -> int:
-        """Notes are read before the seed is known."""
+        """Return the seed of an object's checksum. Notes are read before the table's is known."""
         return self.seed if key == RECEIPTS or key not in NOTES else 0
 
 
 def _start_of_record(data: bytes) -> int:
-    return (
-        _FIELDS_AT + int.from_bytes(data[len(MAGIC) : _FIELDS_AT], "little")
-        if data.startswith(MAGIC)
-        else 0
-    )
+    if not data.startswith(MAGIC):
+        return 0
+    return _FIELDS_AT + int.from_bytes(data[len(MAGIC) : _FIELDS_AT], "little")

@@ -1,7 +1,7 @@
 """A table in a shared store. Workers write its shards, and the driver only what describes it.
 
-No lock is needed. A shard's object depends only on the table, and is written only where there is none yet, so two
-drivers can at worst do the same work twice.
+No lock is needed. A shard's object depends only on the table, and is written only where there is
+none yet, so two drivers can at worst do the same work twice.
 """
 
 import os
@@ -82,11 +82,11 @@ class _SharedWriter:
         self._objects.write(PROGRESS, self.progress | {"driver": driver}, replace=True)
 
     def require_stored(self) -> None:
-        """A worker's receipt does not show that its object reached the store that others see."""
+        """Check that each receipt's object has reached the store that the driver sees."""
         for kind, receipts in self._receipts.items():
             listed = self._objects.sizes(CARRIER[kind])
             for shard in receipts:
-                # A listing may lag behind on a network file system, so the object itself is asked for.
+                # A listing may lag on a network file system, so the object itself is asked for.
                 if (key := shard_key(CARRIER[kind], shard)) not in listed:
                     self._objects.required(key)
 
@@ -112,7 +112,7 @@ class SharedStore(TableStore):
 
     @property
     def is_busy(self) -> bool:
-        """By the last driver's heartbeat. One on this machine is known to be gone at once."""
+        """Whether a driver's heartbeat is recent. One on this machine must also be alive."""
         import psutil
 
         driver = self._progress().get("driver")
@@ -136,7 +136,10 @@ class SharedStore(TableStore):
         )
 
     def salvaged_header(self) -> Fields:
-        return self._table.required(HEADER).fields
+        with suppress(BadRecord):
+            return self._table.required(HEADER).fields
+        copy_in_seal: Fields = self._table.required(SEAL).fields["header"]
+        return copy_in_seal
 
     def worker_access(self, header: Fields) -> WorkerAccess:
         return self._seeded(header)
@@ -148,7 +151,7 @@ class SharedStore(TableStore):
         return nullcontext()
 
     def check_unfinished(self) -> None:
-        """No damage can: nothing that is there is written again."""
+        """Do nothing. Damage cannot make writing unsafe, since no shard is written twice."""
 
     @contextmanager
     def writing(self, header: Fields, settings: Fields) -> Iterator[TableWriter]:
@@ -244,13 +247,16 @@ class SharedStore(TableStore):
         return replace(self._table, seed=lmdb_file.seed_of(header))
 
     def _progress(self) -> Fields:
-        """Nothing depends on it, so it does no harm if it is damaged."""
+        """Read the progress. Nothing depends on it, so damage to it is passed over."""
         with suppress(BadRecord):
             return self._table.fields(PROGRESS) or NO_PROGRESS
         return NO_PROGRESS
 
     def _own_shards(self) -> set[bytes]:
-        """Before anything is removed: names like ours are ours only where some object bears our mark."""
+        """Return the keys of the stored shards, or raise BadInput if the folder is not ours.
+
+        Names like ours are ours only where some object also bears our mark.
+        """
         shards = {key for kind in FOLDERS for key in self._table.sizes(kind)}
         names = map(self._table.name_of, [*layout.NOTES, *shards])
         if not any(self._objects.read(name, 0, len(MAGIC)) == MAGIC for name in names):
@@ -271,9 +277,10 @@ class SharedStore(TableStore):
             self._objects.settle(folder)
 
 
-def shared_stores(objects: Objects) -> list[SharedStore]:
-    stores = (SharedStore(objects, name) for name in sorted(objects.folders(layout.TABLES)))
-    return [store for store in stores if store.exists]
+def shared_stores(objects: Objects, prefix: str) -> list[SharedStore]:
+    """Return a store for each folder whose name begins so. Not all of them need hold a table."""
+    names = sorted(name for name in objects.folders(layout.TABLES) if name.startswith(prefix))
+    return [SharedStore(objects, name) for name in names]
 
 
 def _portable(settings: Fields) -> Fields:
@@ -291,7 +298,7 @@ def _is_whole(table: TableObjects, key: bytes) -> bool:
 def _at_once(
     function: Callable[[bytes], Result], keys: Iterable[bytes]
 ) -> list[tuple[bytes, Result]]:
-    """A request spends most of its time waiting."""
+    """Call a function for many keys on threads, since a request mostly waits."""
     keys = list(keys)
     with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
         return list(zip(keys, pool.map(function, keys), strict=True))

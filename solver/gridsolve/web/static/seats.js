@@ -8,9 +8,8 @@ const MOST_OWN_GAMES = 20;
 export const newToken = () =>
   [...crypto.getRandomValues(new Uint8Array(20))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
 
-/** Every token that this browser has for a game. Version 1.0 kept a single one, under `seat`. */
-export const tokensFor = (id) =>
-  [...new Set([recall(`seat.${id}`)?.token, ...(recall(`tokens.${id}`) ?? [])])].filter(Boolean);
+/** Every token that this browser has for a game. */
+export const tokensFor = (id) => recall(`tokens.${id}`) ?? [];
 
 export const tokenOfTab = (id) => recall(`seat.${id}`, "sessionStorage")?.token;
 

@@ -14,7 +14,7 @@ import zstandard
 
 from gridsolve.core.arrays import Array, Words
 from gridsolve.core.encoding import Read
-from gridsolve.core.ids import Scope, TableId
+from gridsolve.core.ids import NO_OPTIONS, Scope, SolutionId
 from gridsolve.core.source import Source
 from gridsolve.core.values import Known
 from gridsolve.errors import BadRecord
@@ -63,8 +63,8 @@ class Opening(Source[Board]):
             raise BadRecord("it fails its checksum")
         header, columns = msgpack.unpackb(zstandard.decompress(frame))
         self.encoding = DepthEncoding(rules, Scope(depth=header["depth"]))
-        if TableId.from_header(header) != _id_of(self.encoding):
-            raise BadRecord(f"it holds another table, {TableId.from_header(header)}")
+        if SolutionId.from_header(header) != _id_of(self.encoding):
+            raise BadRecord(f"it holds another table, {SolutionId.from_header(header)}")
         *keys, self._margins = (np.frombuffer(column, _WORD) for column in columns)
         self._keys = as_strings(keys)
 
@@ -77,12 +77,12 @@ class Opening(Source[Board]):
         return [self._margins[find_strings(self._keys, as_strings([shards, classes, marks]))]]
 
 
-def _id_of(encoding: DepthEncoding) -> TableId:
+def _id_of(encoding: DepthEncoding) -> SolutionId:
     rules = encoding.rules
-    return TableId(
+    return SolutionId(
         rules.variant.name,
         str(rules.size),
-        (),
+        NO_OPTIONS,
         encoding.scope,
         None,
         rules.version,

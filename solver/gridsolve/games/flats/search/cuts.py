@@ -22,7 +22,7 @@ from gridsolve.games.flats.definitions import FLATS, STEEPS, STRAIGHT
 from gridsolve.games.flats.rules import FlatsRules
 from gridsolve.games.flats.search.grid_game import GridGame, node_of
 from gridsolve.games.flats.search.node import Node
-from gridsolve.storage.proofs import Ledger
+from gridsolve.storage.ledger import Ledger
 
 if TYPE_CHECKING:
     from gridsolve.games.flats.search.searcher import Searcher

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import NoReturn
 
-from gridsolve.core.encoding import Encoding, Layout
 from gridsolve.core.kinds import Margin
 from gridsolve.core.notation import split_moves
 from gridsolve.core.size import Size
@@ -16,7 +15,7 @@ from gridsolve.games.flats.search.node import MAX_DOTS
 from gridsolve.games.flats.view import FlatsView
 
 
-def _limit_of(size: Size) -> str:
+def why_no_table(size: Size) -> str:
     return (
         f"{size} has {size.cells:,} dots. Past {MAX_DOTS} there is only the winner of the empty grid, "
         f"from `gridsolve prove straight {size}`."
@@ -43,14 +42,14 @@ class LongRules(FlatsRules):
     def parse(self, text: str, first: str | None = None) -> Board:
         self.refuse_first(first)
         if split_moves(text):
-            raise BadInput(_limit_of(self.size))
+            raise BadInput(why_no_table(self.size))
         return self.start
 
     def format(self, position: Board) -> str:
         return ""
 
     def moves(self, position: Board) -> list[tuple[str, Board]]:
-        raise BadInput(_limit_of(self.size))
+        raise BadInput(why_no_table(self.size))
 
 
 class LongView(FlatsView):
@@ -58,18 +57,4 @@ class LongView(FlatsView):
         return ""
 
     def scene(self, position: Board) -> NoReturn:
-        raise BadInput(_limit_of(position.size))
-
-
-class NoTable(Encoding[Board]):
-    """Not even an estimate: the number of states would overflow a float."""
-
-    layout = Layout((), 0, 0)
-
-    def __init__(self, rules: FlatsRules) -> None:
-        self.rules, self.past_limit = rules, _limit_of(rules.size)
-
-    def _refuse(self, *arguments: object, **named: object) -> NoReturn:
-        raise BadInput(self.past_limit or "")
-
-    values = first_shards = layer = kernel = estimate = name_keys = pack_keys = _refuse
+        raise BadInput(why_no_table(position.size))

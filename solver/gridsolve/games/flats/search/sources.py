@@ -16,7 +16,7 @@ from gridsolve.games.flats.search.cuts import Cutter, cutter_of
 from gridsolve.games.flats.search.grid_game import GridGame, node_of
 from gridsolve.games.flats.search.node import MAX_DOTS
 from gridsolve.storage.directory import DataDirectory
-from gridsolve.storage.proofs import read_bounds, read_outcome
+from gridsolve.storage.proofs import Proofs
 
 _MOST_CUTTING_BYTES = 64 * MB
 
@@ -44,14 +44,14 @@ class KeptProofs(Source[Board]):
     method = "search"
 
     def __init__(self, data: DataDirectory, game: Game[Board]) -> None:
-        self._data, self._game = data, game
+        self._proofs = Proofs.of(data, game)
 
     def assess(
         self, positions: Sequence[Board], known: Sequence[Known], deadline: float
     ) -> list[Known]:
         keys = (GridGame.of(board).key(node_of(board)) for board in positions)
         with suppress(Damaged):
-            if found := read_bounds(self._data, self._game, keys):
+            if found := self._proofs.bounds(keys):
                 return [
                     _narrowed(*case, *bounds)
                     for case, bounds in zip(zip(positions, known, strict=True), found, strict=True)
@@ -77,14 +77,14 @@ class _ByPieces(Source[Board]):
 
 class KeptCuts(_ByPieces):
     def __init__(self, data: DataDirectory, game: Game[Board]) -> None:
-        self._data, self._game = data, game
+        self._proofs = Proofs.of(data, game)
 
     def assess(
         self, positions: Sequence[Board], known: Sequence[Known], deadline: float
     ) -> list[Known]:
         if not self.pieces and any(map(_is_empty, positions)):
             with suppress(Damaged):
-                kept = read_outcome(self._data, self._game).get("pieces")
+                kept = self._proofs.outcome().get("pieces")
                 self.pieces = kept and tuple(Piece(**piece) for piece in kept)
         return self._bounds(positions, known)
 

@@ -1,0 +1,135 @@
+"""Says how far each stored table or proof has got."""
+
+from dataclasses import dataclass, replace
+
+from gridsolve.core.ids import Kind, SolutionId
+from gridsolve.errors import BadRecord, Damaged
+from gridsolve.games.registry import is_file, table_name
+from gridsolve.inventory.listing import (
+    EVERYTHING,
+    Filter,
+    StoredTable,
+    stored_proofs,
+    stored_tables,
+    unidentified,
+)
+from gridsolve.storage.place import Place
+from gridsolve.storage.proofs import Proofs
+from gridsolve.storage.store import Store
+
+
+@dataclass(frozen=True)
+class Status:
+    """A stored table, or the proofs of a grid."""
+
+    game: str
+    """If damage hides what is stored, this is the name of its folder, and `size` is empty."""
+    size: str
+    kind: str
+    """`table` or `proof`."""
+    state: str
+    """`finished`, `running`, `interrupted` or `damaged`."""
+    bytes: int
+    grundy: bool = False
+    phase: str | None = None
+    fraction: float | None = None
+    """How much of the phase is done, from 0 to 1."""
+    states: int | None = None
+    shards: int | None = None
+    """How many steps of shards, or subproblems of a proof, are committed."""
+    nodes: int | None = None
+    digest: str | None = None
+    detail: str | None = None
+    misere: bool | None = None
+    depth: int | None = None
+    start: str | None = None
+
+
+def table_statuses(place: Place, wanted: Filter = EVERYTHING) -> list[Status]:
+    found = [table_status(table) for table in stored_tables(place, wanted)]
+    if (prefix := _prefix_of_unidentified(wanted)) is not None:
+        found += [_of_unidentified(store, "table") for store in unidentified(place.tables(prefix))]
+    return found
+
+
+def proof_statuses(place: Place, wanted: Filter = EVERYTHING) -> list[Status]:
+    found = [proof_status(proofs) for proofs in stored_proofs(place, wanted)]
+    if (prefix := _prefix_of_unidentified(wanted)) is not None:
+        found += [_of_unidentified(store, "proof") for store in unidentified(place.proofs(prefix))]
+    return found
+
+
+def table_status(table: StoredTable) -> Status:
+    store = table.store
+    status = _of_store(store, table.id)
+    try:
+        if store.is_sealed:
+            opened = store.open()
+            header = opened.header
+            sound = replace(
+                status,
+                states=opened.summary["states"],
+                digest=opened.summary["digest"],
+                detail=None if store.pending_export() is None else "its export is not finished",
+            )
+        else:
+            header, _, progress = store.unfinished()
+            total = max(progress["total"], progress["done"], 1)
+            sound = replace(
+                _unfinished(status, store, progress["phase"], progress["done"] / total),
+                states=progress["done"],
+                shards=progress["steps"],
+            )
+        if SolutionId.from_header(header).folder_name != store.name:
+            raise BadRecord("its file belongs to another table")
+    except (BadRecord, OSError) as error:
+        return replace(status, state="damaged", detail=str(error))
+    return sound
+
+
+def proof_status(proofs: Proofs) -> Status:
+    status = _of_store(proofs.store, proofs.id)
+    try:
+        settings, progress, outcome = proofs.summary()
+    except Damaged as error:
+        return replace(status, state="damaged", detail=str(error).partition("\n")[0])
+    status = replace(status, shards=progress["steps"], nodes=progress["nodes"])
+    if settings["questions"]:
+        status = _unfinished(status, proofs.store, "proving", progress["fraction"])
+    if outcome:
+        method = outcome.get("method", "search")
+        status = replace(status, detail=f"{outcome['winner'].title()} wins, by {method}")
+    return status
+
+
+def _of_store(store: Store, id: SolutionId) -> Status:
+    """Return the status of a store that is finished, without the figures of its contents."""
+    return Status(
+        id.game,
+        id.size,
+        id.kind,
+        "finished",
+        store.size,
+        grundy=id.options.grundy,
+        misere=id.options.misere or None,
+        depth=id.scope.depth,
+        start=id.scope.start,
+    )
+
+
+def _unfinished(status: Status, store: Store, phase: str, fraction: float) -> Status:
+    state = "running" if store.is_busy else "interrupted"
+    return replace(status, state=state, phase=phase, fraction=round(fraction, 4))
+
+
+def _prefix_of_unidentified(wanted: Filter) -> str | None:
+    """Return how the folders begin that may be wanted, or None if a listing finds them by name."""
+    if wanted.game is None:
+        return ""
+    if wanted.size is not None or is_file(wanted.game):
+        return None
+    return f"{table_name(wanted.game)}-"
+
+
+def _of_unidentified(store: Store, kind: Kind) -> Status:
+    return Status(store.name, "", kind, "damaged", store.size, detail="its header cannot be read")

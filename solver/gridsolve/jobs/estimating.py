@@ -1,0 +1,56 @@
+"""Estimates a solve, and holds the estimate against what this machine has."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from gridsolve.core.amounts import format_bytes
+from gridsolve.core.ids import Target
+from gridsolve.errors import BadInput
+from gridsolve.inventory.selection import checked_scope, game_of
+from gridsolve.runtime.budget import MOST_WORKERS
+from gridsolve.runtime.host import usable_memory
+from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.place import Place
+from gridsolve.tables.plan import Plan, plan_table
+
+_MOST_NODES = 10**9
+
+
+def estimate_solve(
+    place: Place, target: Target, nodes: int, cores: int | None, memory: str | int | None
+) -> Plan:
+    """Estimate a solve on so many nodes, each with these cores and this memory."""
+    if cores is not None and not 1 <= cores <= MOST_WORKERS:
+        raise BadInput(f"--cores is the number on each node, from 1 to {MOST_WORKERS}.")
+    if not 1 <= nodes <= _MOST_NODES:
+        raise BadInput(f"--nodes must be from 1 to {_MOST_NODES:,}.")
+    game = game_of(target)
+    encoding = game.new_encoding(checked_scope(game, target.scope))
+    has_store = place.store is not None
+    planned = plan_table(game.id, encoding, nodes, cores, memory, has_store)
+    is_for_this_machine = nodes == 1 and cores is None and not has_store
+    if not is_for_this_machine:
+        return planned
+    lacking = [one for one in (_lack_of_disk(planned, place.data), _lack_of_memory(planned)) if one]
+    if not lacking:
+        return planned
+    return replace(planned, shortage=f"It needs about {'. It also needs '.join(lacking)}.")
+
+
+def _lack_of_disk(planned: Plan, data: DataDirectory) -> str | None:
+    with suppress(BadInput):  # A solve says why it cannot write there.
+        free = data.require_local_and_writable()
+        needed = planned.table_bytes + planned.export_bytes
+        if needed > free:
+            words = f"{format_bytes(needed)} of disk, and {data.path} has {format_bytes(free)} free"
+            if planned.table_bytes <= free:
+                words += ", which is enough with --no-export"
+            return words
+    return None
+
+
+def _lack_of_memory(planned: Plan) -> str | None:
+    needed, free = planned.least_memory_bytes, usable_memory()
+    if needed > free:
+        return f"{format_bytes(needed)} of memory, and {format_bytes(free)} is free"
+    return None

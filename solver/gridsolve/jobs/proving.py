@@ -1,0 +1,148 @@
+"""Proves positions by search on all cores, and keeps what was learnt."""
+
+import os
+import time
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+
+from gridsolve.answers.positions import parse_position, read_batch
+from gridsolve.core.game import AnyGame
+from gridsolve.core.ids import Target
+from gridsolve.core.labels import Habits, Line
+from gridsolve.core.paths import expanded
+from gridsolve.core.text import command_line
+from gridsolve.errors import BadInput
+from gridsolve.games.abilities import PilesFormula
+from gridsolve.inventory.selection import game_of
+from gridsolve.jobs.settings import Settings
+from gridsolve.runtime.budget import Resources
+from gridsolve.runtime.progress import Progress, Report
+from gridsolve.search.proving import ProofRun, Provable, proof_run
+from gridsolve.search.results import Proof, Request
+from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.proofs import Proofs
+
+
+def provable_game(target: Target) -> AnyGame:
+    """Open a game, or raise BadInput if `prove` does not take it."""
+    game = game_of(target)
+    if not game.can_prove:
+        query = command_line("query", os.fspath(target.game), game.id.size)
+        raise BadInput(
+            f"Search is for straight and articulated, not {game.id.name}. Use {query}, or solve it."
+        )
+    return game
+
+
+def checked_request(game: AnyGame, request: Request) -> Request:
+    """Return a request in the form that is put on record. Raises BadInput before any work."""
+    assert isinstance(game, Provable)
+    parse_position(game, request.position, None)
+    if request.certificate is not None:
+        file = expanded(request.certificate).absolute()
+        if file.is_dir() or not file.parent.is_dir():
+            reason = "is a folder" if file.is_dir() else "is in no folder that exists"
+            raise BadInput(f"The certificate cannot be written to {file}, which {reason}.")
+        request = request._replace(certificate=str(file))
+    return game.check_request(request)
+
+
+def run_proof(
+    data: DataDirectory,
+    game: AnyGame,
+    request: Request,
+    resources: Resources,
+    report: Report | None,
+) -> Proof:
+    request = checked_request(game, request)
+    with proof_run(data, game, resources, _Pace(str(game.id), report).note) as run:
+        return run.answer(request)
+
+
+def prove_batch(
+    data: DataDirectory,
+    game: AnyGame,
+    positions: Iterable[str],
+    asked: Request,
+    resources: Resources,
+    report: Report | None,
+) -> Iterator[Proof | BadInput]:
+    """Yield for each position its proof, or what is wrong with it. All share one run."""
+    # An iterator may wait for each proof before it gives the next position.
+    readings = read_batch(game, positions, look_ahead=isinstance(positions, Collection))
+    run: ProofRun | None = None
+    with ExitStack() as stack:
+        for reading in readings:
+            if isinstance(reading, BadInput):
+                yield reading
+                continue
+            try:
+                request = checked_request(game, asked._replace(position=reading.text))
+            except BadInput as error:
+                yield error
+                continue
+            if run is None:
+                pace = _Pace(str(game.id), report)
+                run = stack.enter_context(proof_run(data, game, resources, pace.note))
+            yield replace(run.answer(request), label=reading.label)
+
+
+def prove_batch_of_piles(
+    formula: type[PilesFormula], lines: Iterable[str]
+) -> Iterator[Proof | BadInput]:
+    """Yield for each line the proof of its piles, or what is wrong with it."""
+    rules, habits = formula.rules_of_any_size(), Habits()
+    for line in lines:
+        reading = Line(rules, line, None, habits).reading()
+        if isinstance(reading, BadInput):
+            yield reading
+            continue
+        try:
+            yield replace(formula.prove_piles(reading.text), label=reading.label)
+        except BadInput as error:
+            yield error
+
+
+def resume_proofs(proofs: Proofs, given: Settings, report: Report | None) -> Iterator[Proof]:
+    """Answer each request that is on record for a grid."""
+    saved = proofs.summary().settings
+    resources = Settings.from_fields(saved).overridden_by(given).resources
+    for question in saved["questions"]:
+        game = provable_game(Target(proofs.id.game, proofs.id.size))
+        yield run_proof(proofs.store.data, game, Request(**question), resources, report)
+
+
+class _Pace:
+    """Estimates the time that a proof has left.
+
+    It goes by this run alone, which may have begun far into the proof.
+    """
+
+    def __init__(self, name: str, report: Report | None) -> None:
+        self._name = name
+        self._report = report
+        self._last_nodes, self._last_share = 0, float("inf")
+        self._start_anew(0, 0.0)
+
+    def note(self, nodes: int, share: float) -> None:
+        """Report that so many nodes have settled this share of the present question."""
+        # Either goes back for a new question, or for a new guess at the extent of this one.
+        if nodes < self._last_nodes or share < self._last_share:
+            self._start_anew(nodes, share)
+        self._last_nodes, self._last_share = nodes, share
+        if not self._report:
+            return
+        seconds = max(time.monotonic() - self._began, 1e-3)
+        new_nodes = nodes - self._first_nodes
+        total, seconds_left = 0, None
+        if share > self._first_share:
+            left_over_done = (1 - share) / (share - self._first_share)
+            total = nodes + int(new_nodes * left_over_done)
+            seconds_left = seconds * left_over_done
+        rate = new_nodes / seconds
+        self._report(Progress(self._name, "proving", nodes, total, "nodes", rate, seconds_left))
+
+    def _start_anew(self, nodes: int, share: float) -> None:
+        self._began = time.monotonic()
+        self._first_nodes, self._first_share = nodes, share
