@@ -199,7 +199,7 @@ def test_what_raises_in_python_raises_when_compiled(body, error, tmp_path):
 
 
 def kayles_with(extra, folder):
-    guide = (ROOT / "docs" / "own-game.md").read_text()
+    guide = (ROOT / "docs/guides/own-game.md").read_text()
     text = guide[guide.index("# kayles.py") :].partition("```")[0]
     (folder / "kayles.py").write_text(
         text.replace("def moves(self, state):\n", f"def moves(self, state):{extra}")

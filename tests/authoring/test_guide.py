@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from gridsolve.cli.app import app
 from tests.conftest import ROOT
 
-GUIDE = (ROOT / "docs" / "own-game.md").read_text()
+GUIDE = (ROOT / "docs/guides/own-game.md").read_text()
 
 
 def test_each_command_prints_what_its_comment_says(tmp_path, monkeypatch, caplog):

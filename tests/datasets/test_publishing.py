@@ -38,7 +38,7 @@ def licenses_of(catalog):
 
 
 def run_from_the_manual(section):
-    text = (ROOT / "docs/datasets.md").read_text().partition(f"## {section}\n")[2]
+    text = (ROOT / "docs/guides/datasets.md").read_text().partition(f"## {section}\n")[2]
     names = {}
     exec(re.search(r"(?s)```python\n(.*?)```", text)[1], names)
     return names

@@ -9,7 +9,7 @@ import pytest
 import gridsolve
 from tests.conftest import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def python_of(page):
@@ -17,7 +17,7 @@ def python_of(page):
 
 
 def test_the_api_example_prints_what_its_comments_say():
-    code = python_of("api.md")
+    code = python_of("reference/api.md")
     output = subprocess.run(
         [sys.executable, "-c", code], stdout=subprocess.PIPE, text=True, check=True
     ).stdout
@@ -25,7 +25,7 @@ def test_the_api_example_prints_what_its_comments_say():
 
 
 def test_every_public_name_is_documented():
-    text = (ROOT / "docs" / "api.md").read_text()
+    text = (ROOT / "docs/reference/api.md").read_text()
     assert [
         name for name in gridsolve.__all__ if f"`{name}" not in text and name != "__version__"
     ] == []

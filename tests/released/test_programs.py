@@ -75,7 +75,7 @@ def test_the_changelog_gives_the_upgrade_step():
 
 def test_an_import_of_a_private_module_is_explained(tmp_path):
     (tmp_path / "copied.py").write_text("from gridsolve.games.general.rules import Rules")
-    with pytest.raises(gridsolve.BadInput, match="line 1: .*`from gridsolve import Rules`"):
+    with pytest.raises(gridsolve.BadInput, match=r"line 1: .*`from gridsolve import Rules`"):
         gridsolve.query(tmp_path / "copied.py", 3)
 
 

@@ -262,7 +262,7 @@ def test_only_static_files_are_served(server):
 
 
 def test_every_route_is_in_the_manual(server):
-    manual = (ROOT / "docs/web.md").read_text() + (ROOT / "docs/arena.md").read_text()
+    manual = (ROOT / "docs/guides/web.md").read_text() + (ROOT / "docs/guides/arena.md").read_text()
     paths = server.http.get("/openapi.json").json()["paths"]
     routes = [f"`{method.upper()} {path}" for path in paths for method in paths[path]]
     assert len(routes) == 17

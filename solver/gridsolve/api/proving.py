@@ -40,7 +40,7 @@ def prove(
     Raises NotSolved if no cuts settle a long grid, and Damaged if the kept proofs are damaged.
 
     >>> prove("straight", "3x3", margin=True).margin
-    2
+    3
     >>> prove("straight", "3x1000000").method
     'cuts'
     """

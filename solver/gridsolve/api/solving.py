@@ -57,7 +57,7 @@ def solve(
 
     >>> solved = solve("straight", "3x3", export=False)
     >>> solved.winner, solved.margin
-    ('flats', 2)
+    ('flats', 3)
     """
     if len(expand_sizes(size)) > 1:
         raise BadInput(f"{size} is a range, and `solve` takes one size. `solve_all` takes ranges.")

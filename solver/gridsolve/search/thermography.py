@@ -2,7 +2,7 @@
 
 The board is cut into regions at the expense of one player, the hero, whose share is to be bounded.
 Each region is solved with a tax on every move, for eight taxes at once. This is the thermography
-of combinatorial game theory, and docs/pruning.md shows how the results add up to a bound.
+of combinatorial game theory, and docs/internals/pruning.md shows how the results add up to a bound.
 
 A wall is one word that holds the hero's share in half points, with one byte for each tax. A region
 has two: the `first` wall for the hero moving first, and the `second` for the hero moving second.

@@ -1,4 +1,4 @@
-"""Every bound on what clients can make the server do. docs/web.md lists them."""
+"""Every bound on what clients can make the server do. docs/guides/web.md lists them."""
 
 import resource
 from dataclasses import dataclass, replace

@@ -66,7 +66,7 @@ def _turn_after(entry: AnyGame, moves: str) -> Turn:
 
 @dataclass(frozen=True, slots=True)
 class Match:
-    """Its fields are the stored record: see docs/arena.md before changing one."""
+    """Its fields are the stored record: see docs/guides/arena.md before changing one."""
 
     id: str
     game: str

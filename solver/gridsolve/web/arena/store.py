@@ -1,4 +1,4 @@
-"""The arena's games in SQLite, one row each. docs/arena.md describes the format, which later versions must open."""
+"""The arena's games in SQLite, one row each. docs/guides/arena.md describes the format, which later versions must open."""
 
 import os
 import sqlite3

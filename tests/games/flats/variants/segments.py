@@ -1,4 +1,4 @@
-"""A brute force over drawn segments, written from docs/rules.md. It imports nothing of gridsolve.
+"""A brute force over drawn segments, written from docs/reference/rules.md. It imports nothing of gridsolve.
 
 A position is who drew which segment, whose turn it is, and whether the compensation is left.
 """

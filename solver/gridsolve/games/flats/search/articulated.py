@@ -6,7 +6,7 @@ that each player reaches, which means that they own a neighbour.
 
 A pair is two neighbouring free dots. `along` is the direction in which the mover may take any pair,
 and `across` is the opponent's. A stray is a flat pair that Steeps takes with the compensation.
-docs/pruning.md argues for each rule that leaves out a move or gives a bound.
+docs/internals/pruning.md argues for each rule that leaves out a move or gives a bound.
 """
 
 from gridsolve.compiled.bits import popcount, shift_right

@@ -1,7 +1,7 @@
 """Checks a certificate of who wins Flats and Steeps: python check_certificate.py FILE
 
 This file needs Python 3.10 or later and nothing else, and takes no code from the solver whose
-results it checks. docs/certificates.md gives the format of a certificate.
+results it checks. docs/guides/certificates.md gives the format of a certificate.
 
 A certificate names a position and its winner, and then lists steps. A step gives a position with
 the winner to move, and a winning move. The checker plays that move and tries the loser's replies.
