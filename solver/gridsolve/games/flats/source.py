@@ -17,7 +17,7 @@ from gridsolve.core.values import Bounds, Known, Value
 from gridsolve.games.flats.board import FLATS, Board
 from gridsolve.games.flats.definitions import ARTICULATED
 from gridsolve.games.flats.rules import FlatsRules, margin_value
-from gridsolve.games.flats.search.grid_game import node_of
+from gridsolve.games.flats.search.grid_game import known_from_margins, node_of
 from gridsolve.games.flats.search.node import Node
 from gridsolve.runtime.host import usable_cores
 
@@ -106,7 +106,11 @@ class SearchSource(Source[Board]):
 
         with ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS)) as threads:
             margins = dict(zip(distinct, threads.map(margins_of, distinct), strict=True))
-        return [_known(board, margins[key]) for board, key in zip(positions, keys, strict=True)]
+        answers = []
+        for board, key in zip(positions, keys, strict=True):
+            bounds = margins[key]
+            answers.append(None if bounds is None else known_from_margins(board, *bounds))
+        return answers
 
     def best_move(
         self, position: Board, value: Value, deadline: float
@@ -149,11 +153,3 @@ def _bounds_by_winner(
     if flats_wins:
         return winning_margin, None
     return None, winning_margin - 1
-
-
-def _known(board: Board, margins: tuple[int, int] | None) -> Known:
-    """Turn bounds on the margin into the board's value, or into bounds on that."""
-    if margins is None:
-        return None
-    low, high = (margin_value(board, margin) for margin in margins)
-    return low if low == high else Bounds(low, high)

@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from gridsolve.core.amounts import MB
 from gridsolve.core.size import Size
+from gridsolve.core.values import Bounds, Known
 from gridsolve.games.flats.board import Board
 from gridsolve.games.flats.definitions import ARTICULATED
+from gridsolve.games.flats.rules import margin_value
 from gridsolve.games.flats.search.node import Node
 from gridsolve.games.flats.search.ownership import OwnershipRules
 
@@ -24,6 +26,12 @@ _ownership_rules = functools.lru_cache(8)(OwnershipRules)
 def node_of(board: Board) -> Node:
     flats, steeps = board.dots
     return Node(flats, steeps, board.compensation_left, board.mover)
+
+
+def known_from_margins(board: Board, lower: int, upper: int) -> Known:
+    """Turn bounds on the margin into the board's value if they meet, or else into bounds on it."""
+    low, high = margin_value(board, lower), margin_value(board, upper)
+    return low if low == high else Bounds(low, high)
 
 
 class GridGame(NamedTuple):

@@ -1,4 +1,7 @@
-"""Straight on a grid too long to search or draw. Cuts give the winner of the empty grid, and nothing else."""
+"""Straight on a grid that is too long to search or to draw.
+
+Cuts give the winner of the empty grid. The rules and the view here refuse everything else.
+"""
 
 from dataclasses import dataclass, replace
 from typing import NoReturn
@@ -16,14 +19,17 @@ from gridsolve.games.flats.view import FlatsView
 
 
 def why_no_table(size: Size) -> str:
+    """Return the message that refuses whatever else is asked of a long grid."""
     return (
-        f"{size} has {size.cells:,} dots. Past {MAX_DOTS} there is only the winner of the empty grid, "
-        f"from `gridsolve prove straight {size}`."
+        f"{size} has {size.cells:,} dots. Past {MAX_DOTS} there is only the winner "
+        f"of the empty grid, from `gridsolve prove straight {size}`."
     )
 
 
 @dataclass(frozen=True)
-class _Winner(Margin):
+class _WinnerOnly(Margin):
+    """A kind of value whose verdict names the winner, and leaves out the margin."""
+
     def verdict(self, mover: int, value: Value) -> Verdict:
         verdict = super().verdict(mover, value)
         return replace(verdict, margin=None, words=f"{self.players[value[1]].title()} wins")
@@ -33,11 +39,13 @@ class _Winner(Margin):
 
 
 class LongRules(FlatsRules):
+    """Rules whose only position is the empty grid."""
+
     lists_moves = False
 
     def __init__(self, size: Size) -> None:
         super().__init__(STRAIGHT, size)
-        self.kind = _Winner(STRAIGHT.players)
+        self.kind = _WinnerOnly(STRAIGHT.players)
 
     def parse(self, text: str, first: str | None = None) -> Board:
         self.refuse_first(first)
@@ -53,6 +61,8 @@ class LongRules(FlatsRules):
 
 
 class LongView(FlatsView):
+    """A view that draws nothing."""
+
     def draw(self, position: Board) -> str:
         return ""
 

@@ -1,4 +1,7 @@
-"""Kept proofs and cuts as sources of answers. They give bounds on a margin, which often name the winner."""
+"""Kept proofs, and cuts of long grids, as sources of answers to queries.
+
+They give bounds on a margin, which are often enough to name the winner. cuts.py explains cuts.
+"""
 
 import threading
 from collections.abc import Sequence
@@ -11,9 +14,8 @@ from gridsolve.core.source import Piece, Source
 from gridsolve.core.values import Bounds, Known
 from gridsolve.errors import Damaged
 from gridsolve.games.flats.board import FLATS, Board
-from gridsolve.games.flats.rules import margin_value
 from gridsolve.games.flats.search.cuts import Cutter, cutter_of
-from gridsolve.games.flats.search.grid_game import GridGame, node_of
+from gridsolve.games.flats.search.grid_game import GridGame, known_from_margins, node_of
 from gridsolve.games.flats.search.node import MAX_DOTS
 from gridsolve.storage.directory import DataDirectory
 from gridsolve.storage.proofs import Proofs
@@ -21,25 +23,27 @@ from gridsolve.storage.proofs import Proofs
 _MOST_CUTTING_BYTES = 64 * MB
 
 
-def _narrowed(board: Board, known: Known, low: int | None, high: int | None) -> Known:
-    """What is known with these bounds added, or None if they add nothing."""
-    rows, cols = board.size
-    segments = rows * (cols - 1) + cols * (rows - 1)
-    before = (
-        sorted(value[0] for value in known) if isinstance(known, Bounds) else [-segments, segments]
-    )
-    after = [
-        before[0] if low is None else max(low, before[0]),
-        before[1] if high is None else min(high, before[1]),
-    ]
-    if after == before:
+def _narrowed(board: Board, known: Known, lower: int | None, upper: int | None) -> Known:
+    """Return what is known once these bounds on the margin are added, or None if nothing is new."""
+    if isinstance(known, Bounds):
+        old_lower, old_upper = sorted(value[0] for value in known)
+    else:  # No margin is larger than the number of segments.
+        rows, cols = board.size
+        segments = rows * (cols - 1) + cols * (rows - 1)
+        old_lower, old_upper = -segments, segments
+    lower = old_lower if lower is None else max(lower, old_lower)
+    upper = old_upper if upper is None else min(upper, old_upper)
+    if (lower, upper) == (old_lower, old_upper):
         return None
-    least, most = (margin_value(board, margin) for margin in after)
-    return least if least == most else Bounds(least, most)
+    return known_from_margins(board, lower, upper)
 
 
 class KeptProofs(Source[Board]):
-    """A damaged ledger gives nothing, since other sources may do without it. `status` and `prove` report it."""
+    """Answers from the bounds that `prove` has kept in its ledger.
+
+    A damaged ledger gives nothing, since other sources may do without it. `status` and `prove`
+    report the damage.
+    """
 
     method = "search"
 
@@ -53,29 +57,36 @@ class KeptProofs(Source[Board]):
         with suppress(Damaged):
             if found := self._proofs.bounds(keys):
                 return [
-                    _narrowed(*case, *bounds)
-                    for case, bounds in zip(zip(positions, known, strict=True), found, strict=True)
+                    _narrowed(board, before, lower, upper)
+                    for board, before, (lower, upper) in zip(positions, known, found, strict=True)
                 ]
         return [None] * len(positions)
 
 
 class _ByPieces(Source[Board]):
+    """A source that answers from the pieces of a cut, once it has them."""
+
     method = "cuts"
 
     def _bounds(self, positions: Sequence[Board], known: Sequence[Known]) -> list[Known]:
-        """Pieces speak of the empty grid alone."""
+        """Return the bound that the pieces give on the empty grid, and None for other positions."""
         if not self.pieces:
             return [None] * len(positions)
         total = sum(piece.copies * (piece.at_least or piece.at_most or 0) for piece in self.pieces)
-        bounds = (total, None) if cutter_of(positions[0].size) == FLATS else (None, total)
-        cases = zip(positions, known, strict=True)
+        # The cutter is sure of the total, and a margin counts for Flats.
+        if cutter_of(positions[0].size) == FLATS:
+            lower, upper = total, None
+        else:
+            lower, upper = None, total
         return [
-            _narrowed(board, before, *bounds) if _is_empty(board) else None
-            for board, before in cases
+            _narrowed(board, before, lower, upper) if _is_empty(board) else None
+            for board, before in zip(positions, known, strict=True)
         ]
 
 
 class KeptCuts(_ByPieces):
+    """Answers from the cut that `prove` has kept, if there is one."""
+
     def __init__(self, data: DataDirectory, game: Game[Board]) -> None:
         self._proofs = Proofs.of(data, game)
 
@@ -90,30 +101,39 @@ class KeptCuts(_ByPieces):
 
 
 class Cuts(_ByPieces):
+    """Answers by searching for a cut, and remembers what it has proved between queries."""
+
     searches = True
 
     def __init__(self, size: Size, memory_bytes: int) -> None:
-        self._size, self._cutting = size, threading.Lock()
+        self._size = size
+        self._cutting = threading.Lock()
         self._cutter = Cutter.of(size, min(memory_bytes, _MOST_CUTTING_BYTES))
 
     def prepare(self) -> None:
-        GridGame(Size(2, 2), False).searcher(0).compile()
+        """Compile or load the search, for which any small grid serves."""
+        GridGame(Size(2, 2), articulated=False).searcher(0).compile()
 
     def assess(
         self, positions: Sequence[Board], known: Sequence[Known], deadline: float
     ) -> list[Known]:
-        if any(
+        is_wanted = any(
             _is_empty(board) and not _names_winner(before)
             for board, before in zip(positions, known, strict=True)
-        ):
-            with self._cutting:
-                if not self.pieces and (
-                    cut := self._cutter.settle(
-                        max(self._size), self._size.cells > MAX_DOTS, deadline
-                    )
-                ):
-                    self.pieces = cut.pieces
+        )
+        if is_wanted:
+            self._find_pieces(deadline)
         return self._bounds(positions, known)
+
+    def _find_pieces(self, deadline: float) -> None:
+        """Look for a winning cut until the deadline, unless an earlier query found one."""
+        with self._cutting:
+            if self.pieces:
+                return
+            is_too_large_to_search = self._size.cells > MAX_DOTS
+            cut = self._cutter.settle(max(self._size), is_too_large_to_search, deadline)
+            if cut:
+                self.pieces = cut.pieces
 
 
 def _is_empty(board: Board) -> bool:
@@ -121,4 +141,5 @@ def _is_empty(board: Board) -> bool:
 
 
 def _names_winner(known: Known) -> bool:
+    """Return whether both bounds have the same winner, which is a value's second number."""
     return isinstance(known, Bounds) and known.low[1] == known.high[1]
