@@ -1,4 +1,4 @@
-"""Encoding 2 of Straight and Articulated, its wide keys, and tables from a start. test_flats.py has encoding 1."""
+"""Encoding 2 of Straight and Articulated, its wide keys, and tables from a start."""
 
 import random
 
@@ -42,7 +42,7 @@ def after_random_moves(game, size, free_dots, seed):
 @pytest.fixture
 def many_shards(monkeypatch):
     """As a large grid has them. Odd counts of key dots bring a group too."""
-    for codec in (articulated.Articulated, straight.Straight):
+    for codec in (articulated.ArticulatedCodec, straight.StraightCodec):
         monkeypatch.setattr(
             codec, "shard_bits", lambda self, dots, usual=codec.shard_bits: usual(self, dots) + 3
         )
@@ -208,7 +208,7 @@ def test_marks_that_fill_the_word_are_sorted_within_their_blocks():
     kernel = articulated_kernel.ArticulatedKernel(
         open_game("articulated", "5x6").encodings()[0].codec
     )
-    keys = kernel._sorted(
+    keys = kernel.as_stored(
         np.array([2, 4]), np.array([0, 3, 5]), np.array([5, -(2**62), 2**62, 1, -1])
     )
     assert keys.marks.tolist() == [-(2**62), 5, 2**62, -1, 1]

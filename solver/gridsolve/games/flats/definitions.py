@@ -1,4 +1,8 @@
-"""The variants of Flats and Steeps. Each is data: who may draw what."""
+"""The variants of Flats and Steeps. Each is data: who may draw what.
+
+A flat is a horizontal segment between neighbouring dots, a steep is a vertical one, and a slope is
+a diagonal one. Each player is named after what they may draw anywhere.
+"""
 
 import functools
 from dataclasses import dataclass
@@ -7,7 +11,8 @@ from gridsolve.core.notation import Direction
 
 FLATS, STEEPS, SLOPES = range(3)
 
-_FLAT, _STEEP = frozenset({Direction.FLAT}), frozenset({Direction.STEEP})
+_FLAT = frozenset({Direction.FLAT})
+_STEEP = frozenset({Direction.STEEP})
 _SLOPE = frozenset({Direction.RISING, Direction.FALLING})
 
 
@@ -37,25 +42,30 @@ class Variant:
         return bool(_SLOPE & self.attached.union(*self.own))
 
 
-STRAIGHT = Variant("straight", "Straight Flats and Steeps", (_FLAT, _STEEP))
+STRAIGHT = Variant("straight", "Straight Flats and Steeps", own=(_FLAT, _STEEP))
 ARTICULATED = Variant(
-    "articulated", "Articulated Flats and Steeps", (_FLAT, _STEEP), _FLAT | _STEEP, True
+    "articulated",
+    "Articulated Flats and Steeps",
+    own=(_FLAT, _STEEP),
+    attached=_FLAT | _STEEP,
+    compensation=True,
+)
+_DIAGONAL = Variant(
+    "diagonal",
+    "Diagonal Flats and Steeps",
+    own=(_FLAT, _STEEP),
+    attached=_FLAT | _STEEP | _SLOPE,
+    compensation=True,
+)
+_WITH_SLOPES = Variant("slopes", "Flats, Steeps and Slopes", own=(_FLAT, _STEEP, _SLOPE))
+_ARTICULATED_WITH_SLOPES = Variant(
+    "articulated-slopes",
+    "Articulated Flats, Steeps and Slopes",
+    own=(_FLAT, _STEEP, _SLOPE),
+    attached=_FLAT | _STEEP | _SLOPE,
 )
 
 VARIANTS = {
     variant.name: variant
-    for variant in (
-        STRAIGHT,
-        ARTICULATED,
-        Variant(
-            "diagonal", "Diagonal Flats and Steeps", (_FLAT, _STEEP), frozenset(Direction), True
-        ),
-        Variant("slopes", "Flats, Steeps and Slopes", (_FLAT, _STEEP, _SLOPE)),
-        Variant(
-            "articulated-slopes",
-            "Articulated Flats, Steeps and Slopes",
-            (_FLAT, _STEEP, _SLOPE),
-            frozenset(Direction),
-        ),
-    )
+    for variant in (STRAIGHT, ARTICULATED, _DIAGONAL, _WITH_SLOPES, _ARTICULATED_WITH_SLOPES)
 }

@@ -20,8 +20,8 @@ from gridsolve.games.flats.search.long_grids import LongRules, LongView, why_no_
 from gridsolve.games.flats.search.node import MAX_DOTS
 from gridsolve.games.flats.search.sources import Cuts, KeptCuts, KeptProofs
 from gridsolve.games.flats.source import SearchSource
-from gridsolve.games.flats.variants.encoding import CountingEncoding
-from gridsolve.games.flats.variants.source import CountingSource
+from gridsolve.games.flats.variants.encoding import VariantEncoding
+from gridsolve.games.flats.variants.source import VariantSource
 from gridsolve.games.flats.view import FlatsView
 from gridsolve.search.proving import ProofRun
 from gridsolve.search.results import Proof, Request
@@ -68,12 +68,12 @@ class FlatsAndSteeps(Game[Board]):
             )
         by_margin = tables.encodings_for(self.rules, scope) if self.can_prove else []
         if not by_margin or (scope.start is not None and by_margin[0].past_limit):
-            return [CountingEncoding(self.rules, scope)]
+            return [VariantEncoding(self.rules, scope)]
         return by_margin
 
     def sources(self, memory_bytes: int) -> list[Source[Board]]:
         if not self.can_prove:
-            return [CountingSource(self.rules, memory_bytes)]
+            return [VariantSource(self.rules, memory_bytes)]
         by_cuts = [Cuts(self.rules.size, memory_bytes)] if cuts.may_settle(self.rules) else []
         if not self.rules.lists_moves:
             return [*by_cuts]

@@ -1,4 +1,7 @@
-"""How `strong` chooses where nothing is settled: it looks a few moves ahead, along the most promising ones."""
+"""How the `strong` opponent chooses where nothing is settled.
+
+It looks a few moves ahead, along the most promising ones, and estimates the positions there.
+"""
 
 import functools
 import random
@@ -19,10 +22,12 @@ from gridsolve.games.flats.territory import Territory
 Prospects = tuple[float, ...]
 """For each player, roughly by how many segments they are ahead."""
 
-_FIRST_MOVES_FOLLOWED, _LATER_MOVES_FOLLOWED = 8, 3
+_FIRST_MOVES_FOLLOWED = 8
+_LATER_MOVES_FOLLOWED = 3
 _DEEPEST = 12
 _WON = 1000.0
-_SHUFFLE = 0.02  # of a segment: among moves that seem equal, games should differ
+_NOISE = 0.02
+"""Up to this share of a segment is added at random, so that games differ where moves seem equal."""
 
 
 class FlatsOpponent(Opponent[Board]):
@@ -36,30 +41,28 @@ class FlatsOpponent(Opponent[Board]):
         self._estimator(0)
 
     def ranked(self, position: Board, deadline: float) -> list[str]:
-        """One move deep whatever the deadline, and then deeper for the best few while the time lasts."""
-        lookahead, mover = (
-            _Lookahead(self._estimator(position.setup.holes), deadline),
-            position.mover,
-        )
+        """Rank the moves one deep whatever the deadline, then the best few deeper until it."""
+        lookahead = _Lookahead(self._estimator(position.setup.holes), deadline)
         children = {segment: position.after(segment) for segment in position.legal_segments()}
 
-        def by_prospects(segments: list[Pair], depth: int) -> list[Pair]:
+        def best_first(segments: list[Pair], depth: int) -> list[Pair]:
             worth = {
-                segment: lookahead.prospects(children[segment], depth)[mover]
+                segment: lookahead.prospects(children[segment], depth)[position.mover]
                 for segment in segments
             }
-            return sorted(
-                segments, key=lambda segment: -worth[segment] - _SHUFFLE * random.random()
-            )
+            return sorted(segments, key=lambda segment: -worth[segment] - _NOISE * random.random())
 
-        order = by_prospects(list(children), 0)
+        order = best_first(list(children), 0)
         with suppress(TimeoutError):
             for depth in range(1, _DEEPEST):
-                order[:_FIRST_MOVES_FOLLOWED] = by_prospects(order[:_FIRST_MOVES_FOLLOWED], depth)
+                order[:_FIRST_MOVES_FOLLOWED] = best_first(order[:_FIRST_MOVES_FOLLOWED], depth)
         return [position.names[segment] for segment in order]
 
     def _new_estimator(self, holes: int) -> Callable[[Board], Prospects]:
-        """The search has learned to estimate the margin of its two games. The others count territory."""
+        """Return the estimate for a grid with these holes.
+
+        The search has learned to estimate the margin of its two games. The others count territory.
+        """
         if self.rules.variant not in (STRAIGHT, ARTICULATED):
             return Territory(self.rules.variant, self.rules.size, holes).prospects
         searcher = Searchers(self.rules, 1 * MB, holes).own
@@ -72,40 +75,45 @@ class FlatsOpponent(Opponent[Board]):
 
 
 class _Lookahead:
-    """Each player takes the move with their own best prospects, which for two players is minimax."""
+    """A search in which each player takes their own best prospects. For two, that is minimax."""
 
     def __init__(self, estimate: Callable[[Board], Prospects], deadline: float) -> None:
-        self._estimate, self._deadline = estimate, deadline
+        self._estimate = estimate
+        self._deadline = deadline
         self._followed: dict[tuple[object, ...], list[tuple[Prospects, Board]]] = {}
 
     def prospects(self, board: Board, depth: int) -> Prospects:
-        """Raises TimeoutError."""
+        """Return the prospects after so many more moves. Raise TimeoutError past the deadline."""
         if not depth:
             return self._estimate(board)
         if time.monotonic() > self._deadline:
             raise TimeoutError
-        mover, count = board.mover, len(board.dots)
-        if not (followed := self._promising(board)):
-            return tuple(
-                _WON * (((player + 1) % count == mover) - (player == mover))
-                for player in range(count)
-            )
+        followed = self._promising(board)
+        if not followed:
+            return _when_stuck(board)
         if depth == 1:
-            return followed[0][0]
-        return max(
-            (self.prospects(child, depth - 1) for _, child in followed),
-            key=lambda found: found[mover],
-        )
+            best_prospects, _ = followed[0]
+            return best_prospects
+        outcomes = [self.prospects(child, depth - 1) for _, child in followed]
+        return max(outcomes, key=lambda prospects: prospects[board.mover])
 
     def _promising(self, board: Board) -> list[tuple[Prospects, Board]]:
-        """Moves that leave the same dots are alike, and so are all spare moves."""
+        """Return the few most promising children, the best first, each with its estimate."""
         key = board.dots, board.compensation_left, len(board.segments)
         if key not in self._followed:
+            # Moves that leave the same dots are alike, and so are all spare moves.
             children = map(board.after, board.legal_segments())
-            distinct = {(child.dots, child.compensation_left): child for child in children}.values()
-            best_first = sorted(
-                ((self._estimate(one), one) for one in distinct),
-                key=lambda one: -one[0][board.mover],
-            )
-            self._followed[key] = best_first[:_LATER_MOVES_FOLLOWED]
+            distinct = {(child.dots, child.compensation_left): child for child in children}
+            estimated = [(self._estimate(child), child) for child in distinct.values()]
+            estimated.sort(key=lambda pair: -pair[0][board.mover])
+            self._followed[key] = estimated[:_LATER_MOVES_FOLLOWED]
         return self._followed[key]
+
+
+def _when_stuck(board: Board) -> Prospects:
+    """Return the prospects once the mover is stuck: they lose, and the player before them wins."""
+    players = len(board.dots)
+    prospects = [0.0] * players
+    prospects[board.mover] = -_WON
+    prospects[(board.mover - 1) % players] = _WON
+    return tuple(prospects)

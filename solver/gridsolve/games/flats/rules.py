@@ -1,4 +1,8 @@
-"""The rules of every variant of Flats and Steeps, in normal and in misère play."""
+"""The rules of every variant of Flats and Steeps, in normal and in misère play.
+
+These work on the literal `Board`, and say how a game ends. With two players in normal play, a value
+is the margin, which is Flats's segments minus Steeps's, and the winner.
+"""
 
 from collections.abc import Hashable
 
@@ -14,17 +18,18 @@ class FlatsRules(Ruleset[Board]):
     keywords = (SPENT,)
 
     def __init__(self, variant: Variant, size: Size, misere: bool = False) -> None:
-        self.variant, self.size, self.misere = variant, size, misere
-        self.title, self.start = "Misère " * misere + variant.title, Board.empty(size, variant)
+        self.variant = variant
+        self.size = size
+        self.misere = misere
+        self.title = f"Misère {variant.title}" if misere else variant.title
+        self.start = Board.empty(size, variant)
         self.drawings = self.start.drawings
-        players = variant.players
-        self.kind = (
-            Podium(players, misere)
-            if len(players) > 2
-            else WinLoss(players)
-            if misere
-            else Margin(players)
-        )
+        if len(variant.players) > 2:
+            self.kind = Podium(variant.players, misere)
+        elif misere:
+            self.kind = WinLoss(variant.players)
+        else:
+            self.kind = Margin(variant.players)
 
     def parse(self, text: str, first: str | None = None) -> Board:
         self.refuse_first(first)
@@ -51,17 +56,21 @@ class FlatsRules(Ruleset[Board]):
 
 
 def margin_value(board: Board, margin: int) -> Value:
+    """Return a margin together with the winner that it makes in this position."""
     return margin, FLATS if margin >= board.winning_margin else STEEPS
 
 
 def _final_margin(board: Board) -> int:
-    """The player to move is stuck, and stays so while the other draws all that they can."""
+    """Return the margin once the mover is stuck, and the other has drawn all that they can."""
     other = 1 - board.mover
     while True:
-        to_come, dots = board.legal_segments(other), list(board.dots)
+        to_come = board.legal_segments(other)
+        dots = list(board.dots)
         for first, second in to_come:
-            dots[other] |= 1 << first | 1 << second
+            dots[other] |= (1 << first) | (1 << second)
         if tuple(dots) == board.dots:
-            players = [*board.drawn().values(), *[other] * len(to_come)]
-            return players.count(FLATS) - players.count(STEEPS)
+            counts = board.segment_counts()
+            counts[other] += len(to_come)
+            return counts[FLATS] - counts[STEEPS]
+        # The new dots may let them attach more, so go round again.
         board = board._replace(dots=tuple(dots))

@@ -1,39 +1,40 @@
-"""A position of Flats and Steeps as text, as a scene, and as numbers."""
+"""Shows a position of Flats and Steeps: as text, as a scene for the web, and as numbers."""
 
 import functools
 import hashlib
 from typing import Any
 
+from gridsolve.core.notation import Pair
 from gridsolve.core.size import Size, column_name
 from gridsolve.core.view import BLOCKED, FREE, BoardView, Scene
 from gridsolve.games.flats.board import SIGNS, Board
+from gridsolve.games.flats.definitions import FLATS, SLOPES, STEEPS
 
-_FLATS, _STEEPS = ("───", "═══", "┄┄┄"), "│║┆"
-_SLOPES = " ╱╲╳"  # by whether a cell has a rising slope, and twice whether it has a falling one
-_FEATURES = {FREE: 0, 0: 1, 1: -1, 2: 2, BLOCKED: -2}
+_DOT_SIGNS = {FREE: "·", BLOCKED: " ", **dict(enumerate(SIGNS))}
+_FLAT_LINES = {FREE: "   ", FLATS: "───", STEEPS: "═══", SLOPES: "┄┄┄"}
+_STEEP_LINES = {FREE: " ", FLATS: "│", STEEPS: "║", SLOPES: "┆"}
+_SLOPE_LINES = {(False, False): " ", (True, False): "╱", (False, True): "╲", (True, True): "╳"}
+"""These go by whether a cell has a rising slope, and whether it has a falling one."""
+_FEATURES = {FREE: 0, FLATS: 1, STEEPS: -1, SLOPES: 2, BLOCKED: -2}
+_MARGIN = "    "
 
 
 class FlatsView(BoardView[Board]):
     def draw(self, position: Board) -> str:
-        """Flats's dots are F and its segments single lines. Steeps's are S and double, Slopes's D and dashed."""
+        """Return the position as text.
+
+        Flats has dots F and single lines, Steeps has S and double lines, and Slopes D and dashes.
+        """
         rows, cols = position.size
-        signs, drawn = {FREE: "·", BLOCKED: " ", **dict(enumerate(SIGNS))}, position.drawn()
-        owners, lines = _owners(position), []
+        owners = _owners(position)
+        drawn = position.drawn()
+        lines = []
         for row in reversed(range(rows)):
-            line, below = f"{row + 1:>2}  ", "    "
-            for dot in range(row * cols, (row + 1) * cols):
-                inner = (dot + 1) % cols > 0
-                flat, steep = (
-                    drawn.get((dot, dot + 1)) if inner else None,
-                    drawn.get((dot - cols, dot)),
-                )
-                slopes = inner and ((dot - cols, dot + 1) in drawn) + 2 * (
-                    (dot, dot + 1 - cols) in drawn
-                )
-                line += signs[owners[dot]] + ("   " if flat is None else _FLATS[flat])
-                below += f"{' ' if steep is None else _STEEPS[steep]} {_SLOPES[slopes]} "
-            lines += [line, below] if row else [line]
-        lines.append("    " + "".join(column_name(col).ljust(4) for col in range(cols)))
+            dots = range(row * cols, (row + 1) * cols)
+            lines.append(f"{row + 1:>2}  " + _row_of_dots(dots, owners, drawn))
+            if row:
+                lines.append(_MARGIN + _row_below(dots, drawn))
+        lines.append(_MARGIN + "".join(column_name(col).ljust(4) for col in range(cols)))
         return "\n".join(line.rstrip() for line in lines)
 
     def scene(self, position: Board) -> Scene:
@@ -42,9 +43,9 @@ class FlatsView(BoardView[Board]):
         return Scene(position.size, "dots", _owners(position), links, moves)
 
     def notes(self, position: Board) -> list[str]:
-        return [
-            f"Compensation {'left' if position.compensation_left else 'spent'}"
-        ] * position.variant.compensation
+        if not position.variant.compensation:
+            return []
+        return ["Compensation left" if position.compensation_left else "Compensation spent"]
 
     def features(self, position: Board) -> dict[str, Any]:
         drawn = position.drawn()
@@ -55,40 +56,66 @@ class FlatsView(BoardView[Board]):
         }
 
     def mirror_id(self, position: Board) -> str:
-        drawn, mirrors, players = (
-            position.drawn().items(),
-            mirror_maps(position.size),
-            range(len(position.dots)),
-        )
-        least: object = min(
-            [
-                sorted(sorted([image[a], image[b]]) for (a, b), by in drawn if by == player)
-                for player in players
-            ]
-            for image in mirrors
-        )
-        if position.setup.text:  # its segments do not tell its dots or its mover
+        """Return a hash of the position's least image, which all its mirror images share."""
+        mirrors = mirror_maps(position.size)
+        drawn = position.drawn()
+        players = len(position.dots)
+        least: object = min(_mirrored_segments(drawn, players, mirror) for mirror in mirrors)
+        if position.setup.text:  # A diagram's segments do not tell its dots or its mover.
             owners = _owners(position)
-            least = least, position.mover, min([owners[dot] for dot in image] for image in mirrors)
-        return hashlib.blake2b(
-            repr((least, position.compensation_left)).encode(), digest_size=12
-        ).hexdigest()
+            least_owners = min([owners[dot] for dot in mirror] for mirror in mirrors)
+            least = least, position.mover, least_owners
+        text = repr((least, position.compensation_left))
+        return hashlib.blake2b(text.encode(), digest_size=12).hexdigest()
 
 
 @functools.cache
 def mirror_maps(size: Size) -> list[list[int]]:
-    """Where each dot goes in each of the four mirror images, the identity first."""
-    rows, cols = range(size.rows), range(size.cols)
+    """Return where each dot goes in each of the four mirrors, the identity first."""
+    rows = range(size.rows)
+    cols = range(size.cols)
     return [
-        [row * size.cols + col for row in down for col in across]
-        for across in (cols, cols[::-1])
-        for down in (rows, rows[::-1])
+        [row * size.cols + col for row in row_order for col in col_order]
+        for col_order in (cols, cols[::-1])
+        for row_order in (rows, rows[::-1])
     ]
 
 
+def _mirrored_segments(
+    drawn: dict[Pair, int], players: int, mirror: list[int]
+) -> list[list[list[int]]]:
+    """Return each player's segments as a mirror shows them, in order."""
+    segments: list[list[list[int]]] = [[] for _ in range(players)]
+    for (first, second), player in drawn.items():
+        segments[player].append(sorted([mirror[first], mirror[second]]))
+    return [sorted(own) for own in segments]
+
+
+def _row_of_dots(dots: range, owners: tuple[int, ...], drawn: dict[Pair, int]) -> str:
+    """Draw one row of dots, with the flats between them."""
+    text = ""
+    for dot in dots[:-1]:
+        text += _DOT_SIGNS[owners[dot]] + _FLAT_LINES[drawn.get((dot, dot + 1), FREE)]
+    return text + _DOT_SIGNS[owners[dots[-1]]]
+
+
+def _row_below(dots: range, drawn: dict[Pair, int]) -> str:
+    """Draw the steeps and slopes between one row of dots and the row below it."""
+    text = ""
+    for dot in dots:
+        below = dot - len(dots)
+        text += _STEEP_LINES[drawn.get((below, dot), FREE)]
+        if dot != dots[-1]:
+            rising = (below, dot + 1) in drawn
+            falling = (dot, below + 1) in drawn
+            text += f" {_SLOPE_LINES[rising, falling]} "
+    return text
+
+
 def _owners(board: Board) -> tuple[int, ...]:
+    """Return for each dot its player, or FREE, or BLOCKED if it is a hole."""
     masks = (*enumerate(board.dots), (BLOCKED, board.setup.holes))
     return tuple(
-        next((owner for owner, mask in masks if mask >> dot & 1), FREE)
+        next((owner for owner, mask in masks if (mask >> dot) & 1), FREE)
         for dot in range(board.size.cells)
     )

@@ -1,4 +1,4 @@
-"""Runs an encoding's kernel with no engine and no files, so that tests can afford hundreds of tables."""
+"""Runs an encoding's kernel with no engine or files, so that tests can afford many tables."""
 
 from collections import defaultdict
 

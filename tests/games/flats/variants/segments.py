@@ -1,4 +1,6 @@
-"""A brute force over drawn segments, written from docs/reference/rules.md. It imports nothing of gridsolve.
+"""A brute force over drawn segments, written from docs/reference/rules.md.
+
+It imports nothing of gridsolve.
 
 A position is who drew which segment, whose turn it is, and whether the compensation is left.
 """
@@ -21,7 +23,7 @@ Position = namedtuple("Position", "drawn mover compensation")
 
 class BruteForce:
     def __init__(self, rules, rows, cols, misere=False, diagram=None):
-        """A diagram is a list of rows from the top, the index of the player to move, and whether it is `spent`."""
+        """A diagram is its rows from the top, the mover's index, and whether it is `spent`."""
         self.rules, self.misere, self.players = rules, misere, len(rules.own)
         picture, mover, spent = diagram or (["." * cols] * rows, 0, False)
         signs = {

@@ -1,4 +1,4 @@
-"""The rules, tables and search of every variant, each held against a brute force over drawn segments."""
+"""The rules, tables and search of every variant, held against a brute force over segments."""
 
 import itertools
 import math
@@ -16,8 +16,8 @@ from gridsolve.core.values import Bounds
 from gridsolve.games.flats.definitions import VARIANTS, Variant
 from gridsolve.games.flats.rules import FlatsRules
 from gridsolve.games.flats.variants import searcher
-from gridsolve.games.flats.variants.encoding import CountingEncoding
-from gridsolve.games.flats.variants.source import CountingSource
+from gridsolve.games.flats.variants.encoding import VariantEncoding
+from gridsolve.games.flats.variants.source import VariantSource
 from tests.games.flats.variants import segments
 from tests.games.flats.variants.in_memory import Table
 from tests.games.flats.variants.segments import FLAT, SLOPE, STEEP, BruteForce
@@ -47,7 +47,7 @@ def hold_against(brute_force, rules, start=None, most_searched=100):
         else:
             values = [*map(brute_force.value, brute_force.moves(position).values())]
             assert rules.value_from(boards[moves], values) == expected[-1][1]
-    encoding = CountingEncoding(rules, Scope(start))
+    encoding = VariantEncoding(rules, Scope(start))
     positions, values = zip(*expected, strict=True)
     assert encoding.known(positions, Table(encoding).read) == list(values)
     positions, values = zip(*expected[:: 1 + len(expected) // most_searched], strict=True)
@@ -55,7 +55,7 @@ def hold_against(brute_force, rules, start=None, most_searched=100):
 
 
 def searched(rules, positions, memory=MEMORY, deadline=math.inf):
-    return CountingSource(rules, memory).assess(positions, [None] * len(positions), deadline)
+    return VariantSource(rules, memory).assess(positions, [None] * len(positions), deadline)
 
 
 def random_diagram(random, size, players, free):
@@ -119,7 +119,7 @@ def test_search_agrees_with_a_table_too_large_for_brute_force(name, misere):
     """Its transposition table is too small to hold them all."""
     size = Size(3, 4) if VARIANTS[name].attached else Size(4, 4)
     rules, random = FlatsRules(VARIANTS[name], size, misere), Random(name)
-    encoding = CountingEncoding(rules)
+    encoding = VariantEncoding(rules)
     positions = [position for _ in range(6) for position in rules.playout(random)]
     assert searched(rules, positions, memory=1 << 16) == encoding.known(
         positions, Table(encoding).read
@@ -141,7 +141,7 @@ def test_a_table_answers_a_position_outside_its_start_rightly_or_not_at_all(name
     ]
     values = searched(rules, positions)
     for start in None, "a1-b1", "..../..../FF.# steeps":
-        encoding = CountingEncoding(rules, Scope(start))
+        encoding = VariantEncoding(rules, Scope(start))
         found = encoding.known(positions, Table(encoding).read)
         assert all(known in (None, value) for known, value in zip(found, values, strict=True))
         if start is None:

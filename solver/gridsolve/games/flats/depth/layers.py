@@ -1,4 +1,8 @@
-"""The positions that lie a given number of moves from a start, many at once, as each player's dots."""
+"""Makes the positions that lie a given number of moves from a start, many at once with NumPy.
+
+Here a position is only each player's dots and the compensation. Its depth says who is to move, and
+how many segments each player has drawn.
+"""
 
 from typing import NamedTuple
 
@@ -8,86 +12,87 @@ from numpy.typing import NDArray
 from gridsolve.core.arrays import Words
 from gridsolve.core.notation import Direction, pair_directions
 from gridsolve.games.flats.board import FLATS, STEEPS, Board
+from gridsolve.games.flats.scaffold.byte_tables import byte_table, permute
 from gridsolve.games.flats.view import mirror_maps
 
 Masks = NDArray[np.uint64]
 MOST_DOTS = 64
 
 
-class States(NamedTuple):
-    """Dots are bits as in `Board.dots`."""
+class Positions(NamedTuple):
+    """Some positions, with an entry in each array for each. Dots are bits as in `Board.dots`."""
 
     flats: Masks
     steeps: Masks
     compensation: NDArray[np.bool_]
 
 
-def states_of(boards: list[Board]) -> States:
+def positions_of(boards: list[Board]) -> Positions:
     flats, steeps = np.array([board.dots for board in boards], np.uint64).reshape(-1, 2).T
-    return States(flats, steeps, np.array([board.compensation_left for board in boards], bool))
+    return Positions(flats, steeps, np.array([board.compensation_left for board in boards], bool))
 
 
 class Layers:
+    """The moves and mirrors of the positions that follow from one start."""
+
     def __init__(self, start: Board) -> None:
-        self._start, self._variant, holes = start, start.variant, start.setup.holes
-        segments = {
-            1 << a | 1 << b: way for (a, b), way in pair_directions(start.size, False).items()
-        }
-        self._segments = {ends: way for ends, way in segments.items() if not ends & holes}
-        self._drawn_at_start = [
-            [*start.drawn().values()].count(player) for player in (FLATS, STEEPS)
-        ]
-        mirrors = [image for image in mirror_maps(start.size) if _moved(holes, image) == holes]
-        # For each mirror and each byte of a mask, where its 256 values go.
-        bits = np.arange(256)[:, None] >> np.arange(8) & 1
-        places = np.zeros((len(mirrors), MOST_DOTS), np.uint64)
-        places[:, : start.size.cells] = np.uint64(1) << np.array(mirrors, np.uint64)
-        self._images: Masks = places.reshape(len(mirrors), 8, 8) @ bits.T.astype(np.uint64)
+        self._start = start
+        holes = start.setup.holes
+        self._directions: dict[int, Direction] = {}
+        """The direction of each segment that touches no hole, by the mask of its two dots."""
+        for (first, second), direction in pair_directions(start.size, False).items():
+            ends = (1 << first) | (1 << second)
+            if not ends & holes:
+                self._directions[ends] = direction
+        self._drawn_at_start = start.segment_counts()
+        mirrors = [mirror for mirror in mirror_maps(start.size) if _image(holes, mirror) == holes]
+        self._mirror_table = byte_table(np.uint64(1) << np.array(mirrors, np.uint64))
 
     def mover(self, depth: int) -> int:
         return (self._start.mover + depth) % 2
 
-    def least_images(self, states: States) -> States:
-        """Under the mirrors that keep the holes."""
-        flats, steeps = self._mirrored(states.flats), self._mirrored(states.steeps)
-        least = flats.min(axis=0)
-        return States(
-            least, steeps.min(axis=0, where=flats == least, initial=2**64 - 1), states.compensation
-        )
+    def least_images(self, positions: Positions) -> Positions:
+        """Return each position's least image, in the mirrors that keep the holes."""
+        flats = permute(self._mirror_table, positions.flats)
+        steeps = permute(self._mirror_table, positions.steeps)
+        least_flats = flats.min(axis=0)
+        least_steeps = steeps.min(axis=0, where=flats == least_flats, initial=2**64 - 1)
+        return Positions(least_flats, least_steeps, positions.compensation)
 
-    def children(self, depth: int, states: States) -> tuple[Words, States]:
-        """The result of every legal move, with the index of the state that it is made from."""
-        mover, variant = self.mover(depth), self._variant
-        own, rivals = (
-            (states.flats, states.steeps) if mover == FLATS else (states.steeps, states.flats)
-        )
-        ends, ways = np.array([*self._segments], np.uint64), self._segments.values()
-        anywhere, attached, is_flat = (
-            np.array([way in allowed for way in ways], bool)
-            for allowed in (variant.own[mover], variant.attached, {Direction.FLAT})
-        )
+    def children(self, depth: int, positions: Positions) -> tuple[Words, Positions]:
+        """Return, for every legal move, the index of its position and its child's least image."""
+        mover = self.mover(depth)
+        variant = self._start.variant
+        own = positions.flats if mover == FLATS else positions.steeps
+        rivals = positions.steeps if mover == FLATS else positions.flats
+        ends = np.array(list(self._directions), np.uint64)
+
+        # From here on, each array has a row for each position and a column for each segment.
         touched = own[:, None] & ends
-        allowed = anywhere | attached & (touched != 0)
-        stray = ~allowed & is_flat & states.compensation[:, None] & (mover == STEEPS)
+        attached = self._going(variant.attached) & (touched != 0)
+        allowed = self._going(variant.own[mover]) | attached
+        may_stray = positions.compensation[:, None] & (mover == STEEPS)
+        stray = may_stray & ~allowed & self._going(frozenset({Direction.FLAT}))
+        unblocked = (rivals[:, None] & ends) == 0
+        # It never matters which segments between a player's dots are drawn, only if some are left.
         between_own = allowed & (touched == ends)
-        # Which of the segments between a player's dots are drawn never matters, only whether some are left.
         has_spare = between_own.sum(axis=1) > self._drawn_at_start[mover] + depth // 2
-        legal = (
-            (allowed | stray) & (rivals[:, None] & ends == 0) & (~between_own | has_spare[:, None])
-        )
+        legal = (allowed | stray) & unblocked & (~between_own | has_spare[:, None])
+
         parents, segments = np.nonzero(legal)
-        after = own[parents] | ends[segments], rivals[parents]
-        flats, steeps = after if mover == FLATS else after[::-1]
-        return parents, self.least_images(
-            States(flats, steeps, states.compensation[parents] & ~stray[legal])
-        )
+        own_after = own[parents] | ends[segments]
+        compensation = positions.compensation[parents] & ~stray[legal]
+        if mover == FLATS:
+            children = Positions(own_after, rivals[parents], compensation)
+        else:
+            children = Positions(rivals[parents], own_after, compensation)
+        return parents, self.least_images(children)
 
-    def _mirrored(self, masks: Masks) -> Masks:
-        images = np.zeros((len(self._images), len(masks)), np.uint64)
-        for byte in range(8):
-            images |= self._images[:, byte, masks >> np.uint64(8 * byte) & np.uint64(255)]
-        return images
+    def _going(self, directions: frozenset[Direction]) -> NDArray[np.bool_]:
+        """Return, for each segment, whether it goes in one of some directions."""
+        return np.array([direction in directions for direction in self._directions.values()], bool)
 
 
-def _moved(mask: int, image: list[int]) -> int:
-    return sum(1 << place for dot, place in enumerate(image) if mask >> dot & 1)
+def _image(mask: int, mirror: list[int]) -> int:
+    """Return a mask's image in a mirror, which is given as where each dot goes."""
+    return sum(1 << place for dot, place in enumerate(mirror) if (mask >> dot) & 1)

@@ -1,6 +1,8 @@
-"""The openings that ship with gridsolve: small tables to a depth, which scripts/build_openings.py makes.
+"""The openings that ship with gridsolve, so that the first moves of a game need no search.
 
-A file is the SHA-256 of the rest, then one zstd frame of msgpack: the table's id, and its rows as four columns.
+An opening is a small table to a depth, which scripts/build_openings.py makes. Its file is the
+SHA-256 of the rest, and then one zstd frame of msgpack: the table's id, and its rows as the four
+columns of shards, classes, marks and margins.
 """
 
 import hashlib
@@ -24,7 +26,9 @@ from gridsolve.games.flats.rules import FlatsRules
 from gridsolve.storage.codecs.sorted_keys import as_strings, find_strings
 
 FOLDER = Path(__file__).parent
-_CHECKSUM_BYTES, _LEVEL, _WORD = 32, 19, "<i8"
+_CHECKSUM_BYTES = 32
+_ZSTD_LEVEL = 19
+_WORD = "<i8"
 
 
 def path_of(rules: FlatsRules) -> Path:
@@ -32,15 +36,16 @@ def path_of(rules: FlatsRules) -> Path:
 
 
 def pack(encoding: DepthEncoding, read: Read) -> bytes:
-    """The file for a solved table."""
+    """Return the contents of the file for a solved table."""
     keys = encoding.keys.every_key()
     columns = [column.astype(_WORD).tobytes() for column in (*keys, *read(*keys))]
-    frame = zstandard.compress(msgpack.packb([_id_of(encoding).header_fields(), columns]), _LEVEL)
+    header = _id_of(encoding).header_fields()
+    frame = zstandard.compress(msgpack.packb([header, columns]), _ZSTD_LEVEL)
     return hashlib.sha256(frame).digest() + frame
 
 
 def shipped(rules: FlatsRules) -> list[Source[Board]]:
-    """The grid's opening, if it has a sound one."""
+    """Return the grid's opening, if it has a sound one, and else an empty list."""
     path = path_of(rules)
     try:
         return [Opening(rules, path.read_bytes())] if path.exists() else []
@@ -54,11 +59,14 @@ def shipped(rules: FlatsRules) -> list[Source[Board]]:
 
 
 class Opening(Source[Board]):
+    """Answers from the contents of one file. Making one raises BadRecord if they are damaged."""
+
     method = "table"
     rests_on_search = True
 
     def __init__(self, rules: FlatsRules, file: bytes) -> None:
-        checksum, frame = file[:_CHECKSUM_BYTES], file[_CHECKSUM_BYTES:]
+        checksum = file[:_CHECKSUM_BYTES]
+        frame = file[_CHECKSUM_BYTES:]
         if hashlib.sha256(frame).digest() != checksum:
             raise BadRecord("it fails its checksum")
         header, columns = msgpack.unpackb(zstandard.decompress(frame))
@@ -74,7 +82,9 @@ class Opening(Source[Board]):
         return self.encoding.known(positions, self.read)
 
     def read(self, shards: Words, classes: Words, marks: Words) -> list[Array]:
-        return [self._margins[find_strings(self._keys, as_strings([shards, classes, marks]))]]
+        """Return the margins of some keys, as a stored table would."""
+        rows = find_strings(self._keys, as_strings([shards, classes, marks]))
+        return [self._margins[rows]]
 
 
 def _id_of(encoding: DepthEncoding) -> SolutionId:

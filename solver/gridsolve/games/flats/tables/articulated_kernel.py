@@ -1,4 +1,8 @@
-"""Discovers and solves one shard of Articulated, by links between blocks."""
+"""Discovers and solves one shard of Articulated, by the steps of `scaffold/blocks.py`.
+
+This is the part in Python, which keeps the arrays. The work is done by `articulated_links` and
+`articulated_moves`.
+"""
 
 from collections.abc import Sequence
 from functools import partial
@@ -8,261 +12,300 @@ import numpy as np
 
 from gridsolve.compiled.readiness import is_compiled
 from gridsolve.core.arrays import Array, Words
-from gridsolve.core.kernel import Keys, Solution, SparseKernel, Stored
+from gridsolve.core.kernel import Keys, Stored
 from gridsolve.errors import MissingState
-from gridsolve.games.flats.tables import articulated_links as linking
-from gridsolve.games.flats.tables import articulated_moves as moves
-from gridsolve.games.flats.tables.articulated import Articulated
-from gridsolve.games.flats.tables.articulated_links import (
-    ANYWHERE,
+from gridsolve.games.flats.scaffold.blocks import (
     CHILD,
     END,
-    LINK_WORDS,
     START,
-    Target,
-)
-from gridsolve.games.flats.tables.grid import TRANSPOSE, WORD_BITS
-from gridsolve.games.flats.tables.lanes import (
-    empty_values,
-    first_rows,
-    for_kernels,
-    no_moves,
+    BlockFinder,
+    BlockKernel,
+    BlockSolver,
+    by_level,
+    joined,
+    sort_by,
     with_room,
 )
+from gridsolve.games.flats.scaffold.byte_tables import for_kernels
+from gridsolve.games.flats.tables.articulated import ArticulatedCodec
+from gridsolve.games.flats.tables.articulated_links import (
+    LINK_WORDS,
+    MOST_LINKS,
+    Target,
+    copy_blocks,
+    from_base3,
+    list_links,
+    to_base3,
+)
+from gridsolve.games.flats.tables.articulated_moves import add_children, back_up
+from gridsolve.games.flats.tables.compiled_grid import ANYWHERE
+from gridsolve.games.flats.tables.grid import WORD_BITS, DotGrid
+from gridsolve.games.flats.tables.lanes import empty_values, first_rows, no_moves
 
 _MOST_TAG_BITS = 6
 
 
-class ArticulatedKernel(SparseKernel):
-    def __init__(self, codec: Articulated) -> None:
-        self.codec, self.grid, self.partition = codec, codec.grid, codec.partition
-        masks = self.grid.cols, self.grid.has_left, codec.dots, self.partition.keys
-        tables = codec.degrees, for_kernels(self.grid.dot_table), for_kernels(codec.marks_table)
+class ArticulatedKernel(BlockKernel):
+    def __init__(self, codec: ArticulatedCodec) -> None:
+        self.codec = codec
+        self.grid = codec.grid
+        self.partition = codec.partition
         self.anywhere = Target(
-            ANYWHERE, 0, *masks, codec.subset_bits, codec.compensation_bit, *tables
+            shard=ANYWHERE,
+            symmetries=0,
+            cols=self.grid.cols,
+            has_left=self.grid.has_left,
+            dots=codec.dots,
+            keys=self.partition.keys,
+            subset_bits=codec.subset_bits,
+            compensation_bit=codec.compensation_bit,
+            simplifies_dominoes=codec.simplifies_dominoes,
+            degrees=codec.degrees,
+            dot_table=for_kernels(self.grid.dot_table),
+            marks_table=for_kernels(codec.marks_table),
         )
 
     @staticmethod
     def is_ready() -> bool:
-        return is_compiled(moves.back_up)
+        """Return whether this kernel can run without waiting to be compiled."""
+        return is_compiled(back_up)
 
-    def discover(self, shard: int, parents: Sequence[Stored]) -> tuple[Keys, list[int]]:
-        to = self._target(shard)
-        found, (root_shard, root_class, root_marks) = _Found(to), self.codec.root
-        for parent in parents:
-            keys = parent.remember("keys", lambda: self._widened(parent.keys()))  # noqa: B023
-            self._link_forward(found, parent.shard, keys)
-        if shard == root_shard:
-            root = self._widened(Keys(np.array([root_class]), np.arange(2), np.array([root_marks])))
-            self._link_forward(found, shard, found.seed(root))
-        while (level := found.add_next_level()) is not None:
-            self._link_forward(found, shard, level)
-        keys = self._sorted(*found.blocks())
-        found.links.used = 0
-        return keys, self.partition.shards_of(
-            self._add_links(found.links, keys, 0, 0, False, self.anywhere)[:, CHILD]
-        )
+    def root_block(self, shard: int) -> Keys | None:
+        root_shard, root_class, root_marks = self.codec.root
+        if shard != root_shard:
+            return None
+        return self.widened(Keys(np.array([root_class]), np.arange(2), np.array([root_marks])))
 
-    def solve(self, shard: int, keys: Keys | None, needs: Sequence[Stored]) -> Solution:
-        assert keys is not None
-        rows, keys, size = (
-            first_rows(keys.marks, self.codec.subset_bits),
-            self._widened(keys),
-            len(keys.marks),
-        )
-        links = _Links()
-        best, longest = no_moves(2, size, 2), int(np.diff(keys.starts).max(initial=0))
-        # Pages are not touched for the mirrors that no link needs.
-        images, mirrored, moved = (
-            _masks(TRANSPOSE * size, keys.marks),
-            set(),
-            _masks(longest + 1, keys.marks),
-        )
+    def finder(self, shard: int) -> BlockFinder:
+        return _ArticulatedFinder(self, shard)
 
-        def back_up(target: int, child: Keys, rows: Words, values: Sequence[Array]) -> None:
-            to, links.used = self._target(target), 0
-            for mirror, leaving in self.partition.approaches(shard, target):
-                if mirror not in mirrored:
-                    mirrored.add(mirror)
-                    linking.adopt(
-                        _span(0, size), keys.marks, mirror, images, mirror * size, to.marks_table
-                    )
-                self._add_links(
-                    links,
-                    keys._replace(starts=keys.starts + mirror * size),
-                    mirror,
-                    leaving,
-                    True,
-                    to,
-                )
-            slots = max(8 * int(np.diff(child.starts).max(initial=0)), longest) + 16
-            table, scratch = _masks(slots, images), np.empty((3, slots), np.int64)
-            by_child, own = links.by_child(np.arange(links.used)), target == shard
-            if moves.back_up(
-                by_child,
-                images,
-                best,
-                child,
-                rows,
-                values[0],
-                values[1],
-                own,
-                to,
-                table,
-                moved,
-                scratch,
-            ):
-                raise MissingState
+    def solver(self, shard: int, keys: Keys) -> BlockSolver:
+        return _ArticulatedSolver(self, shard, keys)
 
-        for need in needs:
-            classes, starts, marks, child_rows, *replies = need.remember(
-                "solved", partial(self._unpacked, need)
-            )
-            back_up(need.shard, Keys(classes, starts, marks), child_rows, replies)
-        values = empty_values(rows[-1])
-        back_up(shard, keys, rows, values)
-        return Solution(list(values))
+    def target(self, shard: int) -> Target:
+        return self.anywhere._replace(shard=shard, symmetries=self.partition.symmetries(shard))
 
-    def _target(self, shard: int) -> Target:
-        return Target(shard, self.partition.symmetries(shard), *self.anywhere[2:])
+    def empty_marks(self, length: int) -> Words:
+        """Return room for marks, in the width that the kernels hold them in."""
+        return np.empty((length, 2) if self.codec.wide else length, np.int64)
 
-    def _link_forward(self, found: "_Found", shard: int, keys: Keys) -> None:
-        for mirror, leaving in self.partition.approaches(shard, found.to.shard):
-            links = self._add_links(found.links, keys, mirror, leaving, False, found.to)
-            if len(links) and (mirror or shard != found.to.shard):
-                found.adopt(links, keys.marks, mirror)
-
-    def _add_links(
-        self, links: "_Links", keys: Keys, mirror: int, leaving: int, best_only: bool, to: Target
-    ) -> Words:
-        """Returns the new ones."""
-        # A dot leaves play only if it or a neighbour is taken.
-        near = (
-            leaving & -leaving | self.grid.around(leaving & -leaving) if leaving else self.grid.dots
-        )
-        block, first = 0, links.used
-        while block < len(keys.classes):
-            links.rows = with_room(links.rows, links.used, links.used + linking.MOST_LINKS)
-            block, links.used = linking.list_links(
-                *keys[:2], block, mirror, near, best_only, to, links.rows, links.used
-            )
-        return links.rows[first : links.used]
-
-    def _unpacked(self, stored: Stored) -> tuple[Array, ...]:
-        keys = stored.keys()
-        return (
-            *self._widened(keys),
-            first_rows(keys.marks, self.codec.subset_bits),
-            *stored.values(keys),
-        )
-
-    def _widened(self, keys: Keys) -> Keys:
+    def widened(self, keys: Keys) -> Keys:
+        """Return a table's keys with their marks as the kernels hold them."""
         if not self.codec.wide:
             return keys
-        marks = np.empty((len(keys.marks), 2), np.int64)
-        linking.from_base3(*keys, self.anywhere, marks)
+        marks = self.empty_marks(len(keys.marks))
+        from_base3(*keys, self.anywhere, marks)
         return keys._replace(marks=marks)
 
-    def _sorted(self, classes: Words, starts: Words, marks: Words) -> Keys:
-        """Blocks in order, with their marks as a table has them and in order too."""
-        spare_bits = WORD_BITS - 1 - 2 * self.grid.size.cells - self.codec.subset_bits
+    def as_stored(self, classes: Words, starts: Words, marks: Words) -> Keys:
+        """Return blocks with their marks as a table has them, sorted within each block."""
         if self.codec.wide:
-            wide_marks, marks, spare_bits = marks, np.empty(len(marks), np.int64), 0
-            linking.to_base3(wide_marks, self.codec.subset_bits, marks)
-        # A call to sort costs as much as a hundred keys. So several blocks go at once, told apart by the spare bits.
-        tag_bits = min(max(spare_bits, 0), _MOST_TAG_BITS)
-        tags = np.repeat(
-            (np.arange(len(classes)) & (1 << tag_bits) - 1) << WORD_BITS - 1 - tag_bits,
-            np.diff(starts),
-        )
-        marks ^= tags
-        edges = [*starts[: -1 : 1 << tag_bits].tolist(), len(marks)]
-        for start, end in pairwise(edges):
-            marks[start:end].sort()
-        marks ^= tags
+            wide_marks = marks
+            marks = np.empty(len(wide_marks), np.int64)
+            to_base3(wide_marks, self.codec.subset_bits, marks)
+            spare_bits = 0
+        else:
+            spare_bits = WORD_BITS - 1 - 2 * self.grid.size.cells - self.codec.subset_bits
+        _sort_within_blocks(starts, marks, min(max(spare_bits, 0), _MOST_TAG_BITS))
         return Keys(classes, starts, marks)
 
 
-def _masks(length: int, like: Words) -> Words:
-    return np.empty((length, *like.shape[1:]), np.int64)
+def _sort_within_blocks(starts: Words, marks: Words, tag_bits: int) -> None:
+    """Sort the marks of each block, in place. They must leave `tag_bits` clear below the sign.
+
+    A call to sort costs as much as a hundred keys. So several blocks are sorted in one call, and
+    are kept apart by a tag in those bits.
+    """
+    blocks_at_once = 1 << tag_bits
+    block_tags = np.arange(len(starts) - 1) & (blocks_at_once - 1)
+    tags = np.repeat(block_tags << (WORD_BITS - 1 - tag_bits), np.diff(starts))
+    marks ^= tags
+    edges = [*starts[:-1:blocks_at_once].tolist(), len(marks)]
+    for start, end in pairwise(edges):
+        marks[start:end].sort()
+    marks ^= tags
 
 
-def _span(start: int, end: int) -> Words:
-    """One block, in the form of a link."""
-    return np.array([[0, start, end]])
+def _longest_block(keys: Keys) -> int:
+    return int(np.diff(keys.starts).max(initial=0))
 
 
-class _Links:
-    def __init__(self) -> None:
-        self.rows, self.used = np.empty((1 << 16, LINK_WORDS), np.int64), 0
+class _LinkList:
+    """Links in one array, which grows as needed."""
 
-    def by_child(self, places: Words) -> Words:
-        children, place_bits = self.rows[:, CHILD][places], self.used.bit_length()
-        if int(children.max(initial=0)).bit_length() + place_bits >= WORD_BITS:
-            return self.rows.take(places[np.argsort(children)], axis=0)
-        # Sorting values is several times faster than sorting indices.
-        return self.rows.take(
-            np.sort(children << place_bits | places) & (1 << place_bits) - 1, axis=0
-        )
+    def __init__(self, grid: DotGrid) -> None:
+        self._grid = grid
+        self.rows = np.empty((1 << 16, LINK_WORDS), np.int64)
+        self.used = 0
+
+    def add(
+        self, keys: Keys, target: Target, mirror: int = 0, leaving: int = 0, best_only: bool = False
+    ) -> Words:
+        """Append the links from mirrored blocks into a target, and return a view of the new ones.
+
+        `leaving` has the key dots that must leave play on the way.
+        """
+        near = self._grid.dots
+        if leaving:
+            # A dot leaves play only if it or a neighbour is taken, and one dot is enough to go by.
+            dot = leaving & -leaving
+            near = dot | self._grid.around(dot)
+        classes, starts, _ = keys
+        first = self.used
+        block = 0
+        while block < len(classes):
+            self.rows = with_room(self.rows, self.used, self.used + MOST_LINKS)
+            block, self.used = list_links(
+                classes, starts, block, mirror, near, best_only, target, self.rows, self.used
+            )
+        return self.rows[first : self.used]
+
+    def by_child(self, indices: Words) -> Words:
+        """Return some of the links, sorted by child."""
+        children = self.rows[:, CHILD][indices]
+        return self.rows.take(sort_by(children, indices, self.used), axis=0)
+
+    def clear(self) -> None:
+        self.used = 0
 
 
-class _Found:
-    """The blocks of a shard found so far, with the parents' blocks that lead to the rest."""
+class _ArticulatedFinder(BlockFinder):
+    """All its links stay in one list, and `waiting` holds their indices."""
 
-    def __init__(self, to: Target) -> None:
-        self.to, self.end = to, 0
-        self.marks = _masks(1 << 20, to.marks_table)
+    def __init__(self, kernel: ArticulatedKernel, shard: int) -> None:
+        super().__init__(kernel.empty_marks(1 << 20))
+        self._kernel = kernel
+        self._target = kernel.target(shard)
+        self._links = _LinkList(kernel.grid)
         self._table = np.zeros_like(self.marks[: 1 << 14])
-        self.links, self._filed = _Links(), 0
-        self._levels: dict[int, list[Words]] = {}
-        """The places of the links, by the number of dots in play in their children."""
-        self._blocks = [np.empty((0, END + 1), np.int64)]
 
-    def seed(self, root: Keys) -> Keys:
-        self.marks[self.end] = root.marks[0]
-        self.end += 1
-        self._blocks.append(np.array([[root.classes[0], self.end - 1, self.end]]))
-        return Keys(root.classes, np.array([self.end - 1, self.end]), self.marks)
+    def link_from_parents(self, parents: Sequence[Stored]) -> None:
+        first_link = self._links.used
+        for parent in parents:
+            self._add_links(parent.shard, parent.remember("keys", partial(self._keys_of, parent)))
+        self._file_links(first_link)
 
-    def adopt(self, links: Words, parents: Words, mirror: int) -> None:
-        self.marks = with_room(self.marks, self.end, self.end + links[-1, END] - links[0, START])
-        self.end = linking.adopt(links, parents, mirror, self.marks, self.end, self.to.marks_table)
+    def link_from(self, blocks: Keys) -> None:
+        first_link = self._links.used
+        self._add_links(self._target.shard, blocks)
+        self._file_links(first_link)
 
-    def add_next_level(self) -> Keys | None:
-        """Find the next blocks, with fewer dots in play. All their links are known, since moves take dots."""
-        self._file_links()
-        if not self._levels:
-            return None
-        links = self.links.by_child(np.concatenate(self._levels.pop(max(self._levels))))
-        longest, blocks, start = int((links[:, END] - links[:, START]).max()) + 1, [], self.end
-        room = _masks(longest, self.marks), np.empty(longest, np.int64)
+    def gather(self, waiting: Words) -> Keys:
+        links = self._links.by_child(waiting)
+        room = int((links[:, END] - links[:, START]).max()) + 1
+        moved = self._kernel.empty_marks(room)
+        sources = np.empty(room, np.int64)
+        level_start = self.end
+        parts = []
         while len(links):
             found = np.empty((len(links), END + 1), np.int64)
-            new, done, needed = moves.add_children(
-                links, self.marks, self.end, self.to, self._table, *room, found
+            new_blocks, links_done, needed = add_children(
+                links, self.marks, self.end, self._target, self._table, moved, sources, found
             )
-            blocks.append(found[:new].copy())
-            links, self.end = links[done:], int(found[new - 1, END]) if new else self.end
-            self.marks = with_room(self.marks, self.end, self.end + needed)
+            parts.append(found[:new_blocks].copy())
+            if new_blocks:
+                self.end = int(found[new_blocks - 1, END])
+            links = links[links_done:]
+            self.reserve(needed)
             if 2 * needed > len(self._table):
                 self._table = np.zeros((4 * needed, *self.marks.shape[1:]), np.int64)
-        self._blocks.append(level := np.concatenate(blocks))
-        return Keys(level[:, CHILD].copy(), np.append(start, level[:, END]), self.marks)
+        level = joined(parts)
+        return Keys(level[:, CHILD].copy(), np.append(level_start, level[:, END]), self.marks)
 
-    def blocks(self) -> Keys:
-        """In order of class."""
-        blocks = np.concatenate(self._blocks)
-        blocks = blocks[np.argsort(blocks[:, CHILD])]
-        marks = _masks(int((blocks[:, END] - blocks[:, START]).sum()), self.marks)
-        linking.adopt(blocks, self.marks, 0, marks, 0, self.to.marks_table)
-        self.marks = marks
-        return Keys(blocks[:, CHILD].copy(), np.append(0, blocks[:, END]), marks)
+    def finish(self) -> tuple[Keys, list[int]]:
+        kernel = self._kernel
+        blocks = self.blocks_by_class()
+        marks = kernel.empty_marks(int((blocks[:, END] - blocks[:, START]).sum()))
+        copy_blocks(blocks, self.marks, 0, marks, 0, self._target.marks_table)
+        self.marks = marks  # This frees the copies of the parents before the sort.
+        keys = kernel.as_stored(blocks[:, CHILD].copy(), np.append(0, blocks[:, END]), marks)
 
-    def _file_links(self) -> None:
-        in_play = np.bitwise_count(self.links.rows[self._filed : self.links.used, CHILD] >> 1)
-        by_level, start = np.argsort(in_play, kind="stable") + self._filed, 0
-        for level, end in enumerate(np.cumsum(np.bincount(in_play)).tolist()):
-            if end > start:
-                self._levels.setdefault(level, []).append(by_level[start:end])
-            start = end
-        self._filed = self.links.used
+        self._links.clear()
+        other_shards = self._links.add(keys, kernel.anywhere)[:, CHILD]
+        return keys, kernel.partition.shards_of(other_shards)
+
+    def _keys_of(self, parent: Stored) -> Keys:
+        return self._kernel.widened(parent.keys())
+
+    def _add_links(self, shard: int, keys: Keys) -> None:
+        """List the links from some blocks of a shard, and copy in those that `marks` lacks."""
+        target = self._target
+        for mirror, leaving in self._kernel.partition.approaches(shard, target.shard):
+            links = self._links.add(keys, target, mirror, leaving)
+            is_in_marks = shard == target.shard and not mirror
+            if len(links) and not is_in_marks:
+                self.reserve(links[-1, END] - links[0, START])
+                self.end = copy_blocks(
+                    links, keys.marks, mirror, self.marks, self.end, target.marks_table
+                )
+
+    def _file_links(self, first_link: int) -> None:
+        """Add the links from this one on to `waiting`."""
+        for level, indices in by_level(self._links.rows[first_link : self._links.used]):
+            self.waiting[level].append(indices + first_link)
+
+
+class _ArticulatedSolver(BlockSolver):
+    def __init__(self, kernel: ArticulatedKernel, shard: int, keys: Keys) -> None:
+        self._kernel = kernel
+        self._shard = shard
+        self._rows = first_rows(keys.marks, kernel.codec.subset_bits)
+        self._keys = kernel.widened(keys)
+        self._links = _LinkList(kernel.grid)
+        self._best = no_moves(2, len(keys.marks), 2)
+        self._longest = _longest_block(keys)
+        self._moved = kernel.empty_marks(self._longest + 1)
+        # The marks in each mirror, end to end. The pages of an unused mirror are never touched.
+        self._images = kernel.empty_marks(len(kernel.grid.mirrors) * len(keys.marks))
+        self._mirrors_made: set[int] = set()
+
+    def back_up_from(self, need: Stored) -> None:
+        classes, starts, marks, rows, *values = need.remember("solved", partial(self._unpack, need))
+        self._back_up(need.shard, Keys(classes, starts, marks), rows, values)
+
+    def finish(self) -> list[Array]:
+        values = list(empty_values(self._rows[-1]))
+        self._back_up(self._shard, self._keys, self._rows, values)
+        return values
+
+    def _back_up(self, shard: int, child: Keys, rows: Words, values: Sequence[Array]) -> None:
+        """Weigh the moves into one shard, given its keys, their first rows, and its values."""
+        target = self._kernel.target(shard)
+        self._links.clear()
+        for mirror, leaving in self._kernel.partition.approaches(self._shard, shard):
+            self._links.add(self._in_mirror(mirror), target, mirror, leaving, best_only=True)
+
+        slots = max(8 * _longest_block(child), self._longest) + 16
+        flats_first, steeps_first = values
+        missing = back_up(
+            links=self._links.by_child(np.arange(self._links.used)),
+            marks=self._images,
+            best=self._best,
+            child=child,
+            rows=rows,
+            flats_first=flats_first,
+            steeps_first=steeps_first,
+            own=shard == self._shard,
+            target=target,
+            table=self._kernel.empty_marks(slots),
+            moved=self._moved,
+            scratch=np.empty((3, slots), np.int64),
+        )
+        if missing:
+            raise MissingState
+
+    def _in_mirror(self, mirror: int) -> Keys:
+        """Return the shard's blocks, pointing at their marks as a mirror shows them."""
+        classes, starts, marks = self._keys
+        offset = mirror * len(marks)
+        if mirror not in self._mirrors_made:
+            self._mirrors_made.add(mirror)
+            as_one_block = np.array([[0, 0, len(marks)]])
+            marks_table = self._kernel.anywhere.marks_table
+            copy_blocks(as_one_block, marks, mirror, self._images, offset, marks_table)
+        return Keys(classes, starts + offset, self._images)
+
+    def _unpack(self, solved: Stored) -> tuple[Array, ...]:
+        keys = solved.keys()
+        rows = first_rows(keys.marks, self._kernel.codec.subset_bits)
+        return *self._kernel.widened(keys), rows, *solved.values(keys)

@@ -1,7 +1,7 @@
 """Compiled moves of Articulated between whole classes, and the mirrors and widths of their marks.
 
-Children are never mirrored. The parents are tried in every mirror that fits, and a child counts only
-when it comes out as its own least image.
+`scaffold/blocks.py` says what blocks and links are. Here children are never mirrored. The parents
+are tried in every mirror that fits, and a child counts only if it comes out as its own least image.
 """
 
 from typing import NamedTuple
@@ -12,30 +12,45 @@ from gridsolve.compiled.masks import as_mask, mask_at, set_mask
 from gridsolve.compiled.wide import low_word
 from gridsolve.core.arrays import Words
 from gridsolve.games.flats.board import FLATS, STEEPS
-from gridsolve.games.flats.tables.articulated import MOST_DOTS
-from gridsolve.games.flats.tables.lanes import around, mirrored, shard_mask
+from gridsolve.games.flats.scaffold.blocks import CHILD, END, START
+from gridsolve.games.flats.scaffold.lookups import mirrored
+from gridsolve.games.flats.tables.articulated import (
+    COMPENSATION,
+    FLAT_PAIR,
+    FLATS_DOT,
+    MOST_DOTS,
+    MOVE_KINDS,
+    STEEP_PAIR,
+    STEEPS_DOT,
+)
+from gridsolve.games.flats.tables.compiled_grid import ANYWHERE, around, flats_between, shard_mask
 from gridsolve.games.flats.tables.partition import KeyDots
 
-# The words of a link. START and END bound the parent's block, and TIES are the mirrors that keep the child class.
-CHILD, START, END, FREE, TAKEN, SIDE, TIES = range(7)
-LINK_WORDS = 7
-SPENDS = 2  # added to SIDE if the move spends the compensation
-MOST_LINKS = 5 * MOST_DOTS
-ANYWHERE = -1
+# The words of a link, after CHILD, START and END: the parent's dots in play, the dots that the move
+# takes, the side that makes it, and a mask of the mirrors that keep the child's class as it is.
+FREE, TAKEN, SIDE, TIES = range(END + 1, END + 5)
+LINK_WORDS = TIES + 1
+SPENDS = 2
+"""This is added to a link's SIDE if the move spends the compensation."""
+MOST_LINKS = MOVE_KINDS * MOST_DOTS
+"""One block has at most so many links."""
+_NOT_LEAST = -1
 
 
 class Target(NamedTuple):
-    """The grid, and the shard that moves must lead into."""
+    """The shard that moves must lead into, and what kernels need to know of the codec."""
 
     shard: int
     symmetries: int
+    """A mask of the mirrors other than 0 that leave the shard as it is."""
     cols: int
     has_left: int
     dots: int
     keys: KeyDots
     subset_bits: int
     compensation_bit: int
-    """Of the marks, or 0 in encoding 1, which has it in the class."""
+    """The compensation's bit of the marks, or 0 in encoding 1, which has it in the class."""
+    simplifies_dominoes: bool
     degrees: Words
     dot_table: Words
     marks_table: Words
@@ -43,13 +58,36 @@ class Target(NamedTuple):
 
 @inline
 def _ties(in_play: int, symmetries: int, dot_table: Words) -> int:
-    """The mirrors that keep a class as it is, or -1 if one of them makes it less."""
+    """Return a mask of the mirrors that keep a class as it is, or _NOT_LEAST if one lessens it."""
     ties = 0
     while symmetries:
         image = mirrored(dot_table, lowest_bit(symmetries), in_play)
-        ties |= -1 if image < in_play else (image == in_play) * (symmetries & -symmetries)
+        if image < in_play:
+            ties |= _NOT_LEAST  # This sets every bit, so later mirrors cannot undo it.
+        elif image == in_play:
+            ties |= symmetries & -symmetries
         symmetries &= symmetries - 1
     return ties
+
+
+@inline
+def _moves_of_kind(
+    kind: int, free: int, border: int, compensation: int, best_only: bool, target: Target
+) -> tuple[int, int, int]:
+    """Return who makes a kind of move, the step to its second dot or 0, and its first dots."""
+    flats = flats_between(free, target.has_left)
+    steeps = free & (free >> target.cols)
+    if kind == FLATS_DOT:
+        paired = flats | (flats << 1)
+        return FLATS, 0, border & ~paired if best_only else border
+    if kind == STEEPS_DOT:
+        paired = steeps | (steeps << target.cols)
+        return STEEPS, 0, border & ~paired if best_only else border
+    if kind == FLAT_PAIR:
+        return FLATS, 1, flats
+    if kind == STEEP_PAIR:
+        return STEEPS, target.cols, steeps
+    return STEEPS | SPENDS, 1, flats if compensation else 0
 
 
 @kernel
@@ -60,106 +98,117 @@ def list_links(
     mirror: int,
     near: int,
     best_only: bool,
-    to: Target,
+    target: Target,
     links: Words,
     count: int,
 ) -> tuple[int, int]:
-    """Append the links of the mirrored blocks from `first` on, while there is room. Moves must touch `near`.
+    """Append the links of the mirrored blocks from `first` on, while there is room.
 
-    With `best_only`, a single dot is left out where the same player could take a pair that holds it. If the target is
-    ANYWHERE, a link has only the other shard that it leads to, in place of its child. Returns the next block and the
-    number of links.
+    Moves must touch `near`. With `best_only`, a single dot is left out where the same player could
+    take a pair that holds it. If the target is ANYWHERE, a link has only the other shard that it
+    leads to, in place of its child. Return the next block and the number of links.
     """
-    cols, has_left, staying = to.cols, to.has_left, max(to.shard, 0) & to.keys.dots
+    cols = target.cols
+    has_left = target.has_left
+    staying = max(target.shard, 0) & target.keys.dots
+    # The compensation takes the same dots as a flat, so it leads to no further shard.
+    kinds = COMPENSATION if target.shard == ANYWHERE else MOVE_KINDS
     last_shard = ANYWHERE
     for block in range(first, len(classes)):
         if count + MOST_LINKS > len(links):
             return block, count
-        free, compensation = mirrored(to.dot_table, mirror, classes[block] >> 1), classes[block] & 1
-        flats, steeps = free & (free & has_left) >> 1, free & free >> cols
-        border = free & around(to.dots & ~free, cols, has_left)
-        own_shard = shard_mask(free, to.keys)
-        for kind in range(4 if to.shard == ANYWHERE else 5):
-            if kind == 0:
-                side, shape, places = FLATS, 1, border & ~((flats | flats << 1) * best_only)
-            elif kind == 1:
-                side, shape, places = STEEPS, 1, border & ~((steeps | steeps << cols) * best_only)
-            elif kind == 2:
-                side, shape, places = FLATS, 3, flats
-            elif kind == 3:
-                side, shape, places = STEEPS, 1 | 1 << cols, steeps
-            else:
-                side, shape, places = STEEPS | SPENDS, 3, flats * compensation
-            step = 0 if kind < 2 else cols if kind == 3 else 1
-            places &= (near | near >> step) & ~(staying | staying >> step)
+        free = mirrored(target.dot_table, mirror, classes[block] >> 1)
+        compensation = classes[block] & 1
+        border = free & around(target.dots & ~free, cols, has_left)
+        own_shard = shard_mask(free, target.keys)
+        for kind in range(kinds):
+            side, step, places = _moves_of_kind(kind, free, border, compensation, best_only, target)
+            places &= (near | (near >> step)) & ~(staying | (staying >> step))
+            shape = 1 | (1 << step)
+            keeps_flag = kind != COMPENSATION or target.compensation_bit != 0
             while places:
                 taken = shape << lowest_bit(places)
                 places &= places - 1
                 in_play = free & ~taken & around(free & ~taken, cols, has_left)
-                shard = shard_mask(in_play, to.keys)
-                if to.shard == ANYWHERE:
+                shard = shard_mask(in_play, target.keys)
+                if target.shard == ANYWHERE:
                     links[count, CHILD] = shard
                     count += (shard != last_shard) & (shard != own_shard)
                     last_shard = shard
-                ties = _ties(in_play, to.symmetries, to.dot_table) if shard == to.shard else -1
-                if ties >= 0:
-                    usable = (kind != 4 or to.compensation_bit != 0) and in_play & (
-                        in_play & has_left
-                    ) >> 1 != 0
-                    links[count, CHILD], links[count, TIES] = (
-                        in_play << 1 | compensation & usable,
-                        ties,
-                    )
-                    links[count, START], links[count, END] = starts[block], starts[block + 1]
-                    links[count, FREE], links[count, TAKEN], links[count, SIDE] = free, taken, side
-                    count += 1
+                if shard != target.shard:
+                    continue
+                ties = _ties(in_play, target.symmetries, target.dot_table)
+                if ties == _NOT_LEAST:
+                    continue
+                usable = keeps_flag and flats_between(in_play, has_left) != 0
+                links[count, CHILD] = (in_play << 1) | (compensation & usable)
+                links[count, START] = starts[block]
+                links[count, END] = starts[block + 1]
+                links[count, FREE] = free
+                links[count, TAKEN] = taken
+                links[count, SIDE] = side
+                links[count, TIES] = ties
+                count += 1
     return len(classes), count
 
 
 @kernel
-def adopt(
-    spans: Words, source: Words, mirror: int, marks: Words, end: int, marks_table: Words
+def copy_blocks(
+    links: Words, source: Words, mirror: int, marks: Words, end: int, marks_table: Words
 ) -> int:
-    """Append to `marks` the mirrored blocks that some links use, and point the links there. Returns the new end."""
-    block, moved_by = -1, 0
-    for link in range(len(spans)):
-        if spans[link, START] != block:
-            block, moved_by = spans[link, START], end - spans[link, START]
-            for key in range(block, spans[link, END]):
-                set_mask(
-                    marks,
-                    end,
-                    mirrored(marks_table, mirror, mask_at(source, key))
-                    if mirror
-                    else mask_at(source, key),
-                )
+    """Append to `marks` the mirrored blocks that some links use, and point the links there.
+
+    The links of one block must be adjacent. Return the new end of `marks`.
+    """
+    block_start = -1
+    moved_by = 0
+    for link in range(len(links)):
+        if links[link, START] != block_start:
+            block_start = links[link, START]
+            moved_by = end - block_start
+            for key in range(block_start, links[link, END]):
+                image = mask_at(source, key)
+                if mirror:
+                    image = mirrored(marks_table, mirror, image)
+                set_mask(marks, end, image)
                 end += 1
-        spans[link, START] += moved_by
-        spans[link, END] += moved_by
+        links[link, START] += moved_by
+        links[link, END] += moved_by
     return end
 
 
 @kernel
 def to_base3(wide_marks: Words, subset_bits: int, marks: Words) -> None:
-    """Wide marks as a table has them."""
+    """Write wide marks into `marks`, in the one word that a table has for each."""
+    subsets = (1 << subset_bits) - 1
     for key in range(len(marks)):
-        reach, number, weight = shift_right(mask_at(wide_marks, key), subset_bits), 0, 1
+        reach = shift_right(mask_at(wide_marks, key), subset_bits)
+        number = 0
+        weight = 1
         while reach:
-            reach = shift_right(reach, lowest_bit(reach) & ~1)
-            number, weight = number + ((low_word(reach) & 3) - 1) * weight, 3 * weight
+            reach = shift_right(reach, lowest_bit(reach) & ~1)  # Skip the dots that have no reach.
+            number += ((low_word(reach) & 3) - 1) * weight
+            weight *= 3
             reach = shift_right(reach, 2)
-        marks[key] = number << subset_bits | wide_marks[key, 0] & (1 << subset_bits) - 1
+        marks[key] = (number << subset_bits) | (wide_marks[key, 0] & subsets)
 
 
 @kernel
-def from_base3(classes: Words, starts: Words, marks: Words, to: Target, wide_marks: Words) -> None:
+def from_base3(
+    classes: Words, starts: Words, marks: Words, target: Target, wide_marks: Words
+) -> None:
+    """Undo `to_base3`. The digits belong to the free dots that lie beside taken ones."""
+    subset_bits = target.subset_bits
     for block in range(len(classes)):
         free = classes[block] >> 1
-        border = free & around(to.dots & ~free, to.cols, to.has_left)
+        border = free & around(target.dots & ~free, target.cols, target.has_left)
         for key in range(starts[block], starts[block + 1]):
-            number, dots = marks[key] >> to.subset_bits, border
-            mask = as_mask(wide_marks, marks[key] & (1 << to.subset_bits) - 1)
+            number = marks[key] >> subset_bits
+            mask = as_mask(wide_marks, marks[key] & ((1 << subset_bits) - 1))
+            dots = border
             while dots:
-                mask |= as_mask(wide_marks, number % 3 + 1) << to.subset_bits + 2 * lowest_bit(dots)
-                number, dots = number // 3, dots & dots - 1
+                reach = as_mask(wide_marks, number % 3 + 1)
+                mask |= reach << (subset_bits + 2 * lowest_bit(dots))
+                number //= 3
+                dots &= dots - 1
             set_mask(wide_marks, key, mask)

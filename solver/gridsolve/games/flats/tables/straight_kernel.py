@@ -1,20 +1,19 @@
 """Discovers and solves one shard of Straight.
 
-Solving makes every move once to see where it leads, and then takes the moves into one other shard at a time.
+Solving makes every move once to see where it leads, and then takes the moves into one other shard
+at a time. Discovery makes only the few moves that `straight_entrances` chooses. Where a parent was
+discovered by the same worker, its moves are still there, sorted by where they lead.
 
-Discovery makes few of the moves. They can be played in any order, so every position is reached by one whose last is
-the nearest to a dot of our choosing. A shard chooses a key dot that is out of play, since some move lies near that.
-Where a parent was discovered by the same worker, its moves are still there, sorted by where they lead.
+This is the part in Python. `straight_moves` does the work, and defines routes, runs and entries.
 """
 
-import functools
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
-from gridsolve.compiled.bits import at
 from gridsolve.compiled.hashing import build_index
-from gridsolve.compiled.jit import kernel
 from gridsolve.compiled.readiness import is_compiled
 from gridsolve.core.arrays import Array, Words
 from gridsolve.core.kernel import (
@@ -27,261 +26,234 @@ from gridsolve.core.kernel import (
     group_keys,
 )
 from gridsolve.errors import MissingState
-from gridsolve.games.flats.tables import straight_moves as moves
-from gridsolve.games.flats.tables.grid import bits_of, count, signed, size_of
-from gridsolve.games.flats.tables.lanes import (
-    empty_values,
-    first_rows,
-    for_kernels,
-    no_moves,
-    with_room,
-)
+from gridsolve.games.flats.scaffold.blocks import class_of_each_key, with_room
+from gridsolve.games.flats.scaffold.byte_tables import for_kernels
+from gridsolve.games.flats.tables.grid import bit_count, bit_counts
+from gridsolve.games.flats.tables.lanes import empty_values, first_rows, no_moves
 from gridsolve.games.flats.tables.states import SWITCH_BITS
-from gridsolve.games.flats.tables.straight import Straight
+from gridsolve.games.flats.tables.straight import StraightCodec
+from gridsolve.games.flats.tables.straight_batches import BATCH_ROOM, Geometry, MoveFilter
+from gridsolve.games.flats.tables.straight_entrances import Entrance, Entrances
 from gridsolve.games.flats.tables.straight_moves import (
     FLATS_WORD,
+    LEVEL_WORD,
     MARKS_WORD,
-    NOTE,
-    SETTLING_STEPS,
-    Aim,
+    WORTH_WORDS,
     Parents,
+    add_children,
+    back_up,
+    entries_of,
+    find_routes,
+    solve_within,
+    sort_within_classes,
 )
 
-_RUN_KEYS = 4096
+_MOST_KEYS_IN_RUN = 4096
 _MOST_KEPT_KEYS = 1 << 18
+"""The moves of a shard with more keys are not kept for its children's discovery."""
 _NO_MOVES = np.empty(0, np.int32)
+_ONLY_IDENTITY = 1
 
 
 class StraightKernel(SparseKernel):
-    def __init__(self, codec: Straight) -> None:
-        self.codec, self.grid, self.partition = codec, codec.grid, codec.partition
-        tables = for_kernels(codec.flat_table), for_kernels(codec.steep_table)
-        self.board = moves.Board(self.grid.cols, codec.newer, self.partition.keys, *tables)
-        self._within = functools.lru_cache(maxsize=1 << 12)(self.grid.within)
-        self._least = functools.lru_cache(maxsize=1 << 16)(self._find_least)
-        self._last_moves = functools.cache(self._find_last_moves)
-        self._images = functools.lru_cache(maxsize=1 << 8)(self.grid.images)
+    def __init__(self, codec: StraightCodec) -> None:
+        self.codec = codec
+        self.entrances = Entrances(codec)
+        self.geometry = Geometry(
+            cols=codec.grid.cols,
+            extra_shapes_mask=codec.extra_shapes_mask,
+            guess_mask=codec.guess_mask,
+            keys=codec.partition.keys,
+            flat_table=for_kernels(codec.flat_table),
+            steep_table=for_kernels(codec.steep_table),
+        )
 
     @staticmethod
     def is_ready() -> bool:
-        return is_compiled(moves.solve_within)
+        """Return whether this kernel can run without waiting to be compiled."""
+        return is_compiled(solve_within)
 
     def discover(self, shard: int, parents: Sequence[Stored]) -> Discovery:
-        root_shard, *root = self.codec.root
-        entries: Words = np.empty((1 << 15, NOTE + 1), np.int64)
-        entries[0], used = (*root, size_of(self.codec.in_play)), int(shard == root_shard)
-        slots = build_index(entries, used, len(entries), SWITCH_BITS)
-
-        def add_children(
-            aim: Aim, mirrors: int, flats: Words, marks: Words, routed: Array = _NO_MOVES
-        ) -> None:
-            nonlocal entries, used, slots
-            place = 0
-            while place < (len(routed) or len(flats)):
-                if used + moves.BATCH_ROOM > len(entries):
-                    entries = with_room(entries, used, len(entries) + 1)
-                    slots = build_index(entries, used, len(entries), SWITCH_BITS)
-                found = self.board, slots, entries, used
-                place, used = moves.add_children(flats, marks, routed, place, aim, mirrors, *found)
-
-        aims = self._aims(shard)
+        root_shard, root_flats, root_marks = self.codec.root
+        root = None
+        if shard == root_shard:
+            root = root_flats, root_marks, bit_count(self.codec.in_play)
+        found = _FoundKeys(self.geometry, root)
+        entrances = self.entrances.into(shard)
         for parent in parents:
-            kept: Sequence[Array] = parent.remember(KEPT_BY_DISCOVERY, tuple)
-            if kept:
-                flats, marks, routes, offsets, routed = kept
-                for route, image in enumerate(routes.tolist()):
-                    if image in aims:
-                        add_children(
-                            *aims[image], flats, marks, routed[offsets[route] : offsets[route + 1]]
-                        )
-                continue
-            for aim, mirrors in self._approaches(parent.shard, aims):
-                add_children(
-                    aim,
-                    mirrors,
-                    *parent.remember("words", functools.partial(_stored_words, parent)),
-                )
-        levels = np.empty(0, np.int8)
-        for in_play in range(entries[:used, NOTE].max(initial=0), 0, -1):
-            levels = np.concatenate(
-                [levels, entries[len(levels) : used, NOTE]], dtype=np.int8, casting="unsafe"
-            )
-            if len(level := np.flatnonzero(levels == in_play)):
-                add_children(*aims[shard], entries[level, FLATS_WORD], entries[level, MARKS_WORD])
+            self._add_from_parent(found, parent, entrances)
+        found.add_descendants(entrances[shard])
+        flats, marks = found.sorted_keys()
 
-        order = np.argsort(entries[:used, FLATS_WORD])
-        flats, marks = entries[order, FLATS_WORD], entries[order, MARKS_WORD]
-        _sort_within_classes(flats, marks)
-        room = _room_for_moves(flats, marks) if used <= _MOST_KEPT_KEYS else _NO_MOVES
-        routes, (offsets, _) = self._route(flats, marks, np.array([0, used]), Aim(), room)
-        needs = [need for need in self.partition.shards_of(routes) if need != shard]
-        kept = (
-            (flats, marks, routes, offsets, room[: offsets[len(routes)]].copy())
-            if len(room)
-            else ()
-        )
+        moves = _room_for_moves(flats, marks) if len(flats) <= _MOST_KEPT_KEYS else _NO_MOVES
+        one_run = np.array([0, len(flats)])
+        routes, (offsets, _) = self._route(flats, marks, one_run, MoveFilter(), moves)
+        needs = [need for need in self.codec.partition.shards_of(routes) if need != shard]
+        kept: Sequence[Array] = ()
+        if len(moves):
+            kept = flats, marks, routes, offsets, moves[: offsets[len(routes)]].copy()
         return group_keys(flats, marks), needs, kept
 
     def solve(self, shard: int, keys: Keys | None, needs: Sequence[Stored]) -> Solution:
         assert keys is not None
-        # In order of the dots in play, and cut into runs where that changes, each run's children come before it.
-        flats, marks = _both_words(keys)
-        steeps = marks >> SWITCH_BITS
-        levels = count((flats | flats << 1) & (steeps | steeps << self.grid.cols)).astype(np.uint8)
-        order = np.argsort(levels, kind="stable")
-        bounds = np.union1d(np.cumsum(np.bincount(levels)), np.arange(0, len(order), _RUN_KEYS))
-        room = _room_for_moves(flats, marks)
-        flats, marks, rows = flats[order], marks[order], first_rows(marks, SWITCH_BITS)
-        routes, offsets = self._route(flats, marks, bounds, Aim(best_only=True), room)
-        parents = Parents(flats, marks, no_moves(len(order), 2), bounds, room, offsets)
+        flats = class_of_each_key(keys)
+        order, bounds = self._runs(flats, keys.marks)
+        flats = flats[order]
+        marks = keys.marks[order]
+        moves = _room_for_moves(flats, marks)
+        routes, offsets = self._route(flats, marks, bounds, MoveFilter(best_only=True), moves)
+        parents = Parents(flats, marks, no_moves(len(flats), 2), bounds, moves, offsets)
 
-        ways: dict[int, list[tuple[int, int]]] = {}
+        routes_into: dict[int, list[tuple[int, int]]] = defaultdict(list)
         for route, image in enumerate(routes.tolist()):
-            child, mirrors = self._least(image)
-            ways.setdefault(child, []).append((route, mirrors))
+            child, mirrors = self.entrances.shard_of(image)
+            routes_into[child].append((route, mirrors))
         for need in needs:
-            for route, mirrors in ways.pop(need.shard, ()):
-                index = need.remember("index", functools.partial(self._indexed, need))
-                if moves.back_up(parents, 0, len(bounds) - 1, route, mirrors, self.board, *index):
+            for route, mirrors in routes_into.pop(need.shard, ()):
+                slots, entries = need.remember("index", partial(self._indexed, need))
+                runs = len(bounds) - 1
+                if back_up(parents, 0, runs, route, mirrors, self.geometry, slots, entries):
                     raise MissingState
-        ((route, mirrors),) = ways.pop(shard, [(len(routes), 1)])
-        entries, values = np.empty((len(order), NOTE + 2), np.int64), empty_values(rows[-1])
-        entries[:, FLATS_WORD], entries[:, MARKS_WORD] = flats, marks
-        if (
-            moves.solve_within(
-                parents, route, mirrors, self.board, *_index(entries), rows[order], *values
-            )
-            or ways
+
+        # If no move stays in the shard, the empty route that follows the last will do.
+        ((route, mirrors),) = routes_into.pop(shard, [(len(routes), _ONLY_IDENTITY)])
+        if routes_into:
+            raise MissingState
+        entries = np.empty((len(flats), WORTH_WORDS + 2), np.int64)
+        entries[:, FLATS_WORD] = flats
+        entries[:, MARKS_WORD] = marks
+        slots = _index(entries, len(entries))
+        rows = first_rows(keys.marks, SWITCH_BITS)
+        values = empty_values(rows[-1])
+        if solve_within(
+            parents, route, mirrors, self.geometry, slots, entries, rows[order], *values
         ):
             raise MissingState
         return Solution(list(values))
 
+    def _add_from_parent(
+        self, found: "_FoundKeys", parent: Stored, entrances: dict[int, Entrance]
+    ) -> None:
+        """Add the keys that a parent's moves lead to, by its routed moves if they were kept."""
+        kept: Sequence[Array] = parent.remember(KEPT_BY_DISCOVERY, tuple)
+        if not kept:
+            for entrance in self.entrances.from_parent(parent.shard, entrances):
+                flats, marks = parent.remember("words", partial(_flats_and_marks, parent))
+                found.add_children(entrance, flats, marks)
+            return
+        flats, marks, routes, offsets, moves = kept
+        for route, image in enumerate(routes.tolist()):
+            if image in entrances:
+                routed = moves[offsets[route] : offsets[route + 1]]
+                found.add_children(entrances[image], flats, marks, routed)
+
+    def _runs(self, flats: Words, marks: Words) -> tuple[Words, Words]:
+        """Return the order in which to solve some keys, and the bounds of the runs in that order.
+
+        The keys go by their dots in play, and a run ends wherever that number changes. So the
+        children of a run all come before it.
+        """
+        steeps = marks >> SWITCH_BITS
+        in_play = (flats | (flats << 1)) & (steeps | (steeps << self.geometry.cols))
+        levels = bit_counts(in_play).astype(np.uint8)
+        level_ends = np.cumsum(np.bincount(levels))
+        bounds = np.union1d(level_ends, np.arange(0, len(levels), _MOST_KEYS_IN_RUN))
+        return np.argsort(levels, kind="stable"), bounds
+
     def _route(
-        self, flats: Words, marks: Words, bounds: Words, aim: Aim, room: Array
+        self, flats: Words, marks: Words, bounds: Words, wanted: MoveFilter, moves: Array
     ) -> tuple[Words, Words]:
-        """The routes, and the offsets of their moves in `room`. One more route, with no moves, follows the last."""
+        """Sort the keys' moves into `moves`, and return their routes and offsets.
+
+        The offsets have one more route, with no moves, after the last.
+        """
         routes = np.empty(128, np.int64)
         while True:
             offsets = np.zeros((len(bounds), len(routes) + 2), np.int64)
-            found = moves.route(flats, marks, bounds, aim, self.board, routes, room, offsets)
-            if 0 <= found < len(routes):
-                return routes[:found], offsets
+            count = find_routes(flats, marks, bounds, wanted, self.geometry, routes, moves, offsets)
+            if 0 <= count < len(routes):
+                return routes[:count], offsets
             routes = np.empty(4 * len(routes), np.int64)
 
-    def _find_least(self, image: int) -> tuple[int, int]:
-        """The shard of which this is an image, and the mirrors that take it there, as a mask."""
-        images = self.partition.images(image)
-        shard = min(images)
-        return shard, sum(
-            [
-                1 << mirror
-                for mirror, one in zip(self.partition.mirrors, images, strict=True)
-                if one == shard
-            ]
-        )
+    def _indexed(self, solved: Stored) -> tuple[Array, Words]:
+        """Return the slots and the entries of a solved shard."""
+        keys = solved.keys()
+        flats_first, steeps_first = solved.values(keys)
+        flats = class_of_each_key(keys)
+        entries = entries_of(flats, keys.marks, flats_first, steeps_first, self.codec.guess_mask)
+        return _index(entries, len(entries)), entries
 
-    def _aims(self, shard: int) -> dict[int, tuple[Aim, int]]:
-        """For each image of a shard: the moves that are enough to reach it, and the mirrors that take it home."""
-        keys, in_play = self.partition.keys, self.codec.in_play
-        gone = (keys.dots & ~shard | self._within(1, keys.corners & ~shard)) & in_play
-        choices = [dots for dot in bits_of(gone) for dots in self._last_moves(dot)]
-        near = self._images(
-            min(choices, key=lambda dots: size_of(dots & in_play & ~shard), default=self.grid.dots)
-        )
-        united: dict[int, int] = {}
-        for mirror, image in zip(self.partition.mirrors, self.partition.images(shard), strict=True):
-            united[image] = united.get(image, 0) | near[mirror]
-        aims = {}
-        for image, dots in united.items():
-            (flats, steeps), (no_flats, no_steeps) = map(
-                self._touching, (dots, image & keys.dots & ~keys.corners)
+
+class _FoundKeys:
+    """The entries of the keys of a shard that have been found so far, with their index."""
+
+    def __init__(self, geometry: Geometry, root: tuple[int, int, int] | None) -> None:
+        self._geometry = geometry
+        self._entries: Words = np.empty((1 << 15, LEVEL_WORD + 1), np.int64)
+        self._used = 0
+        if root is not None:
+            self._entries[0] = root
+            self._used = 1
+        self._slots = _index(self._entries, self._used)
+
+    def add_children(
+        self, entrance: Entrance, flats: Words, marks: Words, routed: Array = _NO_MOVES
+    ) -> None:
+        """Add what some keys lead to by an entrance, trying only the `routed` moves if given."""
+        place = 0
+        while place < (len(routed) or len(flats)):
+            if self._used + BATCH_ROOM > len(self._entries):
+                self._entries = with_room(self._entries, self._used, len(self._entries) + 1)
+                self._slots = _index(self._entries, self._used)
+            place, self._used = add_children(
+                flats,
+                marks,
+                routed,
+                place,
+                entrance.moves,
+                entrance.mirrors,
+                self._geometry,
+                self._slots,
+                self._entries,
+                self._used,
             )
-            aims[image] = (
-                Aim(False, flats & ~no_flats, steeps & ~no_steeps, image),
-                self._least(image)[1],
-            )
-        return aims
 
-    def _find_last_moves(self, dot: int) -> list[int]:
-        """Sets of dots. If this dot has left play, some move has taken a dot of each set."""
-        grid, beside = self.grid, self._within(1, 1 << dot)
-        if not self.codec.is_whole:
-            return [self._within(SETTLING_STEPS, 1 << dot)]
-        # If nothing beside it is taken, it has all its segments, and its neighbours cannot keep all of theirs.
-        neighbours = [
-            self._within(1, signed(1 << other))
-            for other in bits_of(beside & ~grid.corners & ~(1 << dot))
-        ]
-        alike = [beside | dots for dots in neighbours if size_of(dots) <= size_of(beside)]
-        return alike or [self._within(2, 1 << dot)]
+    def add_descendants(self, entrance: Entrance) -> None:
+        """Add all that follows by moves that stay in the shard.
 
-    def _touching(self, dots: int) -> tuple[int, int]:
-        return (dots | dots >> 1) & self.grid.flats, (
-            dots | dots >> self.grid.cols
-        ) & self.grid.steeps
+        This goes from the most dots in play to the fewest, so that a key has all its sizes of
+        switch before its own moves are made.
+        """
+        levels = np.empty(0, np.int8)  # A compact copy, which is quicker to scan than the entries.
+        for level in range(self._entries[: self._used, LEVEL_WORD].max(initial=0), 0, -1):
+            new_levels = self._entries[len(levels) : self._used, LEVEL_WORD]
+            levels = np.concatenate([levels, new_levels], dtype=np.int8, casting="unsafe")
+            keys = np.flatnonzero(levels == level)
+            if len(keys):
+                flats = self._entries[keys, FLATS_WORD]
+                marks = self._entries[keys, MARKS_WORD]
+                self.add_children(entrance, flats, marks)
 
-    def _approaches(
-        self, parent: int, aims: dict[int, tuple[Aim, int]]
-    ) -> Iterator[tuple[Aim, int]]:
-        keys = self.partition.keys
-        for image, (aim, mirrors) in aims.items():
-            if image & parent != image:
-                continue
-            flats, steeps, going = aim.flats, aim.steeps, []
-            for dot in bits_of(parent & ~image & keys.dots):
-                dots = self._within(keys.corners >> dot & 1, 1 << dot)
-                # Beside a dot that stays in play, a dot is never settled: it must be taken, or lose a crossing.
-                held = (
-                    dots == 1 << dot and self._within(1, dots) & image & keys.dots & ~keys.corners
-                )
-                going.append((1 if held else SETTLING_STEPS, dots))
-            going += [(SETTLING_STEPS, keys.group)] * bool(parent & ~image & keys.group)
-            for steps, dots in going:
-                near_flats, near_steeps = self._touching(self._within(steps, dots))
-                flats, steeps = flats & near_flats, steeps & near_steeps
-            if flats or steeps:
-                yield Aim(False, flats, steeps, image), mirrors
-
-    def _indexed(self, stored: Stored) -> tuple[Array, Words]:
-        keys = stored.keys()
-        flats_first, steeps_first = stored.values(keys)
-        return _index(
-            moves.entries_of(*_both_words(keys), flats_first, steeps_first, self.codec.newer)
-        )
+    def sorted_keys(self) -> tuple[Words, Words]:
+        """Return the flats and the marks of every key, in order."""
+        order = np.argsort(self._entries[: self._used, FLATS_WORD])
+        flats = self._entries[order, FLATS_WORD]
+        marks = self._entries[order, MARKS_WORD]
+        sort_within_classes(flats, marks)
+        return flats, marks
 
 
-def _both_words(keys: Keys) -> tuple[Words, Words]:
-    return np.repeat(keys.classes, np.diff(keys.starts)), keys.marks
-
-
-def _stored_words(stored: Stored) -> tuple[Words, Words]:
-    return _both_words(stored.keys())
+def _flats_and_marks(stored: Stored) -> tuple[Words, Words]:
+    keys = stored.keys()
+    return class_of_each_key(keys), keys.marks
 
 
 def _room_for_moves(flats: Words, marks: Words) -> Array:
-    return np.empty(
-        int(np.bitwise_count(flats).sum() + np.bitwise_count(marks).sum()) + 1, np.int32
-    )
+    """Return an array with room for a move for every contested segment of some keys."""
+    most = int(np.bitwise_count(flats).sum() + np.bitwise_count(marks).sum())
+    return np.empty(most + 1, np.int32)
 
 
-def _index(entries: Words) -> tuple[Array, Words]:
-    return build_index(entries, len(entries), len(entries), SWITCH_BITS), entries
-
-
-@kernel
-def _sort_within_classes(flats: Words, marks: Words) -> None:
-    """Classes are short, so insertion with shrinking gaps beats a call to a sort for each."""
-    start = 0
-    for end in range(1, len(flats) + 1):
-        if end < len(flats) and flats[end] == flats[start]:
-            continue
-        gap = end - start
-        while gap > 1:
-            gap = gap // 3 + 1 if gap > 8 else 1
-            for key in range(start + gap, end):
-                held, place = marks[at(key)], key
-                while place - gap >= start and marks[at(place - gap)] > held:
-                    marks[at(place)] = marks[at(place - gap)]
-                    place -= gap
-                marks[at(place)] = held
-        start = end
+def _index(entries: Words, used: int) -> Array:
+    """Return slots for the entries in use, with room for all the others."""
+    return build_index(entries, used, len(entries), SWITCH_BITS)

@@ -1,4 +1,4 @@
-"""The table of any variant, from the empty grid or from any position."""
+"""The table of any variant as the engine sees it, from the empty grid or from any position."""
 
 from collections.abc import Mapping, Sequence
 
@@ -17,62 +17,56 @@ from gridsolve.games.flats.variants.states import MARK_BITS, MOVER_BITS, Form, S
 
 _ENCODED_AT_ONCE = 2048
 _MARGINS = "flats_to_move", "steeps_to_move"
-"""The half segments still to come, once the compensation is spent."""
+"""The columns for the half segments still to come, once the compensation is spent."""
 _COMPENSATIONS = "compensation_flats_to_move", "compensation_steeps_to_move"
-"""How many fewer they are while it is left."""
+"""The columns for how many fewer those are while it is left."""
 
 
-class CountingEncoding(SparseEncoding[Board]):
+class VariantEncoding(SparseEncoding[Board]):
     rules: FlatsRules
 
     def __init__(self, rules: FlatsRules, scope: Scope = WHOLE) -> None:
-        self.rules, self.scope, kind = rules, scope, rules.kind
-        self.states = states = StateSpace(rules.parse(scope.start or ""), isinstance(kind, Margin))
-        if isinstance(kind, Margin):
-            columns: Sequence[str] = _MARGINS + _COMPENSATIONS * states.start.compensation_left
-        else:
-            columns = kind.columns if isinstance(kind, Podium) else ["plies"]
-        self.layout = Layout(tuple((name, "<i2") for name in columns), 2)
-        if states.mark_bits > MARK_BITS:
+        self.rules = rules
+        self.scope = scope
+        start = rules.parse(scope.start or "")
+        self.states = StateSpace(start, scoring=isinstance(rules.kind, Margin))
+        self.layout = Layout(tuple((name, "<i2") for name in self._value_columns()), 2)
+        if self.states.mark_bits > MARK_BITS:
             self.past_limit = (
-                f"A table of {rules.title} {rules.size} with {len(states.dots)} free dots needs {states.mark_bits} "
-                f"bits for a state, and has {MARK_BITS}. Solve from a later position with --start."
+                f"A table of {rules.title} {rules.size} with {len(self.states.dots)} free dots "
+                f"needs {self.states.mark_bits} bits for a state, and has {MARK_BITS}. "
+                "Solve from a later position with --start."
             )
 
     def coverage(self, position: Board) -> Coverage:
-        start = self.states.start
-        if (
-            position.setup == start.setup
-            and position.segments[: len(start.segments)] == start.segments
-        ):
+        if position.continues(self.states.start):
             return Coverage.CERTAIN
-        return (
-            Coverage.POSSIBLE
-            if not self.past_limit and self.states.may_hold(position)
-            else Coverage.NONE
-        )
+        if not self.past_limit and self.states.may_hold(position):
+            return Coverage.POSSIBLE
+        return Coverage.NONE
 
     def values(self, positions: Sequence[Board], read: Read) -> Words:
-        firsts = range(0, max(len(positions), 1), _ENCODED_AT_ONCE)
         parts = [
-            self.states.encode(positions[first : first + _ENCODED_AT_ONCE]) for first in firsts
+            self.states.encode(positions[first : first + _ENCODED_AT_ONCE])
+            for first in range(0, max(len(positions), 1), _ENCODED_AT_ONCE)
         ]
-        shards, classes, marks, banked = (
-            np.concatenate(words) for words in zip(*parts, strict=True)
-        )
+        shards, classes, marks, banked = map(np.concatenate, zip(*parts, strict=True))
         stored = read(shards, classes, marks)
         if isinstance(self.rules.kind, Podium):
             return np.stack(stored, axis=1)
-        if self.rules.misere:  # whoever is stuck wins
-            return np.stack([np.where(stored[0] % 2, LOSS, WIN), stored[0]], axis=1)
+        if self.rules.misere:
+            # Whoever is stuck wins, and that is the mover if an even number of plies is left.
+            (plies,) = stored
+            return np.stack([np.where(plies % 2, LOSS, WIN), plies], axis=1)
+
         movers = np.array([board.mover for board in positions], np.int64)
         halves = banked + np.choose(movers, stored[:2])
         if self.states.start.compensation_left:
-            halves -= np.choose(movers, stored[2:]) * np.array(
-                [board.compensation_left for board in positions], bool
-            )
+            is_left = np.array([board.compensation_left for board in positions], bool)
+            halves -= np.where(is_left, np.choose(movers, stored[2:]), 0)
         margin = halves // 2
-        return np.stack([margin, margin < [board.winning_margin for board in positions]], axis=1)
+        steeps_wins = margin < [board.winning_margin for board in positions]
+        return np.stack([margin, steeps_wins], axis=1)
 
     def first_shards(self) -> list[int]:
         return [int(self.states.encode([self.states.start]).shards[0])]
@@ -84,14 +78,18 @@ class CountingEncoding(SparseEncoding[Board]):
         return -shard
 
     def may_lead(self, parents: Words, children: Words) -> NDArray[np.bool_]:
+        # Dots only leave play, so in some mirror a child has no key dot that its parent lacks.
         if len(parents) == 1:
-            return np.asarray((children[:, None] & ~self.states.images(parents) == 0).any(axis=1))
-        return np.asarray((self.states.images(children) & ~parents[:, None] == 0).any(axis=1))
+            gained = children[:, None] & ~self.states.images(parents)
+        else:
+            gained = self.states.images(children) & ~parents[:, None]
+        return np.asarray((gained == 0).any(axis=1))
 
     def kernel(self) -> SparseKernel:
-        from gridsolve.games.flats.variants.kernel import CountingKernel
+        # The kernel is imported late, so that reading a table does not load Numba.
+        from gridsolve.games.flats.variants.kernel import VariantKernel
 
-        return CountingKernel(self.states, self.rules.misere, len(self.layout.columns))
+        return VariantKernel(self.states, self.rules.misere, len(self.layout.columns))
 
     def estimate(self) -> Estimate:
         return costs.estimate(self.states)
@@ -104,29 +102,37 @@ class CountingEncoding(SparseEncoding[Board]):
         if self.states.form is Form.SPARES and self.states.start.compensation_left:
             columns["compensation"] = (classes & 1).astype(np.int8)
         for name, (shift, bits) in self._fields().items():
-            columns[name] = (marks >> shift & (1 << bits) - 1).astype(
-                np.int8 if bits < 8 else np.int64
-            )
+            field = (marks >> shift) & ((1 << bits) - 1)
+            columns[name] = field.astype(np.int8 if bits < 8 else np.int64)
         return columns
 
     def pack_keys(self, shard: int, columns: Mapping[str, Array]) -> tuple[Words, Words]:
-        fields = [
-            columns[name].astype(np.int64) << shift for name, (shift, _) in self._fields().items()
-        ]
-        return columns["free"] << 1 | columns.get("compensation", 0), np.bitwise_or.reduce(fields)
+        classes = (columns["free"] << 1) | columns.get("compensation", 0)
+        marks = np.zeros(len(classes), np.int64)
+        for name, (shift, _) in self._fields().items():
+            marks |= columns[name].astype(np.int64) << shift
+        return classes, marks
+
+    def _value_columns(self) -> Sequence[str]:
+        kind = self.rules.kind
+        if isinstance(kind, Podium):
+            return kind.columns
+        if not isinstance(kind, Margin):
+            return ["plies"]
+        if self.states.start.compensation_left:
+            return _MARGINS + _COMPENSATIONS
+        return _MARGINS
 
     def _fields(self) -> dict[str, tuple[int, int]]:
-        """The columns that make up the marks, each with its first bit and its width."""
+        """Return the columns that make up the marks, each with its first bit and its width."""
         states = self.states
         planes = states.low_bits, 2 * len(states.dots)
         if states.form is Form.REACH:
             return {"reach": planes, "switches": (0, states.low_bits)}
-        spares = zip(
-            self.rules.players, states.spare_shifts.tolist(), states.spare_bits, strict=False
-        )
-        mover = {"mover": (0, MOVER_BITS)} if states.form is Form.SPARES else {}
-        return {
-            "owners": planes,
-            **mover,
-            **{f"{player}_spare": (shift, bits) for player, shift, bits in spares},
-        }
+        fields = {"owners": planes}
+        if states.form is Form.SPARES:
+            fields["mover"] = 0, MOVER_BITS
+            for player, name in enumerate(self.rules.players):
+                shift = int(states.spare_shifts[player])
+                fields[f"{name}_spare"] = shift, states.spare_bits[player]
+        return fields

@@ -1,4 +1,7 @@
-"""A variant on a grid as a graph: which dots each player may join. Nothing else here knows of directions."""
+"""A variant on a grid as a graph, which says which dots each player may join.
+
+Nothing else in this package knows of directions, which is why a new variant needs only its data.
+"""
 
 import functools
 from collections.abc import Collection, Sequence
@@ -29,7 +32,7 @@ class Graph(NamedTuple):
         return bool((self.attached == self.attached[0]).all())
 
     def among(self, dots: Words) -> "Graph":
-        """Only these dots, numbered in this order."""
+        """Return the graph of only these dots, numbered in this order."""
         return Graph(*(matrix[..., dots, :][..., dots] for matrix in self))
 
 
@@ -42,31 +45,34 @@ def graph_of(variant: Variant, size: Size) -> Graph:
         return matrix
 
     return Graph(
-        np.array([joining(own) for own in variant.own]),
-        np.array([joining(own | variant.attached) for own in variant.own]),
-        joining([Direction.FLAT] * variant.compensation),
+        anywhere=np.array([joining(own) for own in variant.own]),
+        attached=np.array([joining(own | variant.attached) for own in variant.own]),
+        stray=joining([Direction.FLAT] if variant.compensation else []),
     )
 
 
 class Holdings(NamedTuple):
-    """What the players have in some positions. The axes are player, position and dot, or those of them that apply."""
+    """What the players have in some positions.
+
+    The axes are player, position and dot, or those of them that apply.
+    """
 
     owned: Words
     free: Words
     touching: Words
     """How many segments the player may draw from their own dots to this one."""
     inner: Words
-    """The segments between the player's own dots, drawn or not."""
+    """How many segments lie between the player's own dots, drawn or not."""
     spare: Words
-    """Those of them that are not drawn."""
+    """How many of those are not drawn."""
 
 
 def holdings_of(graph: Graph, boards: Sequence[Board]) -> Holdings:
     players, cells = graph.attached.shape[:2]
-    masks = np.array([(*board.dots, board.setup.holes) for board in boards], np.uint64).reshape(
-        -1, players + 1
-    )
-    taken = (masks.T[..., None] >> np.arange(cells, dtype=np.uint64) & 1).astype(np.int64)
+    # The holes ride along as if they were one more player's dots.
+    masks = np.array([(*board.dots, board.setup.holes) for board in boards], np.uint64)
+    masks = masks.reshape(-1, players + 1).T
+    taken = ((masks[..., None] >> np.arange(cells, dtype=np.uint64)) & 1).astype(np.int64)
     owned = taken[:players]
     touching = owned @ graph.attached
     inner = (touching * owned).sum(axis=2) // 2
@@ -75,6 +81,6 @@ def holdings_of(graph: Graph, boards: Sequence[Board]) -> Holdings:
 
 
 def as_masks(bits: Words) -> Words:
-    """Ones and zeros along the last axis, as words."""
+    """Pack the ones and zeros along the last axis into words."""
     masks: Words = bits @ (1 << np.arange(bits.shape[-1]))
     return masks

@@ -10,7 +10,8 @@ from gridsolve.compiled.jit import inline
 from gridsolve.core.arrays import Words
 from gridsolve.games.flats.definitions import FLATS, SLOPES, STEEPS
 
-# What a search asks of each node. All but PODIUM ask whether a cost, which the hero wants low, is at most a limit.
+# What a search asks of each node. All but PODIUM ask whether a cost is at most a limit. The hero
+# is the player who wants that cost low.
 MARGIN = 0
 """The half segments still to come, Flats minus Steeps. Steeps is the hero."""
 PLIES = 1
@@ -20,7 +21,8 @@ FORCE = 2
 PODIUM = 3
 """Who wins, if each player wants the best place."""
 
-# The words of a node. OWNED and SPARE begin one for each player, and KEY those that name it in the transposition table.
+# The words of a node. OWNED and SPARE begin one for each player, and KEY begins those that name
+# it in the transposition table.
 FREE, MOVER, COMPENSATION, WAITED, LIMIT, OWNED, SPARE, KEY = 0, 1, 2, 3, 4, 5, 8, 11
 KEY_WORDS = 5
 NODE_WORDS = KEY + KEY_WORDS
@@ -51,7 +53,7 @@ class Question(NamedTuple):
 
 @inline
 def settle(node: Words, asked: Question) -> int:
-    """Bank what can no longer be contested, and write the node's key. Returns what its free dots are worth."""
+    """Bank what is no longer contested, write the node's key, and return what is still at stake."""
     first_plane = second_plane = at_stake = 0
     left = node[FREE]
     while left:
@@ -86,7 +88,7 @@ def settle(node: Words, asked: Question) -> int:
 
 @inline
 def stuck_between(node: Words, player: int, asked: Question) -> tuple[int, int]:
-    """The fewest and the most plies until a player is stuck, if nobody else is before."""
+    """Return the fewest and the most plies until a player is stuck, if nobody else is before."""
     halves, left = 0, node[FREE]
     while left:
         joined = asked.attached[player, lowest_bit(left)]
@@ -101,7 +103,7 @@ def stuck_between(node: Words, player: int, asked: Question) -> tuple[int, int]:
 
 @inline
 def list_moves(node: Words, favourite: int, asked: Question, moves: Words) -> int:
-    """Write the moves that may be best, the most promising greatest. Returns their number."""
+    """Write the moves that may be best, the most promising greatest, and return their number."""
     mover, free = node[MOVER], node[FREE]
     own, count, left = node[OWNED + mover], 0, free
     while left:
@@ -132,7 +134,7 @@ def list_moves(node: Words, favourite: int, asked: Question, moves: Words) -> in
 
 @inline
 def _promise(node: Words, move: int, asked: Question) -> int:
-    """How much a move gains, and how many free dots it comes near."""
+    """Score a move by how much it gains, and by how many free dots it comes near."""
     first, second, mover = move & 63, move >> 6 & 63, node[MOVER]
     near = (asked.attached[mover, first] | asked.attached[mover, second]) & node[FREE]
     gain = asked.worth[first] + asked.worth[second] * (first != second)
@@ -149,18 +151,17 @@ def _promise(node: Words, move: int, asked: Question) -> int:
 
 @inline
 def _new_segments(node: Words, move: int, asked: Question) -> int:
-    """Those between the mover's own dots that a move adds, itself included."""
+    """Return how many segments a move adds between the mover's own dots, itself included."""
     first, second, mover = move & 63, move >> 6 & 63, node[MOVER]
     segments = popcount(node[OWNED + mover] & asked.attached[mover, first])
-    return (
-        segments
-        if first == second
-        else segments + 1 + popcount(node[OWNED + mover] & asked.attached[mover, second])
-    )
+    if first == second:
+        return segments
+    return segments + 1 + popcount(node[OWNED + mover] & asked.attached[mover, second])
 
 
 @inline
 def make_move(node: Words, move: int, asked: Question, child: Words) -> None:
+    """Write the node after a move into `child`, with its limit moved by what the move costs."""
     for word in range(KEY):
         child[word] = node[word]
     first, second, mover = move & 63, move >> 6 & 63, node[MOVER]

@@ -1,4 +1,7 @@
-"""A depth-first search with a transposition table. Its stack is in arrays, so it can pause and go on."""
+"""A depth-first search with a transposition table.
+
+Its stack is in arrays, so it can pause and go on.
+"""
 
 from typing import NamedTuple
 
@@ -28,9 +31,11 @@ from gridsolve.games.flats.variants.nodes import (
 OPEN = -1
 UNBOUNDED = 10_000
 
-# After a node's own words: how many moves are left to try, the last that was tried, and the best result so far.
+# After a node's own words come how many moves are left to try, the last that was tried, and the
+# best result so far.
 _LEFT, _TRIED, _BEST = range(NODE_WORDS, NODE_WORDS + 3)
-# An entry of the transposition table is a whole key, bounds on the cost or twice the winner, and the best move.
+# An entry of the transposition table is a whole key, bounds on the cost or twice the winner, and
+# the best move.
 _LOW, _HIGH, _MOVE = range(KEY_WORDS, KEY_WORDS + 3)
 ENTRY_WORDS = KEY_WORDS + 3
 _NO_MOVE = -1
@@ -55,8 +60,8 @@ def search(
 ) -> tuple[int, int]:
     """Go on from a new node at `depth`, which is 0 to begin.
 
-    Returns the root's result: 1 or 0 for whether the cost is within the limit, or for PODIUM the winner. After
-    `most_nodes` it returns OPEN, with the depth to go on from.
+    Return the root's result: 1 or 0 for whether the cost is within the limit, or for PODIUM the
+    winner. After `most_nodes` nodes, return OPEN, with the depth to go on from.
     """
     for _ in range(most_nodes):
         result = _open(stack.nodes[depth], stack.moves[depth], asked, table)
@@ -75,7 +80,7 @@ def search(
 
 @inline
 def _open(node: Words, moves: Words, asked: Question, table: Words) -> int:
-    """The result of a new node, or else OPEN, with its moves listed."""
+    """Return the result of a new node, or else OPEN, with its moves listed."""
     at_stake = settle(node, asked)
     result = OPEN if asked.goal == MARGIN else _foregone(node, asked)
     if result != OPEN:
@@ -98,7 +103,7 @@ def _open(node: Words, moves: Words, asked: Question, table: Words) -> int:
 
 @inline
 def _foregone(node: Words, asked: Question) -> int:
-    """The result, if the numbers of moves that the players may have decide it whatever they play."""
+    """Return the result if the players' counts of moves decide it whatever they play, or OPEN."""
     latest_end, results = UNBOUNDED, 0
     for player in range(asked.players):
         latest_end = min(latest_end, stuck_between(node, player, asked)[1])
@@ -107,9 +112,8 @@ def _foregone(node: Words, asked: Question) -> int:
         if soonest <= latest_end:
             result = _result_if_stuck(player, asked)
             if asked.goal == PLIES:
-                results |= 1 << (result & (soonest <= node[LIMIT])) | 1 << (
-                    result & (latest_end <= node[LIMIT])
-                )
+                results |= 1 << (result & (soonest <= node[LIMIT]))
+                results |= 1 << (result & (latest_end <= node[LIMIT]))
             else:
                 results |= 1 << result
     return OPEN if results & (results - 1) else highest_bit(results)
@@ -123,7 +127,7 @@ def _result_if_stuck(player: int, asked: Question) -> int:
 
 @inline
 def _report(node: Words, result: int, asked: Question, table: Words) -> int:
-    """Take in the result of the move just tried. Returns the node's own, or OPEN if more moves must be tried."""
+    """Take in the last move's result. Return the node's own, or OPEN if more must be tried."""
     place = _place(node[MOVER], result, asked)
     if node[_BEST] == OPEN or place < _place(node[MOVER], node[_BEST], asked):
         node[_BEST] = result
@@ -133,11 +137,9 @@ def _report(node: Words, result: int, asked: Question, table: Words) -> int:
     if not _holds(table, entry, node):
         for word in range(KEY_WORDS):
             table[entry, word] = node[KEY + word]
-        table[entry, _LOW], table[entry, _HIGH], table[entry, _MOVE] = (
-            -UNBOUNDED,
-            UNBOUNDED,
-            _NO_MOVE,
-        )
+        table[entry, _LOW] = -UNBOUNDED
+        table[entry, _HIGH] = UNBOUNDED
+        table[entry, _MOVE] = _NO_MOVE
     if asked.goal == PODIUM:
         table[entry, _LOW] = table[entry, _HIGH] = node[_BEST]
     elif node[_BEST]:
@@ -151,7 +153,7 @@ def _report(node: Words, result: int, asked: Question, table: Words) -> int:
 
 @inline
 def _place(mover: int, result: int, asked: Question) -> int:
-    """How the mover ranks a result, from 0 for the best."""
+    """Return how the mover ranks a result, from 0 for the best."""
     if asked.goal != PODIUM:
         return int(result != (mover == asked.hero))
     return (asked.players + (mover - result if asked.misere else result - mover)) % asked.players
@@ -159,6 +161,7 @@ def _place(mover: int, result: int, asked: Question) -> int:
 
 @inline
 def _take_best(moves: Words, count: int) -> int:
+    """Remove the most promising of the first `count` moves, and return it."""
     best = 0
     for index in range(1, count):
         if moves[index] > moves[best]:
@@ -169,7 +172,7 @@ def _take_best(moves: Words, count: int) -> int:
 
 @inline
 def _entry_for(node: Words, table: Words) -> int:
-    """Of the node's two entries, the one that holds it, or else the one with fewer free dots."""
+    """Return which of a node's two entries holds it, or else the one with fewer free dots."""
     mixed = 0
     for word in range(KEY_WORDS):
         mixed = slot_of(mixed + node[KEY + word], 0)

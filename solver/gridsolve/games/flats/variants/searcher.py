@@ -1,4 +1,4 @@
-"""From a board to its value, by a series of yes-or-no searches."""
+"""Finds the value of a board of any variant, by a series of yes-or-no searches."""
 
 import math
 import threading
@@ -26,7 +26,7 @@ Ask = Callable[[int, int, int], int]
 
 
 class Searcher:
-    """Threads may share it, and take turns."""
+    """Keeps one transposition table. Threads may share it, and take turns."""
 
     def __init__(self, rules: FlatsRules, memory_bytes: int) -> None:
         self._rules, self._graph = rules, graph_of(rules.variant, rules.size)
@@ -46,22 +46,20 @@ class Searcher:
         search(Stack.for_dots(1), 0, 0, self._question(0, self._masks[2]), self._table)
 
     def refine(self, board: Board, deadline: float) -> Iterator[Value | Bounds]:
-        """Ever closer bounds, which say who wins from the first, and last the value. Raises TimeoutError."""
+        """Yield ever closer bounds, and last the value. Raise TimeoutError past the deadline.
+
+        Even the first bounds say who wins.
+        """
         held = holdings_of(self._graph, [board])
-        owned, free, by_worth = (
-            held.owned[:, 0],
-            held.free[0],
-            self._scoring and self._graph.is_shared,
-        )
-        worth = ((free + owned.sum(axis=0)) @ self._graph.attached).max(axis=0) * (
-            1 if by_worth else 2
-        )
+        owned = held.owned[:, 0]
+        free = held.free[0]
+        by_worth = self._scoring and self._graph.is_shared
+        degrees = ((free + owned.sum(axis=0)) @ self._graph.attached).max(axis=0)
+        worth = degrees if by_worth else 2 * degrees
         root = np.zeros(nodes.NODE_WORDS, np.int64)
-        root[[nodes.FREE, nodes.MOVER, nodes.COMPENSATION]] = (
-            as_masks(free),
-            board.mover,
-            board.compensation_left,
-        )
+        root[nodes.FREE] = as_masks(free)
+        root[nodes.MOVER] = board.mover
+        root[nodes.COMPENSATION] = board.compensation_left
         root[nodes.OWNED :][: len(owned)] = as_masks(owned)
         root[nodes.SPARE :][: len(owned)] = 0 if self._scoring else held.spare[:, 0]
         ask = partial(self._ask, root, self._question(board.setup.holes, worth), deadline)
@@ -95,10 +93,8 @@ class Searcher:
     def _ask(
         self, root: Words, question: Question, deadline: float, goal: int, hero: int, limit: int
     ) -> int:
-        stack, question = (
-            Stack.for_dots(self._rules.size.cells),
-            question._replace(goal=goal, hero=hero),
-        )
+        stack = Stack.for_dots(self._rules.size.cells)
+        question = question._replace(goal=goal, hero=hero)
         stack.nodes[0, : len(root)] = root
         stack.nodes[0, nodes.LIMIT] = limit
         result, depth = OPEN, 0
@@ -124,7 +120,7 @@ def _margin(ask: Ask, board: Board, banked: int, at_stake: int) -> Iterator[Valu
 
 
 def _plies(ask: Ask, board: Board) -> Iterator[Value | Bounds]:
-    """In misère play, where the winner is the one who is stuck: so the plies are even if that is the mover."""
+    """Refine a value in misère play. The winner is stuck, so the plies are even if they move."""
     wins = ask(FORCE, board.mover, 0)
     result, winner, odd = (WIN, board.mover, 0) if wins else (LOSS, 1 - board.mover, 1)
 
@@ -141,7 +137,7 @@ def _plies(ask: Ask, board: Board) -> Iterator[Value | Bounds]:
 def _narrowing(
     is_at_most: Callable[[int], bool], low: int, high: int, guess: int
 ) -> Iterator[tuple[int, int]]:
-    """Bounds on a number after each question, the first about `guess` and the others ever further from it."""
+    """Yield bounds on a number after each question, asking at `guess` and then ever further off."""
     step = 1
     while low < high:
         guess = min(max(guess, low), high - 1)

@@ -14,12 +14,13 @@ if TYPE_CHECKING:
     from gridsolve.games.flats.variants.searcher import Searcher
 
 
-class CountingSource(Source[Board]):
+class VariantSource(Source[Board]):
     method = "search"
     searches = True
 
     def __init__(self, rules: FlatsRules, memory_bytes: int) -> None:
-        self._rules, self._memory_bytes = rules, memory_bytes
+        self._rules = rules
+        self._memory_bytes = memory_bytes
 
     @functools.cached_property
     def _searcher(self) -> "Searcher":
@@ -33,7 +34,7 @@ class CountingSource(Source[Board]):
     def assess(
         self, positions: Sequence[Board], known: Sequence[Known], deadline: float
     ) -> list[Known]:
-        """It finds who wins each position before it finds by how much, or how soon."""
+        """Find who wins each position first, and only then by how much, or how soon."""
         found: list[Known] = [None] * len(positions)
         steps = [self._searcher.refine(board, deadline) for board in positions]
         with suppress(TimeoutError):

@@ -1,9 +1,12 @@
-"""How values back up, in arrays with a row for each column of the table.
+"""How the values of any variant back up, in arrays with a row for each column of the table.
 
-Until a state is concluded, its columns hold the best of the moves seen so far, and 0 means none:
+A state is offered its moves one by one, and is then concluded. Until then, its columns hold the
+best of the moves seen so far, and 0 means that there was none:
 
-    a margin        _OFFSET + the half segments that the mover gains: each mover without, then with the compensation
-    misère          _OFFSET + the worth of the move, which is more for a quick win and less for a quick loss
+    a margin        _OFFSET + the half segments that the mover gains, for each mover without the
+                    compensation and then with it
+    misère          _OFFSET + the worth of the move, which is more for a quick win and less for a
+                    quick loss
     three players   a mask of the children's winners, and one of who can force them, NOBODY first
 """
 
@@ -12,85 +15,108 @@ from gridsolve.compiled.jit import inline
 from gridsolve.core.arrays import Array
 from gridsolve.core.kinds import NOBODY
 from gridsolve.games.flats.definitions import FLATS, STEEPS
-from gridsolve.games.flats.variants.space import Space
+from gridsolve.games.flats.variants.space import PackedSpace
 
-_OFFSET, _LONGER_THAN_ANY_GAME = 2000, 1000
-# A margin's next two columns say how much the compensation takes off the first two. That is mostly 0, and packs well.
+_OFFSET = 2000
+_LONGER_THAN_ANY_GAME = 1000
 _COMPENSATED = 2
+"""Once concluded, a margin's two columns from here say how much the compensation takes off the
+first two. That is mostly 0, and packs well."""
+_PLIES = 0
+_WINNER, _FORCER = range(2)
 
 
 @inline
 def offer_margin(
     best: Array, parent: int, values: Array, child: int, side: int, gain: int, spends: int
 ) -> None:
-    parent, child, sign = at(parent), at(child), 1 - 2 * side
+    """Offer a parent a move that banks `gain` for its side, and may spend the compensation."""
+    parent = at(parent)
+    child = at(child)
+    sign = 1 - 2 * side  # Stored margins count for Flats.
     worth = _OFFSET + gain + sign * values[at(1 - side), child]
     if not spends:
         best[at(side), parent] = max(best[at(side), parent], worth)
     if len(best) > _COMPENSATED:
-        worth -= 0 if spends else sign * values[at(_COMPENSATED + 1 - side), child]
-        best[at(_COMPENSATED + side), parent] = max(best[at(_COMPENSATED + side), parent], worth)
+        if not spends:
+            worth -= sign * values[at(_COMPENSATED + 1 - side), child]
+        column = at(_COMPENSATED + side)
+        best[column, parent] = max(best[column, parent], worth)
 
 
 @inline
 def conclude_margin(best: Array, row: int) -> None:
+    """Turn a state's best moves into its stored margins."""
     row = at(row)
     flats, steeps = _margins(best[FLATS, row], best[STEEPS, row])
-    best[FLATS, row], best[STEEPS, row] = flats, steeps
+    best[FLATS, row] = flats
+    best[STEEPS, row] = steeps
     if len(best) > _COMPENSATED:
-        if_flats, if_steeps = _margins(
-            best[_COMPENSATED + FLATS, row], best[_COMPENSATED + STEEPS, row]
-        )
-        best[_COMPENSATED + FLATS, row], best[_COMPENSATED + STEEPS, row] = (
-            flats - if_flats,
-            steeps - if_steeps,
-        )
+        flats_column = _COMPENSATED + FLATS
+        steeps_column = _COMPENSATED + STEEPS
+        flats_if_left, steeps_if_left = _margins(best[flats_column, row], best[steeps_column, row])
+        best[flats_column, row] = flats - flats_if_left
+        best[steeps_column, row] = steeps - steeps_if_left
 
 
 @inline
 def _margins(flats_best: int, steeps_best: int) -> tuple[int, int]:
-    """With each player to move. One who has no claim waits."""
-    flats = flats_best - _OFFSET if flats_best else _OFFSET - steeps_best if steeps_best else 0
-    return flats, _OFFSET - steeps_best if steeps_best else flats
+    """Return the margin with each player to move. A player who has no claim waits for the other."""
+    flats_first = flats_best - _OFFSET if flats_best else 0
+    steeps_first = _OFFSET - steeps_best if steeps_best else flats_first
+    if not flats_best:
+        flats_first = steeps_first
+    return flats_first, steeps_first
 
 
 @inline
-def offer(best: Array, parent: int, values: Array, child: int, space: Space) -> None:
-    parent, child = at(parent), at(child)
+def offer(best: Array, parent: int, values: Array, child: int, space: PackedSpace) -> None:
+    """Offer a parent a move, in misère play or among three players."""
+    parent = at(parent)
+    child = at(child)
     if space.players == 2:
-        plies = values[0, child]
+        # Whoever is stuck wins, so the mover wants an odd number of plies to follow.
+        plies = values[_PLIES, child]
         worth = _LONGER_THAN_ANY_GAME - plies if plies & 1 else plies - _LONGER_THAN_ANY_GAME
-        best[0, parent] = max(best[0, parent], _OFFSET + worth)
+        best[_PLIES, parent] = max(best[_PLIES, parent], _OFFSET + worth)
     else:
-        best[0, parent] |= 1 << values[0, child]
-        best[1, parent] |= 1 << (values[1, child] - NOBODY)
+        best[_WINNER, parent] |= 1 << values[_WINNER, child]
+        best[_FORCER, parent] |= 1 << (values[_FORCER, child] - NOBODY)
 
 
 @inline
-def conclude(best: Array, row: int, mover: int, space: Space) -> None:
+def conclude(best: Array, row: int, mover: int, space: PackedSpace) -> None:
+    """Turn what a state was offered into its stored values, in misère play or among three."""
     row = at(row)
-    if space.players == 2:
-        best[0, row] = (
-            _LONGER_THAN_ANY_GAME - abs(best[0, row] - _OFFSET) + 1 if best[0, row] else 0
-        )
-    else:
-        best[0, row], best[1, row] = _podium(best[0, row], best[1, row], mover, space.misere)
+    if space.players > 2:
+        winner, forcer = _podium(best[_WINNER, row], best[_FORCER, row], mover, space.misere)
+        best[_WINNER, row] = winner
+        best[_FORCER, row] = forcer
+    elif best[_PLIES, row]:
+        child_plies = _LONGER_THAN_ANY_GAME - abs(best[_PLIES, row] - _OFFSET)
+        best[_PLIES, row] = child_plies + 1
 
 
 @inline
 def _podium(winners: int, forcers: int, mover: int, misere: bool) -> tuple[int, int]:
-    following, preceding = (mover + 1) % 3, (mover + 2) % 3
-    if not winners:
+    """Return who wins if each wants their best place, and who can win against both others."""
+    following = (mover + 1) % 3
+    preceding = (mover + 2) % 3
+    if not winners:  # The mover is stuck.
         winner = mover if misere else preceding
         return winner, winner
+
     next_best = preceding if misere else following
-    winner = (
-        mover
-        if winners >> mover & 1
-        else next_best
-        if winners >> next_best & 1
-        else lowest_bit(winners)
-    )
-    if forcers >> (mover - NOBODY) & 1:
+    if (winners >> mover) & 1:
+        winner = mover
+    elif (winners >> next_best) & 1:
+        winner = next_best
+    else:
+        winner = lowest_bit(winners)
+
+    # The mover needs one move that keeps a forced win. Anyone else needs all the moves to.
+    if (forcers >> (mover - NOBODY)) & 1:
         return winner, mover
-    return winner, NOBODY if forcers & (forcers - 1) else lowest_bit(forcers) + NOBODY
+    if forcers & (forcers - 1):
+        return winner, NOBODY
+    return winner, lowest_bit(forcers) + NOBODY
