@@ -25,7 +25,8 @@ _START_NODE = [sys.executable, "-m", "gridsolve", "node"]
 _SUBNET = "10.77.0"
 _READY = "Ray runtime started"
 _PATIENCE_SECONDS = 120
-# Runs in a worker's new namespaces: waits to be given its cable, hides the folder, and becomes the node.
+# Runs in a worker's new namespaces: waits to be given its cable, hides the folder, and becomes the
+# node.
 _ISOLATED = """
 read cable; ip link set lo up; ip address add "$1/24" dev "$cable"; ip link set "$cable" up
 mount -t tmpfs -o ro tmpfs "$2"; shift 2; exec "$@"
@@ -33,7 +34,10 @@ mount -t tmpfs -o ro tmpfs "$2"; shift 2; exec "$@"
 
 
 class Trial:
-    """A head that runs no tasks, and its workers. With `hidden`, the caller needs a network of its own."""
+    """A head that runs no tasks, and its workers.
+
+    With `hidden`, the caller needs a network of its own.
+    """
 
     def __init__(self, folder: Path, hidden: Path | None) -> None:
         self.token, self._folder, self._hidden = folder / "token", folder, hidden

@@ -4,7 +4,9 @@ import gridsolve
 
 
 class TicTacToe(gridsolve.Rules):
-    """A state is a bit for each of X's cells, counted from a1, and above those a bit for each of O's."""
+    """A state is a bit for each of X's cells, counted from a1, and above those a bit for each of
+    O's.
+    """
 
     players = ("x", "o")
 

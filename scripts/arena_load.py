@@ -1,8 +1,8 @@
 """Keeps fifty arena games going, kills the server midway, and checks that no accepted move is lost.
 
-Some players stall, vanish or send nonsense, and --visitors explore small and large grids meanwhile. The script starts
-its own server on 127.0.0.1, with a temporary data directory. It prints one JSON object, with the latency of
-/api/query under the load, and exits with 1 on any fault.
+Some players stall, vanish or send nonsense, and --visitors explore small and large grids meanwhile.
+The script starts its own server on 127.0.0.1, with a temporary data directory. It prints one JSON
+object, with the latency of /api/query under the load, and exits with 1 on any fault.
 """
 
 import argparse
@@ -82,7 +82,8 @@ class Trial:
         self.visits: Counter[str] = Counter()
 
     def client(self) -> httpx.AsyncClient:
-        # One for each player: a shared pool of a hundred connections would cost more than the server does.
+        # One for each player: a shared pool of a hundred connections would cost more than the
+        # server does.
         return httpx.AsyncClient(
             base_url=f"{self.server.url}/api", timeout=300, trust_env=False, verify=False
         )
@@ -162,7 +163,9 @@ class Trial:
             game = response.raise_for_status().json()
 
     async def visit(self, number: int) -> None:
-        """As the explorer does: look a position up, search if that leaves any of it open, and play on."""
+        """As the explorer does: look a position up, search if that leaves any of it open, and play
+        on.
+        """
         rules, size = GRIDS[number % len(GRIDS)]
         headers, position = (
             {"X-Forwarded-For": f"127.0.1.{number % 250}"},
@@ -278,7 +281,10 @@ class Trial:
 
 
 def timed_query(url: str, query: Json) -> tuple[int, float] | None:
-    """Status and milliseconds, or None while the server is down. It has its own process, so no player delays it."""
+    """Status and milliseconds, or None while the server is down.
+
+    It has its own process, so no player delays it.
+    """
     began = time.perf_counter()
     try:
         with closing(HTTPConnection(url.removeprefix("http://"), timeout=300)) as connection:

@@ -1,7 +1,9 @@
-"""Times the working tree beside an earlier commit, in one run, and prints ratios. Use an idle Linux machine.
+"""Times the working tree beside an earlier commit, in one run, and prints ratios.
 
-python scripts/benchmark.py                       # every topic, a few minutes each
-python scripts/benchmark.py tables --against HEAD~1
+Use an idle Linux machine.
+
+python scripts/benchmark.py # every topic, a few minutes each python scripts/benchmark.py tables
+--against HEAD~1
 """
 
 import importlib
@@ -34,7 +36,8 @@ def main(
             f"there is no topic {', '.join(unknown)}. There are: {', '.join(TOPICS)}."
         )
     print(
-        f"{platform.machine()}, {psutil.cpu_count()} cores, {psutil.virtual_memory().total / 1e9:.0f} GB"
+        f"{platform.machine()}, {psutil.cpu_count()} cores, "
+        f"{psutil.virtual_memory().total / 1e9:.0f} GB"
     )
     with tempfile.TemporaryDirectory() as folder:
         trial = Trial(

@@ -55,7 +55,8 @@ def main(
                 openings.path_of(location.encoding.rules),
             )
             print(
-                f"{path.name}: {solved.states:,} states, {len(file):,} bytes, {solved.seconds:.1f} s",
+                f"{path.name}: {solved.states:,} states, {len(file):,} bytes, "
+                f"{solved.seconds:.1f} s",
                 flush=True,
             )
             if not check:

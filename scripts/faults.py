@@ -47,7 +47,10 @@ THREADS: dict[str, Any] = {"ray": False, "workers": 2}
 
 
 class Job:
-    """Work on one grid in a data directory. `published` is another, where that grid is solved and exported."""
+    """Work on one grid in a data directory.
+
+    `published` is another, where that grid is solved and exported.
+    """
 
     def __init__(self, grid: str, published: Path) -> None:
         self.game, self.size = grid.split()
@@ -175,7 +178,10 @@ def start(job: Job, data: Path) -> None:
 def run_forked(
     job: Job, data: Path, resources: dict[str, Any], resume: bool, seconds: float | None, event: int
 ) -> int:
-    """Kill the run after `seconds`, or at its file event of this number. Returns how many it had, or -1 if killed."""
+    """Kill the run after `seconds`, or at its file event of this number.
+
+    Returns how many it had, or -1 if killed.
+    """
     context = multiprocessing.get_context("fork")
     events = context.RawValue("i")
 
@@ -298,7 +304,8 @@ def main(
                 print(f"{name} {one}: whole after {took} kills", flush=True)
     counts = ", ".join(f"{done[name]} in {name}" for name in names)
     print(
-        f"{done.total()} kills ({counts}): every digest unchanged, and no committed work lost or done again"
+        f"{done.total()} kills ({counts}): every digest unchanged, "
+        "and no committed work lost or done again"
     )
 
 

@@ -75,7 +75,8 @@ def hold_against_python(seed: int) -> Counter[str]:
                 expected = error
             if compiled != expected:
                 raise Difference(
-                    f"{text}\nSeed {seed}, state {state}:\n compiled {compiled}\n Python {expected!r}"
+                    f"{text}\nSeed {seed}, state {state}:\n compiled {compiled}\n Python "
+                    f"{expected!r}"
                 )
     return counts
 
@@ -120,8 +121,10 @@ def main() -> None:
         if time.process_time() > deadline:
             break
     print(
-        f"No difference in {counts['programs']:,} programs, of which {counts['compiled'] / counts['programs']:.0%} "
-        f"compiled. Compiled code gave the moves of {counts['held']:,} of their {counts['states']:,} states, "
+        f"No difference in {counts['programs']:,} programs, "
+        f"of which {counts['compiled'] / counts['programs']:.0%} "
+        f"compiled. Compiled code gave the moves of {counts['held']:,} of their "
+        f"{counts['states']:,} states, "
         "and left the rest to Python."
     )
 

@@ -1,8 +1,9 @@
 """Writes random games in Python, for holding the compiler against the interpreter.
 
-A program is made from templates, in which `<kind>` stands for any expression of that kind and `<$kind>`
-for a variable. They lean towards what a compiler may get wrong: aliases, side effects inside operands,
-lazy iterators, NumPy's numbers, unbound names and overflow. Now and then the kind is wrong on purpose.
+A program is made from templates, in which `<kind>` stands for any expression of that kind and
+`<$kind>` for a variable. They lean towards what a compiler may get wrong: aliases, side effects
+inside operands, lazy iterators, NumPy's numbers, unbound names and overflow. Now and then the kind
+is wrong on purpose.
 """
 
 import re
@@ -155,7 +156,8 @@ _TEMPLATES = {
 }
 _LEAVES = {
     "int": _split(
-        "n; n; n % 7; n >> 2; size; 0; 1; 5; -3; True; Side.RIGHT; STEPS[1].cols; 1 << 61; -(1 << 63)"
+        "n; n; n % 7; n >> 2; size; 0; 1; 5; -3; True; Side.RIGHT; STEPS[1].cols; 1 << 61; -(1 << "
+        "63)"
     ),
     "bool": _split("n > 9; n & 1 == 0; n % 3 == 1; True; False"),
     "list": _split("[n, 1]; [2, n % 4, 2]; [n & 3]"),
@@ -354,6 +356,7 @@ class _Writer:
             return [f"yield from leaves(-77 if {name} is None else {name})"]
         if kind == "nested":
             return [
-                f"yield from (move for row in {name} for item in (*row, 99) for move in leaves(item))"
+                f"yield from (move for row in {name} for item in (*row, "
+                "99) for move in leaves(item))"
             ]
         return [f"yield from (move for item in (*{name}, 88) for move in leaves(item))"]

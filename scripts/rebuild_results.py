@@ -109,7 +109,9 @@ def is_classic(key: SolutionId) -> bool:
 
 
 def is_worth_a_row(key: SolutionId) -> bool:
-    """The single rows and columns of the other games are solved in an instant, and would double the catalog."""
+    """The single rows and columns of the other games are solved in an instant, and would double the
+    catalog.
+    """
     return is_classic(key) or min(sides_of(key.size)) > 1
 
 
@@ -149,7 +151,8 @@ def take_from(place: Place, catalog: Catalog, replaces_equal: bool) -> None:
             checked += 1
             if not agree(row, outcome):
                 stop(
-                    f"{key} in {place.data.path} disagrees with the published row:\n{outcome}\n{row}"
+                    f"{key} in {place.data.path} disagrees with the published "
+                    f"row:\n{outcome}\n{row}"
                 )
         candidates = [outcome, row or outcome] if replaces_equal else [row or outcome, outcome]
         best = max(candidates, key=lambda one: completeness(replace(one, certified=None)))
@@ -166,7 +169,8 @@ def take_from(place: Place, catalog: Catalog, replaces_equal: bool) -> None:
         if rows[key] != (best if table and best is outcome else row):
             export_outcome(catalog, rows[key])
     print(
-        f"{place.data.path}: {checked} results agree with rows that were there, which are now {len(rows)}."
+        f"{place.data.path}: {checked} results agree with rows that were there, "
+        f"which are now {len(rows)}."
     )
 
 

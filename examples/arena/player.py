@@ -32,7 +32,10 @@ class Refused(Exception):
 
 
 def call(url: str, body: Json | None = None, token: str = "") -> Json:
-    """A GET, or a POST if there is a body. It keeps trying for a minute, so a game outlives a server's restart."""
+    """A GET, or a POST if there is a body.
+
+    It keeps trying for a minute, so a game outlives a server's restart.
+    """
     headers = {"Content-Type": "application/json"} | (
         {"Authorization": f"Bearer {token}"} if token else {}
     )

@@ -1,4 +1,6 @@
-"""What a shared store costs, how much of the work is the driver's, and a simulation of up to 1,000 cores."""
+"""What a shared store costs, how much of the work is the driver's, and a simulation of up to 1,000
+cores.
+"""
 
 import json
 import os
@@ -30,10 +32,12 @@ def run(trial: Trial) -> None:
     def say_shares(grid: str, run: dict[str, Any]) -> None:
         driver, relay, work = run["driver"], run["relay"], run["work"]
         trial.say(
-            f"{grid} on two Ray workers, in {run['tasks']:,} tasks: the driver does {driver / work:.2%}"
+            f"{grid} on two Ray workers, in {run['tasks']:,} tasks: "
+            f"the driver does {driver / work:.2%}"
         )
         trial.say(
-            f"  and its relay to Ray {relay / work:.2%}: {driver:.2f} and {relay:.2f} of {work:.1f} CPU s"
+            f"  and its relay to Ray {relay / work:.2%}: "
+            f"{driver:.2f} and {relay:.2f} of {work:.1f} CPU s"
         )
 
     trial.now.gridsolve(f"solve {GRID.split()[0]} 4x5 --no-export")
@@ -54,7 +58,8 @@ def run(trial: Trial) -> None:
     say_shares(GRID, real["2"])
     costs = child("call_costs")
     trial.say(
-        f"A call to a Ray worker takes {1e3 * costs[0]:.2f} ms of the relay, and {1e3 * costs[1]:.2f} ms more"
+        f"A call to a Ray worker takes {1e3 * costs[0]:.2f} ms of the relay, "
+        f"and {1e3 * costs[1]:.2f} ms more"
     )
     simulated = {
         kind: child("simulate", *GRID.split(), store, path, *costs) for kind, path in times.items()
@@ -62,7 +67,8 @@ def run(trial: Trial) -> None:
     trial.say(f"{GRID}, each run beside a simulation from its own tasks:")
     for workers in ("1", "2"):
         trial.say(
-            f"  on {workers}: {simulated[workers][workers]:.1f} s simulated, {real[workers]['seconds']:.1f} s real"
+            f"  on {workers}: {simulated[workers][workers]:.1f} s simulated, "
+            f"{real[workers]['seconds']:.1f} s real"
         )
     trial.say("Speed-ups, from the tasks of the run on one worker:")
     for cores in map(str, (2, *CORES)):
@@ -86,7 +92,8 @@ def run(trial: Trial) -> None:
 
 
 def measured_solve(game: str, size: str, store: str, times: str, kind: str) -> dict[str, Any]:
-    """On 1 or 2 Ray workers, or `cold`: on threads that keep nothing, as when each has too few tasks to gain by it.
+    """On 1 or 2 Ray workers, or `cold`: on threads that keep nothing, as when each has too few
+    tasks to gain by it.
 
     The clocks run from the first finished task, which includes loading the kernels, to the last.
     """

@@ -16,5 +16,6 @@ def run(trial: Trial) -> None:
             f"export {grid} --only positions --positions {count} --min-ply {min_ply}"
         )
         trial.say(
-            f"{grid} from ply {min_ply}, by search: {count / searched.seconds:.1f} positions a second; {searched}"
+            f"{grid} from ply {min_ply}, by search: "
+            f"{count / searched.seconds:.1f} positions a second; {searched}"
         )

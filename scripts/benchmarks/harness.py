@@ -56,7 +56,10 @@ def folder_bytes(folder: Path) -> int:
 def measure(
     command: Sequence[str | Path], environment: Mapping[str, str] | None = None
 ) -> Measured:
-    """Raises if the command fails. Memory and CPU time are sampled, so they mean little for a short one."""
+    """Raises if the command fails.
+
+    Memory and CPU time are sampled, so they mean little for a short one.
+    """
     cpu_by_process: dict[int, float] = {}
     totals, ended = [0], threading.Event()
 
@@ -110,7 +113,10 @@ class Tree:
         return measure([sys.executable, *arguments], self.environment)
 
     def gridsolve(self, line: str, *arguments: str | Path, keep_data: bool = False) -> Measured:
-        """As in `gridsolve("solve straight 5x5 --json")`. It starts from an empty data directory unless told not to."""
+        """As in `gridsolve("solve straight 5x5 --json")`.
+
+        It starts from an empty data directory unless told not to.
+        """
         if not keep_data:
             shutil.rmtree(self.data, ignore_errors=True)
         return self.python("-m", "gridsolve", *line.split(), *arguments)

@@ -1,4 +1,6 @@
-"""Every move's margin with an empty data directory, and a table to a depth on one worker and on two."""
+"""Every move's margin with an empty data directory, and a table to a depth on one worker and on
+two.
+"""
 
 import json
 import statistics
@@ -46,7 +48,8 @@ def run(trial: Trial) -> None:
             max(timings, key=lambda timing: timing[1]),
         )
         trial.say(
-            f"{grid}, {len(timings)} positions from move {first}: median {statistics.median(seconds):.3f} s, "
+            f"{grid}, {len(timings)} positions from move {first}: "
+            f"median {statistics.median(seconds):.3f} s, "
             f"worst {worst:.2f} s, after {slowest_move} moves"
         )
     trial.now.gridsolve("solve articulated 4x4 --depth 1 --no-export")
@@ -57,7 +60,8 @@ def run(trial: Trial) -> None:
         )
         assert one["digest"] == two["digest"]
         trial.say(
-            f"{DEPTH_TABLE} {runtime}: two workers are {one.seconds / two.seconds:.2f} times as fast as one"
+            f"{DEPTH_TABLE} {runtime}: two workers are {one.seconds / two.seconds:.2f} times as "
+            "fast as one"
         )
         trial.say(f"  one {one}; two {two}")
 

@@ -1,4 +1,7 @@
-"""Solves, proofs, queries and the first wait, each beside the earlier commit. Above 1 is slower than it."""
+"""Solves, proofs, queries and the first wait, each beside the earlier commit.
+
+Above 1 is slower than it.
+"""
 
 import shutil
 
@@ -46,7 +49,10 @@ def run(trial: Trial) -> None:
 def _compare(
     trial: Trial, command: str, trees: tuple[Tree, ...], runs: int, with_empty_cache: bool = False
 ) -> None:
-    """The trees take turns, so that a slow spell of the machine falls on both. The fastest run of each counts."""
+    """The trees take turns, so that a slow spell of the machine falls on both.
+
+    The fastest run of each counts.
+    """
     fastest = [float("inf")] * len(trees)
     for _ in range(runs):
         for index, tree in enumerate(trees):

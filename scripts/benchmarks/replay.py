@@ -1,7 +1,9 @@
-"""Simulates a cluster: replays a measured run's tasks through gridsolve's own scheduler and pool, on a virtual clock.
+"""Simulates a cluster: replays a measured run's tasks through gridsolve's own scheduler and pool,
+on a virtual clock.
 
-The driver's code really runs, and its CPU time moves the clock. Workers are as fast as the measured one, on nodes of
-16, and the store is as fast as the measured one however many use it. Starting Ray and compiling are left out.
+The driver's code really runs, and its CPU time moves the clock. Workers are as fast as the measured
+one, on nodes of 16, and the store is as fast as the measured one however many use it. Starting Ray
+and compiling are left out.
 """
 
 import heapq

@@ -17,7 +17,8 @@ def run(trial: Trial) -> None:
         assert one["winner"] == two["winner"] == earlier["winner"]
         trial.say(f"  {two['nodes']:,} nodes; then {earlier['nodes']:,}")
         trial.say(
-            f"  one worker: {one}, {one['nodes']:,} nodes. The second gives {one.seconds / two.seconds:.2f} times"
+            f"  one worker: {one}, {one['nodes']:,} nodes. "
+            f"The second gives {one.seconds / two.seconds:.2f} times"
         )
         if trial.full:
             on_ray = trial.now.gridsolve(f"prove {grid} --workers 2 --ray --json")

@@ -1,4 +1,5 @@
-"""`strong` on 8x8, half of the games from each side, against a player that takes free dots near the centre.
+"""`strong` on 8x8, half of the games from each side, against a player that takes free dots near the
+centre.
 
 python -m benchmarks.strong GAME SIZE GAMES SECONDS
 """

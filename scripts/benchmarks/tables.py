@@ -1,5 +1,8 @@
-"""Full tables of Articulated and Straight. The long cases are baseline.cpp, which needs g++ and about 7 GB, and
-Straight 6x7, which is killed half way, resumed and verified."""
+"""Full tables of Articulated and Straight.
+
+The long cases are baseline.cpp, which needs g++ and about 7 GB, and Straight 6x7, which is killed
+half way, resumed and verified.
+"""
 
 import json
 import shutil
@@ -54,7 +57,8 @@ def run(trial: Trial) -> None:
 def describe(trial: Trial, grid: str, solved: Measured, *options: str) -> None:
     megabytes = folder_bytes(trial.now.data / "tables") / 1e6
     trial.say(
-        f"  {solved['states']:,} states, {megabytes:.1f} MB, work ÷ longest chain {solved['parallelism']}"
+        f"  {solved['states']:,} states, {megabytes:.1f} MB, "
+        f"work ÷ longest chain {solved['parallelism']}"
     )
     planned = json.loads(
         trial.now.gridsolve(f"plan {grid} --json", *options, keep_data=True).output
@@ -67,7 +71,8 @@ def describe(trial: Trial, grid: str, solved: Measured, *options: str) -> None:
         low, likely, high = (planned[field + end] / scale for end in ("_low", "", "_high"))
         trial.say(f"  planned: {likely:,.1f} {unit} ({low:,.1f} to {high:,.1f})")
     trial.say(
-        f"  planned: {planned['memory_bytes'] / 1e9:.2f} GB, work ÷ longest chain {planned['parallelism']}"
+        f"  planned: {planned['memory_bytes'] / 1e9:.2f} GB, "
+        f"work ÷ longest chain {planned['parallelism']}"
     )
 
 

@@ -1,4 +1,7 @@
-"""The largest tables of the games with diagonals, within 8 GB on two cores. The release has none to compare with."""
+"""The largest tables of the games with diagonals, within 8 GB on two cores.
+
+The release has none to compare with.
+"""
 
 from benchmarks.harness import Trial, folder_bytes
 
@@ -15,5 +18,6 @@ def run(trial: Trial) -> None:
         solved = trial.now.gridsolve(f"solve {grid} --workers 2 --memory 8GB --no-export --json")
         megabytes = folder_bytes(trial.now.data / "tables") / 1e6
         trial.say(
-            f"{grid}: {solved['winner']} wins, {solved['states']:,} states, {megabytes:.0f} MB, {solved}"
+            f"{grid}: {solved['winner']} wins, {solved['states']:,} states, {megabytes:.0f} MB, "
+            f"{solved}"
         )

@@ -7,7 +7,9 @@ __version__ = "1.1.0"
 
 @functools.cache
 def fingerprint() -> str:
-    """The version with a hash of the code that workers run, which all nodes of a cluster must share."""
+    """The version with a hash of the code that workers run, which all nodes of a cluster must
+    share.
+    """
     digest = hashlib.sha256()
     for package in (
         "authoring",

@@ -83,7 +83,7 @@ class Answerer:
     def __init__(
         self, game: AnyGame, sources: Sequence[Source[Any]], advice: Callable[[str], str]
     ) -> None:
-        """`advice` takes the text of a position that is left open, and says what would settle it."""
+        """`advice` takes the text of an open position, and says what would settle it."""
         self.game = game
         self._rules = game.rules
         self._kind = game.rules.kind

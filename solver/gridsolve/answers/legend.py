@@ -1,4 +1,7 @@
-"""The signs by which a chart of winners shows outcomes, in text and in pictures. They follow the value kind."""
+"""The signs by which a chart of winners shows outcomes, in text and in pictures.
+
+They follow the value kind.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple

@@ -43,7 +43,7 @@ class Answer(Verdict, OfPosition):
 
     @property
     def best_move(self) -> str | None:
-        """A move that is known to be as good as any. None if there is no move, or `best_is_open`."""
+        """A move that is known to be as good as any, if there is one."""
         return self.moves[0].move if self.moves and not self.best_is_open else None
 
 

@@ -62,18 +62,17 @@ def export(
 ) -> list[Published]:
     """Add finished tables and proved outcomes to the catalog `out`, as Parquet.
 
-    It takes them all, or those of a game, of a grid or of a range. `only` chooses among the datasets
-    `states`, `positions` and `pairs`, and `outcomes` is always written. `license` is the licence
-    that the whole catalog states from then on.
+    It takes them all, or those of a game, of a grid or of a range. `only` chooses among the
+    datasets `states`, `positions` and `pairs`, and `outcomes` is always written. `license` is the
+    licence that the whole catalog states from then on.
 
     `positions`, `seed` and `min_ply` describe the sample. For a grid with no full table,
     `only="positions"` values the sample as `query` would, with `seconds` for each position.
 
     Raises NotSolved if there is nothing to export, and Damaged once all that is sound is exported.
 
-    >>> _ = solve("wythoff", "8x8", export=False)
-    >>> [one.datasets for one in export("wythoff", "8x8", out="catalog", only="pairs")]
-    [('outcomes', 'pairs')]
+    >>> _ = solve("wythoff", "8x8", export=False) >>> [one.datasets for one in export("wythoff",
+    "8x8", out="catalog", only="pairs")] [('outcomes', 'pairs')]
     """
     exporting = ExportSettings(True, out, license, positions, seed)
     settings = Settings(Resources(workers, memory), exporting)

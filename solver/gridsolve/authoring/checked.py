@@ -24,11 +24,14 @@ RESULT, SCORE, WINNER = ENDINGS = "final_result", "final_score", "final_winner"
 
 class CheckedRules:
     def __init__(self, id: GameId, user: Rules, guard: Guard) -> None:
-        self.id, self.name, self.user, self.guard = id, id.name, user, guard
+        self.id = id
+        self.name = id.name
+        self.user = user
+        self.guard = guard
         self.display = guard.without_watching()
-        """For the code that reads and draws positions."""
-        self.keepsake: object = None
-        """Whatever must last as long as the game."""
+        """The guard for the code that only reads and draws positions."""
+        self.unpacked_folder: object = None
+        """A temporary copy of the game's data files, which must last as long as the game."""
         with guard:
             self.players = self._players()
             self.shards_per_depth = self._setting("shards_per_depth", 1, 1 << 24)
@@ -48,12 +51,13 @@ class CheckedRules:
         self.passes_turn = bool(self.players) and self.ending != SCORE
 
     def overrides(self, method: str) -> bool:
-        return method in vars(self.user) or getattr(type(self.user), method) is not getattr(
-            Rules, method
-        )
+        """Say whether the game has its own version of a method of `Rules`."""
+        if method in vars(self.user):
+            return True
+        return getattr(type(self.user), method) is not getattr(Rules, method)
 
     def check_settings(self) -> None:
-        """Those that only a new table or an export needs."""
+        """Check the settings that only a new table or an export needs."""
         with self.guard:
             self._setting("version", 1, _MOST_VERSION)
             states = self.user.states
@@ -61,7 +65,8 @@ class CheckedRules:
                 isinstance(states, int | float | np.number) and 0 < states < 1e200
             ):
                 raise BadInput(
-                    f"In {self.name}, `states` must be a positive number or None, not {_shown(states)}."
+                    f"In {self.name}, `states` must be a positive number or None, "
+                    f"not {_shown(states)}."
                 )
 
     @cached_property
@@ -80,7 +85,7 @@ class CheckedRules:
 
     @cached_property
     def bits(self) -> int:
-        """The most that a state may have. It is 63, 126 or 128, since each of those has a layout of its own."""
+        """The most bits that a state may have: 63, 126 or 128, which each have their layout."""
         widest_root = max(self._roots).bit_length() if isinstance(self._roots, list) else 0
         return next(
             bits
@@ -94,12 +99,13 @@ class CheckedRules:
 
     @cached_property
     def starts(self) -> list[int]:
-        """The start, and then the start with each other player to move, as far as the roots give them."""
+        """The start, and the start with each other player to move, if the roots have those."""
         roots = [int(root) for root in self._roots[: len(self.players) or 1]]
         movers = [*map(self.mover, roots)]
         return [root for index, root in enumerate(roots) if movers[index] not in movers[:index]]
 
     def root_rows(self) -> Words:
+        """Return the canonical roots, as an array."""
         roots = self._roots
         if isinstance(roots, np.ndarray) and self.words == 1 and not self.overrides("canonical"):
             return roots.reshape(-1, 1)
@@ -140,7 +146,7 @@ class CheckedRules:
         return moves
 
     def states(self, values: Iterable[Any], method: str, bits: int) -> list[int]:
-        more = f" Set `state_bits = {MOST_BITS}` for wider ones." * (bits < MOST_BITS)
+        more = f" Set `state_bits = {MOST_BITS}` for wider ones." if bits < MOST_BITS else ""
         rule = f"A state is an int from 0 to 2**{bits} - 1, and is never negative.{more}"
         return self._integers(values, method, 0, (1 << bits) - 1, rule)
 
@@ -148,11 +154,11 @@ class CheckedRules:
         if not self.overrides("canonical"):
             return states
         canonical = self.states(map(self.user.canonical, states), "canonical", bits)
-        if (self.ending == SCORE or len(self.players) > 2) and self.movers(
-            canonical
-        ) != self.movers(states):
+        depends_on_mover = self.ending == SCORE or len(self.players) > 2
+        if depends_on_mover and self.movers(canonical) != self.movers(states):
             raise BadInput(
-                f"In {self.name}, `canonical` changes the player to move, on whom the value depends."
+                f"In {self.name}, `canonical` changes the player to move, "
+                "on whom the value depends."
             )
         return canonical
 
@@ -187,12 +193,14 @@ class CheckedRules:
     def _integers(
         self, given: Iterable[Any], method: str, least: int, most: int, rule: str
     ) -> list[int]:
+        """Check that all which a method gave are integers in a range. `rule` explains that."""
         values = list(given)
         if not set(map(type, values)) <= {int}:
             for value in values:
                 if not isinstance(value, int | np.integer | np.bool_):
                     raise BadInput(
-                        f"In {self.name}, `{method}` gave {_shown(value)}, a {type(value).__name__}. {rule}"
+                        f"In {self.name}, `{method}` gave {_shown(value)}, "
+                        f"a {type(value).__name__}. {rule}"
                     )
             values = [*map(int, values)]
         for extreme in (min(values), max(values)) if values else ():
@@ -208,7 +216,8 @@ class CheckedRules:
             or not least <= int(value) <= most
         ):
             raise BadInput(
-                f"In {self.name}, `{name}` must be an int from {least} to {most}, not {_shown(value)}."
+                f"In {self.name}, `{name}` must be an int from {least} to {most}, "
+                f"not {_shown(value)}."
             )
         return operator.index(value)
 
@@ -228,6 +237,7 @@ class CheckedRules:
 
 
 def _shown(value: Any) -> str:
+    """Show a value that a game gave, in few enough words for a message."""
     if isinstance(value, int) and value.bit_length() > MOST_BITS:
         return f"a number of {value.bit_length()} bits"
     return quoted(value) if isinstance(value, str) else repr(value)[:60]

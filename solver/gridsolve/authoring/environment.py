@@ -1,7 +1,7 @@
 """Notes the environment variables that a game's code reads, since its rules may depend on them.
 
-A game gets its own copy of the module `os`, whose `environ` and `getenv` are these. It goes on seeing
-the values that it was opened with, also on a cluster's nodes.
+A game gets its own copy of the module `os`, whose `environ` and `getenv` are these. It goes on
+seeing the values that it was opened with, also on a cluster's nodes.
 """
 
 import ast
@@ -32,6 +32,7 @@ class GameEnvironment(MutableMapping[str, str]):
         return tuple(sorted(self._noted.items()))
 
     def note(self, name: str) -> None:
+        """Make a variable part of the game's identity, or refuse it if that is already fixed."""
         if name in self._noted or name in self._written:
             return
         if self._reads.closed:
@@ -53,7 +54,7 @@ class GameEnvironment(MutableMapping[str, str]):
         return self._values[name]
 
     def __iter__(self) -> Iterator[str]:
-        """A game that looks through all the variables depends on all of them."""
+        """List the names. A game that looks through all the variables depends on them all."""
         if watching.reads is self._reads:
             for name in self._values:
                 self.note(name)
@@ -70,7 +71,7 @@ class GameEnvironment(MutableMapping[str, str]):
         self._write(name, None)
 
     def setdefault(self, name: str, default: str, /) -> str:
-        """The value that results is what counts, so that the game is the same when it is opened again."""
+        """Set a default without noting the variable as unset, which it would not be again."""
         if name not in self._values and name not in self._noted:
             self._values[name] = os.environ[name] = default
         return super().setdefault(name, default)
@@ -82,7 +83,7 @@ class GameEnvironment(MutableMapping[str, str]):
         return {**self, **other}
 
     def _write(self, name: str, value: str | None) -> None:
-        """Libraries must see what a game sets, so it goes to the real environment too."""
+        """Set or unset a variable, in the real environment too, so that libraries see it."""
         for environment in (os.environ, self._values):
             if value is None:
                 environment.pop(name, None)
@@ -92,7 +93,7 @@ class GameEnvironment(MutableMapping[str, str]):
 
 
 def variables_named_in(tree: ast.AST) -> Iterator[str]:
-    """Yield the variables that a module reads by their names, even in lines that play has not come to."""
+    """Yield the variables that a module reads by name, even in lines that have not run."""
     for node in ast.walk(tree):
         match node:
             case ast.Call(function, [ast.Constant(str(name)), *_]):

@@ -1,4 +1,4 @@
-"""Chooses how a game's moves are made: compiled once that is worth the wait, and otherwise as Python."""
+"""Chooses how a game's moves are made: compiled if that is worth the wait, or as Python."""
 
 import functools
 import logging
@@ -19,21 +19,27 @@ _log = logging.getLogger("gridsolve")
 
 
 class Expander:
-    """Each way gives the same moves, so each process chooses for itself. Threads may share one."""
+    """Makes the moves of many states. Threads may share one.
+
+    Each way gives the same moves, so each process chooses for itself.
+    """
 
     def __init__(self, rules: CheckedRules) -> None:
-        self._rules, self._moves_made = rules, 0
+        self._rules = rules
+        self._moves_made = 0
         self._program: Program | None = None
-        self._choosing, self._was_translated = threading.Lock(), False
+        self._choosing = threading.Lock()
+        self._was_translated = False
         self.obstacle: str | None = None
         """Why the game cannot be compiled, once that is known."""
         self.by_arrays = rules.words == 1 and rules.overrides("expand")
 
     def each(self, rows: Words, room: int) -> Iterator[Expansion]:
-        """The moves of all these states, about `room` at a time."""
+        """Yield the moves of all these states, about `room` at a time."""
         while len(rows):
             left = WORTH_COMPILING_MOVES - self._moves_made
-            if program := self._program or (None if left > 0 else self.program()):
+            program = self._program if left > 0 else self._program or self.program()
+            if program:
                 expansion = program.expand(rows, room)
             else:
                 expand = expand_by_arrays if self.by_arrays else expand_plainly
@@ -47,7 +53,7 @@ class Expander:
         return self._program is not None
 
     def program(self) -> "Program | None":
-        """The compiled game, or None after a line that says why not."""
+        """Compile the game, or log why that cannot be done and return None."""
         with self._choosing:
             if self._program is None and self.obstacle is None:
                 from gridsolve.authoring.compiler.program import compile_game
@@ -59,7 +65,7 @@ class Expander:
         return self._program
 
     def report_obstacle(self) -> None:
-        """Say if a user's game cannot be compiled, even on a size that is too small to be worth compiling."""
+        """Log why a user's game cannot be compiled, even on a size too small to need it."""
         with self._choosing:
             if self._was_translated or self._program or self.obstacle or not self._rules.id.file:
                 return

@@ -1,4 +1,4 @@
-"""The moves of many states at once, from a game's code run as Python."""
+"""Makes the moves of many states at once, by running a game's code as Python."""
 
 from typing import NamedTuple
 
@@ -14,32 +14,35 @@ _PLAIN_ROOM, _ARRAY_ROOM = 1 << 16, 1 << 17
 
 
 class Expansion(NamedTuple):
-    """Of the first few of some states. State i has the moves from `ends[i - 1]` to `ends[i]`."""
+    """The moves of the first few of some states.
+
+    State i has the children from `ends[i - 1]` up to `ends[i]`.
+    """
 
     ends: Words
     movers: Words
     endings: Words
     """What the game's `final_` method gives, for each state that has no moves."""
     children: Words
-    """Canonical."""
+    """The children, in their canonical forms."""
     depths: Words
     groups: Words
     """Empty unless the game has `shard_group`."""
 
 
 def places_of(rules: CheckedRules, rows: Words) -> tuple[Words, Words]:
-    """The depth and the group of each state."""
+    """Return the depth and the group of each state."""
     with rules.guard:
         groups = rules.groups(to_ints(rows)) if rules.overrides("shard_group") else []
         if rules.words > 1 or not rules.overrides("depths"):
-            return np.array(rules.depths(to_ints(rows)), np.int64), np.array(groups, np.int64)
-        return _integers(rules, "depths", rules.user.depths(rows[:, 0]), len(rows)), np.array(
-            groups, np.int64
-        )
+            depths = np.array(rules.depths(to_ints(rows)), np.int64)
+        else:
+            depths = _integers(rules, "depths", rules.user.depths(rows[:, 0]), len(rows))
+    return depths, np.array(groups, np.int64)
 
 
 def by_depth(depths: Words) -> list[tuple[int, Words | slice]]:
-    """Each depth, the least first, with the places where it occurs."""
+    """Return each depth, the least first, with the indices at which it occurs."""
     if not len(depths):
         return []
     least, most = int(depths.min()), int(depths.max())
@@ -56,7 +59,7 @@ def by_depth(depths: Words) -> list[tuple[int, Words | slice]]:
 
 
 def expand_plainly(rules: CheckedRules, rows: Words, room: int) -> Expansion:
-    """By `moves`. It stops after the state that fills the room."""
+    """Expand states by the game's `moves`, up to the state that fills the room."""
     bits, room, raw, counts = rules.bits, min(room, _PLAIN_ROOM), [], []
     states = to_ints(rows[: room + 1])
     with rules.guard:
@@ -67,15 +70,13 @@ def expand_plainly(rules: CheckedRules, rows: Words, room: int) -> Expansion:
             if len(raw) >= room:
                 break
         states, raw = states[: len(counts)], rules.states(raw, "moves", bits)
-        movers, parents = (
-            np.array(rules.movers(states), np.int64),
-            np.repeat(np.arange(len(counts)), counts),
-        )
+        movers = np.array(rules.movers(states), np.int64)
+        parents = np.repeat(np.arange(len(counts)), counts)
         if rules.passes_turn:
-            for move in np.flatnonzero(
-                (movers[parents] + 1) % len(rules.players) != rules.movers(raw)
-            )[:1]:
-                raise _keeps_the_turn(rules, states[parents[move]])
+            next_players = (movers[parents] + 1) % len(rules.players)
+            wrong = np.flatnonzero(next_players != rules.movers(raw))
+            if len(wrong):
+                raise _keeps_the_turn(rules, states[parents[wrong[0]]])
         children = rules.canonical(raw, bits)
         expansion = Expansion(
             np.cumsum(counts, dtype=np.int64),
@@ -90,15 +91,15 @@ def expand_plainly(rules: CheckedRules, rows: Words, room: int) -> Expansion:
 
 
 def expand_by_arrays(rules: CheckedRules, rows: Words, room: int) -> Expansion:
-    """By the game's own `expand`, in growing batches that stay in the processor's cache."""
+    """Expand states by the game's `expand`, in growing batches that fit the processor's cache."""
     batches, done, moves, count = [], 0, 0, 16
     while done < len(rows) and moves < room:
         batches.append(_expand_batch(rules, rows[done : done + count], moves))
-        done, made = done + count, len(batches[-1].children)
-        moves, count = (
-            moves + made,
-            min(16 * count, 1 + count * min(room, _ARRAY_ROOM) // (made + count)),
-        )
+        made = len(batches[-1].children)
+        done += count
+        moves += made
+        states_that_fill_the_room = 1 + count * min(room, _ARRAY_ROOM) // (made + count)
+        count = min(16 * count, states_that_fill_the_room)
     return Expansion(*map(np.concatenate, zip(*batches, strict=True)))
 
 
@@ -132,6 +133,7 @@ def _expand_batch(rules: CheckedRules, rows: Words, moves_before: int) -> Expans
 
 
 def _endings(rules: CheckedRules, rows: Words, counts: Words) -> Words:
+    """Return the game's `final_` result for each state that has no moves."""
     endings = np.full(len(counts), -1, np.int64)
     if rules.overrides(rules.ending):
         ended = np.flatnonzero(counts == 0)
@@ -140,10 +142,12 @@ def _endings(rules: CheckedRules, rows: Words, counts: Words) -> Words:
 
 
 def _integers(rules: CheckedRules, method: str, given: object, count: int) -> Words:
+    """Check that an array method gave so many integers, of which none is negative."""
     array = np.asarray(given)
     if array.shape != (count,) or (count and array.dtype.kind not in "iu"):
         raise BadInput(
-            f"In {rules.name}, `{method}` gave {array.shape} of {array.dtype}, not {count} integers."
+            f"In {rules.name}, `{method}` gave {array.shape} of {array.dtype}, "
+            f"not {count} integers."
         )
     words = np.ascontiguousarray(array, np.int64)
     if words.min(initial=0) < 0:
@@ -154,6 +158,7 @@ def _integers(rules: CheckedRules, method: str, given: object, count: int) -> Wo
 def _require_deeper(
     rules: CheckedRules, rows: Words, parents: Words, depths: Words, expansion: Expansion
 ) -> None:
+    """Raise BadInput, naming the move, if a child is no deeper than its parent."""
     if len(wrong := np.flatnonzero(expansion.depths <= depths[parents])[:1]):
         (parent,), depth = to_ints(rows[parents[wrong]]), int(depths[parents[wrong]][0])
         move = faulty_move(

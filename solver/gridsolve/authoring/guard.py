@@ -17,15 +17,20 @@ class NeverReturns(BadInput):
 
 
 class Guard:
-    """A context manager. Threads take turns in it, since a game may keep its work on `self`."""
+    """A context in which a game's code runs.
+
+    Threads take turns in it, since a game may keep its work on `self`.
+    """
 
     def __init__(self, game: str, file: Path | None = None, reads: Reads | None = None) -> None:
-        self._game, self._file, self._reads = game, file, reads
+        self._game = game
+        self._file = file
+        self._reads = reads
         self._turn = threading.RLock()
         self._watched_before: list[Reads | None] = []
 
     def without_watching(self) -> "Guard":
-        """For the same game's code on which no table depends."""
+        """Return a guard for the code of this game on which no table depends."""
         other = copy.copy(self)
         other._reads = None
         return other
@@ -48,8 +53,10 @@ class Guard:
             raise self._reads.breach
         if isinstance(error, Stalled):
             raise NeverReturns(
-                f"The game {self._game} seems never to return,{self._place(error)}: one call of a method "
-                f"took {stalls.LONGEST_CALL_SECONDS} s, which is the limit. Do slow work in `__init__`."
+                f"The game {self._game} seems never to return,{self._place(error)}: "
+                "one call of a method "
+                f"took {stalls.LONGEST_CALL_SECONDS} s, which is the limit. "
+                "Do slow work in `__init__`."
             ) from None
         if isinstance(error, Exception | SystemExit) and not isinstance(
             error, GridsolveError | MemoryError
@@ -59,6 +66,7 @@ class Guard:
             ) from error
 
     def _place(self, error: BaseException) -> str:
+        """Return words for the last line of the game's own code that an error passed."""
         frames = traceback.walk_tb(error.__traceback__)
         places = [
             (frame.f_code.co_filename, line or frame.f_code.co_firstlineno)

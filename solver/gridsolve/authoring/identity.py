@@ -1,4 +1,4 @@
-"""What a user's game consists of: its file, the user's modules that it imports, and what it reads."""
+"""What a user's game consists of: its file, its own modules, and what it reads."""
 
 import hashlib
 import importlib.util
@@ -19,11 +19,11 @@ class Part:
     """A module or a data file."""
 
     name: str
-    """The same wherever the game is copied to."""
+    """Its name, which is the same wherever the game is copied to."""
     sha256: str
     path: Path = field(compare=False)
     content: bytes | None = field(default=None, compare=False, repr=False)
-    """For nodes that lack the file. A large data file does not travel."""
+    """Its bytes, for nodes that lack the file. A large data file does not travel."""
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,12 @@ class UserFile:
     variables: tuple[tuple[str, str | None], ...] = field(default=(), repr=False)
     """The environment variables that it reads, with their values."""
     fingerprint: str | None = None
-    """A hash of the moves in some seeded games. It shows a change that the digest misses, as of a package."""
+    """A hash of the moves in some seeded games.
+
+    It shows a change that the digest misses, as of a package.
+    """
     complete: bool = False
-    """Only running a game, for a size, tells what it imports and reads."""
+    """Whether it has been run. Only that tells what it imports and reads."""
 
     @classmethod
     def read(cls, path: Path) -> "UserFile":
@@ -45,7 +48,11 @@ class UserFile:
 
     @cached_property
     def digest(self) -> str:
-        """The SHA-256 of the text. With parts, half of that follows half of a hash of everything."""
+        """The SHA-256 of the text, if the game is that one file and reads nothing.
+
+        Otherwise its first half is replaced by half of a hash of everything. The second half then
+        still tells whether two games have the same text.
+        """
         own = sha256_of_text(self.text)
         if not (self.modules or self.data or self.variables):
             return own
@@ -63,11 +70,11 @@ class UserFile:
 
     @property
     def outdated_digests(self) -> set[str]:
-        """Those that this game had while identities left out variables, and before that modules and data too."""
+        """The digests that it had while they left out variables, or modules and data too."""
         return {self.digest_of_files, sha256_of_text(self.text)} - {self.digest}
 
     def may_be(self, digest: str) -> bool:
-        """Whether a game with this digest had this text. It tells without running anything."""
+        """Say whether a game with this digest had this text, without running anything."""
         return digest[_HALF:] == self.digest[_HALF:]
 
 
@@ -97,5 +104,6 @@ def read_source(path: Path) -> str:
 
 
 def name_for(path: Path, taken: Collection[str]) -> str:
+    """Make a game's name from that of its file, and avoid the names that are taken."""
     name = re.sub("[^a-z0-9]+", "_", path.stem.lower()).strip("_")[:40] or "game"
     return f"{name}_custom" if name in taken else name

@@ -1,4 +1,4 @@
-"""From a game's id to its running rules, and to the identity that running them reveals."""
+"""Runs a game's file, and so learns its rules and all that they depend on."""
 
 import importlib
 import inspect
@@ -30,7 +30,11 @@ _loading = threading.RLock()
 
 
 def load_rules(id: GameId) -> CheckedRules:
-    """A file that was just read is always run afresh, since anything that it depends on may have changed."""
+    """Return the running rules of a game.
+
+    A file that was just read is always run afresh, since anything that it depends on may have
+    changed.
+    """
     id = id._replace(options=NO_OPTIONS)
     with _loading:
         if id not in _loaded:
@@ -50,6 +54,7 @@ def _load_built_in(id: GameId) -> CheckedRules:
 
 
 def _load_file(id: GameId, file: UserFile) -> CheckedRules:
+    """Run a user's file, and record or check its identity."""
     lacking = [
         part
         for part in file.data
@@ -67,7 +72,8 @@ def _load_file(id: GameId, file: UserFile) -> CheckedRules:
         for name in rules.user.data_files:
             if not (path.parent / name).is_file():
                 raise BadInput(
-                    f"{id.name} lists {quoted(str(name))} in `data_files`, and {path.parent} lacks it."
+                    f"{id.name} lists {quoted(str(name))} in `data_files`, "
+                    f"and {path.parent} lacks it."
                 )
             reads.note(Path(os.path.normpath(path.parent / name)))
     fingerprint = rehearse(rules)
@@ -76,9 +82,11 @@ def _load_file(id: GameId, file: UserFile) -> CheckedRules:
     found = replace(found, variables=modules.environment.variables, fingerprint=fingerprint)
     if file.complete and (found.digest, found.fingerprint) != (file.digest, file.fingerprint):
         raise BadInput(
-            f"{id.name} is not the same here as where it was opened. It differs in {_difference(file, found)}."
+            f"{id.name} is not the same here as where it was opened. "
+            f"It differs in {_difference(file, found)}."
         )
-    rules.id, rules.keepsake = rules.id._replace(file=file if file.complete else found), copy
+    rules.id = rules.id._replace(file=file if file.complete else found)
+    rules.unpacked_folder = copy
     return rules
 
 
@@ -91,7 +99,7 @@ def _difference(file: UserFile, found: UserFile) -> str:
 
 
 def _unpacked(file: UserFile) -> "tempfile.TemporaryDirectory[str]":
-    """A folder with the data files as they were, for a node that lacks them."""
+    """Make a folder with the data files as they were, for a node that lacks them."""
     folder = tempfile.TemporaryDirectory(prefix="gridsolve-game-")
     for part in file.data:
         if not part.name.startswith("/"):
@@ -105,6 +113,7 @@ def _unpacked(file: UserFile) -> "tempfile.TemporaryDirectory[str]":
 
 
 def _instantiate(id: GameId, module: ModuleType, guard: Guard) -> CheckedRules:
+    """Build the one subclass of `Rules` in a module, for the id's size."""
     defined = {
         kind
         for kind in vars(module).values()
@@ -113,7 +122,8 @@ def _instantiate(id: GameId, module: ModuleType, guard: Guard) -> CheckedRules:
     classes = [kind for kind in defined if issubclass(kind, Rules)]
     if len(classes) != 1:
         raise BadInput(
-            f"The file of {id.name} must define one subclass of gridsolve.Rules, and has {len(classes)}."
+            f"The file of {id.name} must define one subclass of gridsolve.Rules, "
+            f"and has {len(classes)}."
         )
     if len(inspect.signature(classes[0]).parameters) != 1:
         numbers = [*parse_size(id.size)]

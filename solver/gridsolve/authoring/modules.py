@@ -1,7 +1,7 @@
 """Imports a game's file and the user's modules privately, always from their text.
 
-Python's own import would reuse a module that has since been edited, or another game's of the same name, and would
-not say which files it ran. Libraries are imported as usual.
+Python's own import would reuse a module that has since been edited, or another game's of the same
+name, and would not say which files it ran. Libraries are imported as usual.
 """
 
 import ast
@@ -26,7 +26,7 @@ _NUMBA_DECORATORS = ("njit", "jit", "vectorize", "guvectorize", "cfunc")
 
 class PrivateModules:
     def __init__(self, file: UserFile, path: Path, reads: Reads) -> None:
-        """The game runs as if it lay at `path`. A complete `file` brings its modules with it."""
+        """Prepare to run a game as if it lay at `path`. A complete `file` brings its modules."""
         self._file, self._path, self._reads = file, path, reads
         self._prefix = f"gridsolve_game_{sha256_of_text(ascii([path, file.text]))[:24]}"
         self._brought = {part.name: part for part in file.modules}
@@ -50,6 +50,8 @@ class PrivateModules:
         return main
 
     def _execute(self, module: ModuleType, package: str, path: Path, text: str) -> None:
+        """Run a module's text, with an `import` of our own."""
+
         def private_import(
             name: str, _: Any = None, __: Any = None, fromlist: Any = (), level: int = 0
         ) -> Any:
@@ -68,7 +70,8 @@ class PrivateModules:
                 isinstance(node, ast.Call)
                 and ast.unparse(node.func).rpartition(".")[2] in _NUMBA_DECORATORS
             ):
-                # Numba's own cache would keep the constants of a module or a data file that has changed.
+                # Numba's own cache would keep the constants of a module or a data file that has
+                # changed.
                 node.keywords = [keyword for keyword in node.keywords if keyword.arg != "cache"]
         private = vars(builtins) | {"__import__": private_import}
         vars(module).update({"__file__": str(path), "__builtins__": private, SOURCE: text})
@@ -76,6 +79,7 @@ class PrivateModules:
         exec(compile(tree, path, "exec", dont_inherit=True), vars(module))
 
     def _import(self, package: str, name: str, members: Sequence[str], level: int) -> Any:
+        """Do what `__import__` does, but run the user's modules privately."""
         name = importlib.util.resolve_name("." * level + name, package)
         top = self._load(name.partition(".")[0])
         if top is None:
@@ -96,6 +100,8 @@ class PrivateModules:
         return module if members else top
 
     def _importlib(self) -> ModuleType:
+        """Return a copy of `importlib` whose `import_module` is private too."""
+
         def import_module(name: str, package: str | None = None) -> ModuleType:
             name = importlib.util.resolve_name(
                 name, package and package.removeprefix(f"{self._prefix}.")
@@ -108,7 +114,7 @@ class PrivateModules:
         return copy
 
     def _load(self, name: str) -> ModuleType | None:
-        """None unless it is a module of the user's."""
+        """Run a module of the user's, once. Any other name gives None."""
         if name in self._modules:
             return self._modules[name]
         package, _, last = name.rpartition(".")
@@ -120,14 +126,13 @@ class PrivateModules:
         path, text, folders = found
         if self._reads.closed:
             self._reads.refuse(path)
-        self.parts.append(
-            Part(name + "/" * (folders is not None), sha256_of_text(text), path, text.encode())
-        )
+        part_name = name if folders is None else f"{name}/"
+        self.parts.append(Part(part_name, sha256_of_text(text), path, text.encode()))
         module = self._modules[name] = ModuleType(f"{self._prefix}.{name}")
-        module.__package__ = (
-            self._prefix + f".{package}" * bool(package) if folders is None else module.__name__
-        )
-        if folders is not None:
+        if folders is None:
+            module.__package__ = f"{self._prefix}.{package}" if package else self._prefix
+        else:
+            module.__package__ = module.__name__
             module.__path__ = folders
         try:
             self._execute(module, package if folders is None else name, path, text)
@@ -141,7 +146,7 @@ class PrivateModules:
     def _find(
         self, name: str, parent: ModuleType | None
     ) -> tuple[Path, str, list[str] | None] | None:
-        """A module's path and text, and for a package its folders."""
+        """Return a module's path and text, and for a package its folders too."""
         if self._file.complete:
             if not (part := self._brought.get(name) or self._brought.get(f"{name}/")):
                 return None
@@ -166,6 +171,7 @@ class PrivateModules:
         return None
 
     def _spec(self, name: str, parent: ModuleType | None) -> ModuleSpec | None:
+        """Find a module of the user's as Python would, or else beside the game's file."""
         if name in sys.stdlib_module_names or name in ("gridsolve", "__main__"):
             return None
         PathFinder.invalidate_caches()

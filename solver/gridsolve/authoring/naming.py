@@ -1,4 +1,4 @@
-"""Names a faulty move, and the position that it is made in, when all that is known is a state."""
+"""Names a faulty move and its position, when all that is known is a state."""
 
 import heapq
 from collections.abc import Callable
@@ -32,9 +32,10 @@ def faulty_move(rules: CheckedRules, state: int, is_faulty: Callable[[int], bool
 
 
 def _moves_to(rules: CheckedRules, target: int) -> tuple[str, int] | None:
-    """Return some moves that lead to a canonical state or to an image of it, and the state after them.
+    """Return moves that lead to a canonical state or an image of it, and the state after them.
 
-    The search follows the states that share most bits with the target, which finds it on most boards.
+    The search follows the states that share most bits with the target, which finds it on most
+    boards.
     """
     with rules.guard:
         (deepest,) = rules.depths([target])

@@ -1,4 +1,4 @@
-"""A few random games, which catch most mistakes in a game's code before any work is spent on it."""
+"""Plays a few random games, which catch most of a game's mistakes before any work is spent."""
 
 from collections.abc import Sequence
 from random import Random
@@ -15,10 +15,10 @@ _MOVES, _MOST_GAMES, _STATES_OF_A_GAME, _TRIES = 2000, 100, 200, 3
 
 class Probe(NamedTuple):
     states: list[int]
-    """Canonical and distinct."""
+    """Some of the states that were met, canonical and distinct."""
     moves_per_state: float
     plies: int
-    """Of the longest game."""
+    """The length of the longest game."""
     depths: int
     """About how many distinct depths there are."""
 
@@ -35,7 +35,7 @@ def never_ends(rules: CheckedRules) -> BadInput:
 
 
 def probe(rules: CheckedRules, starts: Sequence[int], seed: int = 0) -> Probe:
-    """Raises BadInput with the first mistake that it meets."""
+    """Play some games and describe them, or raise BadInput for the first mistake."""
     rules.check_settings()
     random, met, moves, plies = Random(seed), dict[int, None](), 0, 0
     for _ in range(_MOST_GAMES):
@@ -51,11 +51,14 @@ def probe(rules: CheckedRules, starts: Sequence[int], seed: int = 0) -> Probe:
 
 
 def _play(rules: CheckedRules, state: int, random: Random) -> tuple[list[int], int]:
-    """The states of a game that puts off its end where it easily can, and the number of moves listed."""
+    """Play a game that puts off its end where it easily can.
+
+    Returns its states, and the number of moves that were listed.
+    """
     line, moves, made = [state], rules.moves(state), 0
     while moves:
         made += len(moves)
-        if len(line) == _STATES_OF_A_GAME:  # a game that goes round in a circle is better told so
+        if len(line) == _STATES_OF_A_GAME:  # A cycle is better reported as a wrong depth.
             expand_all(rules, to_ints(rules.canonical_rows(line)))
         if len(line) > _LONGEST_GAME:
             if longest_game(rules) > _LONGEST_GAME:
@@ -69,11 +72,13 @@ def _play(rules: CheckedRules, state: int, random: Random) -> tuple[list[int], i
 
 
 def _check_moves(rules: CheckedRules, state: int) -> int:
+    """Check a state's moves for bad names and for chance, and return their number."""
     moves = rules.moves(state)
     for name, _ in moves:
         if not isinstance(name, str):
             raise BadInput(
-                f"In {rules.name}, a move's name is the {type(name).__name__} {name!r}. Names are text."
+                f"In {rules.name}, a move's name is the {type(name).__name__} {name!r}. "
+                "Names are text."
             )
     if sorted(moves) != sorted(rules.moves(state)):
         raise unrepeatable(rules)
@@ -112,7 +117,7 @@ def expand_all(rules: CheckedRules, states: Sequence[int]) -> list[Expansion]:
 
 
 def children_of(expansions: Sequence[Expansion]) -> list[list[int]]:
-    """For each state, sorted."""
+    """Return the sorted children of each state."""
     lists = []
     for expansion in expansions:
         children, ends = to_ints(expansion.children), expansion.ends.tolist()

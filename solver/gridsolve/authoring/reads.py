@@ -43,6 +43,7 @@ class Reads:
         _listen()
 
     def note(self, path: Path) -> None:
+        """Make a file part of the game's identity, or refuse it if that is already fixed."""
         if is_library(path) or not path.is_file():
             return
         status = path.stat()
@@ -68,7 +69,7 @@ class Reads:
         self.parts.append(Part(name, sha256, path, content))
 
     def refuse(self, path: Path, changed: bool = False) -> None:
-        """The error waits until the game's code has returned, so that it cannot be caught there."""
+        """Note an error, to be raised once the game's code has returned and cannot catch it."""
         self.breach = BadInput(
             f"{path}, which {self._game} reads, changed while the game was running. Run it again."
             if changed
@@ -78,7 +79,8 @@ class Reads:
 
     def refuse_variable(self, name: str) -> None:
         self.breach = BadInput(
-            f"{self._game} first reads the environment variable {quoted(name)} in the middle of play, so its "
+            f"{self._game} first reads the environment variable {quoted(name)} in the middle of "
+            "play, so its "
             "tables could not tell when that changes. Read it in `__init__`."
         )
 
@@ -93,7 +95,7 @@ def unwatched() -> Iterator[None]:
 
 
 def is_library(path: Path) -> bool:
-    """Whether a file belongs to Python, an installed package, gridsolve or the system, and so not to the user."""
+    """Say whether a file is Python's, a package's, gridsolve's or the system's."""
     return any(part.endswith(_INSTALLED) for part in path.parts) or any(
         map(path.is_relative_to, _library_folders())
     )
@@ -112,6 +114,7 @@ def _listen() -> None:
 
 
 def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
+    """Note a file that the running game opens for reading."""
     if (event != "open" and event != "sqlite3.connect") or not (reads := watching.reads):
         return
     if (

@@ -1,7 +1,8 @@
 """Plays a few seeded games as a user's game is opened.
 
-A game that reads its files on first use does so now, in time for its identity. And the moves that it
-gives are its fingerprint. Tables store that, so **nothing here may change** the games or what is hashed.
+A game that reads its files on first use does so now, in time for its identity. And the moves that
+it gives are its fingerprint. Tables store that, so **nothing here may change** the games or what is
+hashed.
 """
 
 import hashlib
@@ -20,7 +21,10 @@ _EFFORT_PER_GAME, _EFFORT_IN_ALL = 300, 600
 
 
 def rehearse(rules: CheckedRules) -> str:
-    """Return the game's fingerprint. A mistake in the game ends the rehearsal, and is reported later."""
+    """Return the game's fingerprint.
+
+    A mistake in the game ends the rehearsal, and is reported later.
+    """
     fingerprint, random, effort = hashlib.sha256(), Random(0), 0
     try:
         with rules.guard:

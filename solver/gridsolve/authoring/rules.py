@@ -10,87 +10,114 @@ from gridsolve.core.notation import split_moves
 
 
 class Rules(ABC):
-    """A game of perfect information in which no position repeats. By default, whoever cannot move loses.
+    """A game of perfect information in which no position repeats.
 
-    A state is an int, from 0 up, that holds all that the future depends on, the player to move included if
-    their moves differ. `__init__` takes the size, as `rows, cols` or as one number, and raises ValueError for
-    one that it cannot hold. Write `roots`, `moves` and `depth` in plain Python; the rest is optional.
+    A state is an int, from 0 up, that holds all that the future depends on. That includes the
+    player to move, if the players have different moves. By default, whoever cannot move loses.
+
+    `__init__` takes the size, as `rows, cols` or as one number, and raises ValueError for a size
+    that it cannot hold. Write `roots`, `moves` and `depth` in plain Python. The rest is optional.
     """
 
     players: tuple[str, ...] = ()
-    """Lower-case names in the order of play, unless there are two with the same moves. Then also write `to_move`."""
+    """The players' names, in lower case and in the order of play. With them, write `to_move` too.
+
+    Leave it empty for two players who have the same moves.
+    """
     state_bits = 63
     """Raise it, to 128 at most, if a state may need more."""
     version = 1
     """The version of the rules, from 1 to 32767, which tables record."""
     data_files: Sequence[str] = ()
-    """Files that the rules depend on, from the game's folder. Those that Python opens while it loads need no entry."""
+    """Files that the rules depend on, from the game's folder.
+
+    Those that Python opens while it loads need no entry.
+    """
 
     @abstractmethod
     def roots(self) -> Sequence[int] | NDArray[np.int64]:
-        """The table holds all that these lead to. The first is the start, and with `players` the next
-        may be the start with another player to move."""
+        """Return the states from which play begins. The table holds all that they lead to.
+
+        The first is the start. With `players`, the next may be the start with another player to
+        move.
+        """
 
     @abstractmethod
     def moves(self, state: int) -> Iterable[tuple[str, int]]:
-        """Each legal move's name, in lower case and without spaces, with the state after it. None at the end."""
+        """Yield each legal move's name with the state after it, and nothing at the end.
+
+        A name is in lower case, and has no spaces.
+        """
 
     @abstractmethod
     def depth(self, state: int) -> int:
-        """A number from 0 up that every move increases."""
+        """Return a number from 0 up that every move increases."""
 
     def to_move(self, state: int) -> int:
-        """The index in `players` of the player to move."""
+        """Return the index in `players` of the player to move."""
         return 0
 
     # The end. Write at most one of these. Each is asked only about states that have no moves.
 
     def final_result(self, state: int) -> int:
-        """For the player to move: 1 for a win, 0 for a draw, -1 for a loss."""
+        """Return 1 if the player to move has won, 0 for a draw, and -1 if they have lost."""
         return -1
 
     def final_score(self, state: int) -> int:
-        """The first player's points minus the second's. In such a game a player may move twice running."""
+        """Return the first player's points minus the second's.
+
+        In a game with a score, a player may move twice running.
+        """
         raise NotImplementedError
 
     def final_winner(self, state: int) -> int:
-        """With more than two players, the index of the winner, if that is not whoever moved last."""
+        """Return the index of the winner among three or more, if not whoever moved last."""
         raise NotImplementedError
 
     # Notation. By default a position is the moves so far.
 
     def move_words(self, text: str) -> list[str]:
-        """The moves in a typed position."""
+        """Split a typed position into its moves."""
         return split_moves(text)
 
     def read_move(self, state: int, word: str) -> str:
-        """The name of the move that a typed word means. Raise ValueError with the rule that it breaks."""
+        """Return the name of the move that a typed word means.
+
+        Raise ValueError with the rule that it breaks, if it is not legal.
+        """
         return word
 
     def parse(self, text: str) -> int:
-        """Write this and `format` to name positions directly. Raise ValueError with what is wrong."""
+        """Read a position that has a name of its own, or raise ValueError with what is wrong.
+
+        Write this and `format` if a position should not be written as the moves so far.
+        """
         raise NotImplementedError
 
     def format(self, state: int) -> str:
+        """Return the name of a position, which `parse` reads back."""
         raise NotImplementedError
 
     def draw(self, state: int) -> str:
-        """A picture for the terminal. By default it is made from `cell_signs`."""
+        """Return a picture for the terminal. By default it is made from `cell_signs`."""
         return ""
 
     # Games on a grid of cells, which count from a1, row by row.
 
     diagram_signs = ".#"
-    """Those that `from_diagram` takes, in lower case."""
+    """The signs that `from_diagram` takes, in lower case."""
     diagram_needs_mover = True
     """Set it to False if the signs tell who is to move. A diagram may then leave the player out."""
 
     def cell_signs(self, state: int) -> str:
-        """For pictures and the explorer: `.` for a free cell, a player's initial for theirs, `#` for any other."""
+        """Return one sign for each cell, for pictures and the explorer.
+
+        That is `.` for a free cell, a player's initial for one of theirs, and `#` for any other.
+        """
         raise NotImplementedError
 
     def from_diagram(self, signs: str, mover: int) -> int:
-        """The state that has these signs in its cells, and this player to move.
+        """Return the state that has these signs in its cells, and this player to move.
 
         `mover` is 0 if the diagram names no player. Raise ValueError if there is no such state.
         """
@@ -109,19 +136,28 @@ class Rules(ABC):
     """Set it to False to run the game as Python, which is some fifty times slower."""
 
     def canonical(self, state: int) -> int:
-        """One state to stand for all that play alike, such as the least mirror image."""
+        """Return one state to stand for all that play alike, such as the least mirror image."""
         return state
 
     def shard_group(self, state: int) -> int:
-        """For the largest games: a number below 4096 that moves change in few ways. It splits each depth."""
+        """Return a number below 4096 that moves change in few ways.
+
+        The largest games need it, to split each depth into shards that need few others.
+        """
         raise NotImplementedError
 
     def search_hint(self, state: int) -> int:
-        """How good a state looks for the player to move. It only orders a search, by default by the number of moves."""
+        """Say how good a state looks for the player to move, by a number.
+
+        It only orders a search. Without it, a search goes by the number of moves.
+        """
         raise NotImplementedError
 
     def expand(self, states: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """For a game that cannot be compiled: for each move from many states, its state's index and canonical child."""
+        """Make the moves of many states at once, for a game that cannot be compiled.
+
+        Return two arrays, which give for each move the index of its state and its canonical child.
+        """
         moves = [
             (index, self.canonical(child))
             for index, state in enumerate(states.tolist())
@@ -131,5 +167,5 @@ class Rules(ABC):
         return parents, children
 
     def depths(self, states: NDArray[np.int64]) -> NDArray[np.int64]:
-        """With `expand`: the `depth` of many states at once."""
+        """Return the `depth` of many states at once. It goes with `expand`."""
         return np.array([self.depth(state) for state in states.tolist()], np.int64)

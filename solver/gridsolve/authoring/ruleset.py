@@ -17,11 +17,13 @@ from gridsolve.errors import BadInput
 
 
 class Played(NamedTuple):
+    """A position of such a game: its state, and how it was reached."""
+
     state: int
     origin: int
     """The state before `moves`."""
     moves: str = ""
-    """Where they are the notation."""
+    """The moves so far, unless the game names its positions itself."""
     diagram: str = ""
     from_root: bool = True
     """False after a diagram or `parse`, which may give a state that play does not reach."""
@@ -105,7 +107,7 @@ class GeneralRuleset(Ruleset[Played]):
                 return False
 
     def _set_up(self, text: str) -> tuple[Played, str] | None:
-        """The position of a diagram, and the moves after it."""
+        """Return the position of a diagram and the moves after it, or None if there is none."""
         if not self.size or not (diagram := self._diagram(text)):
             return None
         bits = self.checked.bits
@@ -122,7 +124,9 @@ class GeneralRuleset(Ruleset[Played]):
                 raise BadInput(
                     f"In this diagram it is {self.players[mover].title()} who is to move."
                 )
-        written = " ".join([write_diagram(diagram.signs, self.size), *self.players[mover:][:1]])
+        written = write_diagram(diagram.signs, self.size)
+        if self.players:
+            written += f" {self.players[mover]}"
         return Played(state, state, "", written, state in self.checked.starts), diagram.rest
 
     def _diagram(self, text: str) -> Diagram | None:
@@ -134,6 +138,7 @@ class GeneralRuleset(Ruleset[Played]):
         return diagram
 
     def _starts(self, first: str | None) -> list[Played]:
+        """Return the starting positions that `first` allows."""
         starts = [Played(state, state) for state in self.checked.starts]
         if first is None:
             return starts
@@ -145,6 +150,7 @@ class GeneralRuleset(Ruleset[Played]):
         )
 
     def _replay(self, starts: list[Played], text: str) -> Played:
+        """Play the moves of a text from whichever start has its first move."""
         with self.checked.display:
             words = list(self.user.move_words(text))
         position = starts[0]
@@ -160,7 +166,7 @@ class GeneralRuleset(Ruleset[Played]):
         return position
 
     def _play(self, position: Played, word: str) -> Played | str:
-        """The position after a move, or the rule that the move breaks."""
+        """Return the position after a move, or the rule that the move breaks."""
         if not (moves := dict(self.moves(position))):
             return "comes after the end of the game"
         with self.checked.display:

@@ -16,8 +16,12 @@ from gridsolve.authoring.states import fingerprints
 from gridsolve.core.arrays import Array, Words
 
 _FIRST_MOVES = 600_000
-# Before a long solve a second walk takes this share of its moves, up to a limit for the way they are made.
-_SECOND_SHARE, _COMPILED_MOVES, _ARRAY_MOVES, _PYTHON_MOVES = 0.03, 10_000_000, 6_000_000, 2_000_000
+_SECOND_SHARE = 0.03
+"""Before a long solve, a second sample takes this share of the solve's moves."""
+# The most moves for that sample, by how the game's code runs.
+_COMPILED_MOVES = 10_000_000
+_ARRAY_MOVES = 6_000_000
+_PYTHON_MOVES = 2_000_000
 _LEAST_SAMPLE, _ROOM = 50, 1 << 17
 # A game that still grows steeply past a few states will not be counted in Python.
 _FEW_STATES, _STEEP_GROWTH = 600, 5
@@ -26,6 +30,8 @@ _WIDEST_TO_MEAN, _GROUPS_UNSEEN = 6, 8
 
 
 class Census(NamedTuple):
+    """A count or an estimate of the states of a game."""
+
     states: float
     widest: float
     """The states of the largest depth."""
@@ -39,7 +45,7 @@ class Census(NamedTuple):
 
 
 class Survey:
-    """Of all that follows from one state, or from the roots. Each step is taken only when it is asked for."""
+    """Estimates all that follows from one state or from the roots, as closely as is asked."""
 
     def __init__(self, rules: CheckedRules, start: int | None) -> None:
         self._rules, self.start, self._expander = rules, start, expander_of(rules)
@@ -54,7 +60,7 @@ class Survey:
 
     @functools.cached_property
     def rough(self) -> Census:
-        """Quick enough for a query to wait for."""
+        """An estimate that is quick enough for a query to wait for."""
         probed, declared = self._probed, self._rules.user.states
         if declared is None or self.start is not None:
             return _walk(self._rules, self.roots, None) or self._sampled(_FIRST_MOVES)
@@ -65,23 +71,24 @@ class Survey:
 
     @functools.cached_property
     def careful(self) -> Census:
-        """Worth its time before a solve."""
+        """An estimate that is worth its time before a solve."""
         return self._again(self.rough.moves * _SECOND_SHARE)
 
     @functools.cached_property
     def closest(self) -> Census:
+        """The best estimate that a few seconds can give."""
         return self._again(math.inf)
 
     def _again(self, wanted_moves: float) -> Census:
+        """Sample again with up to so many moves, if that would improve on the rough estimate."""
         rough, expander = self.rough, self._expander
         is_compiled = rough.moves > WORTH_COMPILING_MOVES and expander.program()
-        most = (
-            _COMPILED_MOVES
-            if is_compiled
-            else _ARRAY_MOVES
-            if expander.by_arrays
-            else _PYTHON_MOVES
-        )
+        if is_compiled:
+            most = _COMPILED_MOVES
+        elif expander.by_arrays:
+            most = _ARRAY_MOVES
+        else:
+            most = _PYTHON_MOVES
         moves = min(wanted_moves, most)
         return self._sampled(moves) if rough.is_sampled and moves > 3 * _FIRST_MOVES else rough
 
@@ -101,66 +108,72 @@ survey_of = functools.lru_cache(maxsize=8)(Survey)
 
 
 def _walk(rules: CheckedRules, roots: Words, sample_size: int | None) -> Census | None:
-    """Follow a sample from depth to depth. With no sample size, follow every state, and give up if there are many.
+    """Follow a sample of states from depth to depth, and estimate how many there are.
 
-    A depth has as many states as there are moves into it, divided by the parents of each state. How often the
-    sample's children coincide tells that number, as in the birthday problem. A thin sample is inbred and overstates
-    it, which gives the least count. The greatest is as if it grew no more after the last depth that was well seen.
+    With no sample size, every state is followed, and it returns None if there are many.
+
+    A depth has as many states as there are moves into it, divided by the parents of each state.
+    How often the sample's children coincide tells that number, as in the birthday problem. A thin
+    sample is inbred and overstates it, which gives the least count. The greatest count is as if it
+    grew no more after the last depth that was well seen. Each pair below is (least, greatest).
     """
-    expander, random, arrivals = expander_of(rules), np.random.default_rng(0), _Arrivals()
+    expander, random = expander_of(rules), np.random.default_rng(0)
+    arrivals = _Arrivals()
     arrivals.add(roots, places_of(rules, roots)[0], np.ones(2))
-    counts, moves, depth, trusted_parents, is_exact = list[Array](), np.zeros(2), 0, 1.0, True
-    crowded_moves = 0.0
+    counts: list[Array] = []
+    moves = np.zeros(2)
+    moves_to_largest_groups = 0.0
+    depth, trusted_parents, is_exact = 0, 1.0, True
     while arrivals:
         if len(counts) > longest_game(rules) * 10:
             raise never_ends(rules)
+
+        # 1. Estimate the states of the next depth from the children that have arrived there.
         depth, parts = arrivals.take_first()
         seen, repeats = _distinct(np.concatenate([rows for rows, _ in parts]))
         least_moves, most_moves = np.sum([len(rows) * weights for rows, weights in parts], axis=0)
-        share, once, twice = (
-            repeats.sum() / least_moves,
-            np.count_nonzero(repeats == 1),
-            np.count_nonzero(repeats == 2),
-        )
-        # Chao's estimate of what a sample without replacement has missed.
-        least = len(seen) + (
-            once * once / (2 * twice + once * share / (1 - share)) if once and share < 1 else 0
-        )
-        if repeats.sum() / most_moves > _TRUSTED_SHARE or once < _TRUSTED_SINGLES * repeats.sum():
+        least = len(seen) + _unseen(repeats, repeats.sum() / least_moves)
+        has_few_singles = np.count_nonzero(repeats == 1) < _TRUSTED_SINGLES * repeats.sum()
+        if repeats.sum() / most_moves > _TRUSTED_SHARE or has_few_singles:
             trusted_parents = least_moves / least
-        if (
-            sample_size is None
-            and counts
-            and len(seen) > max(_FEW_STATES, _STEEP_GROWTH * counts[-1][0])
-        ):
+        grows_steeply = counts and len(seen) > max(_FEW_STATES, _STEEP_GROWTH * counts[-1][0])
+        if sample_size is None and grows_steeply:
             return None
         counts.append(np.array([least, most_moves / min(trusted_parents, least_moves / least)]))
+
+        # 2. Expand a sample of them, of which each stands for many.
         sample = seen[random.random(len(seen)) * len(seen) < sample_size] if sample_size else seen
-        weights, is_exact = counts[-1] / len(sample), is_exact and len(sample) == len(seen)
-        for expansion in expander.each(
-            sample, _ROOM if sample_size else WORTH_COMPILING_MOVES // 10
-        ):
+        weights = counts[-1] / len(sample)
+        is_exact = is_exact and len(sample) == len(seen)
+        room = _ROOM if sample_size else WORTH_COMPILING_MOVES // 10
+        for expansion in expander.each(sample, room):
             arrivals.add(expansion.children, expansion.depths, weights)
             moves += len(expansion.children) * weights
-            crowded_moves += np.bincount(expansion.groups).max(initial=0) * weights[0]
+            moves_to_largest_groups += np.bincount(expansion.groups).max(initial=0) * weights[0]
             if sample_size is None and moves[0] > WORTH_COMPILING_MOVES:
                 return None
-    (least, most), groups = (
-        np.sum(counts, axis=0).tolist(),
-        float(moves[0] / crowded_moves) if crowded_moves else 1,
-    )
+
+    least, most = np.sum(counts, axis=0).tolist()
+    groups = float(moves[0] / moves_to_largest_groups) if moves_to_largest_groups else 1
     if is_exact:
-        return Census(
-            round(least), float(np.max(counts)), float(moves[0]), depth, 1, groups, is_sampled=False
-        )
+        widest = float(np.max(counts))
+        return Census(round(least), widest, float(moves[0]), depth, 1, groups, is_sampled=False)
+    # Each figure is the geometric mean of its pair.
     states, widest = math.sqrt(least * most), math.sqrt(np.max(counts, axis=0).prod())
-    return Census(
-        states, widest, math.sqrt(moves.prod()), depth, _NOISE * math.sqrt(most / least), groups
-    )
+    uncertainty = _NOISE * math.sqrt(most / least)
+    return Census(states, widest, math.sqrt(moves.prod()), depth, uncertainty, groups)
+
+
+def _unseen(repeats: Words, share: float) -> float:
+    """Return Chao's estimate of the states that were missed by a sample of this share of moves."""
+    once, twice = np.count_nonzero(repeats == 1), np.count_nonzero(repeats == 2)
+    if not once or share >= 1:
+        return 0
+    return float(once * once / (2 * twice + once * share / (1 - share)))
 
 
 def _distinct(rows: Words) -> tuple[Words, Words]:
-    """Each state, with how often it occurs."""
+    """Return each distinct state, and how often it occurs."""
     if rows.shape[1] == 1:
         states, repeats = np.unique(rows[:, 0], return_counts=True)
         return states.reshape(-1, 1), repeats
@@ -169,7 +182,10 @@ def _distinct(rows: Words) -> tuple[Words, Words]:
 
 
 class _Arrivals:
-    """The children that wait at each depth, with the least and the most moves that each of them stands for."""
+    """The children that wait at each depth.
+
+    Each has two weights: the least and the most moves of the whole game that it stands for.
+    """
 
     def __init__(self) -> None:
         self._waiting: dict[int, list[tuple[Words, Array]]] = defaultdict(list)

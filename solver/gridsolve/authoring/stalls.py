@@ -1,8 +1,8 @@
 """Watches for a game's Python code that does not return.
 
-A method of play that stays in one call for too long is stopped by an exception. Any other code of the
-game's, such as `__init__`, may rightly be slow, and is only reported. So is a method's first call, which
-may fill a cache.
+A method of play that stays in one call for too long is stopped by an exception. Any other code of
+the game's, such as `__init__`, may rightly be slow, and is only reported. So is a method's first
+call, which may fill a cache.
 """
 
 import ctypes
@@ -41,7 +41,9 @@ class _Call:
     frame: FrameType
     seconds: float = 0
     seconds_in_own_code: float = 0
-    """This leaves out libraries, which may be compiling something once, and are not safe to interrupt."""
+    """This leaves out libraries, which may be compiling something once, and are not safe to
+    interrupt.
+    """
     was_reported: bool = False
 
 
@@ -100,11 +102,9 @@ def _look(calls_before: dict[int, _Call]) -> dict[int, _Call]:
             call.was_reported = True
             logging.getLogger("gridsolve").warning(
                 "The game's `%s` has not returned for %.0f s, and is at line %s of %s.",
-                *(
-                    call.frame.f_code.co_name,
-                    call.seconds,
-                    own_frames[0].f_lineno or own_frames[0].f_code.co_firstlineno,
-                ),
+                call.frame.f_code.co_name,
+                call.seconds,
+                own_frames[0].f_lineno or own_frames[0].f_code.co_firstlineno,
                 Path(own_frames[0].f_code.co_filename).name,
             )
     return calls

@@ -1,7 +1,8 @@
 """States in arrays, and the shard that each belongs to.
 
-An array of states has a row for each: one word, or the low and the high word of 128 bits. A table's keys are two
-words of 63 bits, the marks below the class, so the last two bits of the widest states go in the shard's number.
+An array of states has a row for each: one word, or the low and the high word of 128 bits. A table's
+keys are two words of 63 bits, the marks below the class, so the last two bits of the widest states
+go in the shard's number.
 """
 
 from collections.abc import Sequence
@@ -17,6 +18,7 @@ _SCRAMBLE, _HIGH_SCRAMBLE = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D
 
 
 def to_rows(states: Sequence[int], words: int) -> Words:
+    """Turn states into an array with one or two words for each."""
     if words == 1:
         return np.array(states, np.int64).reshape(-1, 1)
     return (
@@ -31,23 +33,24 @@ def to_ints(rows: Words) -> list[int]:
     return (
         states
         if rows.shape[1] == 1
-        else [high << 64 | low for low, high in rows.view(np.uint64).tolist()]
+        else [(high << 64) | low for low, high in rows.view(np.uint64).tolist()]
     )
 
 
 def to_keys(rows: Words) -> tuple[Words, Words]:
+    """Return the class and the marks of each state."""
     low = rows[:, 0]
     if rows.shape[1] == 1:
         return np.zeros(len(low), np.int64), low
-    return (rows[:, 1] << 1 | (low < 0)) & _KEY_WORD, low & _KEY_WORD
+    return ((rows[:, 1] << 1) | (low < 0)) & _KEY_WORD, low & _KEY_WORD
 
 
 def fingerprints(rows: Words) -> Words:
-    """One word for each state, which wide states share only by rare chance."""
+    """Return one word for each state, which wide states share only by rare chance."""
     return (
         rows[:, 0]
         if rows.shape[1] == 1
-        else rows[:, 0] + (rows[:, 1] ^ rows[:, 1] >> 32) * _HIGH_SCRAMBLE
+        else rows[:, 0] + (rows[:, 1] ^ (rows[:, 1] >> 32)) * _HIGH_SCRAMBLE
     )
 
 
@@ -60,7 +63,7 @@ def in_key_order(rows: Words) -> Words:
 
 
 class Partition(NamedTuple):
-    """A shard is one of the `parts` of a depth, or else a `span` of depths."""
+    """How states are divided. A shard is one of the `parts` of a depth, or a `span` of depths."""
 
     parts: int
     span: int
@@ -74,26 +77,30 @@ class Partition(NamedTuple):
         return self.parts * self.tops
 
     def shards_of(self, rows: Words, depths: Words, groups: Words) -> Words:
-        shards: Words = shard_of(
-            self, rows[:, 0], rows[:, -1] * (rows.shape[1] - 1), depths, groups
-        )
+        high = rows[:, 1] if rows.shape[1] == 2 else 0
+        shards: Words = shard_of(self, rows[:, 0], high, depths, groups)
         return shards
 
     def rows_of(self, shard: int, classes: Words, marks: Words, words: int) -> Words:
+        """Turn a shard's keys back into states."""
         if words == 1:
             return marks.reshape(-1, 1)
         return np.stack(
-            [marks | classes << NARROW_BITS, classes >> 1 | np.int64(shard % self.tops) << 62],
+            [
+                marks | (classes << NARROW_BITS),
+                (classes >> 1) | (np.int64(shard % self.tops) << 62),
+            ],
             axis=1,
         )
 
 
 def shard_of(partition: Partition, low: Any, high: Any, depth: Any, group: Any) -> Any:
-    """For NumPy's arrays and for a kernel's words alike."""
+    """Return the shard of a state. It works on NumPy's arrays and on a kernel's words alike."""
     if partition.span > 1:
         return depth // partition.span
     if not partition.by_group:
-        group = (
-            (low + high * _HIGH_SCRAMBLE) * _SCRAMBLE >> 32 & 0x7FFFFFFF
-        ) * partition.parts >> 31
-    return (depth * partition.parts + group) * partition.tops + (high >> 62 & partition.tops - 1)
+        # A hash of 31 bits is scaled to the number of parts, which is quicker than a remainder.
+        hashed = (((low + high * _HIGH_SCRAMBLE) * _SCRAMBLE) >> 32) & 0x7FFFFFFF
+        group = (hashed * partition.parts) >> 31
+    top_bits = (high >> 62) & (partition.tops - 1)
+    return (depth * partition.parts + group) * partition.tops + top_bits

@@ -18,10 +18,10 @@ _MOVES_PER_QUESTION, _MOVES_IN_ALL = 1000, 8000
 
 @functools.lru_cache(maxsize=16)
 def check_canonical(checked: CheckedRules, options: Options, start: int | None = None) -> None:
-    """Raise BadInput if `canonical` changes the value of a state near the end of some random game.
+    """Raise BadInput if `canonical` changes the value of a state late in some random game.
 
-    Values are those of the kind of play that was asked for, since a state may stand for another in normal
-    play and not in misère play. The built-in games are checked by the tests instead.
+    The values are those of the kind of play that was asked for, since a state may stand for another
+    in normal play and not in misère play. The built-in games are checked by the tests instead.
     """
     if not checked.id.file or not checked.overrides("canonical"):
         return
@@ -47,7 +47,9 @@ def _merges_too_much(rules: GeneralRuleset, position: Played, canonical: int) ->
     place = f"the position {name!r}" if name else "the start"
     play = " in misère play" if rules.valuation.backing.misere else ""
     return BadInput(
-        f"In {rules.name}, `canonical` takes {place}, which is the state {position.state}, to the state "
-        f"{canonical}, and the two have different values{play}. It may merge only states that play alike, "
+        f"In {rules.name}, `canonical` takes {place}, which is the state {position.state}, "
+        "to the state "
+        f"{canonical}, and the two have different values{play}. "
+        "It may merge only states that play alike, "
         "down to the number of moves that are left."
     )

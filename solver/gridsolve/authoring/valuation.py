@@ -1,6 +1,8 @@
-"""Which value kind a game has, and that kind's three forms: values, stored columns, and one word for the kernel.
+"""Chooses a game's kind of value, and converts between the three forms that a value has.
 
-A word is `grundy << 32 | plies << 2 | result + 1`, or a score, or `can_force + 1 << 8 | winner`.
+Those are the value that users see, the columns that a table stores, and one word for the kernel.
+That word is `(grundy << 32) | (plies << 2) | (result + 1)`, or a score, or `((can_force + 1) << 8)
+| winner`.
 """
 
 from collections.abc import Sequence
@@ -30,7 +32,7 @@ _TYPES = {
 
 
 class Backing(NamedTuple):
-    """What the kernel needs to know."""
+    """What the kernel needs to know in order to find a state's value from its children's."""
 
     rule: int
     misere: bool
@@ -45,11 +47,13 @@ class Valuation:
 
     @classmethod
     def of(cls, rules: CheckedRules, options: Options) -> "Valuation":
+        """Choose the kind of value, or refuse methods and options that do not go together."""
         name, players, misere = rules.name, rules.players, options.misere
         own_end = rules.overrides(rules.ending)
         if rules.ending == WINNER and len(players) < 3:
             raise BadInput(
-                f"{name} has `final_winner`, which is for three or more players. Write `final_result`."
+                f"{name} has `final_winner`, which is for three or more players. "
+                "Write `final_result`."
             )
         if own_end and rules.ending != WINNER and len(players) > 2:
             raise BadInput(
@@ -65,7 +69,8 @@ class Valuation:
             )
         if options.grundy and (players or own_end):
             raise BadInput(
-                f"--grundy does not apply to {name}. It is for games in which both players have the same moves, "
+                f"--grundy does not apply to {name}. "
+                "It is for games in which both players have the same moves, "
                 "and the last move decides."
             )
         kind: ValueKind
@@ -85,20 +90,29 @@ class Valuation:
 
     @property
     def columns(self) -> tuple[tuple[str, str], ...]:
-        return tuple((name, _TYPES[name]) for name in self.kind.columns[self._by_parity :])
+        return tuple((name, _TYPES[name]) for name in self.kind.columns[self._first_stored :])
 
     @property
     def _by_parity(self) -> bool:
-        """Where the last move decides, the plies say who wins."""
+        """Whether the last move decides, so that the plies say who wins and no result is stored."""
         return isinstance(self.kind, WinLoss) and not self.kind.draws
 
+    @property
+    def _first_stored(self) -> int:
+        return 1 if self._by_parity else 0
+
     def final_value(self, ending: int, mover: int) -> Value:
-        """From what the game's `final_` method gave."""
+        """Return the value of an ended game, from what its `final_` method gave."""
         rule, misere, players, names_winner = self.backing
         if rule == BY_SCORE:
             return (ending,)
         if rule == BY_PODIUM:
-            winner = ending if names_winner else mover if misere else (mover - 1) % players
+            if names_winner:
+                winner = ending
+            elif misere:
+                winner = mover
+            else:  # Whoever moved last wins.
+                winner = (mover - 1) % players
             return winner, winner
         result = -ending if misere else ending
         return (result, 0, int(misere)) if rule == BY_MEX else (result, 0)
@@ -106,13 +120,12 @@ class Valuation:
     def values_of_stored(self, stored: Sequence[Array]) -> list[Array]:
         if not self._by_parity:
             return [*stored]
-        return [
-            np.where(stored[0] & 1 != self.backing.misere, np.int8(WIN), np.int8(LOSS)),
-            *stored,
-        ]
+        has_odd_plies = (stored[0] & 1) == 1
+        wins = ~has_odd_plies if self.backing.misere else has_odd_plies
+        return [np.where(wins, np.int8(WIN), np.int8(LOSS)), *stored]
 
     def stored_of_words(self, words: Words) -> list[Array]:
-        values = self.values_of_words(words)[self._by_parity :]
+        values = self.values_of_words(words)[self._first_stored :]
         return [column.astype(kind) for column, (_, kind) in zip(values, self.columns, strict=True)]
 
     def words_of_stored(self, stored: Sequence[Array]) -> Words:
@@ -120,14 +133,14 @@ class Valuation:
         if self.backing.rule == BY_SCORE:
             return first
         if self.backing.rule == BY_PODIUM:
-            return rest[0] + 1 << FORCER_SHIFT | first
-        words = rest[0] << PLIES_SHIFT | first + 1
-        return rest[1] << GRUNDY_SHIFT | words if self.backing.rule == BY_MEX else words
+            return ((rest[0] + 1) << FORCER_SHIFT) | first
+        words = (rest[0] << PLIES_SHIFT) | (first + 1)
+        return (rest[1] << GRUNDY_SHIFT) | words if self.backing.rule == BY_MEX else words
 
     def values_of_words(self, words: Words) -> list[Words]:
         if self.backing.rule == BY_SCORE:
             return [words]
         if self.backing.rule == BY_PODIUM:
             return [words & WINNER_MASK, (words >> FORCER_SHIFT) - 1]
-        values = [(words & RESULT_MASK) - 1, words >> PLIES_SHIFT & PLIES_MASK]
+        values = [(words & RESULT_MASK) - 1, (words >> PLIES_SHIFT) & PLIES_MASK]
         return [*values, words >> GRUNDY_SHIFT] if self.backing.rule == BY_MEX else values

@@ -35,7 +35,8 @@ class GeneralView(BoardView[Played]):
             player[0]: index for index, player in reversed([*enumerate(self._rules.players)])
         } | {".": FREE}
         owners = [initials.get(sign, BLOCKED) for sign in self._signs(position.state, size)]
-        # A state may forget who filled a cell, and which two lie under one piece. The moves still say.
+        # A state may forget who filled a cell, and which two lie under one piece. The moves still
+        # say.
         links, state = [], position.origin
         for ply, name in enumerate(position.moves.split()):
             child = {str(its_name): child for its_name, child in self._checked.moves(state)}.get(
@@ -66,7 +67,8 @@ class GeneralView(BoardView[Played]):
             signs = "".join(self._rules.user.cell_signs(state))
         if len(signs) != size.cells:
             raise BadInput(
-                f"In {self._rules.name}, `cell_signs` gave {len(signs)} signs for {size.cells} cells."
+                f"In {self._rules.name}, `cell_signs` gave {len(signs)} signs for {size.cells} "
+                "cells."
             )
         return signs
 
@@ -75,7 +77,7 @@ class GeneralView(BoardView[Played]):
         return tuple(cell for cell, (before, after) in enumerate(pairs) if before != after)
 
     def _taken(self, position: Played, name: str, child: Played, size: Size) -> tuple[int, ...]:
-        """The squares in a move's name, or else the cells that it changes."""
+        """Return the squares in a move's name, or else the cells that it changes."""
         with suppress(BadInput):
             return tuple(
                 row * size.cols + col

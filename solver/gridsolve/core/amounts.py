@@ -17,9 +17,12 @@ def parse_bytes(amount: str | int) -> int:
     match = re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]+)?)\s*([kmgt])(i?)b?", amount.strip().lower())
     if not match:
         raise BadInput(
-            f"{amount[:40]!r} is not an amount of memory. Give a number and a unit, such as 4GB or 800MB."
+            f"{amount[:40]!r} is not an amount of memory. "
+            "Give a number and a unit, such as 4GB or 800MB."
         )
-    return int(float(match[1]) * (1024 if match[3] else 1000) ** ("kmgt".index(match[2]) + 1))
+    number, prefix, is_binary = match.groups()
+    base = 1024 if is_binary else 1000
+    return int(float(number) * base ** ("kmgt".index(prefix) + 1))
 
 
 def format_bytes(amount: float) -> str:

@@ -1,4 +1,4 @@
-"""Values by trying every move of the plain rules. Every faster way is held against this."""
+"""Finds values by trying every move of the plain rules. Every faster way is held against it."""
 
 from collections.abc import Hashable
 from typing import Any
@@ -12,14 +12,17 @@ class _TooDeep(Exception):
 
 
 class BruteForce:
-    """Values by trying every move, within a budget of moves for each question."""
+    """Searches with no pruning, within a budget of moves for each question."""
 
     def __init__(self, rules: Ruleset[Any], budget: int) -> None:
-        self._rules, self._budget, self._left = rules, budget, 0
+        self._rules = rules
+        self._budget = budget
+        self._left = 0
         self._known: dict[Hashable, Value] = {}
         self.moves_made = 0
 
     def value(self, position: Any) -> Value | None:
+        """Return a position's value, or None if the budget does not suffice."""
         self._left = self._budget
         try:
             return self._search(position)

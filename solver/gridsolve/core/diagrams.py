@@ -1,4 +1,7 @@
-"""Diagrams such as `.S../.S../.FF./...# flats`: the rows from the top, the player to move, and then any moves."""
+"""Reads and writes diagrams such as `.S../.S../.FF./...# flats`.
+
+A diagram has the rows from the top, then the player to move, and then any moves.
+"""
 
 import re
 from collections.abc import Sequence
@@ -15,21 +18,22 @@ _TO_MOVE = re.compile(r"^to move\b\.?\s*")
 
 class Diagram(NamedTuple):
     signs: str
-    """One for each place from a1 on, in lower case."""
+    """One sign for each place from a1 on, in lower case."""
     mover: int | None
-    """None if the diagram names no player."""
+    """The index of the player to move, or None if the diagram names no player."""
     rest: str
+    """What follows, such as moves."""
 
 
 def read_diagram(text: str, drawings: Drawings, needs_mover: bool = True) -> Diagram | None:
-    """None if the text is not meant as a diagram."""
+    """Read a diagram, or return None if the text is not meant as one."""
     size, signs, players = drawings.size, drawings.signs, drawings.players
     text = plain(drawings.on_one_line(text)).translate(DRAWN_SIGNS)
     picture, *words = re.sub("[,;]", " ", _ROW_BREAK.sub("/", text)).split() or [""]
     if "/" not in picture and not _is_one_row(picture, drawings):
         return None
     rows = picture.strip("/").split("/")
-    if rows[-1] in players:  # the last row was closed too
+    if rows[-1] in players:  # The last row was closed with a / too.
         words.insert(0, rows.pop())
     if len(rows) != size.rows:
         advice = " Part rows with / or with line ends." if len(rows) == 1 else ""
@@ -44,7 +48,8 @@ def read_diagram(text: str, drawings: Drawings, needs_mover: bool = True) -> Dia
             )
         if len(row) != size.cols:
             raise BadInput(
-                f"{name} has {counted(len(row), 'sign')}, and {size} has {counted(size.cols, 'column')}."
+                f"{name} has {counted(len(row), 'sign')}, "
+                f"and {size} has {counted(size.cols, 'column')}."
             )
     cells = "".join(reversed(rows))
     if words and words[0] in players:
@@ -58,6 +63,7 @@ def read_diagram(text: str, drawings: Drawings, needs_mover: bool = True) -> Dia
 
 
 def _is_one_row(word: str, drawings: Drawings) -> bool:
+    """Say whether a word without a / is meant as the diagram of a board."""
     if word.startswith((".", "#")):
         return True
     if drawings.size.rows > 1 and any(map(str.isdigit, word)):
@@ -66,7 +72,7 @@ def _is_one_row(word: str, drawings: Drawings) -> bool:
 
 
 def write_diagram(signs: Sequence[str], size: Size) -> str:
-    """The rows alone, from one sign for each place from a1 on."""
+    """Write the rows of a diagram, from one sign for each place from a1 on."""
     return "/".join(
         "".join(signs[row * size.cols :][: size.cols]) for row in reversed(range(size.rows))
     )

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from gridsolve.core.size import Size, column_name
 
 DRAWN_SIGNS = str.maketrans("·•█", "..#")
-"""From the signs of a drawn board to those of a diagram."""
+"""Translates the signs of a drawn board to those of a diagram."""
 
 _BORDER = re.compile(r"\+[-=+ ]*\+|[-=]{3,}")
 
@@ -34,11 +34,11 @@ class Drawings:
 
     size: Size
     signs: str
-    """Those of the game's diagrams, in lower case."""
+    """The signs of the game's diagrams, in lower case."""
     players: Sequence[str] = ()
 
     def row(self, line: str) -> Row | None:
-        """The row, of any width, that a line shows. None if it is something else."""
+        """Return the row, of any width, that a line shows, or None if it shows none."""
         line = line.strip().translate(DRAWN_SIGNS)
         for is_spaced, pattern in self._row_patterns.items():
             if match := pattern.fullmatch(line):
@@ -52,7 +52,7 @@ class Drawings:
         return _BORDER.fullmatch(line.strip()) is not None
 
     def is_frame(self, line: str, beside: Row) -> bool:
-        """Whether a line is a border, or names the columns of a board that has this row."""
+        """Say whether a line is a border, or names the columns of a board with this row."""
         names = line.lower().replace("|", " ").split()
         columns = range(self.size.cols)
         if self.is_border(line) or "".join(names) == "".join(map(column_name, columns)):
@@ -65,7 +65,7 @@ class Drawings:
         return re.split(r"[\s,;]", line.strip().lower())[0] in self.players
 
     def on_one_line(self, text: str) -> str:
-        """A drawn board as a diagram. Any other text is left as it is."""
+        """Turn a drawn board into a diagram. Any other text is left as it is."""
         lines = [line for line in text.splitlines() if line.strip()]
         if len(lines) < 2:
             return self._from_words(text)
@@ -84,7 +84,7 @@ class Drawings:
         return " ".join(["/".join(row.signs for row in rows), *after])
 
     def _from_words(self, text: str) -> str:
-        """A shell turns the line ends of an argument without quotes into spaces."""
+        """Join rows that are apart by spaces, which a shell makes of unquoted line ends."""
         if self.size.rows == 1:
             return text
         words = text.split()
@@ -100,7 +100,7 @@ class Drawings:
         return row is not None and len(row.signs) == len(word)
 
     def _mistyped_row(self, line: str) -> Row | None:
-        """A row with a stray sign stays a row, so that the error can name the sign."""
+        """Read a row that has a stray sign, so that the error can name the sign."""
         signs = "".join(line.translate(DRAWN_SIGNS).split())
         known = sum(sign in self._row_signs for sign in signs.lower())
         if len(signs) != self.size.cols or 2 * known <= len(signs) or self.names_mover(line):
@@ -109,12 +109,12 @@ class Drawings:
 
     @functools.cached_property
     def _row_signs(self) -> str:
-        """A line of digits is a list of moves, so rows of digits need a / between them."""
+        """The signs without digits. A line of digits is a list of moves, and not a row."""
         return "".join(sign for sign in self.signs if not sign.isdigit())
 
     @functools.cached_property
     def _row_patterns(self) -> dict[bool, re.Pattern[str]]:
-        """For spaced rows, and for rows without spaces."""
+        """The patterns of a row, by whether its signs have spaces between them."""
         if not self._row_signs:
             return {}
         sign = f"[{re.escape(self._row_signs)}]"

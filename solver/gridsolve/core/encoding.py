@@ -1,4 +1,9 @@
-"""How the positions of a game become the rows of a table: keys, shards, and the kernel that fills them."""
+"""How the positions of a game become the rows of a table.
+
+Positions that play alike share a state, and a table has one row for each state. The rows are
+divided into shards, each of which one task solves. A sparse table stores a key for each row, which
+is two words: a class and marks. A dense table has a row for every number, and stores no keys.
+"""
 
 import enum
 from abc import ABC, abstractmethod
@@ -18,7 +23,10 @@ from gridsolve.core.values import Known
 from gridsolve.errors import BadInput, MissingState, NotSolved
 
 Read = Callable[[Words, Words, Words], list[Array]]
-"""Takes the shard, class and marks of some states, and gives their stored columns. Raises MissingState."""
+"""Takes the shard, class and marks of some states, and gives their stored columns.
+
+Raises MissingState.
+"""
 
 
 class TableReader(Protocol):
@@ -34,11 +42,15 @@ class Layout:
     columns: tuple[tuple[str, str], ...]
     """The name and NumPy type of each stored column."""
     key_words: int
-    """2 for a class and marks, 1 for marks alone, 0 for a dense table, whose marks are row numbers."""
+    """2 for a class and marks, 1 for marks alone, 0 for a dense table, whose marks are row numbers.
+    """
     subset_bits: int = 0
     """A key stands for one state for each subset of this many low bits of its marks."""
     format: int = 1
-    """Of the table. Format 2 is smaller, and takes two columns of bytes, with up to four subset bits."""
+    """The table's format.
+
+    Format 2 is smaller, and takes two columns of bytes, with up to four subset bits.
+    """
 
 
 @dataclass(frozen=True)
@@ -54,15 +66,23 @@ class Estimate:
     parallel_tasks: float
     """How many workers the shards can keep busy."""
     kept_bytes_per_state: float = 4
-    """What is worth keeping between tasks. A fifth of the unpacked table holds most of what they read again."""
+    """What is worth keeping between tasks.
+
+    A fifth of the unpacked table holds most of what they read again.
+    """
     uncertainty: float = 2
     """The true figures may be this many times larger, or smaller."""
     usual_task_bytes: float | None = None
-    """The memory of most tasks, if the encoding has `task_bytes`. Then just one worker needs room for the largest."""
+    """The memory of most tasks, if the encoding has `task_bytes`.
+
+    Then just one worker needs room for the largest.
+    """
     shards: float = 0
-    """If they are so many that handing them out takes time."""
+    """The number of shards, if they are so many that handing them out takes time."""
     prefers_threads: bool = False
-    """Whether one machine solves it best on threads, which share what they keep, however long it takes."""
+    """Whether one machine solves it best on threads, which share what they keep, however long it
+    takes.
+    """
 
 
 class Coverage(enum.Enum):
@@ -76,7 +96,7 @@ class Coverage(enum.Enum):
 
 
 class Encoding(ABC, Generic[Position]):
-    """Making one is cheap, even past its limit, so that `plan` can estimate any grid."""
+    """One way to store a game. Making one is cheap even past its limit, for the sake of `plan`."""
 
     rules: Ruleset[Position]
     layout: Layout
@@ -90,10 +110,13 @@ class Encoding(ABC, Generic[Position]):
 
     @abstractmethod
     def values(self, positions: Sequence[Position], read: Read) -> Words:
-        """A row for each position, with the columns of the game's value kind."""
+        """Return a row for each position, with the columns of the game's value kind."""
 
     def values_of_texts(self, texts: Sequence[str], read: Read) -> tuple[Words, Words]:
-        """The same with each position's mover, for an encoding that can parse many at once."""
+        """Return the `values` of some texts, and each position's player to move.
+
+        An encoding that can parse many positions at once overrides this.
+        """
         positions = [self.parse_covered(index, text) for index, text in enumerate(texts)]
         return self.values(positions, read), np.array([*map(self.rules.mover, positions)], np.int64)
 
@@ -101,37 +124,33 @@ class Encoding(ABC, Generic[Position]):
         return Coverage.CERTAIN
 
     def known(self, positions: Sequence[Position], read: Read) -> list[Known]:
-        """The value of each position that the table has, and None for the others."""
+        """Return the value of each position that the table has, and None for the others."""
+        results: list[Known] = [None] * len(positions)
+        coverages = [self.coverage(position) for position in positions]
+        for coverage in (Coverage.CERTAIN, Coverage.POSSIBLE):
+            indices = [index for index, its in enumerate(coverages) if its is coverage]
+            found = self._present([positions[index] for index in indices], coverage, read)
+            for index, value in zip(indices, found, strict=True):
+                results[index] = value
+        return results
 
-        def present(some: list[Position], coverage: Coverage) -> list[Known]:
-            try:
-                return [*map(tuple, self.values(some, read).tolist())] if some else []
-            except MissingState:
-                if coverage is Coverage.CERTAIN:
-                    raise
-                half = len(some) // 2
-                return (
-                    present(some[:half], coverage) + present(some[half:], coverage)
-                    if half
-                    else [None]
-                )
-
-        coverages = [*map(self.coverage, positions)]
-        found = {
-            wanted: iter(
-                present(
-                    [one for one, its in zip(positions, coverages, strict=True) if its is wanted],
-                    wanted,
-                )
-            )
-            for wanted in (Coverage.CERTAIN, Coverage.POSSIBLE)
-        }
-        return [
-            None if coverage is Coverage.NONE else next(found[coverage]) for coverage in coverages
-        ]
+    def _present(self, positions: list[Position], coverage: Coverage, read: Read) -> list[Known]:
+        """Look up positions together. If one may be missing and is, halve the list to find it."""
+        if not positions:
+            return []
+        try:
+            return [tuple(row) for row in self.values(positions, read).tolist()]
+        except MissingState:
+            if coverage is Coverage.CERTAIN:
+                raise
+        if len(positions) == 1:
+            return [None]
+        half = len(positions) // 2
+        first_half = self._present(positions[:half], coverage, read)
+        return first_half + self._present(positions[half:], coverage, read)
 
     def parse_covered(self, index: int, text: str) -> Position:
-        """One of many positions for `values`. An error says which."""
+        """Parse one of many positions for `values`. An error gives its number."""
         try:
             position = parse_alone(self.rules, text)
         except BadInput as error:
@@ -144,35 +163,36 @@ class Encoding(ABC, Generic[Position]):
 
     @abstractmethod
     def first_shards(self) -> list[int]:
-        """The shards of the roots. A dense encoding lists every shard."""
+        """Return the shards of the starting positions. A dense encoding lists them all."""
 
     @abstractmethod
     def layer(self, shard: int) -> int:
-        """Moves lead to the same shard or to a higher layer."""
+        """Return a shard's layer. Moves lead to the same shard or to a higher layer."""
 
     def rank(self, shard: int) -> int:
-        """An order in which moves lead upward, and shards that need the same others lie close."""
+        """Order shards so that moves lead upward, and those with the same needs lie close."""
         return shard
 
     @abstractmethod
     def kernel(self) -> Kernel:
-        """The first call loads Numba."""
+        """Return the code that fills the table. The first call loads Numba."""
 
     @abstractmethod
     def estimate(self) -> Estimate: ...
 
     def closest_estimate(self) -> Estimate:
-        """For `plan`, which can wait a few seconds longer than a solve should."""
+        """Estimate for `plan`, which can wait a few seconds longer than a solve should."""
         return self.estimate()
 
     def rough_states(self) -> float:
-        """For a query, which cannot wait for a careful estimate."""
+        """Estimate the states for a query, which cannot wait for a careful estimate."""
         return self.estimate().states
 
     def task_bytes(self, shard: int, rows: int | None, rows_read: int) -> float:
-        """The memory that one task takes, so that it starts only where it fits. The driver asks for every task.
+        """Return the memory that one task takes, so that it starts only where it fits.
 
-        `rows` is the shard's own, and None while it is being discovered. `rows_read` is of its parents or its needs.
+        `rows` is the shard's own, and None while it is being discovered. `rows_read` is that of its
+        parents or its needs. The driver asks this for every task.
         """
         return 0
 
@@ -180,11 +200,11 @@ class Encoding(ABC, Generic[Position]):
 
     @abstractmethod
     def name_keys(self, shard: int, classes: Words, marks: Words) -> dict[str, Array]:
-        """The key columns."""
+        """Return the key columns of the `states` dataset."""
 
     @abstractmethod
     def pack_keys(self, shard: int, columns: Mapping[str, Array]) -> tuple[Words, Words]:
-        """The inverse of `name_keys`."""
+        """Turn the columns of `name_keys` back into classes and marks."""
 
 
 class SparseEncoding(Encoding[Position]):
@@ -192,7 +212,7 @@ class SparseEncoding(Encoding[Position]):
 
     @abstractmethod
     def may_lead(self, parents: Words, children: Words) -> NDArray[np.bool_]:
-        """Whether some number of moves may lead from a shard to another. Broadcasts."""
+        """Say whether some moves may lead from one shard to another. The arrays broadcast."""
 
     @abstractmethod
     def kernel(self) -> SparseKernel: ...
@@ -203,7 +223,7 @@ class DenseEncoding(Encoding[Position]):
 
     @abstractmethod
     def needs(self, shard: int) -> list[int]:
-        """The shards whose carry a shard needs."""
+        """Return the shards whose carry a shard needs."""
 
     @abstractmethod
     def rows(self, shard: int) -> int: ...

@@ -183,7 +183,7 @@ class SolutionId:
     def header(self) -> dict[str, Any]:
         """Return the fields by which a store's header says what it holds.
 
-        Their order must not change, since a hash of the header seeds every checksum.
+        They must never change, since a hash of the header seeds every checksum.
         """
         if self.kind == "proof":
             return {"kind": _PROOFS, "game": self.game, "size": self.size, "rules": self.rules}

@@ -1,4 +1,9 @@
-"""What a worker asks of an encoding: to discover one shard, and to solve one."""
+"""What a worker asks of an encoding: to discover one shard, and to solve one.
+
+A shard is the part of a table that one task handles. To discover it is to find which of its states
+play can reach. To solve it is to find their values from those of the shards that their moves lead
+to, which are its needs. A state's key within its shard is two words, its class and its marks.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -32,16 +37,18 @@ class Stored(Protocol):
 
     def keys(self) -> Keys: ...
     def values(self, keys: Keys | None = None) -> list[Array]:
-        """Table format 2 reads them by the keys, so whoever has those may save their unpacking."""
+        """Unpack the value columns. Format 2 needs the keys, so give them if you have them."""
 
     def carry(self) -> Array: ...
     def remember(self, name: str, make: Callable[[], Arrays]) -> Arrays:
-        """Keep what is made from this shard for the next tasks, as far as the memory budget allows."""
+        """Keep what is made from this shard for later tasks, as far as memory allows."""
 
 
 Discovery = tuple[Keys, list[int]] | tuple[Keys, list[int], Sequence[Array]]
-"""The keys, the needs, and perhaps arrays that would save the needs some work. Those are remembered, as:"""
+"""A shard's keys, its needs, and perhaps arrays that would save work in discovering those."""
+
 KEPT_BY_DISCOVERY = "kept by discovery"
+"""The name under which `Stored.remember` has the arrays of a discovery."""
 
 
 class Solution(NamedTuple):
@@ -55,14 +62,14 @@ class Kernel(ABC):
 
     @abstractmethod
     def solve(self, shard: int, keys: Keys | None, needs: Sequence[Stored]) -> Solution:
-        """The values of a shard, from those that it needs. Raises MissingState if they lack a child."""
+        """Find a shard's values from its needs. Raises MissingState if they lack a child."""
 
     def contradictions(self, shard: int, values: list[Array]) -> int:
-        """How many values break a theorem about the game."""
+        """Count the values that break a theorem about the game."""
         return 0
 
 
 class SparseKernel(Kernel):
     @abstractmethod
     def discover(self, shard: int, parents: Sequence[Stored]) -> Discovery:
-        """The reachable states of a shard, and the other shards that their moves lead to."""
+        """Return a shard's reachable states, and the other shards that their moves lead to."""

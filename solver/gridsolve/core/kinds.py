@@ -1,4 +1,4 @@
-"""The value kinds."""
+"""The kinds of value that a game may have: a win or a loss, a margin, a score or a podium."""
 
 import itertools
 from collections.abc import Sequence
@@ -16,7 +16,10 @@ _VERBS = {WIN: "wins", DRAW: "draws", LOSS: "loses"}
 
 @dataclass(frozen=True)
 class WinLoss(ValueKind):
-    """For the player to move: WIN, LOSS or, with `draws`, DRAW, and the plies to the end. A draw has 0 plies."""
+    """A WIN, a LOSS or a DRAW for the player to move, and the plies to the end.
+
+    A draw has 0 plies, and occurs only if `draws` is set.
+    """
 
     draws: bool = False
     columns = ("result", "plies")
@@ -24,7 +27,9 @@ class WinLoss(ValueKind):
 
     def preference(self, mover: int, child: Value) -> tuple[int, ...]:
         reply, plies = child[:2]
-        return -reply, reply * plies  # the winner hurries and the loser stalls
+        # The opponent's loss is best. Among those the shortest is, and among their wins the
+        # longest.
+        return -reply, reply * plies
 
     def back_up(self, mover: int, children: Sequence[Value]) -> Value:
         reply, plies = super().back_up(mover, children)[:2]
@@ -49,7 +54,7 @@ class WinLoss(ValueKind):
         )
 
     def settles(self, bounds: Bounds) -> bool:
-        """A search may find who wins and not how soon."""
+        """Accept bounds that say who wins but not how soon, as a search may."""
         return bounds.low[0] == bounds.high[0] and bounds.low[2:] == bounds.high[2:]
 
     def _shown(self, result: int, plies: int) -> Verdict:
@@ -59,16 +64,15 @@ class WinLoss(ValueKind):
 
 @dataclass(frozen=True)
 class Grundy(WinLoss):
-    """Win or loss, and the least number that is the Grundy value of no child."""
+    """A win or a loss, and the least number that is the Grundy value of no child."""
 
     columns = ("result", "plies", "grundy")  # type: ignore[assignment]
     shown = ("plies", "grundy")  # type: ignore[assignment]
 
     def back_up(self, mover: int, children: Sequence[Value]) -> Value:
         reached = {child[2] for child in children}
-        return *super().back_up(mover, children), next(
-            n for n in itertools.count() if n not in reached
-        )
+        least_missing = next(number for number in itertools.count() if number not in reached)
+        return *super().back_up(mover, children), least_missing
 
     def verdict(self, mover: int, value: Value) -> Verdict:
         return replace(super().verdict(mover, value), grundy=value[2])
@@ -79,9 +83,10 @@ class Grundy(WinLoss):
 
 @dataclass(frozen=True)
 class Margin(ValueKind):
-    """The first player's moves minus the second's when a stuck player waits, and the index of the winner.
+    """The first player's moves minus the second's, and the index of the winner.
 
-    From the start the winner follows from the margin. From a diagram it also depends on what was drawn already.
+    The moves are counted to the end, with a stuck player waiting. From the start, the winner
+    follows from the margin. From a diagram, it also depends on what was drawn already.
     """
 
     columns = ("margin", "winner")
@@ -93,16 +98,15 @@ class Margin(ValueKind):
 
     def verdict(self, mover: int, value: Value) -> Verdict:
         margin, winner = value
-        first, second = (player.title() for player in self.players)
+        loser = self.players[1 - winner].title()
+        winners_lead = -margin if winner else margin
         words = f"{self.players[winner].title()} wins"
-        if margin and (margin < 0) == winner:
-            words += f" by {counted(abs(margin), 'segment')}"
-        elif margin:
-            words += f", though {first if winner else second} ends with {counted(abs(margin), 'more segment')}"
+        if winners_lead > 0:
+            words += f" by {counted(winners_lead, 'segment')}"
+        elif winners_lead < 0:
+            words += f", though {loser} ends with {counted(-winners_lead, 'more segment')}"
         else:
-            words += (
-                f": the segments come out even, so {first if winner else second} runs out first"
-            )
+            words += f": the segments come out even, so {loser} runs out first"
         return Verdict(winner == mover, margin=margin, winner=self.players[winner], words=words)
 
     def move_verdict(self, mover: int, child: Value) -> Verdict:
@@ -122,7 +126,10 @@ class Margin(ValueKind):
 
 @dataclass(frozen=True)
 class Score(ValueKind):
-    """The first player's points minus the second's at the end. Above 0 the first player wins, and 0 is a draw."""
+    """The first player's points minus the second's at the end.
+
+    Above 0 the first player wins, and 0 is a draw.
+    """
 
     columns = ("score",)
     shown = ("score",)
@@ -132,25 +139,27 @@ class Score(ValueKind):
 
     def verdict(self, mover: int, value: Value) -> Verdict:
         (score,) = value
-        winner = self.players[score < 0] if score else None
-        words = (
-            f"{winner.title()} wins by {counted(abs(score), 'point')}" if winner else "It is a draw"
-        )
-        return replace(self.move_verdict(mover, value), winner=winner, words=words)
+        verdict = self.move_verdict(mover, value)
+        if score == 0:
+            return replace(verdict, words="It is a draw")
+        winner = self.players[0 if score > 0 else 1]
+        words = f"{winner.title()} wins by {counted(abs(score), 'point')}"
+        return replace(verdict, winner=winner, words=words)
 
     def move_verdict(self, mover: int, child: Value) -> Verdict:
         (lead,) = self.preference(mover, child)
-        result = (lead > 0) - (lead < 0)
+        result = max(LOSS, min(lead, WIN))
         words = f"{_VERBS[result]}, score {signed(child[0])}"
         return Verdict(result == WIN, result=_RESULTS[result], score=child[0], words=words)
 
 
 @dataclass(frozen=True)
 class Podium(ValueKind):
-    """For more than two players: the index of the winner, and of whoever can force a win, or NOBODY.
+    """For more than two players: the index of the winner, and of whoever can force a win.
 
-    The winner is by Li's podium rule: the later a player moved before the end, the better their place. In misère
-    play that order is reversed, so whoever is stuck wins and whoever moved last comes last.
+    The second may be NOBODY. The winner is by Li's podium rule: the later a player moved before the
+    end, the better their place. In misère play that order is reversed, so whoever is stuck wins and
+    whoever moved last comes last.
     """
 
     misere: bool = False
@@ -165,7 +174,12 @@ class Podium(ValueKind):
 
     def back_up(self, mover: int, children: Sequence[Value]) -> Value:
         forcers = {can_force for _, can_force in children}
-        can_force = mover if mover in forcers else forcers.pop() if len(forcers) == 1 else NOBODY
+        if mover in forcers:
+            can_force = mover
+        elif len(forcers) == 1:  # Whatever the mover does, it is the same.
+            can_force = forcers.pop()
+        else:
+            can_force = NOBODY
         return super().back_up(mover, children)[0], can_force
 
     def verdict(self, mover: int, value: Value) -> Verdict:
@@ -176,5 +190,5 @@ class Podium(ValueKind):
     def move_verdict(self, mover: int, child: Value) -> Verdict:
         winner, can_force = child
         forcer = "nobody" if can_force == NOBODY else self.players[can_force]
-        words = f"{self.players[winner].title()} wins" + ", forced" * (can_force != NOBODY)
+        words = f"{self.players[winner].title()} wins" + ("" if can_force == NOBODY else ", forced")
         return Verdict(winner == mover, winner=self.players[winner], can_force=forcer, words=words)

@@ -35,7 +35,7 @@ _MOST_CUTS = 32
 
 class Labelled(NamedTuple):
     text: str
-    """Of the position alone."""
+    """The text of the position, without its label."""
     position: Any
     label: str | None = None
 
@@ -58,7 +58,7 @@ class Layout(NamedTuple):
 
 
 class Habits:
-    """What the lines of a batch that have only one reading show of how it is written."""
+    """How a batch is written, as shown by those of its lines that have only one reading."""
 
     def __init__(self) -> None:
         self.scored: Counter[Layout] = Counter()
@@ -74,7 +74,7 @@ class Line:
     """One line of a batch, or one position that is given alone."""
 
     def __init__(self, rules: Ruleset[Any], text: str, first: str | None, habits: Habits) -> None:
-        """Adds to `habits`, which later lines may add to before `reading` is asked for."""
+        """Study the line and add to `habits`. Later lines may add more before it is read."""
         self._rules, self._first, self._habits = rules, first, habits
         self.text = rules.drawings.on_one_line(text) if rules.drawings else text
         self._whole = self._parsed(self.text)
@@ -85,7 +85,7 @@ class Line:
         return self._decide()
 
     def position_alone(self) -> Any:
-        """The position of a line outside a batch, where a label is refused by name."""
+        """Return the position of a line outside a batch, where a label is refused by name."""
         reading = self.reading()
         if isinstance(reading, BadInput):
             raise reading
@@ -100,7 +100,7 @@ class Line:
         )
 
     def moves_as_numbers(self) -> list[int]:
-        """The numbers that the line begins with, up to any that is known to be a score."""
+        """Return the numbers that the line begins with, up to any that is surely a score."""
         reading = self.reading()
         words = self._words if isinstance(reading, BadInput) else Words.of(reading.text)
         if words.plain and self._rules.runs_together(words.plain[0]):
@@ -133,7 +133,7 @@ class Line:
     # Lines on which the words themselves tell a label from a move.
 
     def _by_words(self) -> Reading:
-        """The longest position that only a label follows, or else the error of the whole line."""
+        """Return the longest position that only a label follows, or the whole line's error."""
         words = self._words
         if isinstance(self._whole, Labelled):
             return self._without_winner() or self._whole
@@ -152,7 +152,7 @@ class Line:
         return self._whole
 
     def _without_winner(self) -> Labelled | None:
-        """A player in the cell after a diagram that needs none is its label, as the other is."""
+        """Take a player for a label, if it is in the cell after a diagram that needs none."""
         words = self._words
         if not words.starts_with_board or len(words.plain) != 2 or words.separators[1] == SPACE:
             return None
@@ -161,6 +161,7 @@ class Line:
         return reading if isinstance(reading := self._cut(1), Labelled) else None
 
     def _starts_label(self, index: int) -> bool:
+        """Say whether a word cannot be a move, and so may begin a label."""
         word, known = self._words.plain[index], self._rules.vocabulary
         if word.isdecimal():
             return self._rules.names_positions or not self._rules.has_numbers
@@ -185,7 +186,7 @@ class Line:
         return word in _VERDICTS or word in self._rules.players
 
     def _is_safe_cut(self, index: int, reading: Labelled) -> bool:
-        """Whether nothing suggests that the position was meant to go on."""
+        """Say whether nothing suggests that the position was meant to go on past a word."""
         words, word = self._words, self._words.plain[index]
         if self._rules.names_positions:
             endings = ["0", "1", words.plain[index - 1]] if word.isdecimal() else []
@@ -207,7 +208,7 @@ class Line:
         return not any(word in known or _SQUARE_IN_MOVE.search(word) for word in later)
 
     def _has_thousands(self, reading: Labelled) -> bool:
-        """Whether the line is rather a position with marks in its numbers, as `1,500 2,000`."""
+        """Say whether the line is a position with marks in its numbers, as `1,500 2,000`."""
         unmarked = _THOUSANDS_MARK.sub("", self.text)
         if re.search(r"\b0[0-9]{2}\b", self.text):
             return unmarked != self.text
@@ -225,13 +226,13 @@ class Line:
         return isinstance(self._whole, Labelled) or self._rules.has_numbers
 
     def _last_word_of_start(self) -> int:
-        """A diagram and its player count as one word."""
+        """Return the index of the first word, or of the player after a first diagram."""
         words = self._words
         has_mover = words.starts_with_board and len(words.plain) > 1
         return int(has_mover and words.plain[1] in self._rules.players)
 
     def _study_closed(self, index: int, is_run_together: bool) -> Callable[[], Reading]:
-        """The first word is a whole position, as in `4453 2`, unless more moves seem to follow."""
+        """Study a line whose first word is a whole position, as in `4453 2`."""
         words, habits, reading = self._words, self._habits, self._cut(index)
         layout = Layout(None, words.separators[index], words.numbers_from(index))
         word = words.plain[index]
@@ -250,7 +251,7 @@ class Line:
         return lambda: reading if habits.scored[layout] >= habits.unclear[layout] else doubt
 
     def _study_list(self, first: int) -> Callable[[], Reading]:
-        """Moves with separators between them, as in `4 4 5 3`, of which the last may be a score."""
+        """Study moves that are written apart, as in `4 4 5 3`. The last may be a score."""
         words, habits, reading = self._words, self._habits, self._by_words()
         end = first + 1
         while end < len(words.plain) and not self._is_surely_label(end):
@@ -274,7 +275,7 @@ class Line:
         return not self._words.is_digits(index) and self._starts_label(index)
 
     def _cell_after_moves(self, first: int, end: int) -> int | None:
-        """Where the separator changes for good before a number, as in `4 4 5,2`."""
+        """Find where the separator changes for good before a number, as in `4 4 5,2`."""
         words = self._words
         between = words.separators[first + 1]
         for index in range(first + 2, end):
@@ -284,6 +285,7 @@ class Line:
         return None
 
     def _study_cell(self, index: int, layout: Layout, moves: int) -> Callable[[], Reading]:
+        """Study a line whose moves seem to be followed by a cell with a score."""
         habits, reading = self._habits, self._cut(index)
         # People also write moves in pairs, as in `4 4, 5`.
         is_pair = moves == 2 and self._words.is_after_space(index) and layout.before_score != TAB
@@ -332,6 +334,7 @@ class Line:
     def _doubt(
         self, index: int, fix: str = "If it is a move, put `1. ` before the first."
     ) -> BadInput:
+        """Return the error for a number that may be a move or a score."""
         word = self._words.plain[index]
         return Unclear(
             f"In {quoted(self.text)}, {quoted(word)} may be a score or a move. "
@@ -339,7 +342,7 @@ class Line:
         )
 
     def _cut(self, index: int) -> Reading:
-        """The position before a word, with the rest of the line as its label."""
+        """Read the position before a word, with the rest of the line as its label."""
         text, label = self._words.split_before(index)
         reading = self._parsed(text)
         return reading if isinstance(reading, BadInput) else reading._replace(label=label)

@@ -1,4 +1,4 @@
-"""Move lists such as `b2-c2 a3-a4`, in which a move joins two neighbouring places of a grid."""
+"""Reads move lists such as `b2-c2 a3-a4`, in which a move joins two neighbouring places."""
 
 import enum
 import functools
@@ -20,7 +20,8 @@ class Direction(enum.Enum):
     RISING = 1, 1
     FALLING = -1, 1
 
-    __hash__ = object.__hash__  # Enum's own runs Python code, and every move hashes one
+    # Enum's own hash runs Python code, and every move hashes a direction.
+    __hash__ = object.__hash__
 
 
 _MOVE_NUMBER = re.compile(r"(?<![a-z0-9])[0-9]+\s*(?:\.+|\))")
@@ -31,7 +32,7 @@ _PAIR = re.compile(r"([a-z]+[0-9]+)-*([a-z]+[0-9]+)")
 
 
 def split_moves(text: str) -> list[str]:
-    """The moves in a text, without move numbers and separators."""
+    """Return the moves in a text, without move numbers and separators."""
     text = plain(text)
     if re.match(r"1\.[0-9]", text):
         text = _MOVE_NUMBER.sub(" ", text)
@@ -48,15 +49,19 @@ def place_name(place: int, size: Size) -> str:
 
 @functools.cache
 def pair_directions(size: Size, slopes: bool = False) -> dict[Pair, Direction]:
-    """Every pair of neighbours, in board order: a1-b1, a1-a2, with `slopes` a1-b2, then b1-c1 and on."""
+    """Return every pair of neighbours with its direction.
+
+    They are in board order: a1-b1, a1-a2, with `slopes` a1-b2, then b1-c1 and so on.
+    """
     directions = list(Direction) if slopes else [Direction.FLAT, Direction.STEEP]
-    return {
-        (row * size.cols + col, (row + way.value[0]) * size.cols + col + way.value[1]): way
-        for row in range(size.rows)
-        for col in range(size.cols)
-        for way in directions
-        if 0 <= row + way.value[0] < size.rows and col + way.value[1] < size.cols
-    }
+    pairs = {}
+    for place in range(size.cells):
+        row, col = divmod(place, size.cols)
+        for direction in directions:
+            rows_up, cols_right = direction.value
+            if 0 <= row + rows_up < size.rows and col + cols_right < size.cols:
+                pairs[place, place + rows_up * size.cols + cols_right] = direction
+    return pairs
 
 
 @functools.cache
@@ -72,7 +77,10 @@ def is_upright(pair: Pair, size: Size) -> bool:
 
 
 def parse_pair(word: str, size: Size, slopes: bool = False) -> Pair:
-    """Read one word of `split_moves`. The error's text completes "move 3, b2-d2, ..."."""
+    """Read one word of `split_moves`.
+
+    The text of its error is the end of a sentence, which `illegal_move` begins.
+    """
     match = _PAIR.fullmatch(word)
     if not match:
         raise BadInput("is not a move: write two neighbours, such as b2-c2")
@@ -86,9 +94,8 @@ def parse_pair(word: str, size: Size, slopes: bool = False) -> Pair:
     for pair in ((first, second), (second, first)):
         if pair in pair_directions(size, slopes):
             return pair
-    raise BadInput(
-        f"does not join two neighbours in a row{', a column or a diagonal' if slopes else ' or a column'}"
-    )
+    lines = "a row, a column or a diagonal" if slopes else "a row or a column"
+    raise BadInput(f"does not join two neighbours in {lines}")
 
 
 def illegal_move(number: int, word: str, reason: object) -> BadInput:

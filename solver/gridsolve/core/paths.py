@@ -11,7 +11,7 @@ PathLike = str | os.PathLike[str]
 
 
 def expanded(path: PathLike) -> Path:
-    """With a leading `~` spelt out."""
+    """Return a path with a leading `~` spelt out."""
     try:
         return Path(path).expanduser()
     except RuntimeError:
@@ -21,13 +21,15 @@ def expanded(path: PathLike) -> Path:
 
 
 def users_folder(variable: str, kind: str) -> Path | None:
-    """The folder that an environment variable names, or else the usual one for `data` or `cache`, if there is one."""
+    """Return the folder that an environment variable names, or else the user's usual one.
+
+    `kind` is `data` or `cache`. A user who has no home has no usual folder.
+    """
     if chosen := os.environ.get(variable):
         return expanded(chosen)
+    usual_for = platformdirs.user_data_path if kind == "data" else platformdirs.user_cache_path
     try:
-        usual = {"data": platformdirs.user_data_path, "cache": platformdirs.user_cache_path}[kind](
-            "gridsolve"
-        )
+        usual = usual_for("gridsolve")
     except RuntimeError:
         return None
     return usual if usual.is_absolute() else None

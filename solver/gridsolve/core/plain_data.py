@@ -7,7 +7,13 @@ _EXACT_IN_JAVASCRIPT = 2**53
 
 
 def to_json(value: Any) -> Any:
-    """A result as plain data, as `--json` prints it: no empty fields, and integers past 2^53 as strings."""
+    """Turn a result into plain data, as `--json` prints it.
+
+    Fields that are None are left out, and integers past 2^53 become strings.
+
+    >>> to_json(query("wythoff", "3,5"))["wins"]
+    False
+    """
     if isinstance(value, str | float | None):
         return value
     if isinstance(value, int):

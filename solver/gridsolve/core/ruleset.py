@@ -1,4 +1,7 @@
-"""The rules of a game: positions and moves, with no thought of tables. All else is checked against them."""
+"""The rules of a game: positions and moves, with no thought of tables.
+
+Everything else is checked against them.
+"""
 
 import itertools
 import re
@@ -26,7 +29,7 @@ class Ruleset(ABC, Generic[Position]):
     starters: tuple[str, ...] = ()
     """The players who may begin, where the rules leave that open."""
     lists_moves = True
-    """Not on a grid so large that only the verdict of its start is known."""
+    """It is False on a grid so large that only the verdict of its start is known."""
     names_positions = False
     """Whether a position has a name of its own, such as `3,5`, in place of a list of moves."""
     drawings: Drawings | None = None
@@ -40,32 +43,38 @@ class Ruleset(ABC, Generic[Position]):
 
     @abstractmethod
     def parse(self, text: str, first: str | None = None) -> Position:
-        """Read a position, or raise BadInput. No text is the start. `first` is one of `starters`."""
+        """Read a position, or raise BadInput.
+
+        Empty text is the start. `first` is one of `starters`.
+        """
 
     @abstractmethod
     def format(self, position: Position) -> str: ...
 
     @abstractmethod
     def moves(self, position: Position) -> list[tuple[str, Position]]:
-        """Each legal move's name with the position after it, in board order. None once the game is over."""
+        """Return each legal move's name with the position after it, in board order.
+
+        The list is empty once the game is over.
+        """
 
     @abstractmethod
     def final_value(self, position: Position) -> Value:
-        """Of a position that has no moves."""
+        """Return the value of a position that has no moves."""
 
     @abstractmethod
     def identity(self, position: Position) -> Hashable:
-        """Equal for positions that differ only in the order of the moves that led to them."""
+        """Return a key that is the same whichever order of moves led to a position."""
 
     def mover(self, position: Position) -> int:
-        """The index in `players` of the player to move."""
+        """Return the index in `players` of the player to move."""
         return 0
 
     def to_move(self, position: Position) -> str | None:
         return self.players[self.mover(position)] if self.players else None
 
     def value_from(self, position: Position, children: Sequence[Value]) -> Value:
-        """A position's value from those after each of its moves."""
+        """Return a position's value, given the value after each of its moves."""
         return (
             self.kind.back_up(self.mover(position), children)
             if children
@@ -76,11 +85,11 @@ class Ruleset(ABC, Generic[Position]):
         return len(self.moves(position))
 
     def likely_moves(self, position: Position) -> list[tuple[str, Position]]:
-        """A few moves among which a best one is expected, where listing them all costs too much."""
+        """Return a few moves among which a best one is expected, if all are too many."""
         return self.moves(position)
 
     def playout(self, random: Random, start: Position | None = None) -> Iterator[Position]:
-        """The positions of a random game."""
+        """Yield the positions of a random game."""
         position = self.parse("") if start is None else start
         yield position
         while moves := self.moves(position):
@@ -88,7 +97,7 @@ class Ruleset(ABC, Generic[Position]):
             yield position
 
     def runs_together(self, word: str) -> bool:
-        """Whether a word is several moves of one digit each, such as `4453`."""
+        """Say whether a word is several moves of one digit each, such as `4453`."""
         return False
 
     @cached_property
@@ -113,5 +122,6 @@ class Ruleset(ABC, Generic[Position]):
         return any(word.isalpha() or re.search(r"[^\W\d_]{3}", word) for word in self.vocabulary)
 
     def refuse_first(self, first: str | None) -> None:
+        """Raise BadInput if `first` is not the player whom the rules make begin."""
         if first is not None and first.lower() not in self.players[:1]:
             raise BadInput(f"The rules of {self.title} fix who begins, so --first does not apply.")

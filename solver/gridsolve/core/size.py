@@ -41,18 +41,18 @@ def parse_size(text: str) -> Size:
 
 
 def column_name(col: int) -> str:
-    """0 is `a`, 25 is `z`, 26 is `aa`."""
+    """Name a column: 0 is `a`, 25 is `z`, and 26 is `aa`."""
     rest, letter = divmod(col, 26)
     return (column_name(rest - 1) if rest else "") + chr(ord("a") + letter)
 
 
 def square_name(row: int, col: int) -> str:
-    """Rows count from the bottom and columns from the left, both from 0: (0, 0) is `a1`."""
+    """Name a square. Rows count from the bottom and columns from the left: (0, 0) is `a1`."""
     return f"{column_name(col)}{row + 1}"
 
 
 def parse_square(text: str, size: Size) -> tuple[int, int]:
-    """The row and column of a lower-case name such as `b3`."""
+    """Return the row and the column of a lower-case name such as `b3`."""
     match = re.fullmatch(r"([a-z]{1,6})([0-9]{1,9})", text)
     if not match:
         raise BadInput(f"{quoted(text)} is not a letter and a number, such as b2")
@@ -62,13 +62,17 @@ def parse_square(text: str, size: Size) -> tuple[int, int]:
     row = int(match[2]) - 1
     if not (0 <= row < size.rows and col < size.cols):
         raise BadInput(
-            f"{text} is off the grid, which runs from a1 to {square_name(size.rows - 1, size.cols - 1)}"
+            f"{text} is off the grid, which runs from a1 to "
+            f"{square_name(size.rows - 1, size.cols - 1)}"
         )
     return row, col
 
 
 def expand_sizes(texts: str | int | Iterable[str | int]) -> list[str]:
-    """Spell out ranges such as `2x1..30` and `4..6x4..6`, row by row. Other sizes are left for their game to read."""
+    """Spell out ranges such as `2x1..30` and `4..6x4..6`, row by row.
+
+    Other sizes are left for their game to read.
+    """
     sizes: list[str] = []
     if isinstance(texts, str) or not isinstance(texts, Iterable):
         texts = [texts]

@@ -23,19 +23,23 @@ class Piece:
     at_most: int | None = None
 
     def __str__(self) -> str:
-        side, bound = (
-            ("most", self.at_most or 0) if self.at_least is None else ("least", self.at_least)
-        )
-        return f"{self.copies:,} of {self.size} with {self.first.title()} first: margin at {side} {signed(bound)}"
+        if self.at_least is None:
+            bound = f"at most {signed(self.at_most or 0)}"
+        else:
+            bound = f"at least {signed(self.at_least)}"
+        return f"{self.copies:,} of {self.size} with {self.first.title()} first: margin {bound}"
 
 
 class Source(ABC, Generic[Position]):
-    """Threads may share one. It writes nothing to the data directory."""
+    """One way to learn values. Threads may share it, and it stores nothing."""
 
     method: str
     """`table`, `search`, `formula` or `cuts`."""
     searches = False
-    """Whether it takes time. It is then asked about one position and its moves at once, and not under --no-search."""
+    """Whether it takes time.
+
+    It is then asked about one position and its moves at once, and not under --no-search.
+    """
     rests_on_search = False
     """Whether it is a table whose values came from search, as those of a table to a depth do."""
     pieces: tuple[Piece, ...] | None = None
@@ -53,15 +57,19 @@ class Source(ABC, Generic[Position]):
     def assess(
         self, positions: Sequence[Position], known: Sequence[Known], deadline: float
     ) -> list[Known]:
-        """What it can say of each position by the deadline, which is in `time.monotonic()`.
+        """Return what it can say of each position by a deadline in `time.monotonic()`.
 
-        None of `known`, which earlier sources gave, is exact. What it returns replaces that, unless it is None.
+        `known` is what earlier sources gave, of which nothing is exact. Each result replaces that,
+        unless it is None.
         """
 
     def best_move(
         self, position: Position, value: Value, deadline: float
     ) -> tuple[str, Position, Value] | None:
-        """A move that keeps a position's value, with what it leads to, if that is quicker than assessing them all."""
+        """Return a move that keeps a position's value, with its position and value.
+
+        A source returns None unless this is quicker for it than assessing every move.
+        """
         return None
 
     def disown(self, reason: str) -> None:

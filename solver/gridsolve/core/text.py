@@ -1,4 +1,4 @@
-"""What people type, made plain for parsing, and small pieces of what they read."""
+"""Makes what people type plain for parsing, and formats small pieces of what they read."""
 
 import re
 import shlex
@@ -10,7 +10,7 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]
 
 
 def plain(text: str) -> str:
-    """Text in lower case, without full-width forms, invisible characters or typographic dashes."""
+    """Return text in lower case, with no full-width, invisible or typographic characters."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text)
         text = "".join(c for c in text if unicodedata.category(c) != "Cf")
@@ -19,12 +19,12 @@ def plain(text: str) -> str:
 
 
 def quoted(text: str) -> str:
-    """A user's text, short and harmless enough for a message."""
+    """Make a user's text short and harmless enough for a message."""
     return repr(text if len(text) <= 40 else text[:37] + "...")
 
 
 def escaped(text: str) -> str:
-    """Text that a terminal shows and does not obey: each control character is spelt out."""
+    """Spell out each control character, so that a terminal shows it and does not obey it."""
     return _CONTROLS.sub(lambda control: ascii(control[0]).strip("'"), text)
 
 
@@ -34,7 +34,8 @@ def command_line(*words: str) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun if number == 1 else 'plies' if noun == 'ply' else noun + 's'}"
+    plural = "plies" if noun == "ply" else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"
 
 
 def signed(number: int) -> str:
@@ -42,7 +43,7 @@ def signed(number: int) -> str:
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:
-    """Rows of cells as columns of text."""
+    """Lay out rows of cells as columns of text."""
     rows = [[escaped(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

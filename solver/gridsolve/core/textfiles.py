@@ -27,7 +27,7 @@ _SCORE_ALONE = re.compile(r"[,;] ?[-+]?[0-9]{1,2}")
 
 
 def open_file(path: Path | int) -> BufferedReader:
-    """A file by its path or its descriptor."""
+    """Open a file by its path or its descriptor, or raise BadInput."""
     try:
         return BufferedReader(io.FileIO(path, closefd=isinstance(path, Path)), _SAMPLE_BYTES)
     except OSError as error:
@@ -37,14 +37,18 @@ def open_file(path: Path | int) -> BufferedReader:
 
 
 def decoded(stream: BufferedReader, name: object) -> io.TextIOWrapper:
-    """UTF-8, UTF-16, UTF-32 or Windows-1252, with any line ends. A pipe is judged by what it has sent so far."""
+    """Read UTF-8, UTF-16, UTF-32 or Windows-1252, with any line ends.
+
+    A pipe is judged by what it has sent so far.
+    """
     import chardet
 
     sample = stream.peek().removesuffix(_END_OF_FILE.encode())
     found = chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=_SAMPLE_BYTES)
     if (encoding := found["encoding"]) is None:
         raise BadInput(
-            f"{name} is not plain text. If it is a workbook or a document, save it as text or CSV, in UTF-8."
+            f"{name} is not plain text. "
+            "If it is a workbook or a document, save it as text or CSV, in UTF-8."
         )
     return io.TextIOWrapper(stream, "utf-8" if encoding == "ascii" else encoding, errors="replace")
 
@@ -55,9 +59,10 @@ def batch_lines(
     size: Size | None = None,
     drawings: Drawings | None = None,
 ) -> Iterator[tuple[int, str]]:
-    """Each position with its line number, without blank lines, `#` comments and a header.
+    """Yield each position with its line number, without blank lines, comments and a header.
 
-    A diagram of `size` is no comment. With `drawings`, a board on several lines is one position.
+    A diagram of `size` that begins with # is no comment. With `drawings`, a board on several lines
+    is one position.
     """
     lines = _lines(decoded(stream, name))
     if drawings and drawings.size.rows > 1:
@@ -74,7 +79,7 @@ def batch_lines(
 
 
 def _lines(text: io.TextIOWrapper) -> Iterator[tuple[int, str]]:
-    """A line past the limit is cut short, but stays too long."""
+    """Yield each line with its number. One past the limit is cut short, but stays too long."""
     number = 0
     while line := text.readline(LONGEST_LINE + 1):
         number += 1
@@ -86,21 +91,22 @@ def _lines(text: io.TextIOWrapper) -> Iterator[tuple[int, str]]:
 
 
 def _unquoted(line: str) -> str:
-    """A spreadsheet quotes a cell that holds a separator. Tabs keep the cells apart."""
+    """Remove a spreadsheet's quotes from a line, and put tabs between its cells."""
     if not (quoted_cell := re.match(r'"[^"]*"([;\t])?', line)):
         return line
     return "\t".join(next(csv.reader([line], delimiter=quoted_cell[1] or ","))).strip()
 
 
 def _is_header(line: str, place: str) -> bool:
-    """Whether a line names the columns of a table, of which the positions must be the first."""
+    """Say whether a line names the columns of a table. The positions must be the first."""
     cells = [cell.strip(' "') for cell in re.split(r"[,;\t]", line)]
     if _POSITION_HEADING.fullmatch(re.split(r"[\s,;]", line)[0]):
         return True
     heading = next(filter(_POSITION_HEADING.fullmatch, cells), None)
     if heading and not re.search("[0-9/]", cells[0]):
         raise BadInput(
-            f"{place}: the column {heading!r} must come first, since a line begins with its position."
+            f"{place}: the column {heading!r} must come first, "
+            "since a line begins with its position."
         )
     return False
 
@@ -108,7 +114,7 @@ def _is_header(line: str, place: str) -> bool:
 def _with_boards_joined(
     lines: Iterable[tuple[int, str]], drawings: Drawings
 ) -> Iterator[tuple[int, str]]:
-    """The lines, with each drawn board as a diagram that has the number of its top row."""
+    """Yield the lines, with each drawn board as a diagram at the number of its top row."""
     rows: list[tuple[int, Row]] = []
     for number, line in lines:
         row = _row_in(line, drawings)
@@ -139,7 +145,7 @@ def _row_in(line: str, drawings: Drawings) -> Row | None:
 
 
 def _diagrams(rows: list[tuple[int, Row]], size: Size) -> Iterator[tuple[int, str]]:
-    """Adjacent rows make one board or several. If some are over, the game refuses them together."""
+    """Make boards of adjacent rows. If some are left over, the game refuses them together."""
     is_whole = len(rows) % size.rows == 0
     is_comment = all(set(row.signs) == {"#"} for _, row in rows) and (
         not is_whole or size.cols == 1
@@ -157,7 +163,7 @@ def _diagrams(rows: list[tuple[int, Row]], size: Size) -> Iterator[tuple[int, st
 
 
 def _diagram_pattern(size: Size | None) -> re.Pattern[str]:
-    """What may begin a line and hold a # that starts no comment."""
+    """Return the pattern of a diagram, in which a # does not start a comment."""
     if size is None or size.cells == 1:
         return re.compile(_ANY_DIAGRAM)
     # A lone row has no / to tell it from a word.
@@ -166,7 +172,7 @@ def _diagram_pattern(size: Size | None) -> re.Pattern[str]:
 
 
 def _position_in(line: str, diagram: re.Pattern[str]) -> str:
-    """Without a comment, and without the separators that a spreadsheet pads its rows with."""
+    """Strip a line of its comment, and of the separators that a spreadsheet pads it with."""
     if _SCORE_ALONE.fullmatch(line):
         return line
     if "#" in line:

@@ -1,4 +1,8 @@
-"""What a position is worth. A value kind owns its columns, how they back up, the order of moves, and their words."""
+"""What a position is worth.
+
+A value is a few integers. Its kind says what they mean: how they follow from those of a position's
+moves, which moves are best, and how to put them in words.
+"""
 
 import functools
 from abc import ABC, abstractmethod
@@ -46,18 +50,18 @@ class Verdict:
     """A value as users see it. Fields that do not apply to the game are None."""
 
     wins: bool
-    """For the player to move. In a move, for the player who makes it."""
+    """Whether the player to move wins. In a move, whether the player who makes it does."""
     margin: int | None = None
     """The first player's segments minus the second's at the end, drawn ones included."""
     plies: int | None = None
     """Moves to the end, the winner hurrying and the loser stalling. A move counts itself."""
     grundy: int | None = None
-    """In a move, of the position that it leaves."""
+    """The Grundy value. In a move, it is that of the position which the move leads to."""
     winner: str | None = None
     result: str | None = None
     """`win`, `draw` or `loss`, in games with draws."""
     score: int | None = None
-    """For the first player, in a scoring game."""
+    """The first player's points minus the second's, in a scoring game."""
     can_force: str | None = None
     """With more than two players: who wins even against all the others, or `nobody`."""
     words: str = field(default="", repr=False, compare=False)
@@ -78,7 +82,11 @@ _VERDICT_FIELDS = tuple(one.name for one in fields(Verdict))
 
 @dataclass(frozen=True)
 class ValueKind(ABC):
-    """`mover` is always the index of the player to move, and `child` the value after one of their moves."""
+    """How the values of one sort of game are read.
+
+    `mover` is always the index of the player to move, and `child` is the value after one of their
+    moves.
+    """
 
     players: tuple[str, ...] = ()
     """Empty where both players have the same moves, and so no names."""
@@ -90,10 +98,10 @@ class ValueKind(ABC):
 
     @abstractmethod
     def preference(self, mover: int, child: Value) -> tuple[int, ...]:
-        """The mover picks the move for which this is greatest."""
+        """Return a key by which the mover likes a move. The greatest is best."""
 
     def back_up(self, mover: int, children: Sequence[Value]) -> Value:
-        """The value of a position that has moves."""
+        """Return the value of a position that has moves."""
         return max(children, key=functools.partial(self.preference, mover))
 
     @abstractmethod
@@ -103,7 +111,7 @@ class ValueKind(ABC):
     def move_verdict(self, mover: int, child: Value) -> Verdict: ...
 
     def settles(self, bounds: Bounds) -> bool:
-        """Whether these bounds are an answer, though they leave a column open."""
+        """Say whether these bounds are an answer, though they leave a column open."""
         return False
 
     def bounds_in_words(self, mover: int, bounds: Bounds) -> str:
@@ -115,7 +123,10 @@ class ValueKind(ABC):
 def verdict_of(
     kind: ValueKind, mover: int, known: Value | Bounds, of_move: bool = False
 ) -> Verdict:
-    """Of a value, or of bounds that its kind says are an answer. Few distinct values occur, hence the cache."""
+    """Return the verdict of a value, or the part of one that bounds decide.
+
+    Few distinct values occur, so the results are cached.
+    """
     describe = kind.move_verdict if of_move else kind.verdict
     if isinstance(known, Bounds):
         return shared_part(describe(mover, known.low), describe(mover, known.high))
@@ -123,13 +134,14 @@ def verdict_of(
 
 
 def shared_part(low: Verdict, high: Verdict) -> Verdict:
-    """The fields and the first words on which two verdicts agree."""
+    """Return a verdict with only the fields and the first words on which two agree."""
     differing = {
         name: None for name in _VERDICT_FIELDS if getattr(low, name) != getattr(high, name)
     }
-    words = (
-        low.words
-        if low.words == high.words
-        else low.words.partition(" in ")[0] * (low.wins == high.wins)
-    )
+    if low.words == high.words:
+        words = low.words
+    elif low.wins == high.wins:
+        words = low.words.partition(" in ")[0]  # "Flats wins in 7 plies" becomes "Flats wins".
+    else:
+        words = ""
     return replace(low, **differing | {"words": words})  # type: ignore[arg-type]

@@ -31,17 +31,17 @@ class BoardView(ABC, Generic[Position]):
     def draw(self, position: Position) -> str: ...
 
     def scene(self, position: Position) -> Scene | None:
-        """None for a game that is not played on a grid."""
+        """Describe a position for a picture. A game that is not on a grid returns None."""
         return None
 
     def notes(self, position: Position) -> list[str]:
-        """What matters in a position and does not show on its board."""
+        """Say what matters in a position and does not show on its board."""
         return []
 
     def features(self, position: Position) -> dict[str, Any]:
-        """The position as numbers, for the `positions` dataset."""
+        """Return the position as numbers, for the `positions` dataset."""
         return {}
 
     @abstractmethod
     def mirror_id(self, position: Position) -> str | None:
-        """The same for a position and its mirror images. None if the game does not say which those are."""
+        """Return a name that a position shares with its mirror images, if those are known."""

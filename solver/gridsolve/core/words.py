@@ -38,7 +38,7 @@ class Words:
 
     @property
     def starts_with_board(self) -> bool:
-        """With a diagram, or with the word for the empty board."""
+        """Whether the line begins with a diagram, or with the word for the empty board."""
         first = self.plain[0] if self.plain else ""
         return first == "start" or "/" in first or "|" in first or first.startswith((".", "#", "·"))
 
@@ -49,13 +49,14 @@ class Words:
         return self._gaps[index].endswith(SPACE)
 
     def count_from(self, index: int, test: Callable[[str], object]) -> int:
-        """How many words in a row pass a test."""
+        """Count the words in a row that pass a test."""
         return len(list(itertools.takewhile(test, self.plain[index:])))
 
     def numbers_from(self, index: int) -> int:
         return self.count_from(index, NUMBER.fullmatch)
 
     def split_before(self, index: int) -> tuple[str, str]:
+        """Return the text before a word, and the text from it on without any quotes."""
         end = sum(map(len, self._gaps[:index])) + sum(map(len, self.typed[:index]))
         rest = self.text[end + len(self._gaps[index]) :].strip()
         in_quotes = re.fullmatch(r'"([^"]*)"', rest)

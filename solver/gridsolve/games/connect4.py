@@ -1,7 +1,9 @@
-"""Connect Four: Red, then Yellow, drop stones into columns. Four in a line wins, and a full board is a draw.
+"""Connect Four: Red, then Yellow, drop stones into columns. Four in a line wins.
 
-A column has a bit for each cell, set for a red stone, and one more set bit just above its top stone. The number of
-stones comes above all the columns. With three rows:
+A full board is a draw.
+
+In a state, a column has a bit for each cell, which is set for a red stone. It has one more set bit
+just above its top stone. The number of stones comes above all the columns. With three rows:
 
     3  7 11        . . .
     2  6 10        1 . .      the first column holds a yellow stone on a red one,
@@ -37,18 +39,26 @@ class ConnectFour(gridsolve.Rules):
         self.diagram_signs = ".ryxo_-b🔴🟡⚪⚫" + ("012" if rows > 1 else "")
         self.state_bits = self.places + (rows * cols).bit_length()
         self.column = (1 << self.height) - 1
+        # The lowest place of each column, and all the places that are cells of the board.
         self.bottom = ((1 << self.places) - 1) // self.column
         self.board = self.bottom * (self.column >> 1)
+        # The distances between neighbours: upward, on the two diagonals, and sideways.
         self.steps = [1, self.height - 1, self.height, self.height + 1]
+        # Shifts by 1, 2, 4 and so on, with masks that keep each bit within its column.
         self.falls = [
             (1 << power, self.bottom * (self.column >> (1 << power)))
             for power in range(rows.bit_length())
         ]
+        # Each column of the left half, with the distance to its mirror image.
         self.swaps = [
-            (self.column << c * self.height, (cols - 1 - 2 * c) * self.height)
-            for c in range(cols // 2 or 1)
+            (self.column << (col * self.height), (cols - 1 - 2 * col) * self.height)
+            for col in range(cols // 2 or 1)
         ]
-        self.outer_pairs = min(cols // 2, 0 if rows * cols <= 18 else 1 if rows * cols <= 25 else 2)
+        # Larger boards are split into more shards, by the heights of more columns.
+        if rows * cols <= 18:
+            self.outer_pairs = 0
+        else:
+            self.outer_pairs = min(cols // 2, 1 if rows * cols <= 25 else 2)
 
     def roots(self) -> list[int]:
         return [self.bottom]
@@ -57,80 +67,79 @@ class ConnectFour(gridsolve.Rules):
         return state >> self.places
 
     def to_move(self, state: int) -> int:
-        return state >> self.places & 1
+        return (state >> self.places) & 1
 
     def moves(self, state: int) -> Iterator[tuple[str, int]]:
         own, other = self._stones(state)
         if self._has_four(other):
             return
-        landing = (own | other) + self.bottom & self.board
+        landing = ((own | other) + self.bottom) & self.board
         for col in range(self.cols):
-            if cell := landing & self.column << col * self.height:
+            if cell := landing & (self.column << (col * self.height)):
                 # The top bit moves up, and leaves a set bit behind for Red.
-                yield (
-                    str(col + 1),
-                    state
-                    + (1 << self.places)
-                    + (cell << 1 if self.to_move(state) == RED else cell),
-                )
+                stone = cell << 1 if self.to_move(state) == RED else cell
+                yield str(col + 1), state + (1 << self.places) + stone
 
     def final_result(self, state: int) -> int:
         return LOSS if self._has_four(self._stones(state)[1]) else DRAW
 
     def canonical(self, state: int) -> int:
+        """Return the lesser of a state and its mirror image."""
         mirrored = state
         for mask, distance in self.swaps:
-            differing = (mirrored >> distance ^ mirrored) & mask
-            mirrored ^= differing | differing << distance
+            differing = ((mirrored >> distance) ^ mirrored) & mask
+            mirrored ^= differing | (differing << distance)
         return min(state, mirrored)
 
     def shard_group(self, state: int) -> int:
-        """The heights of the outer columns, of which a move changes one at most."""
+        """Group by the heights of the outer columns, of which a move changes one at most."""
         from_left = from_right = 0
         for col in range(self.outer_pairs):
-            left = (state >> col * self.height & self.column).bit_length() - 1
-            right = (state >> (self.cols - 1 - col) * self.height & self.column).bit_length() - 1
+            left = ((state >> (col * self.height)) & self.column).bit_length() - 1
+            right = (
+                (state >> ((self.cols - 1 - col) * self.height)) & self.column
+            ).bit_length() - 1
             from_left = (from_left * self.height + left) * self.height + right
             from_right = (from_right * self.height + right) * self.height + left
         return min(from_left, from_right) % 4096
 
     def search_hint(self, state: int) -> int:
-        """A game that ends at once counts most, then the opponent's threats, and then their stones in the middle."""
+        """Judge first by a game that ends at once, then by the opponent's threats and centre."""
         own, other = self._stones(state)
         if self._has_four(other):
             return -1000
         free = self.board ^ (own | other)
-        if self._threats(own) & free & (own | other) + self.bottom:
+        if self._threats(own) & free & ((own | other) + self.bottom):
             return 1000
-        middle = self.column << self.cols // 2 * self.height
+        middle = self.column << (self.cols // 2 * self.height)
         return -8 * (self._threats(other) & free).bit_count() - (other & middle).bit_count()
 
     def move_words(self, text: str) -> list[str]:
-        """Up to nine columns, the moves need no spaces."""
+        """Split a text into moves. Up to nine columns, they need no spaces."""
         words = super().move_words(text)
-        return (
-            words
-            if self.cols > 9
-            else [sign for word in words for sign in (word if word.isdigit() else [word])]
-        )
+        if self.cols > 9:
+            return words
+        return [sign for word in words for sign in (word if word.isdigit() else [word])]
 
     def read_move(self, state: int, word: str) -> str:
         if word not in map(str, range(1, self.cols + 1)):
             raise ValueError(f"is not a column: they run from 1 to {self.cols}")
-        if state >> (int(word) - 1) * self.height + self.rows & 1:
+        if (state >> ((int(word) - 1) * self.height + self.rows)) & 1:
             raise ValueError("drops a stone into a full column")
         return word
 
     def cell_signs(self, state: int) -> str:
         filled = sum(self._stones(state))
         places = [col * self.height + row for row in range(self.rows) for col in range(self.cols)]
-        return "".join("yr"[state >> place & 1] if filled >> place & 1 else "." for place in places)
+        return "".join(
+            "yr"[(state >> place) & 1] if (filled >> place) & 1 else "." for place in places
+        )
 
     def from_diagram(self, signs: str, mover: int) -> int:
-        """The numbers of stones tell who is to move."""
+        """Read a board. The numbers of stones tell who is to move."""
         red, yellow = self._stones_in(signs)
         filled = red | yellow
-        if floating := filled & ~(filled << 1 | self.bottom):
+        if floating := filled & ~((filled << 1) | self.bottom):
             col = (floating.bit_length() - 1) // self.height
             raise ValueError(
                 f"a stone in column {col + 1} has a free cell under it. The top row comes first"
@@ -140,7 +149,7 @@ class ConnectFour(gridsolve.Rules):
                 f"Red has {red.bit_count()} stones and Yellow {yellow.bit_count()}. "
                 "Red (R, X or 1) begins, so it has as many as Yellow or one more"
             )
-        state = filled.bit_count() << self.places | filled + self.bottom | red
+        state = (filled.bit_count() << self.places) | (filled + self.bottom) | red
         self._check_win(state)
         return state
 
@@ -151,11 +160,11 @@ class ConnectFour(gridsolve.Rules):
         return "\n".join("  " + " ".join(sign.rjust(width) for sign in line) for line in lines)
 
     def _stones_in(self, signs: str) -> tuple[int, int]:
-        """Red's stones and Yellow's in a diagram."""
+        """Return Red's stones and Yellow's in a diagram."""
         for red, yellow, free in SIGN_SETS:
             if set(signs) <= {red, yellow, *free}:
                 bits = [
-                    1 << col * self.height + row
+                    1 << (col * self.height + row)
                     for row in range(self.rows)
                     for col in range(self.cols)
                 ]
@@ -169,47 +178,46 @@ class ConnectFour(gridsolve.Rules):
         )
 
     def _check_win(self, state: int) -> None:
-        """A line of four ends the game, so the last stone must have made every such line."""
+        """Refuse a board with a line of four that the last stone cannot have made."""
         own, other = self._stones(state)
         to_move = self.to_move(state)
         if self._has_four(own):
             name = self.players[to_move].title()
             raise ValueError(f"{name} has four in a line, so the game ended before the last stone")
         on_top = other & ~((own | other) >> 1)
-        last_stones = [on_top & self.column << col * self.height for col in range(self.cols)]
+        last_stones = [on_top & (self.column << (col * self.height)) for col in range(self.cols)]
         if all(self._has_four(other ^ stone) for stone in last_stones):
             name = self.players[1 - to_move].title()
             raise ValueError(f"{name} had four in a line before the last stone, whichever that was")
 
     def _stones(self, state: int) -> tuple[int, int]:
-        """Those of the player to move, and those of the other."""
-        filled = state >> 1 & self.board
+        """Return the stones of the player to move, and those of the other."""
+        # The cell under each column's top bit is filled, and so is every cell under that.
+        filled = (state >> 1) & self.board
         for distance, mask in self.falls:
-            filled |= filled >> distance & mask
+            filled |= (filled >> distance) & mask
         red = state & filled
         return (red, filled ^ red) if self.to_move(state) == RED else (filled ^ red, red)
 
     def _has_four(self, stones: int) -> bool:
         lines = 0
         for step in self.steps:
-            pairs = stones & stones >> step
-            lines |= pairs & pairs >> 2 * step
+            pairs = stones & (stones >> step)
+            lines |= pairs & (pairs >> (2 * step))
         return lines != 0
 
     def _threats(self, stones: int) -> int:
-        """The places that would complete a line of four. A line is marked at its lowest place."""
+        """Return the places that would complete a line of four."""
         places = 0
         for step in self.steps:
-            first, second, third, fourth = (
-                stones,
-                stones >> step,
-                stones >> 2 * step,
-                stones >> 3 * step,
-            )
-            places |= (
-                second & third & fourth
-                | (first & third & fourth) << step
-                | (first & second & fourth) << 2 * step
-            )
-            places |= (first & second & third & self.board >> 3 * step) << 3 * step
+            # Each of these has a bit at the start of every line whose first, second, ... is a
+            # stone.
+            first = stones
+            second = stones >> step
+            third = stones >> (2 * step)
+            fourth = stones >> (3 * step)
+            places |= second & third & fourth
+            places |= (first & third & fourth) << step
+            places |= (first & second & fourth) << (2 * step)
+            places |= (first & second & third & (self.board >> (3 * step))) << (3 * step)
         return places

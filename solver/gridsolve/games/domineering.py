@@ -32,7 +32,7 @@ class Domineering(gridsolve.Rules):
         self.shards_per_depth = 2 ** min(max(0, self.cells - 30), 12)
 
     def roots(self) -> list[int]:
-        return [self.board << 1 | VERTICAL, self.board << 1 | HORIZONTAL]
+        return [(self.board << 1) | VERTICAL, (self.board << 1) | HORIZONTAL]
 
     def to_move(self, state: int) -> int:
         return state & 1
@@ -48,7 +48,7 @@ class Domineering(gridsolve.Rules):
             left_empty = empty ^ bit ^ (bit << step)
             yield (
                 f"{self.squares[cell]}-{self.squares[cell + step]}",
-                left_empty << 1 | (1 - player),
+                (left_empty << 1) | (1 - player),
             )
 
     def depth(self, state: int) -> int:
@@ -58,7 +58,7 @@ class Domineering(gridsolve.Rules):
         """Return the least of the four mirror images, without the cells that nothing can cover."""
         upright = self._places(state >> 1, VERTICAL)
         flat = self._places(state >> 1, HORIZONTAL)
-        coverable = upright | upright << self.cols | flat | flat << 1
+        coverable = upright | (upright << self.cols) | flat | (flat << 1)
         rest, mirrored, flipped, turned = coverable, 0, 0, 0
         for images in self.images:
             byte_mirrored, byte_flipped, byte_turned = images[rest & 255]
@@ -66,14 +66,14 @@ class Domineering(gridsolve.Rules):
             flipped |= byte_flipped
             turned |= byte_turned
             rest >>= 8
-        return min(coverable, mirrored, flipped, turned) << 1 | state & 1
+        return (min(coverable, mirrored, flipped, turned) << 1) | (state & 1)
 
     def search_hint(self, state: int) -> int:
         """Count the lead in moves. A move that the opponent cannot take away counts twice."""
         empty = state >> 1
         upright, flat = self._places(empty, VERTICAL), self._places(empty, HORIZONTAL)
-        safe_upright = self._places(empty & ~(flat | flat << 1), VERTICAL)
-        safe_flat = self._places(empty & ~(upright | upright << self.cols), HORIZONTAL)
+        safe_upright = self._places(empty & ~(flat | (flat << 1)), VERTICAL)
+        safe_flat = self._places(empty & ~(upright | (upright << self.cols)), HORIZONTAL)
         lead = upright.bit_count() - flat.bit_count()
         lead += safe_upright.bit_count() - safe_flat.bit_count()
         return lead if state & 1 == VERTICAL else -lead
@@ -90,15 +90,15 @@ class Domineering(gridsolve.Rules):
         if is_upright != (state & 1 == VERTICAL):
             raise ValueError(f"lies the wrong way: {self.players[state & 1].title()} is to move")
         for cell in (first, second):
-            if not state >> (1 + cell) & 1:
+            if not (state >> (1 + cell)) & 1:
                 raise ValueError(f"covers {self.squares[cell]}, which is taken")
         return f"{self.squares[first]}-{self.squares[second]}"
 
     def cell_signs(self, state: int) -> str:
-        return "".join("." if state >> (1 + cell) & 1 else "#" for cell in range(self.cells))
+        return "".join("." if (state >> (1 + cell)) & 1 else "#" for cell in range(self.cells))
 
     def from_diagram(self, signs: str, mover: int) -> int:
-        return sum(1 << cell for cell, sign in enumerate(signs) if sign == ".") << 1 | mover
+        return (sum(1 << cell for cell, sign in enumerate(signs) if sign == ".") << 1) | mover
 
     def _cell_named(self, square: str) -> int:
         without_zeros = re.sub("(?<=[a-z])0+", "", square)
@@ -109,8 +109,8 @@ class Domineering(gridsolve.Rules):
     def _places(self, empty: int, player: int) -> int:
         """Return the lower or the left cell of each domino that a player can place."""
         if player == VERTICAL:
-            return empty & empty >> self.cols
-        return empty & (empty & ~self.first_column) >> 1
+            return empty & (empty >> self.cols)
+        return empty & ((empty & ~self.first_column) >> 1)
 
     def _images_of_byte(self, first_cell: int) -> list[tuple[int, int, int]]:
         """List the images of each set of eight cells: from side to side, upside down, and both."""

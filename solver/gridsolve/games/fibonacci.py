@@ -1,4 +1,6 @@
-"""Fibonacci Nim: take at least one stone and at most twice the last take. Taking the last stone wins.
+"""Fibonacci Nim: take at least one stone and at most twice the last take.
+
+Taking the last stone wins.
 
 A state is the pile << 16 | the most that may be taken, which is never above the pile.
 """
@@ -26,7 +28,7 @@ class FibonacciNim(gridsolve.Rules):
 
     def roots(self) -> NDArray[np.int64]:
         """The start, where all but one may be taken, and then every pair of pile and limit."""
-        start = self.pile << PILE_SHIFT | self.pile - 1
+        start = (self.pile << PILE_SHIFT) | (self.pile - 1)
         return np.concatenate(
             [
                 [start],
@@ -37,7 +39,7 @@ class FibonacciNim(gridsolve.Rules):
     def moves(self, state: int) -> Iterator[tuple[str, int]]:
         for taken in range(1, (state & LIMIT) + 1):
             left = (state >> PILE_SHIFT) - taken
-            yield str(taken), left << PILE_SHIFT | min(2 * taken, left)
+            yield str(taken), (left << PILE_SHIFT) | min(2 * taken, left)
 
     def depth(self, state: int) -> int:
         return self.pile - (state >> PILE_SHIFT)
@@ -49,7 +51,7 @@ class FibonacciNim(gridsolve.Rules):
         pile, limit = map(int, match.groups())
         if pile > self.pile:
             raise ValueError(f"the piles of this table go up to {self.pile}")
-        return pile << PILE_SHIFT | min(limit, pile)
+        return (pile << PILE_SHIFT) | min(limit, pile)
 
     def format(self, state: int) -> str:
         return f"{state >> PILE_SHIFT},{state & LIMIT}"

@@ -15,16 +15,18 @@ _LONGEST_EMPTY_SIDE = 2000
 @dataclass(frozen=True)
 class Guide:
     name: str
-    """Short enough for a menu."""
+    """A name that is short enough for a menu."""
     size: str
-    """A good one to begin on."""
+    """A good size to begin on."""
     summary: str
     """Who starts, how to move and how to win."""
     details: str = ""
     example: str = ""
-    """Of a typed position."""
+    """A position as a user might type it."""
     signs: str = ""
-    """In its diagrams: the free place, each player's if they are told apart, and last the missing place."""
+    """In its diagrams: the free place, each player's if they are told apart, and last the missing
+    place.
+    """
     board: Literal["piles", "queen", "columns"] | None = None
     """A board of its own, in place of the plain one for its scene."""
     start: Callable[[str], str] = lambda size: ""
@@ -32,7 +34,7 @@ class Guide:
 
 
 def _unequal_piles(size: str) -> str:
-    """Equal piles are won at once."""
+    """Return piles to begin a game with. Equal piles would be won at once."""
     rows, cols = parse_size(size)
     return f"{rows - 1},{cols - 3}" if rows == cols > 3 else ""
 
@@ -93,7 +95,8 @@ GUIDES = {
     "lady": Guide(
         "Corner the Lady",
         "8x8",
-        "Player 1 starts by putting the queen on the top row or the left column. Then tap a square to move her right, "
+        "Player 1 starts by putting the queen on the top row or the left column. "
+        "Then tap a square to move her right, "
         "down or diagonally between the two. Whoever moves her to the star wins.",
         "She goes any distance. Her distances from the star are the two piles of Wythoff's Nim.",
         "e6",
@@ -103,7 +106,8 @@ GUIDES = {
     "wythoff": Guide(
         "Wythoff's Nim",
         "8x8",
-        "Player 1 starts. Tap a stone to take any number from one pile, or the same number from both. "
+        "Player 1 starts. Tap a stone to take any number from one pile, "
+        "or the same number from both. "
         "Whoever takes the last stone wins.",
         "A move is named by the piles that it leaves.",
         "3,5",
@@ -113,7 +117,8 @@ GUIDES = {
     "fibonacci": Guide(
         "Fibonacci Nim",
         "20",
-        "Player 1 starts, and may take any number of stones but not all. After that, choose at most twice the last "
+        "Player 1 starts, and may take any number of stones but not all. "
+        "After that, choose at most twice the last "
         "take. Whoever takes the last stone wins.",
         "A position is the pile and the most that may be taken.",
         "10,4",
@@ -121,7 +126,8 @@ GUIDES = {
     "domineering": Guide(
         "Domineering",
         "4x4",
-        f"Vertical starts and lays upright dominoes; Horizontal lays flat ones. {_DOMINOES} {_STUCK}",
+        "Vertical starts and lays upright dominoes; Horizontal lays flat ones. "
+        f"{_DOMINOES} {_STUCK}",
         example="a1-a2 c3-d3",
         signs=".#",
     ),
@@ -136,7 +142,8 @@ GUIDES = {
     "connect4": Guide(
         "Connect Four",
         "4x4",
-        "Red starts. Tap a column to drop a stone in it. Four in a row, a column or a diagonal win.",
+        "Red starts. Tap a column to drop a stone in it. "
+        "Four in a row, a column or a diagonal win.",
         "A full board is a draw. The usual size is 6x7.",
         "2231",
         board="columns",
@@ -150,7 +157,7 @@ ARENA_SIDES = tuple(dict.fromkeys(side for name in IN_ARENA for side in VARIANTS
 
 
 def plain_guide(game: AnyGame) -> Guide:
-    """A game file's docstring is taken for its rules."""
+    """Make a guide for a game that has none. Its file's docstring is taken for its rules."""
     file, starter = game.id.file, (*game.rules.players, "player 1")[0].title()
     paragraphs = (file and ast.get_docstring(ast.parse(file.path.read_bytes()))) or ""
     first, _, rest = paragraphs.partition("\n\n")

@@ -1,4 +1,7 @@
-"""The registry: one line for each built-in game, with where its entry is. Each is imported only when asked for."""
+"""The registry: one line for each built-in game, with where its entry is.
+
+Each is imported only when asked for.
+"""
 
 from gridsolve.games.flats.definitions import VARIANTS
 
@@ -15,5 +18,6 @@ ENTRIES = {
     "connect4": BY_RULES,
 }
 NAMES = tuple(ENTRIES)
-# A user's file of such a name gets a suffix. A name added here would orphan the tables of users' files.
+# A user's file of such a name gets a suffix. A name added here would orphan the tables of users'
+# files.
 RESERVED = "straight", "articulated", "wythoff", "lady", "fibonacci", "domineering"

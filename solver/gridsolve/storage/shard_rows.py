@@ -42,7 +42,10 @@ def unpacked(table: Table, shard: int) -> tuple[Keys | None, list[Array]]:
 def records_of(
     layout: Layout, seed: int, shard: int, rows: Rows, needs: Sequence[int]
 ) -> dict[bytes, Any]:
-    """All that a table with this seed holds of a finished shard. Raises BadRecord if the rows cannot be one."""
+    """All that a table with this seed holds of a finished shard.
+
+    Raises BadRecord if the rows cannot be one.
+    """
     keys_key, values_key, count = shard_key(KEYS, shard), shard_key(VALUES, shard), len(rows.marks)
     records: dict[bytes, Any] = {}
     keys = None

@@ -27,13 +27,14 @@ class Conformance:
     ok: bool
     states: int
     positions: int
-    """Whose notation, moves and value were checked."""
+    """The positions whose notation, moves and value were checked."""
     by_brute_force: int
     not_compiled: str | None = None
     """Why a game of your own cannot be compiled, if it cannot."""
 
 
 def check_conformance(game: AnyGame, seed: int) -> Conformance:
+    """Solve a game in a temporary folder, and hold all of it against its literal rules."""
     name = str(game.id)
     if game.encodings()[0].estimate().states > MOST_STATES:
         raise BadInput(f"{name} has more than {MOST_STATES:,} states. Check a smaller size.")

@@ -1,4 +1,7 @@
-"""Which shards are ready. Both orders follow dependencies, so no layer ends with idle workers."""
+"""Says which shards are ready to be discovered or solved.
+
+Both orders follow what each shard waits for, so no layer ends with idle workers.
+"""
 
 import heapq
 from collections import defaultdict
@@ -12,11 +15,11 @@ from gridsolve.core.arrays import Words
 from gridsolve.core.encoding import AnyEncoding, SparseEncoding
 
 _RELEASED = 1 << 62
-"""In place of a count of blockers, so that no shard is found ready twice."""
+"""It stands in place of a count of blockers, so that no shard is found ready twice."""
 
 
 class Forward:
-    """For discovery. A shard is ready once no unfinished shard may lead to it."""
+    """The order of discovery. A shard is ready once no unfinished shard may lead to it."""
 
     def __init__(
         self, encoding: SparseEncoding[Any], finished: Mapping[int, Sequence[int]]
@@ -25,7 +28,8 @@ class Forward:
         self.parents: dict[int, list[int]] = defaultdict(list)
         self._seen = set(finished)
         self._ready: list[tuple[int, int]] = []
-        # The shards that are known and not finished, each with the number of others among them that may lead to it.
+        # The shards that are known and not finished, each with the number of others among them that
+        # may lead to it.
         self._pending: Words = np.empty(0, np.int64)
         self._blockers: Words = np.empty(0, np.int64)
         self._meet(encoding.first_shards())
@@ -42,7 +46,8 @@ class Forward:
         return heapq.heappop(self._ready)[1] if self._ready else None
 
     def finish(self, shard: int, needs: Sequence[int]) -> None:
-        """Its children are met while it still blocks them, and what they block it has blocked too."""
+        """Mark a shard as discovered, and release the shards that waited only for it."""
+        # Its children are noted first, so that they block whatever it alone was blocking for them.
         self._note_children(shard, needs)
         others = self._pending != shard
         self._pending = self._pending[others]
@@ -52,6 +57,7 @@ class Forward:
         self._release(self._blockers == 0)
 
     def _release(self, free: NDArray[np.bool_]) -> None:
+        """Put the pending shards that are free in the queue."""
         for shard in self._pending[free].tolist():
             heapq.heappush(self._ready, (self._encoding.rank(shard), shard))
         self._blockers[free] = _RELEASED
@@ -62,6 +68,7 @@ class Forward:
         self._meet(needs)
 
     def _meet(self, shards: Sequence[int]) -> None:
+        """Make each new shard pending, and count whom it blocks and who blocks it."""
         for shard in shards:
             if shard not in self._seen:
                 self._seen.add(shard)
@@ -74,7 +81,7 @@ class Forward:
 
 
 class Backward:
-    """For solving. A shard is ready once all that it needs are finished, or are not waited for."""
+    """The order of solving. A shard is ready once none of its needs is left to do."""
 
     def __init__(
         self, encoding: AnyEncoding, needs: Mapping[int, Sequence[int]], todo: Collection[int]
@@ -104,7 +111,10 @@ class Backward:
 def parallelism(
     encoding: AnyEncoding, needs: Mapping[int, Sequence[int]], work: Mapping[int, float]
 ) -> float:
-    """All the work ÷ that of the longest chain of shards that wait for each other. No number of cores gains more."""
+    """Return the most cores that would help.
+
+    That is all the work, divided by that of the longest chain of shards that wait for each other.
+    """
     chains: dict[int, float] = {}
     frontier = Backward(encoding, needs, needs.keys())
     while (shard := frontier.take()) is not None:

@@ -11,7 +11,8 @@ from gridsolve.errors import WrongValue
 def check_games(
     encoding: AnyEncoding, read: Read, seed: int, games: int, budget: int
 ) -> tuple[list[Any], int]:
-    """Play random games, and check each position against its moves and each late one by brute force.
+    """Play random games, and check each position against its moves and each late one by brute
+    force.
 
     Returns the positions, and how many of them brute force reached.
     """
@@ -21,12 +22,12 @@ def check_games(
     reached, moves_left = 0, 200 * budget
     for _ in range(games):
         within_reach = True
-        for position in reversed(
-            list(rules.playout(random, None if start is None else rules.parse(start)))
-        ):
+        first = None if start is None else rules.parse(start)
+        # From the end backward, brute force gets as far as its budget allows.
+        for position in reversed(list(rules.playout(random, first))):
             family = [position, *(child for _, child in rules.moves(position))]
             if any(encoding.coverage(member) is Coverage.NONE for member in family):
-                continue  # past the depth of the table
+                continue  # It is past the depth of the table.
             value, *children = map(tuple, encoding.values(family, read).tolist())
             name = rules.format(position) or "the start"
             if value != rules.value_from(position, children):

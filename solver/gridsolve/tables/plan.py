@@ -1,17 +1,17 @@
-"""What a solve would take, without solving."""
+"""Estimates what a solve would take, without solving."""
 
 from dataclasses import dataclass, replace
 
 from gridsolve.core.amounts import MB
 from gridsolve.core.encoding import AnyEncoding, Estimate
 from gridsolve.core.ids import GameId
-from gridsolve.errors import BadInput
 from gridsolve.runtime.budget import Resources, allot, least_bytes
 from gridsolve.runtime.host import usable_cores
 from gridsolve.tables.solve import demand_of, least_transfer_bytes
 
 _START_SECONDS, _RAY_START_SECONDS = 1.0, 4.0
-# What the driver spends on each task, and, without a shared store, on each byte that passes through it.
+# What the driver spends on each task, and, without a shared store, on each byte that passes through
+# it.
 _DRIVER_TASK_SECONDS, _DRIVER_BYTES_PER_SECOND = 0.001, 400e6
 _TASKS_PER_SHARD = 2
 # Even if the states are known: cores differ in speed, and tables in how well they pack.
@@ -24,7 +24,10 @@ _TRANSFERS, _NETWORK_BYTES_PER_SECOND = 20, 1.2e9
 
 @dataclass(frozen=True)
 class Plan:
-    """Estimates, some with the range in which the true figure should lie. Memory is for one node."""
+    """The estimates for a solve. Memory is for one node.
+
+    A figure with `_low` and `_high` beside it should turn out to lie between those.
+    """
 
     game: str
     size: str
@@ -39,11 +42,11 @@ class Plan:
     cpu_seconds: float
     nodes: int
     cores: int
-    """On each node."""
+    """The cores on each node."""
     solvable: bool
     """False if the grid is past the limit of its game's encoding."""
     limit: str | None
-    """Why not."""
+    """Why it is not solvable."""
     states_low: int
     states_high: int
     least_memory_bytes_low: int
@@ -68,14 +71,11 @@ def plan_table(
     memory: str | int | None,
     shared_store: bool,
 ) -> Plan:
-    if nodes < 1 or (cores is not None and cores < 1):
-        raise BadInput("--nodes and --cores must be at least 1.")
+    """Estimate a solve on so many nodes. Without `cores`, each is like this machine."""
     estimate = encoding.closest_estimate()
-    demand, this_machine, cores = (
-        demand_of(estimate),
-        nodes == 1 and cores is None,
-        cores or usable_cores(),
-    )
+    demand = demand_of(estimate)
+    this_machine = nodes == 1 and cores is None
+    cores = cores or usable_cores()
     spread = estimate.uncertainty
     least, least_low, least_high = (
         _least_bytes(estimate, factor, nodes) for factor in (1, 1 / spread, spread)
@@ -86,27 +86,28 @@ def plan_table(
         memory = max(least, Resources().budget if this_machine else roomy)
     allotment = allot(Resources(cores, memory, ray=True if nodes > 1 else None), demand)
 
-    moved = (nodes > 1) * _TRANSFERS * estimate.table_bytes
+    # Each bound is the time that one resource would take if all the others were free.
+    moved = _TRANSFERS * estimate.table_bytes if nodes > 1 else 0
     handing_out = _TASKS_PER_SHARD * estimate.shards * _DRIVER_TASK_SECONDS
+    relaying = 0 if shared_store else moved / _DRIVER_BYTES_PER_SECOND
+    workers = nodes * allotment.workers
+    what_limits_workers = "cores" if allotment.workers == cores else "memory"
     bounds = {
-        "cores" if allotment.workers == cores else "memory": estimate.cpu_seconds
-        / (nodes * allotment.workers),
+        what_limits_workers: estimate.cpu_seconds / workers,
         "chain": estimate.cpu_seconds / max(1, estimate.parallel_tasks),
-        "driver": handing_out + (not shared_store) * moved / _DRIVER_BYTES_PER_SECOND,
+        "driver": handing_out + relaying,
         "network": moved / _NETWORK_BYTES_PER_SECOND / nodes,
     }
-    seconds, start = (
-        max(bounds.values()),
-        _RAY_START_SECONDS if allotment.on_ray else _START_SECONDS,
-    )
+    *_, second_longest, seconds = sorted(bounds.values())
     # At worst, the two that take longest do not overlap at all.
-    slowest = seconds + (nodes * allotment.workers > 1) * sorted(bounds.values())[-2]
+    slowest = seconds + second_longest if workers > 1 else seconds
+    start = _RAY_START_SECONDS if allotment.on_ray else _START_SECONDS
+    processes = allotment.workers + 1 if allotment.on_ray else 1
     return Plan(
         game=game.name,
         size=game.size,
         states=round(estimate.states),
-        memory_bytes=allotment.total_bytes
-        - _RESERVE_BYTES * (allotment.workers + 1 if allotment.on_ray else 1),
+        memory_bytes=allotment.total_bytes - _RESERVE_BYTES * processes,
         least_memory_bytes=least,
         table_bytes=round(estimate.table_bytes),
         export_bytes=round(estimate.export_bytes),
@@ -130,6 +131,6 @@ def plan_table(
 
 
 def _least_bytes(estimate: Estimate, factor: float, nodes: int) -> int:
-    """If the largest shard were so many times as large."""
+    """Return the least budget, if the largest shard were so many times its estimate."""
     estimate = replace(estimate, task_bytes=factor * estimate.task_bytes)
     return max(least_bytes(demand_of(estimate), nodes > 1, 1), least_transfer_bytes(estimate))

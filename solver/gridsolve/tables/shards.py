@@ -1,4 +1,4 @@
-"""Which records a shard has, and which its solve reads. Here alone do sparse and dense tables differ."""
+"""Says which records a shard has and reads. That is how sparse and dense tables differ."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,12 +15,12 @@ _READS_AT_ONCE = 8
 
 
 def solved_kinds(encoding: AnyEncoding) -> list[bytes]:
-    """The records that solving a shard writes."""
+    """Return the kinds of record that solving a shard writes."""
     return [VALUES, CARRY] if isinstance(encoding, DenseEncoding) else [VALUES]
 
 
 def row_kinds(encoding: AnyEncoding) -> list[bytes]:
-    """The records that hold a shard's rows."""
+    """Return the kinds of record that hold a shard's rows."""
     return [VALUES] if isinstance(encoding, DenseEncoding) else [KEYS, VALUES]
 
 
@@ -37,7 +37,7 @@ def rows_of(encoding: AnyEncoding, discovered: Mapping[int, Fields]) -> dict[int
 
 
 def inputs_for(encoding: AnyEncoding, shard: int, needs: Sequence[int]) -> list[bytes]:
-    """The records that solving a shard reads."""
+    """Return the keys of the records that solving a shard reads."""
     if isinstance(encoding, DenseEncoding):
         return [shard_key(CARRY, need) for need in needs]
     return [
@@ -49,7 +49,7 @@ def inputs_for(encoding: AnyEncoding, shard: int, needs: Sequence[int]) -> list[
 def each_shard(
     read: Callable[[int], Result], shards: Iterable[int]
 ) -> Iterator[tuple[int, Result]]:
-    """A few at a time, since a read from a shared store mostly waits."""
+    """Read shards a few at a time, since a read from a shared store mostly waits."""
     remaining = iter(shards)
     with ThreadPoolExecutor(_READS_AT_ONCE) as pool:
         while some := list(islice(remaining, _READS_AT_ONCE)):

@@ -1,4 +1,8 @@
-"""Solves one table from wherever it stands: discovers its shards, solves them backward, and seals it."""
+"""Solves one table from wherever it stands.
+
+Its shards are discovered forward from the start, and then solved backward from the end. Each
+finished step is committed, and the table is sealed after the last.
+"""
 
 import functools
 import sys
@@ -29,7 +33,7 @@ from gridsolve.version import __version__
 
 
 def demand_of(estimate: Estimate, share: float = 1) -> Demand:
-    """For a job that does this share of a solve's work."""
+    """Return what a job needs that does this share of a solve's work."""
     useful = estimate.states * estimate.kept_bytes_per_state
     seconds = share * estimate.cpu_seconds
     return Demand(
@@ -38,7 +42,7 @@ def demand_of(estimate: Estimate, share: float = 1) -> Demand:
 
 
 def transfer_demand(estimate: Estimate) -> Demand:
-    """For an export or a download, which holds one unpacked shard and Parquet's buffers on each thread."""
+    """Return what an export or a download needs: a shard and Parquet's buffers on each thread."""
     return Demand(0, estimate.task_bytes / 2 + 100 * MB, 0)
 
 
@@ -49,10 +53,11 @@ def least_transfer_bytes(estimate: Estimate) -> int:
 def check_room(
     location: TableLocation, resources: Resources, force: bool, catalog: Path | None
 ) -> None:
-    """Refuse, before anything is changed, a solve that cannot fit, with its export to `catalog` if there is one."""
+    """Refuse a solve that cannot fit, with its export to `catalog`, before anything is changed."""
     estimate = location.encoding.estimate()
     store = location.store
-    (free, device), needed = store.room(), estimate.table_bytes - store.size
+    free, device = store.room()
+    needed = estimate.table_bytes - store.size
     if catalog and require_writable(catalog).stat().st_dev == device:
         needed += estimate.export_bytes
     if needed > free and not force:
@@ -60,13 +65,15 @@ def check_room(
         instead = f" {location.command('prove')} needs no table." if location.game.can_prove else ""
         raise Unavailable(
             f"{location.name} needs about {format_bytes(needed)} of disk, and {place} has "
-            f"{format_bytes(free)} free. Nothing was changed. Make room, or pass --force to try anyway.{instead}"
+            f"{format_bytes(free)} free. Nothing was changed. "
+            f"Make room, or pass --force to try anyway.{instead}"
         )
     allot(resources, demand_of(estimate), least_transfer_bytes(estimate) if catalog else 0)
 
 
 @contextmanager
 def runtime_for(data: DataDirectory, resources: Resources, demand: Demand) -> Iterator[Runtime]:
+    """Start the workers for a job on a table, and free what they kept afterwards."""
     try:
         with (
             data.or_temporary() as data,
@@ -92,7 +99,7 @@ def solve_table(
     report: Report | None,
     before_sealing: Callable[[], None] | None = None,
 ) -> None:
-    """The caller holds the table's lock."""
+    """Solve what is left of a table, and seal it. The caller holds its lock."""
     with location.explaining_damage(), ExitStack() as sealing:
         if location.store.exists:
             location.check_unfinished()
@@ -106,6 +113,7 @@ def solve_table(
 
 
 def summary_of(solved: Mapping[int, Fields], seconds: float) -> Fields:
+    """Add up the receipts of the solved shards. No order of solving changes the digest."""
     return {
         "states": sum(shard["rows"] for shard in solved.values()),
         "digest": f"{sum(shard['digest'] for shard in solved.values()) % 2**64:016x}",
@@ -116,10 +124,11 @@ def summary_of(solved: Mapping[int, Fields], seconds: float) -> Fields:
 
 
 def _require_every_shard(wanted: Set[int], finished: Set[int], step: str) -> None:
-    """The scheduler stops when no shard is ready, which is not the same as when all are finished."""
+    """Check that a phase is whole. The scheduler stops as soon as no shard is ready."""
     if missing := wanted - finished:
         raise BadRecord(
-            f"{len(missing):,} of its {len(wanted):,} shards could not be {step}, so it is not sealed"
+            f"{len(missing):,} of its {len(wanted):,} shards could not be {step}, "
+            "so it is not sealed"
         )
     if extra := finished - wanted:
         raise BadRecord(
@@ -128,7 +137,7 @@ def _require_every_shard(wanted: Set[int], finished: Set[int], step: str) -> Non
 
 
 class Solve:
-    """The driver's part: which shard is ready, and which are done."""
+    """The driver's part of a solve: it hands out the shards that are ready, and commits them."""
 
     def __init__(
         self, location: TableLocation, writer: TableWriter, runtime: Runtime, report: Report | None
@@ -137,10 +146,8 @@ class Solve:
         self._writer, self._runtime = writer, runtime
         access = location.store.worker_access(location.header)
         sees_table = runtime.is_local or access.is_shared
-        recipe, seed = (
-            Recipe.of(location.game, location.encoding),
-            lmdb_file.seed_of(location.header),
-        )
+        recipe = Recipe.of(location.game, location.encoding)
+        seed = lmdb_file.seed_of(location.header)
         self._context = Context(recipe, seed, access if sees_table else None)
         self._scheduler = Scheduler(
             runtime, None if sees_table else lambda key: bytes(access.read(key))
@@ -207,10 +214,8 @@ class Solve:
     def _job(
         self, step: str, shard: int, inputs: list[bytes], kinds: list[bytes], memory: float
     ) -> Job:
-        sent, outputs = (
-            [] if self._context.access else inputs,
-            [shard_key(kind, shard) for kind in kinds],
-        )
+        sent = [] if self._context.access else inputs
+        outputs = [shard_key(kind, shard) for kind in kinds]
         return Job(shard, run_step, (self._context, step, shard, inputs), memory, sent, outputs)
 
     def _meter(self, phase: str, total: float, finished: Mapping[int, Fields]) -> Meter:
@@ -225,6 +230,7 @@ class Solve:
         finish: Callable[[int], None],
         known: Callable[[], Collection[int]],
     ) -> Callable[[list[Done]], None]:
+        """Return the function that stores finished tasks, and releases what waited for them."""
         layer = functools.cache(self._encoding.layer)
 
         def commit(batch: list[Done]) -> None:

@@ -1,4 +1,4 @@
-"""One step on one shard: what a worker is told, where it finds its inputs, and where its outputs go."""
+"""One step on one shard: what a worker is told, what it reads, and where its output goes."""
 
 import functools
 import os
@@ -63,21 +63,23 @@ class Context:
     access: WorkerAccess | None
     """None if the workers cannot see the table, so that its records pass through the driver."""
     run: int = field(default_factory=lambda: secrets.randbits(62))
-    """Names what workers keep between tasks. No record changes during a run, so that is never out of date."""
+    """Names what workers keep between tasks.
+
+    No record changes during a run, so that is never out of date.
+    """
 
     @property
     def unpacked_bytes(self) -> int:
         """What this worker may keep of unpacked shards."""
-        return int(
-            worker.kept_bytes() * (1 - _FETCHED_SHARE * bool(self.access and self.access.is_remote))
-        )
+        keeps_fetched = self.access is not None and self.access.is_remote
+        return int(worker.kept_bytes() * (1 - _FETCHED_SHARE if keeps_fetched else 1))
 
     @functools.cached_property
     def _pickled(self) -> bytes:
         return pickle.dumps((self.recipe, self.seed, self.access, self.run))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """It goes with every task, so each side converts it only once."""
+        """Pickle it once and unpickle it once, though it goes with every task."""
         return _unpickled_context, (self._pickled,)
 
 
@@ -97,7 +99,7 @@ class UnreadByWorker(BadRecord):
         return str(self.args[0])
 
     def confirm(self) -> NoReturn:
-        """For the driver: read the record too. Raises BadRecord only if that fails as well."""
+        """Read the record on the driver too, and raise BadRecord only if that also fails."""
         fault, host, access, read, key = self.args
         access.require_visible()
         read(key)
@@ -110,26 +112,23 @@ class UnreadByWorker(BadRecord):
 def run_step(
     context: Context, name: str, shard: int, keys: Sequence[bytes], sent: Sequence[Buffer]
 ) -> tuple[Fields, Sequence[Buffer]]:
-    """Runs on a worker. `name` is a function of `engine.tasks`, which only workers import, since it loads Numba.
+    """Run the function of `tables.tasks` that has this name, on a worker.
 
     Returns the step's receipt, and those of its records that the driver must commit.
     """
     started = time.thread_time()
     if context.access:
         context.access.require_visible()
+    # A check stores nothing, and so has no receipt.
     access = context.access if name in _RECEIPTS else None
-    if access and (
-        receipt := _as_worker(access, access.receipt, shard_key(_RECEIPTS[name], shard))
-    ):
-        return receipt, []
+    receipt_key = shard_key(_RECEIPTS.get(name, b""), shard)
+    if access and (receipt := _as_worker(access, access.receipt, receipt_key)):
+        return receipt, []  # Another run has finished this step meanwhile.
     _log("GRIDSOLVE_TASK_LOG", name, shard)
+    # Only workers import the tasks, since those load Numba.
     task = getattr(import_module("gridsolve.tables.tasks"), name)
     receipt, records = task(context, shard, keys, _reader(context, keys, sent))
-    outputs = (
-        access.keep(shard_key(_RECEIPTS[name], shard), receipt, records)
-        if access
-        else [*records.values()]
-    )
+    outputs = access.keep(receipt_key, receipt, records) if access else [*records.values()]
     _log("GRIDSOLVE_TASK_TIMES", name, shard, time.thread_time() - started)
     return receipt, outputs
 
@@ -139,13 +138,14 @@ def forget_fetched() -> None:
 
 
 def _log(variable: str, *words: object) -> None:
-    """For trials and benchmarks: the tasks that begin, and the CPU seconds of those that end."""
+    """Note an event in the file that an environment variable names, for trials and benchmarks."""
     if path := os.environ.get(variable):
         with Path(path).open("a") as file:
             file.write(" ".join(map(str, words)) + "\n")
 
 
 def _as_worker(access: WorkerAccess, read: Callable[[bytes], Result], key: bytes) -> Result:
+    """Read a record. If a shared store fails, the driver is asked for a second opinion."""
     try:
         return read(key)
     except BadRecord as error:
@@ -155,7 +155,11 @@ def _as_worker(access: WorkerAccess, read: Callable[[bytes], Result], key: bytes
 
 
 def _reader(context: Context, keys: Sequence[bytes], sent: Sequence[Buffer]) -> Read:
-    """A record on a disk is read only if the kernel asks for it. Those of a server are fetched together, and kept."""
+    """Return the function by which a task reads its records.
+
+    A record on a disk is read only if the kernel asks for it. Those on a server are fetched
+    together, and kept.
+    """
     if (access := context.access) is None:
         return dict(zip(keys, sent, strict=True)).__getitem__
     read = functools.partial(_as_worker, access, access.read)
@@ -164,9 +168,10 @@ def _reader(context: Context, keys: Sequence[bytes], sent: Sequence[Buffer]) -> 
     room = int(worker.kept_bytes() * _FETCHED_SHARE)
 
     def fetch(key: bytes) -> Buffer:
-        return _fetched.get((context.run, key), lambda: [np.frombuffer(read(key), np.uint8)], room)[
-            0
-        ]
+        arrays = _fetched.get(
+            (context.run, key), lambda: [np.frombuffer(read(key), np.uint8)], room
+        )
+        return arrays[0]
 
     with ThreadPoolExecutor(_FETCHES_AT_ONCE) as pool:
         return dict(zip(keys, pool.map(fetch, keys), strict=True)).__getitem__

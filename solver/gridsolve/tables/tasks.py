@@ -63,6 +63,7 @@ class Shard:
 
 
 def discover(context: Context, shard: int, keys: Sequence[bytes], read: Read) -> Outcome:
+    """Find a shard's reachable states from those of its parents."""
     encoding, kernel = _load(context)
     own, parents = _shards(context, shard, keys, read)
     assert isinstance(kernel, SparseKernel)
@@ -85,6 +86,7 @@ def rediscover(context: Context, shard: int, keys: Sequence[bytes], read: Read) 
 
 
 def solve(context: Context, shard: int, keys: Sequence[bytes], read: Read) -> Outcome:
+    """Find a shard's values from those of its needs."""
     encoding, kernel = _load(context)
     own, needs = _shards(context, shard, keys, read)
     own_keys = own.keys_if_sparse()
@@ -95,13 +97,17 @@ def solve(context: Context, shard: int, keys: Sequence[bytes], read: Read) -> Ou
 
 
 def recheck(context: Context, shard: int, keys: Sequence[bytes], read: Read) -> Outcome:
+    """Check a shard's stored values, and also solve it again."""
     return check(context, shard, keys, read, again=True)
 
 
 def check(
     context: Context, shard: int, keys: Sequence[bytes], read: Read, again: bool = False
 ) -> Outcome:
-    """Hold a shard's stored values against the game's theorems and, with `again`, against its children."""
+    """Hold a shard's stored values against the game's theorems.
+
+    With `again`, they are also held against the values of their children.
+    """
     encoding, kernel = _load(context)
     own, needs = _shards(context, shard, keys, read)
     own_keys = own.keys_if_sparse()
@@ -120,6 +126,7 @@ def check(
 
 
 def forget() -> None:
+    """Free all that this process keeps between tasks."""
     _unpacked.shrink(0)
     forget_fetched()
 
@@ -140,6 +147,7 @@ def _carry(own: Shard, solution: Solution) -> dict[bytes, Buffer]:
 
 
 def _describe(encoding: AnyEncoding, shard: int, keys: Keys | None, values: list[Array]) -> Fields:
+    """Return the receipt of a solved shard."""
     return {
         "rows": len(values[0]),
         "digest": digest(shard, keys, encoding.layout.subset_bits, values),
@@ -149,6 +157,7 @@ def _describe(encoding: AnyEncoding, shard: int, keys: Keys | None, values: list
 def _shards(
     context: Context, own: int, keys: Sequence[bytes], read: Read
 ) -> tuple[Shard, list[Shard]]:
+    """Group the keys of a task's records into its own shard and the others."""
     kinds = {own: b""}
     for key in keys:
         shard = int.from_bytes(key[1:], "big")

@@ -1,4 +1,6 @@
-"""Checks a finished table: every checksum, each value against its children, and late positions by the rules."""
+"""Checks a finished table: every checksum, each value against its children, and late positions by
+the rules.
+"""
 
 import time
 from collections import Counter
@@ -42,9 +44,9 @@ class Verification:
     ok: bool
     states: int
     states_checked: int
-    """Held against their children, or in a sample of a dense table against its game's formula."""
+    """The states that were held against their children, or against a dense table's formula."""
     positions_checked: int
-    """Held against brute force by the literal rules."""
+    """The positions that were held against brute force by the literal rules."""
     digest: str
     seconds: float
 
@@ -56,16 +58,18 @@ def verify_table(
     seed: int,
     report: Report | None,
 ) -> Verification:
-    """With `sample`, only that many random shards are solved again. Every checksum is read all the same."""
+    """Check a table, or raise Damaged.
+
+    With `sample`, only that many random shards are solved again. Every checksum is read all the
+    same.
+    """
     if sample is not None and sample < 1:
         raise BadInput(f"--sample is a number of shards, at least 1, not {sample}.")
     started, encoding, table = time.monotonic(), location.encoding, location.open()
     with location.explaining_damage():
         with table.snapshot() as snapshot:
-            discovered, solved = (
-                shard_records(snapshot, DISCOVERED),
-                shard_records(snapshot, SOLVED),
-            )
+            discovered = shard_records(snapshot, DISCOVERED)
+            solved = shard_records(snapshot, SOLVED)
         needs = needs_of(encoding, discovered)
         summary = summary_of(solved, 0)
         wanted = {*encoding.first_shards(), *(need for some in needs.values() for need in some)}
@@ -81,7 +85,8 @@ def verify_table(
         _, positions = check_games(encoding, table.read, seed, _GAMES, _BRUTE_FORCE_MOVES)
     seconds = round(time.monotonic() - started, 3)
     return Verification(
-        *location.game.id[:2],
+        location.game.id.name,
+        location.game.id.size,
         True,
         summary["states"],
         checked,
@@ -111,6 +116,7 @@ def _check_shards(
     needs: dict[int, list[int]],
     report: Report | None,
 ) -> None:
+    """Solve the chosen shards again on the workers, and compare them with what is stored."""
     encoding, dense = location.encoding, isinstance(location.encoding, DenseEncoding)
     # A dense shard is checked with carries made afresh, so that needs all the shards before it.
     again = not dense or len(chosen) == len(needs)

@@ -32,7 +32,8 @@ Writer = Callable[..., Value | None]
 
 _NONE, _FALSE, _ZERO, _EMPTY = fixed(None), fixed(False), fixed(0), fixed(())
 
-# With constant arguments these are called while compiling. None of them makes a list or an iterator.
+# With constant arguments these are called while compiling. None of them makes a list or an
+# iterator.
 _PURE_FUNCTIONS = {
     "abs",
     "all",
@@ -156,7 +157,9 @@ def _sum(scope: Scope, items: Value, /, start: Value = _ZERO) -> Value:
 
 
 def _extreme(function: numbers.Operator) -> Writer:
-    """Return the writer of `min` or `max`, given the comparison by which an item beats the best so far."""
+    """Return the writer of `min` or `max`, given the comparison by which an item beats the best so
+    far.
+    """
 
     def write(scope: Scope, first: Value, /, *others: Value, default: Value | None = None) -> Value:
         if not others:

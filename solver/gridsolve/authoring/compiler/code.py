@@ -51,7 +51,8 @@ class Failure(NamedTuple):
 
 
 class Facts:
-    """The types of lists and of loops' variables, which are known only once all their uses were seen.
+    """The types of lists and of loops' variables, which are known only once all their uses were
+    seen.
 
     A game is translated again and again until a pass changes none of them. Only that pass is kept.
     """

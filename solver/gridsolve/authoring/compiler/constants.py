@@ -1,7 +1,8 @@
 """Lays out in memory the collections that a game's code reads from `self` and from its module.
 
-Every collection, constant or not, is known by the address of a header of three cells: its length, its
-capacity and the address of its items. The items lie side by side, each as the words of its type.
+Every collection, constant or not, is known by the address of a header of three cells: its length,
+its capacity and the address of its items. The items lie side by side, each as the words of its
+type.
 """
 
 from typing import Any
@@ -79,7 +80,9 @@ def address_of_constant(code: Code, value: Any, type_: Type) -> ir.Value:
 
 
 def define_constants(code: Code) -> tuple[str, dict[str, Words]]:
-    """Return the LLVM definitions of all constants, and the arrays to link in for the large ones, by name."""
+    """Return the LLVM definitions of all constants, and the arrays to link in for the large ones,
+    by name.
+    """
     definitions = [f"{_EMPTY} = private constant [{HEADER_CELLS} x i64] zeroinitializer, align 8"]
     arrays = {}
     for index, (value, type_) in enumerate(code.constants):
@@ -128,7 +131,7 @@ class _Image:
             case Number():
                 number = checked_integer(self._code, value)
                 for cell in range(cells_in(self._code.integer)):
-                    self.cells[place + cell] = ((number >> 64 * cell) + 2**63) % 2**64 - 2**63
+                    self.cells[place + cell] = ((number >> (64 * cell)) + 2**63) % 2**64 - 2**63
             case Frozen() | List():
                 self.cells[place] = self.add_collection(value, type_)
                 self.pointers.append(place)

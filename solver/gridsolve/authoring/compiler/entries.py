@@ -1,6 +1,9 @@
-"""What compiled code does with one state. This is compiled too, with the game's methods written out in it.
+"""What compiled code does with one state.
 
-It checks all that `expansion.expand_plainly` does, but only gives up. Python then names the mistake.
+This is compiled too, with the game's methods written out in it.
+
+It checks all that `expansion.expand_plainly` does, but only gives up. Python then names the
+mistake.
 """
 
 from collections.abc import Callable, Iterable

@@ -86,7 +86,10 @@ class Expressions(Scope):
             return method(node)
 
     def test(self, node: ast.expr) -> Condition:
-        """Return whether an expression is true. Here the operands of `and` and `or` need no common type."""
+        """Return whether an expression is true.
+
+        Here the operands of `and` and `or` need no common type.
+        """
         with self.at(node):
             if isinstance(node, ast.BoolOp):
                 return truth(
@@ -163,7 +166,9 @@ class Expressions(Scope):
         return boolean(self.code, self.test(node))
 
     def _evaluate_read_only(self, node: ast.expr) -> Value:
-        """A list that is written out only to be looked through is as good as a tuple, which costs less."""
+        """A list that is written out only to be looked through is as good as a tuple, which costs
+        less.
+        """
         if isinstance(node, ast.List) and not any(
             isinstance(item, ast.Starred) for item in node.elts
         ):
@@ -330,7 +335,9 @@ class Expressions(Scope):
         return result
 
     def _evaluate_GeneratorExp(self, node: ast.GeneratorExp) -> Value:
-        """As in Python, the first iterable is evaluated now, and all else when the items are asked for."""
+        """As in Python, the first iterable is evaluated now, and all else when the items are asked
+        for.
+        """
         first = sequences.iterable(self.code, self._evaluate_read_only(node.generators[0].iter))
         site, loop_site = self.site(), self.site("loop")
 
@@ -397,7 +404,9 @@ class Expressions(Scope):
         return result
 
     def _callee(self, node: ast.expr) -> tuple[Value | None, Any]:
-        """Return the owner and the name of a built-in method, or else None and the function to call."""
+        """Return the owner and the name of a built-in method, or else None and the function to
+        call.
+        """
         if isinstance(node, ast.Attribute):
             owner = present(self.code, self.evaluate(node.value))
             if not owner.is_fixed:

@@ -42,7 +42,10 @@ def _first_line(definition: ast.FunctionDef) -> int:
 
 
 def stored_names(nodes: Iterable[ast.AST]) -> set[str]:
-    """Return the names that some code binds. A comprehension's targets are its own, and are left out."""
+    """Return the names that some code binds.
+
+    A comprehension's targets are its own, and are left out.
+    """
     names, waiting = set(), list(nodes)
     while waiting:
         node = waiting.pop()

@@ -1,6 +1,9 @@
-"""A job is the array of words through which a caller and a compiled game talk. These are its fields.
+"""A job is the array of words through which a caller and a compiled game talk.
 
-The caller fills in the counts and the addresses of its arrays, and the game's function returns a status.
+These are its fields.
+
+The caller fills in the counts and the addresses of its arrays, and the game's function returns a
+status.
 """
 
 import numpy as np
@@ -9,11 +12,14 @@ from gridsolve.core.arrays import Words
 
 # How many states there are, and how many are done. How many moves fit, and how many are written.
 STATES, STATES_DONE, ROOM, MOVES_DONE = range(4)
-# The addresses of the arrays that have an entry for each state. `ENDS` gets where each one's moves end.
+# The addresses of the arrays that have an entry for each state. `ENDS` gets where each one's moves
+# end.
 ROWS, ENDS, MOVERS, ENDINGS = range(4, 8)
-# The addresses of the arrays that have an entry for each move. The entry function says what the last two are.
+# The addresses of the arrays that have an entry for each move. The entry function says what the
+# last two are.
 CHILDREN, FIRST_COLUMN, SECOND_COLUMN = range(8, 11)
-# The address of the arena. After it come the marks of the branches that earlier states have reached.
+# The address of the arena. After it come the marks of the branches that earlier states have
+# reached.
 ARENA, MARKS = 11, 12
 
 FINISHED = 0

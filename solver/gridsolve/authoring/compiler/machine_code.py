@@ -13,7 +13,8 @@ from gridsolve.authoring.compiler.errors import NotCompilable, Refused
 from gridsolve.compiled.cache import kept_bytes
 from gridsolve.core.arrays import Words
 
-# Processors divide only 64 bits. For 128, LLVM calls these routines of the C compiler's library, which
+# Processors divide only 64 bits. For 128, LLVM calls these routines of the C compiler's library,
+# which
 # Python's process need not have. Numbers that fit take one instruction, and others long division.
 _WIDE_DIVISION = """
 define i128 @__udivti3(i128 %dividend, i128 %divisor) noinline {
@@ -63,7 +64,9 @@ class MachineCode:
     """A translated function, ready to run. It releases the GIL, and threads may share it."""
 
     def __init__(self, code: Code, is_worth_keeping: bool = False) -> None:
-        """What is worth keeping goes into the cache of compiled code, where other processes find it."""
+        """What is worth keeping goes into the cache of compiled code, where other processes find
+        it.
+        """
         import llvmlite.binding as llvm
 
         try:
@@ -78,7 +81,8 @@ class MachineCode:
         else:
             object_file = _compiled(assembly)
 
-        # This linker raises an error for a routine that is missing. MCJIT would leave a call of address 0.
+        # This linker raises an error for a routine that is missing. MCJIT would leave a call of
+        # address 0.
         library = llvm.JITLibraryBuilder().add_object_img(object_file).add_current_process()
         for name, array in self._arrays.items():
             library.import_symbol(name, job.address_of(array))
@@ -86,7 +90,10 @@ class MachineCode:
             _linker(), f"game{next(_library_numbers)}"
         )
         self.address: int = self._library[code.function.name]
-        """Of a C function that takes the address of a job. It is valid for as long as this object lives."""
+        """Of a C function that takes the address of a job.
+
+        It is valid for as long as this object lives.
+        """
         self._function = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)(self.address)
 
     def run(self, the_job: Words) -> int:

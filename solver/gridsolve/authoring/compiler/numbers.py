@@ -109,7 +109,8 @@ def _result_type(function: Operator, *operands: Value) -> Number:
     cases: list[tuple[type, ...]] = [()]
     for operand in operands:
         cases = [(*case, cls) for case in cases for cls in classes_of(operand.type)]
-    # NumPy's `True + True` is True, and its `~True` is False. Beside an integer, its bool counts as one.
+    # NumPy's `True + True` is True, and its `~True` is False. Beside an integer, its bool counts as
+    # one.
     is_logical = function in _BITWISE or function in _SIGNS
     if not is_logical and any(np.bool_ in case and {*case} <= {np.bool_, bool} for case in cases):
         raise Refused("which may be one of NumPy's bools. Put `int()` around it")

@@ -106,7 +106,9 @@ def binary(scope: Scope, function: Operator, left: Value, right: Value) -> Value
 
 
 def _can_fold(function: Operator, left: Value, right: Value) -> bool:
-    """A new list must be built by each call, and a huge number in a branch that never runs must not be."""
+    """A new list must be built by each call, and a huge number in a branch that never runs must not
+    be.
+    """
     if not (left.is_fixed and right.is_fixed) or list in (
         type(left.constant),
         type(right.constant),
@@ -147,7 +149,9 @@ def _like(model: Value, new_list: Value) -> Value:
 
 
 def in_place(scope: Scope, function: Operator, left: Value, right: Value) -> Value:
-    """Return the result of `left += right` and the like, which changes a list and leaves other values."""
+    """Return the result of `left += right` and the like, which changes a list and leaves other
+    values.
+    """
     left = present(scope.code, left)
     if numbers.is_number(left) or text.is_text(left) or is_tuple(left):
         return binary(scope, function, left, right)

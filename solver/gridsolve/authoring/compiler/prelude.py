@@ -1,7 +1,8 @@
-"""The built-in functions and methods that are written in Python, and compiled like a game's own code.
+"""The built-in functions and methods that are written in Python, and compiled like a game's own
+code.
 
-Each does what its namesake does, in the same order. Where the namesake raises, these raise too, though
-not always the same error: compiled code only gives up, and Python then raises the right one.
+Each does what its namesake does, in the same order. Where the namesake raises, these raise too,
+though not always the same error: compiled code only gives up, and Python then raises the right one.
 """
 
 # ruff: noqa: SIM110 (`any` and `all` are defined here, and cannot be written with themselves)
@@ -232,18 +233,22 @@ def sort(items: list[Any], descending: bool) -> None:
         items[place] = item
 
 
-# Constant sets and dicts. Python runs `hash_of` to build their tables, and compiled code to read them.
+# Constant sets and dicts. Python runs `hash_of` to build their tables, and compiled code to read
+# them.
 
 
 def hash_of(key: tuple[int, ...]) -> int:
     mixed = 0
     for part in key:
-        mixed = mixed * 61 + ((part ^ part >> 55) & _HASH_MASK) & _HASH_MASK
+        mixed = (mixed * 61 + ((part ^ (part >> 55)) & _HASH_MASK)) & _HASH_MASK
     return mixed
 
 
 def place_of(slots: Sequence[int], keys: Sequence[tuple[int, ...]], key: tuple[int, ...]) -> int:
-    """Return the index of a key in `keys`, or -1. Each slot holds such an index, or -1 if it is free."""
+    """Return the index of a key in `keys`, or -1.
+
+    Each slot holds such an index, or -1 if it is free.
+    """
     slot = hash_of(key) % len(slots)
     while (place := slots[slot]) >= 0 and keys[place] != key:
         slot = (slot + 1) % len(slots)

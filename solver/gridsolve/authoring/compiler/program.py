@@ -1,4 +1,7 @@
-"""A compiled game. Python makes the moves where it gives up, and checks the states that are worth checking."""
+"""A compiled game.
+
+Python makes the moves where it gives up, and checks the states that are worth checking.
+"""
 
 import itertools
 from collections import Counter
@@ -177,7 +180,8 @@ class Program:
             rows = rows[batch.states_done :]
 
     def settle(self, batch: Batch, status: int) -> bool:
-        """Do in Python what a batch stopped for: check a new branch, or expand a state that was given up.
+        """Do in Python what a batch stopped for: check a new branch, or expand a state that was
+        given up.
 
         Return False if the moves of the next state do not fit.
         """
@@ -272,8 +276,11 @@ class Program:
             ]
             if not all(map(np.array_equal, expected, compiled)):
                 raise Disagreement(
-                    f"Compiled, {self._rules.name} gives other moves than in Python, from the state "
-                    f"{to_ints(batch.rows[states])[0]}. Either they depend on more than the state, or this is "
-                    "a fault of gridsolve. Set `may_compile = False` in the game to run it as Python."
+                    f"Compiled, {self._rules.name} gives other moves than in Python, "
+                    "from the state "
+                    f"{to_ints(batch.rows[states])[0]}. "
+                    "Either they depend on more than the state, or this is "
+                    "a fault of gridsolve. Set `may_compile = False` in the game to run it as "
+                    "Python."
                 )
             first = states.stop

@@ -1,4 +1,6 @@
-"""One call of a function, or one comprehension, as it is being written out: its variables and its place."""
+"""One call of a function, or one comprehension, as it is being written out: its variables and its
+place.
+"""
 
 import ast
 from abc import ABC, abstractmethod
@@ -95,7 +97,8 @@ class Scope(ABC):
         value = self.code.variables[self._site, name]
         if value.type == UNUSABLE:
             raise Refused(
-                "which is an iterator that may be read twice, or holds different kinds of value on different paths"
+                "which is an iterator that may be read twice, "
+                "or holds different kinds of value on different paths"
             )
         if sequences.is_lazy(value):
             self.code.variables[self._site, name] = Value(UNUSABLE)
@@ -115,7 +118,9 @@ class Scope(ABC):
                 self.code.variables[self._site, name] = lowered(self.code, value)
 
     def _read_constant(self, name: str) -> Value:
-        """No compiled code can assign to a closure's variable or to a global, so each is a constant."""
+        """No compiled code can assign to a closure's variable or to a global, so each is a
+        constant.
+        """
         function: Any = self.function
         cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
         try:

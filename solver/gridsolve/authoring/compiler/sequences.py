@@ -232,7 +232,8 @@ def append(code: Code, value: Value, item: Value) -> None:
     with builder.if_then(
         builder.icmp_signed("==", count, code.load(header, CAPACITY)), likely=False
     ):
-        # Items of no size, such as texts, never fill the arena, so the length has a limit of its own.
+        # Items of no size, such as texts, never fill the arena, so the length has a limit of its
+        # own.
         code.give_up_if(
             builder.icmp_signed(">=", count, CELL(ARENA_CELLS // 2)), "its lists are too long"
         )
@@ -276,7 +277,10 @@ def is_lazy(value: Value) -> bool:
 
 
 def iterable(code: Code, value: Value) -> Value:
-    """Return a value that must be an iterator or a collection. Python checks that before it reads any item."""
+    """Return a value that must be an iterator or a collection.
+
+    Python checks that before it reads any item.
+    """
     value = present(code, value)
     if not is_lazy(value):
         collection(code, value)

@@ -36,7 +36,10 @@ class _Loop(NamedTuple):
 
 
 class Frame(Expressions):
-    """One call of a function. Each kind of statement that compiles has a method that is named after its node."""
+    """One call of a function.
+
+    Each kind of statement that compiles has a method that is named after its node.
+    """
 
     def __init__(
         self,
@@ -51,7 +54,9 @@ class Frame(Expressions):
         self._loops: list[_Loop] = []
         self._end: Junction | None = None
         self._on_item: Body | None = None
-        """What to do with each item that the function yields, or that is in the collection which it returns."""
+        """What to do with each item that the function yields, or that is in the collection which it
+        returns.
+        """
 
     def inner_scope(self, site: int) -> Self:
         return type(self)(self.code, self.function, site, self._callers, outer=self)
@@ -86,7 +91,10 @@ class Frame(Expressions):
     def _call_cached(
         self, function: Any, arguments: Sequence[Value], named: Mapping[str, Value]
     ) -> Value:
-        """A cache gives one object to many calls, and takes 1 for NumPy's 1. Neither may be able to matter."""
+        """A cache gives one object to many calls, and takes 1 for NumPy's 1.
+
+        Neither may be able to matter.
+        """
         given = [*arguments, *named.values()]
         if all(value.is_fixed for value in given):
             return folded(self.code, function, *arguments, **named)

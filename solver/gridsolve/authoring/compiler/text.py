@@ -49,7 +49,10 @@ def character(code: Code, value: Value) -> Value:
 
 
 def of_length(code: Code, length: Value) -> Value:
-    """Return a text that is repeated or padded to a length. Python may lack the memory for a huge one."""
+    """Return a text that is repeated or padded to a length.
+
+    Python may lack the memory for a huge one.
+    """
     cells = numbers.index(code, length)
     code.give_up_if(
         code.builder.icmp_signed(">", cells, cells.type(_LONGEST_TEXT)), "a text is too long"

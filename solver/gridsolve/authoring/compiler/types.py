@@ -24,7 +24,8 @@ _UNINDEXED_CLASSES: tuple[type, ...] = (
     type({}.items()),
 )
 
-# A subclass, such as an IntEnum or a named tuple, passes for its base unless it overrides one of these.
+# A subclass, such as an IntEnum or a named tuple, passes for its base unless it overrides one of
+# these.
 _BINARY = [
     "add",
     "sub",
@@ -104,7 +105,8 @@ class Record(Type):
 
 @dataclass(frozen=True)
 class Frozen(Type):
-    """A collection that never changes: a tuple of any length, or one that `self` or the module holds.
+    """A collection that never changes: a tuple of any length, or one that `self` or the module
+    holds.
 
     Among its `classes`, `set` stands for all that cannot be indexed.
     """
@@ -115,7 +117,10 @@ class Frozen(Type):
 
 @dataclass(frozen=True, eq=False)
 class List(Type):
-    """A list that the compiled code built. If it may also be another collection, it cannot be changed."""
+    """A list that the compiled code built.
+
+    If it may also be another collection, it cannot be changed.
+    """
 
     items: "Items"
     classes: frozenset[type] = frozenset({list})
@@ -158,7 +163,9 @@ class Nothing(Type):
 
 @dataclass(frozen=True)
 class Unusable(Type):
-    """What a variable holds after branches that gave it values which no type covers, or once its iterator is read."""
+    """What a variable holds after branches that gave it values which no type covers, or once its
+    iterator is read.
+    """
 
 
 NONE, UNBOUND = Fixed(None), Fixed(object())
@@ -251,7 +258,10 @@ def _without(absence: Fixed, type_: Type) -> Type:
 
 
 def _join_list(built: List, other: Type) -> List:
-    """A list must stay the same object, since another name may change it. So the other adapts to it."""
+    """A list must stay the same object, since another name may change it.
+
+    So the other adapts to it.
+    """
     if isinstance(other, List):
         built.items.merge(other.items)
         return List(
@@ -318,7 +328,9 @@ def general(type_: Type) -> Type:
 
 
 def plain_class(cls: type) -> type | None:
-    """Return the built-in class that `cls` behaves as, or None if the machine cannot hold its objects."""
+    """Return the built-in class that `cls` behaves as, or None if the machine cannot hold its
+    objects.
+    """
     if cls in (*NUMBER_CLASSES, *_INDEXED_CLASSES, str, np.ndarray):
         return cls
     if cls in _UNINDEXED_CLASSES:
@@ -342,7 +354,10 @@ def type_of_constant(constant: Fixed) -> Type:
 
 
 def _type_of_constants(values: Sequence[Any]) -> Type:
-    """Return the type that covers all these objects. It works on whole columns, since tables are large."""
+    """Return the type that covers all these objects.
+
+    It works on whole columns, since tables are large.
+    """
     classes = set(map(type, values))
     if not classes:
         return NOTHING

@@ -97,7 +97,9 @@ def record(fields: Sequence[Value]) -> Value:
 
 
 def fields_of(code: Code, value: Value) -> list[Value] | None:
-    """Return the items of a tuple whose length is known while compiling, and None for any other value."""
+    """Return the items of a tuple whose length is known while compiling, and None for any other
+    value.
+    """
     if value.is_fixed and type(value.constant) is tuple:
         return [*map(fixed, value.constant)]
     if not isinstance((value := lowered(code, value)).type, Record):
@@ -109,7 +111,10 @@ def fields_of(code: Code, value: Value) -> list[Value] | None:
 
 
 def lowered(code: Code, value: Value) -> Value:
-    """Return a constant as machine words, if the machine can hold it. Other values stay as they are."""
+    """Return a constant as machine words, if the machine can hold it.
+
+    Other values stay as they are.
+    """
     return convert(code, value, general(value.type)) if value.is_fixed else value
 
 
@@ -175,7 +180,10 @@ def _converted_words(code: Code, value: Value, target: Type) -> Sequence[ir.Valu
 
 
 def _with_items_of_type(code: Code, collection: Value, item: Type) -> ir.Value:
-    """Return the address of a collection with wider items. Only one that never changes is ever copied."""
+    """Return the address of a collection with wider items.
+
+    Only one that never changes is ever copied.
+    """
     builder, source = code.builder, collection.type
     if isinstance(source, Record):
         fields = fields_of(code, collection) or []

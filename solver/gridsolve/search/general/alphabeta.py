@@ -1,8 +1,8 @@
 """Alpha-beta search of a compiled game of two players, by null windows.
 
-A worth is for the player to move: a score, or 0 for a draw, or SURE less the plies for a win, and its negative for a
-loss. The transposition table keeps a lower and an upper bound for each state. The stack lies in arrays, so the search
-can pause for the clock.
+A worth is for the player to move: a score, or 0 for a draw, or SURE less the plies for a win, and
+its negative for a loss. The transposition table keeps a lower and an upper bound for each state.
+The stack lies in arrays, so the search can pause for the clock.
 """
 
 import functools
@@ -61,7 +61,8 @@ class AlphaBeta:
         return int(self._progress[_NODES])
 
     def bound(self, row: Words, threshold: int, deadline: float) -> int | None:
-        """A lower bound on a state's worth that reaches the threshold, or else an upper bound that falls short.
+        """A lower bound on a state's worth that reaches the threshold, or else an upper bound that
+        falls short.
 
         None if the time ran out. Raises TooLarge, or BadInput for a mistake in the game.
         """
@@ -75,14 +76,18 @@ class AlphaBeta:
                 raise TooLarge
             if self._progress[_TOP] < 0:
                 return int(self._progress[_ANSWER])
-            # A game may be slow, and neither the clock nor a signal is heeded until the kernel returns.
+            # A game may be slow, and neither the clock nor a signal is heeded until the kernel
+            # returns.
             is_quick = time.monotonic() - began < _SECONDS_AT_ONCE
             nodes = 2 * self._nodes_at_once if is_quick else self._nodes_at_once // 2
             self._nodes_at_once = min(max(nodes, 1), _MOST_NODES_AT_ONCE)
         return None
 
     def _search(self, nodes: int) -> int:
-        """Search so many more nodes. Return the status of the game's job, if that is what stopped it."""
+        """Search so many more nodes.
+
+        Return the status of the game's job, if that is what stopped it.
+        """
         search = _search_loop(self._words, self._backing.rule == BY_SCORE)
         arrays = self._batch.job, self._table, self._frames, self._waiting, self._progress
         ending_sign = -1 if self._backing.misere else 1
@@ -98,7 +103,8 @@ class AlphaBeta:
         )
 
     def _grow(self) -> None:
-        """A bucket's states belong in one of the several that take its place, so each of those starts as a copy.
+        """A bucket's states belong in one of the several that take its place, so each of those
+        starts as a copy.
 
         The copies count as little work, or those in the wrong bucket would never make way.
         """
@@ -112,7 +118,7 @@ class AlphaBeta:
 
 @inline
 def _bucket_of(buckets: int, low: int, high: int) -> int:
-    return (hash_of(low, high) * buckets >> 31) * 2 * _ENTRY
+    return ((hash_of(low, high) * buckets) >> 31) * 2 * _ENTRY
 
 
 @inline
@@ -146,12 +152,15 @@ def _remember(
         most = min(most, (table[entry + _BOUNDS] & 0xFFFFFFFF) - SURE)
         work += table[entry + _WORK]
     table[entry + _LOW], table[entry + _HIGH] = low, high
-    table[entry + _BOUNDS], table[entry + _WORK] = least << 32 | most + SURE, work
+    table[entry + _BOUNDS], table[entry + _WORK] = (least << 32) | (most + SURE), work
 
 
 @inline
 def _for_parent(worth: int, sign: int, scores: bool) -> int:
-    """`sign` is 1 if the same player moves again, and otherwise -1. An end is one ply further from the parent."""
+    """`sign` is 1 if the same player moves again, and otherwise -1.
+
+    An end is one ply further from the parent.
+    """
     return sign * worth if scores else -worth + (worth > 0) - (worth < 0)
 
 
@@ -176,7 +185,10 @@ def _bring_forward(waiting: Any, first: int, end: int) -> None:
 
 @inline
 def _expand(game: int, job_at: int, frame: Any, words: int) -> int:
-    """Have the game write the moves of a frame's state into the job's arrays. Return the job's status."""
+    """Have the game write the moves of a frame's state into the job's arrays.
+
+    Return the job's status.
+    """
     fields = pointer(job_at)
     for word in range(words):
         pointer(fields[job.ROWS])[word] = frame[word]

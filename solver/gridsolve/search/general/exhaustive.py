@@ -1,4 +1,7 @@
-"""Solves all that follows from a few states, in memory. It serves every value kind, compiled or not."""
+"""Solves all that follows from a few states, in memory.
+
+It serves every value kind, compiled or not.
+"""
 
 import time
 from collections import defaultdict
@@ -17,11 +20,14 @@ from gridsolve.tables.general.backup import back_up
 
 _COMPILED_MOVES_AT_ONCE, _PYTHON_MOVES_AT_ONCE = 1 << 17, 1 << 12
 _BYTES_PER_STATE = 180
-"""In the set of those seen and the map of those solved, each up to twice too large while it grows."""
+"""In the set of those seen and the map of those solved, each up to twice too large while it grows.
+"""
 
 
 class Exhaustive:
-    """What it has solved serves later questions, and a question that ran out of time goes on when asked again."""
+    """What it has solved serves later questions, and a question that ran out of time goes on when
+    asked again.
+    """
 
     def __init__(self, rules: CheckedRules, valuation: Valuation, memory_bytes: int) -> None:
         self._rules, self._valuation, self._expander = rules, valuation, expander_of(rules)
@@ -57,7 +63,9 @@ class Exhaustive:
         return self._solved.get(rows)
 
     def _solve(self, roots: Words) -> Iterator[None]:
-        """Each state is expanded twice, since keeping the moves would take several times the memory."""
+        """Each state is expanded twice, since keeping the moves would take several times the
+        memory.
+        """
         seen, waiting, levels = StateMap(self._rules.words), defaultdict[int, list[Words]](list), []
 
         def arrive(rows: Words, depths: Words) -> None:

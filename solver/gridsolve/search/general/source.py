@@ -1,4 +1,6 @@
-"""Answers with no table: by alpha-beta where a game allows it, and otherwise by solving from the position."""
+"""Answers with no table: by alpha-beta where a game allows it, and otherwise by solving from the
+position.
+"""
 
 import itertools
 import threading
@@ -28,7 +30,8 @@ if TYPE_CHECKING:
 
 _SURE = 1 << 30
 _MOST_TABLE_BYTES = 256 * MB
-# Once the winners are known, the plies get this share of the time that is left. They can cost a hundred times more.
+# Once the winners are known, the plies get this share of the time that is left. They can cost a
+# hundred times more.
 _PLIES_SHARE = 0.25
 _LONGEST_SHORT_LENGTH, _NODES_FOR_SHORT_LENGTHS = 12, 20_000
 
@@ -147,7 +150,9 @@ class GeneralSearch(Source[Played]):
         ]
 
     def _next_threshold(self, least: int, most: int) -> int:
-        """A search fails with a bound that is often exact, so the next asks for just one better than that."""
+        """A search fails with a bound that is often exact, so the next asks for just one better
+        than that.
+        """
         if least <= 0 <= most:
             return 1 if most > 0 else 0
         return least + 1 if least > 0 else most

@@ -1,4 +1,4 @@
-"""Whether a folder can be written, and what to say when it cannot."""
+"""Checks whether a folder can be written, and says why when it cannot."""
 
 import errno
 import fcntl
@@ -12,8 +12,8 @@ from pathlib import Path
 from gridsolve.errors import CannotAccess, Unavailable
 
 _NETWORK_FILE_SYSTEMS = (
-    "nfs", "cifs", "smb", "afs", "afpfs", "ceph", "lustre", "gpfs", "beegfs", "glusterfs", "9p", "webdav", "davfs",
-    "sshfs", "s3fs", "gcsfuse", "rclone", "juicefs",
+    "nfs", "cifs", "smb", "afs", "afpfs", "ceph", "lustre", "gpfs", "beegfs", "glusterfs", "9p",
+    "webdav", "davfs", "sshfs", "s3fs", "gcsfuse", "rclone", "juicefs",
 )  # fmt: skip
 
 
@@ -45,7 +45,8 @@ def explaining_locks(folder: Path) -> Iterator[None]:
         if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP):
             raise
         raise CannotAccess(
-            f"Cannot write in {folder}: its file system has no file locks (flock). Choose a folder on another disk."
+            f"Cannot write in {folder}: its file system has no file locks (flock). "
+            "Choose a folder on another disk."
         ) from None
 
 
@@ -74,6 +75,7 @@ def require_local_and_writable(folder: Path, database: str = "LMDB") -> int:
         for mount in psutil.disk_partitions(all=True)
         if existing.is_relative_to(mount.mountpoint)
     ]
+    # The mount with the longest path holds the folder, and of two equal ones the later.
     kind = max(reversed(mounts), key=lambda mount: len(mount.mountpoint)).fstype if mounts else ""
     if kind.removeprefix("fuse.").startswith(_NETWORK_FILE_SYSTEMS):
         raise CannotAccess(

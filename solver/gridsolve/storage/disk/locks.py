@@ -16,7 +16,10 @@ INSTANT = 0.5
 
 @contextmanager
 def holding(lock: Path, busy: str, patience: float = INSTANT) -> Iterator[None]:
-    """Lock a folder, or a file, which is made if need be and never written. Raises Unavailable(busy)."""
+    """Lock a folder or a file, or raise Unavailable with the message `busy`.
+
+    A file is made if need be, and is never written.
+    """
     import filelock  # it loads asyncio, which a reader need not wait for
 
     file = _file_of(lock)
@@ -36,7 +39,11 @@ def holding(lock: Path, busy: str, patience: float = INSTANT) -> Iterator[None]:
 
 
 def is_held(lock: Path) -> bool:
-    """Whether a live process has it. The test takes a shared lock, so it needs no right to write and fools no other."""
+    """Say whether a live process holds a lock.
+
+    The test takes a shared lock, so it needs no right to write, and two tests do not fool each
+    other.
+    """
     try:
         descriptor = os.open(_file_of(lock), os.O_RDONLY | os.O_NONBLOCK)
     except OSError:
@@ -51,5 +58,5 @@ def is_held(lock: Path) -> bool:
 
 
 def _file_of(lock: Path) -> Path:
-    """NFS locks only what is open for writing, which a folder never is."""
+    """Return the file to lock. NFS locks only what is open for writing, so never a folder."""
     return (lock / FOLDER_LOCK if lock.is_dir() else lock).resolve()

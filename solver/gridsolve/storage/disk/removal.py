@@ -158,7 +158,9 @@ def replacing(path: Path, is_ours: Callable[[Path], bool] | None = None) -> Iter
 
 
 def move(file: Path, path: Path, is_ours: Callable[[Path], bool] | None = None) -> None:
-    """Put a file of ours at `path`, in one step. A file that is there and fails `is_ours` is refused.
+    """Put a file of ours at `path`, in one step.
+
+    A file that is there and fails `is_ours` is refused.
 
     Leave out `is_ours` only for a path that the user named, or in a folder that is ours.
     """

@@ -11,13 +11,14 @@ import lmdb
 
 MOST_READERS = 1024
 _MOST_SPARE_BYTES = 64 << 30
+_LARGEST_PAGE = 1 << 16
 
 _open: dict[Path, "Environment"] = {}
 _opening = threading.Condition()
 
 
 class Environment:
-    """A file's map takes address space, which may be limited, so it grows with the file."""
+    """One open file. Its map takes address space, which may be limited, so it grows with it."""
 
     def __init__(self, path: Path, readonly: bool, lock: bool, readahead: bool) -> None:
         self._path, self.users = path, 0
@@ -52,7 +53,7 @@ class Environment:
             self._grow(mapped)
 
     def write(self, records: dict[bytes, Any]) -> None:
-        """The calling thread must not be reading the file, as the map cannot grow under a reader."""
+        """Commit records. The thread must not be reading, as a map cannot grow under a reader."""
         while True:
             try:
                 with self._in_use() as mapped, self._lmdb.begin(write=True) as transaction:
@@ -67,6 +68,7 @@ class Environment:
 
     @contextmanager
     def _in_use(self) -> Iterator[int]:
+        """Count a transaction for as long as it lasts, and give the size of the map."""
         with self._changed:
             self._changed.wait_for(lambda: not self._growing)
             self._transactions += 1
@@ -78,6 +80,7 @@ class Environment:
                 self._changed.notify_all()
 
     def _grow(self, too_few_bytes: int) -> None:
+        """Enlarge the map once no transaction uses it, unless another thread has done so."""
         with self._changed:
             self._changed.wait_for(lambda: not self._growing)
             if self._map_bytes > too_few_bytes:
@@ -96,6 +99,7 @@ class Environment:
 def opened(
     file: Path, readonly: bool = False, lock: bool = True, readahead: bool = True
 ) -> Iterator[Environment]:
+    """Open a file, or share the opening that another thread has."""
     path = file.resolve()
     with _opening:
         if not readonly:
@@ -113,7 +117,7 @@ def opened(
 
 
 def spare_bytes() -> int:
-    """How far a map reaches past its file."""
+    """Return how far a map reaches past its file."""
     limit = resource.getrlimit(resource.RLIMIT_AS)[0]
     return (
         _MOST_SPARE_BYTES
@@ -124,4 +128,4 @@ def spare_bytes() -> int:
 
 def _map_bytes(path: Path, least: int = 0) -> int:
     used = path.stat().st_size if path.exists() else 0
-    return (max(used, least) + spare_bytes()) >> 16 << 16  # whole pages, on any machine
+    return (max(used, least) + spare_bytes()) // _LARGEST_PAGE * _LARGEST_PAGE

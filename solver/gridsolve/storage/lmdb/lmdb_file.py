@@ -1,7 +1,7 @@
 """One LMDB file of checksummed records. Tables and proofs are both stores.
 
-The header record says what the store is. Its hash seeds every other record's checksum, together with
-the record's key, so a record from another store or another key is refused.
+The header record says what the store is. Its hash seeds every other record's checksum, together
+with the record's key, so a record from another store or another key is refused.
 """
 
 import os
@@ -34,6 +34,7 @@ class NewerFormat(BadRecord):
 
 
 def pack(seed: int, key: bytes, fields: Mapping[str, Any]) -> bytes:
+    """Turn fields into a record: a checksum, and then msgpack."""
     body: bytes = msgpack.packb(fields)
     return checksum(body, record_seed(seed, key)).to_bytes(8, "little") + body
 
@@ -46,10 +47,12 @@ def unpack(seed: int, key: bytes, record: bytes) -> Fields:
 
 
 def seed_of(header: Mapping[str, Any]) -> int:
+    """Return the hash of a header, which seeds the checksums of its store's records."""
     return checksum(msgpack.packb(sorted(header.items())), 0)
 
 
 def check_format(fields: Mapping[str, Any]) -> None:
+    """Raise NewerFormat for a header or a seal that this gridsolve is too old for."""
     newest = TABLE_FORMAT if "columns" in fields else FORMAT
     if fields.get("format") not in range(1, newest + 1):
         raise NewerFormat(
@@ -129,7 +132,7 @@ class Writer:
 
     @contextmanager
     def snapshot(self) -> Iterator[Snapshot]:
-        """Close it before the next commit of this thread."""
+        """Open the records for reading. Close them before this thread commits again."""
         with self._environment.reading() as transaction:
             yield Snapshot(_Transaction(transaction))
 
@@ -179,7 +182,8 @@ def _explaining(folder: Path, deed: str) -> Iterator[None]:
         ) from None
     except lmdb.MemoryError:
         raise Unavailable(
-            f"{folder} does not fit in the address space. Raise `ulimit -v`. All committed work is kept."
+            f"{folder} does not fit in the address space. Raise `ulimit -v`. "
+            "All committed work is kept."
         ) from None
     except lmdb.Error as error:
         # A write that fills the disk halfway is reported as a plain I/O error.

@@ -261,7 +261,8 @@ class SharedStore(TableStore):
         names = map(self._table.name_of, [*layout.NOTES, *shards])
         if not any(self._objects.read(name, 0, len(MAGIC)) == MAGIC for name in names):
             raise BadInput(
-                f"Nothing in {self.where} bears gridsolve's mark, so it is left alone. Move it away."
+                f"Nothing in {self.where} bears gridsolve's mark, so it is left alone. "
+                "Move it away."
             )
         return shards
 

@@ -1,4 +1,8 @@
-"""Each value kind's rule for a state's value from its children's, on the words of valuation.py."""
+"""Finds the values of states from those of their children, for each kind of value.
+
+A value is packed into one word, as `authoring.valuation` describes. A result is stored plus 1, so
+that a loss is 0, a draw 1 and a win 2.
+"""
 
 import numpy as np
 
@@ -18,13 +22,13 @@ from gridsolve.authoring.valuation import (
 from gridsolve.compiled.bits import at
 from gridsolve.compiled.jit import inline, kernel
 from gridsolve.core.arrays import Words
-from gridsolve.core.kinds import DRAW, NOBODY
+from gridsolve.core.kinds import DRAW, LOSS, NOBODY, WIN
 
 _AT_ONCE = PLIES_MASK + 1
 
 
 def back_up(backing: Backing, expansion: Expansion, children: Words) -> Words:
-    """The word of each state of an expansion, from the word of each of its children."""
+    """Return the word of each state of an expansion, given the word of each of its children."""
     words = np.empty(len(expansion.ends), np.int64)
     reached_from = np.full(len(children) + 2 if backing.rule == BY_MEX else 0, -1, np.int64)
     _back_up(
@@ -61,34 +65,44 @@ def _back_up(
 
 @inline
 def _final(backing: Backing, mover: int, ending: int) -> int:
+    """Return the word of a state that has no moves, from what its game says of the ending."""
     if backing.rule == BY_SCORE:
         return ending
     if backing.rule == BY_PODIUM:
-        last = mover - 1 if mover else backing.players - 1
-        winner = ending if backing.names_winner else mover if backing.misere else last
-        return winner + 1 << FORCER_SHIFT | winner
+        if backing.names_winner:
+            winner = ending
+        elif backing.misere:
+            winner = mover
+        else:  # Whoever moved last wins.
+            winner = mover - 1 if mover else backing.players - 1
+        return ((winner + 1) << FORCER_SHIFT) | winner
     if backing.misere:
-        return (1 << GRUNDY_SHIFT if backing.rule == BY_MEX else 0) | 1 - ending
+        grundy = 1 if backing.rule == BY_MEX else 0
+        return (grundy << GRUNDY_SHIFT) | (1 - ending)
     return ending + 1
 
 
 @inline
 def _best_result(children: Words, start: int, end: int) -> int:
-    """A quick win is worth most, and a quick loss least."""
+    """Return the word of a win, a loss or a draw. A quick win is best, and a quick loss worst."""
     best = -_AT_ONCE
     for move in range(start, end):
         child = children[at(move)]
-        best = max(
-            best, (1 - (child & RESULT_MASK)) * (_AT_ONCE - 1 - (child >> PLIES_SHIFT & PLIES_MASK))
-        )
+        movers_result = 1 - (child & RESULT_MASK)
+        quickness = _AT_ONCE - 1 - ((child >> PLIES_SHIFT) & PLIES_MASK)
+        best = max(best, movers_result * quickness)
     if best == 0:
         return DRAW + 1
-    return _AT_ONCE - abs(best) << PLIES_SHIFT | (2 if best > 0 else 0)
+    plies = _AT_ONCE - abs(best)
+    return (plies << PLIES_SHIFT) | (WIN + 1 if best > 0 else LOSS + 1)
 
 
 @inline
 def _mex(children: Words, start: int, end: int, reached_from: Words) -> int:
-    """A number is marked with the state's first move, so that the marks never need clearing."""
+    """Return the least number that is the Grundy value of no child.
+
+    Each value that occurs is marked with the state's first move, so the marks never need clearing.
+    """
     for move in range(start, end):
         reached_from[at(min(children[at(move)] >> GRUNDY_SHIFT, end - start + 1))] = start
     least = 0
@@ -107,16 +121,16 @@ def _best_score(children: Words, start: int, end: int, mover: int) -> int:
 
 @inline
 def _best_place(backing: Backing, children: Words, start: int, end: int, mover: int) -> int:
+    """Return the word of a podium: the winner whom the mover prefers, and who can force a win."""
     best_place, best_winner = backing.players, 0
     forcer: int = (children[at(start)] >> FORCER_SHIFT) - 1
     for move in range(start, end):
-        winner, its_forcer = (
-            children[at(move)] & WINNER_MASK,
-            (children[at(move)] >> FORCER_SHIFT) - 1,
-        )
+        child = children[at(move)]
+        winner = child & WINNER_MASK
+        its_forcer = (child >> FORCER_SHIFT) - 1
         place = (mover - winner if backing.misere else winner - mover) % backing.players
         if place < best_place:
             best_place, best_winner = place, winner
         if its_forcer != forcer and forcer != mover:
             forcer = mover if its_forcer == mover else NOBODY
-    return forcer + 1 << FORCER_SHIFT | best_winner
+    return ((forcer + 1) << FORCER_SHIFT) | best_winner

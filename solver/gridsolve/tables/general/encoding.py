@@ -1,6 +1,7 @@
-"""The table of a game that gives only its moves: its own states as keys, in shards by depth.
+"""The table of a game that gives only its moves. Its own states are the keys.
 
-The versions have the same rows, and so the same digest. Each has twice as many shards to a depth as the one before.
+The states of one depth are split into shards. For such a game, an "encoding" is only the number of
+those: each version doubles it. All versions have the same rows, and so the same digest.
 """
 
 import math
@@ -24,25 +25,43 @@ from gridsolve.core.ids import Scope
 from gridsolve.core.kernel import SparseKernel
 from gridsolve.errors import BadInput
 
-_LAST_VERSION, _FIRST_SHARED_VERSION = 9, 3
-_WORTH_SHARING_STATES, _SHARD_STATES = 40_000, 300_000
-_COMPILED_SECONDS, _ARRAY_SECONDS, _PYTHON_SECONDS, _STATE_SECONDS = 70e-9, 400e-9, 5e-6, 120e-9
-_TASK_BYTES_PER_STATE, _TASK_BYTES = 250, 40 * MB
-_KEPT_BYTES_PER_STATE, _KEPT_GROUPS = 80, 6
+_LAST_VERSION = 9
+_FIRST_SHARED_VERSION = 3
+_WORTH_SHARING_STATES = 40_000
+"""A depth with fewer states than this stays in one shard."""
+_SHARD_STATES = 300_000
+
+# The time for one move, by how the game's code runs, and the time for one state.
+_COMPILED_SECONDS = 70e-9
+_ARRAY_SECONDS = 400e-9
+_PYTHON_SECONDS = 5e-6
+_STATE_SECONDS = 120e-9
+
+_TASK_BYTES_PER_STATE = 250
+_TASK_BYTES = 40 * MB
+_KEPT_BYTES_PER_STATE = 80
+_KEPT_GROUPS = 6
 
 
 class GeneralEncoding(SparseEncoding[Played]):
     rules: GeneralRuleset
 
     def __init__(self, rules: GeneralRuleset, scope: Scope, survey: Survey, version: int) -> None:
-        self.rules, self.scope, self.survey, self.version = rules, scope, survey, version
-        checked = self.checked = self.rules.checked
-        self.layout = Layout(self.rules.valuation.columns, checked.words)
-        by_group, tops = checked.overrides("shard_group"), 4 if checked.bits > KEY_BITS else 1
-        parts = GROUPS if by_group else checked.shards_per_depth << version - 1
+        self.rules = rules
+        self.scope = scope
+        self.survey = survey
+        self.version = version
+        self.checked = checked = rules.checked
+        self.layout = Layout(rules.valuation.columns, checked.words)
+        by_group = checked.overrides("shard_group")
+        # The top two bits of a state that is too wide for a key go into the number of its shard.
+        tops = 4 if checked.bits > KEY_BITS else 1
+        doublings = version - 1
+        parts = GROUPS if by_group else checked.shards_per_depth << doublings
         if min(parts, checked.depths_per_shard) != 1:
             raise BadInput(
-                f"{checked.name} may split a depth into shards or raise depths_per_shard, but not both."
+                f"{checked.name} may split a depth into shards or raise depths_per_shard, "
+                "but not both."
             )
         self.partition = Partition(
             parts, checked.depths_per_shard if tops == 1 else 1, tops, by_group
@@ -67,6 +86,7 @@ class GeneralEncoding(SparseEncoding[Played]):
         return self.partition.shards_of(rows, depths, groups)
 
     def require_room_for(self, depths: Words) -> None:
+        """Refuse a depth so great that the number of its shard would overflow."""
         if depths.max(initial=0) >= (limit := (1 << 63) // self.partition.per_layer):
             raise BadInput(
                 f"{self.checked.name} has a depth of {depths.max()}. Keep `depth` below {limit}."
@@ -96,7 +116,7 @@ class GeneralEncoding(SparseEncoding[Played]):
         return self.survey.rough.states
 
     def _check_canonical(self) -> None:
-        """Every job comes here, by way of an estimate or of a lookup, before it relies on `canonical`."""
+        """Check the game's `canonical`. Every estimate and lookup calls this first."""
         check_canonical(self.checked, self.rules.valuation.options, self.survey.start)
 
     def estimate(self) -> Estimate:
@@ -113,25 +133,24 @@ class GeneralEncoding(SparseEncoding[Played]):
         shards = census.groups if self.partition.by_group else self.partition.parts
         kept = widest * words * (_KEPT_BYTES_PER_STATE + 8 * min(moves / states, 16))
         is_compiled = expander.is_compiled
-        move_seconds = (
-            _COMPILED_SECONDS
-            if is_compiled
-            else _ARRAY_SECONDS
-            if expander.by_arrays
-            else _PYTHON_SECONDS
-        )
+        if is_compiled:
+            move_seconds = _COMPILED_SECONDS
+        elif expander.by_arrays:
+            move_seconds = _ARRAY_SECONDS
+        else:
+            move_seconds = _PYTHON_SECONDS
+        if self.partition.by_group:
+            kept *= min(1, _KEPT_GROUPS / shards)
+        shard_bytes = _TASK_BYTES_PER_STATE * words * widest / shards
         columns = len(self.layout.columns)
         return Estimate(
             states=states,
-            task_bytes=_TASK_BYTES_PER_STATE * words * widest / shards
-            + min(_TASK_BYTES, 100 * moves),
+            task_bytes=shard_bytes + min(_TASK_BYTES, 100 * moves),
             cpu_seconds=words * (moves * move_seconds + states * _STATE_SECONDS),
             table_bytes=(words + 0.4 * columns) * states + 50_000,
             export_bytes=(1.5 * words + 0.4 * columns) * states + 500_000,
             parallel_tasks=shards,
-            kept_bytes_per_state=kept
-            * min(1, _KEPT_GROUPS / shards if self.partition.by_group else 1)
-            / states,
+            kept_bytes_per_state=kept / states,
             uncertainty=census.uncertainty,
             prefers_threads=is_compiled,
         )
@@ -148,6 +167,7 @@ class GeneralEncoding(SparseEncoding[Played]):
 
 
 def encodings_of(rules: GeneralRuleset, scope: Scope) -> list[GeneralEncoding]:
+    """Return an encoding for each number of shards that the game leaves open."""
     checked = rules.checked
     survey = survey_of(checked, None if scope.start is None else rules.parse(scope.start).state)
     is_fixed = checked.overrides("shard_group") or checked.depths_per_shard > 1
@@ -158,7 +178,7 @@ def encodings_of(rules: GeneralRuleset, scope: Scope) -> list[GeneralEncoding]:
 
 
 def best_of(encodings: Sequence[GeneralEncoding]) -> GeneralEncoding:
-    """It depends on the game alone, so that every machine makes the same table."""
+    """Choose the number of shards. It depends on the game alone, so that every machine agrees."""
     first = encodings[0]
     if len(encodings) == 1 or first.survey.rough.deepest >> 32:
         return first
@@ -166,6 +186,6 @@ def best_of(encodings: Sequence[GeneralEncoding]) -> GeneralEncoding:
     if widest < _WORTH_SHARING_STATES:
         return first
     least = _FIRST_SHARED_VERSION if first.partition.parts == 1 else 1
-    return encodings[
-        min(max(least, 1 + round(math.log2(widest / _SHARD_STATES))), _LAST_VERSION) - 1
-    ]
+    wanted = 1 + round(math.log2(widest / _SHARD_STATES))
+    version = min(max(least, wanted), _LAST_VERSION)
+    return encodings[version - 1]

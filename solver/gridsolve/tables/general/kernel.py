@@ -1,6 +1,7 @@
-"""The general kernel: it discovers and solves the shards of any game that can list its moves.
+"""Discovers and solves the shards of any game that can list its moves.
 
-The game expands arrays of states. The parts here only sort, hash and back up, so they are compiled once for all games.
+The game expands arrays of states. The parts here only sort, hash and back up values, so they are
+compiled once for all games.
 """
 
 import itertools
@@ -26,24 +27,26 @@ if TYPE_CHECKING:
     from gridsolve.tables.general.encoding import GeneralEncoding
 
 _MOVES_AT_ONCE, _MOVES_PER_STATE = 1 << 17, 4
-# A shard with more exits than this for each of its states has repeats among them removed as it goes.
+# A shard with more exits than this for each of its states has repeats among them removed as it
+# goes.
 _EXITS_PER_STATE = 16
 
 
 class GeneralKernel(SparseKernel):
     def __init__(self, encoding: "GeneralEncoding") -> None:
-        self._encoding, self._rules, self._partition = (
-            encoding,
-            encoding.checked,
-            encoding.partition,
-        )
-        self._valuation, self._words = encoding.rules.valuation, encoding.checked.words
-        self._expander, self._handover = expander_of(encoding.checked), Handover()
+        self._encoding = encoding
+        self._rules = encoding.checked
+        self._partition = encoding.partition
+        self._valuation = encoding.rules.valuation
+        self._words = encoding.checked.words
+        self._expander = expander_of(encoding.checked)
+        self._handover = Handover()
         self._solves = itertools.count()
         self._discovered: set[int] = set()
         self._expander.report_obstacle()
 
     def discover(self, shard: int, parents: Sequence[Stored]) -> tuple[Keys, list[int]]:
+        """Gather the states that arrive from the parents, and expand each new one."""
         handed = self._handover.take(shard, shard - shard % self._partition.per_layer)
         arrivals = [self._encoding.survey.roots[self._encoding.root_shards == shard]]
         arrivals += [
@@ -53,7 +56,7 @@ class GeneralKernel(SparseKernel):
         seen, exits = StateMap(self._words, sum(map(len, arrivals)) * 2 // 3), _Exits(self._words)
         fresh, rounds = [rows.take(seen.put(rows), axis=0) for rows in arrivals], []
         del arrivals
-        while fresh:  # only a shard that spans several depths leads to itself
+        while fresh:  # Only a shard that spans several depths leads to itself.
             rounds.append(in_key_order(np.concatenate(fresh)))
             fresh = []
             for target, children in self._routes(rounds[-1]):
@@ -71,8 +74,9 @@ class GeneralKernel(SparseKernel):
         assert keys is not None
         self._handover.clear()
         rows, held = self._rows(shard, keys), dict[int, Words]()
-        # To and fro, so that if the needed shards do not all stay unpacked, those used last still are.
-        needs = needs[:: 1 if next(self._solves) % 2 else -1]
+        # The order alternates, so that each solve begins with the needs that are still unpacked.
+        if next(self._solves) % 2 == 0:
+            needs = needs[::-1]
         if self._partition.span == 1:
             return Solution(
                 self._valuation.stored_of_words(self._solve(shard, rows, needs, held, {}))
@@ -91,29 +95,29 @@ class GeneralKernel(SparseKernel):
         held: dict[int, Words],
         own: Mapping[int, Words],
     ) -> Words:
-        """`held` has the maps of as many needed shards as memory allows. The others take their turns."""
+        """Return the packed value of each of these states.
+
+        `held` has the hash maps of as many needs as memory allows, and the others take their turns.
+        `own` has the map of the shard itself, if its states lead to each other.
+        """
         words, done, room = np.empty(len(rows), np.int64), 0, _MOVES_AT_ONCE
         while done < len(rows):
             expansion = next(self._expander.each(rows[done:], room))
-            shards, children = (
-                shards_of(self._partition, expansion),
-                np.empty(len(expansion.children), np.int64),
-            )
-            waiting, found, also = [need for need in needs if need.shard not in held], 0, own
+            shards = shards_of(self._partition, expansion)
+            children = np.empty(len(expansion.children), np.int64)
+            waiting = [need for need in needs if need.shard not in held]
+            found, unsearched_own = 0, own
             while True:
-                while (
-                    waiting and sum(slots.nbytes for slots in held.values()) <= private_bytes() // 2
-                ):
+                while waiting and _bytes_of(held) <= private_bytes() // 2:
                     need = waiting.pop()
                     held[need.shard] = self._slots(need)
-                found += look_up({**held, **also}, expansion.children, shards, children)
+                found += look_up({**held, **unsearched_own}, expansion.children, shards, children)
                 if not waiting:
                     break
                 held.clear()
-                also, room = (
-                    {},
-                    max(_MOVES_AT_ONCE, _MOVES_PER_STATE * len(rows)),
-                )  # so as to take fewer turns
+                unsearched_own = {}
+                # The needs must take turns, so larger expansions save unpacking them again.
+                room = max(_MOVES_AT_ONCE, _MOVES_PER_STATE * len(rows))
             if found != len(children):
                 raise self._missing(shard, rows[done : done + len(expansion.ends)], expansion)
             words[done : done + len(expansion.ends)] = back_up(
@@ -123,21 +127,22 @@ class GeneralKernel(SparseKernel):
         return words
 
     def _missing(self, shard: int, rows: Words, expansion: Expansion) -> Exception:
-        """A child that its own discovery did not find is the game's doing, and not damage."""
-        is_fresh = shard in self._discovered and self._rules.id.file
-        if is_fresh or children_of(list(self._expander.each(rows, _MOVES_AT_ONCE))) != children_of(
-            [expansion]
-        ):
+        """Return the error for a child that no need has. It may be the game's fault."""
+        if shard in self._discovered and self._rules.id.file:
+            return unrepeatable(self._rules)  # This very process has just discovered the shard.
+        expanded_again = list(self._expander.each(rows, _MOVES_AT_ONCE))
+        if children_of(expanded_again) != children_of([expansion]):
             return unrepeatable(self._rules)
         return MissingState()
 
     def _routes(self, rows: Words) -> Iterator[tuple[int, Words]]:
+        """Expand states, and yield their children with the shard that they fall in."""
         for expansion in self._expander.each(rows, _MOVES_AT_ONCE):
             self._encoding.require_room_for(expansion.depths)
             yield from routes_of(self._partition, expansion)
 
     def _again(self, parent: Stored, shard: int) -> Words:
-        """The children that a parent has in a shard, when this process does not hold them."""
+        """Work out again the children that a parent has in a shard, which were not kept."""
         rows, exits = self._rows(parent.shard, parent.keys()), _Exits(self._words)
         for target, children in self._routes(rows):
             if target >= shard:
@@ -155,11 +160,11 @@ class GeneralKernel(SparseKernel):
         return self._partition.rows_of(shard, classes, keys.marks, self._words)
 
     def _slots(self, need: Stored) -> Words:
+        """Return a hash map from a need's states to their packed values."""
+
         def index() -> list[Words]:
-            rows, words = (
-                self._rows(need.shard, need.keys()),
-                self._valuation.words_of_stored(need.values()),
-            )
+            rows = self._rows(need.shard, need.keys())
+            words = self._valuation.words_of_stored(need.values())
             if len(rows) != len(words):
                 raise MissingState
             values = StateMap(self._words, len(rows) + 1)
@@ -167,6 +172,10 @@ class GeneralKernel(SparseKernel):
             return [values.slots]
 
         return need.remember("index", index)[0]
+
+
+def _bytes_of(maps: Mapping[int, Words]) -> int:
+    return sum(slots.nbytes for slots in maps.values())
 
 
 class _Exits:

@@ -16,21 +16,22 @@ _shard_of = inline(shard_of)
 
 
 def shards_of(partition: Partition, expansion: Expansion) -> Words:
-    """That of each child."""
+    """Return the shard of each child of an expansion."""
     shards = np.empty(len(expansion.children), np.int64)
     _label(partition, expansion.children.ravel(), expansion.depths, expansion.groups, shards)
     return shards
 
 
 def routes_of(partition: Partition, expansion: Expansion) -> list[tuple[int, Words]]:
-    """Each shard with the children in it."""
+    """Return each shard that an expansion leads to, with the children in it."""
     if not len(labels := shards_of(partition, expansion)):
         return []
     least, most = int(labels.min()), int(labels.max())
     if most - least < _COUNTED_SHARDS:
         shards = np.arange(most - least + 1) + least
     else:
-        (shards, labels), least = np.unique(labels, return_inverse=True), 0
+        shards, labels = np.unique(labels, return_inverse=True)
+        least = 0
     ends, ordered = np.zeros(len(shards), np.int64), np.empty_like(expansion.children)
     _sort_by_label(expansion.children.ravel(), labels, least, ends, ordered.ravel())
     used = np.flatnonzero(np.diff(ends, prepend=0))
@@ -43,7 +44,7 @@ def routes_of(partition: Partition, expansion: Expansion) -> list[tuple[int, Wor
 
 @kernel
 def _label(partition: Partition, words: Words, depths: Words, groups: Words, shards: Words) -> None:
-    """Each case has its own loop, so that the usual ones are vectorised."""
+    """Write each child's shard. Each case has its own loop, so the usual ones are vectorised."""
     if partition.span > 1 or len(words) > len(depths):
         is_wide = len(words) > len(depths)
         for row in range(len(depths)):
@@ -65,6 +66,7 @@ def _label(partition: Partition, words: Words, depths: Words, groups: Words, sha
 
 @kernel
 def _sort_by_label(words: Words, labels: Words, least: int, ends: Words, ordered: Words) -> None:
+    """Copy rows into `ordered` by a counting sort, and leave in `ends` where each label's end."""
     width, total = len(words) // len(labels), 0
     for row in range(len(labels)):
         ends[at(labels[row] - least)] += width
@@ -78,14 +80,14 @@ def _sort_by_label(words: Words, labels: Words, least: int, ends: Words, ordered
         if width == 2:
             ordered[at(place + 1)] = words[at(row * width + 1)]
     for label in range(len(ends)):
-        ends[label] >>= width - 1
+        ends[label] >>= width - 1  # This turns words into rows, since a row is one word or two.
 
 
 class Handover:
     """The children that each shard has in others. Threads may share it.
 
-    Shards are discovered in order, so when memory runs short, what is needed last goes first. Whatever is gone is made
-    again from its parent.
+    Shards are discovered in order, so when memory runs short, what is needed last goes first.
+    Whatever is gone is made again from its parent.
     """
 
     def __init__(self) -> None:
@@ -94,6 +96,7 @@ class Handover:
         self._lock = threading.Lock()
 
     def give(self, parent: int, exits: Mapping[int, Words], most_bytes: int) -> None:
+        """Keep a parent's children for their shards, within a limit on all that is kept."""
         with self._lock:
             for shard, children in exits.items():
                 if self._waiting.setdefault(shard, {}).setdefault(parent, children) is children:
@@ -102,7 +105,11 @@ class Handover:
                 self._take(max(self._waiting))
 
     def take(self, shard: int, first_of_layer: int) -> dict[int, Words]:
-        """By parent. What still waits for earlier layers was discovered by other workers."""
+        """Hand over the children that wait for a shard, by parent.
+
+        Whatever still waits for an earlier layer is dropped, since other workers have discovered
+        that.
+        """
         with self._lock:
             for stale in [other for other in self._waiting if other < first_of_layer]:
                 self._take(stale)
