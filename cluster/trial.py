@@ -2,8 +2,8 @@
 
     python cluster/trial.py --workers 2 -- gridsolve solve articulated 4x5 --address {address}
 
-The nodes listen on loopback. With `--hide DIR`, which needs root on Linux, each has a network namespace
-of its own instead, with no route out, and the workers cannot see DIR.
+The nodes listen on loopback. With `--hide DIR`, which needs root on Linux, each has a network
+namespace of its own instead, with no route out, and the workers cannot see DIR.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""Chomp: a move eats a square and all above it and to its right. The poisoned a1 may not be eaten."""
+"""Chomp: a move eats a square and all above it and to its right. Nobody may eat a1."""
 
 import gridsolve
 

@@ -1,11 +1,12 @@
-"""Kills solves, exports, proofs and downloads with SIGKILL at seeded random moments, and checks that nothing is lost.
+"""Kills solves, exports, proofs and downloads with SIGKILL at seeded random moments, and checks
+that nothing is lost.
 
     python scripts/faults.py --kills 200
 
-Each job is run undisturbed, and then again and again through kills until it ends. Every run is a fork of this
-process, whose modules and kernels are loaded by then, so that a kill falls in the work and not in the start-up.
-Half of the kills go by the clock. The others come just before a file is made, moved or removed, where the gaps
-are too short for a clock to hit.
+Each job is run undisturbed, and then again and again through kills until it ends. Every run is a
+fork of this process, whose modules and kernels are loaded by then, so that a kill falls in the work
+and not in the start-up. Half of the kills go by the clock. The others come just before a file is
+made, moved or removed, where the gaps are too short for a clock to hit.
 """
 
 import itertools

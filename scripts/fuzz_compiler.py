@@ -2,8 +2,8 @@
 
     python scripts/fuzz_compiler.py --minutes 60 --seed 0
 
-Wherever compiled code gives a state's moves, Python must give the same, and must not raise. The first
-program on which they differ is printed, and the exit code is then 1.
+Wherever compiled code gives a state's moves, Python must give the same, and must not raise. The
+first program on which they differ is printed, and the exit code is then 1.
 """
 
 import argparse

@@ -55,66 +55,93 @@ class Game(gridsolve.Rules):
 """
 
 _INT = """
-    <int> + <int>; <int> - <int>; <int> * <int>; <int> & <int>; <int> | <int>; <int> ^ <int>; <int> + <bool>
-    <int> // <divisor>; <int> % <divisor>; <int> << <small>; <int> >> <small>; <int> >> <int>; <small> ** <small>
-    -<int>; ~<int>; +<int>; abs(<int>); int(<int>); pow(<int>, <small>); <bool>; <bool> + <bool>; -<bool>
+    <int> + <int>; <int> - <int>; <int> * <int>; <int> & <int>
+    <int> | <int>; <int> ^ <int>; <int> + <bool>
+    <int> // <divisor>; <int> % <divisor>; <int> << <small>
+    <int> >> <small>; <int> >> <int>; <small> ** <small>
+    -<int>; ~<int>; +<int>; abs(<int>); int(<int>)
+    pow(<int>, <small>); <bool>; <bool> + <bool>; -<bool>
     (<int>).bit_count(); of_items(<items>); bin(<int>).count('1'); (<$int>).bit_length()
     divmod(<int>, <divisor>)[<bit>]
-    min(<int>, <int>); max(<int>, <int>, <int>); min(<items>); max(<items>, default=<int>); sum(<items>)
+    min(<int>, <int>); max(<int>, <int>, <int>); min(<items>)
+    max(<items>, default=<int>); sum(<items>)
     sum(<items>, <int>); len(<sized>); <sized>[<index>]; <pair>[<bit>]; <int> if <test> else <int>
     <int> and <int>; <int> or <int>; <$list>.pop(); <$list>.pop(<index>); <list>.count(<small>)
-    <tuple>.index(<small>); <$list>.index(<small>); ARRAY[<index>]; GRID[<bit>, <index>]; GRID[<bit>][<index>]
+    <tuple>.index(<small>); <$list>.index(<small>); ARRAY[<index>]
+    GRID[<bit>, <index>]; GRID[<bit>][<index>]
     SQUARES[<small>]; SQUARES.get(<int>, <int>); BY_PAIR.get(<pair>, 0); <maybe> or 0; <maybe>
     LARGE[<int> % 1500][<bit>]
-    of_int(<int>); of_list(<list>, <int>); cached(<int>); of_int(b=<int>, a=<int>); of_int(*<pair>); (w := <int>)
+    of_int(<int>); of_list(<list>, <int>); cached(<int>)
+    of_int(b=<int>, a=<int>); of_int(*<pair>); (w := <int>)
 """
 _BOOL = """
-    <int> == <int>; <int> != <int>; <int> < <int>; <int> >= <int>; <small> < <int> <= <int>; not <test>
-    <int> in <sized>; <small> not in <items>; <small> in (<int>, <int>); <int> in MARKED; <small> in {1, 2}
-    <pair> in BY_PAIR; <pair> in <pairs>; <small> in SETS[<index>]; <int> in <range>; <small> in SQUARES
-    any(<items>); all(<items>); bool(<test>); <maybe> is None; <maybe> is not None; <maybe> == <maybe>
-    <list> == <list>; <list> < <list>; <tuple> != <tuple>; <tuple> >= <tuple>; <pair> < <pair>; <pair> == <pair>
-    <nested> == <nested>; <nested> <= <nested>; FLAGS[<index>]; MASKED[<index>]; ARRAY[<index>] > <small>
+    <int> == <int>; <int> != <int>; <int> < <int>
+    <int> >= <int>; <small> < <int> <= <int>; not <test>
+    <int> in <sized>; <small> not in <items>; <small> in (<int>, <int>)
+    <int> in MARKED; <small> in {1, 2}
+    <pair> in BY_PAIR; <pair> in <pairs>; <small> in SETS[<index>]
+    <int> in <range>; <small> in SQUARES
+    any(<items>); all(<items>); bool(<test>)
+    <maybe> is None; <maybe> is not None; <maybe> == <maybe>
+    <list> == <list>; <list> < <list>; <tuple> != <tuple>
+    <tuple> >= <tuple>; <pair> < <pair>; <pair> == <pair>
+    <nested> == <nested>; <nested> <= <nested>; FLAGS[<index>]
+    MASKED[<index>]; ARRAY[<index>] > <small>
     <int> in ARRAY; <bool> & <bool>; <bool> | <bool>; <bool> ^ <bool>
 """
 _LIST = """
-    []; [<int>]; [<int>, <int>, <int>]; [<bool>, <bool>]; [<small>] * <small>; <list> + <list>; list(<items>)
-    [<int> for <new> in <items>]; [<bool> for <new> in <items> if <test>]; sorted(<items>); <list>.copy()
-    [<int> for <new> in <items> for <new> in <range>]; [<int> for <new>, <new> in <pairs>]; [*<items>, <int>]
-    sorted(<items>, reverse=<bool>); <list>[<slice>]; <nested>[<index>]; <list> if <test> else <list>
+    []; [<int>]; [<int>, <int>, <int>]; [<bool>, <bool>]
+    [<small>] * <small>; <list> + <list>; list(<items>)
+    [<int> for <new> in <items>]; [<bool> for <new> in <items> if <test>]
+    sorted(<items>); <list>.copy()
+    [<int> for <new> in <items> for <new> in <range>]; [<int> for <new>, <new> in <pairs>]
+    [*<items>, <int>]
+    sorted(<items>, reverse=<bool>); <list>[<slice>]
+    <nested>[<index>]; <list> if <test> else <list>
     <list> or <list>; INTS; <small> * <list>; makes_list(<int>); same(<list>)
 """
 _TUPLE = """
-    (); (<int>,); <pair>; (<int>, <int>, <int>); tuple(<items>); <tuple> + <tuple>; <tuple>[<slice>]; LONG
+    (); (<int>,); <pair>; (<int>, <int>, <int>)
+    tuple(<items>); <tuple> + <tuple>; <tuple>[<slice>]; LONG
     <tuple> * <small>; <tuple> if <test> else <tuple>; (*<items>, <int>); min(<tuple>, <tuple>)
 """
 _ITEMS = """
-    <list>; <list>; <tuple>; <range>; ARRAY; MARKED; SQUARES.values(); reversed(<sized>); lazily(<$list>, <int>)
-    (<int> for <new> in <items>); (<int> for <new> in <items> if <test>); (<bool> for <new> in <$list>)
+    <list>; <list>; <tuple>; <range>; ARRAY
+    MARKED; SQUARES.values(); reversed(<sized>); lazily(<$list>, <int>)
+    (<int> for <new> in <items>); (<int> for <new> in <items> if <test>)
+    (<bool> for <new> in <$list>)
     (<int> for <new>, <new> in <pairs>); shifted(<list>, <int>); either(<int>); GRID[<bit>]; b'az'
     map(abs, <items>); map(cached, <tuple>); <$items>; <range> if <test> else range(3)
     <items> if <test> else None
 """
 _PAIRS = """
-    PAIRS; STEPS; enumerate(<items>); enumerate(<items>, <small>); zip(<items>, <sized>); SQUARES.items()
-    zip(<sized>, <sized>, strict=True); [<pair>, <pair>]; sorted(<pairs>); [<pair> for <new> in <items>]
+    PAIRS; STEPS; enumerate(<items>)
+    enumerate(<items>, <small>); zip(<items>, <sized>); SQUARES.items()
+    zip(<sized>, <sized>, strict=True); [<pair>, <pair>]
+    sorted(<pairs>); [<pair> for <new> in <items>]
     list(<pairs>); (<pair> for <new> in <items>); BY_PAIR
 """
 _TEXT = """
-    'move'; f'{<int>}-{<list>}'; f'{<$int>:03d}'; str(<int>); NAMES[<index>]; 'xyz'[<index>]; chr(<int> % 200 - 3)
+    'move'; f'{<int>}-{<list>}'; f'{<$int>:03d}'; str(<int>)
+    NAMES[<index>]; 'xyz'[<index>]; chr(<int> % 200 - 3)
     <text> + <text>; '%d %s' % (<int>, <maybe>); '{}{k}'.format(<int>, k=<pair>); <text>.upper()
     '-'.join(str(<int>) for <new> in <items>); <text> if <test> else <text>; <text> * <small>
     <text>[<small>:<int>]; <text>.zfill(<int>); <text>.ljust(<small>, '.')
 """
 _STATEMENTS = """
-    <=int> = <int>; <=int> = <int>; <=list> = <list>; <=list> = <$list>; <=tuple> = <tuple>; <=pair> = <pair>
+    <=int> = <int>; <=int> = <int>; <=list> = <list>
+    <=list> = <$list>; <=tuple> = <tuple>; <=pair> = <pair>
     <=nested> = <nested>; <=maybe> = <maybe>; <=int>, <=int> = <pair>; <=int>, <=int> = <items>
-    <=list> = <=list> = <list>; <$int> += <int>; <$int> ^= <int>; <$int> //= <divisor>; <$int> <<= <small>
+    <=list> = <=list> = <list>; <$int> += <int>; <$int> ^= <int>
+    <$int> //= <divisor>; <$int> <<= <small>
     <$list>[<index>] = <int>; <$list>[<index>] += <int>; <$list>[<$list>.pop() % 2] -= <$list>.pop()
     <$list>[<index>], <$list>[<index>] = <int>, <int>; <$list> += <items>; <$tuple> += <tuple>
-    <$list>.append(<int>); <$list>.append(<int>); <$list>.extend(<items>); <$list>.insert(<small> - 3, <int>)
-    <$list>.remove(<small>); <$list>.reverse(); <$list>.sort(); <$list>.clear(); <$nested>.append(<list>)
-    <$nested>[<index>].append(<int>); <$nested>[<index>] += <list>; <$nested>[<index>] = <list>; <$nested>.sort()
+    <$list>.append(<int>); <$list>.append(<int>)
+    <$list>.extend(<items>); <$list>.insert(<small> - 3, <int>)
+    <$list>.remove(<small>); <$list>.reverse(); <$list>.sort()
+    <$list>.clear(); <$nested>.append(<list>)
+    <$nested>[<index>].append(<int>); <$nested>[<index>] += <list>
+    <$nested>[<index>] = <list>; <$nested>.sort()
     assert <int> != 3; of_list(<$list>, <int>); <=items> = <items>; <=items> = <items>
     <$list>[<small> - 2:<small>] = <sized>; <$list>[:<index>] = <list>; <$list>[<index>:] = <tuple>
 """
@@ -191,7 +218,7 @@ _HELPERS: dict[str, tuple[dict[str, str], list[str]]] = {
 
 
 def random_program(seed: int) -> str:
-    """Return the text of a game. Its even states have moves that show the values of its variables."""
+    """Return the text of a game. Its even states have moves that show its variables."""
     random = Random(seed)
     parts, helpers = [PREAMBLE], list[str]()
     for signature, (parameters, last_lines) in _HELPERS.items():

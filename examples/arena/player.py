@@ -1,8 +1,10 @@
-"""Plays a series of Flats and Steeps in a gridsolve arena, sides alternating. Put your idea in `choose_move`.
+"""Plays a series of Flats and Steeps in a gridsolve arena, sides alternating. Put your idea in
+`choose_move`.
 
     python player.py SERVER NAME OPPONENT [GAMES] [RULES] [SIZE]
 
-OPPONENT is strong, perfect, easy or random. For a match between two programs, one says `host` and the other `join`.
+OPPONENT is strong, perfect, easy or random. For a match between two programs, one says `host` and
+the other `join`.
 """
 
 import json

@@ -6,7 +6,8 @@ SEARCHED = [("articulated 6x6", 0, 1000), ("straight 7x7", 0, 1000), ("articulat
 
 
 def run(trial: Trial) -> None:
-    sample = f"export articulated 4x4 --only positions --positions {400_000 if trial.full else 40_000} --memory 470MB"
+    rows = 400_000 if trial.full else 40_000
+    sample = f"export articulated 4x4 --only positions --positions {rows} --memory 470MB"
     for tree in trial.now, trial.earlier:
         tree.gridsolve("solve articulated 4x4 --positions 10")
         trial.say(f"{sample}, in {tree.name}: {tree.gridsolve(sample, keep_data=True)}")

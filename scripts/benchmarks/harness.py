@@ -37,7 +37,8 @@ class Measured:
         return json.loads(self.output)[field]
 
     def __str__(self) -> str:
-        return f"{self.seconds:.1f} s, {self.cpu_seconds:.1f} CPU s, peak {self.peak_bytes / 1e9:.2f} GB"
+        gigabytes = self.peak_bytes / 1e9
+        return f"{self.seconds:.1f} s, {self.cpu_seconds:.1f} CPU s, peak {gigabytes:.2f} GB"
 
 
 def own_bytes(process: psutil.Process) -> int:
@@ -124,7 +125,7 @@ class Tree:
 
 @dataclass
 class Trial:
-    """What a topic is given. It compiles what it needs, by a small job, before it times anything."""
+    """What a topic is given. A topic compiles what it needs before it times anything."""
 
     folder: Path
     """For scratch files. It is removed at the end."""

@@ -1,4 +1,4 @@
-"""Search, tables to a depth and full tables give the same values, and those of the literal rules."""
+"""Search, tables to a depth, full tables and the literal rules all give the same values."""
 
 import math
 from random import Random

@@ -1,4 +1,4 @@
-"""`query` takes the best source at hand, keeps to its budget, and says what it knows when that ends."""
+"""`query` takes the best source at hand, keeps to its budget, and says what it knows then."""
 
 import os
 import shutil

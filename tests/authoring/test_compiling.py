@@ -71,11 +71,16 @@ EXPRESSIONS = [
     "n // (n % 1000 + 1) + n % ((n >> 40) + 1) + -n // 1_000_003",
     "(n << n % 23) >> 11",
     "min(n, 9, self.size) + max(self.ragged[n % 3 - 3][0] if n % 3 < 2 else 0, 1)",
-    "sum(x * w for name, w in self.pairs for x in range(w) if x != n % 4) + sum(a * b for a, b in self.none)",
+    "sum(x * w for name, w in self.pairs for x in range(w) if x != n % 4) + sum(a * b for a, "
+    "b in self.none)",
     "any(n % d == 0 for d in (3, self.size)) + 2 * all(x < n for row in self.ragged for x in row)",
-    "(n % 30 in self.marked) + 2 * (n not in (n % 5, 7)) + squares(self.size)[n % self.size] + across(self.grid, n)",
+    "(n % 30 in self.marked) + 2 * (n not in (n % 5, "
+    "7)) + squares(self.size)[n % self.size] + across(self.grid, n)",
 ]
-WITH_LISTS = "sum(halves(n & MASK)) + len([0] * (n % 3) + [x for x in self.ragged[1]]) + [1, 2][n % 64 // 31]"
+WITH_LISTS = (
+    "sum(halves(n & MASK)) + len([0] * (n % 3) + [x for x in self.ragged[1]]) "
+    "+ [1, 2][n % 64 // 31]"
+)
 
 
 def rules_of(folder, body, bits=63):

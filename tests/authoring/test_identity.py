@@ -1,4 +1,4 @@
-"""A game's identity covers its file, its modules and its data, so an edit never gets an old answer."""
+"""A game's identity covers its file, modules and data, so an edit never gets an old answer."""
 
 import hashlib
 import os
@@ -34,7 +34,8 @@ class TakeAway(gridsolve.Rules):
         return [(str(take), state - take) for take in range(1, min({most}, state) + 1)]
 """
 MODULE, READ = "MOST = {}", "int((HERE / 'most.txt').read_text())"
-# How the game learns its largest take: the file that holds it, that file's text, and the game's code.
+# How the game learns its largest take: the file that holds it, that file's text, and the game's
+# code.
 WAYS = {
     "import": ("limits.py", MODULE, {"top": "import limits", "most": "limits.MOST"}),
     "from": ("limits.py", MODULE, {"top": "from limits import MOST", "most": "MOST"}),

@@ -112,7 +112,10 @@ class Rare(gridsolve.Rules):
 
 
 def test_a_parsed_state_is_checked_and_need_not_be_reachable(tmp_path, data):
-    code = "def roots(self): return [4]; def parse(self, text): return int(text); def format(self, s): return str(s)"
+    code = (
+        "def roots(self): return [4]; def parse(self, text): return int(text); "
+        "def format(self, s): return str(s)"
+    )
     file = game_with(
         code + "; def moves(self, s): return [(str(n), s + n) for n in (1, 2) if s + n < 9.5]",
         tmp_path,
@@ -181,7 +184,7 @@ NIM = """
 import gridsolve
 
 class Nim(gridsolve.Rules):
-    "One heap, from which any number may be taken. Every heap wins at once, except one stone in misère play."
+    "One heap. Any number may be taken, so all win at once but one stone in misère play."
     def __init__(self, heap):
         self.heap = heap
     def roots(self):

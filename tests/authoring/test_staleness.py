@@ -1,4 +1,4 @@
-"""No table answers for rules that have changed, and none is lost because its identity said too little."""
+"""No table answers for rules that have changed, and none is lost to an outdated identity."""
 
 import os
 import pickle

@@ -21,7 +21,11 @@ def test_a_compiled_loop_that_never_ends_is_named(job, tmp_path, data, monkeypat
     for module in (code, translation):
         monkeypatch.setattr(module, "MOST_STEPS", 1 << 20)
     file = write_game(tmp_path, moves="while state == 15: pass", most="2")
-    notation = "    states = 20\n    def parse(self, text): return int(text)\n    def format(self, s): return str(s)\n"
+    notation = (
+        "    states = 20\n"
+        "    def parse(self, text): return int(text)\n"
+        "    def format(self, s): return str(s)\n"
+    )
     text = (
         file.read_text()
         .replace("[self.pile]", "[self.pile, 17]")

@@ -1,4 +1,7 @@
-"""Each command that a message suggests does what the message says. test_resuming.py has those of a stop."""
+"""Each command that a message suggests does what the message says.
+
+test_resuming.py has those of a stop.
+"""
 
 import re
 

@@ -24,7 +24,8 @@ class Steps(gridsolve.Rules):
     def depth(self, state):
         return state
     def moves(self, state):
-        return [(name, state + step) for step, name in enumerate({names}, 1) if state + step <= self.size]
+        steps = enumerate({names}, 1)
+        return [(name, state + step) for step, name in steps if state + step <= self.size]
 """
 HEAPS = """
     def parse(self, text):

@@ -1,4 +1,4 @@
-"""Games stay inside games/, and a new one is a file and a line. `lint-imports` checks the layers."""
+"""Games stay inside games/, and a new one is a file and a line."""
 
 import ast
 import re

@@ -1,4 +1,4 @@
-"""Adds the samples of a new version: `python -m tests.released.freeze`. It never replaces an archive."""
+"""Adds the samples of a new version, and never replaces any: `python -m tests.released.freeze`."""
 
 import json
 import re

@@ -1,4 +1,7 @@
-"""What a program can rely on, as plain data. Run as a script, it prints that for a release's archive."""
+"""What a program can rely on, as plain data.
+
+Run as a script, it prints that for a release's archive.
+"""
 
 import dataclasses
 import inspect

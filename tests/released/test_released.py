@@ -1,4 +1,7 @@
-"""What each release stored must open in every later one. Never change an archive here: add one with freeze.py."""
+"""What each release stored must open in every later one.
+
+Never change an archive here: add one with freeze.py.
+"""
 
 import json
 import shutil

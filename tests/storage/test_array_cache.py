@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-# Every other small array is evicted, and no large one fits the gaps. A new process has no gaps of its own.
+# Every other small array is evicted, and no large one fits the gaps. A new process has no gaps of
+# its own.
 CHURN = """
 import numpy as np, psutil
 from gridsolve.storage.codecs import heap

@@ -130,7 +130,8 @@ def test_another_user_can_query_a_read_only_directory(file, data):
 import os, sys, gridsolve
 gridsolve.query("straight", 2, data=sys.argv[1] + "-warm"), gridsolve.status(data=sys.argv[1])
 os.chroot(sys.argv[1]); os.chdir("/"); os.setuid(65534)
-print(gridsolve.query("articulated", "3x4", data="/").margin, [one.state for one in gridsolve.status(data="/")])
+margin = gridsolve.query("articulated", "3x4", data="/").margin
+print(margin, [one.state for one in gridsolve.status(data="/")])
 """
     interrupted("straight", "4x4", data, commits=3)
     subprocess.run(["chmod", "-R", "a-w", data], check=True)

@@ -19,12 +19,14 @@ GRID = "straight", "3x4"
 TABLE = "tables/straight-3x4"
 QUIET = {"ray": False, "workers": 1}
 PLACES = (
-    "scratch", "downloads", "locks", "tables", "proofs", "export", "export/.staging", "downloads/straight-3x3",
+    "scratch", "downloads", "locks", "tables", "proofs", "export",
+    "export/.staging", "downloads/straight-3x3",
     TABLE, "tables/straight-3x3", "proofs/straight-3x4", "export/states/game=straight/size=3x4",
 )  # fmt: skip
 # Each is, or once was, the name of something that gridsolve removes.
 NAMES = (
-    "thesis", "temp", "new", "old", "tmpa1b2c3d4", ".gridsolve-0123abcd", ".straight-3x4.removed", ".seal.draft",
+    "thesis", "temp", "new", "old", "tmpa1b2c3d4", ".gridsolve-0123abcd",
+    ".straight-3x4.removed", ".seal.draft",
     ".manifest.json.draft", "straight-3x4-backup", "straight-3x4-20240101", "straight-3x4-grundy",
     "part-00000-0123456789ab.parquet", "0" * 64 + ".part",
 )  # fmt: skip
@@ -35,7 +37,8 @@ from gridsolve import Rules
 class TakeAway(Rules):
     def __init__(self, pile): self.pile = pile
     def roots(self): return [self.pile]
-    def moves(self, state): return [(str(taken), state - taken) for taken in range(1, min(%d, state) + 1)]
+    def moves(self, state):
+        return [(str(taken), state - taken) for taken in range(1, min(%d, state) + 1)]
     def depth(self, state): return self.pile - state
 """
 

@@ -88,7 +88,8 @@ def test_the_map_grows_under_readers_and_writers_on_threads(tmp_path, small_maps
 
 def test_a_reader_follows_another_processs_writes_past_its_map(tmp_path, small_maps):
     script = "import pathlib, sys; from gridsolve.storage.lmdb.lmdb_file import writing\n"
-    script += f"with writing(pathlib.Path(sys.argv[1]), {HEADER}) as writer: writer.commit({{b'big': bytes(1 << 20)}})"
+    script += f"with writing(pathlib.Path(sys.argv[1]), {HEADER}) as writer: "
+    script += "writer.commit({b'big': bytes(1 << 20)})"
     with lmdb_file.writing(tmp_path, HEADER):
         pass
     with environments.opened(tmp_path / lmdb_file.FILE, readonly=True) as environment:
@@ -135,7 +136,7 @@ def test_tables_on_another_disk(link, data, other_disk):
 
 @pytest.fixture
 def nfs(data, monkeypatch):
-    """Makes `data` look like NFS, which takes an exclusive lock only on what is open for writing."""
+    """Makes `data` look like NFS, which locks only what is open for writing."""
 
     def flock(descriptor, how, real=fcntl.flock):
         if (

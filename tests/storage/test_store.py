@@ -1,4 +1,7 @@
-"""`--store DIR`. What is particular to a bucket is in test_bucket.py, and real servers are in .ci/trials."""
+"""`--store DIR`.
+
+What is particular to a bucket is in test_bucket.py, and real servers are in .ci/trials.
+"""
 
 import errno
 import os

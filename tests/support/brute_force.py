@@ -1,6 +1,7 @@
 """Flats and Steeps by the literal rules. It imports nothing from gridsolve.
 
-A position is (segments drawn, Flats's dots, Steeps's dots, compensation left, player to move), with sets as masks.
+A position is (segments drawn, Flats's dots, Steeps's dots, compensation left, player to move), with
+sets as masks.
 """
 
 import functools

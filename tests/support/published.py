@@ -1,4 +1,7 @@
-"""Long lists of published values, which are not ours to ship. GRIDSOLVE_REFERENCE_DATA names their folder."""
+"""Long lists of published values, which are not ours to ship.
+
+GRIDSOLVE_REFERENCE_DATA names their folder.
+"""
 
 import csv
 import os

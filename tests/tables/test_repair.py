@@ -1,4 +1,4 @@
-"""`solve --repair` deletes nothing sound before its replacement exists, and no gap is ever sealed."""
+"""`solve --repair` deletes nothing sound before it has a replacement, and seals no gap."""
 
 import errno
 import os

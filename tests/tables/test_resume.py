@@ -13,13 +13,15 @@ from tests.conftest import GRIDSOLVE, ROOT
 from tests.support.interrupting import interrupted
 from tests.support.namespaces import needs_namespaces
 
-# Chomp, at a pace that leaves time to interrupt it: each task pauses once. The log grows as a task starts.
+# Chomp, at a pace that leaves time to interrupt it: each task pauses once. The log grows as a task
+# starts.
 PAUSE = """
 import os, time
 seen = set()
 
 def pause():
-    if (log := os.environ.get("GRIDSOLVE_TASK_LOG")) and os.path.exists(log) and os.path.getsize(log) not in seen:
+    log = os.environ.get("GRIDSOLVE_TASK_LOG")
+    if log and os.path.exists(log) and os.path.getsize(log) not in seen:
         seen.add(os.path.getsize(log))
         time.sleep(1)
 """

@@ -11,7 +11,9 @@ from gridsolve.storage.shard_rows import unpacked
 
 
 def forge(folder, column):
-    """Change one value by 2, and make every checksum, the shard's digest and the table's agree with it."""
+    """Change one value by 2, and make every checksum, the shard's digest and the table's agree with
+    it.
+    """
     sealed = table.SealedTable(folder)
     with sealed.snapshot() as snapshot:
         solved = table.shard_records(snapshot, table.SOLVED)

@@ -1,1 +1,1 @@
-"""Games that are written against `Rules`: the base class, its checks, the loader and the compiler."""
+"""For games written against `Rules`: the base class, its checks, the loader and the compiler."""

@@ -70,12 +70,16 @@ class Reads:
 
     def refuse(self, path: Path, changed: bool = False) -> None:
         """Note an error, to be raised once the game's code has returned and cannot catch it."""
-        self.breach = BadInput(
-            f"{path}, which {self._game} reads, changed while the game was running. Run it again."
-            if changed
-            else f"{self._game} first reads {path} in the middle of play, so its tables could not tell when that "
-            "changes. Read it in `__init__`, or list it in `data_files`."
-        )
+        if changed:
+            self.breach = BadInput(
+                f"{path}, which {self._game} reads, changed while the game was running. "
+                "Run it again."
+            )
+        else:
+            self.breach = BadInput(
+                f"{self._game} first reads {path} in the middle of play, so its tables could not "
+                "tell when that changes. Read it in `__init__`, or list it in `data_files`."
+            )
 
     def refuse_variable(self, name: str) -> None:
         self.breach = BadInput(

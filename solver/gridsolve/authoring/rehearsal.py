@@ -49,7 +49,7 @@ def rehearse(rules: CheckedRules) -> str:
 def _seeded_game(
     rules: CheckedRules, state: int, random: Random
 ) -> Iterator[tuple[list[int], int]]:
-    """Yield, for each state of one game, all that a table depends on, and the effort that it took."""
+    """Yield for each state of one game all that a table depends on, and the effort it took."""
     user, effort_left = rules.user, _EFFORT_PER_GAME
     while effort_left > 0:
         canonical = user.canonical(state)

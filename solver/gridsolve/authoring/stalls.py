@@ -28,7 +28,7 @@ _METHODS_OF_PLAY |= {"final_result", "final_score", "final_winner"}
 
 
 class Stalled(BaseException):
-    """Raised inside a call that has taken too long. A game's own `except Exception` lets it pass."""
+    """Is raised inside a call that has taken too long. `except Exception` does not catch it."""
 
 
 @dataclass

@@ -48,11 +48,23 @@ _DRAW = "Tap between two dots, avoiding the other's dots."
 _TWO = "Flats starts and draws across; Steeps draws up and down."
 _THREE = "Flats starts and draws across, Steeps up and down, and Slopes diagonally."
 _STUCK = "Whoever cannot move loses."
-_LAST = "Tap between two dots, avoiding the others' dots. Once a player cannot move, whoever moved last wins."
-_OWNING = "A segment's two dots become its player's, and no other player may touch them. No segment is drawn twice."
-_COMPENSATION = "Once a game, Steeps may draw a flat that is attached to nothing: the compensation for moving second."
+_LAST = (
+    "Tap between two dots, avoiding the others' dots. Once a player cannot move, "
+    "whoever moved last wins."
+)
+_OWNING = (
+    "A segment's two dots become its player's, and no other player may touch them. No"
+    " segment is drawn twice."
+)
+_COMPENSATION = (
+    "Once a game, Steeps may draw a flat that is attached to nothing: the "
+    "compensation for moving second."
+)
 _CROSSING = "Two slopes may cross, since they share no dot."
-_PODIUM = "Best play means that each player would most like to win, and least like to be the one who is stuck."
+_PODIUM = (
+    "Best play means that each player would most like to win, and least like to be "
+    "the one who is stuck."
+)
 _OURS = (
     "Shasha's column suggests this variant and gives no rules for it, so these are gridsolve's own."
 )

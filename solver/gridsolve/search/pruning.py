@@ -7,7 +7,7 @@ import enum
 
 
 class Pruning(enum.Flag):
-    """A set of rules. Any set gives the same answers: docs/internals/pruning.md argues for each rule."""
+    """A set of rules. Any set gives the same answers, as docs/internals/pruning.md argues."""
 
     NONE = 0
     TABLE = enum.auto()

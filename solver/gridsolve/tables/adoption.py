@@ -96,21 +96,23 @@ def retire_outdated_copies(location: TableLocation) -> None:
 
 
 def earlier_tables(location: TableLocation) -> Iterator[TableLocation]:
-    """Yield this grid's finished tables that came from the same text or from the same path."""
+    """Yield this grid's finished tables of other games that have the same name.
+
+    The file may have been both edited and moved since, so only a check of its rows can tell.
+    """
     if not (file := location.game.id.file):
         return
     for store in location.place.tables(f"{location.game.id.name}-{location.game.id.size}-"):
         if store.name == location.store.name:
             continue
         try:
-            header, settings = store.described()
+            header, _ = store.described()
         except (BadRecord, OSError):
             continue
         stored = SolutionId.from_header(header)
         if not (stored.source and store.is_sealed and stored.folder_name == store.name):
             continue
-        is_related = file.may_be(stored.source) or settings.get("file") == str(file.path)
-        if is_related and replace(stored, source=file.digest) in location.possible_ids:
+        if replace(stored, source=file.digest) in location.possible_ids:
             yield location.stored_as(stored.source, stored.encoding)
 
 

@@ -1,4 +1,4 @@
-"""Each value kind, by every way of solving, against a plain recursive solver on seeded random games."""
+"""Each kind of value, by every way of solving, against a plain solver on seeded random games."""
 
 import functools
 import runpy
@@ -9,7 +9,8 @@ import pytest
 import gridsolve
 from gridsolve.authoring import expander
 
-# One graph for each size, with 12 levels. A state is `node * SPREAD`, so that some games use all of 128 bits.
+# One graph for each size, with 12 levels. A state is `node * SPREAD`, so that some games use all
+# of 128 bits.
 GRAPH = """
 import random
 import gridsolve
@@ -21,14 +22,16 @@ class Graph(gridsolve.Rules):
 
     def __init__(self, seed):
         dice, self.spread = random.Random(seed), {spread}
-        self.movers = [dice.randrange(2) if {free_turns} else node % (len(self.players) or 2) for node in range(96)]
+        turns = len(self.players) or 2
+        self.movers = [dice.randrange(2) if {free_turns} else node % turns for node in range(96)]
         self.endings = [dice.randint(*{endings}) for node in range(96)]
         self.edges = []
         for node in range(96):
             following = (self.movers[node] + 1) % (len(self.players) or 2)
             later = [other for other in range(node // 8 * 8 + 8, min(96, node + 30))]
             later = [other for other in later if {free_turns} or self.movers[other] == following]
-            self.edges.append(dice.sample(later, min(len(later), dice.choice([0, 2, 3, 4, 5]) if node else 3)))
+            count = dice.choice([0, 2, 3, 4, 5]) if node else 3
+            self.edges.append(dice.sample(later, min(len(later), count)))
 
     def roots(self):
         return [0]

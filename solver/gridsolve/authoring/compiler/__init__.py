@@ -6,8 +6,8 @@ The compiled code means exactly what the Python means, which rests on two rules:
 - Where the machine could differ in one state, as when a number overflows or Python would raise, the
   code **gives up**, and Python makes the moves of that state.
 
-All calls are inlined, and `self` and the module's globals are constants. A generator is inlined too,
-with the loop that reads it placed at each `yield`, so it is as lazy as in Python.
+All calls are inlined, and `self` and the module's globals are constants. A generator is inlined
+too, with the loop that reads it placed at each `yield`, so it is as lazy as in Python.
 
     program.py       a compiled game, held against Python as it runs
     machine_code.py  optimises and loads it

@@ -211,7 +211,7 @@ def _reversed(scope: Scope, items: Value, /) -> Value:
 
 
 def _zip(scope: Scope, first: Value, /, *others: Value, strict: Value = _FALSE) -> Value:
-    """The first argument drives the loop, so it alone may be an iterator. The others are indexed."""
+    """The first argument drives the loop and alone may be an iterator. The others are indexed."""
     code, builder, site = scope.code, scope.code.builder, scope.site()
     first, is_strict = sequences.iterable(code, first), as_bit(truth(code, strict))
     indexed = [sequences.collection(code, other) for other in others]

@@ -22,7 +22,7 @@ WriteMove = Callable[[int, int, int], None]
 
 @dataclass(frozen=True)
 class Methods:
-    """A game's methods, with None for each that does not apply, and the limits on what they give."""
+    """A game's methods, with None for each that does not apply, and limits on what they give."""
 
     moves: Callable[[int], Iterable[tuple[Any, Any]]]
     depth: Method
@@ -49,7 +49,7 @@ def expand_for_table(game: Methods, state: int, write_move: WriteMove) -> tuple[
 
 
 def expand_for_search(game: Methods, state: int, write_move: WriteMove) -> tuple[int, int]:
-    """Write each child with its player to move and its hint. Return the same as `expand_for_table`."""
+    """Write each child with its player to move and its hint. Return as `expand_for_table` does."""
     mover, depth, moves = _mover(game, state), _depth(game, state), _moves(game, state)
     for _, given in moves:
         child, _ = _checked_child(game, int(given), mover, depth)

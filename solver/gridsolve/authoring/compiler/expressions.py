@@ -120,7 +120,7 @@ class Expressions(Scope):
         then: Callable[[], Value | None],
         otherwise: Callable[[], Value | None],
     ) -> Value:
-        """Write a branch that is in the game's text, and so one whose first use is worth checking."""
+        """Write a branch that is in the game's text. The first use of each such is checked."""
         return self._marked_choice(self.test(test), test, then, otherwise)
 
     def assign(self, target: ast.expr, value: Value) -> None:

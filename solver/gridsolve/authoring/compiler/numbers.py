@@ -176,7 +176,7 @@ def _shift_right(code: Code, word: ir.Value, places: ir.Value) -> ir.Value:
 
 
 def _floor_divide(code: Code, dividend: ir.Value, divisor: ir.Value) -> ir.Value:
-    """Python rounds down and the machine towards zero. For a negative a, `a // b` is `~(~a // b)`."""
+    """Divide, rounding down and not towards zero. For a negative a, `a // b` is `~(~a // b)`."""
     builder = code.builder
     code.give_up_if(
         builder.icmp_signed("<=", divisor, code.integer(0)), "a divisor is not positive"

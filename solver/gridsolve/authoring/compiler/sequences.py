@@ -1,4 +1,4 @@
-"""Tuples, lists, ranges and constant collections: their lengths, their items, and loops over them."""
+"""Tuples, lists, ranges and constant collections: their lengths and items, and loops over them."""
 
 from collections.abc import Callable, Sequence
 from itertools import islice
@@ -145,7 +145,7 @@ def unpacked(code: Code, value: Value, count: int) -> list[Value]:
 
 
 def each(code: Code, site: int, iterable: Value, body: Body) -> None:
-    """Write a loop over an iterator or a collection. As in Python, it sees a list grow and shrink."""
+    """Write a loop over an iterator or a collection. As in Python, it sees a list change."""
     if isinstance(iterable.type, Lazy):
         iterable.type.each(body)
         return

@@ -24,7 +24,7 @@ _STEPS_BEFORE_A_PAUSE = 1 << 27
 
 
 def translate(entry: Entry, methods: Methods, state_words: int, bits: int) -> Code:
-    """Return a game's function, with arithmetic of so many bits. Raises NotCompilable or TooWide."""
+    """Translate a function, with arithmetic of so many bits. Raises NotCompilable or TooWide."""
     facts = Facts()
     try:
         for _ in range(_MOST_PASSES):

@@ -143,7 +143,7 @@ class Range(Type):
 
 @dataclass(frozen=True)
 class Optional(Type):
-    """A value of the type `inner`, or else the `absence`: None, or no value at all in a variable."""
+    """A value of the type `inner`, or else the `absence`: None, or a variable with no value."""
 
     absence: Fixed
     inner: Type
@@ -343,7 +343,7 @@ def plain_class(cls: type) -> type | None:
 
 
 def _definition(cls: type, name: str) -> object:
-    """Return a method as the objects of a class get it. `getattr` would also look in the metaclass."""
+    """Return a method as a class's objects get it. `getattr` would also look in the metaclass."""
     return next((vars(one)[name] for one in cls.__mro__ if name in vars(one)), None)
 
 

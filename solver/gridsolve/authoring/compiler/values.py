@@ -1,4 +1,4 @@
-"""Compiled values: how they are made from constants, kept in memory, and converted to a wider type."""
+"""Compiled values: how they are made from constants, kept in memory, and widened."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
@@ -64,7 +64,7 @@ def fixed(constant: Any) -> Value:
 
 
 def folded(code: Code, function: Any, *operands: Value, **named: Value) -> Value:
-    """Apply a pure function to constants now. If it raises, so would Python, and the code gives up."""
+    """Apply a pure function to constants now. If it raises, the compiled code gives up."""
     try:
         with np.errstate(all="raise"):
             constants = {name: operand.constant for name, operand in named.items()}

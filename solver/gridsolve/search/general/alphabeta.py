@@ -40,7 +40,7 @@ class TooLarge(Exception):
 
 
 class AlphaBeta:
-    """For one thread at a time."""
+    """Searches one game, and keeps what it learns. It is for one thread at a time."""
 
     def __init__(
         self, program: Program, state_words: int, backing: Backing, memory_bytes: int
@@ -61,12 +61,13 @@ class AlphaBeta:
         return int(self._progress[_NODES])
 
     def bound(self, row: Words, threshold: int, deadline: float) -> int | None:
-        """A lower bound on a state's worth that reaches the threshold, or else an upper bound that
-        falls short.
+        """Ask whether a state is worth at least a threshold.
 
-        None if the time ran out. Raises TooLarge, or BadInput for a mistake in the game.
+        Returns a lower bound that reaches it, an upper bound that falls short, or None if the time
+        ran out. Raises TooLarge, or BadInput for a mistake in the game.
         """
-        self._frames[:_FRAME] = row[0], row[-1] * (len(row) - 1), threshold, _UNOPENED, 0, 0, 0
+        high = row[1] if len(row) == 2 else 0
+        self._frames[:_FRAME] = row[0], high, threshold, _UNOPENED, 0, 0, 0
         self._progress[[_TOP, _IS_EXPANDED]] = 0
         while (began := time.monotonic()) < deadline:
             if len(self._table) < min(self.nodes, self._most_buckets):
@@ -84,10 +85,7 @@ class AlphaBeta:
         return None
 
     def _search(self, nodes: int) -> int:
-        """Search so many more nodes.
-
-        Return the status of the game's job, if that is what stopped it.
-        """
+        """Search so many more nodes. Return the status of the game's job, if that stopped it."""
         search = _search_loop(self._words, self._backing.rule == BY_SCORE)
         arrays = self._batch.job, self._table, self._frames, self._waiting, self._progress
         ending_sign = -1 if self._backing.misere else 1
@@ -103,10 +101,11 @@ class AlphaBeta:
         )
 
     def _grow(self) -> None:
-        """A bucket's states belong in one of the several that take its place, so each of those
-        starts as a copy.
+        """Enlarge the table.
 
-        The copies count as little work, or those in the wrong bucket would never make way.
+        A bucket's states belong in one of the several that take its place, so each of those starts
+        as a copy. The copies count as little work, or those in the wrong bucket would never make
+        way.
         """
         times = min(_GROWTH, self._most_buckets // len(self._table))
         if times > 1:
@@ -123,7 +122,7 @@ def _bucket_of(buckets: int, low: int, high: int) -> int:
 
 @inline
 def _entry_of(table: Any, buckets: int, low: int, high: int) -> int:
-    """The entry of a state, or else the one in its bucket that cost less work."""
+    """Return the entry of a state, or else the one in its bucket that cost less work."""
     first = _bucket_of(buckets, low, high)
     if table[first + _LOW] == low and table[first + _HIGH] == high and table[first + _WORK]:
         return first
@@ -157,24 +156,31 @@ def _remember(
 
 @inline
 def _for_parent(worth: int, sign: int, scores: bool) -> int:
-    """`sign` is 1 if the same player moves again, and otherwise -1.
+    """Return what a child's worth is to its parent, for whom the end is one ply further.
 
-    An end is one ply further from the parent.
+    `sign` is 1 if the same player moves again, and otherwise -1.
     """
-    return sign * worth if scores else -worth + (worth > 0) - (worth < 0)
+    if scores:
+        return sign * worth
+    if worth == 0:
+        return 0
+    return 1 - worth if worth > 0 else -1 - worth
 
 
 @inline
 def _for_child(threshold: int, sign: int, scores: bool) -> int:
-    """With the sign -1, the parent reaches its threshold if the child does not reach this one."""
+    """Return a child's threshold. With the sign -1, the parent wants the child to miss it."""
     if scores:
         return threshold if sign > 0 else 1 - threshold
-    return 1 - threshold - (threshold > 1) + (threshold < 0)
+    # A win or a loss is one ply nearer for the child, and so one further from 0.
+    if threshold > 1:
+        return -threshold
+    return 2 - threshold if threshold < 0 else 1 - threshold
 
 
 @inline
 def _bring_forward(waiting: Any, first: int, end: int) -> None:
-    """Most searches stop after a move or two, so picking the next is cheaper than sorting."""
+    """Move the best child to the front. Most searches stop too soon for a sort to pay."""
     best = first
     for child in range(first + _CHILD, end, _CHILD):
         if waiting[child + _ORDER] < waiting[best + _ORDER]:
@@ -185,10 +191,7 @@ def _bring_forward(waiting: Any, first: int, end: int) -> None:
 
 @inline
 def _expand(game: int, job_at: int, frame: Any, words: int) -> int:
-    """Have the game write the moves of a frame's state into the job's arrays.
-
-    Return the job's status.
-    """
+    """Have the game write the moves of a frame's state into the job, and return its status."""
     fields = pointer(job_at)
     for word in range(words):
         pointer(fields[job.ROWS])[word] = frame[word]
@@ -205,7 +208,7 @@ def _child(children: Any, move: int, words: int) -> tuple[int, int]:
 
 @functools.cache
 def _search_loop(words: int, scores: bool) -> Any:
-    """The game is only called, so one kernel serves all games with states of this width."""
+    """Return the kernel. It only calls the game, so it serves all with states of this width."""
 
     @kernel
     def search(
@@ -231,6 +234,7 @@ def _search_loop(words: int, scores: bool) -> Any:
         while top >= 0 and nodes < most_nodes:
             frame = pointer(frames_at + 8 * _FRAME * top)
             threshold = frame[_THRESHOLD]
+            # 1. Open the top frame: ask the table, and else list the children that it leaves open.
             if frame[_NEXT] == _UNOPENED:
                 least, most = _bounds(table, buckets, frame[_LOW], frame[_HIGH])
                 is_open = least < threshold <= most
@@ -278,6 +282,7 @@ def _search_loop(words: int, scores: bool) -> Any:
                         end += _CHILD
                     frame[_END] = end
 
+            # 2. If no child has reached the threshold yet, descend into the next.
             best, chosen = frame[_BEST], frame[_NEXT]
             if best < threshold and chosen < frame[_END]:
                 _bring_forward(waiting, chosen, frame[_END])
@@ -287,6 +292,7 @@ def _search_loop(words: int, scores: bool) -> Any:
                 above[_THRESHOLD] = _for_child(threshold, waiting[chosen + _SIGN], scores)
                 above[_NEXT], above[_END] = _UNOPENED, frame[_END]
                 continue
+            # 3. Otherwise the frame has its answer. Remember that, and hand it to the parent.
             least, most = (best, SURE) if best >= threshold else (-SURE, best)
             _remember(
                 table,

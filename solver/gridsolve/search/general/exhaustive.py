@@ -1,7 +1,4 @@
-"""Solves all that follows from a few states, in memory.
-
-It serves every value kind, compiled or not.
-"""
+"""Solves all that follows from a few states, in memory. It serves every kind of value."""
 
 import time
 from collections import defaultdict
@@ -20,13 +17,14 @@ from gridsolve.tables.general.backup import back_up
 
 _COMPILED_MOVES_AT_ONCE, _PYTHON_MOVES_AT_ONCE = 1 << 17, 1 << 12
 _BYTES_PER_STATE = 180
-"""In the set of those seen and the map of those solved, each up to twice too large while it grows.
-"""
+"""A state is in two hash maps, each of which may be twice too large while it grows."""
 
 
 class Exhaustive:
-    """What it has solved serves later questions, and a question that ran out of time goes on when
-    asked again.
+    """A retrograde analysis that can pause.
+
+    What it has solved serves later questions, and a question that ran out of time goes on when it
+    is asked again.
     """
 
     def __init__(self, rules: CheckedRules, valuation: Valuation, memory_bytes: int) -> None:
@@ -45,7 +43,7 @@ class Exhaustive:
         states.get(rows)
 
     def words(self, rows: Words, deadline: float) -> Words:
-        """MISSING for each state that the time or the memory did not suffice for."""
+        """Return each state's packed value, or MISSING if the time or the memory ran out."""
         open_rows = rows[self._solved.get(rows) == MISSING]
         if len(open_rows):
             if rows.tobytes() != self._question:
@@ -63,8 +61,9 @@ class Exhaustive:
         return self._solved.get(rows)
 
     def _solve(self, roots: Words) -> Iterator[None]:
-        """Each state is expanded twice, since keeping the moves would take several times the
-        memory.
+        """Discover forward and then solve backward, yielding after each batch.
+
+        Each state is expanded twice, since keeping the moves would take several times the memory.
         """
         seen, waiting, levels = StateMap(self._rules.words), defaultdict[int, list[Words]](list), []
 

@@ -1,6 +1,4 @@
-"""Answers with no table: by alpha-beta where a game allows it, and otherwise by solving from the
-position.
-"""
+"""Answers with no table: by alpha-beta if a game allows it, or by solving from the position."""
 
 import itertools
 import threading
@@ -41,11 +39,9 @@ class GeneralSearch(Source[Played]):
     searches = True
 
     def __init__(self, rules: GeneralRuleset, memory_bytes: int) -> None:
-        self._rules, self._memory_bytes, self._scores = (
-            rules,
-            memory_bytes,
-            rules.valuation.backing.rule == BY_SCORE,
-        )
+        self._rules = rules
+        self._memory_bytes = memory_bytes
+        self._scores = rules.valuation.backing.rule == BY_SCORE
         self._alphabeta: AlphaBeta | None = None
         self._exhaustive: Exhaustive | None = None
         self._busy = threading.Lock()
@@ -113,7 +109,10 @@ class GeneralSearch(Source[Played]):
     def _searched(
         self, search: "AlphaBeta", positions: Sequence[Played], rows: Words, deadline: float
     ) -> list[Known]:
-        """First who wins each position, and then by how much or how soon."""
+        """Find first who wins each position, and then by how much or how soon.
+
+        A window is the lower and the upper bound on a worth.
+        """
         widest = MOST_SCORE if self._scores else _SURE
         windows = [[-widest, widest] for _ in positions]
         questions = list(zip(rows, windows, strict=True))
@@ -150,25 +149,25 @@ class GeneralSearch(Source[Played]):
         ]
 
     def _next_threshold(self, least: int, most: int) -> int:
-        """A search fails with a bound that is often exact, so the next asks for just one better
-        than that.
-        """
+        """Choose what to ask next. The last bound is often exact, so ask for one better."""
         if least <= 0 <= most:
             return 1 if most > 0 else 0
         return least + 1 if least > 0 else most
 
     def _known(self, position: Played, least: int, most: int) -> Known:
+        """Turn bounds on a worth into a value, into bounds on a value, or into nothing."""
         low, high = (self._value(position, worth) for worth in (least, most))
         if least == most:
             return low
-        is_informative = max(-least, most) < MOST_SCORE if self._scores else least > 0 or most < 0
-        return (
-            Bounds(*sorted([low, high]) if self._scores else (low, high))
-            if is_informative
-            else None
-        )
+        if self._scores:
+            # A score is for the first player, so the mover's bounds may be the other way round.
+            return Bounds(*sorted([low, high])) if max(-least, most) < MOST_SCORE else None
+        names_the_winner = least > 0 or most < 0
+        return Bounds(low, high) if names_the_winner else None
 
     def _value(self, position: Played, worth: int) -> Value:
         if self._scores:
             return (-worth if self._rules.mover(position) else worth,)
-        return (WIN if worth > 0 else LOSS, _SURE - abs(worth)) if worth else (DRAW, 0)
+        if worth == 0:
+            return DRAW, 0
+        return WIN if worth > 0 else LOSS, _SURE - abs(worth)

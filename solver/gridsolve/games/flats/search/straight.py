@@ -5,8 +5,8 @@ segments that cross it, which are its prize. A segment is contested while it can
 still be spoilt. A state holds each player's contested segments in `mine` and `theirs`, and the pot
 has a point for each. `free` is always 0, and so serves as an empty mask of the right width.
 
-`along` is the direction of my segments, and `across` is that of theirs. docs/internals/pruning.md argues for
-each rule that leaves out a move or gives a bound.
+`along` is the direction of my segments, and `across` is that of theirs. docs/internals/pruning.md
+argues for each rule that leaves out a move or gives a bound.
 """
 
 from gridsolve.compiled.bits import lowest_bit, popcount, shift_right
