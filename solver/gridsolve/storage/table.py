@@ -15,7 +15,8 @@ from gridsolve.core.arrays import Words
 from gridsolve.core.encoding import Layout
 from gridsolve.errors import BadRecord, MissingState
 from gridsolve.storage.codecs.blocks import Blocks, record_seed
-from gridsolve.storage.codecs.lookup import Lookup, groups
+from gridsolve.storage.codecs.lookup import Lookup
+from gridsolve.storage.codecs.sorted_keys import groups
 from gridsolve.storage.disk import removal
 from gridsolve.storage.lmdb import lmdb_file
 from gridsolve.storage.lmdb.lmdb_file import FILE, Fields, Snapshot

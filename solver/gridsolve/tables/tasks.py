@@ -13,6 +13,7 @@ from gridsolve.storage.codecs import heap, packing
 from gridsolve.storage.codecs.array_cache import ArrayCache
 from gridsolve.storage.codecs.blocks import Buffer, record_seed
 from gridsolve.storage.codecs.digest import digest
+from gridsolve.storage.codecs.formats import format_of
 from gridsolve.storage.lmdb.lmdb_file import Fields
 from gridsolve.storage.table import CARRY, KEYS, VALUES, shard_key
 from gridsolve.tables.steps import Context, Read, Recipe, forget_fetched
@@ -45,7 +46,7 @@ class Shard:
 
     def values(self, keys: Keys | None = None) -> list[Array]:
         layout = _load(self._context)[0].layout
-        if keys is None and layout.format > 1:
+        if keys is None and format_of(layout).values_need_keys:
             keys = self.keys()
         return packing.unpack_values(self.seed(VALUES), self._record(VALUES), layout, keys)
 

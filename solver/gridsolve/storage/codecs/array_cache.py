@@ -1,4 +1,4 @@
-"""A cache of unpacked arrays with a limit in bytes."""
+"""A cache with a limit in bytes, so that what is read often is unpacked only once."""
 
 import threading
 from collections import OrderedDict
@@ -12,13 +12,14 @@ from gridsolve.storage.codecs import heap
 
 Arrays = TypeVar("Arrays", bound=Sequence[NDArray[Any]])
 
-# Evicted arrays leave gaps in the heap, which would grow to over a third of the cache and break the memory budget.
-# They are given back each time that this much has been evicted.
-_GAPS_SHARE, _LEAST_GAPS_BYTES = 0.1, 32 * MB
+# Evicted arrays leave gaps in the heap, which would grow to over a third of the cache and break the
+# memory budget. They are given back whenever the larger of these two amounts has been evicted.
+_GAPS_SHARE = 0.1
+_LEAST_GAPS_BYTES = 32 * MB
 
 
 class ArrayCache:
-    """The least recently used go first. Threads may share it."""
+    """Holds lists of arrays, and evicts the least recently used. Threads may share it."""
 
     def __init__(self) -> None:
         self._arrays: OrderedDict[object, Any] = OrderedDict()
@@ -26,11 +27,13 @@ class ArrayCache:
         self._lock = threading.Lock()
 
     def get(self, key: object, make: Callable[[], Arrays], most_bytes: int) -> Arrays:
+        """Return the arrays of `key`, calling `make` if they are not in the cache."""
         with self._lock:
             if key in self._arrays:
                 self._arrays.move_to_end(key)
                 known: Arrays = self._arrays[key]
                 return known
+        # The lock is not held meanwhile, so another thread may make and store the same arrays.
         arrays = make()
         with self._lock:
             if self._arrays.setdefault(key, arrays) is arrays:
@@ -39,9 +42,11 @@ class ArrayCache:
         return arrays
 
     def shrink(self, most_bytes: int) -> None:
+        """Evict arrays until those that are left take less than `most_bytes`."""
         with self._lock:
             while self._arrays and self._bytes >= most_bytes:
-                evicted = sum(array.nbytes for array in self._arrays.popitem(last=False)[1])
+                _, oldest = self._arrays.popitem(last=False)
+                evicted = sum(array.nbytes for array in oldest)
                 self._bytes -= evicted
                 self._evicted_bytes += evicted
             if self._evicted_bytes < max(_LEAST_GAPS_BYTES, _GAPS_SHARE * most_bytes):

@@ -3,8 +3,11 @@
     | checksum of the index | number of blocks | index | zstd frame | zstd frame | ...
 
 Integers are little-endian int64. The index has a row for each block, with the columns named below.
-Each checksum is seeded by the table, the record's key and the block's number, so a block that is whole
-but misplaced fails too. What a block holds in table format 1 is below, and in format 2 in `storage.compact`.
+Each checksum is seeded by the table, the record's key and the block's number, so a block that is
+whole but misplaced fails too.
+
+`Blocks.keys` and `Blocks.values` say what a block holds in table format 1, and the module `compact`
+says it for format 2.
 """
 
 import threading
@@ -21,46 +24,54 @@ from gridsolve.errors import BadRecord
 
 Buffer = bytes | memoryview | NDArray[np.uint8]
 Block = tuple[Sequence[Buffer], Sequence[int]]
-"""Its raw bytes, in parts that are each of one kind, and its index columns from ITEMS on."""
+"""A block's raw bytes, in parts that are each of one kind, and its index columns from ITEMS on."""
 
 KEYS_PER_BLOCK = 8192
 ROWS_PER_BLOCK = 32768
 
+# The columns of the index: where a block's frame ends, the frame's checksum, its length when it is
+# decompressed, its number of keys or rows, its first row in the shard, and its first key.
 END, CHECKSUM, RAW_BYTES, ITEMS, FIRST_ROW, FIRST_CLASS, FIRST_MARKS = range(7)
 _INDEX_WORDS = 7
-_LEVEL = 1
+_ZSTD_LEVEL = 1
 _local = threading.local()
+"""Holds each thread's compressor and decompressor, which threads may not share."""
 
 
 def record_seed(table_seed: int, key: bytes) -> int:
+    """Return the seed of the checksums of the record that a table keeps under `key`."""
     return xxhash.xxh3_64_intdigest(key, table_seed)
 
 
 def checksum(data: Any, seed: int) -> int:
+    """Return a checksum of 63 bits, so that it fits in a signed word."""
     return xxhash.xxh3_64_intdigest(data, seed % 2**64) >> 1
 
 
 def join_blocks(seed: int, blocks: Iterable[Block]) -> NDArray[np.uint8]:
-    """Build a record."""
-    frames, index, end = [], [], 0
+    """Compress some blocks, and return them as one record."""
+    frames = []
+    index = []
+    end = 0
     for number, (parts, columns) in enumerate(blocks, 1):
         frames.append(_compressed(parts))
         end += len(frames[-1])
         index += [end, checksum(frames[-1], seed + number), sum(map(len, parts)), *columns]
+        # The columns that a block does not give are zero.
         index += [0] * (-len(index) % _INDEX_WORDS)
     return _record(seed, index, frames)
 
 
 def _record(seed: int, index: Sequence[int], frames: Sequence[bytes]) -> NDArray[np.uint8]:
     head = np.array([len(frames), *index], "<i8").tobytes()
-    return np.frombuffer(
-        b"".join([checksum(head, seed).to_bytes(8, "little"), head, *frames]), np.uint8
-    )
+    head_checksum = checksum(head, seed).to_bytes(8, "little")
+    return np.frombuffer(b"".join([head_checksum, head, *frames]), np.uint8)
 
 
 def _compressed(parts: Sequence[Buffer]) -> bytes:
+    """Return the parts as one zstd frame."""
     if not hasattr(_local, "compressor"):
-        _local.compressor = zstandard.ZstdCompressor(level=_LEVEL)
+        _local.compressor = zstandard.ZstdCompressor(level=_ZSTD_LEVEL)
     if len(parts) == 1:
         return bytes(_local.compressor.compress(parts[0]))
     # A flush ends one of zstd's own blocks, so that each part gets a Huffman code of its own.
@@ -78,9 +89,11 @@ class Blocks:
 
     def __init__(self, seed: int, record: Buffer) -> None:
         self._seed = seed
-        # Any other record has only a length and slices, which a shared store fetches as they are taken.
+        # Any other record has only a length and slices, which a shared store fetches as they are
+        # taken.
         view = memoryview(record) if isinstance(record, bytes | np.ndarray) else record  # type: ignore[arg-type]
-        frames_at = 16 + 8 * _INDEX_WORDS * int.from_bytes(view[8:16], "little")
+        block_count = int.from_bytes(view[8:16], "little")
+        frames_at = 16 + 8 * _INDEX_WORDS * block_count
         head = bytes(view[8:frames_at])
         if len(view) < frames_at or checksum(head, seed) != int.from_bytes(view[:8], "little"):
             raise BadRecord("a block index fails its checksum")
@@ -92,21 +105,25 @@ class Blocks:
 
     @property
     def items(self) -> int:
+        """The number of keys or of rows in all blocks."""
         return int(self.index[:, ITEMS].sum())
 
     def check(self) -> None:
+        """Raise BadRecord if any block fails its checksum."""
         for block in range(len(self)):
             self._frame(block)
 
     def with_seed(self, seed: int) -> NDArray[np.uint8]:
         """Return the record with the checksums that it would have in another table."""
-        frames, index = [bytes(self._frame(block)) for block in range(len(self))], self.index.copy()
+        frames = [bytes(self._frame(block)) for block in range(len(self))]
+        index = self.index.copy()
         index[:, CHECKSUM] = [
             checksum(frame, seed + number) for number, frame in enumerate(frames, 1)
         ]
         return _record(seed, index.ravel().tolist(), frames)
 
     def raw(self, block: int) -> NDArray[np.uint8]:
+        """Return a block's bytes, checked and decompressed."""
         if not hasattr(_local, "decompressor"):
             _local.decompressor = zstandard.ZstdDecompressor()
         try:
@@ -118,10 +135,10 @@ class Blocks:
         return np.frombuffer(raw, np.uint8)
 
     def keys(self, block: int) -> tuple[Words, Words]:
-        """The class and the marks of each key in a block.
+        """Return the class and the marks of each key in a block of format 1.
 
-        A block is one list of words, stored as byte planes: the step to each class, the number of keys
-        in each class, and each key's marks XOR those before them.
+        The block is one list of words, stored as byte planes: the step to each class, the number of
+        keys in each class, and each key's marks XOR those before them.
         """
         words = from_planes(self.raw(block), "<i8")
         count = (len(words) - self.index.item(block, ITEMS)) // 2
@@ -129,8 +146,10 @@ class Blocks:
         return classes, np.bitwise_xor.accumulate(words[2 * count :])
 
     def values(self, block: int, types: Sequence[str]) -> list[NDArray[Any]]:
-        """The columns of a block, each stored as byte planes."""
-        raw, rows, columns = self.raw(block), self.index.item(block, ITEMS), []
+        """Return the columns of a block of format 1, which stores each as byte planes."""
+        raw = self.raw(block)
+        rows = self.index.item(block, ITEMS)
+        columns = []
         for kind in types:
             length = rows * np.dtype(kind).itemsize
             columns.append(from_planes(raw[:length], kind))
@@ -138,6 +157,7 @@ class Blocks:
         return columns
 
     def _frame(self, block: int) -> memoryview:
+        """Return a block's compressed bytes, once they have passed their checksum."""
         start = self.index.item(block - 1, END) if block else 0
         frame = self._frames[start : self.index.item(block, END)]
         if checksum(frame, self._seed + block + 1) != self.index.item(block, CHECKSUM):
@@ -146,7 +166,10 @@ class Blocks:
 
 
 def from_planes(raw: NDArray[np.uint8], kind: str) -> NDArray[Any]:
-    """Planes hold the lowest byte of every number, then the next byte of every number, and so on."""
+    """Return the numbers, of the NumPy type `kind`, that some byte planes hold.
+
+    Planes hold the lowest byte of every number, then the next byte of every number, and so on.
+    """
     planes = raw.reshape(np.dtype(kind).itemsize, -1)
     numbers = np.empty(planes.shape[::-1], np.uint8)
     for byte, plane in enumerate(planes):

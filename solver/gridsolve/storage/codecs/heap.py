@@ -3,11 +3,13 @@
 import ctypes
 from contextlib import suppress
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+# These are the numbers of two options of `mallopt`, from malloc.h.
+_M_TRIM_THRESHOLD = -1
+_M_MMAP_THRESHOLD = -3
 
 
 def reuse_freed_arrays() -> None:
-    """Mapping each afresh costs a tenth of a solve in page faults."""
+    """Keep freed memory for the next array. Mapping each afresh costs a tenth of a solve."""
     _call("mallopt", _M_MMAP_THRESHOLD, 32 << 20)
     _call("mallopt", _M_TRIM_THRESHOLD, 64 << 20)
 
@@ -18,5 +20,6 @@ def release_gaps() -> None:
 
 
 def _call(function: str, *arguments: int) -> None:
+    """Call a function of the C library, if it has one of that name."""
     with suppress(AttributeError, OSError):
         getattr(ctypes.CDLL(None), function)(*arguments)

@@ -1,6 +1,10 @@
-"""Finds single states in a shard's blocks. It uses NumPy alone, so that a query does not wait for Numba to load."""
+"""Finds the values of single states in a shard, unpacking only the blocks that hold them.
 
-from collections.abc import Callable, Iterator
+A key stands for one state, and so one row, for each subset of its low bits, the subset bits. This
+module uses NumPy alone, so that a query does not wait for Numba to load.
+"""
+
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -10,32 +14,28 @@ from gridsolve.core.encoding import Layout
 from gridsolve.errors import BadRecord, MissingState
 from gridsolve.storage.codecs import compact
 from gridsolve.storage.codecs.array_cache import ArrayCache
-from gridsolve.storage.codecs.blocks import (
-    FIRST_CLASS,
-    FIRST_MARKS,
-    FIRST_ROW,
-    ITEMS,
-    ROWS_PER_BLOCK,
-    Blocks,
-)
-from gridsolve.storage.codecs.sorted_keys import as_strings, as_words
+from gridsolve.storage.codecs.blocks import FIRST_CLASS, FIRST_MARKS, ITEMS, Blocks
+from gridsolve.storage.codecs.formats import FoundKeys, PlanesFormat, format_of
+from gridsolve.storage.codecs.sorted_keys import as_strings, as_words, groups
 
-_REMEMBERED_BYTES = 128 << 20
-_SUBSETS = range(1 << compact.MOST_SUBSET_BITS)
-# Where a subset comes among the subsets of a set of bits, or -1.
-_SUBSET_RANK = np.array(
-    [
-        [
-            sum(less & whole == less for less in range(part)) if part & whole == part else -1
-            for part in _SUBSETS
-        ]
-        for whole in _SUBSETS
-    ]
-)
+_CACHE_BYTES = 128 << 20
+
+
+def _subset_ranks() -> Words:
+    count = 1 << compact.MOST_SUBSET_BITS
+    ranks = np.full((count, count), -1)
+    for whole in range(count):
+        for rank, subset in enumerate(compact.subsets_of(whole)):
+            ranks[whole, subset] = rank
+    return ranks
+
+
+_SUBSET_RANK = _subset_ranks()
+"""At [whole, part] is the place of `part` among the subsets of `whole`, or -1 if it is none."""
 
 
 class Lookup:
-    """It remembers the latest blocks of one table. Threads may share it."""
+    """Reads states of one table, and caches the latest blocks. Threads may share it."""
 
     def __init__(self) -> None:
         self._recent = ArrayCache()
@@ -49,88 +49,57 @@ class Lookup:
         classes: Words,
         marks: Words,
     ) -> list[Words]:
-        """The value columns of some states of one shard. Raises MissingState if one is not there."""
+        """Return the value columns of some states of one shard.
+
+        Raises MissingState if one of them is not there.
+        """
+        if keys is None:
+            # A dense table has no keys. Its marks are row numbers, and its values are planes.
+            located = PlanesFormat(layout).locate_rows(values, np.arange(len(marks)), marks)
+        else:
+            found = self._find_keys(layout, shard, keys, classes, marks)
+            located = format_of(layout).locate_values(keys, values, found)
+
         columns = [np.empty(len(marks), np.int64) for _ in layout.columns]
-
-        def remember(kind: str, block: int, make: Callable[[], list[Array]]) -> list[Array]:
-            return self._recent.get((kind, shard, block), make, _REMEMBERED_BYTES)
-
-        def fill(asked: Words, block: int, rows: Words, make: Callable[[], list[Array]]) -> None:
+        for block, asked, rows, read in located:
             if block >= len(values) or rows.max() >= values.index.item(block, ITEMS):
                 raise BadRecord("a state has no value")
-            for column, part in zip(columns, remember("values", block, make), strict=True):
-                column[asked] = part[rows]
-
-        def fill_by_row(asked: Words, rows: Words) -> None:
-            types = [kind for _, kind in layout.columns]
-            for block, inside in groups(rows // ROWS_PER_BLOCK):
-                fill(
-                    asked[inside],
-                    block,
-                    rows[inside] % ROWS_PER_BLOCK,
-                    partial(values.values, block, types),
-                )
-
-        if keys is None:
-            fill_by_row(np.arange(len(marks)), marks)
-            return columns
-        subsets, rows = (1 << layout.subset_bits) - 1, np.empty(len(marks), np.int64)
-        # A key's low bits are not known in advance, so ask with all of them set and take the key at or before.
-        wanted, firsts = (
-            as_strings([classes, marks | subsets]),
-            keys.index[:, [FIRST_CLASS, FIRST_MARKS]].T,
-        )
-        containing = np.searchsorted(as_strings([*firsts]), wanted, side="right") - 1
-        if containing.min() < 0:
-            raise MissingState("a state is missing")
-        for block, asked in groups(containing):
-            held, offsets, wholes = remember(
-                "keys", block, partial(_searchable, layout, keys, block)
-            )
-            places = np.searchsorted(held, wanted[asked], side="right") - 1
-            found_classes, found_marks = as_words(held[places])
-            ranks = _SUBSET_RANK[wholes[places], marks[asked] & subsets]
-            same_marks = found_marks | subsets == marks[asked] | subsets
-            if not np.all((found_classes == classes[asked]) & same_marks & (ranks >= 0)):
-                raise MissingState("a state is missing")
-            if layout.format == 1:
-                rows[asked] = offsets[places] + ranks + keys.index.item(block, FIRST_ROW)
-            else:
-                fill(
-                    asked,
-                    block,
-                    offsets[places] + ranks,
-                    partial(_compact_values, values, block, wholes),
-                )
-        if layout.format == 1:
-            fill_by_row(np.arange(len(rows)), rows)
+            stored_columns = self._recent.get(("values", shard, block), read, _CACHE_BYTES)
+            for column, stored in zip(columns, stored_columns, strict=True):
+                column[asked] = stored[rows]
         return columns
 
+    def _find_keys(
+        self, layout: Layout, shard: int, keys: Blocks, classes: Words, marks: Words
+    ) -> Iterator[FoundKeys]:
+        """Yield the rows of some states, for one block of keys at a time."""
+        subset_mask = (1 << layout.subset_bits) - 1
+        # The subset bits of a state's key are not known in advance. So search with all of them
+        # set, and take the key at or before that place.
+        wanted = as_strings([classes, marks | subset_mask])
+        first_keys = as_strings([keys.index[:, FIRST_CLASS], keys.index[:, FIRST_MARKS]])
+        containing = np.searchsorted(first_keys, wanted, side="right") - 1
+        if containing.min() < 0:
+            raise MissingState("a state is missing")
 
-def groups(labels: Words) -> Iterator[tuple[int, Words]]:
-    """Each label with the places where it occurs."""
-    order = np.argsort(labels)
-    edges = [
-        0,
-        *(np.flatnonzero(labels[order[1:]] != labels[order[:-1]]) + 1).tolist(),
-        len(labels),
-    ]
-    for start, end in zip(edges, edges[1:] if len(labels) else [], strict=False):
-        yield labels.item(order[start]), order[start:end]
+        for block, asked in groups(containing):
+            unpack = partial(_searchable_keys, layout, keys, block)
+            stored, first_rows, subsets = self._recent.get(
+                ("keys", shard, block), unpack, _CACHE_BYTES
+            )
+            places = np.searchsorted(stored, wanted[asked], side="right") - 1
+            found_classes, found_marks = as_words(stored[places])
+            ranks = _SUBSET_RANK[subsets[places], marks[asked] & subset_mask]
+            same_marks = (found_marks | subset_mask) == (marks[asked] | subset_mask)
+            if not np.all((found_classes == classes[asked]) & same_marks & (ranks >= 0)):
+                raise MissingState("a state is missing")
+            yield FoundKeys(block, asked, first_rows[places] + ranks, subsets)
 
 
-def _searchable(layout: Layout, blocks: Blocks, block: int) -> list[Array]:
-    """The keys, the first row of each within the block, and their subset bits."""
-    if layout.format == 1:
-        classes, marks = blocks.keys(block)
-    else:
-        classes, marks = compact.read_keys(
-            blocks.raw(block), blocks.index.item(block, ITEMS), layout.subset_bits
-        )
-    wholes = marks.astype(np.uint8) & (1 << layout.subset_bits) - 1
-    rows = 1 << np.bitwise_count(wholes)
-    return [as_strings([classes, marks]), np.cumsum(rows, dtype=np.int32) - rows, wholes]
-
-
-def _compact_values(blocks: Blocks, block: int, wholes: Array) -> list[Array]:
-    return compact.read_values(blocks.raw(block), wholes)
+def _searchable_keys(layout: Layout, keys: Blocks, block: int) -> list[Array]:
+    """Return a block's keys as strings, the first row of each in it, and their subset bits."""
+    classes, marks = format_of(layout).read_keys(keys, block)
+    subsets = marks.astype(np.uint8) & ((1 << layout.subset_bits) - 1)
+    row_counts = 1 << np.bitwise_count(subsets)
+    first_rows = np.cumsum(row_counts, dtype=np.int32) - row_counts
+    return [as_strings([classes, marks]), first_rows, subsets]
