@@ -1,4 +1,8 @@
-"""Reads a catalog from its host: resumes, waits, tries again, and checks each file."""
+"""Reads a published catalog from its source, which is a folder or a web address.
+
+A transfer that breaks is tried again from where it stopped, and each file is checked against the
+length and the SHA-256 that the manifest lists.
+"""
 
 import logging
 import math
@@ -12,26 +16,28 @@ from urllib.parse import unquote
 from gridsolve.answers.outcomes import Outcome
 from gridsolve.core.paths import PathLike
 from gridsolve.datasets import manifest
-from gridsolve.datasets.hosts import Broken, Folder, Host, Missing, WebFolder
 from gridsolve.datasets.manifest import File, Manifest, parse_manifest
 from gridsolve.errors import Damaged, Unavailable
+from gridsolve.storage.objects.base import Broken, Missing, ReadableObjects
+from gridsolve.storage.objects.folder import FolderObjects
 
 ATTEMPTS = 5
 FIRST_PAUSE_SECONDS = 0.25
 LONGEST_WAIT_SECONDS = 600
-"""Twice a window of Hugging Face's rate limits."""
-_ASK = "Nothing was loaded. Try again later, or another source."
+"""This is twice a window of Hugging Face's rate limits."""
+_ADVICE = "Nothing was loaded. Try again later, or another source."
 _log = logging.getLogger(__name__)
 
 
 def shipped_catalog() -> Path:
-    """The results that come with gridsolve: inside the package when installed, beside it in a checkout."""
+    """Return the folder of the results that come with gridsolve.
+
+    It is inside the package when that is installed, and beside it in a checkout.
+    """
     package = Path(__file__).parents[1]
-    return (
-        package / "published"
-        if (package / "published").is_dir()
-        else package.parents[1] / "results"
-    )
+    if (package / "published").is_dir():
+        return package / "published"
+    return package.parents[1] / "results"
 
 
 def shipped_outcomes() -> list[Outcome]:
@@ -45,84 +51,96 @@ def shipped_outcomes() -> list[Outcome]:
 
 
 class Source:
+    """A catalog to read from. The default is GRIDSOLVE_SOURCE, or else the shipped results."""
+
     def __init__(self, where: PathLike | None) -> None:
-        where = os.fspath(where or os.environ.get("GRIDSOLVE_SOURCE") or shipped_catalog()).strip()
-        where = unquote(where.removeprefix("file://")) if where.startswith("file://") else where
-        where = (
-            where.removesuffix(manifest.NAME) if Path(where).name == manifest.NAME else where
-        ) or "."
-        self._host: Host = WebFolder(where) if "://" in where else Folder(where)
-        self.where = self._host.where
+        where = where or os.environ.get("GRIDSOLVE_SOURCE") or shipped_catalog()
+        self._objects = _objects_at(os.fspath(where).strip())
+        self.where = self._objects.address
 
     def manifest(self) -> Manifest:
         text = bytearray()
 
         def attempt() -> None:
             text.clear()
-            with self._host.open(manifest.NAME, 0) as body:
+            with self._objects.stream(manifest.NAME, 0) as body:
                 for chunk in body.chunks:
                     text.extend(chunk)
                     if len(text) > manifest.MOST_BYTES:
-                        return
+                        return  # This is enough for `parse_manifest` to refuse it.
 
         self._retrying(manifest.NAME, attempt, lambda: 0)
         return parse_manifest(bytes(text), self.where)
 
     def fetch(self, file: File, path: Path, advance: Callable[[int], None]) -> None:
-        """Complete `path`, which may hold the start of the file, and check it."""
-        path.touch()
-        resumed = path.stat().st_size
-        advance(resumed)
+        """Complete `path`, which may hold the start of the file, and check it.
 
-        def wrong_length(how: str) -> Damaged:
+        `advance` is told of each change in the number of bytes that have arrived.
+        """
+        path.touch()
+        resumed_bytes = path.stat().st_size
+        advance(resumed_bytes)
+        self._retrying(
+            file.path, lambda: self._fetch_rest(file, path, advance), lambda: path.stat().st_size
+        )
+        if file.matches(path):
+            return
+        advance(-path.stat().st_size)
+        path.write_bytes(b"")
+        if not resumed_bytes:
+            raise Damaged(
+                f"{file.path} at {self.where} does not have the SHA-256 that its manifest lists. "
+                f"{_ADVICE}"
+            )
+        # The fault may have been in the part that an earlier run left.
+        self.fetch(file, path, advance)
+
+    def _fetch_rest(self, file: File, path: Path, advance: Callable[[int], None]) -> None:
+        """Make one attempt to append what `path` lacks. Raises Broken if it stops short."""
+
+        def discard_as(how: str) -> Damaged:
             path.write_bytes(b"")
             return Damaged(
-                f"{file.path} at {self.where} is {how} than the {file.bytes:,} bytes that its manifest lists. {_ASK}"
+                f"{file.path} at {self.where} is {how} than the {file.bytes:,} bytes "
+                f"that its manifest lists. {_ADVICE}"
             )
 
-        def attempt() -> None:
-            if (have := path.stat().st_size) >= file.bytes:
-                return
-            with self._host.open(file.path, have) as body, path.open("r+b") as output:
-                if body.total is not None and body.total != file.bytes:
-                    raise wrong_length("shorter" if body.total < file.bytes else "longer")
-                output.seek(body.start)
-                for chunk in body.chunks:
-                    if output.tell() + len(chunk) > file.bytes:
-                        raise wrong_length("longer")
-                    output.write(chunk)
-                    output.flush()  # so that a kill loses nothing
-                    advance(max(0, output.tell() - have))
-                    have = max(have, output.tell())
-            if have < file.bytes:
-                raise Broken(f"it ended after {have:,} of {file.bytes:,} bytes")
-
-        self._retrying(file.path, attempt, lambda: path.stat().st_size)
-        if not file.matches(path):
-            advance(-path.stat().st_size)
-            path.write_bytes(b"")
-            if not resumed:
-                raise Damaged(
-                    f"{file.path} at {self.where} does not have the SHA-256 that its manifest lists. {_ASK}"
-                )
-            self.fetch(
-                file, path, advance
-            )  # the fault may have been in the part that an earlier run left
+        arrived = path.stat().st_size
+        if arrived >= file.bytes:
+            return
+        with self._objects.stream(file.path, arrived) as body, path.open("r+b") as output:
+            if body.total is not None and body.total != file.bytes:
+                raise discard_as("shorter" if body.total < file.bytes else "longer")
+            output.seek(body.start)
+            for chunk in body.chunks:
+                if output.tell() + len(chunk) > file.bytes:
+                    raise discard_as("longer")
+                output.write(chunk)
+                output.flush()  # Then a kill loses nothing.
+                advance(max(0, output.tell() - arrived))
+                arrived = max(arrived, output.tell())
+        if arrived < file.bytes:
+            raise Broken(f"it ended after {arrived:,} of {file.bytes:,} bytes")
 
     def _retrying(self, name: str, attempt: Callable[[], None], reached: Callable[[], int]) -> None:
-        """Only attempts that get no further count."""
+        """Call `attempt` until it succeeds, or has failed ATTEMPTS times without getting further.
+
+        `reached` returns how many bytes of the file `name` have arrived.
+        """
         import tenacity
 
-        failures, furthest, asked_wait = 0, reached(), 0.0
+        failures = 0
+        furthest = reached()
+        asked_wait = 0.0
 
         def is_worth_another(error: BaseException) -> bool:
             nonlocal failures, furthest, asked_wait
             if not isinstance(error, Broken):
                 return False
-            failures, furthest = (
-                1 if reached() > furthest else failures + 1,
-                max(furthest, reached()),
-            )
+            if reached() > furthest:
+                furthest = reached()
+                failures = 0
+            failures += 1
             asked_wait = error.wait_seconds
             return failures < ATTEMPTS and asked_wait <= LONGEST_WAIT_SECONDS
 
@@ -141,7 +159,7 @@ class Source:
         try:
             retrying(attempt)
         except Broken as error:
-            wait = f", and asks for a pause of {math.ceil(asked_wait):,} s" * bool(asked_wait)
+            wait = f", and asks for a pause of {math.ceil(asked_wait):,} s" if asked_wait else ""
             raise Unavailable(
                 f"Cannot fetch {name} from {self.where}: {error}{wait}. "
                 "What has arrived is kept, and the same command goes on from there."
@@ -152,5 +170,19 @@ class Source:
                     f"There is no catalog at {self.where}: it has no readable {name}."
                 ) from None
             raise Damaged(
-                f"The catalog at {self.where} lists {name}, which is missing. {_ASK}"
+                f"The catalog at {self.where} lists {name}, which is missing. {_ADVICE}"
             ) from None
+
+
+def _objects_at(where: str) -> ReadableObjects:
+    """Return the files of a catalog, given its address or that of its manifest."""
+    if where.startswith("file://"):
+        where = unquote(where.removeprefix("file://"))
+    if Path(where).name == manifest.NAME:
+        where = where.removesuffix(manifest.NAME)
+    if "://" not in where:
+        return FolderObjects(where or ".")
+
+    from gridsolve.storage.objects.web import WebObjects  # It loads httpx, which is slow.
+
+    return WebObjects(where)

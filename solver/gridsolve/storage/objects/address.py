@@ -1,4 +1,4 @@
-"""What may be given as `--store`."""
+"""Checks what a user gives as `--store`: a folder, or a bucket as s3://BUCKET/PREFIX."""
 
 import os
 import re

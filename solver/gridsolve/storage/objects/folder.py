@@ -1,31 +1,47 @@
-"""Objects as files, on a local or a shared file system. It takes no locks, and maps nothing."""
+"""Objects as files, on a local or a shared file system.
+
+An object is written under a temporary name, as a draft, and gets its own name once it is whole.
+Nothing here takes a lock or maps a file, since shared file systems do neither reliably.
+"""
 
 import errno
 import os
 import secrets
 import shutil
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from gridsolve.core.paths import expanded
 from gridsolve.storage.codecs.blocks import Buffer
 from gridsolve.storage.disk import removal
 from gridsolve.storage.disk.access import require_writable, sync
-from gridsolve.storage.objects.base import MAGIC, SUFFIX, Objects, retried
+from gridsolve.storage.objects.base import CHUNK_BYTES, MAGIC, SUFFIX, Body, Missing, Objects
+from gridsolve.storage.objects.retries import retried
 from gridsolve.storage.table_store import Room
 
 _DRAFT = f"{SUFFIX}-draft"
-_NO_LINKS = (
-    errno.EPERM,
-    errno.EOPNOTSUPP,
-    errno.ENOTSUP,
-    errno.ENOSYS,
-)  # macOS tells the middle two apart
+_NO_LINKS = (errno.EPERM, errno.EOPNOTSUPP, errno.ENOTSUP, errno.ENOSYS)
+"""How a file system says that it has no hard links. On macOS the middle two differ."""
 
 
 class FolderObjects(Objects):
+    """The files under one folder."""
+
     def __init__(self, address: str) -> None:
-        self.address, self._root = address, Path(address)
+        self.address = address
+        self._root = expanded(address)
+
+    @contextmanager
+    def stream(self, name: str, offset: int) -> Iterator[Body]:
+        """Keep one file open throughout, so that it is read whole even if it is replaced."""
+        path = self._root / name
+        if not os.access(path, os.R_OK) or not path.is_file():
+            raise Missing
+        with path.open("rb") as file:
+            file.seek(offset)
+            total = os.fstat(file.fileno()).st_size
+            yield Body(offset, total, iter(lambda: file.read(CHUNK_BYTES), b""))
 
     @retried
     def read(self, name: str, start: int = 0, length: int | None = None) -> bytes | None:
@@ -52,7 +68,7 @@ class FolderObjects(Objects):
                 file.writelines(parts)  # type: ignore[arg-type]
                 file.flush()
                 os.fsync(file.fileno())
-            if replace or not _linked(draft, path):
+            if replace or not _try_to_link(draft, path):
                 removal.move(draft, path)
         finally:
             removal.remove_file(draft, _is_draft)
@@ -76,9 +92,8 @@ class FolderObjects(Objects):
 
     @retried
     def delete(self, name: str) -> None:
-        removal.remove_file(
-            self._root / name, lambda _: True
-        )  # the caller has seen its table's mark
+        # Any file may go, since the caller has seen the mark of the table that it belongs to.
+        removal.remove_file(self._root / name, lambda _: True)
 
     def room(self) -> Room:
         existing = require_writable(self._root, with_locks=False)
@@ -101,8 +116,11 @@ class FolderObjects(Objects):
             return []
 
 
-def _linked(draft: Path, path: Path) -> bool:
-    """Whether `path` now exists. Unlike a rename, a link never takes the place of what another writer put there."""
+def _try_to_link(draft: Path, path: Path) -> bool:
+    """Give a draft its name by a hard link, and return whether `path` now exists.
+
+    Unlike a rename, a link never takes the place of what another writer put there.
+    """
     try:
         path.hardlink_to(draft)
     except FileExistsError:
@@ -115,5 +133,6 @@ def _linked(draft: Path, path: Path) -> bool:
 
 
 def _is_draft(path: Path) -> bool:
+    """Return whether a file begins as an object does, as far as it was written."""
     with path.open("rb") as file:
         return MAGIC.startswith(file.read(len(MAGIC)))

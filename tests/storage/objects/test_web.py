@@ -9,8 +9,9 @@ from email.utils import formatdate
 import pytest
 
 import gridsolve
-from gridsolve.datasets import hosts, sources
+from gridsolve.datasets import sources
 from gridsolve.errors import BadInput, Unavailable
+from gridsolve.storage.objects.web import WebObjects
 
 
 @pytest.fixture(autouse=True)
@@ -160,16 +161,16 @@ def test_a_refusal_by_hugging_face_names_the_token(host, monkeypatch):
 )
 def test_an_address_that_names_no_dataset(address):
     with pytest.raises(BadInput, match="hf://datasets/OWNER/NAME"):
-        hosts.WebFolder(address)
+        WebObjects(address)
 
 
 def test_the_hub_is_known_by_its_whole_name():
     """Making a host sends nothing."""
     assert (
-        hosts.WebFolder("hf://datasets/a/b").where
+        WebObjects("hf://datasets/a/b").address
         == "https://huggingface.co/datasets/a/b/resolve/main"
     )
-    assert not hosts.WebFolder("https://huggingface.co.invalid/datasets/a/b")._is_hub
+    assert not WebObjects("https://huggingface.co.invalid/datasets/a/b")._is_hub
 
 
 @pytest.mark.parametrize("scheme", ["socks5", "socks", "http"])

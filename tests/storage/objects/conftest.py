@@ -1,0 +1,1 @@
+from tests.static_host import catalog, host, other_host  # noqa: F401
