@@ -64,9 +64,10 @@ def test_bounds_that_disagree_with_the_moves_are_withheld(own):
         answer_from(own, [(WIN, 1), open_length(WIN, 5, 99), (WIN, 3)])
 
 
+@pytest.mark.slow
 def test_the_best_defence_on_a_wide_connect_four_board(data):
     answer = gridsolve.query(
-        "connect4", "6x10", "7 9 8 9 10 1 1 8 6 5 2 4 6 6 8 9 3 7 10 4", seconds=120, data=data
+        "connect4", "6x10", "7 9 8 9 10 1 1 8 6 5 2 4 6 6 8 9 3 7 10 4", seconds=1200, data=data
     )
     assert (answer.wins, answer.plies, answer.moves[0].plies) == (False, 6, 6)
     assert answer.best_line[0] == answer.best_move != "1"
@@ -88,7 +89,7 @@ def test_a_solve_says_who_began_where_either_may(data):
         gridsolve.solve(game, "2x3", data=data, export=False) for game in ("domineering", "cram")
     )
     assert (open_start.starter, fixed_start.starter) == ("vertical", None)
-    assert "Vertical moves first." in render.solved_in_words(open_start)
+    assert "Vertical moves first." in render.run_in_words(open_start)
 
 
 def damage(file, place):

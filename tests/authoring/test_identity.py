@@ -118,7 +118,7 @@ def test_an_edit_gets_the_new_answer(way, tmp_path, data, monkeypatch):
 
 def test_a_game_of_one_file_keeps_the_digest_of_its_text(tmp_path):
     file = write_game(
-        tmp_path, top="import json, numpy.linalg\nfrom gridsolve.games.size import Size", most="2"
+        tmp_path, top="import json, numpy.linalg\nfrom gridsolve.core.size import Size", most="2"
     )
     assert open_game(file, 10).id.file.digest == hashlib.sha256(file.read_bytes()).hexdigest()
 

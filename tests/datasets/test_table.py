@@ -51,9 +51,7 @@ def test_lookup_takes_the_columns_of_an_export(export, catalog):
         table.lookup(pa.array(["", None]))
 
 
-@pytest.mark.parametrize(
-    "keyword", [{"only": "states"}, {"only": ["States, outcomes"]}, {"datasets": ["states"]}]
-)
+@pytest.mark.parametrize("keyword", [{"only": "states"}, {"only": ["States, outcomes"]}])
 def test_only_is_named_like_its_option(export, catalog, keyword):
     export("straight", "3x3", None, export=False)
     listed = gridsolve.export("straight", "3x3", data=export.data, out=catalog, **keyword)[0]

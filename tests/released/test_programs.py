@@ -26,9 +26,12 @@ MOVED_MODULES = {
     "gridsolve.games.size": "gridsolve.core.size",
 }
 """The upgrade step for copies of the built-in games that imported private modules."""
+CHANGELOG = (ROOT / "CHANGELOG.md").read_text()
 MANUAL = "".join(path.read_text() for path in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")])
-DOCUMENTED = set(re.findall(r"\w+", " ".join(re.findall(r"`+([^`]+)`+", MANUAL))))
-"""Every word that the manual has in code."""
+
+
+def is_documented(member):
+    return f"`{member}`" in MANUAL or re.search(rf"[`.]{member}\(", MANUAL) is not None
 
 
 @pytest.fixture(
@@ -52,7 +55,8 @@ def upgrade_game_files(folder):
 def test_documented_names_arguments_and_flags(released):
     then, now = json.loads((released / "interface.json").read_text()), interface()
     for name, old in then["functions"].items():
-        if name.rpartition(".")[2] not in DOCUMENTED:
+        if name not in now["functions"]:
+            assert "." in name, name  # Lost methods are checked with the members.
             continue
         new = now["functions"][name]
         assert new["positional"][: len(old["positional"])] == old["positional"], name
@@ -62,15 +66,15 @@ def test_documented_names_arguments_and_flags(released):
         assert old["defaults"].items() <= new["defaults"].items(), name
     for name, old in then["members"].items():
         lost = set(old) - set(now["members"][name])
-        assert [word for word in lost if f"`{word}`" in MANUAL or f".{word}(" in MANUAL] == [], name
+        unannounced = [word for word in lost if f"`{name}.{word}`" not in CHANGELOG]
+        assert [word for word in unannounced if is_documented(word)] == [], name
     for name, old in then["commands"].items():
         assert set(old) <= set(now["commands"][name]), name
 
 
 def test_the_changelog_gives_the_upgrade_step():
-    changelog = (ROOT / "CHANGELOG.md").read_text()
     for old, new in MOVED_MODULES.items():
-        assert f"| `{old}` | `{new}` |" in changelog
+        assert f"| `{old}` | `{new}` |" in CHANGELOG
 
 
 def test_an_import_of_a_private_module_is_explained(tmp_path):

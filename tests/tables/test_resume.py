@@ -16,12 +16,12 @@ from tests.support.namespaces import needs_namespaces
 # Chomp, at a pace that leaves time to interrupt it: each task pauses once. The log grows as a task
 # starts.
 PAUSE = """
-import os, time
+import os, sys, time
 seen = set()
 
 def pause():
-    log = os.environ.get("GRIDSOLVE_TASK_LOG")
-    if log and os.path.exists(log) and os.path.getsize(log) not in seen:
+    log = os.path.join(os.path.dirname(__file__), "tasks")
+    if "pytest" not in sys.modules and os.path.exists(log) and os.path.getsize(log) not in seen:
         seen.add(os.path.getsize(log))
         time.sleep(1)
 """

@@ -71,8 +71,9 @@ def export(
 
     Raises NotSolved if there is nothing to export, and Damaged once all that is sound is exported.
 
-    >>> _ = solve("wythoff", "8x8", export=False) >>> [one.datasets for one in export("wythoff",
-    "8x8", out="catalog", only="pairs")] [('outcomes', 'pairs')]
+    >>> _ = solve("wythoff", "8x8", export=False)
+    >>> [one.datasets for one in export("wythoff", "8x8", out="catalog", only="pairs")]
+    [('outcomes', 'pairs')]
     """
     exporting = ExportSettings(True, out, license, positions, seed)
     settings = Settings(Resources(workers, memory), exporting)

@@ -27,8 +27,8 @@ def plan(
     The estimate is for this machine, or for `nodes` machines that each have `cores` and `memory`.
     With any `store`, the table's bytes do not pass through the driver. The store is not contacted.
 
-    >>> plan("wythoff", "1000x1000").states
-    1000000
+    >>> plan("articulated", "5x5").solvable
+    True
     """
     target = Target(game, size, Options(grundy, misere), Scope(start, depth))
     return estimate_solve(Place.of(data, store), target, nodes, cores, memory)

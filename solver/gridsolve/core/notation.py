@@ -48,12 +48,12 @@ def place_name(place: int, size: Size) -> str:
 
 
 @functools.cache
-def pair_directions(size: Size, slopes: bool = False) -> dict[Pair, Direction]:
+def pair_directions(size: Size, diagonals: bool = False) -> dict[Pair, Direction]:
     """Return every pair of neighbours with its direction.
 
-    They are in board order: a1-b1, a1-a2, with `slopes` a1-b2, then b1-c1 and so on.
+    They are in board order: a1-b1, a1-a2, with `diagonals` a1-b2, then b1-c1 and so on.
     """
-    directions = list(Direction) if slopes else [Direction.FLAT, Direction.STEEP]
+    directions = list(Direction) if diagonals else [Direction.FLAT, Direction.STEEP]
     pairs = {}
     for place in range(size.cells):
         row, col = divmod(place, size.cols)
@@ -65,10 +65,10 @@ def pair_directions(size: Size, slopes: bool = False) -> dict[Pair, Direction]:
 
 
 @functools.cache
-def pair_names(size: Size, slopes: bool = False) -> dict[Pair, str]:
+def pair_names(size: Size, diagonals: bool = False) -> dict[Pair, str]:
     return {
         pair: "-".join(place_name(end, size) for end in pair)
-        for pair in pair_directions(size, slopes)
+        for pair in pair_directions(size, diagonals)
     }
 
 
@@ -76,7 +76,7 @@ def is_upright(pair: Pair, size: Size) -> bool:
     return pair[1] - pair[0] == size.cols
 
 
-def parse_pair(word: str, size: Size, slopes: bool = False) -> Pair:
+def parse_pair(word: str, size: Size, diagonals: bool = False) -> Pair:
     """Read one word of `split_moves`.
 
     The text of its error is the end of a sentence, which `illegal_move` begins.
@@ -92,9 +92,9 @@ def parse_pair(word: str, size: Size, slopes: bool = False) -> Pair:
     except BadInput as error:
         raise BadInput(f"leaves the board: {error}") from None
     for pair in ((first, second), (second, first)):
-        if pair in pair_directions(size, slopes):
+        if pair in pair_directions(size, diagonals):
             return pair
-    lines = "a row, a column or a diagonal" if slopes else "a row or a column"
+    lines = "a row, a column or a diagonal" if diagonals else "a row or a column"
     raise BadInput(f"does not join two neighbours in {lines}")
 
 

@@ -24,9 +24,7 @@ class Guide:
     example: str = ""
     """A position as a user might type it."""
     signs: str = ""
-    """In its diagrams: the free place, each player's if they are told apart, and last the missing
-    place.
-    """
+    """The signs of its diagrams: a free place, each player's, and last a missing place."""
     board: Literal["piles", "queen", "columns"] | None = None
     """A board of its own, in place of the plain one for its scene."""
     start: Callable[[str], str] = lambda size: ""

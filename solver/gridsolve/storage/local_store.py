@@ -64,10 +64,14 @@ class LocalStore(Store):
             raise BadRecord("its header cannot be read") from None
 
     def identify(self) -> SolutionId | None:
-        """Ask the folder's mark first, which is quick and outlasts any damage to the file."""
+        """Ask the folder's mark too, which is quick and outlasts any damage to the file."""
+        noted = None
         with suppress(LookupError, TypeError, BadInput):
-            return SolutionId.from_header(removal.marked_contents(self.folder))
-        return super().identify()
+            noted = SolutionId.from_header(removal.marked_contents(self.folder))
+        if noted and noted.folder_name == self.name:
+            return noted
+        # The mark was copied from another folder, and a repair may have put a new file beside it.
+        return super().identify() or noted
 
     def locked(self, patience: float = INSTANT) -> AbstractContextManager[None]:
         return self.data.locked(self.folder, patience)

@@ -11,10 +11,10 @@ from gridsolve.errors import WrongValue
 def check_games(
     encoding: AnyEncoding, read: Read, seed: int, games: int, budget: int
 ) -> tuple[list[Any], int]:
-    """Play random games, and check each position against its moves and each late one by brute
-    force.
+    """Play random games, and check each position against its moves.
 
-    Returns the positions, and how many of them brute force reached.
+    Those near the end are also checked by brute force. Returns the positions, and how many of them
+    brute force reached.
     """
     rules, random = encoding.rules, Random(seed)
     brute_force, start = BruteForce(rules, budget), encoding.scope.start

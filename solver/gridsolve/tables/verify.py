@@ -1,6 +1,4 @@
-"""Checks a finished table: every checksum, each value against its children, and late positions by
-the rules.
-"""
+"""Checks a finished table: its checksums, each value against its children, and its endgames."""
 
 import time
 from collections import Counter

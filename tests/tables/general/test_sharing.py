@@ -70,7 +70,7 @@ def test_a_game_with_its_own_array_code_runs_by_it(tmp_path, data, caplog):
             return parents[::-1], (left << 16 | np.minimum(2 * taken, left))[::-1]
     """
     top = "import numpy as np\nfrom gridsolve.games import fibonacci\n"
-    top += "class Mine(fibonacci.FibonacciNim):"
+    top += "class Mine(fibonacci.FibonacciNim):\n    may_compile = False"
     (tmp_path / "mine.py").write_text(top + textwrap.indent(textwrap.dedent(arrays), "    "))
     mine, built_in = (
         gridsolve.solve(game, 260, data=data, export=False)

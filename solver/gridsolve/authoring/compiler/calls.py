@@ -157,9 +157,7 @@ def _sum(scope: Scope, items: Value, /, start: Value = _ZERO) -> Value:
 
 
 def _extreme(function: numbers.Operator) -> Writer:
-    """Return the writer of `min` or `max`, given the comparison by which an item beats the best so
-    far.
-    """
+    """Return the writer of `min` or `max`, given the comparison that a better item passes."""
 
     def write(scope: Scope, first: Value, /, *others: Value, default: Value | None = None) -> Value:
         if not others:

@@ -80,9 +80,7 @@ def address_of_constant(code: Code, value: Any, type_: Type) -> ir.Value:
 
 
 def define_constants(code: Code) -> tuple[str, dict[str, Words]]:
-    """Return the LLVM definitions of all constants, and the arrays to link in for the large ones,
-    by name.
-    """
+    """Return the LLVM definitions of all constants, and by name the large arrays to link in."""
     definitions = [f"{_EMPTY} = private constant [{HEADER_CELLS} x i64] zeroinitializer, align 8"]
     arrays = {}
     for index, (value, type_) in enumerate(code.constants):

@@ -166,9 +166,7 @@ class Expressions(Scope):
         return boolean(self.code, self.test(node))
 
     def _evaluate_read_only(self, node: ast.expr) -> Value:
-        """A list that is written out only to be looked through is as good as a tuple, which costs
-        less.
-        """
+        """Treat a list that is only looked through as a tuple, which costs less."""
         if isinstance(node, ast.List) and not any(
             isinstance(item, ast.Starred) for item in node.elts
         ):
@@ -335,9 +333,7 @@ class Expressions(Scope):
         return result
 
     def _evaluate_GeneratorExp(self, node: ast.GeneratorExp) -> Value:
-        """As in Python, the first iterable is evaluated now, and all else when the items are asked
-        for.
-        """
+        """Evaluate the first iterable now, and all else when the items are asked for."""
         first = sequences.iterable(self.code, self._evaluate_read_only(node.generators[0].iter))
         site, loop_site = self.site(), self.site("loop")
 
@@ -404,9 +400,7 @@ class Expressions(Scope):
         return result
 
     def _callee(self, node: ast.expr) -> tuple[Value | None, Any]:
-        """Return the owner and the name of a built-in method, or else None and the function to
-        call.
-        """
+        """Return the owner and name of a built-in method, or None and the function to call."""
         if isinstance(node, ast.Attribute):
             owner = present(self.code, self.evaluate(node.value))
             if not owner.is_fixed:

@@ -43,9 +43,7 @@ def value_at(scope: Scope, mapping: Value, place: Value) -> Value:
 
 
 def _keys_like(container: Collection[Any], are_numbers: bool, length: int) -> tuple[Key, ...]:
-    """Return the container's keys as tuples, once they are known to have the shape of the key asked
-    for.
-    """
+    """Return the container's keys as tuples, if they have the shape of the key asked for."""
     if not container:
         return ()
     key_type = general(fixed(container).type).item  # type: ignore[attr-defined]

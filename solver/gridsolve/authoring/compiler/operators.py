@@ -149,9 +149,7 @@ def _like(model: Value, new_list: Value) -> Value:
 
 
 def in_place(scope: Scope, function: Operator, left: Value, right: Value) -> Value:
-    """Return the result of `left += right` and the like, which changes a list and leaves other
-    values.
-    """
+    """Return the result of `left += right` and the like. Only a list is changed in place."""
     left = present(scope.code, left)
     if numbers.is_number(left) or text.is_text(left) or is_tuple(left):
         return binary(scope, function, left, right)

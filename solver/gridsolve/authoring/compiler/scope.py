@@ -1,6 +1,4 @@
-"""One call of a function, or one comprehension, as it is being written out: its variables and its
-place.
-"""
+"""One call or comprehension as it is being written out: its variables and its place."""
 
 import ast
 from abc import ABC, abstractmethod

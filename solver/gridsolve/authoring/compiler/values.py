@@ -97,9 +97,7 @@ def record(fields: Sequence[Value]) -> Value:
 
 
 def fields_of(code: Code, value: Value) -> list[Value] | None:
-    """Return the items of a tuple whose length is known while compiling, and None for any other
-    value.
-    """
+    """Return the items of a tuple whose length is known now, and None for any other value."""
     if value.is_fixed and type(value.constant) is tuple:
         return [*map(fixed, value.constant)]
     if not isinstance((value := lowered(code, value)).type, Record):

@@ -55,7 +55,7 @@ def is_marked(folder: Path) -> bool:
 def marked_contents(folder: Path) -> Mapping[str, Any]:
     """Return what the folder's mark says that it is for. It is empty if there is no such note."""
     found = _read_mark(folder)
-    return found.contents if found and found.folder == folder.name else {}
+    return found.contents if found else {}
 
 
 @contextmanager

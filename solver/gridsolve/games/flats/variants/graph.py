@@ -40,7 +40,7 @@ class Graph(NamedTuple):
 def graph_of(variant: Variant, size: Size) -> Graph:
     def joining(directions: Collection[Direction]) -> Words:
         matrix = np.zeros((size.cells, size.cells), np.int64)
-        for (first, second), direction in pair_directions(size, slopes=True).items():
+        for (first, second), direction in pair_directions(size, diagonals=True).items():
             matrix[first, second] = matrix[second, first] = direction in directions
         return matrix
 
