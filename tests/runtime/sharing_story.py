@@ -20,12 +20,13 @@ EVERY_PROTOCOL = socket.htons(3)
 # It prints the sizes of the placement groups that wait, which is what an autoscaler acts on.
 REQUESTS = """
 import json, sys
-from gridsolve.runtime.confine import confined_ray
+from gridsolve.runtime.ray.internals import confined_ray
 ray = confined_ray({"RAY_AUTH_MODE": "token"})
 ray.init(address=sys.argv[1])
 for line in sys.stdin:
     groups = ray.util.placement_group_table().values()
-    print(json.dumps([len(one["bundles"]) for one in groups if one["state"] != "REMOVED"]), flush=True)
+    sizes = [len(one["bundles"]) for one in groups if one["state"] != "REMOVED"]
+    print(json.dumps(sizes), flush=True)
 """
 
 

@@ -70,7 +70,8 @@ def chomp_that_once(deed, folder):
     """A game whose first task does this."""
     chomp, once = (ROOT / "examples" / "chomp.py").read_text(), str(folder / "once")
     (folder / "game.py").write_text(
-        f"import os, sys\n\nif 'gridsolve.tables.tasks' in sys.modules and not os.path.exists({once!r}):\n"
+        "import os, sys\n\n"
+        f"if 'gridsolve.tables.tasks' in sys.modules and not os.path.exists({once!r}):\n"
         f"    os.mkdir({once!r})\n    {deed}\n{chomp}"
     )
     return folder / "game.py"

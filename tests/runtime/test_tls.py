@@ -1,4 +1,7 @@
-"""What a node and a driver make of the head that they find. Real clusters are in test_cluster.py."""
+"""What a node and a driver make of the head that they find.
+
+Real clusters are in test_cluster.py.
+"""
 
 import os
 import socket

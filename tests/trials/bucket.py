@@ -1,4 +1,7 @@
-"""A real S3 server and uneven Ray nodes: everything is killed half way, and the bucket alone is enough to go on."""
+"""A trial with a real S3 server and uneven Ray nodes.
+
+Everything is killed half way, and the bucket alone is enough to go on.
+"""
 
 import json
 import os
@@ -50,7 +53,10 @@ def start_server():
     }
     (folder / "s3.json").write_text(json.dumps({"identities": [user]}))
     (folder / "server").mkdir()
-    options = "-ip=127.0.0.1 -master.telemetry=false -master.volumeSizeLimitMB=64 -volume.max=20 -s3 -s3.port.iceberg=0"
+    options = (
+        "-ip=127.0.0.1 -master.telemetry=false -master.volumeSizeLimitMB=64 -volume.max=20 "
+        "-s3 -s3.port.iceberg=0"
+    )
     paths = f"-dir={folder}/server", f"-s3.config={folder}/s3.json"
     with (folder / "server.log").open("w") as log:
         server = subprocess.Popen(
@@ -120,7 +126,8 @@ assert before.items() <= shards().items()
 assert len(redone) == tasks - len(before) and not set(redone) & set(map(step_of, before))
 assert (data / "export" / "manifest.json").exists() and not (data / "tables").exists()
 say(
-    f"Resumed from the bucket alone, with digest {digest}. No finished step ran again, and no object changed."
+    f"Resumed from the bucket alone, with digest {digest}. "
+    "No finished step ran again, and no object changed."
 )
 
 answer = finish(start("query", *GRID, "b2-c2", "--no-search", *store))

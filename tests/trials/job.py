@@ -1,4 +1,7 @@
-"""`ray job submit` to a head with no cores: the solve finds its cluster by itself, and uses every node."""
+"""A trial of `ray job submit` to a head with no cores.
+
+The solve finds its cluster by itself, and uses every node.
+"""
 
 import json
 import shlex

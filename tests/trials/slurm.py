@@ -109,7 +109,8 @@ assert result["digest"] == digest
 assert set(lines(f"{log}.nodes")) == {"small", "large"}
 assert len(lines(log)) == tasks, "a finished step ran again"
 say(
-    f"It met its time limit twice, used both nodes, ran each of {tasks} steps once, and has digest {digest}."
+    f"It met its time limit twice, used both nodes, ran each of {tasks} steps once, "
+    f"and has digest {digest}."
 )
 for process in reversed(daemons):
     process.terminate()

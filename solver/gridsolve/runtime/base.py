@@ -1,4 +1,4 @@
-"""What a scheduler needs from whatever runs its tasks."""
+"""The interface between the scheduler and whatever runs its tasks: threads or Ray."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -6,13 +6,18 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 Task = Callable[..., tuple[Any, Sequence[Any]]]
-"""A function of a module that may run twice. It takes its arguments and then a list of byte arrays, and returns a
-small result with a list of byte arrays."""
+"""A module-level function that is safe to run twice.
+
+It takes its arguments and then a list of byte arrays, and returns a small result with a list of
+byte arrays.
+"""
 
 COLLECT_SECONDS = 0.5
 
 
 class Done(NamedTuple):
+    """A finished task. `handles` lets later tasks take its outputs as their inputs."""
+
     tag: Any
     result: Any
     outputs: Sequence[Any]
@@ -42,6 +47,8 @@ class NodeActivity:
 
 
 class Runtime(ABC):
+    """A set of workers that run tasks."""
+
     worker_bytes: int
     """What each worker process may keep between tasks, on this machine."""
     shared_bytes = 0
@@ -58,14 +65,14 @@ class Runtime(ABC):
 
     @abstractmethod
     def workers(self) -> int:
-        """How many tasks can run now. It changes as nodes come and go."""
+        """Return how many tasks can run now. This changes as nodes come and go."""
 
     def nodes(self) -> tuple[NodeActivity, ...]:
-        """Empty unless this is a cluster."""
+        """Return what each node is doing, or nothing if this is not a cluster."""
         return ()
 
     def share(self, data: bytes) -> Any:
-        """A handle that tasks can take as an input."""
+        """Return a handle by which tasks can take `data` as an input."""
         return data
 
     @abstractmethod
@@ -77,8 +84,15 @@ class Runtime(ABC):
         inputs: Sequence[Any],
         memory_bytes: float = 0,
     ) -> None:
-        """It starts once a machine has `memory_bytes` free. One that would never fit runs alone on the largest."""
+        """Queue a task, which starts once a machine has `memory_bytes` free.
+
+        A task that would never fit runs alone on the largest machine. `tag` comes back with its
+        outcome.
+        """
 
     @abstractmethod
     def collect(self) -> list[Done | Lost]:
-        """The tasks that have ended, after waiting at most `COLLECT_SECONDS`. Raises what a task raised."""
+        """Return the tasks that have ended, after waiting at most `COLLECT_SECONDS`.
+
+        If a task raised an error, that is raised here.
+        """

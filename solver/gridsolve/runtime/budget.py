@@ -25,8 +25,10 @@ MOST_WORKERS = 4096
 _DEFAULT_SHARE = 0.7
 _WITH_INPUTS = 1.3  # a task also holds copies of what it reads
 _WORTH_RAY_SECONDS = 10
-_RAY_FILES, _RAY_FILES_FOR_EACH_WORKER = 128, 8
-# A thread's stack and its arena in the allocator count against `ulimit -v`, though they are never touched.
+_RAY_FILES = 128
+_RAY_FILES_FOR_EACH_WORKER = 8
+# A thread's stack and its arena in the allocator count against `ulimit -v`, though they are never
+# touched.
 _THREAD_ADDRESS_BYTES = 80 * MB
 
 
@@ -52,11 +54,10 @@ class Resources:
 
     @property
     def budget(self) -> int:
-        return (
-            int(host.usable_memory() * _DEFAULT_SHARE)
-            if self.memory is None
-            else parse_bytes(self.memory)
-        )
+        """The bytes of memory that the job may use on this machine."""
+        if self.memory is None:
+            return int(host.usable_memory() * _DEFAULT_SHARE)
+        return parse_bytes(self.memory)
 
     @property
     def cluster(self) -> str | None:
@@ -66,6 +67,8 @@ class Resources:
 
 @dataclass(frozen=True)
 class Allotment:
+    """How a job runs on this machine, and how its memory is divided."""
+
     on_ray: bool
     workers: int
     worker_bytes: int
@@ -77,6 +80,7 @@ class Allotment:
 
 
 def least_bytes(demand: Demand, on_ray: bool, workers: int) -> int:
+    """Return the smallest budget in which so many workers can run the job on this machine."""
     tasks = _WITH_INPUTS * demand.least_room(workers) + workers * MB
     if on_ray:
         return int(RAY_BYTES + _store_bytes(demand, workers) + workers * PROCESS_BYTES + tasks)
@@ -84,47 +88,64 @@ def least_bytes(demand: Demand, on_ray: bool, workers: int) -> int:
 
 
 def _store_bytes(demand: Demand, workers: int) -> int:
-    """A local Ray's object store holds results only until they are committed."""
+    """Return the size of a local Ray's object store, which holds results until their commit."""
     return min(
         int(LEAST_STORE_BYTES + demand.least_room(workers) / 10), host.largest_object_store()
     )
 
 
 def allot(resources: Resources, demand: Demand, afterwards: int = 0) -> Allotment:
-    """What this machine gives. Raises BadInput, with the least budget that would do, if not even one worker fits.
+    """Divide this machine's budget among as many workers as fit in it.
 
-    `afterwards` is what a later step under the same budget needs.
+    `afterwards` is what a later step under the same budget needs. If not even one worker fits, this
+    raises BadInput with the least budget that would do.
     """
-    budget, workers = resources.budget, resources.workers or _default_workers()
+    budget = resources.budget
+    workers = resources.workers or _default_workers()
     if resources.cluster:
         # The tasks run on the nodes, so this machine needs room for the driver alone.
-        demand, workers, on_ray = Demand(0, 0, 0), 1, True
+        demand = Demand(0, 0, 0)
+        workers = 1
+        on_ray = True
     else:
         on_ray = _prefers_ray(demand, workers, budget) if resources.ray is None else resources.ray
-    while budget < max(needed := least_bytes(demand, on_ray, workers), afterwards):
-        if (workers := workers - 1) == 0:
-            least = math.ceil(max(needed, afterwards) / (10 * MB)) * 10
-            raise BadInput(
-                f"{format_bytes(budget)} of memory is too little. The least that would do is --memory {least}MB."
-            )
-    keepers = workers if on_ray else 1
-    kept = demand.kept_bytes(budget - needed, workers, keepers)
-    total = needed + keepers * kept
-    task_room = demand.least_room(workers) + (budget - total) / _WITH_INPUTS
-    total += int(
-        _WITH_INPUTS * (min(task_room, workers * demand.task_bytes) - demand.least_room(workers))
-    )
-    return Allotment(
-        on_ray, workers, kept, on_ray * _store_bytes(demand, workers), total, task_room
+    workers = _workers_within(budget, demand, on_ray, workers, afterwards)
+    needed = least_bytes(demand, on_ray, workers)
+
+    # What is spare goes to the workers' caches, and then to room for more large tasks at once.
+    processes = workers if on_ray else 1
+    kept = demand.kept_bytes(budget - needed, workers, processes)
+    total = needed + processes * kept
+    least_room = demand.least_room(workers)
+    task_room = least_room + (budget - total) / _WITH_INPUTS
+    used_room = min(task_room, workers * demand.task_bytes)
+    total += int(_WITH_INPUTS * (used_room - least_room))
+    store_bytes = _store_bytes(demand, workers) if on_ray else 0
+    return Allotment(on_ray, workers, kept, store_bytes, total, task_room)
+
+
+def _workers_within(budget: int, demand: Demand, on_ray: bool, most: int, afterwards: int) -> int:
+    """Return the largest number of workers, up to `most`, that the budget has room for."""
+    for workers in range(most, 0, -1):
+        needed = max(least_bytes(demand, on_ray, workers), afterwards)
+        if needed <= budget:
+            return workers
+    least = math.ceil(needed / (10 * MB)) * 10
+    raise BadInput(
+        f"{format_bytes(budget)} of memory is too little. "
+        f"The least that would do is --memory {least}MB."
     )
 
 
 def _default_workers() -> int:
-    cores, space = host.usable_cores(), host.address_space()
+    """Return one worker for each core, or fewer if `ulimit -v` has no room for their threads."""
+    cores = host.usable_cores()
+    space = host.address_space()
     return max(1, min(cores, space // 4 // _THREAD_ADDRESS_BYTES)) if space else cores
 
 
 def _prefers_ray(demand: Demand, workers: int, budget: int) -> bool:
+    """Return whether the job is long enough to repay Ray's start, and Ray can run here."""
     if demand.prefers_threads or demand.cpu_seconds <= _WORTH_RAY_SECONDS or workers == 1:
         return False
     # Ray's processes reserve far more address space than they use.
@@ -136,19 +157,22 @@ def _prefers_ray(demand: Demand, workers: int, budget: int) -> bool:
 
 
 def _obstacle_to_ray(workers: int) -> str | None:
+    """Return the reason that Ray cannot run on this machine, if there is one."""
     if not find_spec("ray"):
         return "Ray is not installed"
-    if (allowed := host.most_open_files()) < (
-        files := _RAY_FILES + workers * _RAY_FILES_FOR_EACH_WORKER
-    ):
+    allowed = host.most_open_files()
+    files = _RAY_FILES + workers * _RAY_FILES_FOR_EACH_WORKER
+    if allowed < files:
         return f"Ray needs {files} open files, and `ulimit -n` allows {allowed}"
     return None
 
 
 @contextmanager
 def started(resources: Resources, demand: Demand, scratch: Path) -> Iterator[Runtime]:
+    """Yield a running runtime that suits the job: threads, a local Ray or a cluster."""
     allotment = allot(resources, demand)
-    workers, kept = allotment.workers, allotment.worker_bytes
+    workers = allotment.workers
+    kept = allotment.worker_bytes
     with ExitStack() as stack:
         if not allotment.on_ray:
             manager = in_process(workers, kept, allotment.task_room)
@@ -160,9 +184,7 @@ def started(resources: Resources, demand: Demand, scratch: Path) -> Iterator[Run
                 Cluster(address, demand, resources.workers, memory, scratch.absolute())
             )
         else:
-            share, sockets = (
-                Share(workers, kept, allotment.task_room),
-                stack.enter_context(workspace(socket_parent())),
-            )
+            share = Share(workers, kept, allotment.task_room)
+            sockets = stack.enter_context(workspace(socket_parent()))
             manager = connected(LocalRay(share, allotment.store_bytes, scratch.absolute(), sockets))
         yield stack.enter_context(manager)

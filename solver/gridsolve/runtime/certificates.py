@@ -18,7 +18,8 @@ from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
 _AUTHORITY = "gridsolve cluster"
 # The clocks of the nodes may differ, and the token does not expire either.
-_VALID_FROM, _VALID_UNTIL = datetime.datetime(2000, 1, 1), datetime.datetime(9999, 1, 1)
+_VALID_FROM = datetime.datetime(2000, 1, 1)
+_VALID_UNTIL = datetime.datetime(9999, 1, 1)
 
 
 class CertificateFiles(NamedTuple):
@@ -28,6 +29,8 @@ class CertificateFiles(NamedTuple):
 
 
 class Authority:
+    """The certificate authority of the cluster that has this token."""
+
     def __init__(self, token: str) -> None:
         # Anyone who connects sees a signature, and can test guesses at the token against it.
         # scrypt makes each guess slow.
@@ -54,15 +57,15 @@ class Authority:
             folder / "tls-authority.pem", folder / "tls-certificate.pem", folder / "tls-key.pem"
         )
         for path, content in zip(files, (authority, certificate, private), strict=True):
-            with os.fdopen(
-                os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb"
-            ) as file:
+            descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+            with os.fdopen(descriptor, "wb") as file:
                 file.write(content)
         return files
 
     def _sign(
         self, subject: str, key: ec.EllipticCurvePrivateKey, extension: x509.ExtensionType
     ) -> bytes:
+        """Return a certificate for `key` in PEM form, signed by this authority."""
         certificate = (
             x509.CertificateBuilder()
             .issuer_name(_name(_AUTHORITY))

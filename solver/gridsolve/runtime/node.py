@@ -1,4 +1,8 @@
-"""One node of a cluster: with a token and TLS, a sized object store, and no reach outside."""
+"""Runs one node of a cluster, for `gridsolve node`.
+
+It wraps `ray start` so that the node has a token and TLS, an object store that fits its memory, and
+no contact with outside addresses.
+"""
 
 import errno
 import os
@@ -31,13 +35,14 @@ _RAY_START = [sys.executable, "-P", "-u", "-m", "gridsolve.runtime.ray.start"]
 _READY = "Ray runtime started"
 """What Ray prints once a node is up. We pass it on, and scripts wait for it."""
 _ATTEMPTS = 3
-_STOP_SECONDS, _POLL_SECONDS = 20, 0.1
+_STOP_SECONDS = 20
+_POLL_SECONDS = 0.1
 _CAUSE = re.compile(r"^[\w.]*(?:Error|Exception): .*|\w+ \[exit code=-?\d+\]", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class NodeOptions:
-    """As `gridsolve node` names them."""
+    """The options of `gridsolve node`, under the names that it gives them."""
 
     ip: str | None
     token: Path | None
@@ -56,7 +61,30 @@ class _DidNotStart(Exception):
 
 def run_node(node: NodeOptions, say: Callable[[str], None]) -> None:
     """Be the head, or a worker of `node.head`, until told to stop."""
-    memory, parent = Resources(memory=node.memory).budget, _temporary_parent(node.temp)
+    memory = Resources(memory=node.memory).budget
+    parent = _temporary_parent(node.temp)
+    _check_options(node, memory)
+    if node.head:
+        _wait_for_head(node.head, node.wait)
+    ip = _own_address(node.ip, node.head)
+    token = _token(node.token, may_make=not node.head)
+    if not node.head:
+        _require_free_port(ip, node.port)
+    for attempt in range(1, _ATTEMPTS + 1):
+        try:
+            with workspace(parent) as temporary:
+                return _run_once(node, ip, token, memory, temporary, say)
+        except _DidNotStart as cause:
+            if attempt == _ATTEMPTS:
+                raise Unavailable(
+                    f"Ray did not start in {_ATTEMPTS} attempts ({cause}). "
+                    "The machine may be too busy."
+                ) from None
+            say(f"Ray did not start ({cause}). Trying again.")
+
+
+def _check_options(node: NodeOptions, memory: int) -> None:
+    """Raise an error unless a node with these options can run on this machine."""
     if memory <= _store_bytes(memory):
         raise BadInput("A node needs more --memory than that: give it at least 1GB.")
     if node.cores is not None and node.cores > MOST_WORKERS:
@@ -67,31 +95,18 @@ def run_node(node: NodeOptions, say: Callable[[str], None]) -> None:
         raise BadInput(
             "--jobs-port is for the head, and needs `pip install 'ray[default]'` on every node."
         )
-    if node.head:
-        _wait_for_head(node.head, node.wait)
-    ip, token = _own_address(node.ip, node.head), _token(node.token, may_make=not node.head)
-    if not node.head:
-        _require_free_port(ip, node.port)
-    for attempt in range(1, _ATTEMPTS + 1):
-        try:
-            with workspace(parent) as temporary:
-                return _run_once(node, ip, token, memory, temporary, say)
-        except _DidNotStart as cause:
-            if attempt == _ATTEMPTS:
-                raise Unavailable(
-                    f"Ray did not start in {_ATTEMPTS} attempts ({cause}). The machine may be too busy."
-                ) from None
-            say(f"Ray did not start ({cause}). Trying again.")
 
 
 def _run_once(
     node: NodeOptions, ip: str, token: str, memory: int, temporary: Path, say: Callable[[str], None]
 ) -> None:
+    """Start Ray and wait until it ends. Raises _DidNotStart if it fails before it is ready."""
     if node.head:
         head, encryption = tls.for_worker(token, ip, node.head, temporary)
         options = [f"--address={head}"]
     else:
-        head, encryption = f"{ip}:{node.port}", tls.for_head(token, ip, temporary)
+        head = f"{ip}:{node.port}"
+        encryption = tls.for_head(token, ip, temporary)
         options = ["--head", f"--port={node.port}", f"--include-dashboard={bool(node.jobs_port)}"]
     if encryption:
         options.append(f"--labels={tls.NODE_LABEL}=yes")
@@ -110,7 +125,8 @@ def _run_once(
         if encryption:
             settings = shlex.join(f"{name}={value}" for name, value in encryption.items())
             say(
-                f"It uses TLS. Ray's own programs on this machine need the token, and: export {settings}"
+                "It uses TLS. Ray's own programs on this machine need the token, and: "
+                f"export {settings}"
             )
         if process.wait():
             raise Unavailable(
@@ -123,6 +139,7 @@ def _store_bytes(memory: int) -> int:
 
 
 def _common_options(node: NodeOptions, ip: str, memory: int, temporary: Path) -> list[str]:
+    """Return the options of `ray start` that a head and a worker both take."""
     store = _store_bytes(memory)
     options = {
         "node-ip-address": ip,
@@ -151,7 +168,10 @@ def _common_options(node: NodeOptions, ip: str, memory: int, temporary: Path) ->
 def _ray_start(
     arguments: list[str], variables: dict[str, str], log: Path
 ) -> Iterator[subprocess.Popen[bytes]]:
-    """Ray runs in a child process, because it ends its process when one of its services dies."""
+    """Run `ray start` while the context lasts, with its output in `log`.
+
+    It runs in a child process, because Ray ends its process when one of its services dies.
+    """
     with log.open("wb") as output:
         process = subprocess.Popen(
             [*_RAY_START, *arguments],
@@ -172,13 +192,13 @@ def _ray_start(
 
 
 def _cause(process: subprocess.Popen[bytes], log: Path) -> str:
-    """The last error or dead service that Ray printed."""
+    """Return the last error or dead service that Ray printed, or else its exit code."""
     causes = _CAUSE.findall(log.read_text(errors="replace"))
     return causes[-1][:200].rstrip(".") if causes else f"exit code {process.returncode}"
 
 
 def _require_free_port(ip: str, port: int) -> None:
-    """Ray would wait for a minute, and then blame its own services."""
+    """Refuse a port that is in use. Ray would wait for a minute, and then blame itself."""
     try:
         socket.create_server((ip, port)).close()
     except OSError as error:
@@ -187,6 +207,7 @@ def _require_free_port(ip: str, port: int) -> None:
 
 
 def _temporary_parent(given: Path | None) -> Path:
+    """Return the folder for Ray's temporary files, whose path must be short enough for sockets."""
     if given and (len(os.fsencode(given.absolute())) > LONGEST_SOCKET_PARENT or not given.is_dir()):
         raise BadInput(
             f"--temp must be a folder whose path has at most {LONGEST_SOCKET_PARENT} characters."
@@ -206,6 +227,7 @@ def _wait_for_head(head: str, seconds: float) -> None:
 
 
 def _own_address(given: str | None, head: str | None) -> str:
+    """Return this node's IP address: the one given, or else the one that reaches the head."""
     if given is None and head:
         with socket.create_connection(split_address(head)) as connection:
             return str(connection.getsockname()[0])
@@ -218,6 +240,7 @@ def _own_address(given: str | None, head: str | None) -> str:
 
 
 def _token(file: Path | None, may_make: bool) -> str:
+    """Return the token from `file` or the environment. With `may_make`, create a missing file."""
     if file is None:
         token = os.environ.get("RAY_AUTH_TOKEN", "")
     elif file.exists():
@@ -231,8 +254,10 @@ def _token(file: Path | None, may_make: bool) -> str:
             new.write(token)
     else:
         raise BadInput(f"{file} does not exist. Copy it from the head.")
-    if not (token := token.strip()) or not (token.isascii() and token.isprintable()):
+    token = token.strip()
+    if not token or not (token.isascii() and token.isprintable()):
         raise BadInput(
-            "The cluster's secret is one line of ASCII, in the file that --token names or in RAY_AUTH_TOKEN."
+            "The cluster's secret is one line of ASCII, "
+            "in the file that --token names or in RAY_AUTH_TOKEN."
         )
     return token

@@ -1,4 +1,4 @@
-"""How many workers a job puts on each node of a cluster that others may be using too."""
+"""Decides how many workers a job puts on each node of a cluster that others may be using too."""
 
 import math
 from collections.abc import Mapping
@@ -32,7 +32,10 @@ class Placement:
         running: Mapping[str, int],
         now: float,
     ) -> None:
-        """`possible` is the most workers that suit each node, with the nodes to prefer first."""
+        """Revise `granted` and `late` from the cores that are free and the workers that run.
+
+        `possible` is the most workers that suit each node, with the nodes to prefer first.
+        """
         running = {node: min(running.get(node, 0), self.granted.get(node, 0)) for node in possible}
         self.granted = {node: self.granted.get(node, 0) for node in possible}
         if sum(running.values()) >= self._cap:
@@ -56,7 +59,7 @@ class Placement:
         self._deal(room)
 
     def _deal(self, room: dict[str, int]) -> None:
-        """Grant workers to the nodes in turn."""
+        """Grant one worker to each node in turn, until the cap is reached or no node has room."""
         spare = self._cap - sum(self.granted.values()) + sum(self.late.values())
         while spare > 0 and (open_nodes := [node for node in room if room[node] > 0]):
             for node in open_nodes:
@@ -66,5 +69,8 @@ class Placement:
                     spare -= 1
 
     def _keep_only(self, running: Mapping[str, int]) -> None:
-        self.granted, self.late, self._waiting_since = dict.fromkeys(running, 0), {}, {}
+        """Give up the workers that have not started, and any running ones beyond the cap."""
+        self.granted = dict.fromkeys(running, 0)
+        self.late = {}
+        self._waiting_since = {}
         self._deal(dict(running))

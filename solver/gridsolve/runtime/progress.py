@@ -15,7 +15,8 @@ class Progress:
     name: str
     """What is worked on, such as `articulated 5x5`."""
     phase: str
-    """discovering, solving, reading, checking, copying, exporting, downloading, loading or proving."""
+    """discovering, solving, reading, checking, copying, exporting, downloading, loading or proving.
+    """
     done: int
     total: int
     unit: str = "states"
@@ -31,13 +32,14 @@ class Progress:
 Report = Callable[[Progress], None]
 
 _PAUSE_SECONDS = 0.2
-_RATE_SECONDS, _RATE_STEPS = (
-    180,
-    20,
-)  # the rate follows a cluster that grows or shrinks, but spans at least both
-_PAUSE_FOR_EACH_SHARD = (
-    1e-3  # between counts of the layers, which then take a thousandth of the time
-)
+# The rate is measured over a recent window, so that it follows a cluster that grows or shrinks.
+# The window spans at least this many seconds and this many steps.
+_RATE_SECONDS = 180
+_RATE_STEPS = 20
+# With this pause between counts of the layers, counting takes a thousandth of the time.
+_PAUSE_FOR_EACH_SHARD = 1e-3
+# The first few reports include compiling, so an estimate from them would promise hours.
+_WARM_UP_REPORTS = 3
 
 
 class Meter:
@@ -53,37 +55,42 @@ class Meter:
         unit: str = "states",
         nodes: Callable[[], tuple[NodeActivity, ...]] = tuple,
     ) -> None:
-        self._report, self._name, self.phase, self._unit, self._nodes = (
-            report,
-            name,
-            phase,
-            unit,
-            nodes,
-        )
-        self.total, self.done, self._reported = int(total), done, 0.0
+        self._report = report
+        self._name = name
+        self.phase = phase
+        self._unit = unit
+        self._nodes = nodes
+        self.total = int(total)
+        self.done = done
+        self._last_report_time = 0.0
         self._recent = deque([(time.monotonic(), done)])
         self._layers: tuple[tuple[int, int, int], ...] = ()
-        self._next_count = 0.0
-        self._reports = 0  # the first few include compiling, and would promise hours
+        self._next_count_time = 0.0
+        self._reports = 0
 
     def advance(
         self, amount: int, layers: Callable[[], tuple[Iterable[int], Iterable[int]]] | None = None
     ) -> None:
-        """`layers` gives the layer of each finished shard, and of each known one."""
+        """Count `amount` more units as done, and report if that is due.
+
+        `layers` returns the layer of each finished shard, and the layer of each known one.
+        """
         self.done += amount
         now = time.monotonic()
-        if self._report is None or (
-            now - self._reported < _PAUSE_SECONDS and self.done != self.total
-        ):
+        is_too_soon = now - self._last_report_time < _PAUSE_SECONDS and self.done != self.total
+        if self._report is None or is_too_soon:
             return
-        self._reports += bool(amount)
-        self._reported, total = now, max(self.total, self.done)
+        if amount:
+            self._reports += 1
+        self._last_report_time = now
+        total = max(self.total, self.done)
         rate = self._rate(now)
-        left = (total - self.done) / rate if rate and self.total and self._reports > 3 else None
-        if layers and (now > self._next_count or self.done == self.total):
+        can_estimate = rate and self.total and self._reports > _WARM_UP_REPORTS
+        left = (total - self.done) / rate if can_estimate else None
+        if layers and (now > self._next_count_time or self.done == self.total):
             finished, known = map(Counter, layers())
             self._layers = tuple((layer, finished[layer], known[layer]) for layer in sorted(known))
-            self._next_count = now + known.total() * _PAUSE_FOR_EACH_SHARD
+            self._next_count_time = now + known.total() * _PAUSE_FOR_EACH_SHARD
         self._report(
             Progress(
                 self._name,
@@ -99,9 +106,12 @@ class Meter:
         )
 
     def _rate(self, now: float) -> float:
-        recent = self._recent
-        if self.done != recent[-1][1]:
+        """Return the units done per second in the recent window, after moving that up to `now`."""
+        recent = self._recent  # pairs of a time and what was done by then, the oldest first
+        _, last_done = recent[-1]
+        if self.done != last_done:
             recent.append((now, self.done))
         while len(recent) > _RATE_STEPS and now - recent[1][0] > _RATE_SECONDS:
             recent.popleft()
-        return (self.done - recent[0][1]) / max(now - recent[0][0], 1e-3)
+        start_time, start_done = recent[0]
+        return (self.done - start_done) / max(now - start_time, 1e-3)

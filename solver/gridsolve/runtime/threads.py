@@ -1,26 +1,37 @@
-"""Runs tasks on threads of this process. Kernels release the GIL."""
+"""Runs tasks on threads of this process. They run in parallel because kernels release the GIL."""
 
 import math
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import Any, NamedTuple
 
 from gridsolve.errors import Unavailable
 from gridsolve.runtime import worker
 from gridsolve.runtime.base import COLLECT_SECONDS, Done, Lost, Runtime, Task
 
 
+class _Call(NamedTuple):
+    tag: Any
+    task: Task
+    arguments: Sequence[Any]
+    inputs: Sequence[Any]
+    memory_bytes: float
+
+
 class Threads(Runtime):
+    """A runtime whose running tasks together need at most `task_room` bytes."""
+
     def __init__(self, workers: int, worker_bytes: int, task_room: float) -> None:
         self.worker_bytes = worker_bytes
-        self._task_room, self._admitted = task_room, list[float]()
-        self._next_in_line, self._room_changed = threading.Lock(), threading.Condition()
-        self._workers, self._closed = workers, False
-        self._waiting: SimpleQueue[tuple[Any, Task, Sequence[Any], Sequence[Any], float] | None] = (
-            SimpleQueue()
-        )
+        self._task_room = task_room
+        self._admitted: list[float] = []  # the memory that each running task needs
+        self._next_in_line = threading.Lock()
+        self._room_changed = threading.Condition()
+        self._workers = workers
+        self._closed = False
+        self._waiting: SimpleQueue[_Call | None] = SimpleQueue()  # None ends a thread
         self._ended: SimpleQueue[Done | Exception] = SimpleQueue()
 
     @property
@@ -38,7 +49,7 @@ class Threads(Runtime):
         inputs: Sequence[Any],
         memory_bytes: float = 0,
     ) -> None:
-        self._waiting.put((tag, task, arguments, inputs, memory_bytes))
+        self._waiting.put(_Call(tag, task, arguments, inputs, memory_bytes))
 
     def collect(self) -> list[Done | Lost]:
         ended: list[Done | Lost] = []
@@ -51,7 +62,8 @@ class Threads(Runtime):
 
     def start(self) -> None:
         try:
-            # Daemons, unlike a ThreadPoolExecutor's threads, do not make Ctrl-C wait for a long task.
+            # Daemons, unlike a ThreadPoolExecutor's threads, do not make Ctrl-C wait for a long
+            # task.
             for _ in range(self._workers):
                 threading.Thread(target=self._work, daemon=True).start()
         except RuntimeError:
@@ -66,17 +78,22 @@ class Threads(Runtime):
 
     def _work(self) -> None:
         worker.become_worker(self.worker_bytes, self._workers)
-        while (job := self._waiting.get()) and not self._closed:
-            tag, task, arguments, inputs, memory_bytes = job
-            with self._admitting(memory_bytes):
-                outcome = worker.attempt(task, arguments, inputs)
-            self._ended.put(
-                outcome if isinstance(outcome, Exception) else Done(tag, *outcome, outcome[1])
-            )
+        while (call := self._waiting.get()) and not self._closed:
+            with self._admitting(call.memory_bytes):
+                outcome = worker.attempt(call.task, call.arguments, call.inputs)
+            if isinstance(outcome, Exception):
+                self._ended.put(outcome)
+            else:
+                result, outputs = outcome
+                # Within one process, an output is its own handle.
+                self._ended.put(Done(call.tag, result, outputs, handles=outputs))
 
     @contextmanager
     def _admitting(self, need: float) -> Iterator[None]:
-        """In turn, so that small tasks cannot keep a large one waiting for ever."""
+        """Wait until `need` bytes are free or nothing else runs, and reserve them meanwhile.
+
+        Tasks wait in turn, so that small ones cannot keep a large one waiting for ever.
+        """
         with self._next_in_line, self._room_changed:
             self._room_changed.wait_for(
                 lambda: not self._admitted or sum(self._admitted) + need <= self._task_room
@@ -90,6 +107,7 @@ class Threads(Runtime):
 
 @contextmanager
 def in_process(workers: int, worker_bytes: int, task_room: float = math.inf) -> Iterator[Runtime]:
+    """Yield a runtime of so many threads, which take no more tasks once the context ends."""
     threads = Threads(workers, worker_bytes, task_room)
     try:
         threads.start()

@@ -11,32 +11,37 @@ from gridsolve.errors import BadInput
 from gridsolve.runtime.base import Task
 
 BUNDLE_SECONDS = 1.0
-_this = threading.local()
+_this_thread = threading.local()
 
 
 def become_worker(process_bytes: int, threads: int | None = None) -> None:
-    """`threads` is the number of workers in this process, if they are threads of the driver."""
-    _this.kept_bytes, _this.threads = process_bytes, threads
+    """Mark this thread as a worker in a process that may keep `process_bytes` between tasks.
+
+    `threads` is the number of workers in this process, if they are threads of the driver.
+    """
+    _this_thread.kept_bytes = process_bytes
+    _this_thread.threads = threads
 
 
 def kept_bytes() -> int:
-    """What this process may keep between tasks. It depends on the node."""
-    return getattr(_this, "kept_bytes", 0)
+    """Return what this process may keep between tasks, which depends on the node."""
+    return getattr(_this_thread, "kept_bytes", 0)
 
 
 def private_bytes() -> int:
-    """This worker's part of `kept_bytes`."""
-    return kept_bytes() // (getattr(_this, "threads", None) or 1)
+    """Return this worker's part of `kept_bytes`."""
+    return kept_bytes() // (getattr(_this_thread, "threads", None) or 1)
 
 
 def on_threads() -> bool:
-    return getattr(_this, "threads", None) is not None
+    """Return whether this worker is a thread of the driver."""
+    return getattr(_this_thread, "threads", None) is not None
 
 
 def attempt(
     task: Task, arguments: Sequence[Any], inputs: Sequence[Any]
 ) -> tuple[Any, Sequence[Any]] | Exception:
-    """What a task returns or raises. Nothing that a game raises may end its worker."""
+    """Return a task's result or its error. Nothing that a game raises may end a worker."""
     try:
         return task(*arguments, inputs)
     except Exception as error:
@@ -44,22 +49,26 @@ def attempt(
     except BaseException as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
         return BadInput(
-            f"The game raised {error!r} in {place.name}, at line {place.lineno} of {place.filename}."
+            f"The game raised {error!r} in {place.name}, "
+            f"at line {place.lineno} of {place.filename}."
         )
 
 
 def run_bundle(
     calls: Sequence[tuple[bytes, Sequence[Any]]], fetch: Callable[[Any], Any]
 ) -> list[bytes]:
-    """Run pickled calls in order, and pickle their outcomes. Those that a moment leaves no time for are not run."""
-    deadline, outcomes = time.monotonic() + BUNDLE_SECONDS, []
+    """Run pickled calls in order, and return their pickled outcomes.
+
+    No call starts after `BUNDLE_SECONDS`, so there may be fewer outcomes than calls. `fetch` turns
+    a call's handles into its inputs.
+    """
+    deadline = time.monotonic() + BUNDLE_SECONDS
+    outcomes = []
     for call, handles in calls:
         outcome = attempt(_call_pickled, [call], fetch(handles) if handles else [])
-        outcomes.append(
-            pickle.dumps(
-                _portable(outcome) if isinstance(outcome, Exception) else outcome, protocol=5
-            )
-        )
+        if isinstance(outcome, Exception):
+            outcome = _portable(outcome)
+        outcomes.append(pickle.dumps(outcome, protocol=5))
         if time.monotonic() > deadline:
             break
     return outcomes
@@ -71,7 +80,10 @@ def _call_pickled(call: bytes, inputs: Sequence[Any]) -> Any:
 
 
 def _portable(error: Exception) -> Exception:
-    """An error of a class that the driver may not have, such as a game's own, travels as its text."""
+    """Return an error that the driver can unpickle.
+
+    One of a class that the driver may not have, such as a game's own, travels as its text.
+    """
     if type(error).__module__.partition(".")[0] in ("builtins", "gridsolve"):
         return error
     if isinstance(error, MemoryError):

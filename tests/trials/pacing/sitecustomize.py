@@ -1,6 +1,7 @@
 """Holds a worker's tasks back as they begin, so that no trial depends on a machine's speed.
 
-Python loads this by itself if its folder is on PYTHONPATH. It acts when gridsolve opens GRIDSOLVE_TASK_LOG.
+Python loads this by itself if its folder is on PYTHONPATH. It acts when gridsolve opens
+GRIDSOLVE_TASK_LOG.
 """
 
 import os

@@ -10,11 +10,11 @@ from typing import Any
 
 from gridsolve.errors import BadInput, Unavailable
 from gridsolve.runtime.address import AUTO, require_head
-from gridsolve.runtime.confine import confined_ray
 from gridsolve.runtime.placement import Placement
 from gridsolve.runtime.ray import tls
+from gridsolve.runtime.ray.internals import confined_ray, free_resources
 from gridsolve.runtime.ray.messages import Cluster, Joined
-from gridsolve.runtime.ray.pool import Host
+from gridsolve.runtime.ray.pool import Host, pinned_to
 from gridsolve.runtime.ray.processes import local_nodes
 from gridsolve.runtime.ray.scaling import ScalingRequest
 from gridsolve.runtime.shares import Node, require_a_share, shares_of
@@ -23,11 +23,14 @@ _FIRST_ANSWERS_SECONDS = 10
 
 
 class JoinedCluster:
+    """A `Session` with a cluster that runs already, and that other jobs may be using too."""
+
     def __init__(self, cluster: Cluster, reply: Callable[[list[Any]], None]) -> None:
-        self._cluster, self.shared_bytes = cluster, 0
+        self._cluster = cluster
+        self.shared_bytes = 0
         self._names: dict[str, str] = {}
-        self._limits: dict[str, int | None] = {}
-        self._limits_asked: dict[str, Any] = {}
+        self._memory_limits: dict[str, int | None] = {}
+        self._pending_limits: dict[str, Any] = {}
         self._placement = Placement(cluster.most_workers)
         os.environ.pop("RAY_ADDRESS", None)  # the driver has taken it into account
         address = _find_head() if cluster.address == AUTO else cluster.address
@@ -38,9 +41,8 @@ class JoinedCluster:
             "RAY_AUTH_MODE": os.environ.get("RAY_AUTH_MODE", "token" if token else "disabled")
         }
         joining = tls.for_driver(token, address, cluster.scratch)
-        self.ray = confined_ray(
-            authentication | joining.variables
-        )  # Ray reads these as it is imported
+        # Ray reads these variables as it is imported.
+        self.ray = confined_ray(authentication | joining.variables)
         self._scaling = ScalingRequest(self.ray)
         try:
             self._connect(joining.address)
@@ -48,21 +50,25 @@ class JoinedCluster:
             raise tls.refused_token(address) from None
         nodes = self._nodes()
         require_a_share(nodes, cluster.demand, cluster.memory)
-        if len(limited := self._within_limits(nodes, _FIRST_ANSWERS_SECONDS)) == len(nodes):
+        limited = self._within_limits(nodes, _FIRST_ANSWERS_SECONDS)
+        if len(limited) == len(nodes):
             require_a_share(limited, cluster.demand, cluster.memory)
 
     def hosts(self, tasks_wait: bool, running: Mapping[str, int]) -> dict[str, Host]:
+        """Return the nodes on which this job has workers, and ask for another node if it would
+        help.
+        """
         every_node = self._nodes()
         nodes = self._within_limits(every_node)
         shares = shares_of(nodes, self._cluster.demand, self._cluster.memory)
-        available = self.ray._private.state.available_resources_per_node()
+        available = free_resources(self.ray)
         free = {node: int(available.get(node, {}).get("CPU", 0)) for node in every_node}
         roomiest_first = sorted(shares, key=lambda node: -shares[node].task_room)
         placement = self._placement
-        placement.update(
-            {node: shares[node].workers for node in roomiest_first}, free, running, time.monotonic()
-        )
+        possible = {node: shares[node].workers for node in roomiest_first}
+        placement.update(possible, free, running, time.monotonic())
 
+        # The job asks for another node only once it uses all that the present nodes can give.
         is_settled = len(nodes) == len(every_node) and all(
             granted <= running.get(node, 0) + placement.late.get(node, 0)
             for node, granted in placement.granted.items()
@@ -82,54 +88,75 @@ class JoinedCluster:
         }
 
     def _nodes(self) -> dict[str, Node]:
-        nodes, here = {}, self.ray.get_runtime_context().get_node_id()
-        for node in self.ray.nodes():
-            if node["Alive"]:
-                identity, name, has = node["NodeID"], node["NodeName"], node["Resources"]
-                name = node["NodeManagerHostname"] if name == node["NodeManagerAddress"] else name
-                nodes[identity] = Node(
-                    *(int(has.get(kind, 0)) for kind in ("CPU", "memory", "object_store_memory"))
-                )
-                if nodes[identity].cores and identity not in self._names:
-                    self._names[identity] = (
-                        f"{name}-{identity[:4]}" if name in self._names.values() else name
-                    )
+        """Return the living nodes by id, and note the names of those that are new."""
+        here = self.ray.get_runtime_context().get_node_id()
+        nodes = {}
+        for description in self.ray.nodes():
+            if not description["Alive"]:
+                continue
+            identity = description["NodeID"]
+            resources = description["Resources"]
+            nodes[identity] = Node(
+                cores=int(resources.get("CPU", 0)),
+                memory_bytes=int(resources.get("memory", 0)),
+                object_store_bytes=int(resources.get("object_store_memory", 0)),
+            )
+            if nodes[identity].cores and identity not in self._names:
+                self._names[identity] = self._unused_name(description)
         if here not in nodes:
             raise Unavailable("The head has lost this machine's node. All committed work is kept.")
         self.shared_bytes = nodes[here].object_store_bytes // 2
         return nodes
 
-    def _within_limits(self, nodes: Mapping[str, Node], patience: float = 0) -> dict[str, Node]:
-        """The nodes, each within the memory limit of its control group, which it is asked for once.
+    def _unused_name(self, description: Mapping[str, Any]) -> str:
+        """Return a name to show for a node, which no other node has."""
+        name: str = description["NodeName"]
+        if name == description["NodeManagerAddress"]:
+            name = description["NodeManagerHostname"]
+        if name in self._names.values():
+            return f"{name}-{description['NodeID'][:4]}"
+        return name
 
-        A node that has not answered after `patience` seconds is left out until it has.
+    def _within_limits(self, nodes: Mapping[str, Node], patience: float = 0) -> dict[str, Node]:
+        """Return the nodes, each with its memory cut to the limit of its control group.
+
+        A node that has not told its limit after `patience` seconds is left out until it has.
         """
+        self._ask_for_limits(nodes)
+        if self._pending_limits:
+            self._receive_limits(patience)
+        return {
+            identity: node.within(self._memory_limits[identity])
+            for identity, node in nodes.items()
+            if identity in self._memory_limits
+        }
+
+    def _ask_for_limits(self, nodes: Mapping[str, Node]) -> None:
+        """Start a task that reads the memory limit on each node that has not been asked yet."""
         for identity, node in nodes.items():
             if not node.cores:
-                self._limits[identity] = None
-            elif identity not in self._limits and identity not in self._limits_asked:
-                there = self.ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy(
-                    identity, soft=False
-                )
+                self._memory_limits[identity] = None
+            elif identity not in self._memory_limits and identity not in self._pending_limits:
+                there = pinned_to(self.ray, identity)
                 task = self.ray.remote(num_cpus=0, scheduling_strategy=there)(_limit_task())
-                self._limits_asked[identity] = task.remote()
-        if asked := {reference: identity for identity, reference in self._limits_asked.items()}:
-            for answer in self.ray.wait(list(asked), num_returns=len(asked), timeout=patience)[0]:
-                identity = asked[answer]
-                del self._limits_asked[identity]
-                self._limits[identity] = None
-                # A node that is gone, or has other code, is found out when its workers start.
-                with suppress(self.ray.exceptions.RayError):
-                    self._limits[identity] = self.ray.get(answer)
-        return {
-            identity: node.within(self._limits[identity])
-            for identity, node in nodes.items()
-            if identity in self._limits
-        }
+                self._pending_limits[identity] = task.remote()
+
+    def _receive_limits(self, seconds: float) -> None:
+        """Record the memory limits that arrive within this time."""
+        asked = {reference: identity for identity, reference in self._pending_limits.items()}
+        answers, _ = self.ray.wait(list(asked), num_returns=len(asked), timeout=seconds)
+        for answer in answers:
+            identity = asked[answer]
+            del self._pending_limits[identity]
+            self._memory_limits[identity] = None
+            # A node that is gone, or has other code, is found out when its workers start.
+            with suppress(self.ray.exceptions.RayError):
+                self._memory_limits[identity] = self.ray.get(answer)
 
     def _connect(self, address: str) -> None:
         try:
-            # Ray attaches to whichever node of the cluster runs on this machine, by whatever address it has.
+            # Ray attaches to whichever node of the cluster runs on this machine, by whatever
+            # address it has.
             self.ray.init(address=address, log_to_driver=False, logging_level=logging.CRITICAL)
         except self.ray.exceptions.AuthenticationError:
             raise
@@ -141,7 +168,10 @@ class JoinedCluster:
 
 
 def _find_head() -> str:
-    """That of the node on this machine. Where there are several, Ray itself would take any."""
+    """Return the head of the node on this machine.
+
+    Several heads are an error, where Ray itself would take any of them.
+    """
     heads = sorted({node.head for node in local_nodes()})
     if not heads:
         raise Unavailable(
@@ -155,7 +185,10 @@ def _find_head() -> str:
 
 
 def _limit_task() -> Callable[[], int | None]:
-    """A nested function travels whole, so a node with no gridsolve gives an ordinary error."""
+    """Return a task that reads the memory limit of the node that runs it.
+
+    Ray pickles a nested function whole, so a node with no gridsolve gives an ordinary error.
+    """
 
     def memory_limit() -> int | None:
         from gridsolve.runtime import host
@@ -166,7 +199,7 @@ def _limit_task() -> Callable[[], int | None]:
 
 
 def _token() -> str | None:
-    """The cluster's token, from the places where Ray looks for it and in the same order."""
+    """Return the cluster's token, from the places where Ray looks for it and in the same order."""
     if token := os.environ.get("RAY_AUTH_TOKEN", "").strip():
         return token
     named = os.environ.get("RAY_AUTH_TOKEN_PATH")

@@ -1,4 +1,4 @@
-"""The driver's end: a runtime that hands its tasks to the relay."""
+"""The driver's end of the socket to the relay: a runtime that sends its tasks there."""
 
 import itertools
 import os
@@ -25,20 +25,26 @@ _START_SECONDS = 300
 
 
 class _Handle:
+    """The number of an input that the relay holds. The relay drops it when this is collected."""
+
     def __init__(self, number: int) -> None:
         self.number = number
 
 
 class OnRay(Runtime):
+    """A runtime whose tasks run on Ray. It is ready once the relay has sent its first survey."""
+
     # A long queue lets the relay send short tasks in bundles.
     backlog = 32
 
     def __init__(self, connection: Connection, target: LocalRay | Cluster) -> None:
-        self._connection, self.is_local = connection, isinstance(target, LocalRay)
+        self._connection = connection
+        self.is_local = isinstance(target, LocalRay)
         self._head: str | None = None
         self._head_checked = time.monotonic()
         self._numbers = itertools.count()
         self._unsent: deque[Any] = deque([target])
+        # Each call keeps its inputs referenced, so that the relay does not drop them too soon.
         self._running: dict[int, tuple[Any, Sequence[_Handle]]] = {}
         self._survey: Survey | None = None
         deadline = time.monotonic() + _START_SECONDS
@@ -83,33 +89,34 @@ class OnRay(Runtime):
         for message in self._exchange():
             match message:
                 case Ended(number, pickled):
-                    if isinstance(outcome := pickle.loads(pickled), Exception):
-                        raise outcome
-                    handles = (
-                        []
-                        if self.is_local
-                        else [self.share(bytes(output)) for output in outcome[1]]
-                    )
-                    ended.append(
-                        Done(self._running.pop(number)[0], outcome[0], outcome[1], handles)
-                    )
+                    ended.append(self._finish(number, pickled))
                 case Died(number, reason):
-                    ended.append(Lost(self._running.pop(number)[0], reason))
+                    tag, _ = self._running.pop(number)
+                    ended.append(Lost(tag, reason))
                 case Survey():
                     self._survey = message
-                    self.worker_bytes, self.shared_bytes = (
-                        message.worker_bytes,
-                        message.shared_bytes,
-                    )
+                    self.worker_bytes = message.worker_bytes
+                    self.shared_bytes = message.shared_bytes
                 case Joined(address):
                     self._head = address
                 case Exception():
                     raise message
         return ended
 
+    def _finish(self, number: int, pickled: bytes) -> Done:
+        """Return the result of a call that has ended, or raise the error of its task."""
+        outcome = pickle.loads(pickled)
+        if isinstance(outcome, Exception):
+            raise outcome
+        result, outputs = outcome
+        handles = [] if self.is_local else [self.share(bytes(output)) for output in outputs]
+        tag, _ = self._running.pop(number)
+        return Done(tag, result, outputs, handles)
+
     def _exchange(self) -> list[Any]:
+        """Send the messages that wait, and return those that the relay sends shortly."""
         if self._unsent:
-            with suppress(ConnectionError):  # its last words are still to be read
+            with suppress(ConnectionError):  # the relay's last messages are still to be read
                 self._connection.send([self._unsent.popleft() for _ in range(len(self._unsent))])
         try:
             return self._connection.recv() if self._connection.poll(COLLECT_SECONDS) else []
@@ -117,6 +124,7 @@ class OnRay(Runtime):
             self._explain_silence()
 
     def _explain_silence(self) -> NoReturn:
+        """Raise the error that best explains why the relay's socket has closed."""
         if self._head:
             require_head(self._head)
         if self._survey is None:
@@ -133,6 +141,7 @@ class OnRay(Runtime):
 
 @contextmanager
 def connected(target: LocalRay | Cluster) -> Iterator[Runtime]:
+    """Start a relay and yield its runtime. Afterwards, kill the relay and all that it started."""
     if isinstance(target, Cluster):
         target = target._replace(address=_known_address(target.address))
     ours, theirs = socket.socketpair()
@@ -156,7 +165,10 @@ def connected(target: LocalRay | Cluster) -> Iterator[Runtime]:
 
 
 def _known_address(address: str) -> str:
-    """`auto` is RAY_ADDRESS, or else the cluster of the caller's own session, or else for Ray to find."""
+    """Resolve `auto` to RAY_ADDRESS, or else to the cluster of the caller's own Ray session.
+
+    With neither, it stays `auto` and the relay looks for the head.
+    """
     if address == AUTO:
         address = address_from_environment() or AUTO
     if address == AUTO and (ray := sys.modules.get("ray")) and ray.is_initialized():

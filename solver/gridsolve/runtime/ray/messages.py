@@ -1,4 +1,7 @@
-"""What the driver and the relay say to each other. Either sends lists of these, and the relay also an error."""
+"""The messages between the driver and the relay.
+
+Each side sends lists of these. A list from the relay may also hold an error.
+"""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +13,8 @@ from gridsolve.runtime.shares import Demand, Share
 
 
 class LocalRay(NamedTuple):
+    """Start a Ray on this machine."""
+
     share: Share
     object_store_bytes: int
     scratch: Path
@@ -18,6 +23,8 @@ class LocalRay(NamedTuple):
 
 
 class Cluster(NamedTuple):
+    """Join a running cluster."""
+
     address: str
     demand: Demand
     most_workers: int | None
@@ -31,6 +38,8 @@ class Cluster(NamedTuple):
 
 
 class Call(NamedTuple):
+    """Run a task. `pickled` holds it with its arguments, and `inputs` are numbers from `Put`."""
+
     number: int
     pickled: bytes
     inputs: list[int]
@@ -48,10 +57,14 @@ class Put(NamedTuple):
 
 
 class Joined(NamedTuple):
+    """The relay has found the head at this address."""
+
     address: str
 
 
 class Survey(NamedTuple):
+    """What the workers and nodes can do now. The relay sends it every few seconds."""
+
     workers: int
     worker_bytes: int
     shared_bytes: int
@@ -59,10 +72,14 @@ class Survey(NamedTuple):
 
 
 class Ended(NamedTuple):
+    """A call has ended. `pickled` holds what its task returned or raised."""
+
     number: int
     pickled: bytes
 
 
 class Died(NamedTuple):
+    """A call's worker has died, so the task may be run again."""
+
     number: int
     reason: str

@@ -1,4 +1,8 @@
-"""Long-lived workers, as many on each node as suit it, and the queue that feeds them."""
+"""The relay's pool of long-lived workers, and the queue of calls that feeds them.
+
+A worker is a Ray actor that holds one core. A bundle is several calls that go to a worker in one
+message. A survey is the regular look at the nodes, which starts and dismisses workers.
+"""
 
 import time
 from collections import Counter, deque
@@ -16,11 +20,13 @@ from gridsolve.version import fingerprint
 
 _LONGEST_BUNDLE = 32
 _AMPLE_CALLS = 2
-"""In the queue, for each worker."""
+"""With more calls than this in the queue for each worker, the driver need not be woken."""
 _MOST_FAILED_STARTS = 16
 
 
 class Host(NamedTuple):
+    """A node, with the share of it that this job has."""
+
     name: str
     share: Share
     late: int = 0
@@ -28,32 +34,47 @@ class Host(NamedTuple):
 
 
 class Session(Protocol):
-    """A Ray that is connected."""
+    """A connection to Ray, whether to a local one or to a cluster."""
 
     ray: Any
     shared_bytes: int
 
     def hosts(self, tasks_wait: bool, running: Mapping[str, int]) -> Mapping[str, Host]:
-        """The nodes that can run a task, by Ray's ids. Raises Unavailable if the job cannot go on.
+        """Return the nodes that can run a task, by Ray's ids.
 
-        `running` is the number of workers that have started on each node.
+        `running` is the number of workers that have started on each node. Raises Unavailable if the
+        job cannot go on.
         """
 
 
 @dataclass(eq=False)
 class _Worker:
+    """A Ray actor, and what it is doing."""
+
     node: str
     actor: Any
     awaited: Any = None
+    """Ray's reference to the result that it will return next."""
     ready: bool = False
     is_surplus: bool = False
+    """Whether it is to be dismissed once its calls have ended."""
     calls: list[Call] = field(default_factory=list)
     since: float = 0.0
+    """When its calls were sent."""
     memory_bytes: int = 0
 
 
+def pinned_to(ray: Any, node: str) -> Any:
+    """Return the scheduling strategy that runs a task or an actor on this node and no other."""
+    return ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy(node, soft=False)
+
+
 def _actor_class() -> type:
-    """A nested class travels whole, so it can say what a node has installed, whatever that is."""
+    """Return the class of a worker's actor.
+
+    Ray pickles a nested class whole, so it can report what a node has installed, even if that is
+    another version of gridsolve or none.
+    """
 
     class GridsolveWorker:
         def version(self) -> str:
@@ -75,27 +96,33 @@ def _actor_class() -> type:
 
 
 class Pool:
+    """Runs the driver's calls on as many workers as suit each node. Only one thread may use it."""
+
     def __init__(
         self,
         session: Session,
-        later: Callable[[Callable[["Pool"], None]], None],
+        schedule: Callable[[Callable[["Pool"], None]], None],
         reply: Callable[[list[Any]], None],
     ) -> None:
-        """`later` has the pool's own thread call something."""
-        self._session, self._ray, self._later, self._reply = session, session.ray, later, reply
+        """`schedule` has the pool's own thread call a function, and `reply` sends to the driver."""
+        self._session = session
+        self._ray = session.ray
+        self._schedule = schedule
+        self._reply = reply
         self._actor = self._ray.remote(num_cpus=1, enable_task_events=False)(_actor_class())
         self._hosts: dict[str, Host] = {}
         self._workers: set[_Worker] = set()
         self._idle: list[_Worker] = []
         self._queue: deque[Call] = deque()
-        self._untold: list[Any] = []
+        self._unsent: list[Any] = []
         self._inputs: dict[int, Any] = {}
         self._tasks_done: Counter[str] = Counter()
         self._failed_starts: Counter[str] = Counter()
-        self._admitted: Counter[str] = Counter()
+        self._reserved_bytes: Counter[str] = Counter()
         self._roomiest_first: list[str] = []
 
     def accept(self, messages: Sequence[Call | Put]) -> None:
+        """Queue the driver's calls, and store or drop their inputs."""
         for message in messages:
             if isinstance(message, Call):
                 self._queue.append(message)
@@ -121,23 +148,20 @@ class Pool:
                 self._start(node)
         self._dispatch()
         shares = [host.share for host in hosts.values()]
-        least_kept = min((share.worker_bytes for share in shares), default=0)
+        least_worker_bytes = min((share.worker_bytes for share in shares), default=0)
         nodes = tuple(self._activity(node, workers) for node, workers in on_node.items())
-        self._tell(
-            Survey(
-                sum(share.workers for share in shares),
-                least_kept,
-                self._session.shared_bytes,
-                nodes,
-            )
-        )
+        worker_count = sum(share.workers for share in shares)
+        self._report(Survey(worker_count, least_worker_bytes, self._session.shared_bytes, nodes))
 
     def _dismiss_surplus(self, hosts: Mapping[str, Host]) -> None:
-        """Those that have not started go first. A busy one goes when its calls have ended."""
+        """Dismiss the workers that their nodes no longer have room for.
+
+        Those that have not started go first, and then idle ones. A busy one goes when its calls
+        have ended.
+        """
         places = Counter({node: host.share.workers for node, host in hosts.items()})
-        for worker in sorted(
-            self._workers, key=lambda worker: (not worker.ready, not worker.calls)
-        ):
+        busy_first = sorted(self._workers, key=lambda worker: (not worker.ready, not worker.calls))
+        for worker in busy_first:
             places[worker.node] -= 1
             worker.is_surplus = places[worker.node] < 0
             if worker.is_surplus and not worker.calls:
@@ -149,9 +173,11 @@ class Pool:
             self._idle.remove(worker)
         self._ray.kill(worker.actor)
 
-    def _tell(self, *news: Any) -> None:
-        untold, self._untold = self._untold, []
-        self._reply([*untold, *news])
+    def _report(self, *news: Any) -> None:
+        """Send the driver the results that have been held back, followed by `news`."""
+        unsent = self._unsent
+        self._unsent = []
+        self._reply([*unsent, *news])
 
     def _activity(self, node: str, workers: list[_Worker]) -> NodeActivity:
         name, share, late = self._hosts[node]
@@ -167,43 +193,47 @@ class Pool:
         )
 
     def _start(self, node: str) -> None:
-        there = self._ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy(
-            node, soft=False
-        )
+        """Start a worker on a node. Its first call asks which version of gridsolve it has."""
+        there = pinned_to(self._ray, node)
         worker = _Worker(node, self._actor.options(scheduling_strategy=there).remote())
         self._workers.add(worker)
         self._await(worker, worker.actor.version.remote(), Pool._started)
 
     def _await(self, worker: _Worker, reference: Any, then: Callable[..., None]) -> None:
+        """Have the pool's thread call `then` with a worker's result, or `_died` if it fails."""
+
         def arrived(future: Future[Any]) -> None:  # on one of Ray's threads
-            error = future.exception()
-            self._later(
-                partial(
-                    Pool._died if error else then, worker=worker, value=error or future.result()
-                )
-            )
+            if error := future.exception():
+                self._schedule(partial(Pool._died, worker=worker, value=error))
+            else:
+                self._schedule(partial(then, worker=worker, value=future.result()))
 
         worker.awaited = reference  # Ray aborts if a result arrives that nothing refers to
         reference.future().add_done_callback(arrived)
 
     def _started(self, worker: _Worker, value: str) -> None:
+        """Put a new worker to use, if the version that it reported in `value` is the driver's."""
         if worker not in self._workers:
             return  # it was dismissed meanwhile
         if value != fingerprint():
             raise Unavailable(
-                f"The node {self._hosts[worker.node].name} has {value}, and the driver has {fingerprint()}. "
+                f"The node {self._hosts[worker.node].name} has {value}, "
+                f"and the driver has {fingerprint()}. "
                 "Install the same version on every node. All committed work is kept."
             )
-        worker.ready, self._failed_starts[worker.node] = True, 0
+        worker.ready = True
+        self._failed_starts[worker.node] = 0
         self._idle.append(worker)
         self._dispatch()
 
     def _ended(self, worker: _Worker, value: list[bytes]) -> None:
-        calls, worker.calls = worker.calls, []
+        """Record the outcomes of a bundle, and requeue the calls that it had no time for."""
+        calls = worker.calls
+        worker.calls = []
         self._release(worker)
         self._tasks_done[worker.node] += len(value)
         self._queue.extendleft(reversed(calls[len(value) :]))
-        self._untold += [
+        self._unsent += [
             Ended(call.number, outcome) for call, outcome in zip(calls, value, strict=False)
         ]
         if worker.is_surplus:
@@ -213,74 +243,89 @@ class Pool:
         self._dispatch()
 
     def _died(self, worker: _Worker, value: BaseException) -> None:
-        """The next survey replaces the worker, if its node is still there."""
+        """Report the calls of a dead worker as lost.
+
+        The next survey replaces the worker, if its node is still there.
+        """
         if worker not in self._workers:
             return  # it was dismissed meanwhile
         self._dismiss(worker)
         self._release(worker)
         name, share, _ = self._hosts[worker.node]
-        self._failed_starts[worker.node] += not worker.ready
+        if not worker.ready:
+            self._failed_starts[worker.node] += 1
         if self._failed_starts[worker.node] > _MOST_FAILED_STARTS * share.workers:
             raise Unavailable(
-                f"Workers do not start on {name} ({type(value).__name__}). All committed work is kept."
+                f"Workers do not start on {name} ({type(value).__name__}). "
+                "All committed work is kept."
             )
-        self._tell(
+        self._report(
             *(Died(call.number, f"{type(value).__name__} on {name}") for call in worker.calls)
         )
 
     def _release(self, worker: _Worker) -> None:
-        self._admitted[worker.node] -= worker.memory_bytes
+        """Free the memory that was reserved for a worker's bundle."""
+        self._reserved_bytes[worker.node] -= worker.memory_bytes
         worker.memory_bytes = 0
 
     def _dispatch(self) -> None:
-        """A call that fits nowhere yet has a node kept for it, and those behind it go to the others."""
+        """Send queued calls to idle workers, in order, as far as memory allows.
+
+        A call that fits nowhere yet has a node set aside for it, so that it cannot wait for ever.
+        The calls behind it go to the other nodes.
+        """
         waiting: list[Call] = []
-        kept: set[str] = set()
-        while self._queue and any(worker.node not in kept for worker in self._idle):
+        set_aside: set[str] = set()
+        while self._queue and any(worker.node not in set_aside for worker in self._idle):
             need = self._queue[0].memory_bytes
-            if worker := next(
-                (one for one in self._idle if one.node not in kept and self._fits(one.node, need)),
-                None,
-            ):
+            if worker := self._idle_worker_for(need, set_aside):
                 self._send(worker)
-            else:
-                waiting.append(self._queue.popleft())
-                kept.update(
-                    [
-                        node
-                        for node in self._roomiest_first
-                        if node not in kept and self._suits(node, need)
-                    ][:1]
-                )
+                continue
+            waiting.append(self._queue.popleft())
+            for node in self._roomiest_first:
+                if node not in set_aside and self._suits(node, need):
+                    set_aside.add(node)
+                    break
         self._queue.extendleft(reversed(waiting))
-        # Waking costs the driver more than a receipt does, so while the workers have enough, it sleeps until a survey.
-        if self._untold and (self._idle or len(self._queue) <= _AMPLE_CALLS * len(self._workers)):
-            self._tell()
+        # Waking the driver costs more than a result does. So while the workers have enough to do,
+        # results wait for the next survey.
+        needs_calls = self._idle or len(self._queue) <= _AMPLE_CALLS * len(self._workers)
+        if self._unsent and needs_calls:
+            self._report()
+
+    def _idle_worker_for(self, need: float, set_aside: set[str]) -> _Worker | None:
+        """Return an idle worker on a node that has `need` bytes free and is not set aside."""
+        for worker in self._idle:
+            if worker.node not in set_aside and self._fits(worker.node, need):
+                return worker
+        return None
 
     def _suits(self, node: str, need: float) -> bool:
-        """Whether a call could run there alone."""
+        """Return whether a call could run alone on a node. The roomiest node takes any call."""
         return need <= self._hosts[node].share.task_room or [node] == self._roomiest_first[:1]
 
     def _fits(self, node: str, need: float) -> bool:
-        if not self._admitted[node]:
+        """Return whether a call could start on a node now, beside those that run there."""
+        if not self._reserved_bytes[node]:
             return self._suits(node, need)
-        return self._admitted[node] + need <= self._hosts[node].share.task_room
+        return self._reserved_bytes[node] + need <= self._hosts[node].share.task_room
 
     def _send(self, worker: _Worker) -> None:
-        """A call to Ray costs more than a short task, so a long queue goes out in bundles."""
+        """Send a worker the first call in the queue, and more if the queue is long.
+
+        A call to Ray costs more than a short task, which is why calls go out in bundles.
+        """
         length = min(len(self._queue) // len(self._workers), _LONGEST_BUNDLE)
-        worker.calls, worker.since = [self._queue.popleft()], time.monotonic()
+        worker.calls = [self._queue.popleft()]
+        worker.since = time.monotonic()
         while len(worker.calls) < length and self._fits(worker.node, self._queue[0].memory_bytes):
             worker.calls.append(self._queue.popleft())
         worker.memory_bytes = int(max(call.memory_bytes for call in worker.calls))
-        self._admitted[worker.node] += worker.memory_bytes
+        self._reserved_bytes[worker.node] += worker.memory_bytes
         self._idle.remove(worker)
         bundle = [
             (call.pickled, [self._inputs[number] for number in call.inputs])
             for call in worker.calls
         ]
-        self._await(
-            worker,
-            worker.actor.run.remote(self._hosts[worker.node].share.worker_bytes, bundle),
-            Pool._ended,
-        )
+        kept_bytes = self._hosts[worker.node].share.worker_bytes
+        self._await(worker, worker.actor.run.remote(kept_bytes, bundle), Pool._ended)

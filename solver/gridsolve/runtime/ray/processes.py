@@ -1,4 +1,4 @@
-"""Where Ray's processes keep their sockets, why they may not start, which run, and how they are ended."""
+"""Ray's processes on this machine: where their sockets go, which run, and how to end them."""
 
 import os
 import signal
@@ -14,16 +14,17 @@ LONGEST_SOCKET_PARENT = 18
 
 
 def socket_parent() -> Path:
+    """Return a temporary folder whose path is short enough for Ray's sockets."""
     usual = tempfile.gettempdir()
     return Path(usual if len(os.fsencode(usual)) <= LONGEST_SOCKET_PARENT else "/tmp")
 
 
 def advice() -> str:
-    """For when Ray fails and does not say why."""
-    return (
-        "`ulimit -v` may leave it too little room. " * bool(address_space())
-        + "Pass --no-ray to run on threads."
-    )
+    """Return what to tell the user when Ray fails and does not say why."""
+    way_out = "Pass --no-ray to run on threads."
+    if address_space():
+        return f"`ulimit -v` may leave it too little room. {way_out}"
+    return way_out
 
 
 class LocalNode(NamedTuple):
@@ -32,7 +33,7 @@ class LocalNode(NamedTuple):
 
 
 def local_nodes() -> list[LocalNode]:
-    """The nodes of any Ray cluster that run on this machine, by the options of their raylets."""
+    """Return the Ray nodes that run on this machine, read from the options of their raylets."""
     import psutil
 
     nodes = []
@@ -46,9 +47,11 @@ def local_nodes() -> list[LocalNode]:
 
 
 def kill_tree(leader: int) -> None:
-    """Nothing in Ray needs saving, and its own shutdown waits for a minute if the head is gone.
+    """Kill the leader of a process group, its descendants and its group.
 
-    The process leads a group. Ray's workers leave that group, and its services stay in it even when orphaned.
+    Nothing in Ray needs saving, and its own shutdown waits for a minute if the head is gone. Both
+    ways of finding processes are needed: Ray's workers leave the group, and its services stay in it
+    even when they are orphaned.
     """
     import psutil
 

@@ -1,4 +1,7 @@
-"""The child process that is Ray's client. It ends, with all that it started, when the driver's socket closes."""
+"""The relay: the child process that is Ray's client on behalf of the driver.
+
+It ends, with all that it started, when the driver's socket closes.
+"""
 
 import os
 import signal
@@ -22,7 +25,9 @@ _SURVEY_SECONDS = 2
 
 
 def main(connection: Connection) -> None:
-    # A batch system signals every process of a job. The mask passes to Ray's, and the driver decides.
+    """Connect to the Ray that the driver's first message names, and then serve the driver."""
+    # A batch system signals every process of a job. The mask passes to Ray's, and the driver
+    # decides.
     signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM, signal.SIGHUP})
     (target,) = connection.recv()
     events: SimpleQueue[Callable[[Pool], None]] = SimpleQueue()
@@ -37,6 +42,7 @@ def main(connection: Connection) -> None:
     except Exception as error:
         reason = f"{type(error).__name__}: {error}".partition("\n")[0][:200]
         replies.put([Unavailable(f"Ray failed ({reason}). All committed work is kept. {advice()}")])
+    # Stay alive so that the error is sent. The driver then ends this process.
     threading.Event().wait()
 
 
@@ -49,7 +55,10 @@ def _connect(target: Cluster | LocalRay, reply: Callable[[list[Any]], None]) -> 
 
 
 def _serve(pool: Pool, events: SimpleQueue[Callable[[Pool], None]]) -> None:
-    """Only this thread touches the pool."""
+    """Apply events to the pool, and survey the nodes at intervals.
+
+    Only this thread touches the pool.
+    """
     while True:
         pool.survey()
         deadline = time.monotonic() + _SURVEY_SECONDS
@@ -59,6 +68,7 @@ def _serve(pool: Pool, events: SimpleQueue[Callable[[Pool], None]]) -> None:
 
 
 def _receive(connection: Connection, events: SimpleQueue[Callable[[Pool], None]]) -> None:
+    """Queue the driver's messages as events. When the driver is gone, kill this process tree."""
     with suppress(EOFError, OSError):
         while True:
             events.put(partial(Pool.accept, messages=connection.recv()))
@@ -66,7 +76,10 @@ def _receive(connection: Connection, events: SimpleQueue[Callable[[Pool], None]]
 
 
 def _send(connection: Connection, replies: SimpleQueue[list[Any]]) -> None:
-    """Workers are fed even while the driver is too busy to listen. What has piled up then goes as one."""
+    """Send replies to the driver, joining those that have piled up.
+
+    This has its own thread so that workers are fed even while the driver is too busy to listen.
+    """
     with suppress(OSError):
         while True:
             messages = replies.get()

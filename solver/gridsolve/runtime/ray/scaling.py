@@ -1,4 +1,4 @@
-"""Asks an autoscaler for another node."""
+"""Asks a cluster's autoscaler, if it has one, for another node."""
 
 import time
 from typing import Any

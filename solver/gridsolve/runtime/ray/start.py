@@ -10,7 +10,7 @@ import sys
 import threading
 from pathlib import Path
 
-from gridsolve.runtime.confine import confined_ray
+from gridsolve.runtime.ray.internals import confined_ray, use_cluster_address
 
 
 def main(ip: str, job_server_home: str, *options: str) -> None:
@@ -20,17 +20,18 @@ def main(ip: str, job_server_home: str, *options: str) -> None:
     ray = confined_ray({}, Path(job_server_home) if job_server_home else None)
     from ray.scripts.scripts import start
 
-    ray._private.ray_constants.ENABLE_RAY_CLUSTER = True
-    ray._private.services.node_ip_address_from_perspective = lambda address=None: ip
+    use_cluster_address(ray, ip)
     start(list(options))
 
 
 def _exit_once(*signal_and_frame: object) -> None:
+    """Exit, and ignore any further SIGTERM so that it cannot interrupt Ray's cleanup."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     sys.exit(0)
 
 
 def _end_with_parent() -> None:
+    """Wait until the parent's pipe closes, and then end this process."""
     os.read(sys.stdin.fileno(), 1)
     os.kill(os.getpid(), signal.SIGTERM)
 

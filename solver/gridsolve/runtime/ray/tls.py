@@ -23,19 +23,25 @@ _HANDSHAKE_SECONDS = 60
 
 
 class Joining(NamedTuple):
+    """How to reach a head: its address, and the environment variables that Ray needs for TLS."""
+
     address: str
     """Where Ray should look for the head."""
     variables: dict[str, str]
 
 
 def for_head(token: str, ip: str, folder: Path) -> dict[str, str]:
+    """Write a head's certificates to `folder`, and return the variables that name them."""
     if _is_set_by_user():
         return {}
     return _variables(Authority(token).issue([ip, *_own_addresses()], folder))
 
 
 def for_worker(token: str, ip: str, head: str, folder: Path) -> Joining:
-    """A worker never falls back to plain text, since it would send the token to whoever answered."""
+    """Return how a worker node joins `head`, with its certificates written to `folder`.
+
+    A worker never falls back to plain text, since it would send the token to whoever answered.
+    """
     if _is_set_by_user():
         return Joining(head, {})
     files = Authority(token).issue([ip, *_own_addresses()], folder)
@@ -45,7 +51,10 @@ def for_worker(token: str, ip: str, head: str, folder: Path) -> Joining:
 
 
 def for_driver(token: str | None, head: str, folder: Path) -> Joining:
-    """Plain text is only for a cluster that somebody else started that way."""
+    """Return how a driver joins `head`, with its certificates written to `folder`.
+
+    Plain text is only for a cluster that somebody else started that way.
+    """
     if _is_set_by_user():
         return Joining(head, {})
     port = split_address(head)[1]
@@ -69,7 +78,10 @@ def refused_token(head: str) -> Unavailable:
 
 
 def _is_set_by_user() -> bool:
-    """A Ray job inherits these from its node, and KubeRay sets them in its pods."""
+    """Return whether the environment turns TLS off, or names certificates already.
+
+    A Ray job inherits these variables from its node, and KubeRay sets them in its pods.
+    """
     switch = os.environ.get("RAY_USE_TLS")
     if switch is None:
         return False
@@ -86,6 +98,7 @@ def _variables(files: CertificateFiles) -> dict[str, str]:
 
 
 def _own_addresses() -> list[str]:
+    """Return this machine's IPv4 addresses, with loopback first."""
     addresses = (address for interface in psutil.net_if_addrs().values() for address in interface)
     return [
         "127.0.0.1",
@@ -94,10 +107,10 @@ def _own_addresses() -> list[str]:
 
 
 def _certified_address(head: str, files: CertificateFiles) -> str | None:
-    """The head's --ip, from its certificate, or None if it does not speak TLS. No token is sent.
+    """Return the head's --ip from its certificate, or None if the head does not speak TLS.
 
-    Ray checks a certificate against the address that it was given, so it is given this one, by
-    whatever name the user knows the head.
+    No token is sent. Ray checks a certificate against the address that it was given, so it is given
+    this one, by whatever name the user knows the head.
     """
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.check_hostname = False
@@ -118,6 +131,7 @@ def _certified_address(head: str, files: CertificateFiles) -> str | None:
         raise Unavailable(
             f"The head at {head} does not answer ({error.strerror or error}). Try again."
         ) from None
+    # Each name is a pair of a kind and a value, and the first is the --ip.
     return str(names[0][1])
 
 
@@ -130,6 +144,7 @@ def _has_node_with_tls(port: int) -> bool:
 
 def _no_tls(head: str) -> Unavailable:
     return Unavailable(
-        f"What answers at {head} does not speak TLS, so the token was not sent. If it is a head that "
-        "was started without TLS, on a network that you trust, set RAY_USE_TLS=0."
+        f"What answers at {head} does not speak TLS, so the token was not sent. "
+        "If it is a head that was started without TLS, on a network that you trust, "
+        "set RAY_USE_TLS=0."
     )
