@@ -7,7 +7,10 @@ import gridsolve
 from tests.web.support import PATIENCE, Server, program
 
 # Without these, Chromium calls home at every start.
-OFFLINE = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
+OFFLINE = (
+    "--disable-gpu --disable-quic --no-first-run "
+    "--disable-background-networking --disable-component-update"
+)
 
 
 @pytest.fixture(scope="session")
@@ -57,7 +60,7 @@ def browser():
 
 @pytest.fixture
 def visit(browser, server):
-    """Opens a page in a browser profile of its own. A script error or a blocked load fails the test."""
+    """Opens a page in a browser profile of its own. A script error or blocked load fails a test."""
     contexts, faults = [], []
 
     def open_page(address, beside=None, **options):

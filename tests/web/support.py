@@ -21,7 +21,8 @@ import json, pathlib, sys
 from gridsolve.web.limits import Limits
 from gridsolve.web.server import run
 announce = lambda url: print(json.dumps({"url": url}), flush=True)
-run(pathlib.Path(sys.argv[1]), "127.0.0.1", int(sys.argv[2]), announce, Limits(**json.loads(sys.argv[3])))
+limits = Limits(**json.loads(sys.argv[3]))
+run(pathlib.Path(sys.argv[1]), "127.0.0.1", int(sys.argv[2]), announce, limits)
 """
 
 

@@ -76,7 +76,8 @@ def test_format_1_opens_and_the_time_since_is_not_charged(serve, stocked, stored
 def test_the_perfect_player_resigns_when_its_table_is_gone(serve, stocked, stored):
     execute(
         stored,
-        "UPDATE games SET size = '6x6', steeps = 'perfect', steeps_token_hash = NULL WHERE steeps = 'guest'",
+        "UPDATE games SET size = '6x6', steeps = 'perfect', "
+        "steeps_token_hash = NULL WHERE steeps = 'guest'",
     )
     end = serve(stocked).game({"id": "000000000002"}, after=2)
     assert (end["winner"], end["reason"]) == ("flats", "resigned")

@@ -1,1 +1,1 @@
-"""The explorer, its HTTP API and the arena."""
+"""The web server: the explorer, its HTTP API and the arena. `server` puts them together."""

@@ -1,4 +1,8 @@
-"""Answers for the site. Lookups run here, searches go to workers, and what they found is remembered."""
+"""Finds the values of positions for the site's routes.
+
+Lookups run on threads of the server. Searches go to worker processes, and what they find is
+remembered, so that a page which asks again gets further.
+"""
 
 import asyncio
 import functools
@@ -15,7 +19,7 @@ from gridsolve.core.ruleset import Ruleset
 from gridsolve.core.values import Bounds, Known, is_exact
 from gridsolve.errors import BadInput, Damaged, NotSolved
 from gridsolve.web import jobs
-from gridsolve.web.grids import Grid, Grids
+from gridsolve.web.grids import Grids, OpenGrid
 from gridsolve.web.limits import Limits
 from gridsolve.web.refusals import Refusal
 from gridsolve.web.workers import Workers
@@ -24,10 +28,14 @@ Result = TypeVar("Result")
 
 
 @dataclass
-class Spot:
-    """A position as a client names it. Its properties do work, so the event loop leaves their first use to a thread."""
+class GridPosition:
+    """A position on a grid, in the text by which a client names it.
 
-    grid: Grid
+    Its properties parse and count, which takes time. So their first use is left to a thread, and
+    not made on the event loop.
+    """
+
+    grid: OpenGrid
     text: str
     first: str | None = None
 
@@ -45,7 +53,7 @@ class Spot:
 
     @functools.cached_property
     def move_count(self) -> int:
-        """0 also on a grid so vast that its rules give only the winner."""
+        """The number of moves. It is also 0 on a grid so vast that its rules list none."""
         return self.rules.move_count(self.position) if self.rules.lists_moves else 0
 
 
@@ -53,15 +61,17 @@ class Spot:
 class Assessment:
     """What is known of a position and of the moves that are listed."""
 
-    spot: Spot
+    asked: GridPosition
     children: dict[str, Any]
+    """The position after each listed move."""
     value: Known
     moves: dict[str, Known]
 
     def is_settled(self, known: Known) -> bool:
-        return (
-            self.spot.rules.kind.settles(known) if isinstance(known, Bounds) else known is not None
-        )
+        """Return whether `known` says enough that no more search is wanted."""
+        if isinstance(known, Bounds):
+            return self.asked.rules.kind.settles(known)
+        return known is not None
 
     @property
     def open_moves(self) -> tuple[str, ...]:
@@ -73,38 +83,49 @@ class Assessment:
 
 
 class Answers:
-    """For use on one event loop. `client` is whoever a search is counted against."""
+    """Answers questions about positions, within the server's limits.
+
+    It is for use on one event loop. `client` is whoever a search is counted against.
+    """
 
     def __init__(self, grids: Grids, limits: Limits) -> None:
-        self.grids, self._limits = grids, limits
-        self._found: OrderedDict[Hashable, Known] = OrderedDict()
-        each = limits.client_searches, limits.overrun_seconds
-        self._searchers = Workers("searches", limits.searches, limits.queued_searches, *each)
-        self._players = Workers("moves to think about", limits.searches, limits.open_games, *each)
+        self.grids = grids
+        self._limits = limits
+        self._remembered: OrderedDict[Hashable, Known] = OrderedDict()
+        make_pool = functools.partial(
+            Workers,
+            at_once=limits.searches,
+            for_each_client=limits.client_searches,
+            overrun_seconds=limits.overrun_seconds,
+        )
+        self._searchers = make_pool("searches", queued=limits.queued_searches)
+        self._players = make_pool("moves to think about", queued=limits.open_games)
 
     def stop(self) -> None:
         for pool in (self.grids, self._searchers, self._players):
             pool.stop()
 
     def allowed(self, seconds: float | None) -> float:
+        """Return the seconds that a request may search: those it asks for, or else the limit."""
         most = self._limits.search_seconds
         if seconds is not None and seconds > most:
             raise BadInput(f"seconds: this server searches for at most {most:g} s at a time.")
         return most if seconds is None else seconds
 
-    async def query(self, spot: Spot, client: str, seconds: float) -> "gridsolve.Answer":
-        """As `gridsolve query`."""
-        if await asyncio.to_thread(lambda: spot.move_count) > self._limits.listed_moves:
-            raise self._too_many_moves(spot)
-        spot, looked_up = replace(spot, grid=await self.grids.with_tiny_table(spot.grid)), None
+    async def query(self, asked: GridPosition, client: str, seconds: float) -> "gridsolve.Answer":
+        """Return the answer of `gridsolve query`, searching only if a lookup is not enough."""
+        if await asyncio.to_thread(lambda: asked.move_count) > self._limits.listed_moves:
+            raise self._too_many_moves(asked)
+        asked = replace(asked, grid=await self.grids.with_tiny_table(asked.grid))
+        looked_up = None
         try:
-            looked_up, is_whole = await self._in_thread(spot, _looked_up)
+            looked_up, is_whole = await self._in_thread(asked, _answer_by_lookup)
             if is_whole or not seconds:
                 return looked_up
         except NotSolved:
-            if not seconds or not spot.grid.answerer.can_search:
+            if not seconds or not asked.grid.answerer.can_search:
                 raise
-        job = functools.partial(jobs.query, spot.grid.recipe, spot.text, spot.first, seconds)
+        job = functools.partial(jobs.query, asked.grid.spec, asked.text, asked.first, seconds)
         try:
             return await self._searchers.run(client, seconds, job)
         except Refusal:
@@ -112,110 +133,142 @@ class Answers:
                 raise
             return looked_up
 
-    async def look_up(self, spot: Spot, with_moves: bool = True) -> Assessment:
-        """What is at hand, with no search and no solve."""
-        return await self._in_thread(spot, functools.partial(self._assessed, with_moves=with_moves))
+    async def look_up(self, asked: GridPosition, with_moves: bool = True) -> Assessment:
+        """Return what is known already, with no search and no solve."""
+        return await self._in_thread(
+            asked, functools.partial(self._assess_by_lookup, with_moves=with_moves)
+        )
 
     async def assess(
-        self, spots: Sequence[Spot], client: str, seconds: float, with_moves: bool = True
+        self,
+        positions: Sequence[GridPosition],
+        client: str,
+        seconds: float,
+        with_moves: bool = True,
     ) -> list[Assessment]:
-        """Positions of one grid. The search takes them in turn, for `seconds` in all."""
-        found = [await self.look_up(spot, with_moves) for spot in spots]
+        """Return what is known of positions on one grid, after searching the unsettled ones.
+
+        The search takes them in turn, for `seconds` in all.
+        """
+        found = [await self.look_up(asked, with_moves) for asked in positions]
         if not seconds or all(one.is_complete for one in found):
             return found
-        if (grid := await self.grids.with_tiny_table(spots[0].grid)) is not spots[0].grid:
-            found = [await self.look_up(replace(spot, grid=grid), with_moves) for spot in spots]
-        if grid.answerer.can_search and (
-            unsettled := [one for one in found if not one.is_complete]
-        ):
-            families = [
-                jobs.Family(one.spot.text, one.spot.first, one.open_moves) for one in unsettled
+        grid = await self.grids.with_tiny_table(positions[0].grid)
+        if grid is not positions[0].grid:
+            found = [
+                await self.look_up(replace(asked, grid=grid), with_moves) for asked in positions
             ]
-            job = functools.partial(jobs.assess, grid.recipe, families, seconds)
-            for one, family in zip(
-                unsettled, await self._searchers.run(client, seconds, job), strict=False
-            ):
-                positions = [one.spot.position, *map(one.children.__getitem__, one.open_moves)]
-                for position, known in zip(positions, family, strict=True):
-                    self._remember(_key(one.spot, position), known)
+        unsettled = [one for one in found if not one.is_complete]
+        if grid.answerer.can_search and unsettled:
+            await self._search(grid, unsettled, client, seconds)
         return [
-            one if one.is_complete else await self.look_up(one.spot, with_moves) for one in found
+            one if one.is_complete else await self.look_up(one.asked, with_moves) for one in found
         ]
 
-    async def choice(self, spot: Spot, client: str, seconds: float) -> Choice:
-        """The move of `strong`."""
-        found = await self.look_up(spot)
+    async def choice(self, asked: GridPosition, client: str, seconds: float) -> Choice:
+        """Return the move that the built-in player `strong` makes."""
+        found = await self.look_up(asked)
         if not found.moves:
             raise BadInput(
-                "The game is over." if spot.rules.lists_moves else "This grid is too large to play."
+                "The game is over."
+                if asked.rules.lists_moves
+                else "This grid is too large to play."
             )
-        if (
-            not found.is_complete
-            and (grid := await self.grids.with_tiny_table(spot.grid)) is not spot.grid
-        ):
-            found = await self.look_up(replace(spot, grid=grid))
-        if choice := proved_choice(spot.rules.kind, spot.mover, found.value, found.moves):
+        if not found.is_complete:
+            grid = await self.grids.with_tiny_table(asked.grid)
+            if grid is not asked.grid:
+                found = await self.look_up(replace(asked, grid=grid))
+        if choice := proved_choice(asked.rules.kind, asked.mover, found.value, found.moves):
             return choice
         seconds = min(seconds, self._limits.thinking_seconds)
-        job = functools.partial(jobs.choose, found.spot.grid.recipe, spot.text, spot.first, seconds)
+        job = functools.partial(
+            jobs.choose, found.asked.grid.spec, asked.text, asked.first, seconds
+        )
         return await self._players.run(client, seconds, job)
 
-    async def _in_thread(self, spot: Spot, work: Callable[[Spot], Result]) -> Result:
+    async def _search(
+        self, grid: OpenGrid, unsettled: Sequence[Assessment], client: str, seconds: float
+    ) -> None:
+        """Have a worker search these positions and their open moves, and remember what it finds."""
+        families = [
+            jobs.Family(one.asked.text, one.asked.first, one.open_moves) for one in unsettled
+        ]
+        job = functools.partial(jobs.assess, grid.spec, families, seconds)
+        results = await self._searchers.run(client, seconds, job)
+        # There are fewer results than families if the time ran out.
+        for one, values in zip(unsettled, results, strict=False):
+            family = [one.asked.position, *(one.children[move] for move in one.open_moves)]
+            for position, known in zip(family, values, strict=True):
+                self._remember(_cache_key(one.asked, position), known)
+
+    async def _in_thread(
+        self, asked: GridPosition, work: Callable[[GridPosition], Result]
+    ) -> Result:
+        """Run `work` on a thread. If its table fails, reopen the grid and try once more."""
         try:
-            return await asyncio.to_thread(work, spot)
+            return await asyncio.to_thread(work, asked)
         except (Damaged, NotSolved, OSError):
-            if not spot.grid.recipe.has_table:
+            if not asked.grid.spec.has_table:
                 raise
         # The table may have been removed or repaired since it was opened.
-        grid = await self.grids.with_tiny_table(await self.grids.reopen(spot.grid))
-        return await asyncio.to_thread(work, replace(spot, grid=grid))
+        grid = await self.grids.with_tiny_table(await self.grids.reopen(asked.grid))
+        return await asyncio.to_thread(work, replace(asked, grid=grid))
 
-    def _assessed(self, spot: Spot, with_moves: bool) -> Assessment:
-        rules, most = spot.rules, self._limits.listed_moves
-        has_all = spot.move_count <= most
-        if not has_all and not rules.format(
-            spot.position
-        ):  # on an empty board, no move is likelier than another
-            raise self._too_many_moves(spot)
-        listing = rules.moves if has_all else rules.likely_moves
-        children = dict(listing(spot.position)[:most] if with_moves and spot.move_count else ())
-        family = [spot.position, *children.values()]
+    def _assess_by_lookup(self, asked: GridPosition, with_moves: bool) -> Assessment:
+        """Gather what tables and earlier searches say. It may block, so it runs in a thread."""
+        rules = asked.rules
+        children = self._listed_moves(asked, with_moves)
+        family = [asked.position, *children.values()]
+        looked_up = asked.grid.answerer.known(family, LOOKUP_ONLY)
         value, *moves = (
-            known if is_exact(known) else self._found.get(_key(spot, position), known)
-            for position, known in zip(
-                family, spot.grid.answerer.known(family, LOOKUP_ONLY), strict=True
-            )
+            known if is_exact(known) else self._remembered.get(_cache_key(asked, position), known)
+            for position, known in zip(family, looked_up, strict=True)
         )
-        if rules.lists_moves and len(moves) == spot.move_count and all(map(is_exact, moves)):
-            backed_up = rules.value_from(spot.position, moves)  # type: ignore[arg-type]
+        # If every move's value is exact, they give the position's own, and check a stored one.
+        if rules.lists_moves and len(moves) == asked.move_count and all(map(is_exact, moves)):
+            backed_up = rules.value_from(asked.position, moves)  # type: ignore[arg-type]
             if is_exact(value) and value != backed_up:
                 raise Damaged(
-                    f"In {spot.grid.name}, the value of {spot.text or 'the start'} disagrees with its moves."
+                    f"In {asked.grid.name}, the value of {asked.text or 'the start'} "
+                    "disagrees with its moves."
                 )
             value = backed_up
-        return Assessment(spot, children, value, dict(zip(children, moves, strict=True)))
+        return Assessment(asked, children, value, dict(zip(children, moves, strict=True)))
+
+    def _listed_moves(self, asked: GridPosition, with_moves: bool) -> dict[str, Any]:
+        """Return the position after each move, or after the likeliest if there are too many."""
+        rules = asked.rules
+        most = self._limits.listed_moves
+        has_all = asked.move_count <= most
+        # On an empty board, no move is likelier than another.
+        if not has_all and not rules.format(asked.position):
+            raise self._too_many_moves(asked)
+        if not with_moves or not asked.move_count:
+            return {}
+        listing = rules.moves if has_all else rules.likely_moves
+        return dict(listing(asked.position)[:most])
 
     def _remember(self, key: Hashable, known: Known) -> None:
-        if known is not None and not is_exact(self._found.get(key)):
-            self._found[key] = known
-            if len(self._found) > self._limits.remembered_values:
-                self._found.popitem(last=False)
+        """Keep a search's finding unless an exact one is kept, and forget the oldest if full."""
+        if known is not None and not is_exact(self._remembered.get(key)):
+            self._remembered[key] = known
+            if len(self._remembered) > self._limits.remembered_values:
+                self._remembered.popitem(last=False)
 
-    def _too_many_moves(self, spot: Spot) -> BadInput:
+    def _too_many_moves(self, asked: GridPosition) -> BadInput:
         return BadInput(
-            f"This position has {spot.move_count:,} moves, and the server lists up to {self._limits.listed_moves:,}. "
+            f"This position has {asked.move_count:,} moves, "
+            f"and the server lists up to {self._limits.listed_moves:,}. "
             "`gridsolve query` has no such limit."
         )
 
 
-def _key(spot: Spot, position: Any) -> Hashable:
-    return spot.grid.recipe, spot.rules.format(position), spot.rules.mover(position)
+def _cache_key(asked: GridPosition, position: Any) -> Hashable:
+    return asked.grid.spec, asked.rules.format(position), asked.rules.mover(position)
 
 
-def _looked_up(spot: Spot) -> tuple["gridsolve.Answer", bool]:
-    """The answer, and whether a search would add nothing to its best line."""
-    answer = spot.grid.answerer.answer(spot.position, LOOKUP_ONLY)
-    return (
-        answer,
-        spot.grid.recipe.has_table or not answer.moves or not spot.grid.answerer.can_search,
-    )
+def _answer_by_lookup(asked: GridPosition) -> tuple["gridsolve.Answer", bool]:
+    """Return the answer, and whether a search would add nothing to its best line."""
+    answer = asked.grid.answerer.answer(asked.position, LOOKUP_ONLY)
+    is_whole = asked.grid.spec.has_table or not answer.moves or not asked.grid.answerer.can_search
+    return answer, is_whole

@@ -13,30 +13,26 @@ from gridsolve.web.refusals import Refusal
 Result = TypeVar("Result")
 
 ACCEPTED_AT_ONCE = 4
-"""A connection takes a file some turns of the event loop before it is counted, so few may be on their way."""
+"""A connection takes a file some turns of the event loop before it is counted, so few may be on
+their way.
+"""
 
 
 def protocol_for(most: int) -> type[asyncio.Protocol]:
-    """At the limit, the connection that has been silent longest makes room. If all are busy, the new one is refused."""
-    reason = json.dumps(
-        {"error": f"The server has its limit of {most} connections. Try again shortly."}
-    )
-    head = "HTTP/1.1 503 Service Unavailable\r\ncontent-type: application/json\r\nconnection: close\r\nretry-after: 2"
-    refusal = f"{head}\r\ncontent-length: {len(reason)}\r\n\r\n{reason}".encode()
+    """Return an HTTP protocol for Uvicorn that keeps at most `most` connections.
+
+    At the limit, the connection that has been silent longest is closed to make room. If all are
+    busy, the new one is refused.
+    """
+    refusal = _refusal(most)
+    # An ordered set of the open connections, the least recently used first.
     by_last_use: dict[H11Protocol, None] = {}
 
-    class Limited(H11Protocol):
+    class LimitedProtocol(H11Protocol):
         def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
             super().connection_made(transport)
             if len(by_last_use) >= most:
-                idle = next(
-                    (
-                        one
-                        for one in by_last_use
-                        if one.cycle is None or one.cycle.response_complete
-                    ),
-                    None,
-                )
+                idle = next(filter(_is_idle, by_last_use), None)
                 if idle is None:
                     transport.write(refusal)
                     return transport.close()
@@ -53,7 +49,28 @@ def protocol_for(most: int) -> type[asyncio.Protocol]:
             by_last_use.pop(self, None)
             super().connection_lost(exc)
 
-    return Limited
+    return LimitedProtocol
+
+
+def _is_idle(connection: H11Protocol) -> bool:
+    return connection.cycle is None or connection.cycle.response_complete
+
+
+def _refusal(most: int) -> bytes:
+    """Return the whole HTTP response for a connection that is past the limit."""
+    body = json.dumps(
+        {"error": f"The server has its limit of {most} connections. Try again shortly."}
+    )
+    lines = [
+        "HTTP/1.1 503 Service Unavailable",
+        "content-type: application/json",
+        "connection: close",
+        "retry-after: 2",
+        f"content-length: {len(body)}",
+        "",
+        body,
+    ]
+    return "\r\n".join(lines).encode()
 
 
 def address_of(request: Request) -> str:
@@ -61,13 +78,14 @@ def address_of(request: Request) -> str:
 
 
 async def while_connected(request: Request, work: Awaitable[Result]) -> Result:
-    """Cancels the work if the client hangs up, which frees its place in a queue."""
+    """Await `work`, but cancel it if the client hangs up, which frees its place in a queue."""
 
-    async def hang_up() -> None:
+    async def wait_for_hang_up() -> None:
         while (await request.receive())["type"] != "http.disconnect":
             pass
 
-    working, leaving = asyncio.ensure_future(work), asyncio.ensure_future(hang_up())
+    working = asyncio.ensure_future(work)
+    leaving = asyncio.ensure_future(wait_for_hang_up())
     try:
         await asyncio.wait([working, leaving], return_when=asyncio.FIRST_COMPLETED)
         if working.done():

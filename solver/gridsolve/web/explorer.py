@@ -1,4 +1,7 @@
-"""The routes that answer about games and positions."""
+"""The explorer's routes, which answer about games and positions.
+
+A route's docstring is published as its description in /openapi.json.
+"""
 
 import asyncio
 import functools
@@ -12,13 +15,13 @@ from gridsolve.errors import BadInput
 from gridsolve.games.guides import IN_ARENA
 from gridsolve.games.registry import formula_of, open_game
 from gridsolve.web import schemas
-from gridsolve.web.answers import Answers, Spot
+from gridsolve.web.answers import Answers, GridPosition
 from gridsolve.web.connections import address_of, while_connected
 from gridsolve.web.describing import described, with_outcome
 from gridsolve.web.grids import GridName
 from gridsolve.web.refusals import documented
 from gridsolve.web.schemas import Seconds
-from gridsolve.web.served import Served, ServedGames
+from gridsolve.web.served import ServedGame, ServedGames
 
 GameName = Annotated[str, Query(description="One of those in `/api/rules`.")]
 Size = Annotated[str, Query(description="Rows by columns, such as 4x5.")]
@@ -37,10 +40,12 @@ _BUSY = {
 def explorer_routes(answers: Answers, served: ServedGames) -> APIRouter:
     router = APIRouter(prefix="/api", tags=["Positions"])
 
-    async def spot_at(
-        game: Served, size: str, position: str, first: str | None, misere: bool = False
-    ) -> Spot:
-        return Spot(await answers.grids.open(GridName(game.source, size, misere)), position, first)
+    async def position_on(
+        game: ServedGame, size: str, position: str, first: str | None, misere: bool = False
+    ) -> GridPosition:
+        return GridPosition(
+            await answers.grids.open(GridName(game.source, size, misere)), position, first
+        )
 
     @functools.cache
     def all_rules() -> schemas.AllRules:
@@ -63,10 +68,9 @@ def explorer_routes(answers: Answers, served: ServedGames) -> APIRouter:
         seconds: Seconds = None,
     ) -> JSONResponse:
         """The verdict and every move's value, as `gridsolve query --json` prints them."""
-        spot = await spot_at(served.find(game), size, position, first, misere)
-        answer = await while_connected(
-            request, answers.query(spot, address_of(request), answers.allowed(seconds))
-        )
+        asked = await position_on(served.find(game), size, position, first, misere)
+        answering = answers.query(asked, address_of(request), answers.allowed(seconds))
+        answer = await while_connected(request, answering)
         return JSONResponse(to_json(answer))
 
     @router.get(
@@ -80,24 +84,29 @@ def explorer_routes(answers: Answers, served: ServedGames) -> APIRouter:
         first: First = None,
         seconds: Seconds = 0,
     ) -> JSONResponse:
-        """The board, the moves, and whatever is known of them. Each request searches on from the last."""
+        """The board, the moves, and whatever is known of them.
+
+        Each request searches on from the last.
+        """
         chosen = served.find(game)
         size = size or chosen.guide.size
-        spot = await spot_at(chosen, size, position or chosen.guide.start(size), first)
+        asked = await position_on(chosen, size, position or chosen.guide.start(size), first)
         try:
-            await asyncio.to_thread(lambda: spot.position)
+            await asyncio.to_thread(lambda: asked.position)
         except BadInput:
+            # A game with a formula moves to a larger size if the position needs one.
             formula = formula_of(chosen.source)
             if not formula or not (roomier := formula.least_size_for(position)):
                 raise
-            spot = await spot_at(chosen, roomier, position, first)
-        (found,) = await while_connected(
-            request, answers.assess([spot], address_of(request), answers.allowed(seconds))
-        )
+            asked = await position_on(chosen, roomier, position, first)
+        assessing = answers.assess([asked], address_of(request), answers.allowed(seconds))
+        (found,) = await while_connected(request, assessing)
         shown = await asyncio.to_thread(described, found)
-        if not (shown["settled"] or shown["position"] or first):
+        is_usual_start = not shown["position"] and not first
+        if is_usual_start and not shown["settled"]:
             for outcome in await answers.grids.outcomes(chosen.source):
-                shown = with_outcome(shown, outcome) if outcome.size == shown["size"] else shown
+                if outcome.size == shown["size"]:
+                    shown = with_outcome(shown, outcome)
         return JSONResponse(shown)
 
     @router.get("/reply", responses=documented({**_BAD, **_BUSY}))
@@ -105,17 +114,18 @@ def explorer_routes(answers: Answers, served: ServedGames) -> APIRouter:
         request: Request, game: GameName, size: Size, position: Position = "", first: First = None
     ) -> schemas.Reply:
         """The move that `strong` would play."""
-        spot = await spot_at(served.find(game), size, position, first)
-        choice = await while_connected(
-            request, answers.choice(spot, address_of(request), answers.allowed(None))
-        )
+        asked = await position_on(served.find(game), size, position, first)
+        choosing = answers.choice(asked, address_of(request), answers.allowed(None))
+        choice = await while_connected(request, choosing)
         return schemas.Reply(move=choice.move, basis="exact" if choice.exact else "estimate")
 
     @router.get(
         "/outcomes", response_model_exclude_none=True, responses=documented({400: "A bad game."})
     )
     async def outcomes(game: GameName) -> schemas.Outcomes:
-        """Who wins each size, from the tables and proofs here and the results that ship with gridsolve."""
+        """Who wins each size, from the tables and proofs here and the results that ship with
+        gridsolve.
+        """
         found = await answers.grids.outcomes(served.find(game).source)
         return schemas.Outcomes(
             outcomes=[schemas.Outcome.model_validate(to_json(one)) for one in found]
@@ -129,8 +139,9 @@ def explorer_routes(answers: Answers, served: ServedGames) -> APIRouter:
     return router
 
 
-def _rules_of(game: Served) -> schemas.Rules:
-    guide, rules = game.guide, open_game(game.source, game.guide.size).rules
+def _rules_of(game: ServedGame) -> schemas.Rules:
+    guide = game.guide
+    rules = open_game(game.source, game.guide.size).rules
     return schemas.Rules(
         **{name: value for name, value in vars(guide).items() if name != "start"},
         game=game.name,

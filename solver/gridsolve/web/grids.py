@@ -1,4 +1,8 @@
-"""The grids behind the server: opened when asked for, and solved on demand where their tables are tiny."""
+"""Opens and keeps the grids that the server answers about.
+
+A grid is one game at one size. A tiny table is one that is so quick to solve that the server solves
+it when a visitor first needs it.
+"""
 
 import asyncio
 import functools
@@ -37,9 +41,11 @@ class GridName(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class OpenGrid:
+    """A grid that is ready for lookups."""
+
     name: GridName
-    recipe: jobs.GridRecipe
+    spec: jobs.GridSpec
     answerer: Answerer
     """The server uses it only for lookups. Workers open their own to search."""
     table: TableLocation | None
@@ -48,77 +54,89 @@ class Grid:
     """It changes when the files that the grid was opened from change."""
 
     @functools.cached_property
-    def is_tiny(self) -> bool:
+    def is_solve_due(self) -> bool:
         """Whether its table is yet to be solved on demand."""
         return self.table is not None and is_due(self.table)
 
 
 class Grids:
-    """For use on one event loop."""
+    """The grids that were used most recently. It is for use on one event loop."""
 
     def __init__(self, data: Path | None, stand_in: Path | None, limits: Limits) -> None:
         """Tiny tables go to `stand_in` where the data directory cannot hold them."""
-        self._data, self._stand_in, self._limits = data, stand_in, limits
-        self._open: dict[GridName, tuple[float, Grid]] = {}
-        self._solves: dict[jobs.GridRecipe, asyncio.Task[None]] = {}
+        self._data = data
+        self._stand_in = stand_in
+        self._limits = limits
+        self._open: dict[GridName, tuple[float, OpenGrid]] = {}
+        self._solves: dict[jobs.GridSpec, asyncio.Task[None]] = {}
         self._outcomes: dict[str, tuple[float, list[gridsolve.Outcome]]] = {}
-        self._listing, self._estimating = asyncio.Lock(), asyncio.Lock()
-        queued = limits.queued_solves
+        self._outcomes_lock = asyncio.Lock()
+        self._estimate_lock = asyncio.Lock()
         self._solvers = Workers(
-            "tables waiting to be solved", 1, queued, queued, limits.overrun_seconds
+            "tables waiting to be solved",
+            at_once=1,
+            queued=limits.queued_solves,
+            for_each_client=limits.queued_solves,
+            overrun_seconds=limits.overrun_seconds,
         )
 
-    async def open(self, name: GridName) -> Grid:
+    async def open(self, name: GridName) -> OpenGrid:
+        """Return a grid, opened anew if it is not kept or if its files have changed."""
         fresh_until, grid = self._open.get(name, (0, None))
         if grid is None or time.monotonic() > fresh_until:
             grid = await asyncio.to_thread(self._refreshed, name, grid)
             fresh_until = time.monotonic() + _FRESH_SECONDS
-        self._open.pop(name, None)  # the last in order is the last to go
+        self._open.pop(name, None)  # put back at the end, as the most recently used
         self._open[name] = fresh_until, grid
         if len(self._open) > _MOST_OPEN:
             del self._open[next(iter(self._open))]
         return grid
 
-    async def reopen(self, grid: Grid) -> Grid:
+    async def reopen(self, grid: OpenGrid) -> OpenGrid:
         self._open.pop(grid.name, None)
         return await self.open(grid.name)
 
     async def has_table(self, name: GridName) -> bool:
-        """Stored or tiny. Solves nothing."""
+        """Return whether a grid has a table, or may get a tiny one. This solves nothing."""
         grid = await self.open(name)
-        return grid.recipe.has_table or await self._may_solve(grid)
+        return grid.spec.has_table or await self._may_solve(grid)
 
-    async def with_tiny_table(self, grid: Grid) -> Grid:
-        """Waits for the solve, if one is due. Requests share it."""
-        if grid.recipe.has_table:
+    async def with_tiny_table(self, grid: OpenGrid) -> OpenGrid:
+        """Return the grid, after solving its table if that is due. Requests share one solve."""
+        if grid.spec.has_table:
             return grid
         if await asyncio.to_thread(lambda: grid.table and grid.table.is_sealed):
             return await self.reopen(grid)
         if not await self._may_solve(grid):
             return grid
-        recipe = grid.recipe._replace(data=self._stand_in or self._data)
-        if (solve := self._solves.get(recipe)) is None:
-            solve = self._solves[recipe] = asyncio.create_task(
-                self._solvers.run("", 0, functools.partial(jobs.solve, recipe))
-            )
-            solve.add_done_callback(functools.partial(self._solved, recipe))
+        spec = grid.spec._replace(data=self._stand_in or self._data)
+        if (solve := self._solves.get(spec)) is None:
+            job = functools.partial(jobs.solve, spec)
+            solve = asyncio.create_task(self._solvers.run(client="", seconds=0, job=job))
+            self._solves[spec] = solve
+            solve.add_done_callback(functools.partial(self._forget_solve, spec))
         await asyncio.shield(solve)
         return await self.reopen(grid)
 
     async def outcomes(self, game: str) -> list["gridsolve.Outcome"]:
-        """Reading them opens every table of the game, so requests share the work."""
-        async with self._listing:
-            if time.monotonic() > self._outcomes.get(game, (0, []))[0]:
+        """Return who wins each size. That opens every table of the game, so requests share it."""
+        async with self._outcomes_lock:
+            fresh_until, found = self._outcomes.get(game, (0, []))
+            if time.monotonic() > fresh_until:
                 found = await asyncio.to_thread(gridsolve.outcomes, game, data=self._data)
                 self._outcomes[game] = time.monotonic() + _FRESH_SECONDS, found
-            return self._outcomes[game][1]
+            return found
 
     def stop(self) -> None:
         self._solvers.stop()
 
-    def _refreshed(self, name: GridName, grid: Grid | None) -> Grid:
-        """Opening may play sample games, so it is not repeated while nothing has changed."""
-        directory, changed = DataDirectory(self._data), []
+    def _refreshed(self, name: GridName, grid: OpenGrid | None) -> OpenGrid:
+        """Return `grid` if its files are unchanged, and otherwise open it.
+
+        Opening may play sample games, so it is not repeated without need.
+        """
+        directory = DataDirectory(self._data)
+        changed = []
         with suppress(OSError):
             paths = [*directory.tables.glob("*"), *directory.proofs.glob("*/*")]
             changed = [(path, path.stat().st_mtime_ns) for path in paths]
@@ -126,39 +144,42 @@ class Grids:
         stamp = file.digest if file else None, frozenset(changed)
         return grid if grid and grid.stamp == stamp else self._opened(name, stamp)
 
-    def _opened(self, name: GridName, stamp: Hashable) -> Grid:
+    def _opened(self, name: GridName, stamp: Hashable) -> OpenGrid:
+        """Open a grid, with its table from the data directory or else from the stand-in."""
         options = Options(misere=name.misere)
         game = open_game(name.game, name.size, options)
         target = Target(name.game, game.id.size, options)
-        data, table = self._data, None
+        data = self._data
+        table = None
         if game.has_tables:
             table = table_to_read(Place.of(data), target)
             if self._stand_in and not table.is_sealed:
                 temporary = table_to_read(Place.of(self._stand_in), target)
                 if temporary.is_sealed:
-                    data, table = self._stand_in, temporary
+                    data = self._stand_in
+                    table = temporary
         digest = game.id.file.digest if game.id.file else None
         has_table = table is not None and table.is_sealed
-        recipe = jobs.GridRecipe(target, data, self._limits.search_bytes, digest, has_table)
-        return Grid(name, recipe, recipe.open(), table, stamp)
+        spec = jobs.GridSpec(target, data, self._limits.search_bytes, digest, has_table)
+        return OpenGrid(name, spec, spec.open(), table, stamp)
 
-    async def _may_solve(self, grid: Grid) -> bool:
-        async with self._estimating:  # an estimate may play a sample of games
+    async def _may_solve(self, grid: OpenGrid) -> bool:
+        """Return whether the grid's table is tiny, and the server has room for another such."""
+        async with self._estimate_lock:  # an estimate may play a sample of games
             return await asyncio.to_thread(
-                lambda: grid.is_tiny and self._tiny_count() < self._limits.tiny_tables
+                lambda: grid.is_solve_due and self._tiny_count() < self._limits.tiny_tables
             )
 
     def _tiny_count(self) -> int:
-        # Counted on disk, so a restart does not reset it. The estimate that admits a table is good to a factor of two.
-        stored = [
-            one
-            for data in {self._data, self._stand_in or self._data}
-            for one in gridsolve.status(data=data)
-        ]
+        """Count the tiny tables on disk, so that a restart does not reset their limit."""
+        # The estimate that admits a table is good to a factor of two.
+        folders = {self._data, self._stand_in or self._data}
+        stored = [one for data in folders for one in gridsolve.status(data=data)]
         return sum(one.kind == "table" and (one.states or 0) <= 2 * TINY_STATES for one in stored)
 
-    def _solved(self, recipe: jobs.GridRecipe, solve: asyncio.Task[None]) -> None:
-        del self._solves[recipe]
+    def _forget_solve(self, spec: jobs.GridSpec, solve: asyncio.Task[None]) -> None:
+        del self._solves[spec]
         self._outcomes.clear()
         if not solve.cancelled():
-            solve.exception()  # those who asked may have gone, and asyncio would log it as overlooked
+            # Those who asked may have gone, and asyncio would log an error that nobody read.
+            solve.exception()

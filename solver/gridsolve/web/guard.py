@@ -1,4 +1,7 @@
-"""What every request passes through: the check of its host, limits on its size, and headers that confine the pages."""
+"""The middleware that every request passes through.
+
+It checks the request's host, limits its size, and adds headers that confine the pages.
+"""
 
 import asyncio
 import ipaddress
@@ -26,7 +29,7 @@ _HEADERS = [
 
 
 def machine_names(address: str) -> list[str]:
-    """The names by which other machines may reach a server that listens on this address."""
+    """Return the names by which other machines may reach a server on this address."""
     if ipaddress.ip_address(address).is_loopback:
         return []
     name = socket.gethostname()
@@ -37,7 +40,8 @@ def machine_names(address: str) -> list[str]:
 class Guard:
     def __init__(self, app: ASGIApp, limits: Limits, hosts: Collection[str]) -> None:
         """`hosts` are the names that the server answers to, besides addresses and `localhost`."""
-        self._app, self._limits = app, limits
+        self._app = app
+        self._limits = limits
         self._hosts = {_host_name(host) for host in hosts}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -51,31 +55,39 @@ class Guard:
 
         try:
             self._check_host(scope)
-            unread = [await self._whole_request(scope, receive)]
+            unread = [await self._read_request(scope, receive)]
             _refuse_repeated_parameters(scope)
         except Refusal as refusal:
             response = response_for(refusal)
             response.headers["connection"] = "close"  # so the rest of the body is never read
             return await response(scope, receive, send_with_headers)
 
-        async def receive_again() -> Message:
+        async def replay_request() -> Message:
             return unread.pop() if unread else await receive()
 
         if unread[0]["type"] == "http.request":
-            await self._app(scope, receive_again, send_with_headers)
+            await self._app(scope, replay_request, send_with_headers)
 
     def _check_host(self, scope: Scope) -> None:
-        """A foreign site could point its own name at this server, and then read its answers."""
+        """Refuse a request that names an unknown host.
+
+        A foreign site could point its own name at this server, and then read its answers.
+        """
         host = _host_name(Headers(scope=scope).get("host", "localhost"))
         if host not in self._hosts and not _needs_no_name_server(host):
             raise Refusal(
                 400,
-                f"This server does not answer to the host {quoted(host)}. See `serve --allow-host`.",
+                f"This server does not answer to the host {quoted(host)}. "
+                "See `serve --allow-host`.",
             )
 
-    async def _whole_request(self, scope: Scope, receive: Receive) -> Message:
-        """Counts the bytes as they come, since a chunked body declares no length."""
-        limits, body = self._limits, b""
+    async def _read_request(self, scope: Scope, receive: Receive) -> Message:
+        """Return the whole body as one message, or the message that the client has gone.
+
+        The bytes are counted as they come, since a chunked body declares no length.
+        """
+        limits = self._limits
+        body = b""
         if len(scope["path"]) + len(scope["query_string"]) > limits.address_bytes:
             raise Refusal(414, f"An address may have at most {limits.address_bytes:,} bytes.")
         try:
@@ -96,7 +108,7 @@ class Guard:
 
 
 def _refuse_repeated_parameters(scope: Scope) -> None:
-    """A route would take the last value, and drop the others without a word."""
+    """Refuse a parameter that is given twice. A route would silently take only the last value."""
     counts = Counter(name for name, _ in QueryParams(scope["query_string"]).multi_items())
     for name, count in counts.items():
         if count > 1:
@@ -106,12 +118,12 @@ def _refuse_repeated_parameters(scope: Scope) -> None:
 
 
 def _host_name(header: str) -> str:
-    """Without its port, its final dot, or the brackets of an IPv6 address."""
+    """Return a host without its port, its final dot, or the brackets of an IPv6 address."""
     return re.sub(r":[0-9]*$", "", header).strip("[]").rstrip(".").lower()
 
 
 def _needs_no_name_server(host: str) -> bool:
-    """Whether it is an address or `localhost`, neither of which a foreign site can redirect."""
+    """Return whether a host is an address or `localhost`, which no foreign site can redirect."""
     try:
         ipaddress.ip_address(host)
     except ValueError:

@@ -22,7 +22,7 @@ from gridsolve.storage.place import Place
 GRIDS_KEPT = 2
 
 
-class GridRecipe(NamedTuple):
+class GridSpec(NamedTuple):
     """All that a worker needs to open a grid as the server did."""
 
     target: Target
@@ -45,21 +45,23 @@ class Family(NamedTuple):
     moves: tuple[str, ...]
 
 
-def solve(recipe: GridRecipe) -> None:
+def solve(spec: GridSpec) -> None:
     """Solve a tiny table by asking about its start, which also compiles what lookups need."""
-    answerer = answerer_for(Place.of(recipe.data), recipe.target)
+    answerer = answerer_for(Place.of(spec.data), spec.target)
     answerer.answer(answerer.game.rules.parse(""), LOOKUP_ONLY)
 
 
-def query(recipe: GridRecipe, position: str, first: str | None, seconds: float) -> Answer:
-    answerer = _answerer(recipe)
+def query(spec: GridSpec, position: str, first: str | None, seconds: float) -> Answer:
+    """Return the answer of `gridsolve query`, searching for at most `seconds`."""
+    answerer = _answerer(spec)
     return answerer.answer(parse_position(answerer.game, position, first), Budget(seconds))
 
 
-def assess(recipe: GridRecipe, families: Sequence[Family], seconds: float) -> list[list[Known]]:
+def assess(spec: GridSpec, families: Sequence[Family], seconds: float) -> list[list[Known]]:
     """Search each family in turn, for as long as the time lasts."""
-    answerer = _prepared(recipe, families[0].position, families[0].first)
-    rules, deadline = answerer.game.rules, time.monotonic() + seconds
+    answerer = _prepared(spec, families[0].position, families[0].first)
+    rules = answerer.game.rules
+    deadline = time.monotonic() + seconds
     found = []
     for text, first, moves in families:
         position = rules.parse(text, first)
@@ -71,32 +73,33 @@ def assess(recipe: GridRecipe, families: Sequence[Family], seconds: float) -> li
     return found
 
 
-def choose(recipe: GridRecipe, text: str, first: str | None, seconds: float) -> Choice:
+def choose(spec: GridSpec, text: str, first: str | None, seconds: float) -> Choice:
     """Choose the move of the player `strong`."""
-    answerer = _prepared(recipe, text, first)
+    answerer = _prepared(spec, text, first)
 
     def ask(positions: Sequence[Any], seconds: float) -> list[Known]:
         return answerer.known(positions, Budget(seconds, search=seconds > 0))
 
-    return _opponent(recipe).choose(answerer.game.rules.parse(text, first), ask, seconds)
+    return _opponent(spec).choose(answerer.game.rules.parse(text, first), ask, seconds)
 
 
-def _prepared(recipe: GridRecipe, text: str, first: str | None) -> Answerer:
+def _prepared(spec: GridSpec, text: str, first: str | None) -> Answerer:
     """Search for no time, which compiles, so that compiling is not charged to the job."""
-    answerer = _answerer(recipe)
+    answerer = _answerer(spec)
     answerer.known([answerer.game.rules.parse(text, first)], Budget(0))
     return answerer
 
 
 @functools.lru_cache(GRIDS_KEPT)
-def _answerer(recipe: GridRecipe) -> Answerer:
-    answerer = recipe.open()
+def _answerer(spec: GridSpec) -> Answerer:
+    """Open a grid, and refuse a user's game whose file has changed since the server read it."""
+    answerer = spec.open()
     file = answerer.game.id.file
-    if file and file.digest != recipe.digest:
+    if file and file.digest != spec.digest:
         raise Unavailable(f"{file.path} has just changed.")
     return answerer
 
 
 @functools.lru_cache(GRIDS_KEPT)
-def _opponent(recipe: GridRecipe) -> Opponent[Any]:
-    return _answerer(recipe).game.opponent()
+def _opponent(spec: GridSpec) -> Opponent[Any]:
+    return _answerer(spec).game.opponent()

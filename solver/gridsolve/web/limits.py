@@ -17,18 +17,18 @@ class Limits:
     address_bytes: int = 4096
     connections: int = 800
     listed_moves: int = 6000
-    """Of one position. Piles of 2,000 have that many."""
+    """The most moves listed for one position. Wythoff's piles of 2,000 have that many."""
     queued_solves: int = 8
     tiny_tables: int = 200
     search_seconds: float = 10
     search_bytes: int = 128 << 20
     searches: int = 2
-    """At once. The built-in players have as many again."""
+    """How many searches run at once. The built-in players have as many again."""
     remembered_values: int = 50_000
     queued_searches: int = 8
-    """Those that are running included."""
+    """How many searches may be waiting or running."""
     client_searches: int = 4
-    """Queued for one address. They run one at a time."""
+    """How many of those one address may have. They run one at a time."""
     overrun_seconds: float = 300
     """How far past its time a worker may go, to start and to compile, before it is killed."""
     thinking_seconds: float = 2
@@ -38,11 +38,12 @@ class Limits:
     polls: int = 400
 
     def within_open_files(self) -> "Limits":
-        """Half of the files that the process may open go to connections, and half of those to long polls."""
+        """Return these limits, lowered to fit the number of files that the process may open.
+
+        Half of the files go to connections, and half of those to long polls.
+        """
         allowed, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
-        connections = (
-            self.connections
-            if allowed == resource.RLIM_INFINITY
-            else min(self.connections, allowed // 2)
-        )
+        connections = self.connections
+        if allowed != resource.RLIM_INFINITY:
+            connections = min(connections, allowed // 2)
         return replace(self, connections=connections, polls=min(self.polls, connections // 2))

@@ -23,26 +23,25 @@ _PAGES = {
 
 
 def add_pages(app: FastAPI) -> None:
+    """Add the pages, the static files and the answer to an unknown path."""
     for path, (name, title) in _PAGES.items():
-        _add_page(
-            app,
-            path,
-            _framed(name, title, f'<script type="module" src="/static/pages/{name}.js"></script>'),
-        )
+        script = f'<script type="module" src="/static/pages/{name}.js"></script>'
+        _add_page(app, path, _framed(name, title, script))
     app.mount("/static", StaticFiles(directory=_STATIC))
     missing = _framed("missing", "No such page", "")
 
     async def not_found(request: Request, error: Exception) -> Response:
-        """A person gets a page, and a program the usual JSON."""
-        is_person = "text/html" in request.headers.get(
-            "accept", ""
-        ) and not request.url.path.startswith("/api/")
-        return HTMLResponse(missing, 404) if is_person else response_for(error)
+        """Give a person a page, and a program the usual JSON."""
+        wants_html = "text/html" in request.headers.get("accept", "")
+        if wants_html and not request.url.path.startswith("/api/"):
+            return HTMLResponse(missing, 404)
+        return response_for(error)
 
     app.add_exception_handler(404, not_found)
 
 
 def _framed(name: str, title: str, script: str) -> str:
+    """Return the whole HTML of a page: its fragment inside the shared frame."""
     return Template(_fragment("frame")).substitute(
         name=name, title=title, script=script, content=_fragment(name)
     )

@@ -21,7 +21,7 @@ class PrivatePaths:
                 self._replacements[f"{file.parent}/"] = ""
 
     def removed_from(self, message: str) -> str:
-        """A suggested command loses its `--data`, and a file keeps only its name."""
+        """Return the message with no `--data` in its commands, and only the names of its files."""
         for private in sorted(self._replacements, key=len, reverse=True):
             message = message.replace(private, self._replacements[private])
         # The error of a user's game may name any other file.

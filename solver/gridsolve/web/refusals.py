@@ -23,7 +23,7 @@ _HEADERS = {
 
 
 class Refusal(HTTPException):
-    """Its reason is fit for a client to read."""
+    """An HTTP error whose reason is fit for a client to read."""
 
     def __init__(self, status: int, reason: str) -> None:
         super().__init__(status, reason, _HEADERS.get(status))
@@ -34,13 +34,17 @@ class Error(BaseModel):
 
 
 def documented(reasons: dict[int, str]) -> dict[int | str, dict[str, Any]]:
-    """A route's refusals for OpenAPI. `default` also keeps FastAPI from listing a 422 that is never sent."""
+    """Return a route's refusals as OpenAPI's `responses`.
+
+    The entry `default` also keeps FastAPI from listing a 422 that is never sent.
+    """
     other = "Any other refusal: a malformed request, or one past a limit."
     listed: list[tuple[int | str, str]] = [*reasons.items(), ("default", other)]
     return {status: {"model": Error, "description": reason} for status, reason in listed}
 
 
 def refusal_for(error: Exception) -> HTTPException:
+    """Return the status and the reason that a client gets for an error."""
     if isinstance(error, HTTPException):
         return error
     if isinstance(error, RequestValidationError):
@@ -57,10 +61,10 @@ def refusal_for(error: Exception) -> HTTPException:
 
 
 def response_for(error: Exception, private: PrivatePaths | None = None) -> JSONResponse:
+    """Return the JSON response to an error, with the `private` paths taken out of its reason."""
     refusal = refusal_for(error)
-    reason = refusal.detail.encode(
-        errors="replace"
-    ).decode()  # JSON input can hold a lone surrogate
+    # The reason may quote JSON input, which can hold a lone surrogate that UTF-8 cannot.
+    reason = refusal.detail.encode(errors="replace").decode()
     if private and isinstance(error, GridsolveError):
         reason = private.removed_from(reason)
     known = {"known": to_json(error.known)} if isinstance(error, OutOfTime) else {}
@@ -68,6 +72,8 @@ def response_for(error: Exception, private: PrivatePaths | None = None) -> JSONR
 
 
 def answer_refusals(app: FastAPI, private: PrivatePaths) -> None:
+    """Make the application answer every expected kind of error with a refusal."""
+
     async def answer(request: Request, error: Exception) -> JSONResponse:
         return response_for(error, private)
 
@@ -76,7 +82,10 @@ def answer_refusals(app: FastAPI, private: PrivatePaths) -> None:
 
 
 def _first_problem(error: RequestValidationError) -> str:
+    """Return a sentence on the first thing that is wrong with a request."""
     problem = error.errors()[0]
     if problem["type"] == "json_invalid" or tuple(problem["loc"]) == ("body",):
         return "The body must be a JSON object, sent with Content-Type: application/json."
-    return f"{str(problem['loc'][1])[:40]}: {problem['msg'].removeprefix('Value error, ')}."
+    field = str(problem["loc"][1])[:40]
+    message = problem["msg"].removeprefix("Value error, ")
+    return f"{field}: {message}."

@@ -1,4 +1,8 @@
-"""The JSON that the explorer's routes write. Fields that are unknown, or do not apply to a game, are left out."""
+"""The JSON that the explorer's routes write.
+
+Fields that are unknown, or do not apply to a game, are left out. The descriptions are published in
+/openapi.json, as a class's docstring would be.
+"""
 
 from typing import Annotated, Literal
 

@@ -18,7 +18,7 @@ from gridsolve.core.text import quoted
 from gridsolve.errors import BadInput, CannotAccess, GridsolveError, Unavailable
 from gridsolve.storage.directory import DataDirectory
 from gridsolve.storage.disk.access import require_local_and_writable
-from gridsolve.web.answers import Answers, Spot
+from gridsolve.web.answers import Answers, GridPosition
 from gridsolve.web.arena.referee import Referee
 from gridsolve.web.arena.routes import arena_routes
 from gridsolve.web.arena.store import opened_store
@@ -33,9 +33,8 @@ from gridsolve.web.refusals import Refusal, answer_refusals, log
 from gridsolve.web.served import ServedGames
 
 _GRACE_SECONDS = 5
-_SWITCH_SECONDS = (
-    0.001  # a lookup lets go of the GIL dozens of times, and may wait this long for it each time
-)
+# A lookup lets go of the GIL dozens of times, and may wait this long for it each time.
+_SWITCH_SECONDS = 0.001
 
 
 def run(
@@ -48,31 +47,40 @@ def run(
     allowed_hosts: Sequence[str] = (),
 ) -> None:
     """Serve until interrupted. `announce` is given the address once the socket listens."""
-    limits, served = (limits or Limits()).within_open_files(), served or ServedGames()
+    limits = (limits or Limits()).within_open_files()
+    served = served or ServedGames()
     if data is not None:
         data = expanded(data).absolute()
     with ExitStack() as stack:
-        listener, directory = stack.enter_context(_listen(host, port)), DataDirectory(data)
-        stand_in, referee = None, None
-        try:
-            require_local_and_writable(directory.path)
-        except CannotAccess:
-            stand_in = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gridsolve-")))
+        listener = stack.enter_context(_listen(host, port))
+        directory = DataDirectory(data)
+        stand_in = _stand_in_for(directory, stack)
         answers = Answers(Grids(data, stand_in, limits), limits)
+        referee = None
         try:
-            referee = Referee(
-                stack.enter_context(opened_store(directory.path / "arena")), answers, limits
-            )
+            store = stack.enter_context(opened_store(directory.path / "arena"))
+            referee = Referee(store, answers, limits)
         except CannotAccess as error:
             log.warning("The arena is unavailable. %s", error)
         address, port = listener.getsockname()[:2]
-        data_folders = [directory.path.absolute(), *([stand_in] if stand_in else [])]
+        data_folders = [directory.path.absolute()]
+        if stand_in:
+            data_folders.append(stand_in)
         app = _build_app(answers, referee, served, PrivatePaths(data_folders, served.files))
         hosts = [host, *allowed_hosts, *machine_names(address)]
         app.add_middleware(Guard, limits=limits, hosts=hosts)
         announce(f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}")
         sys.setswitchinterval(_SWITCH_SECONDS)
         _Server(app, answers, referee, served, limits).run([listener])
+
+
+def _stand_in_for(directory: DataDirectory, stack: ExitStack) -> Path | None:
+    """Return a temporary folder for tiny tables, if the data directory cannot hold them."""
+    try:
+        require_local_and_writable(directory.path)
+    except CannotAccess:
+        return Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="gridsolve-")))
+    return None
 
 
 def _build_app(
@@ -88,6 +96,8 @@ def _build_app(
 
 
 class _Server(uvicorn.Server):
+    """Uvicorn's server, which also starts and stops the referee and the workers."""
+
     def __init__(
         self,
         app: FastAPI,
@@ -110,7 +120,9 @@ class _Server(uvicorn.Server):
             timeout_graceful_shutdown=_GRACE_SECONDS,
         )
         super().__init__(config)
-        self._answers, self._referee, self._served = answers, referee, served
+        self._answers = answers
+        self._referee = referee
+        self._served = served
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         if self._referee:
@@ -118,9 +130,8 @@ class _Server(uvicorn.Server):
         self._warming = asyncio.create_task(self._warm())
         await super().startup(sockets)
         for listener in sockets or ():
-            listener.listen(
-                socket.SOMAXCONN
-            )  # asyncio takes `backlog` for the length of the kernel's queue too
+            # asyncio takes our small `backlog` for the length of the kernel's queue too.
+            listener.listen(socket.SOMAXCONN)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # Uvicorn waits for requests to end, so first let go of those that are waiting themselves.
@@ -131,18 +142,19 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
     async def _warm(self) -> None:
-        """The first screen's solve compiles kernels, which is better begun before a visitor asks."""
-        game, grids = next(iter(self._served.by_name.values())), self._answers.grids
+        """Solve the first page's grid now, so that its kernels compile before a visitor asks."""
+        game = next(iter(self._served.by_name.values()))
+        grids = self._answers.grids
         try:
-            grid = await grids.with_tiny_table(
-                await grids.open(GridName(game.source, game.guide.size))
-            )
-            await self._answers.look_up(Spot(grid, ""))
+            grid = await grids.open(GridName(game.source, game.guide.size))
+            grid = await grids.with_tiny_table(grid)
+            await self._answers.look_up(GridPosition(grid, ""))
         except (GridsolveError, Refusal, OSError) as error:
             log.warning("%s is not ready: %s", game.name, error)
 
 
 def _listen(host: str, port: int) -> socket.socket:
+    """Return a listening socket, or raise an error that says which option to change."""
     bad_host = (
         f"{quoted(host)} is not an address of this machine. Give --host one, such as 127.0.0.1."
     )
@@ -152,7 +164,8 @@ def _listen(host: str, port: int) -> socket.socket:
         )
     except (OSError, ValueError):
         raise BadInput(bad_host) from None
-    # With the protocol named, asyncio turns Nagle's algorithm off. It would add 40 ms to every answer.
+    # With the protocol named, asyncio turns Nagle's algorithm off. It would add 40 ms to every
+    # answer.
     listener = socket.socket(family, kind, protocol)
     try:
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)

@@ -23,7 +23,10 @@ _MATCH = TypeAdapter(Match)
 
 
 def match_of(row: sqlite3.Row) -> Match:
-    """The game is replayed, which is all the check that this format allows. Raises ValueError or LookupError."""
+    """Return the match in a row, or raise ValueError or LookupError if the row is damaged.
+
+    The game is replayed, which is the only check that this format allows.
+    """
     fields = {name: row[name] for name in _COPIED}
     fields["seats"] = [
         row[side] and {"name": row[side], "token_hash": row[f"{side}_token_hash"]}
@@ -35,10 +38,11 @@ def match_of(row: sqlite3.Row) -> Match:
         raise ValueError(f"game {row['id']} has no rules")
     match = _MATCH.validate_python(fields)
     is_stuck = not match.turn.legal_moves and match.status != "waiting"
-    if is_stuck != (match.reason == "no_move") or (is_stuck and match.loser != match.turn.mover):
+    wrong_loser = is_stuck and match.loser != match.turn.mover
+    if is_stuck != (match.reason == "no_move") or wrong_loser:
         raise ValueError(f"the moves of game {match.id} do not lead to its result")
-    if bool(match.awaited) != (match.status == "waiting") or (match.winner is None) != (
-        match.reason is None
-    ):
+    seats_fit = bool(match.awaited) == (match.status == "waiting")
+    result_fits = (match.winner is None) == (match.reason is None)
+    if not (seats_fit and result_fits):
         raise ValueError(f"the status of game {match.id} does not fit it")
     return match

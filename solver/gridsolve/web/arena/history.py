@@ -12,12 +12,12 @@ Order = Literal["wins", "rating"]
 Item = TypeVar("Item")
 
 FIRST_RATING = 1500
-_MOST_POINTS = 32  # Elo's K
-_TENFOLD_ODDS = 400
+_K_FACTOR = 32  # in Elo's system, the most points that one game can move
+_POINTS_FOR_TENFOLD_ODDS = 400
 
 
 @dataclass
-class Record:
+class PlayerRecord:
     name: str
     wins: int = 0
     losses: int = 0
@@ -28,27 +28,33 @@ class History:
     def __init__(self) -> None:
         self.matches: dict[str, Match] = {}
         """By id, in the order in which they ended."""
-        self._records: dict[str, Record] = {}
+        self._records: dict[str, PlayerRecord] = {}
 
     def add(self, match: Match) -> None:
-        """A game is between its winner and its loser. A third player's record stays as it is."""
+        """Record a finished game, and move rating points from its loser to its winner.
+
+        A third player's record stays as it is.
+        """
         self.matches[match.id] = match
-        if not match.counts:
+        if not match.is_rated:
             return
         assert match.winner is not None and match.loser is not None
         names = (str(match.names[side]) for side in (match.winner, match.loser))
-        winner, loser = (self._records.setdefault(name, Record(name)) for name in names)
-        points = _MOST_POINTS / (1 + 10 ** ((winner.rating - loser.rating) / _TENFOLD_ODDS))
-        winner.wins, winner.rating = winner.wins + 1, winner.rating + points
-        loser.losses, loser.rating = loser.losses + 1, loser.rating - points
+        winner, loser = (self._records.setdefault(name, PlayerRecord(name)) for name in names)
+        points = _K_FACTOR / (1 + 10 ** ((winner.rating - loser.rating) / _POINTS_FOR_TENFOLD_ODDS))
+        winner.wins += 1
+        winner.rating += points
+        loser.losses += 1
+        loser.rating -= points
 
-    def standings(self, order: Order) -> list[Record]:
+    def standings(self, order: Order) -> list[PlayerRecord]:
+        """Return the players' records, the best first."""
         by_wins = sorted(self._records.values(), key=lambda one: (-one.wins, one.losses, one.name))
         return by_wins if order == "wins" else sorted(by_wins, key=lambda one: -one.rating)
 
 
 @dataclass(frozen=True)
-class Wanted:
+class ListFilter:
     """What a list is narrowed to, and which page of it."""
 
     limit: int
@@ -59,11 +65,13 @@ class Wanted:
     size: str | None = None
 
     def has_name(self, name: str | None) -> bool:
-        return self.name in (None, name) and (
-            not self.search or plain(self.search) in plain(name or "")
-        )
+        """Return whether a player's name passes both the exact `name` and the `search`."""
+        if self.name not in (None, name):
+            return False
+        return not self.search or plain(self.search) in plain(name or "")
 
     def matches(self, matches: Iterable[Match]) -> list[Match]:
+        """Return the wanted page of the matches that pass this filter."""
         on_grid = (
             one
             for one in matches
@@ -71,7 +79,8 @@ class Wanted:
         )
         return list(self._page(one for one in on_grid if any(map(self.has_name, one.names))))
 
-    def records(self, records: Iterable[Record]) -> list[Record]:
+    def records(self, records: Iterable[PlayerRecord]) -> list[PlayerRecord]:
+        """Return the wanted page of the records that pass this filter."""
         return list(self._page(one for one in records if self.has_name(one.name)))
 
     def _page(self, items: Iterator[Item]) -> Iterator[Item]:

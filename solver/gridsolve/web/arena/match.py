@@ -1,4 +1,9 @@
-"""One game in the arena, as a value. Each change returns the next value, or is refused with its reason."""
+"""A match: one game in the arena, as an immutable value.
+
+Each change returns the next value, or is refused with its reason. A side is a player's index in
+turn order, and a seat is who plays that side. A seat's token is the secret that lets its holder
+move.
+"""
 
 import functools
 import hashlib
@@ -22,12 +27,15 @@ _ID_DIGITS = 12
 
 
 def token_hash(token: str) -> str:
-    """Tokens are long and random, so a plain hash is enough."""
+    """Return what is stored of a token. Tokens are long and random, so a plain hash is enough."""
     return hashlib.sha256(token.encode()).hexdigest()
 
 
 def id_from(origin: str) -> str:
-    """A game's id follows from its opener's token or from the game before, so asking twice opens it once."""
+    """Return the id of a new game, from its opener's token or from the id of the game before.
+
+    The same request always gives the same id, so asking twice opens the game once.
+    """
     return token_hash(f"id {origin}")[:_ID_DIGITS]
 
 
@@ -49,24 +57,26 @@ class Turn(NamedTuple):
     compensation_left: bool
 
 
-entry_of = functools.cache(open_game)
+cached_game = functools.cache(open_game)
 
 
 @functools.lru_cache(maxsize=2048)
-def _turn_after(entry: AnyGame, moves: str) -> Turn:
-    position = entry.rules.parse(moves)
-    compensation_left = entry.view.features(position).get("compensation_left", False)
+def _turn_after(game: AnyGame, moves: str) -> Turn:
+    position = game.rules.parse(moves)
     return Turn(
-        position,
-        entry.rules.mover(position),
-        [n for n, _ in entry.rules.moves(position)],
-        compensation_left,
+        position=position,
+        mover=game.rules.mover(position),
+        legal_moves=[name for name, _ in game.rules.moves(position)],
+        compensation_left=game.view.features(position).get("compensation_left", False),
     )
 
 
 @dataclass(frozen=True, slots=True)
 class Match:
-    """Its fields are the stored record: see docs/guides/arena.md before changing one."""
+    """The state of one game.
+
+    Its fields are the stored record: see docs/guides/arena.md before changing one.
+    """
 
     id: str
     game: str
@@ -87,16 +97,16 @@ class Match:
     version: int = 0
 
     @property
-    def entry(self) -> AnyGame:
-        return entry_of(self.game, self.size)
+    def opened_game(self) -> AnyGame:
+        return cached_game(self.game, self.size)
 
     @property
     def sides(self) -> tuple[str, ...]:
-        return self.entry.rules.players
+        return self.opened_game.rules.players
 
     @property
     def turn(self) -> Turn:
-        return _turn_after(self.entry, self.position)
+        return _turn_after(self.opened_game, self.position)
 
     @property
     def is_open(self) -> bool:
@@ -108,6 +118,7 @@ class Match:
 
     @property
     def awaited(self) -> list[int]:
+        """The sides whose seats are free, or who have yet to accept a rematch."""
         return [side for side, seat in enumerate(self.seats) if not (seat and seat.taken)]
 
     @property
@@ -116,16 +127,24 @@ class Match:
         return None if self.winner is None else (self.winner + 1) % len(self.seats)
 
     @property
-    def counts(self) -> bool:
-        """Not if there was nothing to play, nor if the loser never came to the board."""
+    def is_rated(self) -> bool:
+        """Whether the game counts in the standings.
+
+        It does not if a player beat themselves, if there was nothing to play, or if the loser
+        ran out of time before their first move.
+        """
         if self.loser is None or self.names[self.loser] == self.names[self.loser - 1]:
             return False
-        return (
-            len(self.basis) > {"no_move": 0, "time": self.loser, "resigned": -1}[str(self.reason)]
-        )
+        moves_played = len(self.basis)
+        if self.reason == "no_move":
+            return moves_played > 0
+        if self.reason == "time":
+            return moves_played > self.loser
+        return True
 
     @property
     def built_in_to_move(self) -> str | None:
+        """The name of the built-in player whose turn it is, if it is one's turn."""
         seat = self.seats[self.turn.mover] if self.status == "playing" else None
         return seat.name if seat and seat.token_hash is None else None
 
@@ -138,21 +157,25 @@ class Match:
             raise BadInput(f"side: {self.game} has the sides {', '.join(self.sides)}.")
         return self.sides.index(name)
 
-    def holder(self, hashed: str) -> int | None:
-        held = (
-            seat and seat.token_hash and hmac.compare_digest(seat.token_hash, hashed)
-            for seat in self.seats
-        )
-        return next((side for side, is_held in enumerate(held) if is_held), None)
+    def _side_with_hash(self, hashed: str) -> int | None:
+        """Return the side whose seat has this token hash, if any."""
+        for side, seat in enumerate(self.seats):
+            if seat and seat.token_hash and hmac.compare_digest(seat.token_hash, hashed):
+                return side
+        return None
 
     def side_of(self, token: str) -> int:
-        if (side := self.holder(token_hash(token))) is None:
+        """Return the side that a token holds, or refuse the token."""
+        if (side := self._side_with_hash(token_hash(token))) is None:
             raise Refusal(403, "That token belongs to no seat of this game.")
         return side
 
     def joined(self, seat: Seat, side: int | None = None) -> "Match":
-        """In the first free seat, unless a side is given. Joining again with the same token changes nothing."""
-        if seat.token_hash and self.holder(seat.token_hash) is not None:
+        """Return the match with `seat` on `side`, or else on the first free side.
+
+        Joining again with the same token changes nothing.
+        """
+        if seat.token_hash and self._side_with_hash(seat.token_hash) is not None:
             return self
         free = [
             index
@@ -168,22 +191,23 @@ class Match:
         return self._seated(free[0], seat)
 
     def rematch(self) -> "Match":
-        """The same players, each one seat on. Built-in players accept at once."""
+        """Return a new match of the same players, each one seat on. Built-in ones have accepted."""
         if self.status != "finished":
             raise Refusal(409, "A rematch can be offered once the game is finished.")
         moved_on = (self.seats[-1], *self.seats[:-1])
         seats = tuple(seat and replace(seat, taken=seat.token_hash is None) for seat in moved_on)
         return Match(
-            self.rematch_id,
-            self.game,
-            self.size,
-            seats,
-            self.seconds_per_move,
-            int(time.time()),
-            False,
+            id=self.rematch_id,
+            game=self.game,
+            size=self.size,
+            seats=seats,
+            seconds_per_move=self.seconds_per_move,
+            opened=int(time.time()),
+            listed=False,
         )
 
     def accepted(self, side: int) -> "Match":
+        """Return this rematch with `side` having accepted it."""
         seat = self.seats[side]
         if seat is None or seat.taken:
             return self
@@ -191,25 +215,27 @@ class Match:
         return self._seated(side, replace(seat, taken=True))
 
     def moved(self, side: int, move: str, basis: Basis | None = None) -> "Match":
+        """Return the match after `side` plays `move`, which may end it."""
         self._require_open()
         if self.status == "waiting":
             raise Refusal(409, "The game has not begun: a seat is still free.")
         if side != self.turn.mover:
             raise Refusal(409, f"It is {self.sides[self.turn.mover].title()}'s turn.")
-        rules = self.entry.rules
-        position = (
-            rules.format(rules.parse(f"{self.position} {move}"))
-            if len(split_moves(move)) == 1
-            else ""
-        )
+        rules = self.opened_game.rules
+        position = ""
+        if len(split_moves(move)) == 1:
+            # Parsing explains an illegal move, and formatting gives a legal one its usual spelling.
+            position = rules.format(rules.parse(f"{self.position} {move}"))
         if position.removeprefix(self.position).strip() not in self.turn.legal_moves:
             raise BadInput("Send exactly one move, such as b2-c2.")
         return self._next(position=position, basis=(*self.basis, basis))._ended_if_stuck()
 
     def forfeited(self, side: int, reason: Reason) -> "Match":
-        """A game that never began is cancelled, and nobody loses it."""
+        """Return the match as lost by `side`. One that never began is cancelled instead."""
         self._require_open()
-        return self.cancelled() if self.status == "waiting" else self._next()._lost_by(side, reason)
+        if self.status == "waiting":
+            return self.cancelled()
+        return self._next()._lost_by(side, reason)
 
     def cancelled(self) -> "Match":
         self._require_open()
@@ -227,11 +253,15 @@ class Match:
             raise Refusal(409, "The game was cancelled.")
 
     def _next(self, **changes: Any) -> "Match":
+        """Return the next version of the match, with these fields changed."""
         return replace(self, version=self.version + 1, **changes)
 
     def _seated(self, side: int, seat: Seat) -> "Match":
+        """Return the match with a seat filled. It begins if that was the last one."""
         after = self._next(seats=(*self.seats[:side], seat, *self.seats[side + 1 :]))
-        return after if after.awaited else replace(after, status="playing")._ended_if_stuck()
+        if after.awaited:
+            return after
+        return replace(after, status="playing")._ended_if_stuck()
 
     def _ended_if_stuck(self) -> "Match":
         return self if self.turn.legal_moves else self._lost_by(self.turn.mover, "no_move")

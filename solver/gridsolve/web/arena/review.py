@@ -1,32 +1,36 @@
-"""A finished game held against best play, as far as that can be found in the time allowed."""
+"""Compares a finished game with best play, as far as that can be found in the time allowed."""
 
 from gridsolve.core.opponent import keeps_value, wins
 from gridsolve.core.values import Known, verdict_of
-from gridsolve.web.answers import Answers, Assessment, Spot
+from gridsolve.web.answers import Answers, Assessment, GridPosition
 from gridsolve.web.arena.match import Match
 from gridsolve.web.arena.schemas import Accuracy, Review, ReviewedMove
 from gridsolve.web.grids import GridName
 
 
 async def review_of(match: Match, answers: Answers, client: str, seconds: float) -> Review:
-    """From the end backward, since late positions are quick and what they settle serves earlier ones."""
-    grid, played = (
-        await answers.grids.open(GridName(match.game, match.size)),
-        match.position.split(),
-    )
-    spots = [Spot(grid, " ".join(played[:count])) for count in range(len(played) + 1)]
-    line = (await answers.assess(spots[::-1], client, seconds / 2, with_moves=False))[::-1]
-    steps = list(zip(line, played, (after.value for after in line[1:]), strict=False))
+    """Judge every move of a match, searching for at most `seconds`.
+
+    The search goes from the end backward, since late positions are quick and what they settle
+    serves earlier ones.
+    """
+    grid = await answers.grids.open(GridName(match.game, match.size))
+    played = match.position.split()
+    positions = [GridPosition(grid, " ".join(played[:count])) for count in range(len(played) + 1)]
+    backward = await answers.assess(positions[::-1], client, seconds / 2, with_moves=False)
+    line = backward[::-1]
+    # Each step is the position before a move, the move, and what is known after it.
+    steps = [(line[index], move, line[index + 1].value) for index, move in enumerate(played)]
 
     # Every alternative is looked up, and those to a mistake are also searched.
     mistakes = [
-        before.spot
+        before.asked
         for before, move, after in steps[::-1]
         if _judged(before, move, after).best is False
     ]
     await answers.assess(mistakes, client, seconds / 2)
     moves = [
-        _judged(await answers.look_up(before.spot), move, after) for before, move, after in steps
+        _judged(await answers.look_up(before.asked), move, after) for before, move, after in steps
     ]
 
     accuracies = {
@@ -39,16 +43,13 @@ async def review_of(match: Match, answers: Answers, client: str, seconds: float)
 
 
 def _judged(before: Assessment, move: str, after: Known) -> ReviewedMove:
-    kind, mover = before.spot.rules.kind, before.spot.mover
-    won_before, won_after = wins(kind, mover, before.value), wins(kind, mover, after, of_move=True)
-    verdict = None if after is None else verdict_of(kind, mover, after, True)
-    threw_win = (
-        False
-        if won_after or won_before is False
-        else None
-        if None in (won_before, won_after)
-        else True
-    )
+    """Judge a move by what is known of the positions before and after it."""
+    kind = before.asked.rules.kind
+    mover = before.asked.mover
+    won_before = wins(kind, mover, before.value)
+    won_after = wins(kind, mover, after, of_move=True)
+    verdict = None if after is None else verdict_of(kind, mover, after, of_move=True)
+    threw_win = _threw_win(won_before, won_after)
     return ReviewedMove(
         move=move,
         side=kind.players[mover],
@@ -64,13 +65,26 @@ def _judged(before: Assessment, move: str, after: Known) -> ReviewedMove:
     )
 
 
+def _threw_win(won_before: bool | None, won_after: bool | None) -> bool | None:
+    """Return whether a move turned a win into a loss. None stands for unknown throughout."""
+    if won_after or won_before is False:
+        return False
+    if won_before is None or won_after is None:
+        return None
+    return True
+
+
 def _decisive(match: Match, moves: list[ReviewedMove]) -> int | None:
-    """The last win that was thrown away. If that was the winner's, they won by time or resignation and by no move."""
+    """Return the number of the last move that threw a win away, if that is known.
+
+    If that move was the winner's, they won by time or resignation, and no move was decisive.
+    """
     for number, move in reversed(list(enumerate(moves, 1))):
-        if move.threw_win is not False:
-            return (
-                number if move.threw_win and match.sides.index(move.side) != match.winner else None
-            )
+        if move.threw_win is None:
+            return None
+        if move.threw_win:
+            is_winners_move = match.sides.index(move.side) == match.winner
+            return None if is_winners_move else number
     return None
 
 

@@ -1,4 +1,7 @@
-"""The arena's HTTP routes."""
+"""The arena's HTTP routes.
+
+A route's docstring is published as its description in /openapi.json.
+"""
 
 import asyncio
 import secrets
@@ -15,8 +18,8 @@ from gridsolve.errors import BadInput, NotSolved
 from gridsolve.games.guides import IN_ARENA
 from gridsolve.web.answers import Answers
 from gridsolve.web.arena import schemas
-from gridsolve.web.arena.history import Order, Wanted
-from gridsolve.web.arena.match import Match, Seat, entry_of, id_from, token_hash
+from gridsolve.web.arena.history import ListFilter, Order
+from gridsolve.web.arena.match import Match, Seat, cached_game, id_from, token_hash
 from gridsolve.web.arena.players import BUILT_IN
 from gridsolve.web.arena.referee import Referee
 from gridsolve.web.arena.review import review_of
@@ -32,6 +35,22 @@ _bearer = HTTPBearer(
 _NO_GAME = {404: "No such game."}
 _NO_SEAT = {401: "No token.", 403: "Not a token of this game.", **_NO_GAME}
 _TOKEN_BYTES = 24
+# The fields of `schemas.GameState` that a match has under the same name.
+_COPIED_FIELDS = (
+    "id",
+    "game",
+    "size",
+    "status",
+    "version",
+    "position",
+    "seconds_per_move",
+    "reason",
+    "opened",
+    "ended",
+    "sides",
+    "basis",
+    "listed",
+)
 
 
 async def _token(
@@ -49,28 +68,34 @@ ExactName = Annotated[str | None, Query(description="Only this player.")]
 PartOfName = Annotated[
     str | None, Query(description="Only names that contain this, in any letter case.")
 ]
+AfterVersion = Annotated[
+    int | None, Query(description="Wait until the game's `version` is past this.")
+]
+WaitSeconds = Annotated[
+    float,
+    Query(ge=0, le=LONGEST_POLL_SECONDS, description="Seconds until the answer comes regardless."),
+]
 
 
 def arena_routes(running: Referee | None, answers: Answers) -> APIRouter:
-    """Without a referee, the routes say that the arena is unavailable."""
+    """Return the arena's routes. Without a referee, they say that the arena is unavailable."""
     router = APIRouter(prefix="/api", tags=["Arena"])
 
     def referee() -> Referee:
         if running is None:
             raise Refusal(
                 503,
-                "The arena is unavailable: the server's data directory is read-only or on a network.",
+                "The arena is unavailable: "
+                "the server's data directory is read-only or on a network.",
             )
         return running
 
-    def arena_game(text: str) -> str:
-        if (game := plain(text)) not in IN_ARENA:
-            raise BadInput(f"game: the arena has {', '.join(IN_ARENA)}, and not {quoted(text)}.")
-        return game
-
     def fields(match: Match) -> dict[str, Any]:
         rematch = match.rematch_id if referee().is_open(match.rematch_id) else None
-        return _fields(match) | {"seconds_left": referee().seconds_left(match), "rematch": rematch}
+        return _state_fields(match) | {
+            "seconds_left": referee().seconds_left(match),
+            "rematch": rematch,
+        }
 
     def state(match: Match) -> schemas.GameState:
         return schemas.GameState(**fields(match))
@@ -89,14 +114,13 @@ def arena_routes(running: Referee | None, answers: Answers) -> APIRouter:
     )
     async def open_game(new: schemas.NewGame) -> schemas.SeatedGame:
         """Open a game and take a seat. It begins once every seat is taken."""
-        grid, token = (
-            GridName(arena_game(new.game), _arena_size(new.size)),
-            new.token or _new_token(),
-        )
-        match = _opened(new, grid, token)
+        grid = GridName(_arena_game(new.game), _arena_size(new.size))
+        token = new.token or _new_token()
+        match = _new_match(new, grid, token)
         if "perfect" in match.names and not await answers.grids.has_table(grid):
             raise NotSolved(
-                f"The perfect player needs a table, and strong does not. See `gridsolve plan {grid}`."
+                "The perfect player needs a table, and strong does not. "
+                f"See `gridsolve plan {grid}`."
             )
         return seated(await referee().open(match), token)
 
@@ -111,12 +135,12 @@ def arena_routes(running: Referee | None, answers: Answers) -> APIRouter:
         size: str | None = None,
     ) -> schemas.Games:
         """Games to join, to watch or to replay, the newest first."""
-        wanted = Wanted(
+        wanted = ListFilter(
             limit,
             offset,
             name,
             search,
-            arena_game(game) if game else None,
+            _arena_game(game) if game else None,
             _arena_size(size) if size else None,
         )
         matches = await referee().matches(status, wanted)
@@ -128,17 +152,8 @@ def arena_routes(running: Referee | None, answers: Answers) -> APIRouter:
     async def read_game(
         request: Request,
         id: str,
-        after: Annotated[
-            int | None, Query(description="Wait until the game's `version` is past this.")
-        ] = None,
-        wait: Annotated[
-            float,
-            Query(
-                ge=0,
-                le=LONGEST_POLL_SECONDS,
-                description="Seconds until the answer comes regardless.",
-            ),
-        ] = LONGEST_POLL_SECONDS,
+        after: AfterVersion = None,
+        wait: WaitSeconds = LONGEST_POLL_SECONDS,
     ) -> schemas.GameState:
         """A game as it stands, or after its next change. Anyone may watch."""
         if after is None:
@@ -168,33 +183,39 @@ def arena_routes(running: Referee | None, answers: Answers) -> APIRouter:
         ),
     )
     async def make_move(id: str, new: schemas.NewMove, token: Token) -> schemas.GameState:
-        """Draw a segment. It is on disk before the answer is sent. A refused move costs only time."""
-        return state(
-            await referee().change(id, lambda match: match.moved(match.side_of(token), new.move))
+        """Draw a segment.
+
+        It is on disk before the answer is sent. A refused move costs only time.
+        """
+        after = await referee().change(
+            id, lambda match: match.moved(match.side_of(token), new.move)
         )
+        return state(after)
 
     @router.post("/games/{id}/resign", responses=documented({**_NO_SEAT, 409: "The game is over."}))
     async def resign(id: str, token: Token) -> schemas.GameState:
         """Give up the game, or cancel it if it has not begun."""
-        return state(
-            await referee().change(
-                id, lambda match: match.forfeited(match.side_of(token), "resigned")
-            )
+        after = await referee().change(
+            id, lambda match: match.forfeited(match.side_of(token), "resigned")
         )
+        return state(after)
 
     @router.post(
         "/games/{id}/cancel", responses=documented({**_NO_SEAT, 409: "The game has begun."})
     )
     async def cancel(id: str, token: Token) -> schemas.GameState:
         """Cancel a game that has not begun. It never resigns."""
-        referee().find(id).side_of(token)
+        referee().find(id).side_of(token)  # refuses a token that holds no seat
         return state(await referee().change(id, Match.cancelled))
 
     @router.post(
         "/games/{id}/rematch", responses=documented({**_NO_SEAT, 409: "It is not finished."})
     )
     async def rematch(id: str, token: Token) -> schemas.SeatedGame:
-        """Offer or accept a new game with the sides moved on by one. Your token holds your seat there too."""
+        """Offer or accept a new game with the sides moved on by one.
+
+        Your token holds your seat there too.
+        """
         offered = referee().find(id).rematch()
         side = offered.side_of(token)
         await referee().open(offered.accepted(side))
@@ -208,14 +229,13 @@ def arena_routes(running: Referee | None, answers: Answers) -> APIRouter:
         match = referee().find(id)
         if match.status != "finished":
             raise Refusal(409, "A game can be reviewed once it is finished.")
-        return await while_connected(
-            request, review_of(match, answers, address_of(request), answers.allowed(seconds))
-        )
+        reviewing = review_of(match, answers, address_of(request), answers.allowed(seconds))
+        return await while_connected(request, reviewing)
 
     @router.get("/opponents", responses=documented({}))
     async def list_opponents(game: str, size: str) -> schemas.Opponents:
         """The built-in players for a grid. `perfect` is among them only where there is a table."""
-        has_table = await answers.grids.has_table(GridName(arena_game(game), _arena_size(size)))
+        has_table = await answers.grids.has_table(GridName(_arena_game(game), _arena_size(size)))
         return schemas.Opponents(
             opponents=[name for name in BUILT_IN if has_table or name != "perfect"]
         )
@@ -229,7 +249,9 @@ def arena_routes(running: Referee | None, answers: Answers) -> APIRouter:
         order: Order = "wins",
     ) -> schemas.Standings:
         """Wins, losses and ratings by name, the best first."""
-        records = Wanted(limit, offset, name, search).records(referee().history.standings(order))
+        records = ListFilter(limit, offset, name, search).records(
+            referee().history.standings(order)
+        )
         rows = [
             schemas.Standing.model_validate(vars(one) | {"rating": round(one.rating)})
             for one in records
@@ -243,17 +265,28 @@ def _new_token() -> str:
     return secrets.token_urlsafe(_TOKEN_BYTES)
 
 
+def _arena_game(text: str) -> str:
+    """Return the name of the game that a client means, if the arena has it."""
+    game = plain(text)
+    if game not in IN_ARENA:
+        raise BadInput(f"game: the arena has {', '.join(IN_ARENA)}, and not {quoted(text)}.")
+    return game
+
+
 def _arena_size(text: str) -> str:
+    """Return a size in its usual spelling, if the arena allows it."""
     size = parse_size(text)
     if max(size) > LONGEST_ARENA_SIDE:
         raise BadInput(
-            f"The arena has grids of up to {LONGEST_ARENA_SIDE} dots a side, and {size} is past that."
+            f"The arena has grids of up to {LONGEST_ARENA_SIDE} dots a side, "
+            f"and {size} is past that."
         )
     return str(size)
 
 
-def _opened(new: schemas.NewGame, grid: GridName, token: str) -> Match:
-    sides = entry_of(grid.game, grid.size).rules.players
+def _new_match(new: schemas.NewGame, grid: GridName, token: str) -> Match:
+    """Return the match that a request opens, with its opener and any built-in players seated."""
+    sides = cached_game(grid.game, grid.size).rules.players
     opponents = [new.opponent] * (len(sides) - 1) if new.opponents is None else new.opponents
     if len(opponents) != len(sides) - 1 or (new.opponent and new.opponents):
         raise BadInput(
@@ -261,7 +294,13 @@ def _opened(new: schemas.NewGame, grid: GridName, token: str) -> Match:
         )
     seats: list[Seat | None] = [name and Seat(name, None) for name in opponents]
     match = Match(
-        id_from(token), grid.game, grid.size, (), new.seconds_per_move, int(time.time()), new.listed
+        id=id_from(token),
+        game=grid.game,
+        size=grid.size,
+        seats=(),
+        seconds_per_move=new.seconds_per_move,
+        opened=int(time.time()),
+        listed=new.listed,
     )
     side = 0 if new.side is None else match.side_named(new.side)
     seats.insert(side, None)
@@ -269,22 +308,13 @@ def _opened(new: schemas.NewGame, grid: GridName, token: str) -> Match:
     return seated if seated.status != "waiting" else replace(seated, version=0)
 
 
-def _fields(match: Match) -> dict[str, Any]:
-    sides, turn, is_playing = match.sides, match.turn, match.status == "playing"
-    copied = (
-        "id",
-        "game",
-        "size",
-        "status",
-        "version",
-        "position",
-        "seconds_per_move",
-        "reason",
-        "opened",
-        "ended",
-    )
+def _state_fields(match: Match) -> dict[str, Any]:
+    """Return the fields of `schemas.GameState` that follow from the match alone."""
+    sides = match.sides
+    turn = match.turn
+    is_playing = match.status == "playing"
     return {
-        **{name: getattr(match, name) for name in (*copied, "sides", "basis", "listed")},
+        **{name: getattr(match, name) for name in _COPIED_FIELDS},
         **dict(zip(sides, match.names, strict=True)),
         "to_move": sides[turn.mover] if is_playing else None,
         "legal_moves": turn.legal_moves if is_playing else [],

@@ -1,4 +1,7 @@
-"""The JSON that the arena reads and writes."""
+"""The JSON that the arena reads and writes.
+
+The descriptions, and the docstrings of the classes, are published in /openapi.json.
+"""
 
 import re
 import unicodedata
@@ -12,19 +15,18 @@ from gridsolve.web.arena.match import Basis, Reason, Status
 from gridsolve.web.arena.players import BUILT_IN, BuiltIn
 from gridsolve.web.limits import LONGEST_ARENA_SIDE, LONGEST_MOVE_SECONDS, LONGEST_NAME
 
-# Joiners shape Persian and Indic words and emoji, and tags make flags. Other invisible characters only mislead.
+# Joiners shape Persian and Indic words and emoji, and tags make flags. Other invisible characters
+# only mislead.
 _SHAPING = re.compile("[\u200c\u200d\U000e0020-\U000e007f]")
 _UNPRINTABLE = "Cc", "Cf", "Cs", "Co"
 
 
 def _checked_name(text: str) -> str:
+    """Return a player's name in its normal form, or raise ValueError if it is not allowed."""
     name = " ".join(unicodedata.normalize("NFC", text).split())
     visible = _SHAPING.sub("", name).strip()
-    if (
-        not visible
-        or len(name) > LONGEST_NAME
-        or any(unicodedata.category(c) in _UNPRINTABLE for c in visible)
-    ):
+    is_printable = all(unicodedata.category(letter) not in _UNPRINTABLE for letter in visible)
+    if not visible or len(name) > LONGEST_NAME or not is_printable:
         raise ValueError(f"A name has 1 to {LONGEST_NAME} printable characters")
     if plain(name) in BUILT_IN:
         raise ValueError("That name belongs to a built-in player")
@@ -43,7 +45,10 @@ OwnToken = Annotated[
     str | None,
     Field(
         pattern="^[A-Za-z0-9_-]{16,128}$",
-        description="A new random secret to be the seat's token. With it, the request is safe to send again.",
+        description=(
+            "A new random secret to be the seat's token. "
+            "With it, the request is safe to send again."
+        ),
     ),
 ]
 
@@ -84,7 +89,7 @@ class NewMove(_Request):
 
 
 def _by_side(kind: Any, description: str) -> Any:
-    """A base with a field for each side."""
+    """Return a base model that has an optional field of this kind for each side."""
     fields: dict[str, Any] = {
         side: (kind | None, Field(None, description=description)) for side in ARENA_SIDES
     }

@@ -1,4 +1,11 @@
-"""The arena's games in SQLite, one row each. docs/guides/arena.md describes the format, which later versions must open."""
+"""Stores the arena's games in SQLite, one row each.
+
+Changes are numbered, and each row has a checksum. The seal is one more row, which holds the number
+of the last change and the XOR of all checksums, so that a missing game is noticed. The mark is a
+file beside the database that repeats the number of the last change.
+
+docs/guides/arena.md describes the format, which later versions must open.
+"""
 
 import os
 import sqlite3
@@ -18,7 +25,8 @@ from gridsolve.storage.disk.removal import replacing
 from gridsolve.web.arena import format_1
 from gridsolve.web.arena.match import Match
 
-FILE, MARK = "arena.sqlite", "last-change"
+FILE = "arena.sqlite"
+MARK = "last-change"
 FORMAT = 2
 _APPLICATION = int.from_bytes(b"GSAR")
 _MATCH = TypeAdapter(Match)
@@ -26,14 +34,15 @@ _MATCH = TypeAdapter(Match)
 _SCHEMA = (
     f"PRAGMA application_id = {_APPLICATION}",
     f"PRAGMA user_version = {FORMAT}",
-    "CREATE TABLE games (change INTEGER PRIMARY KEY, record BLOB NOT NULL, checksum INTEGER NOT NULL)",
+    "CREATE TABLE games (change INTEGER PRIMARY KEY, record BLOB NOT NULL, "
+    "checksum INTEGER NOT NULL)",
     "CREATE TABLE seal (change INTEGER NOT NULL, checksum INTEGER NOT NULL)",
     f"INSERT INTO seal VALUES (0, {xxhash.xxh3_64_intdigest(b'') >> 1})",
 )
 
 
-class _Sum(NamedTuple):
-    """Of a row: the number of the change that wrote it, and its checksum. Of the seal: the last, and the XOR of all."""
+class _Stamp(NamedTuple):
+    """The number of the change that wrote a row or the seal, and its checksum."""
 
     change: int
     checksum: int
@@ -45,7 +54,11 @@ def _checksum(change: int, record: bytes = b"") -> int:
 
 @contextmanager
 def opened_store(folder: Path) -> Iterator["Store"]:
-    """Raises CannotAccess if the folder is read-only or on a network disk, and Unavailable if a server has it."""
+    """Yield the store in a folder, which no other server may use meanwhile.
+
+    Raises CannotAccess if the folder is read-only or on a network disk, and Unavailable if another
+    server has it.
+    """
     require_local_and_writable(folder, "SQLite")
     busy = (
         f"Another server is using the arena in {folder}. Stop it, or give this one another --data."
@@ -55,15 +68,17 @@ def opened_store(folder: Path) -> Iterator["Store"]:
 
 
 class Store:
-    """Checks every game as it opens. A save returns once it is on disk. Threads may share it."""
+    """The arena's database, which threads may share. Every game is checked as it opens."""
 
     matches: list[Match]
     """As they were on opening, in the order of their last change."""
 
     def __init__(self, folder: Path) -> None:
-        self._file, self._mark, self._lock = folder / FILE, folder / MARK, threading.Lock()
-        self._rows: dict[str, _Sum] = {}
-        with self._explaining():
+        self._file = folder / FILE
+        self._mark = folder / MARK
+        self._lock = threading.Lock()
+        self._rows: dict[str, _Stamp] = {}
+        with self._explaining_errors():
             if not self._file.exists():
                 self._create()
             # SQLite would take it for a new database, and delete the log beside it.
@@ -84,14 +99,15 @@ class Store:
             self._connection.close()
 
     def save(self, match: Match) -> None:
-        with self._lock, self._explaining():
+        """Replace a game's row, or delete it if it is cancelled. Wait until it is on disk."""
+        with self._lock, self._explaining_errors():
             with self._transaction():
                 row, seal = self._write(match)
-            self._note(match.id, row, seal)
+            self._remember(match.id, row, seal)
             self._write_mark()
 
     def _create(self) -> None:
-        """Under another name, so that a file with this one is never half made."""
+        """Make an empty database under another name and rename it, so that none is half made."""
         if self._mark.exists():
             raise self._damaged("it is missing")
         with (
@@ -101,12 +117,14 @@ class Store:
             connection.executescript(";".join(("BEGIN", *_SCHEMA, "COMMIT")))
 
     def _open(self) -> None:
+        """Check the database and read its games, and bring an older format up to date."""
         application, version = map(self._pragma, ("application_id", "user_version"))
         if application != _APPLICATION or version < 1:
             raise self._damaged("it is not a gridsolve arena")
         if version > FORMAT:
             raise Damaged(
-                f"The arena {self._file} has format {version}, newer than {FORMAT}. Upgrade gridsolve."
+                f"The arena {self._file} has format {version}, newer than {FORMAT}. "
+                "Upgrade gridsolve."
             )
         if (problem := self._pragma("integrity_check(1)")) != "ok":
             raise self._damaged(str(problem).splitlines()[-1])
@@ -125,54 +143,55 @@ class Store:
         self._write_mark()
 
     def _read(self) -> list[Match]:
+        """Return the games, after checking each against its checksum and all against the seal."""
         ((last, sealed),) = self._connection.execute("SELECT change, checksum FROM seal")
-        self._seal, matches = _Sum(last, _checksum(last)), []
-        for change, record, checksum in self._connection.execute(
-            "SELECT change, record, checksum FROM games"
-        ):
+        self._seal = _Stamp(last, _checksum(last))
+        matches = []
+        rows = self._connection.execute("SELECT change, record, checksum FROM games")
+        for change, record, checksum in rows:
             if checksum != _checksum(change, record):
                 raise ValueError("it fails its checksum")
-            matches.append(_MATCH.validate_json(record))
-            self._note(
-                matches[-1].id, _Sum(change, checksum), _Sum(last, self._seal.checksum ^ checksum)
-            )
+            match = _MATCH.validate_json(record)
+            matches.append(match)
+            seal = _Stamp(last, self._seal.checksum ^ checksum)
+            self._remember(match.id, _Stamp(change, checksum), seal)
         if self._seal.checksum != sealed:
             raise self._damaged("a game is missing")
         return matches
 
     def _read_format_1(self) -> list[Match]:
-        return [
-            format_1.match_of(row)
-            for row in self._connection.execute("SELECT * FROM games ORDER BY rowid")
-        ]
+        rows = self._connection.execute("SELECT * FROM games ORDER BY rowid")
+        return [format_1.match_of(row) for row in rows]
 
     def _migrate(self) -> None:
-        """In one transaction, so that a kill leaves one format or the other."""
-        self._seal = _Sum(0, _checksum(0))
+        """Rewrite format 1 in one transaction, so that a kill leaves one format or the other."""
+        self._seal = _Stamp(0, _checksum(0))
         with self._transaction():
             for statement in ("DROP TABLE games", *_SCHEMA):
                 self._connection.execute(statement)
             for match in self.matches:
-                self._note(match.id, *self._write(match))
+                self._remember(match.id, *self._write(match))
 
-    def _write(self, match: Match) -> tuple[_Sum | None, _Sum]:
-        """Returns the game's new row, if it has one, and the new seal."""
-        change, row = self._seal.change + 1, None
+    def _write(self, match: Match) -> tuple[_Stamp | None, _Stamp]:
+        """Write a game and the seal. Return the stamps of its new row, if any, and of the seal."""
+        change = self._seal.change + 1
+        row = None
         sealed = self._seal.checksum ^ _checksum(self._seal.change) ^ _checksum(change)
         if old := self._rows.get(match.id):
             self._connection.execute("DELETE FROM games WHERE change = ?", [old.change])
             sealed ^= old.checksum
         if match.status != "cancelled":
             record = _MATCH.dump_json(match)
-            row = _Sum(change, _checksum(change, record))
+            row = _Stamp(change, _checksum(change, record))
             self._connection.execute(
                 "INSERT INTO games VALUES (?, ?, ?)", [change, record, row.checksum]
             )
             sealed ^= row.checksum
         self._connection.execute("UPDATE seal SET change = ?, checksum = ?", [change, sealed])
-        return row, _Sum(change, sealed)
+        return row, _Stamp(change, sealed)
 
-    def _note(self, id: str, row: _Sum | None, seal: _Sum) -> None:
+    def _remember(self, id: str, row: _Stamp | None, seal: _Stamp) -> None:
+        """Keep the stamps that the next write will need."""
         self._seal = seal
         if row:
             self._rows[id] = row
@@ -180,13 +199,16 @@ class Store:
             self._rows.pop(id, None)
 
     def _read_mark(self) -> int:
-        """The mark is a second witness: SQLite drops the end of a damaged log without a word."""
+        """Return the number of the last change according to the mark, or 0 if it has none.
+
+        The mark is a second witness, since SQLite drops the end of a damaged log without a word.
+        """
         with suppress(FileNotFoundError, ValueError):
             return int(self._mark.read_bytes())
         return 0
 
     def _write_mark(self) -> None:
-        """Neither synced nor essential: a mark that lags only says less."""
+        """Update the mark if possible. It is not synced, since a mark that lags only says less."""
         with (
             suppress(OSError),
             os.fdopen(os.open(self._mark, os.O_WRONLY | os.O_CREAT, 0o666), "w") as mark,
@@ -194,7 +216,9 @@ class Store:
             mark.write(f"{self._seal.change:020}\n")
 
     def _pragma(self, name: str) -> Any:
-        return next(iter(self._connection.execute(f"PRAGMA {name}").fetchall()), [None])[0]
+        """Run a PRAGMA statement, and return its first value if it has one."""
+        rows = self._connection.execute(f"PRAGMA {name}").fetchall()
+        return rows[0][0] if rows else None
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
@@ -203,12 +227,14 @@ class Store:
             yield
 
     @contextmanager
-    def _explaining(self) -> Iterator[None]:
+    def _explaining_errors(self) -> Iterator[None]:
+        """Turn SQLite's errors into Damaged or Unavailable."""
         try:
             yield
         except UnicodeDecodeError:  # SQLite's own message quotes the damage
             raise self._damaged("its schema is not text") from None
         except sqlite3.Error as error:
+            # The low byte of an extended result code is the primary code.
             code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
             if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
                 raise self._damaged(str(error)) from None
