@@ -106,7 +106,8 @@ class Coins(Rules):
     def moves(self, state):
         # The low byte counts the coins that Left has, and bit 8 is the player to move.
         takes = [taken for taken in (1, 2) if taken <= state >> 90]
-        return [(f"take{n}", (state - (n << 90) + n * (1 - self.to_move(state))) ^ 256) for n in takes]
+        gain = 1 - self.to_move(state)
+        return [(f"take{n}", (state - (n << 90) + n * gain) ^ 256) for n in takes]
 
     def depth(self, state):
         return self.coins - (state >> 90)

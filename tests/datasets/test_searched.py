@@ -87,8 +87,9 @@ def test_a_large_sample_stays_within_its_memory(export, catalog):
     export("articulated", "4x4", None, export=False)
     code = (
         "import gridsolve, resource, sys;"
-        "gridsolve.export('articulated', 4, only='positions', positions=400_000, memory='470MB', data=sys.argv[1],"
-        " out=sys.argv[2]); print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
+        "gridsolve.export('articulated', 4, only='positions', positions=400_000, memory='470MB', "
+        "data=sys.argv[1], out=sys.argv[2]);"
+        "print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
     )
     assert (
         1024 * int(subprocess.check_output([sys.executable, "-c", code, export.data, catalog]))

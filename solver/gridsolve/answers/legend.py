@@ -1,29 +1,34 @@
-"""The signs by which a chart of winners shows outcomes, in text and in pictures.
+"""The legend of a chart of winners, which text and pictures share.
 
-They follow the value kind.
+A chart has a cell for each size of a game. The cell shows a sign for who wins, a number such as the
+margin if the game has one, and marks, which are letters that say how the outcome is known.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gridsolve.answers.outcomes import FIRST, SECOND, Outcome, sides_of
 from gridsolve.core.text import signed
 from gridsolve.core.values import ValueKind, Verdict
 
+PUBLISHED_MARK = "p"
 _BASES = {"s": "by search", "c": "by cuts into grids that were searched", "f": "by formula"}
 _OTHER_MARKS = {
     "v": "a certificate of the winner passed the independent checker",
     "n": "nobody can force a win",
-    "p": "published with gridsolve, not computed here",
+    PUBLISHED_MARK: "published with gridsolve, not computed here",
 }
 
 
 class Sign(NamedTuple):
+    """What a chart shows for a winner, and what its key says that this means."""
+
     text: str
     meaning: str
     player: int | None
     """The index of whoever wins, by name or by turn."""
     is_by_turn: bool = False
+    """Whether the winner is whoever moves first or second, and not a player with a name."""
 
 
 class Band(NamedTuple):
@@ -41,41 +46,42 @@ _BY_TURN = {
 
 
 def winner_in_words(outcome: Outcome) -> str:
-    """In a word or two, with no key to go by."""
+    """Return the winner in a word or two, for a place that has no key to explain signs."""
     if outcome.outcome_class in _BY_TURN:
         return f"{outcome.outcome_class} player"
     if outcome.by_starter and not outcome.outcome_class:
         return ", ".join(
             f"{one.winner or 'draw'} if {one.starter} begins" for one in outcome.by_starter
         )
-    winner = (
-        "draw"
-        if outcome.result == "draw"
-        else outcome.winner or f"{FIRST if outcome.wins else SECOND} player"
-    )
-    lead = next((value for value in (outcome.margin, outcome.score) if value is not None), None)
-    return winner + ("" if lead is None else f" {signed(lead)}")
+    if outcome.result == "draw":
+        winner = "draw"
+    else:
+        winner = outcome.winner or f"{FIRST if outcome.wins else SECOND} player"
+    lead = outcome.score if outcome.margin is None else outcome.margin
+    return winner if lead is None else f"{winner} {signed(lead)}"
 
 
 def basis_of(outcome: Outcome) -> str:
-    return outcome.method + ", certified" * bool(outcome.certified)
+    """Return how an outcome is known."""
+    return f"{outcome.method}, certified" if outcome.certified else outcome.method
 
 
 class Legend:
-    """For the outcomes of one game. A size that is one number counts as one row."""
+    """The signs, numbers and marks for the outcomes of one game."""
 
     def __init__(self, kind: ValueKind, outcomes: Sequence[Outcome]) -> None:
-        self.game, self.is_grid = (
-            outcomes[0].game + " misère" * bool(outcomes[0].misere),
-            "x" in outcomes[0].size,
-        )
-        self.by_size = {(1, *sides_of(outcome.size))[-2:]: outcome for outcome in outcomes}
-        self._players, self._outcomes = kind.players, outcomes
+        first = outcomes[0]
+        self.game = f"{first.game} misère" if first.misere else first.game
+        self.is_grid = "x" in first.size
+        self.by_size = {_row_and_column(outcome.size): outcome for outcome in outcomes}
+        self._players = kind.players
+        self._outcomes = outcomes
         self._measure = next(
             (name for name in kind.shown if name in ("margin", "score", "grundy")), None
         )
 
     def sign(self, outcome: Outcome) -> Sign:
+        """Return an outcome's sign. It has a part for each starter where that matters."""
         if outcome.outcome_class in _BY_TURN:
             return _BY_TURN[outcome.outcome_class]
         if not outcome.by_starter:
@@ -90,11 +96,11 @@ class Legend:
         return Sign("/".join(sign.text for sign in signs), " and ".join(parts), None)
 
     def number(self, outcome: Outcome) -> str:
-        """The margin, score or Grundy value, where the game has one and it is known."""
+        """Return the margin, score or Grundy value, where the game has one and it is known."""
+        if self._measure is None:
+            return ""
         verdicts: Sequence[Verdict] = outcome.by_starter or [outcome]
-        values: list[Any] = (
-            [getattr(one, self._measure) for one in verdicts] if self._measure else [None]
-        )
+        values = [getattr(verdict, self._measure) for verdict in verdicts]
         if None in values:
             return ""
         return "/".join(
@@ -102,10 +108,18 @@ class Legend:
         )
 
     def marks(self, outcome: Outcome) -> str:
-        basis = outcome.method[:1] * (outcome.method != "table") + "v" * bool(outcome.certified)
-        return basis + "n" * (outcome.can_force == "nobody") + "p" * outcome.published
+        """Return the letters that qualify an outcome. One that rests on a table needs none."""
+        marks = "" if outcome.method == "table" else outcome.method[:1]
+        if outcome.certified:
+            marks += "v"
+        if outcome.can_force == "nobody":
+            marks += "n"
+        if outcome.published:
+            marks += PUBLISHED_MARK
+        return marks
 
     def signs(self) -> list[Sign]:
+        """Return the signs in use: wins by name, then wins by turn, then the rest."""
         used = {*map(self.sign, self._outcomes)}
         return sorted(
             used,
@@ -113,6 +127,7 @@ class Legend:
         )
 
     def number_in_words(self) -> str:
+        """Return the line that explains the numbers, which is empty if there are none."""
         if not any(map(self.number, self._outcomes)):
             return ""
         if self._measure == "grundy":
@@ -121,47 +136,53 @@ class Legend:
         return f"The number is the {self._measure}, {first} minus {second}"
 
     def starter_in_words(self) -> str:
-        """Who begins where a sign does not say."""
+        """Return the line that says who begins where a sign does not, if that is one player."""
         starters = {one.starter for one in self._outcomes if one.starter and not one.by_starter}
         return f"{starters.pop().title()} begins" if len(starters) == 1 else ""
 
     def marks_in_words(self, left_out: str = "") -> list[str]:
-        used = {*"".join(map(self.marks, self._outcomes))} - {*left_out}
-        bases, others = (
-            [f"({mark}): {meaning}" for mark, meaning in marks.items() if mark in used]
-            for marks in (_BASES, _OTHER_MARKS)
-        )
-        has_tables = any(outcome.method == "table" for outcome in self._outcomes)
-        return (
-            bases
-            + ["The others rest on a table of every position"] * (has_tables and bool(bases))
-            + others
-        )
+        """Return the lines that explain the marks in use, apart from those in `left_out`."""
+        used = {mark for outcome in self._outcomes for mark in self.marks(outcome)} - set(left_out)
+
+        def explained(meanings: dict[str, str]) -> list[str]:
+            return [f"({mark}): {meaning}" for mark, meaning in meanings.items() if mark in used]
+
+        lines = explained(_BASES)
+        if lines and any(outcome.method == "table" for outcome in self._outcomes):
+            lines.append("The others rest on a table of every position")
+        return lines + explained(_OTHER_MARKS)
 
     def bands(self, widths: dict[int, int], most: int) -> Iterator[Band]:
         """Cut the chart so that the widths of no band's columns add up to more than `most`."""
         groups: list[list[int]] = [[]]
         for col in sorted(widths):
-            if groups[-1] and sum(map(widths.__getitem__, groups[-1])) + widths[col] > most:
+            if groups[-1] and sum(widths[other] for other in groups[-1]) + widths[col] > most:
                 groups.append([])
             groups[-1].append(col)
         for cols in groups:
-            yield Band(
-                sorted({row for row, col in self.by_size if cols[0] <= col <= cols[-1]}), cols
-            )
+            rows = {row for row, col in self.by_size if cols[0] <= col <= cols[-1]}
+            yield Band(sorted(rows), cols)
 
     def _sign_of(self, verdict: Verdict) -> Sign:
         if verdict.result == "draw":
             return _DRAWN
         if verdict.winner is None:
             return _BY_TURN[FIRST if verdict.wins else SECOND]
-        name, others = (
-            verdict.winner,
-            [player for player in self._players if player != verdict.winner],
-        )
-        length = next(
-            (n for n in range(1, len(name)) if all(other[:n] != name[:n] for other in others)),
-            len(name),
-        )
+        name = verdict.winner
+        others = [player for player in self._players if player != name]
         player = self._players.index(name) if name in self._players else None
-        return Sign(name[:length].title(), f"{name.title()} wins", player)
+        return Sign(_shortest_prefix(name, others).title(), f"{name.title()} wins", player)
+
+
+def _row_and_column(size: str) -> tuple[int, ...]:
+    """Return the place of a size in a chart. A size that is one number goes in row 1."""
+    sides = sides_of(size)
+    return (1, *sides) if len(sides) == 1 else sides
+
+
+def _shortest_prefix(name: str, others: Sequence[str]) -> str:
+    """Return as few of a name's first letters as tell it from the other names."""
+    for length in range(1, len(name)):
+        if not any(other.startswith(name[:length]) for other in others):
+            return name[:length]
+    return name

@@ -1,9 +1,14 @@
-"""Fetches a published table, and loads it into LMDB or saves its files."""
+"""Fetches what a catalog has published for one grid.
+
+Either the `states` files are loaded into a table that answers queries, or the files are saved as
+they are, in a catalog of the user's own. Nothing appears until it has been checked.
+"""
 
 import shutil
 import threading
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +23,11 @@ from gridsolve.core.amounts import format_bytes
 from gridsolve.core.game import AnyGame
 from gridsolve.datasets import licenses, states
 from gridsolve.datasets.catalog import Catalog, updating
-from gridsolve.datasets.export import on_threads, threads_for
 from gridsolve.datasets.manifest import COLUMNS, Entry, File
 from gridsolve.datasets.schemas import read_outcome
 from gridsolve.datasets.sources import Source
 from gridsolve.datasets.staging import PART
+from gridsolve.datasets.threads import on_threads, threads_for
 from gridsolve.errors import BadInput, BadRecord, Damaged, Unavailable
 from gridsolve.runtime.budget import Resources
 from gridsolve.runtime.progress import Meter, Report
@@ -54,16 +59,15 @@ _COMMIT_ROWS = 8_000_000
 def save_files(
     source: Source, entry: Entry, out: Path, license: str | None, report: Report | None
 ) -> Entry:
-    """The folder becomes a catalog too. Returns the entry as it is there.
+    """Save an entry's files in the catalog `out`, and return the entry as it is there.
 
     `license` is the one that the source's publisher chose, if any.
     """
     with updating(out) as catalog:
         _carry_license(catalog, source, entry, license)
         partition = catalog.partition_for(entry.key)
-        here = entry.model_copy(
-            update={"files": [file.moved_to(partition) for file in entry.files]}
-        )
+        moved = [file.moved_to(partition) for file in entry.files]
+        here = entry.model_copy(update={"files": moved})
         listed = _merged(catalog, here, source)
         wanted = [file for file in entry.files if not catalog.is_whole([file.moved_to(partition)])]
         fetched = _fetch_all(source, entry, wanted, catalog.staging.folder, report)
@@ -73,15 +77,17 @@ def save_files(
         for file in here.files_of("outcomes"):
             _check_row(source, entry, staged.get(file.path, out / file.path))
         catalog.publish(listed, staged)
-        if any(
-            file.columns == COLUMNS for other in catalog.manifest.tables for file in other.files
-        ):
+        all_files = (file for other in catalog.manifest.tables for file in other.files)
+        if any(file.columns == COLUMNS for file in all_files):
             catalog.widen_old_files()
         return here
 
 
 def _carry_license(catalog: Catalog, source: Source, entry: Entry, license: str | None) -> None:
-    """A catalog has one licence, and saved files must not come under another than their own."""
+    """Give the catalog the licence of the source, or refuse if it already has another.
+
+    A catalog has one licence, and saved files must not come under another than their own.
+    """
     here = catalog.manifest
     if license is None and (entry.source is None or here.chosen_license is None):
         return
@@ -96,18 +102,23 @@ def _carry_license(catalog: Catalog, source: Source, entry: Entry, license: str 
 
 
 def _check_row(source: Source, entry: Entry, path: Path) -> None:
+    """Raise Damaged unless the `outcomes` file at `path` agrees with its entry."""
     try:
         wrong = entry.outcome and contradiction(entry.outcome, read_outcome(path)[0])
     except ValueError:
         wrong = "there is no outcome"
     if wrong:
         raise Damaged(
-            f"The manifest of {source.where} is wrong about {entry.key}: in its file {wrong}. Nothing was saved."
+            f"The manifest of {source.where} is wrong about {entry.key}: in its file {wrong}. "
+            "Nothing was saved."
         )
 
 
 def _merged(catalog: Catalog, entry: Entry, source: Source) -> Entry:
-    """What to list for a grid that the folder may already have. Nothing that only the folder has is given up."""
+    """Return what to list for a grid that the folder may already have.
+
+    Nothing that only the folder has is given up.
+    """
     old = catalog.manifest.find(entry.key)
     if old is None:
         return entry
@@ -119,21 +130,23 @@ def _merged(catalog: Catalog, entry: Entry, source: Source) -> Entry:
                 "They were kept. Choose another folder."
             )
     files = entry.files + [file for file in old.files if file.dataset not in entry.datasets]
-    drawn = entry if "positions" in entry.datasets else old
+    sampled = entry if "positions" in entry.datasets else old
     solved = entry if entry.outcome else old
     return solved.model_copy(
-        update={"files": files, "sample": drawn.sample, "min_ply": drawn.min_ply}
+        update={"files": files, "sample": sampled.sample, "min_ply": sampled.min_ply}
     )
 
 
 def location_for(source: Source, entry: Entry, place: Place, game: AnyGame) -> TableLocation:
-    """Where an entry's table goes, in the encoding that it was published in."""
-    outcome, scope = entry.outcome, entry.key.scope
+    """Return where an entry's table goes, in the encoding that it was published in."""
+    outcome = entry.outcome
+    scope = entry.key.scope
     assert outcome
     known = [encoding.version for encoding in game.encodings(scope)]
     if outcome.encoding not in known or outcome.rules != game.rules.version:
         raise Damaged(
-            f"{entry.key} at {source.where} has encoding {outcome.encoding} and rules {outcome.rules}. "
+            f"{entry.key} at {source.where} has encoding {outcome.encoding} and rules "
+            f"{outcome.rules}. "
             "Upgrade gridsolve."
         )
     return TableLocation(place, game, scope, outcome.encoding)
@@ -146,54 +159,39 @@ def load_table(
     resources: Resources,
     report: Report | None,
 ) -> Outcome:
-    """The table appears only once its digest and its outcome are the published ones. Returns its own outcome."""
-    claimed, data = entry.outcome, location.data
+    """Download a table unless a sound one is here, and return the outcome that the table gives.
+
+    The table appears only once its digest and its outcome are the published ones.
+    """
+    claimed = entry.outcome
     assert claimed
     threads = threads_for(location, resources)
-    data.require_local_and_writable()
-    store = LmdbStore(data, location.store.name)
+    location.data.require_local_and_writable()
+    store = LmdbStore(location.data, location.store.name)
     with store.locked():
-        wanted = data.path / "downloads" / store.name
-        if (
-            outcome := _outcome_here(
-                TableLocation(location.place, location.game, location.id.scope), claimed
-            )
-        ) is not None:
-            removal.discard(wanted)
+        downloads = location.data.path / "downloads" / store.name
+        in_any_encoding = TableLocation(location.place, location.game, location.id.scope)
+        outcome = _outcome_here(in_any_encoding, claimed)
+        if outcome is not None:
+            removal.discard(downloads)
             if wrong := contradiction(claimed, outcome):
                 raise Damaged(
-                    f"The manifest of {source.where} is wrong about {location.name}: in your table {wrong}."
+                    f"The manifest of {source.where} is wrong about {location.name}: "
+                    f"in your table {wrong}."
                 )
             return outcome
+
         started = time.monotonic()
-        with explaining_writes(wanted.parent):
-            parts = removal.claim(wanted, [f"*{PART}"])
+        with explaining_writes(downloads.parent):
+            parts = removal.claim(downloads, [f"*{PART}"])
         paths = _fetch_all(source, entry, entry.files_of("states"), parts, report)
-
-        def seal_and_check(draft: Path) -> None:
-            seal(draft)
-            table = SealedTable(draft)
-            if location.game.id.file and not location.agrees_in_seeded_games(table):
-                raise _of_other_rules(source, entry)
-            try:
-                wrong = contradiction(claimed, outcome_of_table(location, table))
-            except Damaged:
-                raise BadRecord("its start is missing, or disagrees with its moves") from None
-            if wrong:
-                raise BadRecord(f"its manifest disagrees with its table, where {wrong}")
-
+        finish = partial(_seal_and_check, source, entry, location)
         try:
-            with store.building(location.header, seal_and_check) as writer:
-                solved = _load(
-                    location,
-                    writer,
-                    paths,
-                    threads,
-                    Meter(report, location.name, "loading", claimed.states or 0),
-                )
-                summary = summary_of(solved, time.monotonic() - started) | {
-                    "software": claimed.software
-                }
+            with store.building(location.header, finish) as writer:
+                meter = Meter(report, location.name, "loading", claimed.states or 0)
+                solved = _load(location, writer, paths, threads, meter)
+                summary = summary_of(solved, time.monotonic() - started)
+                summary["software"] = claimed.software
                 if (summary["digest"], summary["states"]) != (claimed.digest, claimed.states):
                     raise BadRecord("its rows do not have the digest that the manifest lists")
                 writer.commit({SUMMARY: summary, SETTINGS: location.game_file})
@@ -206,6 +204,21 @@ def load_table(
         return outcome_of_table(location, location.open())
 
 
+def _seal_and_check(source: Source, entry: Entry, location: TableLocation, draft: Path) -> None:
+    """Seal a loaded table, and refuse it unless it fits the game's rules and its entry."""
+    assert entry.outcome
+    seal(draft)
+    table = SealedTable(draft)
+    if location.game.id.file and not location.agrees_in_seeded_games(table):
+        raise _of_other_rules(source, entry)
+    try:
+        wrong = contradiction(entry.outcome, outcome_of_table(location, table))
+    except Damaged:
+        raise BadRecord("its start is missing, or disagrees with its moves") from None
+    if wrong:
+        raise BadRecord(f"its manifest disagrees with its table, where {wrong}")
+
+
 def load_and_adopt(
     source: Source,
     entry: Entry,
@@ -213,7 +226,11 @@ def load_and_adopt(
     resources: Resources,
     report: Report | None,
 ) -> Outcome:
-    """Like `load_table`, for a table that was published under an identity which said too little."""
+    """Do as `load_table` does, for a user's game that was published under an outdated digest.
+
+    Such a digest covers too little to tell that the rules are the same. So the table is loaded into
+    a scratch folder, and adopted only if it fits the game as it is here.
+    """
     assert entry.source
     here = TableLocation(location.place, location.game, location.scope)
     with here.store.locked():
@@ -222,9 +239,8 @@ def load_and_adopt(
         if here.store.exists:
             raise here.not_solved()
         with location.data.scratch() as scratch:
-            published = location.stored_as(entry.source, location.encoding.version).within(
-                DataDirectory(scratch)
-            )
+            as_published = location.stored_as(entry.source, location.encoding.version)
+            published = as_published.within(DataDirectory(scratch))
             load_table(source, entry, published, resources, report)
             if not adopt(published, location, resources, location.game_file, report):
                 raise _of_other_rules(source, entry)
@@ -233,7 +249,8 @@ def load_and_adopt(
 
 def _of_other_rules(source: Source, entry: Entry) -> Damaged:
     return Damaged(
-        f"{entry.key} at {source.where} does not have the values that the game gives here. Its modules, its data, "
+        f"{entry.key} at {source.where} does not have the values that the game gives here. "
+        "Its modules, its data, "
         "its packages or the environment variables that it reads may differ. Nothing was loaded."
     )
 
@@ -241,7 +258,7 @@ def _of_other_rules(source: Source, entry: Entry) -> Damaged:
 def _load(
     location: TableLocation, writer: Writer, paths: list[Path], threads: int, meter: Meter
 ) -> dict[int, Fields]:
-    """Returns the receipt of each shard."""
+    """Write the shards of some `states` files into a table, and return the receipt of each."""
     solved: dict[int, Fields] = {}
 
     def load(path: Path, stop: threading.Event) -> None:
@@ -253,9 +270,11 @@ def _load(
             solved[shard] = records[shard_key(SOLVED, shard)]
             batch |= records
             meter.advance(solved[shard]["rows"])
-            if (rows := rows + solved[shard]["rows"]) > _COMMIT_ROWS:
+            rows += solved[shard]["rows"]
+            if rows > _COMMIT_ROWS:
                 writer.commit(batch)
-                batch, rows = {}, 0
+                batch = {}
+                rows = 0
         writer.commit(batch)
 
     on_threads(threads, load, paths)
@@ -263,7 +282,11 @@ def _load(
 
 
 def _outcome_here(location: TableLocation, claimed: Outcome) -> Outcome | None:
-    """None for a damaged table, so that a download replaces it. One that a later gridsolve wrote is left alone."""
+    """Return the outcome of the table that is already here, if there is one.
+
+    A damaged table counts as absent, so that a download replaces it. One that a later gridsolve
+    wrote is left alone.
+    """
     with location.explaining_damage():
         try:
             if not location.is_sealed:
@@ -275,13 +298,15 @@ def _outcome_here(location: TableLocation, claimed: Outcome) -> Outcome | None:
             return None
     if location.id.encoding == claimed.encoding and table.summary["digest"] != claimed.digest:
         raise Damaged(
-            f"{location.name} is here with digest {table.summary['digest']}, and the catalog has {claimed.digest}. "
+            f"{location.name} is here with digest {table.summary['digest']}, "
+            f"and the catalog has {claimed.digest}. "
             f"Yours was kept: check it with {location.command('verify')}."
         )
     return outcome_of_table(location, table)
 
 
 def _checked_table(location: TableLocation) -> Table:
+    """Open a table, and raise BadRecord if any of its blocks fails its checksum."""
     table = location.store.open()
     location.require_own(table.header)
     with table.snapshot() as snapshot:
@@ -294,17 +319,17 @@ def _checked_table(location: TableLocation) -> Table:
 def _fetch_all(
     source: Source, entry: Entry, files: Sequence[File], folder: Path, report: Report | None
 ) -> list[Path]:
+    """Download files into `folder`, going on from any parts there, and return their paths."""
     name = str(entry.key)
     meter = Meter(report, name, "downloading", sum(file.bytes for file in files), unit="bytes")
     paths = [folder / f"{file.sha256}{PART}" for file in files]
     with explaining_writes(folder):
-        needed, free = (
-            meter.total - sum(path.stat().st_size for path in paths if path.exists()),
-            shutil.disk_usage(folder).free,
-        )
+        needed = meter.total - sum(path.stat().st_size for path in paths if path.exists())
+        free = shutil.disk_usage(folder).free
         if needed > free:
             raise Unavailable(
-                f"{name} needs {format_bytes(needed)} of disk, and {folder} has {format_bytes(free)} free."
+                f"{name} needs {format_bytes(needed)} of disk, "
+                f"and {folder} has {format_bytes(free)} free."
             )
         for file, path in zip(files, paths, strict=True):
             source.fetch(file, path, meter.advance)

@@ -1,9 +1,12 @@
-"""The final pass: writes tables, proved outcomes and searched samples into a catalog."""
+"""Exports results: writes tables, proved outcomes and searched samples into a catalog.
+
+Each export makes one entry. It keeps those files of the grid's earlier entry that are still right,
+stages the others, and publishes them all at once.
+"""
 
 import math
 import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,81 +26,68 @@ from gridsolve.datasets.manifest import DATASETS, Entry, File, key_of, key_of_ou
 from gridsolve.datasets.positions import Sample
 from gridsolve.datasets.schemas import ONE_ROW, OUTCOMES, POSITIONS, outcome_row
 from gridsolve.datasets.staging import Staged, Staging
+from gridsolve.datasets.threads import on_threads, threads_for
 from gridsolve.errors import BadInput
 from gridsolve.games.abilities import SafeSquares, TwoPiles
-from gridsolve.runtime.budget import Resources, allot
+from gridsolve.runtime.budget import Resources
 from gridsolve.runtime.progress import Meter, Report
 from gridsolve.runtime.shares import PROCESS_BYTES
 from gridsolve.storage.table import Table
 from gridsolve.tables.location import TableLocation
-from gridsolve.tables.solve import transfer_demand
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _SEARCHES_PER_CHECKPOINT = 50
 _CHECKPOINTS_PER_GROUP = 40
 
 
-def threads_for(location: TableLocation, resources: Resources) -> int:
-    """How many shards may be unpacked at once. Raises BadInput if the budget holds none."""
-    here = Resources(resources.workers, resources.memory, ray=False)
-    return allot(here, transfer_demand(location.encoding.estimate())).workers
-
-
 def spare_bytes(game: AnyGame, sample: Sample, resources: Resources, least: int = 0) -> int:
-    """What the budget leaves beside a sample. Raises BadInput if that is under `least`."""
+    """Return the memory that is left beside a sample. Raises BadInput if it is under `least`."""
     needed = PROCESS_BYTES + sampling.sample_bytes(game.rules, sample.rows)
     if resources.budget < needed + least:
+        enough_megabytes = math.ceil((needed + least) / (10 * MB)) * 10
         raise BadInput(
-            f"{format_bytes(resources.budget)} of memory is too little for {sample.rows:,} positions. "
-            f"Ask for fewer, or give --memory {math.ceil((needed + least) / (10 * MB)) * 10}MB."
+            f"{format_bytes(resources.budget)} of memory is too little for {sample.rows:,} "
+            f"positions. Ask for fewer, or give --memory {enough_megabytes}MB."
         )
     return resources.budget - needed
 
 
-def on_threads(
-    threads: int, work: Callable[[Item, threading.Event], Result], items: Sequence[Item]
-) -> list[Result]:
-    """Work is told by the event when the rest has failed or was interrupted, so that it can stop."""
-    stop = threading.Event()
-    with ThreadPoolExecutor(threads) as pool:
-        try:
-            return list(pool.map(lambda item: work(item, stop), items))
-        finally:
-            stop.set()
-
-
-class _Draft:
-    """An entry in the making: the files that it keeps of the one before, and those that are staged."""
+class _EntryDraft:
+    """An entry in the making: the files that it keeps from the one before, and staged ones."""
 
     def __init__(
         self, catalog: Catalog, key: SolutionId, outdated: Callable[[], Collection[str]] = tuple
     ) -> None:
         catalog.widen_old_files()
-        self._catalog, self._key, self._partition = (
-            catalog,
-            key,
-            catalog.partition_for(key, outdated),
-        )
+        self._catalog = catalog
+        self._key = key
+        self._partition = catalog.partition_for(key, outdated)
         self.old = catalog.manifest.find(key)
         self._files: dict[str, list[File]] = {}
         self._staged: dict[str, Path] = {}
-        self._drawn: dict[str, Any] = {}
+        self._sample_fields: dict[str, Any] = {}
 
     def keep(self, dataset: str, sample: Sample | None = None) -> bool:
-        """Keep a dataset if it is whole and, with `sample`, was drawn so. Returns whether it was kept."""
+        """Keep a dataset of the old entry if it is whole, and return whether it was kept.
+
+        With `sample`, it must also have been drawn in just that way.
+        """
         old = self.old
-        if not old or (sample and (old.sample, old.min_ply) != (sample[:2], sample.min_ply)):
+        if not old:
             return False
-        if not (files := old.files_of(dataset)) or not self._catalog.is_whole(files):
+        if sample and (old.sample, old.min_ply) != ((sample.rows, sample.seed), sample.min_ply):
+            return False
+        files = old.files_of(dataset)
+        if not files or not self._catalog.is_whole(files):
             return False
         self._files[dataset] = files
         if dataset == "positions":
-            self._drawn = {"sample": old.sample, "min_ply": old.min_ply}
+            self._sample_fields = {"sample": old.sample, "min_ply": old.min_ply}
         return True
 
     def add(self, dataset: str, staged: Sequence[Staged], sample: Sample | None = None) -> None:
+        """Use staged files as a dataset. `sample` says how `positions` was drawn."""
         self._files[dataset] = [
             one.listed(dataset, self._partition, number) for number, one in enumerate(staged)
         ]
@@ -105,29 +95,32 @@ class _Draft:
             file.path: one.path for file, one in zip(self._files[dataset], staged, strict=True)
         }
         if sample:
-            self._drawn = {"sample": sample[:2], "min_ply": sample.min_ply}
+            self._sample_fields = {"sample": (sample.rows, sample.seed), "min_ply": sample.min_ply}
 
     def publish(self, outcome: Outcome | None, grundy: bool) -> Entry:
+        """Add the outcome's own file, and put the entry into the catalog."""
         if outcome:
             row = outcome_row(outcome, self._key.source)
-            self.add(
-                "outcomes",
-                [self._catalog.staging.write(row.to_pylist(), OUTCOMES, lambda: [row], **ONE_ROW)],
+            staged = self._catalog.staging.write(
+                row.to_pylist(), OUTCOMES, lambda: [row], **ONE_ROW
             )
+            self.add("outcomes", [staged])
         files = [file for dataset in DATASETS for file in self._files.get(dataset, ())]
-        entry = Entry.of(self._key, outcome, grundy=grundy, files=files, **self._drawn)
+        entry = Entry.of(self._key, outcome, grundy=grundy, files=files, **self._sample_fields)
         self._catalog.publish(entry, self._staged)
         return entry
 
 
 def export_outcome(catalog: Catalog, outcome: Outcome) -> Entry:
     """List an outcome without its table at hand, unless the catalog already knows more."""
-    draft = _Draft(catalog, key_of_outcome(outcome))
-    if (old := draft.old) and old.outcome and completeness(old.outcome) > completeness(outcome):
+    draft = _EntryDraft(catalog, key_of_outcome(outcome))
+    old = draft.old
+    if old and old.outcome and completeness(old.outcome) > completeness(outcome):
         return old
-    is_same_table = bool(old and old.digest and old.digest == outcome.digest)
-    for dataset in ("states", "positions", "pairs") if is_same_table else ("positions",):
-        draft.keep(dataset)
+    draft.keep("positions")
+    if old and old.digest and old.digest == outcome.digest:
+        draft.keep("states")
+        draft.keep("pairs")
     return draft.publish(outcome, grundy=old.grundy if old else False)
 
 
@@ -140,44 +133,43 @@ def export_table(
     report: Report | None,
     outdated: Callable[[], Collection[str]] = tuple,
 ) -> Entry:
-    """Datasets that the catalog already has for this very table are kept, whether asked for or not.
+    """Export the outcome of a table, and the `datasets` that are asked for.
 
-    `outdated` gives the digests of earlier versions of a user's game, whose entries this one may replace.
+    Datasets that the catalog already has for this very table are kept, whether asked for or not.
+    `outdated` gives the digests of earlier versions of a user's game, whose entries this one may
+    replace.
     """
-    table, threads, grundy = (
-        location.open(),
-        threads_for(location, resources),
-        location.id.options.grundy,
-    )
+    table = location.open()
+    threads = threads_for(location, resources)
+    grundy = location.id.options.grundy
     if "positions" in datasets:
-        spare_bytes(location.game, sample, resources)
-    outcome, draft = (
-        outcome_of_table(location, table),
-        _Draft(catalog, key_of(location.id), outdated),
-    )
-    old, staging = draft.old, catalog.staging
+        spare_bytes(location.game, sample, resources)  # This refuses a sample that is too large.
+    outcome = outcome_of_table(location, table)
+    draft = _EntryDraft(catalog, key_of(location.id), outdated)
+    old = draft.old
     if old and old.digest and old.grundy and not grundy:
-        return old
-    same_values = (
-        old and old.grundy == grundy and (not old.outcome or old.outcome.rules == outcome.rules)
-    )
-    same_rows = (
-        old
-        and old.outcome
-        and (old.digest, old.outcome.encoding) == (outcome.digest, outcome.encoding)
-    )
+        return old  # The listed table has all that this one has, and Grundy values too.
+
+    same_values = same_rows = False
+    if old:
+        same_rules = not old.outcome or old.outcome.rules == outcome.rules
+        same_values = same_rules and old.grundy == grundy
+    if old and old.outcome:
+        same_rows = old.digest == outcome.digest and old.outcome.encoding == outcome.encoding
+    staging = catalog.staging
     recipe = [location.header, outcome.digest]
 
     with location.explaining_damage():
-        if not (same_rows and draft.keep("states")) and "states" in datasets:
+        has_states = same_rows and draft.keep("states")
+        if not has_states and "states" in datasets:
             draft.add("states", _stage_states(staging, location, table, recipe, threads, report))
+
         wanted = sample if "positions" in datasets else None
-        if not (same_values and draft.keep("positions", wanted)) and wanted:
-            draft.add(
-                "positions",
-                _stage_positions(staging, location, table, recipe, wanted, report),
-                wanted,
-            )
+        has_positions = same_values and draft.keep("positions", wanted)
+        if not has_positions and wanted:
+            staged = _stage_positions(staging, location, table, recipe, wanted, report)
+            draft.add("positions", staged, wanted)
+
         has_pairs = same_values and draft.keep("pairs")
         if isinstance(location.game, TwoPiles) and not has_pairs and "pairs" in datasets:
             squares = location.game.safe_squares(table)
@@ -193,56 +185,66 @@ def export_searched(
     answer: Callable[[int, str], Answer],
     report: Report | None,
 ) -> Entry:
-    """The `positions` of a grid that has no full table. `answer` takes a ply and a position.
+    """Export the `positions` of a grid that has no full table.
 
-    The earliest plies cost the most and go first, so a sample that is out of reach fails at once.
+    `answer` takes a ply and a position. The earliest plies cost the most and go first, so a sample
+    that is out of reach fails at once.
     """
-    draft, grundy, staging = _Draft(catalog, key), game.id.options.grundy, catalog.staging
+    draft = _EntryDraft(catalog, key)
     if not draft.keep("positions", sample):
-        chosen = [
-            *sampling.choose(
-                game.rules, sample.rows, sample.seed, sampling.Plies(least=sample.min_ply)
-            )
-        ]
-        if not chosen and sample.rows:
-            raise _no_games_so_long(key, sample)
-        meter = Meter(report, str(key), "exporting", len(chosen), unit="positions")
-        recipe = [str(key), key.source, game.rules.version, grundy]
+        staged = _stage_searched(catalog.staging, game, key, sample, answer, report)
+        draft.add("positions", [staged], sample)
+    draft.keep("states")
+    draft.keep("pairs")
+    if draft.old:
+        return draft.publish(draft.old.outcome, draft.old.grundy)
+    return draft.publish(None, game.id.options.grundy)
 
-        def searched(part: list[tuple[int, Any]]) -> Staged:
-            asked, done = [(ply, game.rules.format(position)) for ply, position in part], meter.done
 
-            def answers() -> Iterator[Answer]:
-                for ply, text in asked:
-                    yield answer(ply, text)
-                    meter.advance(1)
+def _stage_searched(
+    staging: Staging,
+    game: AnyGame,
+    key: SolutionId,
+    sample: Sample,
+    answer: Callable[[int, str], Answer],
+    report: Report | None,
+) -> Staged:
+    """Search a sample of positions, and stage them as one file.
 
-            staged = staging.write(
-                [recipe, asked], POSITIONS, lambda: [positions.answered(game, part, answers())]
-            )
-            meter.advance(done + len(part) - meter.done)
-            return staged
+    Every few searches are first staged as a small file, a checkpoint, so that a stopped export
+    need not repeat them.
+    """
+    plies = sampling.Plies(least=sample.min_ply)
+    chosen = list(sampling.choose(game.rules, sample.rows, sample.seed, plies))
+    if not chosen and sample.rows:
+        raise _no_games_so_long(key, sample)
+    meter = Meter(report, str(key), "exporting", len(chosen), unit="positions")
+    grundy = game.id.options.grundy
+    recipe = [str(key), key.source, game.rules.version, grundy]
 
-        parts = [searched(part) for part in _in_groups(chosen, _SEARCHES_PER_CHECKPOINT)]
+    def checkpoint(part: list[tuple[int, Any]]) -> Staged:
+        asked = [(ply, game.rules.format(position)) for ply, position in part]
+        done_after = meter.done + len(part)
 
-        def joined() -> Iterator[pa.Table]:
-            for group in _in_groups(parts, _CHECKPOINTS_PER_GROUP):
-                yield pa.concat_tables(pq.ParquetFile(part.path).read() for part in group).cast(
-                    POSITIONS
-                )
+        def answers() -> Iterator[Answer]:
+            for ply, text in asked:
+                yield answer(ply, text)
+                meter.advance(1)
 
-        draft.add(
-            "positions",
-            [staging.write([recipe, sample], positions.schema_of(key, sample, grundy), joined)],
-            sample,
+        staged = staging.write(
+            [recipe, asked], POSITIONS, lambda: [positions.answered(game, part, answers())]
         )
-    for dataset in ("states", "pairs"):
-        draft.keep(dataset)
-    return (
-        draft.publish(draft.old.outcome, draft.old.grundy)
-        if draft.old
-        else draft.publish(None, grundy)
-    )
+        meter.advance(done_after - meter.done)  # An earlier run's checkpoint took no searches.
+        return staged
+
+    checkpoints = [checkpoint(part) for part in _in_groups(chosen, _SEARCHES_PER_CHECKPOINT)]
+
+    def joined() -> Iterator[pa.Table]:
+        for group in _in_groups(checkpoints, _CHECKPOINTS_PER_GROUP):
+            tables = (pq.ParquetFile(staged.path).read() for staged in group)
+            yield pa.concat_tables(tables).cast(POSITIONS)
+
+    return staging.write([recipe, sample], positions.schema_of(key, sample, grundy), joined)
 
 
 def _in_groups(items: list[Item], length: int) -> Iterator[list[Item]]:
@@ -263,19 +265,21 @@ def _stage_positions(
     sample: Sample,
     report: Report | None,
 ) -> list[Staged]:
-    game, scope = location.game, location.id.scope
+    """Stage a sample with the table's values. There is no file if the table is too shallow."""
+    game = location.game
+    scope = location.id.scope
     if scope.depth is not None and scope.depth <= sample.min_ply:
-        return []  # the table lacks the moves of its last layer
-    plies = sampling.Plies(scope.start or "", sample.min_ply, scope.depth and scope.depth - 1)
+        return []  # The table lacks the moves of its last layer.
+    last_ply = None if scope.depth is None else scope.depth - 1
+    plies = sampling.Plies(scope.start or "", sample.min_ply, last_ply)
     meter = Meter(report, location.name, "exporting", sample.rows, unit="positions")
 
     def look_up(asked: Sequence[Any]) -> list[Value]:
         return [*map(tuple, location.encoding.values(asked, table.read).tolist())]
 
     def batches() -> Iterator[pa.Table]:
-        for batch in positions.looked_up(
-            game, sampling.choose(game.rules, sample.rows, sample.seed, plies), look_up
-        ):
+        chosen = sampling.choose(game.rules, sample.rows, sample.seed, plies)
+        for batch in positions.looked_up(game, chosen, look_up):
             yield batch
             meter.advance(len(batch))
         if sample.rows and not meter.done:
@@ -286,6 +290,7 @@ def _stage_positions(
 
 
 def _stage_pairs(staging: Staging, squares: SafeSquares, recipe: object) -> Staged:
+    """Stage the safe squares of a game of two piles, as numbered pairs of pile sizes."""
     lower, upper = np.array(squares.pairs()).T
     pairs = pa.table({"k": np.arange(len(lower)), "lower": lower, "upper": upper})
     options: dict[str, Any] = {"use_dictionary": False, "column_encoding": "DELTA_BINARY_PACKED"}
@@ -300,9 +305,10 @@ def _stage_states(
     threads: int,
     report: Report | None,
 ) -> list[Staged]:
+    """Stage every row of a table, with one thread for each file that is being written."""
     meter = Meter(report, location.name, "exporting", table.summary["states"])
 
-    def stage(shards: list[states.Shard], stop: threading.Event) -> Staged:
+    def stage(shards: list[states.ListedShard], stop: threading.Event) -> Staged:
         schema, options = states.schema_of(location.encoding, shards)
 
         def batches() -> Iterator[pa.Table]:

@@ -20,19 +20,28 @@ _TEMPLATES = {
 
 
 def is_unedited_first_card(card: str, manifest: Manifest) -> bool:
-    configs, rows = ["- config_name: outcomes\n  data_files: outcomes/*/*/*.parquet"], []
+    for text, placeholder in _placeholders(manifest).items():
+        if text:
+            card = card.replace(text, placeholder, 1)
+    return hashlib.sha256(card.encode()).hexdigest()[:16] in _TEMPLATES
+
+
+def _placeholders(manifest: Manifest) -> dict[str, str]:
+    """Return each text that gridsolve 1.0 may have filled in, with the placeholder it replaced."""
+    configs = ["- config_name: outcomes\n  data_files: outcomes/*/*/*.parquet"]
+    rows = []
     examples = {}
     for entry in manifest.tables:
-        outcome, datasets = entry.outcome, sorted(entry.datasets - {"outcomes"})
+        outcome = entry.outcome
+        datasets = sorted(entry.datasets - {"outcomes"})
         if not outcome or not datasets:
             continue
         game, size = outcome.game, outcome.size
         for dataset in datasets:
             files = f"{dataset}/{entry.partition}/*.parquet"
             configs.append(f"- config_name: {dataset}-{game}-{size}\n  data_files: {files}")
-        rows.append(
-            f"| {game} | {size} | {outcome.states or 0:,} | `{outcome.digest}` | {', '.join(datasets)} |"
-        )
+        about_table = f"{outcome.states or 0:,} | `{outcome.digest}`"
+        rows.append(f"| {game} | {size} | {about_table} | {', '.join(datasets)} |")
         examples[f'"positions/{entry.partition}/"'] = '"<<positions>>/"'
         examples[f'"positions/{entry.partition}"'] = '"<<positions>>"'
         examples[f"margin({_decoded_example(outcome)})"] = "margin(<<decoded>>)"
@@ -44,13 +53,11 @@ def is_unedited_first_card(card: str, manifest: Manifest) -> bool:
         f"gridsolve {manifest.software},": "gridsolve <<version>>,",
         f"Version {manifest.software}": "Version <<version>>",
     }
-    for text, placeholder in (filled_in | examples).items():
-        if text:
-            card = card.replace(text, placeholder, 1)
-    return hashlib.sha256(card.encode()).hexdigest()[:16] in _TEMPLATES
+    return filled_in | examples
 
 
 def _decoded_example(outcome: Outcome) -> str:
+    """Return the arguments with which that version's card called its decoder."""
     if outcome.size == "4x4":
         position = "b2-c2 a3-a4"
     elif outcome.size.endswith("x1"):

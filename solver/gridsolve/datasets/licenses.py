@@ -9,5 +9,5 @@ UNKNOWN = "unknown"
 
 
 def is_license(name: str) -> bool:
-    """Whether it has the form of an SPDX identifier, which is safe in YAML and in Markdown."""
+    """Return whether a name has the form of an SPDX identifier, so is safe in YAML and Markdown."""
     return re.fullmatch(r"(?=.*[A-Za-z])[A-Za-z0-9][A-Za-z0-9.+-]{0,63}", name) is not None

@@ -1,4 +1,4 @@
-"""A position on a grid, with the value of each legal move."""
+"""Draws one position on its grid, with the value of each legal move."""
 
 from typing import Any
 
@@ -14,7 +14,10 @@ from gridsolve.core.text import signed
 from gridsolve.core.view import BLOCKED, FREE, INK, PLAYER_COLOURS, Scene
 from gridsolve.errors import BadInput
 
-_WINNING, _DRAWING, _LOSING, _EMPTY = "#14663a", "#5a6270", "#b3261e", "#eceff3"
+_WINNING = "#14663a"
+_DRAWING = "#5a6270"
+_LOSING = "#b3261e"
+_EMPTY = "#eceff3"
 _CAPTIONS = {
     "margin": "final margin, {0} minus {1}",
     "score": "final score, for {0}",
@@ -24,11 +27,13 @@ _CAPTIONS = {
 
 
 def figure_of(game: AnyGame, position: Any, answer: Answer) -> Figure:
+    """Draw a position and its answer. Raises BadInput for a game that has no grid."""
     if not (scene := game.view.scene(position)):
         raise BadInput(
             f"There is no picture of one position of {game.id.name}: it is not played on a grid."
         )
-    (rows, cols), measure = scene.size, game.rules.kind.shown[0]
+    rows, cols = scene.size
+    measure = game.rules.kind.shown[0]
     figure = Figure((max(4.5, 1.1 * cols), 1.1 * rows + 1))
     axes = figure.subplots()
     _draw_board(axes, scene)
@@ -50,11 +55,13 @@ def figure_of(game: AnyGame, position: Any, answer: Answer) -> Figure:
 
 
 def _xy(scene: Scene, place: int) -> tuple[int, int]:
+    """Return the coordinates of a cell or a dot, which a scene numbers row by row."""
     row, col = divmod(place, scene.size.cols)
     return col, row
 
 
 def _draw_board(axes: Axes, scene: Scene) -> None:
+    """Draw the cells or dots, the pieces on them, and the links between them."""
     for place, owner in enumerate(scene.owners):
         x, y = _xy(scene, place)
         colour = INK if owner in (FREE, BLOCKED) else PLAYER_COLOURS[owner % len(PLAYER_COLOURS)]
@@ -62,8 +69,7 @@ def _draw_board(axes: Axes, scene: Scene) -> None:
             fill = INK if owner == BLOCKED else _EMPTY
             axes.add_patch(Rectangle((x - 0.48, y - 0.48), 0.96, 0.96, color=fill, linewidth=0))
         if owner >= 0 or (scene.places == "dots" and owner == FREE):
-            radius = 0.36 if scene.places == "cells" else 0.06 if owner == FREE else 0.11
-            axes.add_patch(Circle((x, y), radius, color=colour, zorder=3))
+            axes.add_patch(Circle((x, y), _radius(scene, owner), color=colour, zorder=3))
     for first, second, player in scene.links:
         ends = np.transpose([_xy(scene, first), _xy(scene, second)])
         width = 7 if scene.places == "dots" else 36
@@ -75,11 +81,25 @@ def _draw_board(axes: Axes, scene: Scene) -> None:
         )
 
 
+def _radius(scene: Scene, owner: int) -> float:
+    """Return the radius of a piece in a cell, or of a dot, as a share of the grid's spacing."""
+    if scene.places == "cells":
+        return 0.36
+    return 0.06 if owner == FREE else 0.11
+
+
+def _colour_of(move: Move) -> str:
+    if move.wins:
+        return _WINNING
+    return _DRAWING if move.result == "draw" else _LOSING
+
+
 def _draw_move(axes: Axes, scene: Scene, move: Move, measure: str) -> None:
+    """Draw a line over the places that a move takes, with the move's value on it."""
     if not (places := scene.moves.get(move.move)):
         return
     ends = np.array([_xy(scene, place) for place in places], float)
-    colour = _WINNING if move.wins else _DRAWING if move.result == "draw" else _LOSING
+    colour = _colour_of(move)
     axes.plot(*ends.T, "-" if move.wins else ":", color=colour, linewidth=1.2)
     # Two slopes cross in the middle of a cell, so each has its label nearer its left end.
     along = 0.3 if (ends[-1] != ends[0]).all() else 0.5
@@ -102,9 +122,11 @@ def _draw_move(axes: Axes, scene: Scene, move: Move, measure: str) -> None:
 
 
 def _label(move: Move, measure: str) -> str:
+    """Return a move's `measure` as short text, or only its result if that is not known."""
     value = getattr(move, measure)
     if value is None:
         return move.result or ("win" if move.wins else "loss")
     if measure == "winner":
-        return str(value[:2].title() + "!" * (move.can_force == value))
+        initials = str(value[:2].title())
+        return f"{initials}!" if move.can_force == value else initials
     return str(value) if measure == "plies" else signed(value)

@@ -1,4 +1,8 @@
-"""The `positions` dataset: real positions with every move's value, for people and for machine learning."""
+"""The `positions` dataset: real positions with the value of every move.
+
+Unlike `states`, it needs no decoding, so it suits people and machine learning. The values come from
+a table, or from searches.
+"""
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,44 +18,55 @@ from gridsolve.datasets.schemas import POSITIONS
 
 SAMPLE_METADATA = b"gridsolve"
 _MOVES_PER_BATCH = 20_000
+_ROW_WEIGHT = 4
+"""A row's own columns take about as much memory as this many moves."""
 
 LookUp = Callable[[Sequence[Any]], list[Value]]
 
 
 class Sample(NamedTuple):
+    """How positions are drawn: how many, with which seed, and from which ply on."""
+
     rows: int
     seed: int
     min_ply: int = 0
 
 
 class _Row(NamedTuple):
+    """A chosen position, with the name and the resulting position of each of its moves."""
+
     ply: int
     position: Any
     moves: list[tuple[str, Any]]
 
 
 def schema_of(key: SolutionId, sample: Sample, grundy: bool) -> pa.Schema:
-    """With all that a manifest says of the file, so that it can be listed again."""
+    """Return the schema, with all that a manifest says of the file, in case that is lost."""
     grid = {
         "grid": [key.game, key.size, key.options.misere],
         "source": key.source,
         "grundy": grundy,
     }
-    about = grid | {"sample": sample[:2], "min_ply": sample.min_ply}
+    about = grid | {"sample": (sample.rows, sample.seed), "min_ply": sample.min_ply}
     return POSITIONS.with_metadata(POSITIONS.metadata | {SAMPLE_METADATA: json.dumps(about)})
 
 
 def looked_up(
     game: AnyGame, chosen: Iterable[tuple[int, Any]], look_up: LookUp
 ) -> Iterator[pa.Table]:
-    """The rows of some positions, from a table that has them and all their children."""
-    batch, listed = [], 0
+    """Yield the rows of some positions in batches, from a table that has their children too.
+
+    `chosen` gives each position after its ply.
+    """
+    batch = []
+    weight = 0
     for ply, position in chosen:
         batch.append(_Row(ply, position, game.rules.moves(position)))
-        # A row's own columns take as much memory as several moves.
-        if (listed := listed + 4 + len(batch[-1].moves)) >= _MOVES_PER_BATCH:
+        weight += _ROW_WEIGHT + len(batch[-1].moves)
+        if weight >= _MOVES_PER_BATCH:
             yield _table(game, look_up, batch)
-            batch, listed = [], 0
+            batch = []
+            weight = 0
     if batch:
         yield _table(game, look_up, batch)
 
@@ -59,6 +74,7 @@ def looked_up(
 def answered(
     game: AnyGame, chosen: Iterable[tuple[int, Any]], answers: Iterable[Answer]
 ) -> pa.Table:
+    """Return the rows of some positions, given an answer for each."""
     rows = [
         _described(game, ply, position, answer, [*map(vars, answer.moves)])
         for (ply, position), answer in zip(chosen, answers, strict=True)
@@ -67,11 +83,10 @@ def answered(
 
 
 def _table(game: AnyGame, look_up: LookUp, rows: Sequence[_Row]) -> pa.Table:
-    values = iter(
-        look_up(
-            [*(row.position for row in rows), *(child for row in rows for _, child in row.moves)]
-        )
-    )
+    """Return a batch of rows, with one lookup for all the positions and their children."""
+    positions = [row.position for row in rows]
+    children = [child for row in rows for _, child in row.moves]
+    values = iter(look_up(positions + children))
     own = [next(values) for _ in rows]
     described = [
         _valued(game, row, value, [next(values) for _ in row.moves])
@@ -81,7 +96,9 @@ def _table(game: AnyGame, look_up: LookUp, rows: Sequence[_Row]) -> pa.Table:
 
 
 def _valued(game: AnyGame, row: _Row, value: Value, children: Sequence[Value]) -> dict[str, Any]:
-    kind, mover = game.rules.kind, game.rules.mover(row.position)
+    """Return the columns of a row, with its moves in order from the best to the worst."""
+    kind = game.rules.kind
+    mover = game.rules.mover(row.position)
     ranked = sorted(
         zip(row.moves, children, strict=True),
         key=lambda move: kind.preference(mover, move[1]),
@@ -96,6 +113,7 @@ def _valued(game: AnyGame, row: _Row, value: Value, children: Sequence[Value]) -
 def _described(
     game: AnyGame, ply: int, position: Any, verdict: Verdict, moves: list[dict[str, Any]]
 ) -> dict[str, Any]:
+    """Return the columns of a row by their names."""
     return {
         **verdict.as_fields(),
         **game.view.features(position),

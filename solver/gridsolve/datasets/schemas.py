@@ -1,4 +1,7 @@
-"""The columns of `outcomes` and `positions`. Every game has them all, so that one folder reads as one table."""
+"""The columns of the datasets `outcomes` and `positions`.
+
+Every game has them all, so that one folder reads as one table.
+"""
 
 import json
 from dataclasses import asdict, fields
@@ -13,11 +16,20 @@ from gridsolve.core.values import Verdict
 
 _ARROW_TYPES = {bool: pa.bool_(), int: pa.int32(), str: pa.string()}
 _OTHER_WIDTHS = {"margin": pa.int16(), "score": pa.int64()}
+
+
+def _verdict_type(name: str) -> pa.DataType:
+    """Return the type of the column for a field of `Verdict`, from that field's annotation."""
+    if name in _OTHER_WIDTHS:
+        return _OTHER_WIDTHS[name]
+    hint = _HINTS[name]
+    # The first member of `int | None` is its type, since any column may be null.
+    members = get_args(hint) or [hint]
+    return _ARROW_TYPES[members[0]]
+
+
 _HINTS = get_type_hints(Verdict)
-_VERDICT = [
-    (name, _OTHER_WIDTHS.get(name) or _ARROW_TYPES[(*get_args(_HINTS[name]), _HINTS[name])[0]])
-    for name in VERDICT_FIELDS
-]
+_VERDICT = [(name, _verdict_type(name)) for name in VERDICT_FIELDS]
 
 OUTCOMES = pa.schema(
     [
@@ -42,7 +54,8 @@ OUTCOMES = pa.schema(
     ]
 )
 
-# Without this, pandas reads whole numbers as floats where some are null, and a float holds only 53 bits.
+# Without this, pandas reads whole numbers as floats where some are null, and a float holds only 53
+# bits.
 _FOR_PANDAS = {
     "index_columns": [],
     "columns": [
@@ -68,19 +81,24 @@ POSITIONS = pa.schema(
 )
 
 SHARED = {"outcomes": OUTCOMES, "positions": POSITIONS}
+"""The datasets whose columns are the same for every game."""
 ONE_ROW = {"use_dictionary": False, "write_statistics": False, "store_schema": False}
 """Options of a writer that halve a file of one row."""
 
 
 def outcome_row(outcome: Outcome, source: str | None) -> pa.Table:
-    # Most readers take `game` and `size` from the path, and fail if the file has them too. `grid` is for the others.
+    # Most readers take `game` and `size` from the path, and fail if the file has them too. `grid`
+    # is for the others.
     flags = {"certified": bool(outcome.certified), "misere": bool(outcome.misere)}
     row = asdict(outcome) | flags | {"grid": f"{outcome.game} {outcome.size}", "source": source}
     return pa.Table.from_pylist([row], OUTCOMES)
 
 
 def read_outcome(path: Path) -> tuple[Outcome, str | None]:
-    """The inverse of `outcome_row`. Raises ValueError for any other file."""
+    """Return the outcome and the source that `outcome_row` was given, from its file.
+
+    Raises ValueError for any other file.
+    """
     try:
         with pq.ParquetFile(path) as file:
             (row,) = file.read().to_pylist()
@@ -89,9 +107,8 @@ def read_outcome(path: Path) -> tuple[Outcome, str | None]:
         }
         known |= {name: row.get(name) or None for name in ("certified", "misere")}
         known["winning_moves"] = tuple(row["winning_moves"])
-        known["by_starter"] = (
-            tuple(StarterOutcome(**one) for one in row.get("by_starter") or ()) or None
-        )
+        by_starter = tuple(StarterOutcome(**one) for one in row.get("by_starter") or ())
+        known["by_starter"] = by_starter or None
         return Outcome(*row["grid"].split(), **known), row.get("source")
     except (pa.ArrowException, OSError, LookupError, TypeError, AttributeError) as error:
         raise ValueError(error) from None

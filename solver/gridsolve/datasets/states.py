@@ -23,43 +23,45 @@ _ROWS_PER_GROUP = 1 << 19
 _METADATA = b"gridsolve"
 
 
-class Shard(NamedTuple):
+class ListedShard(NamedTuple):
+    """A shard, as the metadata of a `states` file lists it."""
+
     shard: int
     rows: int
     needs: list[int]
+    """The shards that its moves lead to."""
 
 
-def split_into_files(table: Table) -> list[list[Shard]]:
+def split_into_files(table: Table) -> list[list[ListedShard]]:
+    """Return the shards of each file. A shard is never split, however large it is."""
     with table.snapshot() as snapshot:
-        discovered, solved = shard_records(snapshot, DISCOVERED), shard_records(snapshot, SOLVED)
-    files: list[list[Shard]] = [[]]
+        discovered = shard_records(snapshot, DISCOVERED)
+        solved = shard_records(snapshot, SOLVED)
+    files: list[list[ListedShard]] = [[]]
     rows = 0
     for shard, fields in sorted(solved.items()):
         if rows and rows + fields["rows"] > ROWS_PER_FILE:
             files.append([])
             rows = 0
-        files[-1].append(
-            Shard(shard, fields["rows"], discovered[shard]["needs"] if discovered else [])
-        )
+        needs = discovered[shard]["needs"] if discovered else []
+        files[-1].append(ListedShard(shard, fields["rows"], needs))
         rows += fields["rows"]
     return files
 
 
-def schema_of(encoding: AnyEncoding, shards: Sequence[Shard]) -> tuple[pa.Schema, dict[str, Any]]:
-    """The columns, and the options that write them compactly."""
+def schema_of(
+    encoding: AnyEncoding, shards: Sequence[ListedShard]
+) -> tuple[pa.Schema, dict[str, Any]]:
+    """Return the schema of a file with these shards, and the options that write it compactly."""
     nothing = np.empty(0, np.int64)
-    keys = {
-        name: column.dtype
-        for name, column in encoding.name_keys(shards[0].shard, nothing, nothing).items()
-    }
-    types = (
-        {"encoding": np.dtype("i1"), "shard": np.dtype("i8")}
-        | keys
-        | {name: np.dtype(kind) for name, kind in encoding.layout.columns}
-    )
+    empty_keys = encoding.name_keys(shards[0].shard, nothing, nothing)
+    keys = {name: column.dtype for name, column in empty_keys.items()}
+    values = {name: np.dtype(kind) for name, kind in encoding.layout.columns}
+    types = {"encoding": np.dtype("i1"), "shard": np.dtype("i8")} | keys | values
     fields = [
         pa.field(name, pa.from_numpy_dtype(kind), nullable=False) for name, kind in types.items()
     ]
+    # Keys are sorted, so the differences between them are small.
     deltas = [name for name, kind in keys.items() if kind.itemsize > 1]
     options = {
         "use_dictionary": [name for name in types if name not in deltas],
@@ -70,14 +72,16 @@ def schema_of(encoding: AnyEncoding, shards: Sequence[Shard]) -> tuple[pa.Schema
 
 
 def batches_of(
-    encoding: AnyEncoding, table: Table, schema: pa.Schema, shard: Shard
+    encoding: AnyEncoding, table: Table, schema: pa.Schema, shard: ListedShard
 ) -> Iterator[pa.Table]:
+    """Yield the rows of a shard, one row group at a time."""
     classes, marks, values = read_rows(table, shard.shard)
     if len(marks) != shard.rows:
         raise BadRecord(f"shard {shard.shard} has the wrong number of rows")
     for start in range(0, shard.rows, _ROWS_PER_GROUP):
         part = slice(start, start + _ROWS_PER_GROUP)
-        keys, count = encoding.name_keys(shard.shard, classes[part], marks[part]), len(marks[part])
+        keys = encoding.name_keys(shard.shard, classes[part], marks[part])
+        count = len(marks[part])
         constants = np.full(count, encoding.version, np.int8), np.full(count, shard.shard)
         yield pa.table(
             [*constants, *keys.values(), *(column[part] for column in values)], schema=schema
@@ -87,13 +91,14 @@ def batches_of(
 def records_from(
     encoding: AnyEncoding, seed: int, path: Path
 ) -> Iterator[tuple[int, dict[bytes, Any]]]:
-    """Each shard of a file, with the table's records for it."""
+    """Yield the number of each shard in a file, with the table's records for it.
+
+    The file may come from anywhere. Whatever is wrong with it raises BadRecord.
+    """
     try:
         with pq.ParquetFile(path) as file:
-            shards = [
-                Shard(*shard)
-                for shard in json.loads(file.schema_arrow.metadata[_METADATA])["shards"]
-            ]
+            metadata = json.loads(file.schema_arrow.metadata[_METADATA])
+            shards = [ListedShard(*shard) for shard in metadata["shards"]]
             if not file.schema_arrow.equals(schema_of(encoding, shards)[0]):
                 raise BadRecord("its columns are not those of this game")
             groups = iter(range(file.num_row_groups))
@@ -117,14 +122,14 @@ def records_from(
 
 
 def _read_shard(
-    encoding: AnyEncoding, file: pq.ParquetFile, groups: Iterator[int], shard: Shard
+    encoding: AnyEncoding, file: pq.ParquetFile, groups: Iterator[int], shard: ListedShard
 ) -> Rows:
+    """Read a shard from the next row groups of a file, whose numbers `groups` yields."""
     if not 0 <= shard.rows <= file.metadata.num_rows:
         raise BadRecord("a shard has an impossible number of rows")
-    columns = [
-        np.empty(shard.rows, kind)
-        for kind in ("i8", "i8", *(kind for _, kind in encoding.layout.columns))
-    ]
+    classes = np.empty(shard.rows, np.int64)
+    marks = np.empty(shard.rows, np.int64)
+    values = [np.empty(shard.rows, kind) for _, kind in encoding.layout.columns]
     names = [name for name in file.schema_arrow.names if name not in ("encoding", "shard")]
     for start in range(0, shard.rows, _ROWS_PER_GROUP):
         group = file.read_row_group(next(groups), names, use_threads=False)
@@ -133,6 +138,6 @@ def _read_shard(
             *encoding.pack_keys(shard.shard, named),
             *(named[name] for name, _ in encoding.layout.columns),
         ]
-        for column, part in zip(columns, parts, strict=True):
+        for column, part in zip([classes, marks, *values], parts, strict=True):
             column[start : start + _ROWS_PER_GROUP] = part
-    return Rows(columns[0], columns[1], columns[2:])
+    return Rows(classes, marks, values)
