@@ -1,5 +1,6 @@
 """What `status` lists and `remove` deletes, and what they say when there is nothing."""
 
+import json
 import re
 import shlex
 import shutil
@@ -55,3 +56,24 @@ def test_a_backup_with_a_date_is_not_listed(shelf, data, tmp_path):
         (backup / "table.lmdb").write_bytes(b"")  # its mark still tells
     assert [one.state for one in gridsolve.status(**place)] == ["finished"]
     assert gridsolve.resume(**place) == []
+
+
+def test_a_table_that_cannot_say_what_it_is_is_reported_and_can_be_removed(data, caplog):
+    gridsolve.solve("straight", "2x3", **PLAIN, data=data)
+    gridsolve.solve("straight", "2x3", depth=1, **PLAIN, data=data)
+    folder = data / "tables" / "straight-2x3-depth1"
+    (folder / "table.lmdb").write_bytes(b"")
+    mark = json.loads((folder / ".gridsolve-made").read_text())
+    del mark["contents"]  # Version 1.1 wrote none.
+    (folder / ".gridsolve-made").write_text(json.dumps(mark))
+
+    for asked in [(), ("straight",), ("straight", "2x3")]:
+        states = [(one.game, one.state) for one in gridsolve.status(*asked, data=data)]
+        assert states == [("straight", "finished"), (folder.name, "damaged")]
+    for command in (gridsolve.resume, gridsolve.export):
+        with pytest.raises(gridsolve.Damaged, match="--repair"):
+            command(data=data)
+    gridsolve.outcomes("straight", data=data, published=False)
+    assert "depth1 is damaged" in caplog.text
+    gridsolve.remove("straight", "2x3", depth=1, data=data)
+    assert [one.state for one in gridsolve.status(data=data)] == ["finished"]

@@ -1,6 +1,7 @@
 """What the docs show is what happens."""
 
 import re
+import shlex
 import subprocess
 import sys
 
@@ -67,3 +68,16 @@ def test_the_readme_has_the_published_winners(data):
                 assert move in (outcome.winning_moves or [""]), (game, size)
             else:
                 assert verdict == "Open"
+
+
+def test_the_tutorial_works_as_written(cli, tmp_path):
+    tutorial = (ROOT / "docs" / "tutorial.md").read_text()
+    lines = "".join(re.findall(r"```sh\n(.*?)```", tutorial, re.S)).splitlines()
+    commands = [shlex.split(line, comments=True) for line in lines if line.startswith("gridsolve")]
+    assert len(commands) > 3
+    for _, *arguments in commands:
+        if arguments[0] != "serve":
+            cli(*arguments, cwd=tmp_path)
+    code = python_of("tutorial.md")
+    output = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=tmp_path)
+    assert output.splitlines() == re.findall(r"  # (.*)", code)

@@ -27,6 +27,7 @@ from gridsolve.inventory.listing import (
     finished_tables,
     stored_proofs,
     stored_tables,
+    unidentified,
 )
 from gridsolve.storage.place import Place
 from gridsolve.storage.proofs import Proofs
@@ -49,6 +50,8 @@ def winners_of(
     """
     name = game_name(game)
     grids = None if sizes is None else {open_game(game, size, options).id.size for size in sizes}
+    for store in unidentified(place, Filter(game)):
+        _warn(store.as_error())
     found = [
         *_solved_outcomes(place, game, options),
         *proved_outcomes(stored_proofs(place, Filter(game)), _warn),

@@ -6,7 +6,7 @@ from gridsolve.core.ids import GameName, Options, Scope, Target
 from gridsolve.core.paths import PathLike
 from gridsolve.inventory.listing import Filter, StoredTable
 from gridsolve.inventory.selection import table_to_read
-from gridsolve.inventory.status import Status, proof_statuses, table_status, table_statuses
+from gridsolve.inventory.status import Status, statuses, table_status
 from gridsolve.runtime.progress import Report
 from gridsolve.storage.place import Place
 
@@ -27,9 +27,7 @@ def status(
     >>> [(one.kind, one.state, one.states) for one in status("wythoff", "8x8")]
     [('table', 'finished', 36)]
     """
-    place, wanted = Place.of(data, store), Filter(game, size)
-    proofs = proof_statuses(place, wanted) if store is None else []
-    return table_statuses(place, wanted) + proofs
+    return statuses(Place.of(data, store), Filter(game, size), with_proofs=store is None)
 
 
 def remove(

@@ -77,6 +77,7 @@ class Target:
 
     game: GameName
     size: str | int
+    """It is empty in a target that stands for several sizes, until each is filled in."""
     options: Options = NO_OPTIONS
     scope: Scope = WHOLE
     encoding: int | None = None

@@ -1,7 +1,8 @@
 """Lists the tables and proofs that a place holds.
 
-Each store says for itself what it is. One whose name is not that of what it holds is a user's copy.
-A copy is not listed, and so is never resumed or removed.
+Each store says for itself what it is. One whose name is not that of what it holds is a user's copy,
+and is not listed, resumed or removed. The exception is a store that lies just where a table of the
+grid that is asked about belongs. That is in the way of a solve, so it counts as a damaged table.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from gridsolve.authoring.identity import name_for
-from gridsolve.core.ids import GameName, Options, SolutionId
+from gridsolve.core.ids import GameName, Kind, Options, SolutionId
 from gridsolve.core.paths import expanded
 from gridsolve.core.size import parse_size
 from gridsolve.core.text import plain
@@ -44,6 +45,21 @@ EVERYTHING = Filter()
 class StoredTable(NamedTuple):
     store: TableStore
     id: SolutionId
+    """It says which table belongs here. Only the header tells its versions for sure."""
+
+
+class Unidentified(NamedTuple):
+    """A store that is too damaged to say what it holds."""
+
+    store: Store
+    kind: Kind
+
+    def as_error(self) -> Damaged:
+        if self.kind == "table":
+            remedy = "Add --repair to the `solve` that made it, or delete that folder."
+        else:
+            remedy = "Delete that folder, and prove again."
+        return Damaged(f"{self.store.where} is damaged: its header cannot be read. {remedy}")
 
 
 def stored_tables(place: Place, wanted: Filter = EVERYTHING) -> list[StoredTable]:
@@ -74,15 +90,35 @@ def stored_proofs(place: Place, wanted: Filter = EVERYTHING) -> list[Proofs]:
     expected = [SolutionId(name, grid, kind="proof")] if name and grid else []
     stores = place.proofs(f"{name}-{grid or ''}" if name else "")
     return [
-        Proofs(place.data, id)
+        Proofs(place.data, SolutionId(id.game, id.size, kind="proof"))
         for _, id in _identified(stores, expected)
         if id.kind == "proof" and name in (None, id.game) and grid in (None, id.size)
     ]
 
 
-def unidentified(stores: Iterable[SomeStore]) -> list[SomeStore]:
-    """Return the stores that are too damaged to say what they hold."""
-    return [store for store in stores if store.identify() is None]
+def unidentified(place: Place, wanted: Filter = EVERYTHING) -> list[Unidentified]:
+    """List the stores that cannot be identified, and whose names begin as wanted ones would."""
+    game, size = wanted
+    if game is None:
+        prefix = ""
+    elif is_file(game):
+        prefix = f"{name_for(expanded(game), RESERVED)}-"
+    else:
+        prefix = f"{table_name(game)}-"
+    stores = [Unidentified(store, "table") for store in place.tables(prefix)]
+    stores += [Unidentified(store, "proof") for store in place.proofs(prefix)]
+    if game is not None and size is not None:
+        if is_file(game) and not expanded(game).exists():
+            return []  # Nothing says how that game wrote its sizes.
+        # Those that lie where the grid's whole tables or proofs belong are listed as such.
+        listed = {table.store.name for table in stored_tables(place, wanted)}
+        of_grid = f"{prefix}{_grid_of(wanted)}-"
+        stores = [
+            one
+            for one in stores
+            if one.store.name.startswith(of_grid) and one.store.name not in listed
+        ]
+    return [one for one in stores if one.store.identify() is None]
 
 
 def location_of(place: Place, table: StoredTable, game: GameName | None = None) -> TableLocation:

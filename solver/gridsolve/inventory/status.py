@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from gridsolve.core.ids import Kind, SolutionId
+from gridsolve.core.ids import SolutionId
 from gridsolve.errors import BadRecord, Damaged
-from gridsolve.games.registry import is_file, table_name
 from gridsolve.inventory.listing import (
     EVERYTHING,
     Filter,
@@ -45,17 +44,14 @@ class Status:
     start: str | None = None
 
 
-def table_statuses(place: Place, wanted: Filter = EVERYTHING) -> list[Status]:
+def statuses(place: Place, wanted: Filter = EVERYTHING, with_proofs: bool = True) -> list[Status]:
     found = [table_status(table) for table in stored_tables(place, wanted)]
-    if (prefix := _prefix_of_unidentified(wanted)) is not None:
-        found += [_of_unidentified(store, "table") for store in unidentified(place.tables(prefix))]
-    return found
-
-
-def proof_statuses(place: Place, wanted: Filter = EVERYTHING) -> list[Status]:
-    found = [proof_status(proofs) for proofs in stored_proofs(place, wanted)]
-    if (prefix := _prefix_of_unidentified(wanted)) is not None:
-        found += [_of_unidentified(store, "proof") for store in unidentified(place.proofs(prefix))]
+    if with_proofs:
+        found += [proof_status(proofs) for proofs in stored_proofs(place, wanted)]
+    for store, kind in unidentified(place, wanted):
+        if with_proofs or kind == "table":
+            detail = "its header cannot be read"
+            found.append(Status(store.name, "", kind, "damaged", store.size, detail=detail))
     return found
 
 
@@ -120,16 +116,3 @@ def _of_store(store: Store, id: SolutionId) -> Status:
 def _unfinished(status: Status, store: Store, phase: str, fraction: float) -> Status:
     state = "running" if store.is_busy else "interrupted"
     return replace(status, state=state, phase=phase, fraction=round(fraction, 4))
-
-
-def _prefix_of_unidentified(wanted: Filter) -> str | None:
-    """Return how the folders begin that may be wanted, or None if a listing finds them by name."""
-    if wanted.game is None:
-        return ""
-    if wanted.size is not None or is_file(wanted.game):
-        return None
-    return f"{table_name(wanted.game)}-"
-
-
-def _of_unidentified(store: Store, kind: Kind) -> Status:
-    return Status(store.name, "", kind, "damaged", store.size, detail="its header cannot be read")

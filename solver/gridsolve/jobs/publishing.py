@@ -16,6 +16,7 @@ from gridsolve.inventory.listing import (
     finished_tables,
     stored_proofs,
     stored_tables,
+    unidentified,
 )
 from gridsolve.inventory.selection import checked_scope, table_to_read
 from gridsolve.jobs.exporting import Contents, export_by_search, export_proofs, export_table_at
@@ -64,14 +65,14 @@ class Export:
         if sizes and game is None:
             raise BadInput("A size needs a game.")
 
-        damage: list[Damaged] = []
         entries: list[Entry] = []
         # The place is listed once, however many sizes a range has.
         wanted = Filter(game, sizes[0] if len(sizes) == 1 else None)
+        damage = [one.as_error() for one in unidentified(self.place, wanted)]
         tables = self._by_size(stored_tables(self.place, wanted))
         proofs = self._by_size(stored_proofs(self.place, wanted))
-        for size in tables:
-            entries += self._export_size(size, tables[size], proofs[size], damage)
+        for size, of_size in tables.items():
+            entries += self._export_size(size, of_size, proofs[size], damage)
         if damage:
             raise Damaged(f"{damage[0]}\nThe rest was exported." if entries else str(damage[0]))
         if not entries:

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from gridsolve.core.ids import NO_OPTIONS, WHOLE, Target
-from gridsolve.errors import BadInput, NotSolved
+from gridsolve.errors import BadInput, Damaged, NotSolved
 from gridsolve.games.registry import game_name
-from gridsolve.inventory.listing import Filter, stored_proofs, stored_tables
+from gridsolve.inventory.listing import Filter, StoredTable, stored_proofs, stored_tables
 from gridsolve.inventory.selection import checked_scope, game_of
 from gridsolve.inventory.status import Status, proof_status, table_status
 from gridsolve.jobs.resuming import forget_steps
 from gridsolve.storage.place import Place
+from gridsolve.tables.location import TableLocation
 
 Confirm = Callable[[list[Status]], bool]
 """Is shown what would be deleted, and says whether to go ahead."""
@@ -32,8 +33,7 @@ def remove_grid(
     tables = [] if proofs_only else stored_tables(place, grid)
     proofs = [] if names_one_table or place.store is not None else stored_proofs(place, grid)
     if names_one_table:
-        named = target.options, checked_scope(game_of(target), target.scope)
-        tables = [table for table in tables if (table.id.options, table.id.scope) == named]
+        tables = _named_tables(place, target, tables)
     found = [*map(table_status, tables), *map(proof_status, proofs)]
     if not found:
         where = place.data.path if place.store is None else f"the store {place.address}"
@@ -46,6 +46,19 @@ def remove_grid(
     for store in [table.store for table in tables] + [one.store for one in proofs]:
         store.delete()
     if not names_one_table and not proofs_only:
-        with suppress(BadInput):  # A game whose file is gone has no step that could be resumed.
+        # A game whose file is gone has no step that could be resumed, nor has a damaged agenda.
+        with suppress(BadInput, Damaged):
             forget_steps(place, grid)
     return found
+
+
+def _named_tables(place: Place, target: Target, tables: list[StoredTable]) -> list[StoredTable]:
+    """Choose the tables with the target's options and scope. A user's game may have several."""
+    game = game_of(target)
+    scope = checked_scope(game, target.scope)
+    named = [one for one in tables if (one.id.options, one.id.scope) == (target.options, scope)]
+    if named:
+        return named
+    # One that is too damaged to say what it holds is not listed, but it lies where it belongs.
+    location = TableLocation(place, game, scope)
+    return [StoredTable(location.store, location.possible_ids[0])] if location.store.exists else []

@@ -10,8 +10,14 @@ from gridsolve.core.paths import expanded
 from gridsolve.core.text import command_line
 from gridsolve.errors import BadInput, Damaged, NotSolved
 from gridsolve.games.registry import is_file, open_game, table_name
-from gridsolve.inventory.listing import Filter, location_of, stored_proofs, stored_tables
-from gridsolve.inventory.status import proof_statuses, table_statuses
+from gridsolve.inventory.listing import (
+    Filter,
+    location_of,
+    stored_proofs,
+    stored_tables,
+    unidentified,
+)
+from gridsolve.inventory.status import statuses
 from gridsolve.jobs import proving, solving
 from gridsolve.jobs.agendas import Agenda, stopped_agendas
 from gridsolve.jobs.running import run_step
@@ -103,16 +109,12 @@ class _Resumer:
 
     def raise_what_is_left(self) -> None:
         place, wanted = self._place, self._wanted
-        statuses = table_statuses(place, wanted) + proof_statuses(place, wanted)
+        left = statuses(place, wanted)
         obstacles = list(dict.fromkeys(self._obstacles))
-        damage = self._damage + [
-            f"{one.game} is damaged: {one.detail}. Repair it with the command that made it."
-            for one in statuses
-            if not one.size
-        ]
+        damage = self._damage + [str(one.as_error()) for one in unidentified(place, wanted)]
         if damage:
             raise Damaged("\n".join(dict.fromkeys(damage + obstacles)))
-        if stranded := next((one for one in statuses if one.state == "interrupted"), None):
+        if stranded := next((one for one in left if one.state == "interrupted"), None):
             obstacles.append(
                 f"{stranded.game} {stranded.size} cannot be resumed: its game file has moved or "
                 "changed, or an environment variable that it reads has, or it was begun by a "
@@ -121,7 +123,7 @@ class _Resumer:
             )
         if obstacles:
             raise NotSolved("\n".join(obstacles))
-        is_absent = not statuses and not self._found_steps
+        is_absent = not left and not self._found_steps
         if is_absent and wanted.game is not None and wanted.size is not None:
             raise _no_such_run(place, wanted.game, wanted.size)
 

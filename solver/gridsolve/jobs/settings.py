@@ -78,6 +78,7 @@ class Settings:
             # Either way of choosing where to run drops the other.
             resources = replace(resources, ray=None, address=None)
         if given.export.out is not None:
+            # Whoever names a catalog wants an export, unless they also say otherwise.
             export = replace(export, wanted=True)
         return Settings(
             _overridden(resources, given.resources),
@@ -87,7 +88,7 @@ class Settings:
         )
 
     def as_fields(self) -> dict[str, Any]:
-        """Return what is saved with a table. `force` and `repair` are for one command only."""
+        """Return what is saved with a table. Only an agenda also keeps `force` and `repair`."""
         return asdict(self.resources) | {
             "export": self.export.is_on,
             "out": self.export.out,

@@ -104,6 +104,7 @@ def resume_table(location: TableLocation, given: Settings, report: Report | None
         pending = location.store.pending_export()
         if pending is None:
             return None
+        # They are empty if their file is damaged, and the table has those of its own solve.
         saved = pending or location.open().settings
     else:
         with location.explaining_damage():

@@ -66,11 +66,12 @@ class LocalStore(Store):
     def identify(self) -> SolutionId | None:
         """Ask the folder's mark too, which is quick and outlasts any damage to the file."""
         noted = None
-        with suppress(LookupError, TypeError, BadInput):
+        with suppress(LookupError, TypeError, BadInput):  # Marks before version 1.2 have no note.
             noted = SolutionId.from_header(removal.marked_contents(self.folder))
         if noted and noted.folder_name == self.name:
             return noted
-        # The mark was copied from another folder, and a repair may have put a new file beside it.
+        # A note that names another folder came with a copy. The header counts for more, since a
+        # repair may have replaced the file. If that is unreadable, the note still shows a copy.
         return super().identify() or noted
 
     def locked(self, patience: float = INSTANT) -> AbstractContextManager[None]:

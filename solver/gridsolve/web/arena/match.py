@@ -75,7 +75,7 @@ def _turn_after(game: AnyGame, moves: str) -> Turn:
 class Match:
     """The state of one game.
 
-    Its fields are the stored record: see docs/guides/arena.md before changing one.
+    Its fields are the stored record: see docs/reference/formats.md before changing one.
     """
 
     id: str

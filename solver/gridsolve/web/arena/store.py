@@ -4,7 +4,7 @@ Changes are numbered, and each row has a checksum. The seal is one more row, whi
 of the last change and the XOR of all checksums, so that a missing game is noticed. The mark is a
 file beside the database that repeats the number of the last change.
 
-docs/guides/arena.md describes the format, which later versions must open.
+docs/reference/formats.md describes the format, which later versions must open.
 """
 
 import os

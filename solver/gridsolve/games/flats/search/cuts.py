@@ -2,7 +2,7 @@
 
 The cutter is the player whose segments run along the grid. They give up those that cross some
 lines, which cuts the grid into independent pieces, and answer each move in the piece where it was
-made. So their margin is at least the sum of the pieces' margins. docs/guides/search.md has the
+made. So their margin is at least the sum of the pieces' margins. docs/internals/search.md has the
 argument.
 
 Here every piece lies as it would on a wide grid, with Flats as the cutter. On a wide grid the
