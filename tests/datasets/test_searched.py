@@ -83,15 +83,15 @@ def test_what_cannot_be_sampled_is_refused(catalog):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="It reads /proc.")
 def test_a_large_sample_stays_within_its_memory(export, catalog):
     export("articulated", "4x4", None, export=False)
+    # The peak that `getrusage` gives would include that of this process, which starts it.
     code = (
-        "import gridsolve, resource, sys;"
+        "import gridsolve, sys;"
         "gridsolve.export('articulated', 4, only='positions', positions=400_000, memory='470MB', "
         "data=sys.argv[1], out=sys.argv[2]);"
-        "print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
+        "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
     )
-    assert (
-        1024 * int(subprocess.check_output([sys.executable, "-c", code, export.data, catalog]))
-        < 470e6
-    )
+    peak_kilobytes = subprocess.check_output([sys.executable, "-c", code, export.data, catalog])
+    assert 1024 * int(peak_kilobytes) < 470e6

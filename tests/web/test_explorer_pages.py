@@ -250,7 +250,7 @@ def test_a_game_by_keyboard_alone(visit):
     expect(page.locator(":focus")).to_have_attribute("data-move", "a4-b4")
     for key in ("ArrowDown", "ArrowRight", "Enter"):
         page.keyboard.press(key)
-    assert position(page).startswith("b3-c3 ")
+    expect(page.locator("#position")).to_have_value(re.compile("^b3-c3 "))
     while settled(page).locator(".target").count():
         page.keyboard.press("Space")
     verdict(page).to_have_text(re.compile("You (won|lost)"))

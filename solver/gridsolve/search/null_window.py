@@ -180,11 +180,13 @@ class NullWindowSearch:
         return lower, upper
 
     def _push_root(self, root: Root, need: int) -> None:
-        """Set the stack up for a new question."""
+        """Set the stack up to ask whether the player to move can score `need` more points."""
         stack = self._stack
         stack[ROOT + STATE : ROOT + STATE + len(root.words)] = root.words
         stack[ROOT + NEED] = need
-        stack[ROOT + OUTLOOK] = root.share - (need - 1) * POINT
+        # The outlook is how far the estimated share exceeds the most that would miss the need.
+        most_that_misses = (need - 1) * POINT
+        stack[ROOT + OUTLOOK] = root.share - most_that_misses
         stack[TOP] = ROOT
         stack[SHARE] = OPEN
 

@@ -200,7 +200,7 @@ class LmdbStore(LocalStore, TableStore):
         with suppress(OSError, ValueError):
             if isinstance(settings := json.loads(path.read_bytes()), dict):
                 return settings
-        return {}
+        return {}  # The file is damaged, but an export is still owed.
 
     def set_pending_export(self, settings: Fields | None) -> None:
         path = self.folder / EXPORT_PENDING

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
+# The folders of an absolute path, up to its last slash.
 _FOLDERS_OF_A_PATH = re.compile(r"""(?<![^\s'"`(=])/(?:[^\s/'"`]+/)+""")
 
 

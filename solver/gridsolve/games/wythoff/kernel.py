@@ -150,6 +150,8 @@ def _sweep_grundy(
     column_gaps = np.ones(len(columns), np.int64)
     cell = 0
     for row in range(len(rows)):
+        # A tile on the board's diagonal holds only the cells on and above it. Below the diagonal,
+        # a row is the mirror image of the column that ends there.
         if on_diagonal:
             rows[row, 1:] = columns[row, 1:]
         row_gap = 1

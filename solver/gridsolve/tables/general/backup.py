@@ -121,7 +121,12 @@ def _best_score(children: Words, start: int, end: int, mover: int) -> int:
 
 @inline
 def _best_place(backing: Backing, children: Words, start: int, end: int, mover: int) -> int:
-    """Return the word of a podium: the winner whom the mover prefers, and who can force a win."""
+    """Return the word of a position of three or more players, as `core.kinds.Podium` defines it.
+
+    The mover picks the winner that gives them the best place, counted round the table from
+    themselves. The mover can force a win if any move lets them, and anyone else only if every move
+    does.
+    """
     best_place, best_winner = backing.players, 0
     forcer: int = (children[at(start)] >> FORCER_SHIFT) - 1
     for move in range(start, end):

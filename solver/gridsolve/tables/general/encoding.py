@@ -30,6 +30,8 @@ _FIRST_SHARED_VERSION = 3
 _WORTH_SHARING_STATES = 40_000
 """A depth with fewer states than this stays in one shard."""
 _SHARD_STATES = 300_000
+_TOO_DEEP_TO_SPLIT = 1 << 32
+"""A shard's number is its depth times the shards of a depth, and must not overflow."""
 
 # The time for one move, by how the game's code runs, and the time for one state.
 _COMPILED_SECONDS = 70e-9
@@ -180,7 +182,7 @@ def encodings_of(rules: GeneralRuleset, scope: Scope) -> list[GeneralEncoding]:
 def best_of(encodings: Sequence[GeneralEncoding]) -> GeneralEncoding:
     """Choose the number of shards. It depends on the game alone, so that every machine agrees."""
     first = encodings[0]
-    if len(encodings) == 1 or first.survey.rough.deepest >> 32:
+    if len(encodings) == 1 or first.survey.rough.deepest >= _TOO_DEEP_TO_SPLIT:
         return first
     widest = first.survey.rough.widest / first.partition.parts
     if widest < _WORTH_SHARING_STATES:
