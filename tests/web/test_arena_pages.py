@@ -169,6 +169,8 @@ def test_lost_answers_and_hasty_fingers_cost_nothing(visit, server):
     server.play([flats], "a1-b1")
     lose_the_first_answer(page, "/moves")
     target(page, "a3-a4").tap()
+    # The request is held until Playwright runs again, which waiting on the server would prevent.
+    expect(page.locator(".segment")).to_have_count(4)
     assert server.game(flats, after=4)["position"] == "b2-c2 d3-d4 a1-b1 a3-a4"
     server.play([flats], "c1-d1")
     expect(page.locator(".segment")).to_have_count(5)
