@@ -2,8 +2,8 @@
 
 Use an idle Linux machine.
 
-python scripts/benchmark.py # every topic, a few minutes each python scripts/benchmark.py tables
---against HEAD~1
+    python scripts/benchmark.py                          # every topic, a few minutes each
+    python scripts/benchmark.py tables --against HEAD~1
 """
 
 import importlib

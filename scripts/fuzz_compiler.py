@@ -21,8 +21,9 @@ import numpy as np
 
 from gridsolve.authoring.checked import CheckedRules
 from gridsolve.authoring.compiler import job
+from gridsolve.authoring.compiler.compiled import NARROW, WIDE
 from gridsolve.authoring.compiler.errors import CompilerFault, NotCompilable, TooWide
-from gridsolve.authoring.compiler.program import NARROW, WIDE, Program
+from gridsolve.authoring.compiler.program import Program
 from gridsolve.authoring.guard import Guard
 from gridsolve.authoring.stalls import SOURCE
 from gridsolve.authoring.states import to_ints, to_rows

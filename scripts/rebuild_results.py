@@ -128,11 +128,13 @@ def is_quick(step: Step, place: Place, seconds: float) -> bool:
 def is_lacking(step: Step, row: Outcome | None) -> bool:
     if row is None:
         return True
+    if len(open_game(row.game, row.size).rules.starters) > 1 and not row.by_starter:
+        return True
     if step.verb == "prove":
-        return bool(step.request.margin and row.margin is None)
-    return row.method != "table" or (
-        len(open_game(row.game, row.size).rules.starters) > 1 and not row.by_starter
-    )
+        lacks_value = row.margin is None and row.plies is None
+        lacks_grundy = step.target.options.grundy and row.grundy is None
+        return lacks_grundy or (step.request.margin and lacks_value)
+    return row.method != "table"
 
 
 def found_in(place: Place) -> Iterator[tuple[SolutionId, Outcome, TableLocation | None]]:
@@ -140,8 +142,9 @@ def found_in(place: Place) -> Iterator[tuple[SolutionId, Outcome, TableLocation 
     for table in finished_tables(place, stored_tables(place), None, stop):
         if table.id.scope == WHOLE and not table.id.source and is_worth_a_row(key_of(table.id)):
             yield key_of(table.id), outcome_of_table(table, table.open()), table
-    for outcome in proved_outcomes(stored_proofs(place), stop):
-        yield key_of_outcome(outcome), outcome, None
+    for proofs, outcome in proved_outcomes(stored_proofs(place), None, stop):
+        if not proofs.id.source:
+            yield key_of_outcome(outcome), outcome, None
 
 
 def take_from(place: Place, catalog: Catalog, replaces_equal: bool) -> None:

@@ -35,6 +35,10 @@ class CannotAccess(BadInput):
     """A file or a folder cannot be read or written, or lies on a kind of disk that will not do."""
 
 
+class OtherMoves(BadInput):
+    """A user's game has the identity of a stored table or proof, but no longer its moves."""
+
+
 class BadRecord(Exception):
     """A record fails its checksum or is missing. Whoever knows the table makes this `Damaged`."""
 

@@ -8,9 +8,10 @@ import pytest
 import gridsolve
 from gridsolve.core.brute_force import BruteForce
 from gridsolve.core.ids import Scope, Target
-from gridsolve.games.flats.source import SearchSource
+from gridsolve.games.flats.appraising import Appraiser
 from gridsolve.games.registry import open_game
 from gridsolve.inventory.selection import table_to_read
+from gridsolve.search.source import SearchSource
 from gridsolve.storage.place import Place
 
 
@@ -33,7 +34,8 @@ def stored_values(data, game, size, positions, **scope):
 
 
 def searched(rules, positions):
-    return SearchSource(rules, 1 << 24).assess(positions, [None] * len(positions), math.inf)
+    source = SearchSource(rules, Appraiser(rules, rules.is_special).of, 1 << 24)
+    return source.assess(positions, [None] * len(positions), math.inf)
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,13 @@ import gridsolve
 from gridsolve.authoring import expander
 from gridsolve.authoring.compiler import machine_code, numbers, program
 from gridsolve.authoring.compiler.errors import NotCompilable
+from gridsolve.authoring.compiler.search_entries import open_position, open_sum
+from gridsolve.authoring.compiler.search_program import search_program
 from gridsolve.authoring.expander import expander_of
 from gridsolve.authoring.probing import children_of, expand_all
 from gridsolve.authoring.states import to_rows
 from gridsolve.compiled import cache
+from gridsolve.core.ids import NO_OPTIONS
 from gridsolve.games.registry import open_game
 from gridsolve.tables import tasks
 from scripts.fuzz_compiler import hold_against_python
@@ -300,13 +303,16 @@ def test_a_game_may_ask_not_to_be_compiled(tmp_path):
         "connect4 8x9",
         "fibonacci 50",
         "examples/chomp.py 4x5",
+        "examples/clobber.py 5x6",
         "examples/tictactoe.py 6x6",
     ],
 )
 def test_the_built_in_games_and_the_examples_compile(grid, monkeypatch):
     monkeypatch.chdir(ROOT)
     rules = open_game(*grid.split()).rules.checked
-    assert not any(program.compile_game(rules, for_search).failures for for_search in (False, True))
+    assert not program.compile_game(rules).failures
+    for entry in (open_position, open_sum) if grid.startswith("cram") else (open_position,):
+        assert not search_program(rules, NO_OPTIONS, entry).failures
 
 
 @pytest.mark.parametrize(

@@ -236,6 +236,7 @@ def test_fibonacci_nim_follows_zeckendorf_up_to_400(solved):
         ("cram", "3x4"),
         ("connect4", "3x4"),
         (ROOT / "examples" / "chomp.py", "3x4"),
+        (ROOT / "examples" / "clobber.py", "3x4"),
     ],
 )
 def test_every_game_conforms(game, size):

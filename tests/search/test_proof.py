@@ -14,9 +14,9 @@ from gridsolve.games.flats.board import Board
 from gridsolve.games.flats.definitions import VARIANTS
 from gridsolve.games.flats.search import plain
 from gridsolve.games.flats.search.node import Node
-from gridsolve.games.flats.search.searcher import Searcher
+from gridsolve.games.flats.search.searcher import GridSearcher
 from gridsolve.search import splitting
-from gridsolve.search.pruning import Pruning
+from gridsolve.search.pots.pruning import Pruning
 from tests.support.brute_force import SlowGame
 
 GRIDS = [("straight", "5x6"), ("straight", "3x8"), ("articulated", "4x5"), ("articulated", "6x3")]
@@ -36,7 +36,7 @@ def disagreements(game, size, rules, games, solved, region=None):
         for _, text in slow.random_game(dice)[0 if rules == Pruning.ALL else 5 :]
     ]
     searcher, wrong = (
-        Searcher(start.size, game == "articulated", 1 << 22, pruning=rules, region=region),
+        GridSearcher(start.size, game == "articulated", 1 << 22, pruning=rules, region=region),
         [],
     )
     for text, margin in zip(

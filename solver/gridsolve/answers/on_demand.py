@@ -42,7 +42,7 @@ def solved_on_demand(location: TableLocation, report: Report | None) -> TableSou
         location.data.require_local_and_writable()
         with LmdbStore(location.data, location.store.name).locked(_PATIENCE_SECONDS):
             if not location.is_sealed:
-                settings = {"on_demand": True, "export": False} | location.game_file
+                settings = {"on_demand": True, "export": False} | location.game.file_fields
                 solve_table(location, Resources(1, ray=False), settings, report)
         source = TableSource(location)
         weakref.finalize(source, stack.pop_all().close)

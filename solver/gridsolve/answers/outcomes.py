@@ -106,13 +106,20 @@ def _class_of(by_starter: tuple[StarterOutcome, ...]) -> str | None:
 
 
 def outcome_of_proof(game: AnyGame, proved: Fields) -> Outcome:
-    starter = game.rules.to_move(game.rules.parse(""))
+    """Return the outcome in a ledger's record, which search/outcomes.py describes."""
+    rules = game.rules
+    starter = rules.to_move(rules.parse(""))
+    # The records of version 1.1 and before have a winner, and no `wins`.
+    verdict = {"wins": proved["winner"] == starter}
+    verdict |= {name: proved[name] for name in VERDICT_FIELDS if name in proved}
+    by_name = {starter: verdict} | proved.get("other_starters", {})
+    by_starter: tuple[StarterOutcome, ...] = ()
+    if len(rules.starters) > 1 and set(rules.starters) <= by_name.keys():
+        by_starter = tuple(StarterOutcome(**by_name[name], starter=name) for name in rules.starters)
     return Outcome(
         game.id.name,
         game.id.size,
-        wins=proved["winner"] == starter,
-        winner=proved["winner"],
-        margin=proved["margin"],
+        **verdict,
         winning_moves=tuple(proved["winning_moves"]),
         moves_complete=proved["complete"],
         method=proved.get("method", "search"),
@@ -123,6 +130,9 @@ def outcome_of_proof(game: AnyGame, proved: Fields) -> Outcome:
         software=proved["software"],
         certified=proved.get("certified") or None,
         starter=starter,
+        by_starter=by_starter or None,
+        outcome_class=_class_of(by_starter),
+        misere=game.id.options.misere or None,
     )
 
 

@@ -10,6 +10,7 @@ from gridsolve.answers.tables import SpareTableSource, TableSource
 from gridsolve.core.amounts import MB, Memory, parse_bytes
 from gridsolve.core.game import AnyGame
 from gridsolve.core.ids import WHOLE, Scope, Target
+from gridsolve.core.kinds import WinLoss
 from gridsolve.core.source import Source
 from gridsolve.core.text import command_line
 from gridsolve.errors import BadInput, Damaged, NotSolved
@@ -98,7 +99,9 @@ def _advice(whole: TableLocation, position: str) -> str:
         return str(whole.not_solved())
     if whole.game.can_prove and (position or whole.encoding.past_limit):
         words = [position] if position else []
-        command = whole.command("prove", *words, "--margin", "--all-moves")
+        if not isinstance(whole.game.rules.kind, WinLoss):  # For those, the winners are an answer.
+            words.append("--margin")
+        command = whole.command("prove", *words, "--all-moves")
         return f"{command} settles it on all cores, and keeps its work."
     if whole.is_sealed:
         scope = checked_scope(whole.game, Scope(start=position))

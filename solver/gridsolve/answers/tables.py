@@ -6,10 +6,10 @@ from typing import Any
 
 from gridsolve.core.source import Source
 from gridsolve.core.values import Known
-from gridsolve.errors import BadRecord, CannotAccess, Damaged
+from gridsolve.errors import BadRecord, CannotAccess, Damaged, OtherMoves
 from gridsolve.inventory.selection import warn_of_unused_table
 from gridsolve.storage.table import Table
-from gridsolve.tables.location import OtherMoves, TableLocation
+from gridsolve.tables.location import TableLocation
 
 
 class TableSource(Source[Any]):

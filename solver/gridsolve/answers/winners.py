@@ -25,6 +25,7 @@ from gridsolve.inventory.listing import (
     Filter,
     OnDamage,
     finished_tables,
+    game_of_proofs,
     stored_proofs,
     stored_tables,
     unidentified,
@@ -52,10 +53,8 @@ def winners_of(
     grids = None if sizes is None else {open_game(game, size, options).id.size for size in sizes}
     for store in unidentified(place, Filter(game)):
         _warn(store.as_error())
-    found = [
-        *_solved_outcomes(place, game, options),
-        *proved_outcomes(stored_proofs(place, Filter(game)), _warn),
-    ]
+    found = list(_solved_outcomes(place, game, options))
+    found += [one for _, one in proved_outcomes(stored_proofs(place, Filter(game)), game, _warn)]
     if published and not is_file(game):
         found += [one for one in published if one.game == name and one.start is None]
 
@@ -70,13 +69,17 @@ def winners_of(
     return [_fullest(by_size[size]) for size in sorted(by_size, key=sides_of)]
 
 
-def proved_outcomes(stored: Iterable[Proofs], on_damage: OnDamage) -> Iterator[Outcome]:
+def proved_outcomes(
+    stored: Iterable[Proofs], game: GameName | None, on_damage: OnDamage
+) -> Iterator[tuple[Proofs, Outcome]]:
     """Yield the outcome of each of these grids whose start has been proved."""
     for proofs in stored:
         try:
-            with suppress(BadInput):  # It may be a grid that only a later gridsolve takes.
-                if proved := proofs.outcome():
-                    yield outcome_of_proof(open_game(proofs.id.game, proofs.id.size), proved)
+            # Its game may have changed, or be one that only a later gridsolve takes.
+            with suppress(BadInput, NotSolved):
+                opened = game_of_proofs(proofs, game)
+                if proved := Proofs.of(proofs.store.data, opened).outcome():
+                    yield proofs, outcome_of_proof(opened, proved)
         except Damaged as error:
             on_damage(error)
 

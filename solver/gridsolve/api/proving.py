@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 
 from gridsolve.core.amounts import Memory
-from gridsolve.core.ids import GameName, Target
+from gridsolve.core.ids import GameName, Options, Target
 from gridsolve.core.paths import PathLike
 from gridsolve.errors import BadInput
 from gridsolve.games.registry import piles_formula
@@ -22,6 +22,9 @@ def prove(
     *,
     margin: bool = False,
     all_moves: bool = False,
+    first: str | None = None,
+    grundy: bool = False,
+    misere: bool = False,
     certificate: PathLike | None = None,
     data: PathLike | None = None,
     workers: int | None = None,
@@ -30,12 +33,14 @@ def prove(
     ray: bool | None = None,
     progress: Report | None = None,
 ) -> Proof:
-    """Find who wins a position of Flats and Steeps, with no table. The proof is kept.
+    """Find who wins a position of a game of two players, with no table. The proof is kept.
 
-    It searches grids of up to 128 dots, and cuts longer ones into pieces. `wins` is for the player
-    to move, and a margin is Flats's segments minus Steeps's. `margin` asks for the exact margin,
-    and `all_moves` for the verdict of every move. `certificate` is a file to write, from which
-    anyone can check the winner.
+    `wins` is for the player to move. `margin` asks for the exact value, whichever the game has: its
+    `margin`, its `score` or its `plies`. `all_moves` asks for the verdict of every move, and
+    `first` says who begins where the rules leave that open.
+
+    Straight and Articulated are searched up to 128 dots, and longer grids are cut into pieces. For
+    those two games, `certificate` is a file to write, from which anyone can check the winner.
 
     Raises NotSolved if no cuts settle a long grid, and Damaged if the kept proofs are damaged.
 
@@ -43,12 +48,13 @@ def prove(
     3
     >>> prove("straight", "3x1000000").method
     'cuts'
+    >>> prove("cram", "4x5", grundy=True).grundy
+    2
     """
-    request = Request(
-        position, margin, all_moves, None if certificate is None else os.fspath(certificate)
-    )
+    file = None if certificate is None else os.fspath(certificate)
+    request = Request(position, margin, all_moves, file, first)
     resources = Resources(workers, memory, address, ray)
-    opened = provable_game(Target(game, size))
+    opened = provable_game(Target(game, size, Options(grundy, misere)))
     return run_proof(DataDirectory(data), opened, request, resources, progress)
 
 
@@ -59,6 +65,9 @@ def prove_many(
     *,
     margin: bool = False,
     all_moves: bool = False,
+    first: str | None = None,
+    grundy: bool = False,
+    misere: bool = False,
     data: PathLike | None = None,
     workers: int | None = None,
     memory: Memory = None,
@@ -74,8 +83,8 @@ def prove_many(
     >>> [type(one).__name__ for one in prove_many("straight", "3x3", ["a1-b1", "z9-z8"])]
     ['Proof', 'BadInput']
     """
-    opened = provable_game(Target(game, size))
-    asked = Request(margin=margin, all_moves=all_moves)
+    opened = provable_game(Target(game, size, Options(grundy, misere)))
+    asked = Request(margin=margin, all_moves=all_moves, first=first)
     resources = Resources(workers, memory, address, ray)
     return prove_batch(DataDirectory(data), opened, positions, asked, resources, progress)
 

@@ -111,11 +111,11 @@ class CheckedRules:
             return roots.reshape(-1, 1)
         return self.canonical_rows([*map(int, roots)])
 
-    def moves(self, state: int) -> list[tuple[Any, int]]:
+    def moves(self, state: int, method: str = "moves") -> list[tuple[Any, int]]:
         bits = self.bits
         with self.guard:
-            moves = self.listed_moves(state)
-            children = self.states([child for _, child in moves], "moves", bits)
+            moves = self.listed_moves(state, method)
+            children = self.states([child for _, child in moves], method, bits)
             return [(name, child) for (name, _), child in zip(moves, children, strict=True)]
 
     def mover(self, state: int) -> int:
@@ -133,22 +133,22 @@ class CheckedRules:
 
     # The rest is for callers that hold the guard.
 
-    def listed_moves(self, state: int) -> list[tuple[Any, Any]]:
-        moves = list(itertools.islice(self.user.moves(state), MOST_MOVES + 1))
+    def listed_moves(self, state: int, method: str = "moves") -> list[tuple[Any, Any]]:
+        moves = list(itertools.islice(getattr(self.user, method)(state), MOST_MOVES + 1))
         if len(moves) > MOST_MOVES:
             raise BadInput(
                 f"In {self.name}, state {state} has more than {MOST_MOVES:,} moves, the limit."
             )
         if moves and not (isinstance(moves[0], tuple | list) and len(moves[0]) == 2):
             raise BadInput(
-                f"In {self.name}, `moves` gave {_shown(moves[0])}. A move is a name and a state."
+                f"In {self.name}, `{method}` gave {_shown(moves[0])}. A move is a name and a state."
             )
         return moves
 
     def states(self, values: Iterable[Any], method: str, bits: int) -> list[int]:
         more = f" Set `state_bits = {MOST_BITS}` for wider ones." if bits < MOST_BITS else ""
         rule = f"A state is an int from 0 to 2**{bits} - 1, and is never negative.{more}"
-        return self._integers(values, method, 0, (1 << bits) - 1, rule)
+        return self.integers(values, method, 0, (1 << bits) - 1, rule)
 
     def canonical(self, states: Sequence[int], bits: int) -> Sequence[int]:
         if not self.overrides("canonical"):
@@ -164,33 +164,29 @@ class CheckedRules:
 
     def depths(self, states: Iterable[int]) -> list[int]:
         rule = "A depth is an int from 0 to 2**63 - 1."
-        return self._integers(
-            map(self.user.depth, states), "depth", 0, (1 << NARROW_BITS) - 1, rule
-        )
+        return self.integers(map(self.user.depth, states), "depth", 0, (1 << NARROW_BITS) - 1, rule)
 
     def groups(self, states: Iterable[int]) -> list[int]:
         if not self.overrides("shard_group"):
             return []
         rule = f"A group is an int from 0 to {GROUPS - 1}."
-        return self._integers(
-            map(self.user.shard_group, states), "shard_group", 0, GROUPS - 1, rule
-        )
+        return self.integers(map(self.user.shard_group, states), "shard_group", 0, GROUPS - 1, rule)
 
     def movers(self, states: Sequence[int]) -> list[int]:
         if not self.players:
             return [0] * len(states)
         rule = "It must give an index in `players`."
-        return self._integers(
+        return self.integers(
             map(self.user.to_move, states), "to_move", 0, len(self.players) - 1, rule
         )
 
     def finals(self, states: Iterable[int]) -> list[int]:
         rule = "It must give an int from {} to {}.".format(*self.final_range)
-        return self._integers(
+        return self.integers(
             map(getattr(self.user, self.ending), states), self.ending, *self.final_range, rule
         )
 
-    def _integers(
+    def integers(
         self, given: Iterable[Any], method: str, least: int, most: int, rule: str
     ) -> list[int]:
         """Check that all which a method gave are integers in a range. `rule` explains that."""

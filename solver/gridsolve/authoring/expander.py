@@ -69,11 +69,12 @@ class Expander:
         with self._choosing:
             if self._was_translated or self._program or self.obstacle or not self._rules.id.file:
                 return
-            from gridsolve.authoring.compiler.program import WIDE, translated
+            from gridsolve.authoring.compiler.compiled import WIDE
+            from gridsolve.authoring.compiler.program import translated_for_tables
 
             self._was_translated = True
             try:
-                translated(self._rules, WIDE)
+                translated_for_tables(self._rules, WIDE)
             except NotCompilable as error:
                 self._give_up(error)
 

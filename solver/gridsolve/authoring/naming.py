@@ -1,4 +1,4 @@
-"""Names a faulty move and its position, when all that is known is a state."""
+"""Names a position or a faulty move, when all that is known is a state."""
 
 import heapq
 from collections.abc import Callable
@@ -14,13 +14,7 @@ _MOST_MOVES_TRIED = 100_000
 
 def faulty_move(rules: CheckedRules, state: int, is_faulty: Callable[[int], bool]) -> str:
     """Return words for the first move from a canonical state to a child that `is_faulty`."""
-    position = None
-    with suppress(BadInput):  # The game has a mistake, and may have more on the way to it.
-        if rules.overrides("format"):
-            with rules.display:
-                position = str(rules.user.format(state))
-        elif found := _moves_to(rules, state):
-            position, state = found
+    position, state = _named(rules, state)
     name, child = next(
         ((name, child) for name, child in rules.moves(state) if is_faulty(child)), (None, None)
     )
@@ -29,6 +23,28 @@ def faulty_move(rules: CheckedRules, state: int, is_faulty: Callable[[int], bool
         return f"{move} from the state {state} to {child}"
     place = f"in the position {position!r}" if position else "at the start"
     return f"{move} {place}, from the state {state} to {child},"
+
+
+def position_in_words(rules: CheckedRules, state: int) -> str:
+    """Return words such as "in the position 'a1-b1', which is the state 5"."""
+    (canonical,) = to_ints(rules.canonical_rows([state]))
+    position, reached = _named(rules, state if rules.overrides("format") else canonical)
+    if position is None:
+        return f"in the state {state}"
+    place = f"in the position {position!r}" if position else "at the start"
+    relation = "is" if reached == state else "plays like"
+    return f"{place}, which {relation} the state {state}"
+
+
+def _named(rules: CheckedRules, state: int) -> tuple[str | None, int]:
+    """Return the name of a position that plays like a canonical state, and its own state."""
+    with suppress(BadInput):  # The game has a mistake, and may have more on the way to it.
+        if rules.overrides("format"):
+            with rules.display:
+                return str(rules.user.format(state)), state
+        if found := _moves_to(rules, state):
+            return found
+    return None, state
 
 
 def _moves_to(rules: CheckedRules, target: int) -> tuple[str, int] | None:

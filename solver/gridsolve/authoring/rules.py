@@ -146,13 +146,6 @@ class Rules(ABC):
         """
         raise NotImplementedError
 
-    def search_hint(self, state: int) -> int:
-        """Say how good a state looks for the player to move, by a number.
-
-        It only orders a search. Without it, a search goes by the number of moves.
-        """
-        raise NotImplementedError
-
     def expand(self, states: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Make the moves of many states at once, for a game that cannot be compiled.
 
@@ -169,3 +162,46 @@ class Rules(ABC):
     def depths(self, states: NDArray[np.int64]) -> NDArray[np.int64]:
         """Return the `depth` of many states at once. It goes with `expand`."""
         return np.array([self.depth(state) for state in states.tolist()], np.int64)
+
+    # Search. These are written for normal play, and a search of misère play does without them.
+
+    def search_hint(self, state: int) -> int:
+        """Say how good a state looks for the player to move, by a number.
+
+        It only orders a search. Without it, a search goes by the number of moves.
+        """
+        raise NotImplementedError
+
+    def bounds(self, state: int) -> tuple[int, int]:
+        """Return sure limits, low and high, on the result for the player to move.
+
+        A result is 1, 0 or -1, as in `final_result`, so `(-1, 1)` says nothing. In a game with a
+        score, they are limits on the `final_score` under best play.
+        """
+        raise NotImplementedError
+
+    def plies_bounds(self, state: int, result: int) -> tuple[int, int]:
+        """Return the fewest and the most plies that are left, if the player to move has a result.
+
+        That result is 1 or -1, and the winner hurries while the loser stalls. If the fewest are
+        more than the most, it cannot be theirs.
+        """
+        raise NotImplementedError
+
+    def search_moves(self, state: int) -> Iterable[tuple[str, int]]:
+        """Yield some of the `moves`, so that none which is left out is better than all of these."""
+        raise NotImplementedError
+
+    search_moves_keep_plies = False
+    """Set it to True if no move that `search_moves` leaves out wins sooner, or loses later.
+
+    Otherwise a search for `plies` tries all moves.
+    """
+
+    def parts(self, state: int) -> Iterable[int]:
+        """Return the states of independent games whose sum is this one.
+
+        A search then adds up their Grundy values. That is for games with no `players`, in which the
+        last move wins. Give a part the same state wherever it lies, so that it is solved only once.
+        """
+        raise NotImplementedError

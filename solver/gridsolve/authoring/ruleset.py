@@ -78,14 +78,9 @@ class GeneralRuleset(Ruleset[Played]):
         return text
 
     def moves(self, position: Played) -> list[tuple[str, Played]]:
-        state, origin, played, diagram, from_root = position
-        moves = self.checked.moves(state)
-        if self.names_positions:
-            return [(str(name), Played(child, child, "", "", from_root)) for name, child in moves]
-        before = f"{played} " if played else ""
         return [
-            (str(name), Played(child, origin, f"{before}{name}", diagram, from_root))
-            for name, child in moves
+            (str(name), self._after(position, str(name), child))
+            for name, child in self.checked.moves(position.state)
         ]
 
     def mover(self, position: Played) -> int:
@@ -167,12 +162,20 @@ class GeneralRuleset(Ruleset[Played]):
 
     def _play(self, position: Played, word: str) -> Played | str:
         """Return the position after a move, or the rule that the move breaks."""
-        if not (moves := dict(self.moves(position))):
+        children = {str(name): child for name, child in self.checked.moves(position.state)}
+        if not children:
             return "comes after the end of the game"
         with self.checked.display:
             try:
-                return moves.get(
-                    self.user.read_move(position.state, word), "is not a legal move here"
-                )
+                name = self.user.read_move(position.state, word)
             except ValueError as error:
                 return str(error)
+            if name not in children:
+                return "is not a legal move here"
+        return self._after(position, name, children[name])
+
+    def _after(self, position: Played, move: str, child: int) -> Played:
+        _, origin, played, diagram, from_root = position
+        if self.names_positions:
+            return Played(child, child, "", "", from_root)
+        return Played(child, origin, f"{played} {move}" if played else move, diagram, from_root)

@@ -5,12 +5,12 @@ keys are two words of 63 bits, the marks below the class, so the last two bits o
 go in the shard's number.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gridsolve.core.arrays import Words
+from gridsolve.core.arrays import Array, Words
 
 NARROW_BITS, KEY_BITS, MOST_BITS = 63, 126, 128
 _WORD, _KEY_WORD = (1 << 64) - 1, (1 << NARROW_BITS) - 1
@@ -43,6 +43,20 @@ def to_keys(rows: Words) -> tuple[Words, Words]:
     if rows.shape[1] == 1:
         return np.zeros(len(low), np.int64), low
     return ((rows[:, 1] << 1) | (low < 0)) & _KEY_WORD, low & _KEY_WORD
+
+
+def state_columns(rows: Words) -> dict[str, Array]:
+    """Return the columns that hold some states in the `states` dataset."""
+    if rows.shape[1] == 1:
+        return {"state": rows[:, 0]}
+    low, high = rows.T
+    return {"state_high": np.ascontiguousarray(high), "state_low": np.ascontiguousarray(low)}
+
+
+def rows_in(columns: Mapping[str, Array], words: int) -> Words:
+    """Turn the columns of `state_columns` back into states."""
+    names = ["state"] if words == 1 else ["state_low", "state_high"]
+    return np.stack([columns[name] for name in names], axis=1)
 
 
 def fingerprints(rows: Words) -> Words:

@@ -125,8 +125,11 @@ class Valuation:
         return [np.where(wins, np.int8(WIN), np.int8(LOSS)), *stored]
 
     def stored_of_words(self, words: Words) -> list[Array]:
-        values = self.values_of_words(words)[self._first_stored :]
-        return [column.astype(kind) for column, (_, kind) in zip(values, self.columns, strict=True)]
+        return self.stored_of_values(self.values_of_words(words))
+
+    def stored_of_values(self, values: Sequence[Words]) -> list[Array]:
+        stored = values[self._first_stored :]
+        return [column.astype(kind) for column, (_, kind) in zip(stored, self.columns, strict=True)]
 
     def words_of_stored(self, stored: Sequence[Array]) -> Words:
         first, *rest = (column.astype(np.int64) for column in self.values_of_stored(stored))

@@ -40,6 +40,10 @@ Grundy = Annotated[
     bool, Option("--grundy", help="With Grundy values, where both players have the same moves.")
 ]
 Misere = Annotated[bool, Option("--misere", help="Whoever cannot move wins.")]
+First = Annotated[
+    str | None,
+    Option("--first", metavar="PLAYER", help="Who begins, where the rules leave it open."),
+]
 Start = Annotated[
     str | None,
     Option("--start", metavar="POSITION", help="The table of what follows from a position."),

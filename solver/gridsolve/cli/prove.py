@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,7 +14,7 @@ import typer
 from gridsolve.cli import options, render
 from gridsolve.cli.batch import answer_batch
 from gridsolve.cli.terminal import Terminal
-from gridsolve.core.ids import Target
+from gridsolve.core.ids import Options, Target
 from gridsolve.core.paths import expanded
 from gridsolve.core.size import expand_sizes
 from gridsolve.core.text import plain
@@ -34,7 +35,9 @@ def prove(
     game: options.AnyGame = None,
     size: options.AnySize = None,
     position: options.Position = None,
-    margin: Annotated[bool, typer.Option("--margin", help="Find the exact margin.")] = False,
+    margin: Annotated[
+        bool, typer.Option("--margin", help="Find the exact value: the margin, score or plies.")
+    ] = False,
     all_moves: Annotated[
         bool, typer.Option("--all-moves", help="Give every move's verdict.")
     ] = False,
@@ -44,6 +47,9 @@ def prove(
             metavar="FILE", help="Also write a proof of the winner that anyone can check."
         ),
     ] = None,
+    first: options.First = None,
+    grundy: options.Grundy = False,
+    misere: options.Misere = False,
     batch: options.Batch = None,
     config: options.Config = None,
     license: options.License = None,
@@ -67,8 +73,12 @@ def prove(
         raise BadInput("--license goes with --config, since only a plan exports its proofs.")
     if config and game:
         raise BadInput(_USAGE)
+    if config and (first or grundy or misere):
+        raise BadInput(
+            "--first, --grundy and --misere go in a plan's entries, not beside --config."
+        )
     place, resources = Place.of(data), Resources(workers, memory, address, ray)
-    asked = Request("", margin, all_moves, str(certificate) if certificate else None)
+    asked = Request("", margin, all_moves, str(certificate) if certificate else None, first)
     words = position or []
     with Terminal(json) as terminal:
         if config:
@@ -79,6 +89,8 @@ def prove(
                 raise BadInput(
                     f"For {game}, give either piles or --batch. A formula needs no certificate."
                 )
+            if first or grundy or misere:
+                raise BadInput(f"--first, --grundy and --misere do not apply to {game}'s formula.")
             _prove_piles(formula, size and " ".join([size, *words]), batch, terminal)
         elif game is None or size is None:
             raise BadInput(_USAGE)
@@ -86,11 +98,12 @@ def prove(
             sizes, text = _sizes_and_position(size, words)
             if batch and (text or certificate or len(sizes) > 1):
                 raise BadInput("--batch takes one size, and no position or --certificate.")
+            targets = [Target(game, one, Options(grundy, misere)) for one in sizes]
             if batch:
-                _prove_batch(Target(game, sizes[0]), batch, asked, place, resources, terminal)
+                _prove_batch(targets[0], batch, asked, place, resources, terminal)
             else:
                 settings = Settings(resources, ExportSettings(wanted=False))
-                _prove_grids(game, sizes, asked._replace(position=text), place, settings, terminal)
+                _prove_grids(targets, asked._replace(position=text), place, settings, terminal)
 
 
 def _prove_plan(
@@ -125,8 +138,7 @@ def _prove_piles(
 
 
 def _prove_grids(
-    game: str,
-    sizes: list[str],
+    targets: list[Target],
     request: Request,
     place: Place,
     settings: Settings,
@@ -137,13 +149,13 @@ def _prove_grids(
     from gridsolve.jobs.running import run_job
     from gridsolve.jobs.steps import Step
 
-    if request.certificate and len(sizes) > 1:
+    if request.certificate and len(targets) > 1:
         raise BadInput("A certificate is for one size.")
     if request.certificate:
         request = request._replace(certificate=str(expanded(request.certificate).absolute()))
     # Two spellings of one size, such as 4 and 4x4, are proved once.
-    grids = dict.fromkeys(provable_game(Target(game, size)).id.size for size in sizes)
-    job = Job([Step("prove", Target(game, grid), request) for grid in grids], settings)
+    grids = dict.fromkeys(replace(one, size=provable_game(one).id.size) for one in targets)
+    job = Job([Step("prove", grid, request) for grid in grids], settings)
     for proof in run_job(job, place, terminal.progress):
         terminal.print(proof, render.run_in_words)
 
@@ -162,9 +174,9 @@ def _prove_batch(
     from gridsolve.jobs.steps import Step
 
     game = provable_game(target)
-    checked_request(game, Request())
+    checked_request(game, Request(first=asked.first))
     file = "-" if str(batch) == "-" else str(expanded(batch).absolute())
-    step = Step("batch", Target(game.id.name, game.id.size), asked, file)
+    step = Step("batch", replace(target, size=game.id.size), asked, file)
 
     def proofs(texts: Iterator[str]) -> Iterator[Proof | BadInput]:
         # The whole of a file may help to read its first lines. A pipe is answered as it comes.
@@ -193,4 +205,5 @@ def _sizes_and_position(size: str, words: list[str]) -> tuple[list[str], str]:
 
 def _batch_line(proof: Proof) -> str:
     move = f" A winning move: {proof.move}" if proof.move else ""
-    return f"{proof.position or 'start'}: {proof.words}.{move}"
+    grundy = "" if proof.grundy is None else f" Its Grundy value is {proof.grundy}."
+    return f"{proof.position or 'start'}: {proof.words}.{grundy}{move}"

@@ -19,10 +19,7 @@ def query(
     size: options.Size,
     position: options.Position = None,
     batch: options.Batch = None,
-    first: Annotated[
-        str | None,
-        typer.Option(metavar="PLAYER", help="Who begins, where the rules leave it open."),
-    ] = None,
+    first: options.First = None,
     seconds: Annotated[
         float, typer.Option(metavar="N", help="The most search for each position.")
     ] = 10,

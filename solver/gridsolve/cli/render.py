@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from gridsolve.core.text import counted, signed
+from gridsolve.core.text import counted
 from gridsolve.search.results import Proof, ProvedMove
 
 if TYPE_CHECKING:
@@ -83,7 +83,12 @@ def _proof_in_words(proof: Proof) -> str:
         moves = [f"  Leave {one.move}" for one in proof.moves or ()]
         return "\n".join([f"{proof.words}, by the golden ratio.", *moves])
     after = f" after {proof.position}" if proof.position else ""
-    lines = [f"{proof.game} {proof.size}{after}: {proof.words}."]
+    play = " misère" if proof.misere else ""
+    lines = [f"{proof.game} {proof.size}{play}{after}: {proof.words}."]
+    if proof.starter:
+        lines.append(f"  {proof.starter.title()} moves first.")
+    if proof.grundy is not None:
+        lines.append(f"  Its Grundy value is {proof.grundy}.")
     if proof.moves:
         lines += moves_by_value([(move.move, _move_in_words(move)) for move in proof.moves])
     elif proof.move:
@@ -97,8 +102,7 @@ def _proof_in_words(proof: Proof) -> str:
 
 
 def _move_in_words(move: ProvedMove) -> str:
-    margin = "" if move.margin is None else f", margin {signed(move.margin)}"
-    return ("wins" if move.wins else "loses") + margin
+    return move.words if move.grundy is None else f"{move.words}, Grundy value {move.grundy}"
 
 
 def answer(found: gridsolve.Answer, board: str) -> str:

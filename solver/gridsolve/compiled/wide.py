@@ -116,7 +116,7 @@ def _join(builder: Any, low: Any, high: Any) -> Any:
     )
 
 
-def _split(builder: Any, mask: Any) -> list[Any]:
+def split_into_words(builder: Any, mask: Any) -> list[Any]:
     if mask.type == _WORD:
         return [mask]
     return [builder.trunc(half, _WORD) for half in (mask, builder.lshr(mask, _PAIR(WORD_BITS)))]
@@ -134,14 +134,14 @@ def _wide(typing: Any, low: Any, high: Any) -> Any:
 
 
 def _low_word(typing: Any, mask: Any) -> Any:
-    return types.int64(width_of(mask)), lambda context, builder, signature, masks: _split(
+    return types.int64(width_of(mask)), lambda context, builder, signature, masks: split_into_words(
         builder, *masks
     )[0]
 
 
 def _high_word(typing: Any, mask: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, masks: Any) -> Any:
-        return [*_split(builder, *masks), _WORD(0)][1]
+        return [*split_into_words(builder, *masks), _WORD(0)][1]
 
     return types.int64(width_of(mask)), generate
 
@@ -173,7 +173,7 @@ def _load_like(typing: Any, like: Any, array: Any, index: Any) -> Any:
 def _store(typing: Any, array: Any, index: Any, mask: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address = address_of(context, builder, array, *arguments[:2])
-        for offset, word in enumerate(_split(builder, arguments[2])):
+        for offset, word in enumerate(split_into_words(builder, arguments[2])):
             builder.store(word, builder.gep(address, [_WORD(offset)]))
         return context.get_dummy_value()
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any, Generic
 
 from gridsolve.core.encoding import Encoding
-from gridsolve.core.ids import WHOLE, GameId, Scope, SolutionId
+from gridsolve.core.ids import WHOLE, GameId, Options, Scope, SolutionId
 from gridsolve.core.opponent import Opponent
 from gridsolve.core.ruleset import Position, Ruleset
 from gridsolve.core.source import Source
@@ -78,6 +78,27 @@ class Game(ABC, Generic[Position]):
             self.rules.version,
             encoding.version,
         )
+
+    @property
+    def proofs_id(self) -> SolutionId:
+        """The id of its proofs, which are the same with and without Grundy values."""
+        options = Options(misere=self.id.options.misere)
+        source = self.id.file.digest if self.id.file else None
+        return SolutionId(
+            self.id.name, self.id.size, options, WHOLE, source, self.rules.version, kind="proof"
+        )
+
+    @property
+    def file_fields(self) -> dict[str, Any]:
+        """What a run saves so that a user's game can be found again, and known to be unchanged."""
+        file = self.id.file
+        if not file:
+            return {"file": None}
+        return {
+            "file": str(file.path),
+            "files": file.digest_of_files,
+            "fingerprint": file.fingerprint,
+        }
 
     def refuse_options(self, id: GameId, allowed: Sequence[str] = ()) -> None:
         for option in id.options.names:

@@ -187,7 +187,12 @@ class SolutionId:
         They must never change, since a hash of the header seeds every checksum.
         """
         if self.kind == "proof":
-            return {"kind": _PROOFS, "game": self.game, "size": self.size, "rules": self.rules}
+            header = {"kind": _PROOFS, "game": self.game, "size": self.size, "rules": self.rules}
+            if self.options.names:
+                header["options"] = dict.fromkeys(self.options.names, True)
+            if self.source:
+                header["source"] = self.source
+            return header
         return {"kind": "gridsolve table", **self.header_fields()}
 
     def header_fields(self) -> dict[str, Any]:

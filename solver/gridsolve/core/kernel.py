@@ -30,6 +30,10 @@ def group_keys(classes: Words, marks: Words) -> Keys:
     return Keys(classes[starts], np.append(starts, len(marks)), marks)
 
 
+def class_of_each_key(keys: Keys) -> Words:
+    return np.repeat(keys.classes, np.diff(keys.starts))
+
+
 class Stored(Protocol):
     """Another shard, unpacked only when asked, so that a task holds few at a time."""
 

@@ -194,7 +194,7 @@ def load_table(
                 summary["software"] = claimed.software
                 if (summary["digest"], summary["states"]) != (claimed.digest, claimed.states):
                     raise BadRecord("its rows do not have the digest that the manifest lists")
-                writer.commit({SUMMARY: summary, SETTINGS: location.game_file})
+                writer.commit({SUMMARY: summary, SETTINGS: location.game.file_fields})
         except BadRecord as error:
             removal.discard(parts)
             raise Damaged(
@@ -242,7 +242,7 @@ def load_and_adopt(
             as_published = location.stored_as(entry.source, location.encoding.version)
             published = as_published.within(DataDirectory(scratch))
             load_table(source, entry, published, resources, report)
-            if not adopt(published, location, resources, location.game_file, report):
+            if not adopt(published, location, resources, location.game.file_fields, report):
                 raise _of_other_rules(source, entry)
     return outcome_of_table(location, location.open())
 

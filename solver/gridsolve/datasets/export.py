@@ -111,9 +111,12 @@ class _EntryDraft:
         return entry
 
 
-def export_outcome(catalog: Catalog, outcome: Outcome) -> Entry:
-    """List an outcome without its table at hand, unless the catalog already knows more."""
-    draft = _EntryDraft(catalog, key_of_outcome(outcome))
+def export_outcome(catalog: Catalog, outcome: Outcome, source: str | None = None) -> Entry:
+    """List an outcome without its table at hand, unless the catalog already knows more.
+
+    `source` is the digest of a user's game.
+    """
+    draft = _EntryDraft(catalog, key_of_outcome(outcome, source))
     old = draft.old
     if old and old.outcome and completeness(old.outcome) > completeness(outcome):
         return old

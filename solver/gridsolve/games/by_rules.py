@@ -6,13 +6,24 @@ from gridsolve.authoring.expander import expander_of
 from gridsolve.authoring.loading import load_rules
 from gridsolve.authoring.probing import check_expansions, probe
 from gridsolve.authoring.ruleset import GeneralRuleset, Played
+from gridsolve.authoring.shortcut_checks import check_shortcuts
 from gridsolve.authoring.states import to_ints
 from gridsolve.authoring.view import GeneralView
+from gridsolve.core.encoding import Encoding
 from gridsolve.core.game import Game
 from gridsolve.core.ids import WHOLE, GameId, Scope
 from gridsolve.core.source import Source
-from gridsolve.search.general.source import GeneralSearch
-from gridsolve.tables.general.encoding import GeneralEncoding, best_of, encodings_of
+from gridsolve.search.appraisals import Appraisal
+from gridsolve.search.general import depth
+from gridsolve.search.general.game import Appraiser
+from gridsolve.search.general.many_players import ExhaustiveSource
+from gridsolve.search.kept import KeptProofs
+from gridsolve.search.prover import Prover, refuse_certificate, with_written_position
+from gridsolve.search.proving import ProofRun
+from gridsolve.search.results import Proof, Request
+from gridsolve.search.source import SearchSource
+from gridsolve.storage.directory import DataDirectory
+from gridsolve.tables.general.encoding import best_of, encodings_of
 
 
 class GeneralGame(Game[Played]):
@@ -23,18 +34,42 @@ class GeneralGame(Game[Played]):
         self.id = checked.id._replace(options=id.options)
         self.rules = GeneralRuleset(checked, id.options)
         self.view = GeneralView(self.rules)
+        self.can_prove = len(checked.players) <= 2
+        self._appraiser = Appraiser(self.rules)
 
-    def encodings(self, scope: Scope = WHOLE) -> Sequence[GeneralEncoding]:
+    def encodings(self, scope: Scope = WHOLE) -> Sequence[Encoding[Played]]:
+        if scope.depth is not None and self.can_prove:
+            return depth.encodings_of(self.rules, scope)
         self.refuse_scope(scope, ["start"])
         return encodings_of(self.rules, scope)
 
-    def new_encoding(self, scope: Scope = WHOLE) -> GeneralEncoding:
-        return best_of(self.encodings(scope))
+    def new_encoding(self, scope: Scope = WHOLE) -> Encoding[Played]:
+        if scope.depth is not None:
+            return depth.best_of(depth.encodings_of(self.rules, scope))
+        return best_of(encodings_of(self.rules, scope))
 
     def sources(self, memory_bytes: int) -> list[Source[Played]]:
-        return [GeneralSearch(self.rules, memory_bytes)]
+        if not self.can_prove:
+            return [ExhaustiveSource(self.rules, memory_bytes)]
+        return [SearchSource(self.rules, self._appraise, memory_bytes)]
+
+    def proof_sources(self, data: DataDirectory) -> list[Source[Played]]:
+        return [KeptProofs(data, self, self._appraise)]
+
+    def check_request(self, request: Request) -> Request:
+        refuse_certificate(request)
+        checked = self.rules.checked
+        if checked.id.file:
+            probe(checked, checked.starts)
+        check_shortcuts(checked, self.id.options)
+        return with_written_position(self.rules, request)
+
+    def prove(self, request: Request, run: ProofRun) -> Proof:
+        return Prover(self, self._appraise, request, run).answer()
 
     def check_fast_paths(self, positions: Sequence[Played]) -> str | None:
+        from gridsolve.search.general.whole_check import check_every_state
+
         checked = self.rules.checked
         probe(checked, checked.starts)
         states = sorted(
@@ -43,4 +78,9 @@ class GeneralGame(Game[Played]):
         check_expansions(checked, states)
         expander = expander_of(checked)
         expander.program()
+        check_every_state(checked, self.id.options)
         return expander.obstacle
+
+    def _appraise(self, position: Played) -> Appraisal:
+        check_shortcuts(self.rules.checked, self.id.options)
+        return self._appraiser.of(position.state)

@@ -16,7 +16,7 @@ from collections.abc import Iterator
 import gridsolve
 
 RED, YELLOW = 0, 1
-LOSS, DRAW = -1, 0
+LOSS, DRAW, WIN = -1, 0, 1
 MOST_PLACES = 120
 
 # The ways in which people write a board: the signs of Red, of Yellow, and of a free cell.
@@ -27,6 +27,7 @@ class ConnectFour(gridsolve.Rules):
     title = "Connect Four"
     players = ("red", "yellow")
     diagram_needs_mover = False
+    search_moves_keep_plies = True
 
     def __init__(self, rows: int, cols: int) -> None:
         self.rows, self.cols, self.height = rows, cols, rows + 1
@@ -42,8 +43,9 @@ class ConnectFour(gridsolve.Rules):
         # The lowest place of each column, and all the places that are cells of the board.
         self.bottom = ((1 << self.places) - 1) // self.column
         self.board = self.bottom * (self.column >> 1)
-        # The distances between neighbours: upward, on the two diagonals, and sideways.
-        self.steps = [1, self.height - 1, self.height, self.height + 1]
+        # The distances between neighbours: along a row and its two diagonals, and then upward.
+        self.sideways_steps = [self.height - 1, self.height, self.height + 1]
+        self.steps = [1, *self.sideways_steps]
         # Shifts by 1, 2, 4 and so on, with masks that keep each bit within its column.
         self.falls = [
             (1 << power, self.bottom * (self.column >> (1 << power)))
@@ -54,6 +56,8 @@ class ConnectFour(gridsolve.Rules):
             (self.column << (col * self.height), (cols - 1 - 2 * col) * self.height)
             for col in range(cols // 2 or 1)
         ]
+        self.answering_rows = sum(self.bottom << row for row in range(rows - 1, -1, -2))
+        self.middle_first = sorted(range(cols), key=lambda col: abs(2 * col + 1 - cols))
         # Larger boards are split into more shards, by the heights of more columns.
         if rows * cols <= 18:
             self.outer_pairs = 0
@@ -73,12 +77,10 @@ class ConnectFour(gridsolve.Rules):
         own, other = self._stones(state)
         if self._has_four(other):
             return
-        landing = ((own | other) + self.bottom) & self.board
+        landing = self._landing(own | other)
         for col in range(self.cols):
             if cell := landing & (self.column << (col * self.height)):
-                # The top bit moves up, and leaves a set bit behind for Red.
-                stone = cell << 1 if self.to_move(state) == RED else cell
-                yield str(col + 1), state + (1 << self.places) + stone
+                yield str(col + 1), self._after(state, cell)
 
     def final_result(self, state: int) -> int:
         return LOSS if self._has_four(self._stones(state)[1]) else DRAW
@@ -103,16 +105,47 @@ class ConnectFour(gridsolve.Rules):
             from_right = (from_right * self.height + right) * self.height + left
         return min(from_left, from_right) % 4096
 
-    def search_hint(self, state: int) -> int:
-        """Judge first by a game that ends at once, then by the opponent's threats and centre."""
+    def bounds(self, state: int) -> tuple[int, int]:
+        """Look two plies ahead. Past those, a win takes three plies, and a loss four."""
+        own, other = self._stones(state)
+        plies_left = self.rows * self.cols - self.depth(state)
+        if self._has_four(other):
+            return LOSS, LOSS
+        if self._winning_cells(own, other):
+            return WIN, WIN
+        if plies_left and not self._safe_cells(own, other):
+            return LOSS, LOSS
+        worst = LOSS if plies_left >= 4 else DRAW
+        if plies_left % 2:
+            return worst, WIN if plies_left >= 3 else DRAW
+        return worst, self._best_if_followed(own, other)
+
+    def plies_bounds(self, state: int, result: int) -> tuple[int, int]:
+        """The winner drops the last stone, so a win takes an odd number of plies."""
+        own, other = self._stones(state)
+        plies_left = self.rows * self.cols - self.depth(state)
+        if self._has_four(other):
+            return 0, 0
+        if result == WIN:
+            most = max(0, plies_left - (plies_left + 1) % 2)
+            return (1, 1) if self._winning_cells(own, other) else (3, most)
+        return (4, plies_left - plies_left % 2) if self._safe_cells(own, other) else (2, 2)
+
+    def search_moves(self, state: int) -> Iterator[tuple[str, int]]:
+        """Win at once if that can be done, and never lose at once unless every move does."""
         own, other = self._stones(state)
         if self._has_four(other):
-            return -1000
-        free = self.board ^ (own | other)
-        if self._threats(own) & free & ((own | other) + self.bottom):
-            return 1000
-        middle = self.column << (self.cols // 2 * self.height)
-        return -8 * (self._threats(other) & free).bit_count() - (other & middle).bit_count()
+            return
+        cells = self._winning_cells(own, other) or self._safe_cells(own, other)
+        cells = cells or self._landing(own | other)
+        for col in self.middle_first:
+            if cell := cells & (self.column << (col * self.height)):
+                yield str(col + 1), self._after(state, cell)
+
+    def search_hint(self, state: int) -> int:
+        """A state looks worse with each cell in which the opponent would have four."""
+        own, other = self._stones(state)
+        return -self._threats(other, own).bit_count()
 
     def move_words(self, text: str) -> list[str]:
         """Split a text into moves. Up to nine columns, they need no spaces."""
@@ -199,6 +232,38 @@ class ConnectFour(gridsolve.Rules):
         red = state & filled
         return (red, filled ^ red) if self.to_move(state) == RED else (filled ^ red, red)
 
+    def _landing(self, filled: int) -> int:
+        """Return the cell in which a stone would land, for each column that is not full."""
+        return (filled + self.bottom) & self.board
+
+    def _after(self, state: int, cell: int) -> int:
+        # The column's top bit moves up, and leaves a set bit behind for Red.
+        stone = cell << 1 if self.to_move(state) == RED else cell
+        return state + (1 << self.places) + stone
+
+    def _winning_cells(self, own: int, other: int) -> int:
+        return self._threats(own, other) & self._landing(own | other)
+
+    def _safe_cells(self, own: int, other: int) -> int:
+        """Return the moves after which the opponent cannot win at once."""
+        threats, cells = self._threats(other, own), self._landing(own | other)
+        if to_block := cells & threats:
+            cells = to_block if to_block.bit_count() == 1 else 0
+        return cells & ~(threats >> 1)
+
+    def _best_if_followed(self, own: int, other: int) -> int:
+        """Return the most that the player to move can get, if an even number of cells is free.
+
+        The opponent can answer each stone on top of it. A column with an odd number of free cells
+        breaks that, but such columns come in pairs, and the answer then goes into another of them.
+        So the opponent is sure of every second cell from the top, except where a stone lands now.
+        """
+        free = self.board ^ own ^ other
+        theirs = free & self.answering_rows & ~self._landing(own | other)
+        if self._has_four(own | (free ^ theirs)):
+            return WIN
+        return LOSS if self._has_four(other | theirs) else DRAW
+
     def _has_four(self, stones: int) -> bool:
         lines = 0
         for step in self.steps:
@@ -206,18 +271,15 @@ class ConnectFour(gridsolve.Rules):
             lines |= pairs & (pairs >> (2 * step))
         return lines != 0
 
-    def _threats(self, stones: int) -> int:
-        """Return the places that would complete a line of four."""
-        places = 0
-        for step in self.steps:
-            # Each of these has a bit at the start of every line whose first, second, ... is a
-            # stone.
-            first = stones
-            second = stones >> step
-            third = stones >> (2 * step)
-            fourth = stones >> (3 * step)
-            places |= second & third & fourth
-            places |= (first & third & fourth) << step
-            places |= (first & second & fourth) << (2 * step)
-            places |= (first & second & third & (self.board >> (3 * step))) << (3 * step)
-        return places
+    def _threats(self, stones: int, others: int) -> int:
+        """Return the free cells that would give these stones a line of four."""
+        # In a column, the three stones can only be under the free cell.
+        cells = (stones & (stones >> 1) & (stones >> 2)) << 3
+        for step in self.sideways_steps:
+            # Each of these has the cells whose next one or two on that side hold stones.
+            one_after, one_before = stones >> step, (stones & (self.board >> step)) << step
+            two_after = one_after & (one_after >> step)
+            two_before = one_before & ((one_before & (self.board >> step)) << step)
+            cells |= two_after & (one_before | (two_after >> step))
+            cells |= two_before & (one_after | ((two_before & (self.board >> step)) << step))
+        return cells & (self.board ^ stones ^ others)

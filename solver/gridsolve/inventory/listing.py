@@ -7,11 +7,13 @@ grid that is asked about belongs. That is in the way of a solve, so it counts as
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from gridsolve.authoring.identity import name_for
+from gridsolve.core.game import AnyGame
 from gridsolve.core.ids import GameName, Kind, Options, SolutionId
 from gridsolve.core.paths import expanded
 from gridsolve.core.size import parse_size
@@ -19,6 +21,7 @@ from gridsolve.core.text import plain
 from gridsolve.errors import BadInput, BadRecord, Damaged, NotSolved
 from gridsolve.games.names import RESERVED
 from gridsolve.games.registry import game_file, is_file, open_game, table_name
+from gridsolve.storage.lmdb.lmdb_file import Fields
 from gridsolve.storage.place import Place
 from gridsolve.storage.proofs import Proofs
 from gridsolve.storage.store import Store
@@ -30,6 +33,7 @@ OnDamage = Callable[[Damaged], None]
 """Is told of each damaged table or proof that a listing passes over."""
 
 _ALL_OPTIONS = [Options(*choices) for choices in product((False, True), repeat=2)]
+_PLAYS = Options(), Options(misere=True)
 
 
 class Filter(NamedTuple):
@@ -82,17 +86,21 @@ def stored_tables(place: Place, wanted: Filter = EVERYTHING) -> list[StoredTable
 
 
 def stored_proofs(place: Place, wanted: Filter = EVERYTHING) -> list[Proofs]:
-    """List the proofs of each grid, in order of game and size."""
-    if wanted.game is not None and is_file(wanted.game):
-        return []
-    name = None if wanted.game is None else table_name(wanted.game)
-    grid = _grid_of(wanted)
-    expected = [SolutionId(name, grid, kind="proof")] if name and grid else []
-    stores = place.proofs(f"{name}-{grid or ''}" if name else "")
+    """List proofs in order of game and size, in normal and in misère play.
+
+    For a user's file, those of every version of it are listed.
+    """
+    game, size = wanted
+    if game is None:
+        return _proofs_among(place, "", [])
+    if is_file(game):
+        return _proofs_of_file(place, expanded(game), size)
+    name, grid = table_name(game), _grid_of(wanted)
+    expected = [SolutionId(name, grid, play, kind="proof") for play in _PLAYS] if grid else []
     return [
-        Proofs(place.data, SolutionId(id.game, id.size, kind="proof"))
-        for _, id in _identified(stores, expected)
-        if id.kind == "proof" and name in (None, id.game) and grid in (None, id.size)
+        proofs
+        for proofs in _proofs_among(place, f"{name}-{grid or ''}", expected)
+        if proofs.id.game == name and not proofs.id.source and grid in (None, proofs.id.size)
     ]
 
 
@@ -112,6 +120,7 @@ def unidentified(place: Place, wanted: Filter = EVERYTHING) -> list[Unidentified
             return []  # Nothing says how that game wrote its sizes.
         # Those that lie where the grid's whole tables or proofs belong are listed as such.
         listed = {table.store.name for table in stored_tables(place, wanted)}
+        listed |= {proofs.store.name for proofs in stored_proofs(place, wanted)}
         of_grid = f"{prefix}{_grid_of(wanted)}-"
         stores = [
             one
@@ -126,22 +135,33 @@ def location_of(place: Place, table: StoredTable, game: GameName | None = None) 
 
     Raises NotSolved if that is not the file that was solved.
     """
-    id = table.id
+    opened = _game_of(table.id, game, lambda: _remembered_file(table.store))
+    return TableLocation(place, opened, table.id.scope)
+
+
+def game_of_proofs(proofs: Proofs, game: GameName | None = None) -> AnyGame:
+    """Build the game of some proofs, as `location_of` does for a table."""
+    return _game_of(proofs.id, game, lambda: proofs.summary().settings.get("file"))
+
+
+def _game_of(
+    id: SolutionId, game: GameName | None, remembered: Callable[[], str | None]
+) -> AnyGame:
     file = game if game is not None and is_file(game) else None
     if not id.source:
         if file:
-            raise NotSolved(f"{table.store.name} is not of the game in {file}.")
-        return TableLocation(place, open_game(id.game, id.size, id.options), id.scope)
+            raise NotSolved(f"{id.folder_name} is not of the game in {file}.")
+        return open_game(id.game, id.size, id.options)
     if file is None:
-        file = _remembered_file(table.store)
+        file = remembered()
         # A file that the user did not name is run only if it is the very one that was solved.
         found = game_file(file) if file and Path(file).is_file() else None
         if file is None or found is None or not found.may_be(id.source):
-            raise _changed(table, file)
+            raise _changed(id, file)
     opened = open_game(file, id.size, id.options)
     if not opened.id.file or opened.id.file.digest != id.source:
-        raise _changed(table, file)
-    return TableLocation(place, opened, id.scope)
+        raise _changed(id, file)
+    return opened
 
 
 def finished_tables(
@@ -191,39 +211,60 @@ def _tables_among(stores: list[TableStore], expected: list[SolutionId]) -> list[
     return [StoredTable(store, id) for store, id in pairs if id.kind == "table"]
 
 
+def _proofs_among(place: Place, prefix: str, expected: list[SolutionId]) -> list[Proofs]:
+    pairs = _identified(place.proofs(prefix), expected)
+    return [Proofs(place.data, id) for _, id in pairs if id.kind == "proof"]
+
+
+class _FileFilter:
+    """Chooses what is stored for a user's game as it is now, and what was stored from its path."""
+
+    def __init__(self, file: Path, size: str | int | None) -> None:
+        self._file = file
+        self.name = name_for(file, RESERVED)
+        self.game = open_game(file, size) if size is not None and file.exists() else None
+        if size is None:
+            self._grids = None
+        elif self.game:
+            self._grids = {self.game.id.size}
+        else:  # What a deleted file left can still be removed.
+            self._grids = {plain(str(size)), str(parse_size(str(size)))}
+
+    def admits(self, id: SolutionId, saved_settings: Callable[[], Fields]) -> bool:
+        """Tell the file's own stores from those of another file that has the same name."""
+        if id.game != self.name or (self._grids is not None and id.size not in self._grids):
+            return False
+        with suppress(BadRecord, Damaged, OSError):
+            solved_from = saved_settings().get("file")
+            if solved_from and Path(solved_from).resolve() == self._file.resolve():
+                return True
+        with suppress(BadInput):
+            now = open_game(self._file, id.size).id.file
+            return now is not None and now.digest == id.source
+        return False
+
+
 def _tables_of_file(place: Place, file: Path, size: str | int | None) -> list[StoredTable]:
-    """List the tables of the game as it is now, and those that were solved from this path."""
-    name = name_for(file, RESERVED)
-    expected: list[SolutionId] = []
-    if size is None:
-        grids = None
-    elif file.exists():
-        id = open_game(file, size).id
-        assert id.file
-        grids = {id.size}
-        expected = [SolutionId(name, id.size, one, source=id.file.digest) for one in _ALL_OPTIONS]
-    else:  # What a deleted file left can still be removed.
-        grids = {plain(str(size)), str(parse_size(str(size)))}
-    return [
-        table
-        for table in _tables_among(place.tables(f"{name}-"), expected)
-        if table.id.game == name
-        and (grids is None or table.id.size in grids)
-        and _is_of_file(table, file)
-    ]
+    wanted, expected = _FileFilter(file, size), []
+    if wanted.game:
+        id = wanted.game.proofs_id
+        expected = [SolutionId(id.game, id.size, one, source=id.source) for one in _ALL_OPTIONS]
+
+    def is_wanted(table: StoredTable) -> bool:
+        return wanted.admits(table.id, lambda: table.store.described()[1])
+
+    return [*filter(is_wanted, _tables_among(place.tables(f"{wanted.name}-"), expected))]
 
 
-def _is_of_file(table: StoredTable, file: Path) -> bool:
-    """Tell a file's own tables from those of another file that has the same name."""
-    with suppress(BadRecord, OSError):
-        _, settings = table.store.described()
-        solved_from = settings.get("file")
-        if solved_from and Path(solved_from).resolve() == file.resolve():
-            return True
-    with suppress(BadInput):
-        now = open_game(file, table.id.size).id.file
-        return now is not None and now.digest == table.id.source
-    return False
+def _proofs_of_file(place: Place, file: Path, size: str | int | None) -> list[Proofs]:
+    wanted, expected = _FileFilter(file, size), []
+    if wanted.game:
+        expected = [replace(wanted.game.proofs_id, options=play) for play in _PLAYS]
+
+    def is_wanted(proofs: Proofs) -> bool:
+        return wanted.admits(proofs.id, lambda: proofs.summary().settings)
+
+    return [*filter(is_wanted, _proofs_among(place, f"{wanted.name}-", expected))]
 
 
 def _remembered_file(store: TableStore) -> str | None:
@@ -238,7 +279,5 @@ def _remembered_file(store: TableStore) -> str | None:
     return settings.get("file")
 
 
-def _changed(table: StoredTable, file: GameName | None) -> NotSolved:
-    return NotSolved(
-        f"{table.store.name} is of a game file that has since moved or changed: {file}."
-    )
+def _changed(id: SolutionId, file: GameName | None) -> NotSolved:
+    return NotSolved(f"{id.folder_name} is of a game file that has since moved or changed: {file}.")

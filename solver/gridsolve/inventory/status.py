@@ -12,6 +12,7 @@ from gridsolve.inventory.listing import (
     stored_tables,
     unidentified,
 )
+from gridsolve.storage.lmdb.lmdb_file import Fields
 from gridsolve.storage.place import Place
 from gridsolve.storage.proofs import Proofs
 from gridsolve.storage.store import Store
@@ -92,10 +93,18 @@ def proof_status(proofs: Proofs) -> Status:
     status = replace(status, shards=progress["steps"], nodes=progress["nodes"])
     if settings["questions"]:
         status = _unfinished(status, proofs.store, "proving", progress["fraction"])
-    if outcome:
+    if outcome and "winner" in outcome:
         method = outcome.get("method", "search")
-        status = replace(status, detail=f"{outcome['winner'].title()} wins, by {method}")
+        status = replace(status, detail=f"{_verdict_in_words(outcome)}, by {method}")
     return status
+
+
+def _verdict_in_words(outcome: Fields) -> str:
+    if outcome["winner"]:
+        return f"{outcome['winner'].title()} wins"
+    if outcome.get("result") == "draw":
+        return "A draw"
+    return "The first player wins" if outcome["wins"] else "The second player wins"
 
 
 def _of_store(store: Store, id: SolutionId) -> Status:

@@ -13,7 +13,7 @@ from gridsolve.answers.results import Answer
 from gridsolve.answers.sources import answerer_for
 from gridsolve.answers.winners import proved_outcomes
 from gridsolve.core.amounts import MB
-from gridsolve.core.ids import SolutionId, Target
+from gridsolve.core.ids import GameName, SolutionId, Target
 from gridsolve.errors import BadRecord, Damaged, OutOfTime
 from gridsolve.games.registry import open_game
 from gridsolve.inventory.listing import Filter, OnDamage, stored_tables
@@ -90,6 +90,7 @@ def _raise(error: Damaged) -> None:
 def export_proofs(
     data: DataDirectory,
     proofs: Sequence[Proofs],
+    game: GameName | None,
     export: ExportSettings,
     on_damage: OnDamage = _raise,
 ) -> list["Entry"]:
@@ -97,11 +98,11 @@ def export_proofs(
     from gridsolve.datasets.catalog import updating
     from gridsolve.datasets.export import export_outcome
 
-    outcomes = list(proved_outcomes(proofs, on_damage))
+    outcomes = list(proved_outcomes(proofs, game, on_damage))
     if not outcomes:
         return []
     with updating(export.catalog(data), export.license) as catalog:
-        return [export_outcome(catalog, outcome) for outcome in outcomes]
+        return [export_outcome(catalog, outcome, one.id.source) for one, outcome in outcomes]
 
 
 def export_by_search(

@@ -59,6 +59,9 @@ class Solve(Grids):
 
 
 class Prove(Grids):
+    grundy: bool = False
+    misere: bool = False
+    first: Text | None = None
     position: Text | None = None
     margin: bool = False
     all_moves: bool = False

@@ -128,13 +128,14 @@ def _solving_steps(entry: Solve, folder: Path) -> list[Step]:
 
 def _proving_steps(entry: Prove, folder: Path) -> list[Step]:
     game = _game_of(entry.game, folder)
-    targets = [Target(game, size) for size in expand_sizes(entry.sizes)]
+    options = Options(entry.grundy, entry.misere)
+    targets = [Target(game, size, options) for size in expand_sizes(entry.sizes)]
     certificate = None
     if entry.certificate:
         if len(targets) > 1:
             raise BadInput("A certificate is for one size.")
         certificate = str(folder.absolute() / expanded(entry.certificate))
-    request = Request(entry.position or "", entry.margin, entry.all_moves, certificate)
+    request = Request(entry.position or "", entry.margin, entry.all_moves, certificate, entry.first)
     for target in targets:
         checked_request(provable_game(target), request)
     return [Step("prove", target, request) for target in targets]

@@ -8,12 +8,13 @@ from dataclasses import replace
 
 from gridsolve.answers.positions import parse_position, read_batch
 from gridsolve.core.game import AnyGame
-from gridsolve.core.ids import Target
+from gridsolve.core.ids import GameName, Target
 from gridsolve.core.labels import Habits, Line
 from gridsolve.core.paths import expanded
 from gridsolve.core.text import command_line
-from gridsolve.errors import BadInput
+from gridsolve.errors import BadInput, NotSolved
 from gridsolve.games.abilities import PilesFormula
+from gridsolve.inventory.listing import game_of_proofs
 from gridsolve.inventory.selection import game_of
 from gridsolve.jobs.settings import Settings
 from gridsolve.runtime.budget import Resources
@@ -28,17 +29,19 @@ def provable_game(target: Target) -> AnyGame:
     """Open a game, or raise BadInput if `prove` does not take it."""
     game = game_of(target)
     if not game.can_prove:
+        if game.rules.players:
+            reason = f"Proofs are for two players, and {game.id.name} has {len(game.rules.players)}"
+        else:
+            reason = f"{game.id.name} has a formula, and needs no search"
         query = command_line("query", os.fspath(target.game), game.id.size)
-        raise BadInput(
-            f"Search is for straight and articulated, not {game.id.name}. Use {query}, or solve it."
-        )
+        raise BadInput(f"{reason}. Use {query}, or solve it.")
     return game
 
 
 def checked_request(game: AnyGame, request: Request) -> Request:
     """Return a request in the form that is put on record. Raises BadInput before any work."""
     assert isinstance(game, Provable)
-    parse_position(game, request.position, None)
+    parse_position(game, request.position, request.first)
     if request.certificate is not None:
         file = expanded(request.certificate).absolute()
         if file.is_dir() or not file.parent.is_dir():
@@ -69,8 +72,11 @@ def prove_batch(
     report: Report | None,
 ) -> Iterator[Proof | BadInput]:
     """Yield for each position its proof, or what is wrong with it. All share one run."""
+    assert isinstance(game, Provable)
     # An iterator may wait for each proof before it gives the next position.
-    readings = read_batch(game, positions, look_ahead=isinstance(positions, Collection))
+    readings = read_batch(
+        game, positions, asked.first, look_ahead=isinstance(positions, Collection)
+    )
     run: ProofRun | None = None
     with ExitStack() as stack:
         for reading in readings:
@@ -78,7 +84,7 @@ def prove_batch(
                 yield reading
                 continue
             try:
-                request = checked_request(game, asked._replace(position=reading.text))
+                request = game.check_request(asked._replace(position=reading.text))
             except BadInput as error:
                 yield error
                 continue
@@ -104,12 +110,23 @@ def prove_batch_of_piles(
             yield error
 
 
-def resume_proofs(proofs: Proofs, given: Settings, report: Report | None) -> Iterator[Proof]:
-    """Answer each request that is on record for a grid."""
+def resume_proofs(
+    proofs: Proofs, named: GameName | None, given: Settings, report: Report | None
+) -> Iterator[Proof]:
+    """Answer each request that is on record for a grid, unless its game has changed since.
+
+    Those that are left stay on record as interrupted, which `resume` reports at its end.
+    """
     saved = proofs.summary().settings
     resources = Settings.from_fields(saved).overridden_by(given).resources
     for question in saved["questions"]:
-        game = provable_game(Target(proofs.id.game, proofs.id.size))
+        options = replace(proofs.id.options, grundy=question.pop("grundy", False))
+        try:
+            id = game_of_proofs(proofs, named).id
+            game = provable_game(Target(id.file.path if id.file else id.name, id.size, options))
+            Proofs.of(proofs.store.data, game).summary()
+        except (NotSolved, BadInput):
+            return
         yield run_proof(proofs.store.data, game, Request(**question), resources, report)
 
 

@@ -106,8 +106,10 @@ class Export:
                 entries.append(export_table_at(table, self.settings, self.report, self.contents))
             except Damaged as error:
                 damage.append(error)
-        if options == NO_OPTIONS and scope == WHOLE and proofs:
-            entries += export_proofs(self.place.data, proofs, self.settings.export, damage.append)
+        proofs = [one for one in proofs if one.id.options.misere or not options.misere]
+        if scope == WHOLE and proofs:
+            export = self.settings.export
+            entries += export_proofs(self.place.data, proofs, game, export, damage.append)
         if game is not None and size is not None and self._needs_search(tables):
             target = Target(game, size, options)
             entries.append(

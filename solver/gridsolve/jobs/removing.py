@@ -26,13 +26,16 @@ def remove_grid(
         raise BadInput(
             "A store holds no proofs. To delete those in the data directory, leave out --store."
         )
-    if proofs_only and names_one_table:
-        raise BadInput("--proofs does not go with the options that name a table.")
+    if proofs_only and (target.options.grundy or target.scope != WHOLE):
+        raise BadInput("--proofs does not go with the options that name a table, except --misere.")
 
     grid = Filter(target.game, target.size)
     tables = [] if proofs_only else stored_tables(place, grid)
-    proofs = [] if names_one_table or place.store is not None else stored_proofs(place, grid)
-    if names_one_table:
+    proofs = [] if place.store is not None else stored_proofs(place, grid)
+    if names_one_table and proofs_only:
+        proofs = [one for one in proofs if one.id.options.misere]
+    elif names_one_table:
+        proofs = []
         tables = _named_tables(place, target, tables)
     found = [*map(table_status, tables), *map(proof_status, proofs)]
     if not found:

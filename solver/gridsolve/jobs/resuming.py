@@ -105,7 +105,8 @@ class _Resumer:
         for proofs in stored_proofs(self._place, self._wanted):
             if self._names_a_grid or not proofs.store.is_busy:
                 with self._noting_damage():
-                    yield from proving.resume_proofs(proofs, self._given, self._report)
+                    named = self._wanted.game
+                    yield from proving.resume_proofs(proofs, named, self._given, self._report)
 
     def raise_what_is_left(self) -> None:
         place, wanted = self._place, self._wanted
@@ -169,6 +170,8 @@ def _obstacle(agenda: Agenda, step: Step, data: DataDirectory) -> str | None:
     if step.verb == "batch":
         flags = ["--margin"] if step.request.margin else []
         flags += ["--all-moves"] if step.request.all_moves else []
+        flags += [f"--{option}" for option in step.target.options.names]
+        flags += ["--first", step.request.first] if step.request.first else []
         batch = "--batch", step.batch_file
         again = command_line("prove", game, size, *batch, *flags, *data.arguments)
         forget = command_line("resume", game, size, "--forget", *data.arguments)

@@ -52,7 +52,7 @@ def run_solve(location: TableLocation, settings: Settings, report: Report | None
     """Finish a table unless it is finished, and export it if the settings say so."""
     check_solve(location, settings)
     store, resources = location.store, settings.resources
-    saved = settings.as_fields() | location.game_file
+    saved = settings.as_fields() | location.game.file_fields
 
     def note_pending_export() -> None:
         if settings.export.is_on:

@@ -54,7 +54,8 @@ class Step:
         def prove(report: Report | None) -> Proof:
             proof = proving.run_proof(place.data, game, self.request, settings.resources, report)
             if settings.export.is_on:
-                exporting.export_proofs(place.data, [Proofs.of(place.data, game)], settings.export)
+                proofs = [Proofs.of(place.data, game)]
+                exporting.export_proofs(place.data, proofs, self.target.game, settings.export)
             return proof
 
         return prove

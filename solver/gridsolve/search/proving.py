@@ -11,14 +11,13 @@ from gridsolve.core.source import Source
 from gridsolve.errors import BadInput, NotSolved
 from gridsolve.runtime.base import Runtime
 from gridsolve.runtime.budget import Demand, Resources, allot, started
+from gridsolve.search.outcomes import with_proof
 from gridsolve.search.results import Proof, Request
 from gridsolve.search.splitting import Splitter
 from gridsolve.search.tasks import LEAST_TABLE_BYTES
 from gridsolve.storage.directory import DataDirectory
 from gridsolve.storage.ledger import Ledger
-from gridsolve.storage.lmdb.lmdb_file import Fields
 from gridsolve.storage.proofs import Proofs
-from gridsolve.version import __version__
 
 # Threads share their tables, which Ray's processes cannot.
 _DEMAND = Demand(
@@ -50,16 +49,19 @@ class ProofRun:
 
     def __init__(
         self,
-        game: Provable,
+        game: AnyGame,
         ledger: Ledger,
         resources: Resources,
         start_workers: Callable[[], Runtime],
         on_progress: OnProgress,
     ):
+        assert isinstance(game, Provable)
+        self._prove = game.prove
         self._game = game
         self._resources = resources
         self._on_progress = on_progress
         self._nodes_before = 0
+        self._has_begun = False
         self.ledger = ledger
         self.splitter = Splitter(
             ledger, start_workers, lambda share: on_progress(self.nodes, share)
@@ -85,17 +87,26 @@ class ProofRun:
     def answer(self, request: Request) -> Proof:
         """Answer a request. It is on record until it is answered, so that `resume` finds it."""
         question = {name: value for name, value in request._asdict().items() if value is not None}
+        if self._game.id.options.grundy:  # Proofs with and without Grundy values share a ledger.
+            question["grundy"] = True
         others = [other for other in self.ledger.settings["questions"] if other != question]
-        settings = dataclasses.asdict(self._resources)
+        settings = dataclasses.asdict(self._resources) | self._game.file_fields
         self._nodes_before = self.ledger.progress["nodes"]
-        self.ledger.commit(settings | {"questions": [*others, question]})
+        self.ledger.note_settings(settings | {"questions": [*others, question]})
+        # Most questions of a batch take less time than a commit, and the others soon make one.
+        if not self._has_begun:
+            self.ledger.commit()
+            self._has_begun = True
         try:
-            proof = self._game.prove(request, self)
+            proof = self._prove(request, self)
         except (BadInput, NotSolved):  # Asking again would end the same.
-            self.ledger.commit(settings | {"questions": others})
+            self.ledger.note_settings(settings | {"questions": others})
+            self.ledger.commit()
             raise
-        outcome = None if request.position else _with_proof(self.ledger.outcome, proof)
-        self.ledger.commit(settings | {"questions": others}, outcome)
+        self.ledger.note_settings(settings | {"questions": others})
+        if outcome := with_proof(self.ledger.outcome, request, proof):
+            self.ledger.note_outcome(outcome)
+        self.ledger.commit()
         return proof
 
 
@@ -104,7 +115,6 @@ def proof_run(
     data: DataDirectory, game: AnyGame, resources: Resources, on_progress: OnProgress
 ) -> Iterator[ProofRun]:
     """Lock a grid's proofs, and give a run that adds to them."""
-    assert isinstance(game, Provable)
     allot(resources, _DEMAND)  # This refuses too small a budget before anything is written.
     with Proofs.of(data, game).writing() as ledger, ExitStack() as stack:
 
@@ -113,31 +123,3 @@ def proof_run(
             return stack.enter_context(started(resources, _DEMAND, scratch))
 
         yield ProofRun(game, ledger, resources, start_workers, on_progress)
-
-
-def _with_proof(outcome: Fields, proof: Proof) -> Fields:
-    """Add a proof of the empty grid to what is known of it. Nothing that was known is lost."""
-    merged: Fields = {"margin": None, "winning_moves": [], "complete": False, "nodes": 0} | outcome
-    if proof.margin is None:
-        moves = merged["winning_moves"] + _winning_moves(proof)
-    else:
-        # A move that keeps the margin goes first.
-        moves = _winning_moves(proof) + merged["winning_moves"]
-        merged["margin"] = proof.margin
-    merged["winning_moves"] = list(dict.fromkeys(moves))
-    merged["complete"] |= proof.moves is not None or not proof.wins
-    if proof.method == "search" or not outcome:
-        merged["method"] = proof.method
-        merged["pieces"] = proof.pieces and [dataclasses.asdict(piece) for piece in proof.pieces]
-    if proof.certificate:
-        merged["certified"] = True
-    merged["winner"] = proof.winner
-    merged["nodes"] += proof.nodes
-    merged["software"] = __version__
-    return merged
-
-
-def _winning_moves(proof: Proof) -> list[str | None]:
-    if proof.moves is not None:
-        return [move.move for move in proof.moves if move.wins]
-    return [proof.move] if proof.wins else []

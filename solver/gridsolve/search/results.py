@@ -12,6 +12,8 @@ class Request(NamedTuple):
     all_moves: bool = False
     certificate: str | None = None
     """The absolute path of a file to write."""
+    first: str | None = None
+    """Who begins, where the rules leave that open."""
 
 
 @dataclass(frozen=True)
@@ -20,11 +22,20 @@ class ProvedMove:
     wins: bool
     """For the player who makes it."""
     margin: int | None = None
+    result: str | None = None
+    score: int | None = None
+    plies: int | None = None
+    grundy: int | None = None
+    words: str = field(default="", repr=False, compare=False)
 
 
 @dataclass(frozen=True)
 class Proof:
-    """`wins` is for the player to move, and `margin` is Flats minus Steeps."""
+    """What was proved of a position. `wins` is for the player to move.
+
+    The other fields of its verdict are those of an `Answer`. `margin`, `score` and `plies` are
+    there only if the exact value was asked for.
+    """
 
     game: str
     size: str | None
@@ -35,7 +46,7 @@ class Proof:
     nodes: int
     """Expanded by this call. Subproblems that were already kept cost none."""
     move: str | None
-    """A winning move, if there is one. It keeps the margin, if that is known."""
+    """A winning move, if there is one. It keeps the exact value, if that is known."""
     margin: int | None = None
     moves: tuple[ProvedMove, ...] | None = None
     """Every move, if asked for. For Wythoff's Nim, every winning one."""
@@ -48,3 +59,10 @@ class Proof:
     words: str = field(default="", repr=False, compare=False)
     label: str | None = None
     """In a batch: what followed the position on its line."""
+    result: str | None = None
+    score: int | None = None
+    plies: int | None = None
+    grundy: int | None = None
+    misere: bool | None = None
+    starter: str | None = None
+    """At the start of a game that either player may begin: who does."""

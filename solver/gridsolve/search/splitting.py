@@ -1,4 +1,4 @@
-"""Splits a question over workers: is the margin of a position at least some number?
+"""Splits a question over workers: does the value of a position reach a threshold?
 
 A question that one task cannot settle is replaced by its children, best first. The first child goes
 alone, since it usually decides. Once it has not, its siblings are all needed and run side by side.
@@ -10,12 +10,15 @@ interrupted proof goes on.
 """
 
 import itertools
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from gridsolve.runtime.base import Done, Runtime
 from gridsolve.runtime.scheduler import Job, Scheduler
-from gridsolve.search.tasks import Node, SearchableGame, attempt
+from gridsolve.search.searcher import Node, SearchableGame, Step
+from gridsolve.search.tasks import Attempt, Effort, attempt
 from gridsolve.storage.ledger import Ledger
 
 NODES_PER_TASK = 1_000_000
@@ -26,37 +29,50 @@ _SHORT_TASKS = 50
 _BACKLOG = 1
 """The number of tasks that wait for each worker, besides the one that it runs."""
 _COMMIT_SECONDS = 1.0
+_SECONDS_PER_TASK = 20
+"""A task of a slow game ends after this time, however few nodes it has searched."""
+_DEEPEST_SPLIT = 100
+"""A question this far below the root is not split, so that a long game stays a small tree. It is
+asked again, with twice the effort each time."""
 
 OnFractionDone = Callable[[float], None]
 """A callback that takes the rough fraction of the present question that is done."""
-_Tag = tuple[bytes, int]
-"""The name of a task: the key of its position, and the margin that is asked about."""
+
+
+class _Tag(NamedTuple):
+    """The name of a task. One that an earlier question left running may answer a later one."""
+
+    key: bytes
+    threshold: int
+    splits: bool
 
 
 class _Question:
     """A node of the part of the proof that is still open. All that it holds is in the ledger."""
 
-    def __init__(self, node: Node, key: bytes, parent: "_Question | None") -> None:
+    def __init__(
+        self, game: SearchableGame, node: Node, threshold: int, parent: "_Question | None"
+    ) -> None:
         self.node = node
-        self.key = key
+        self.key = game.key(node)
+        self.step = Step.of(game, node, threshold)
         self.parent = parent
+        self.depth: int = parent.depth + 1 if parent else 0
+        self.side: int = self.depth % 2 if game.counts_plies else node.mover
+        """A number that tells the two players apart, for the player to move."""
         self.children: list[_Question] = []
         self.holds: bool | None = None
         self.is_running = False
-
-    @property
-    def movers_wish(self) -> bool:
-        """The verdict that the mover wants. One child with that verdict settles the question."""
-        return bool(self.node.mover == 0)
+        self.failed_tasks = 0
 
     def verdict_of_children(self) -> bool | None:
         """Return the verdict that follows from those of the children, or None if none does yet."""
         verdicts = {child.holds for child in self.children}
-        if self.movers_wish in verdicts:
-            return self.movers_wish
+        if self.step.deciding_verdict in verdicts:
+            return self.step.movers_wish
         if None in verdicts:
             return None
-        return not self.movers_wish
+        return not self.step.movers_wish
 
     def needed_children(self) -> list["_Question"]:
         """Return the first child alone while it is open, and after that all the children."""
@@ -78,7 +94,7 @@ class _Question:
             return None
         if self.children[0].holds is None:
             return self.children[0].likely_loser()
-        return int(self.node.mover)
+        return self.side
 
     def fraction_done(self, loser: int | None) -> float:
         """Return a rough guess at how much of the work on this question is done.
@@ -90,7 +106,7 @@ class _Question:
             return 1.0
         if not self.children:
             return 0.0
-        counted = self.children if self.node.mover == loser else self.needed_children()
+        counted = self.children if self.side == loser else self.needed_children()
         weights = {child: 1 / place for place, child in enumerate(counted, 3)}
         done = sum(weight * child.fraction_done(loser) for child, weight in weights.items())
         return done / sum(weights.values())
@@ -108,31 +124,31 @@ class Splitter:
         self._workers: tuple[Runtime, Scheduler] | None = None
         self._last_commit = time.monotonic()
 
-    def at_least(self, game: SearchableGame, node: Node, margin: int) -> bool:
-        """Return whether the node reaches the margin."""
-        tree = _ProofTree(game, margin, self._ledger)
-        return self._settle(tree, tree.recall(node, parent=None))
+    def bound(
+        self, game: SearchableGame, node: Node, threshold: int, node_limit: float = math.inf
+    ) -> int | None:
+        """Return a lower bound that reaches the threshold, or an upper bound that falls short.
 
-    def deciding_child(self, game: SearchableGame, node: Node, margin: int) -> Node | None:
-        """Return a child by which the mover gets the verdict that they want.
-
-        Return None if they cannot get it, or if the question needs no move.
+        With a limit, one worker searches so many nodes at most, and None says that those ran out.
         """
-        tree = _ProofTree(game, margin, self._ledger)
-        root = _Question(node, game.key(node), parent=None)
-        tree.must_split = root
-        self._settle(tree, root)
-        for child in root.children:
-            if child.holds == root.movers_wish:
-                return child.node
-        return None
-
-    def _settle(self, tree: "_ProofTree", root: _Question) -> bool:
-        """Return the root's verdict, after running tasks if it has none yet."""
+        tree = _ProofTree(game, self._ledger)
+        root = tree.recall(node, threshold, parent=None)
+        if root.holds is None and node_limit < math.inf:
+            root.children = []
+            tree.trial_nodes = node_limit
         if root.holds is None:
             self._run_tasks(tree, root)
-        assert root.holds is not None
-        return root.holds
+        if root.holds is None:
+            return None
+        lower, upper = self._ledger.bounds(root.key)
+        return lower if root.holds else upper
+
+    def split(self, game: SearchableGame, node: Node, threshold: int) -> None:
+        """Answer a question by way of its children, so that the ledger gets the deciding one."""
+        tree = _ProofTree(game, self._ledger)
+        root = _Question(game, node, threshold, parent=None)
+        tree.must_split = root
+        self._run_tasks(tree, root)
 
     def _run_tasks(self, tree: "_ProofTree", root: _Question) -> None:
         if self._workers is None:
@@ -145,7 +161,7 @@ class Splitter:
             return tree.next_job(root, runtime.workers(), wanted)
 
         def is_settled() -> bool:
-            return root.holds is not None
+            return root.holds is not None or root.failed_tasks > 0
 
         try:
             scheduler.run(next_job, lambda done: self._record(tree, root, done), is_settled)
@@ -155,15 +171,15 @@ class Splitter:
 
     def _record(self, tree: "_ProofTree", root: _Question, done: Sequence[Done]) -> None:
         """Enter finished tasks in the ledger and the tree, and commit if that is due."""
-        for job, (holds, nodes, children), *_ in done:
+        for job, result, *_ in done:
             # A task that an earlier question left running still counts.
-            key, margin = job.tag
-            self._ledger.note_work(nodes)
-            if holds is None:
-                self._ledger.note_split(key, margin, children)
-            else:
-                self._ledger.note_verdict(key, margin, holds)
-            tree.take_result(job.tag, holds, nodes, children)
+            key, threshold, _ = job.tag
+            self._ledger.note_work(result.nodes)
+            if result.bound is not None:
+                self._ledger.note_bound(key, threshold, result.bound)
+            elif result.children:
+                self._ledger.note_split(key, threshold, result.children)
+            tree.take_result(job.tag, result)
         fraction = root.fraction_done(root.likely_loser())
         self._ledger.progress["fraction"] = fraction
         if time.monotonic() > self._last_commit + _COMMIT_SECONDS:
@@ -173,22 +189,23 @@ class Splitter:
 
 
 class _ProofTree:
-    """Grows and settles the questions below one root, which all ask about the same margin."""
+    """Grows and settles the questions below one root."""
 
-    def __init__(self, game: SearchableGame, margin: int, ledger: Ledger) -> None:
+    def __init__(self, game: SearchableGame, ledger: Ledger) -> None:
         self._game = game
-        self._margin = margin
         self._ledger = ledger
         self._waiting: dict[_Tag, list[_Question]] = {}
         """For each running task, the questions that it will answer."""
         self._nodes = 0
         self.must_split: _Question | None = None
         """A question that is split without being searched, since its children are wanted."""
+        self.trial_nodes: float | None = None
+        """If set, the root is never split, and its one task may take so many nodes."""
 
-    def recall(self, node: Node, parent: _Question | None) -> _Question:
+    def recall(self, node: Node, threshold: int, parent: _Question | None) -> _Question:
         """Return the question about a node, with the verdict or children that the ledger has."""
-        question = _Question(node, self._game.key(node), parent)
-        question.holds, children = self._ledger.recall(question.key, self._margin)
+        question = _Question(self._game, node, threshold, parent)
+        question.holds, children = self._ledger.recall(question.key, threshold)
         if question.holds is None and children:
             self._expand(question, [self._game.node_from(child) for child in children])
         return question
@@ -201,27 +218,25 @@ class _ProofTree:
         while ready := list(itertools.islice(root.ready_leaves(), max(wanted, 1))):
             question = ready[0]
             question.is_running = True
-            tag = (question.key, self._margin)
+            effort = self._effort(question, workers, some_are_idle=len(ready) < wanted)
+            tag = _Tag(question.key, question.step.threshold, effort.splits)
             waiting = self._waiting.setdefault(tag, [])
             waiting.append(question)
-            if len(waiting) > 1:  # A transposition of it is running already.
-                continue
-            if question is self.must_split:
-                node_limit = 0
-            else:
-                node_limit = self._node_limit(workers, some_are_idle=len(ready) < wanted)
-            return Job(tag, attempt, (self._game, question.node, self._margin, node_limit))
+            if len(waiting) == 1:  # Otherwise a transposition of it is running already.
+                return Job(tag, attempt, (self._game, question.node, tag.threshold, effort))
         return None
 
-    def take_result(
-        self, tag: _Tag, holds: bool | None, nodes: int, children: Sequence[Node]
-    ) -> None:
+    def take_result(self, tag: _Tag, result: Attempt) -> None:
         """Settle or split each question that waited for a task."""
-        self._nodes += nodes
+        self._nodes += result.nodes
         for question in self._waiting.pop(tag, ()):
-            question.holds = holds
-            if holds is None:
-                self._expand(question, children)
+            if result.bound is not None:
+                question.holds = result.bound >= question.step.threshold
+            elif tag.splits:
+                self._expand(question, result.children)
+            else:
+                question.failed_tasks += 1
+                question.is_running = False
             self._back_up(question)
 
     def _back_up(self, question: _Question) -> None:
@@ -230,24 +245,34 @@ class _ProofTree:
             question = question.parent
             self._conclude(question)
 
-    def _node_limit(self, workers: int, some_are_idle: bool) -> int:
-        """Keep a task short beside the work so far, or else the last one would run alone."""
+    def _effort(self, question: _Question, workers: int, some_are_idle: bool) -> Effort:
+        if self.trial_nodes is not None:
+            return Effort(self.trial_nodes, _SECONDS_PER_TASK, splits=False)
+        if question is self.must_split:
+            return Effort(0, 0, splits=True)
+        if question.depth >= _DEEPEST_SPLIT:
+            times = 1 << question.failed_tasks
+            return Effort(times * NODES_PER_TASK, times * _SECONDS_PER_TASK, splits=False)
         if workers == 1:
-            return NODES_PER_TASK
+            return Effort(NODES_PER_TASK, _SECONDS_PER_TASK, splits=True)
+        # A task is short beside the work so far, or else the last one would run alone.
         nodes = self._nodes // workers
         if some_are_idle:
             nodes //= _SHORT_TASKS
-        return min(max(nodes, _FEWEST_NODES), NODES_PER_TASK)
+        nodes = min(max(nodes, _FEWEST_NODES), NODES_PER_TASK)
+        return Effort(nodes, _SECONDS_PER_TASK, splits=True)
 
     def _expand(self, question: _Question, children: Sequence[Node]) -> None:
         """Give a question its children, which the ledger may already have settled."""
-        question.children = [self.recall(child, question) for child in children]
+        assert children  # With none, the mover would seem to have failed.
+        threshold = question.step.childs_threshold
+        question.children = [self.recall(child, threshold, question) for child in children]
         self._conclude(question)
 
     def _conclude(self, question: _Question) -> None:
         """Settle a question if its children do. Only the root then keeps its children."""
         question.holds = question.verdict_of_children()
         if question.holds is not None:
-            self._ledger.note_verdict(question.key, self._margin, question.holds)
+            self._ledger.note_verdict(question.key, question.step.threshold, question.holds)
             if question.parent:
                 question.children = []

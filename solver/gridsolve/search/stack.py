@@ -5,45 +5,49 @@ is the row of a position that is being searched. Its options, the moves that are
 are the rows that follow it. The frame that searches one of them is the row after the last option.
 """
 
-import numpy as np
-
-from gridsolve.search.state import Words
-
-ROW = 24
+ROW = 16
 """The number of words in a row."""
-STATE = 8
-"""The offset at which a frame or an option holds its state, after its other fields."""
+KEY = 8
+"""The offset at which a frame or an option holds its position's key, after its other fields."""
 
 # The fields of a frame.
-NEED = 0  # The share that the mover is asked to reach.
+NEED = 0  # The value that the mover is asked to reach.
 BEST = 1  # The highest upper bound among the refuted moves.
 LAST_OPTION = 2  # The row of the last option, or of the frame itself if none is left.
 PARENT = 3  # The row of the frame that pushed this one.
 EXPANDED_BEFORE = 4  # The value of EXPANDED when the frame began.
 TRIED = 5  # The row of the option that is being searched.
-OUTLOOK = 6  # The mover's estimated share, less the most that would miss the need.
+NOTE = 6  # This is for the game's hooks. It starts as the NOTE of the option that led here.
 SUBTREE_NODES = 7  # How much EXPANDED has grown by the end of the frame.
 
-# The fields of an option.
-CEILING = 0  # What the mover gets by this move if the opponent takes nothing more.
-RANK = 1  # The option of least rank is searched first.
-SLACK = 2  # The opponent's estimated share, less what the mover can spare.
-BUCKET = 3  # Where the transposition table would hold the state after the move.
-POT = 4  # The pot after the move.
+# The fields of an option, which also has a NOTE. The move is worth GAIN + SIGN * the value after
+# it.
+GAIN = 0
+SIGN = 1
+RANK = 2  # The option of least rank is searched first.
+BUCKET = 3  # Where the transposition table would hold the position after the move.
 
-# The first row is not a frame. It holds what a paused search needs to go on.
+# The values of SIGN.
+OTHER_SIDE = -1  # The opponent moves next.
+SAME_SIDE = 1  # The same player moves again, or an ally does.
+SIDE_QUESTION = 0  # It is no move, but a question whose answer goes to the hook `take_answer`.
+
+# The first row is not a frame. It holds the settings, and what a paused search needs to go on.
 TOP = 0  # The row of the frame to search next.
 NODES = 1  # The nodes expanded so far, with those inside regions.
-SHARE = 2  # The answer to the root's question, or OPEN.
+ANSWER = 2  # The bound that answers the root's question, or else why there is none yet.
 EXPANDED = 3  # The nodes expanded so far, without those inside regions.
 LOG = 4  # In training, the row to which the next refuted frame is copied. Otherwise 0.
+COUNTS_PLIES = 5  # Whether values are results with their lengths, as in core/search_values.py.
+STORES_BOUNDS = 6  # Whether the transposition table is written. Only tests switch that off.
 
 ROOT = ROW
 """The row of the first frame."""
-OPEN = -1
-"""This stands in for a share that is not known yet."""
 
-
-def new_stack(most_plies: int, most_moves: int) -> Words:
-    """Return a stack with room for the longest game, with the most moves at every ply."""
-    return np.zeros((most_plies + 2) * (most_moves + 1) * ROW, np.int64)
+# These stand in for a value, and are far below any.
+OPEN = -(1 << 40)
+"""The answer is not known yet."""
+STACK_IS_FULL = OPEN - 1
+"""The search can go on once the stack is longer."""
+NEEDS_PYTHON = OPEN - 2
+"""The search can go on once Python has done a step of the game's."""

@@ -1,45 +1,54 @@
 """Transposition tables, which the threads of one machine share without waiting.
 
-The key is the whole state, so a hash collision costs only time. An entry is a state as
-`store_state` writes it, with more in the word of its flags, which is called the header:
+A key is a tuple of words, of which the first holds only FLAG_BITS flags. It is the whole position,
+so a hash collision costs only time. An entry is the key, padded to a multiple of four words, with
+more in the word of its flags, which is called the header:
 
-    bits 63 to 36   35 to 29   28 to 20      19 to 11      10     9 to 0
-    writes so far   effort     upper bound   lower bound   busy   flags
+    bits 63 to 38   37 to 31   30 to 11   10     9 to 0
+    writes so far   effort     bounds     busy   flags
 
-The effort is the logarithm of the nodes that the bounds took, and decides what is replaced.
+The effort is the logarithm of the nodes that the bounds took, and decides what is replaced. The
+bounds lie in the word after the key if the padding leaves one. Otherwise they are in the header,
+and the game's values must be within SMALL_LIMIT of 0. Each bound is stored as its distance from the
+limit on its own side, so an entry of zeros claims nothing.
 
 The header is a sequence lock. A writer sets `busy` by compare-and-swap, or else gives up, and
 counts the write when it clears it. A reader believes an entry only if the header was the same
-before and after, so it never takes half of one entry with half of another. An entry of zeros is
-true: the empty state has a share of 0.
+before and after, so it never takes half of one entry with half of another.
 """
 
 import contextlib
 import mmap
+from typing import Any
 
 import numpy as np
 
 from gridsolve.compiled.atomic import compare_and_swap, load_acquire, load_again, store_release
 from gridsolve.compiled.bits import at, highest_bit, shift_right
-from gridsolve.compiled.jit import inline
-from gridsolve.compiled.wide import high_word, low_word, word_count
+from gridsolve.compiled.jit import inline, kernel
+from gridsolve.core.arrays import Words
+from gridsolve.core.search_values import SURE
 from gridsolve.errors import Unavailable
-from gridsolve.search.state import FLAG_BITS, UNBOUNDED, State, Words, load_state, store_masks
+
+Key = Any
+"""A tuple of words. The functions here also take an array of them."""
+
+FLAG_BITS = 10
+SMALL_LIMIT = 511
+UNKNOWN = -1
 
 _BUSY = 1 << FLAG_BITS
 _FLAGS_AND_BUSY = 2 * _BUSY - 1
-_LOWER_SHIFT = 11
-_UPPER_SHIFT = 20
-_EFFORT_SHIFT = 29
-_WRITES_SHIFT = 36
+_BOUNDS_SHIFT = 11
+_SMALL_BOUND_BITS = 10
+_LARGE_BOUND_BITS = 32
+_EFFORT_SHIFT = 31
+_WRITES_SHIFT = 38
 _MOST_EFFORT = 127
 _EFFORT_PER_DOUBLING = 4
-UNKNOWN = -1
 
-_ENTRY_WORDS = 4
-"""An entry has this many words for each word of a mask. A bucket has two entries, and so is one
-cache line if masks have one word."""
 _WIDEST_BUCKET_BYTES = 128
+"""A bucket has two entries. It is one cache line if a key has up to four words, and else two."""
 _MOST_BYTES = 1 << 38
 # The hash multiplies by these odd numbers.
 _ODD = 0x2545F4914F6CDD1D
@@ -62,34 +71,45 @@ def allocate(table_bytes: int) -> Words:
     return np.frombuffer(pages, np.int64)
 
 
-@inline
-def _mix(mixed: int, mask: int) -> int:
-    """Return the hash `mixed` with one more mask stirred into it."""
-    high = high_word(mask) * _OTHER_ODD
-    mixed = (mixed ^ low_word(mask) ^ high ^ shift_right(high, 32)) * _ODD
-    return mixed ^ shift_right(mixed, 32)
+# The layout of an entry
 
 
 @inline
-def bucket_of(table: Words, key: State) -> int:
-    """Return the index of the first word of the key's bucket."""
-    mixed = _mix(key.flags * _OTHER_ODD, key.mine)
-    mixed = _mix(mixed, key.theirs)
-    mixed = _mix(mixed, key.free) * _OTHER_ODD
-    bucket_words = 2 * _ENTRY_WORDS * word_count(key.mine)
-    buckets = table.size // bucket_words
-    # Taking 32 bits of the hash as a fraction of the table avoids a remainder, which is slow.
-    return shift_right(shift_right(mixed, 32) * buckets, 32) * bucket_words
+def _entry_words(key: Key) -> int:
+    return (len(key) + 3) & ~3
 
 
 @inline
-def _lower_in(header: int) -> int:
-    return (header >> _LOWER_SHIFT) & UNBOUNDED
+def _has_word_for_bounds(key: Key) -> bool:
+    return len(key) < _entry_words(key)
 
 
 @inline
-def _upper_in(header: int) -> int:
-    return (header >> _UPPER_SHIFT) & UNBOUNDED
+def _limit_and_bits(key: Key) -> tuple[int, int]:
+    """Return the largest value that an entry can hold, and the bits of each of its bounds."""
+    if _has_word_for_bounds(key):
+        return SURE, _LARGE_BOUND_BITS
+    return SMALL_LIMIT, _SMALL_BOUND_BITS
+
+
+@inline
+def _packed_bounds(table: Words, entry: int, header: int, key: Key) -> int:
+    if _has_word_for_bounds(key):
+        return int(table[at(entry + len(key))])
+    return header >> _BOUNDS_SHIFT
+
+
+@inline
+def _unpack(key: Key, packed: int) -> tuple[int, int]:
+    limit, bits = _limit_and_bits(key)
+    mask = (1 << bits) - 1
+    return (packed & mask) - limit, limit - ((packed >> bits) & mask)
+
+
+@inline
+def _pack(key: Key, lower: int, upper: int) -> int:
+    limit, bits = _limit_and_bits(key)
+    return (lower + limit) | ((limit - upper) << bits)
 
 
 @inline
@@ -105,22 +125,60 @@ def _effort_of(nodes: int) -> int:
     return min(doublings * _EFFORT_PER_DOUBLING + fraction, _MOST_EFFORT)
 
 
+# Finding and locking an entry
+
+
 @inline
-def _header_for(table: Words, entry: int, key: State) -> tuple[int, bool]:
+def bucket_of(table: Words, key: Key) -> int:
+    """Return the index of the first word of the key's bucket."""
+    mixed = key[0] * _OTHER_ODD
+    for word in range(1, len(key)):
+        mixed = (mixed ^ key[word]) * _ODD
+        mixed ^= shift_right(mixed, 32)
+    mixed *= _OTHER_ODD
+    bucket_words = 2 * _entry_words(key)
+    buckets = table.size // bucket_words
+    # Taking 32 bits of the hash as a fraction of the table avoids a remainder, which is slow.
+    return shift_right(shift_right(mixed, 32) * buckets, 32) * bucket_words
+
+
+@inline
+def _header_for(table: Words, entry: int, key: Key) -> tuple[int, bool]:
     """Return an entry's header, and whether the entry seems to hold the key."""
     header = load_acquire(table, entry)
-    held = load_state(key.mine, table, entry)
-    difference = (held.mine ^ key.mine) | (held.theirs ^ key.theirs) | (held.free ^ key.free)
-    # Here and below, `&` and `|` stand for `and` and `or`, whose branches would be mispredicted.
-    return header, (difference == 0) & ((header & _FLAGS_AND_BUSY) == key.flags)
+    difference = (header & _FLAGS_AND_BUSY) ^ key[0]
+    for word in range(1, len(key)):
+        difference |= table[at(entry + word)] ^ key[word]
+    return header, difference == 0
 
 
 @inline
-def _begin_writing(table: Words, entry: int, header: int, key: State) -> bool:
+def _find(table: Words, bucket: int, key: Key) -> tuple[int, int, int, bool]:
+    """Return an entry of the bucket, its header, its packed bounds, and whether it holds the key.
+
+    If neither entry holds the key, this is the one that took less effort, with bounds of zeros.
+    """
+    second_entry = bucket + _entry_words(key)
+    first_header, in_first = _header_for(table, bucket, key)
+    second_header, in_second = _header_for(table, second_entry, key)
+    second_is_cheaper = _effort_in(second_header) < _effort_in(first_header)
+    # Here and below, `&` and `|` stand for `and` and `or`, whose branches would be mispredicted.
+    if in_second | ((not in_first) & second_is_cheaper):
+        entry, header = second_entry, second_header
+    else:
+        entry, header = bucket, first_header
+    packed = _packed_bounds(table, entry, header, key)
+    found = (in_first | in_second) & (load_again(table, entry) == header)
+    return entry, header, packed if found else 0, found
+
+
+@inline
+def _begin_writing(table: Words, entry: int, header: int, key: Key) -> bool:
     """Lock an entry and write the key, unless a thread has touched it since `header` was read."""
     if header & _BUSY or not compare_and_swap(table, entry, header, header | _BUSY):
         return False
-    store_masks(table, entry + 1, key)
+    for word in range(1, len(key)):
+        table[at(entry + word)] = key[word]
     return True
 
 
@@ -131,53 +189,50 @@ def _finish_writing(table: Words, entry: int, old_header: int, content: int) -> 
     store_release(table, entry, (writes << _WRITES_SHIFT) | content)
 
 
-@inline
-def _find(table: Words, bucket: int, key: State) -> tuple[int, int, bool]:
-    """Return an entry of the bucket, its header, and whether it holds the key.
-
-    If neither entry holds the key, this is the one that took less effort.
-    """
-    second_entry = bucket + _ENTRY_WORDS * word_count(key.mine)
-    first_header, in_first = _header_for(table, bucket, key)
-    second_header, in_second = _header_for(table, second_entry, key)
-    second_is_cheaper = _effort_in(second_header) < _effort_in(first_header)
-    if in_second | ((not in_first) & second_is_cheaper):
-        entry, header = second_entry, second_header
-    else:
-        entry, header = bucket, first_header
-    is_unchanged = load_again(table, entry) == header
-    return entry, header, (in_first | in_second) & is_unchanged
+# Tables of bounds
 
 
 @inline
-def look_up(table: Words, bucket: int, key: State) -> tuple[int, int]:
-    """Return a lower and an upper bound on the mover's share."""
-    _, header, found = _find(table, bucket, key)
-    if not found:
-        header = UNBOUNDED << _UPPER_SHIFT  # This header has the bounds 0 and UNBOUNDED.
-    return _lower_in(header), _upper_in(header)
+def look_up(table: Words, bucket: int, key: Key) -> tuple[int, int]:
+    """Return a lower and an upper bound on the key's value."""
+    _, _, packed, _ = _find(table, bucket, key)
+    return _unpack(key, packed)
 
 
 @inline
-def record(table: Words, key: State, lower: int, upper: int, nodes: int) -> None:
+def record(table: Words, key: Key, lower: int, upper: int, nodes: int) -> None:
     """Tighten the bounds in the key's entry, or else replace the cheaper entry of its bucket."""
-    entry, header, found = _find(table, bucket_of(table, key), key)
-    effort = _effort_of(nodes)
+    _merge(table, key, lower, upper, _effort_of(nodes))
+
+
+@inline
+def _merge(table: Words, key: Key, lower: int, upper: int, effort: int) -> None:
+    entry, header, packed, found = _find(table, bucket_of(table, key), key)
+    old_lower, old_upper = _unpack(key, packed)
+    packed = _pack(key, max(lower, old_lower), min(upper, old_upper))
     if found:
-        lower = max(lower, _lower_in(header))
-        upper = min(upper, _upper_in(header))
         effort = max(effort, _effort_in(header))
     if _begin_writing(table, entry, header, key):
-        bounds = (upper << _UPPER_SHIFT) | (lower << _LOWER_SHIFT)
-        _finish_writing(table, entry, header, (effort << _EFFORT_SHIFT) | bounds | key.flags)
+        content = (effort << _EFFORT_SHIFT) | key[0]
+        if _has_word_for_bounds(key):
+            table[at(entry + len(key))] = packed
+        else:
+            content |= packed << _BOUNDS_SHIFT
+        _finish_writing(table, entry, header, content)
+
+
+# Tables of pairs, in which two words take the place of each bucket's second entry
 
 
 @inline
-def look_up_pair(table: Words, key: State) -> tuple[int, int]:
-    """Return the two words that `record_pair` kept for a key, or UNKNOWN twice."""
+def look_up_pair(table: Words, key: Key) -> tuple[int, int]:
+    """Return the two words that `record_pair` kept for a key, or UNKNOWN twice.
+
+    A key of zeros finds two zeros in an empty table.
+    """
     entry = bucket_of(table, key)
     header, found = _header_for(table, entry, key)
-    pair = entry + _ENTRY_WORDS * word_count(key.mine)
+    pair = entry + _entry_words(key)
     first, second = table[at(pair)], table[at(pair + 1)]
     if found & (load_again(table, entry) == header):
         return first, second
@@ -185,12 +240,39 @@ def look_up_pair(table: Words, key: State) -> tuple[int, int]:
 
 
 @inline
-def record_pair(table: Words, key: State, first: int, second: int) -> None:
-    """Keep two words for a key, in a table where such words replace each bucket's second entry."""
+def record_pair(table: Words, key: Key, first: int, second: int) -> None:
+    """Keep two words for a key, in place of whatever its bucket held."""
     entry = bucket_of(table, key)
     header = load_acquire(table, entry)
     if _begin_writing(table, entry, header, key):
-        pair = entry + _ENTRY_WORDS * word_count(key.mine)
+        pair = entry + _entry_words(key)
         table[at(pair)] = first
         table[at(pair + 1)] = second
-        _finish_writing(table, entry, header, key.flags)
+        _finish_writing(table, entry, header, key[0])
+
+
+# Moving to a larger table
+
+
+@kernel
+def copy_entries(source: Words, target: Words, holds_pairs: bool, key: Words) -> None:
+    """Enter all that one table knows in another. Threads may go on using both.
+
+    `key` is scratch space as long as a key. An entry that is being written is left out.
+    """
+    entry_words = _entry_words(key)
+    for entry in range(0, source.size, 2 * entry_words if holds_pairs else entry_words):
+        header = load_acquire(source, entry)
+        if not header or header & _BUSY:
+            continue
+        key[0] = header & _FLAGS_AND_BUSY
+        for word in range(1, len(key)):
+            key[word] = source[entry + word]
+        if holds_pairs:
+            first, second = source[entry + entry_words], source[entry + entry_words + 1]
+            if load_again(source, entry) == header:
+                record_pair(target, key, first, second)
+        else:
+            lower, upper = _unpack(key, _packed_bounds(source, entry, header, key))
+            if load_again(source, entry) == header:
+                _merge(target, key, lower, upper, _effort_in(header))

@@ -13,17 +13,17 @@ _LARGEST_PACKED = (1 << 64) - 1
 """Msgpack holds no larger number, so those are stored as text."""
 
 
-class MarginBounds(NamedTuple):
-    """What is proved of a margin. A side that is open is None."""
+class ValueBounds(NamedTuple):
+    """What is proved of a value. A side that is open is None."""
 
     low: int | None
     high: int | None
 
-    def reaches(self, margin: int) -> bool | None:
-        """Say whether the margin is at least this, or return None if that is open."""
-        if self.low is not None and self.low >= margin:
+    def reaches(self, threshold: int) -> bool | None:
+        """Say whether the value is at least this, or return None if that is open."""
+        if self.low is not None and self.low >= threshold:
             return True
-        if self.high is not None and self.high < margin:
+        if self.high is not None and self.high < threshold:
             return False
         return None
 
@@ -56,29 +56,35 @@ class Ledger:
             self.settings, self.progress, outcome = Summary.read(snapshot)
         self.outcome = outcome or {}
 
-    def bounds(self, key: bytes) -> MarginBounds:
+    def bounds(self, key: bytes) -> ValueBounds:
         return _bounds_in(self._record(key))
 
-    def recall(self, key: bytes, margin: int) -> tuple[bool | None, list[list[int]]]:
-        """Return what is noted of the question whether a position's margin is at least this.
+    def recall(self, key: bytes, threshold: int) -> tuple[bool | None, list[list[int]]]:
+        """Return what is noted of the question whether a position's value is at least this.
 
         That is the verdict, or None if it is open, and the children if the question was split.
         """
         record = self._record(key)
-        children = [list(map(int, child)) for child in record.get(f"split {margin}", ())]
-        return _bounds_in(record).reaches(margin), children
+        children = [list(map(int, child)) for child in record.get(f"split {threshold}", ())]
+        return _bounds_in(record).reaches(threshold), children
 
-    def note_verdict(self, key: bytes, margin: int, holds: bool) -> None:
-        """Note whether a position's margin is at least this."""
+    def note_verdict(self, key: bytes, threshold: int, holds: bool) -> None:
+        """Note whether a position's value is at least this."""
         record = self._record_to_change(key)
-        record.pop(f"split {margin}", None)
+        record.pop(f"split {threshold}", None)
         if holds:
-            record["low"] = max(margin, record.get("low", margin))
+            record["low"] = max(threshold, record.get("low", threshold))
         else:
-            record["high"] = min(margin - 1, record.get("high", margin - 1))
+            record["high"] = min(threshold - 1, record.get("high", threshold - 1))
 
-    def note_split(self, key: bytes, margin: int, children: Sequence[Sequence[int]]) -> None:
-        self._record_to_change(key)[f"split {margin}"] = [
+    def note_bound(self, key: bytes, threshold: int, bound: int) -> None:
+        """Note the bound that answered a question, which may say more than the verdict."""
+        holds = bound >= threshold
+        self.note_verdict(key, threshold, holds)  # This also drops the question's split.
+        self.note_verdict(key, bound if holds else bound + 1, holds)
+
+    def note_split(self, key: bytes, threshold: int, children: Sequence[Sequence[int]]) -> None:
+        self._record_to_change(key)[f"split {threshold}"] = [
             [number if number <= _LARGEST_PACKED else str(number) for number in child]
             for child in children
         ]
@@ -88,19 +94,17 @@ class Ledger:
         self.progress["nodes"] += nodes
         self.progress["steps"] += 1
 
-    def commit(self, settings: Fields | None = None, outcome: Fields | None = None) -> None:
-        """Store the notes in one transaction, with new settings or a new outcome if given."""
-        records = dict(self._unsaved)
-        if settings:
-            records[SETTINGS] = settings
-        if outcome:
-            records[_OUTCOME] = outcome
-        if not records:
-            return
-        self._writer.commit(records | {PROGRESS: self.progress})
-        self._unsaved = {}
-        self.settings = settings or self.settings
-        self.outcome = outcome or self.outcome
+    def note_settings(self, settings: Fields) -> None:
+        self._unsaved[SETTINGS] = self.settings = settings
+
+    def note_outcome(self, outcome: Fields) -> None:
+        self._unsaved[_OUTCOME] = self.outcome = outcome
+
+    def commit(self) -> None:
+        """Store the notes in one transaction."""
+        if self._unsaved:
+            self._writer.commit(self._unsaved | {PROGRESS: self.progress})
+            self._unsaved = {}
 
     def _record_to_change(self, key: bytes) -> Fields:
         record = self._record(key)
@@ -121,7 +125,7 @@ def start_ledger(writer: Writer) -> None:
     writer.commit({SETTINGS: {"questions": []}, PROGRESS: progress})
 
 
-def stored_bounds(snapshot: Snapshot, key: bytes) -> MarginBounds:
+def stored_bounds(snapshot: Snapshot, key: bytes) -> ValueBounds:
     return _bounds_in(_stored_record(snapshot, key))
 
 
@@ -129,5 +133,5 @@ def _stored_record(snapshot: Snapshot, key: bytes) -> Fields:
     return snapshot.fields(_POSITION + key) if snapshot.has(_POSITION + key) else {}
 
 
-def _bounds_in(record: Fields) -> MarginBounds:
-    return MarginBounds(record.get("low"), record.get("high"))
+def _bounds_in(record: Fields) -> ValueBounds:
+    return ValueBounds(record.get("low"), record.get("high"))

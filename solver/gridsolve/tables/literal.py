@@ -1,11 +1,12 @@
 """Holds a table against the plain rules, which share nothing with the kernels that filled it."""
 
 from random import Random
-from typing import Any
+from typing import Any, cast
 
 from gridsolve.core.brute_force import BruteForce
-from gridsolve.core.encoding import AnyEncoding, Coverage, Read
-from gridsolve.errors import WrongValue
+from gridsolve.core.encoding import AnyEncoding, Read
+from gridsolve.core.values import Value
+from gridsolve.errors import MissingState, WrongValue
 
 
 def check_games(
@@ -26,9 +27,12 @@ def check_games(
         # From the end backward, brute force gets as far as its budget allows.
         for position in reversed(list(rules.playout(random, first))):
             family = [position, *(child for _, child in rules.moves(position))]
-            if any(encoding.coverage(member) is Coverage.NONE for member in family):
+            value, *known = encoding.known(family, read)
+            if value is None or None in known:
+                if encoding.scope.depth is None:
+                    raise MissingState
                 continue  # It is past the depth of the table.
-            value, *children = map(tuple, encoding.values(family, read).tolist())
+            children = cast(list[Value], known)
             name = rules.format(position) or "the start"
             if value != rules.value_from(position, children):
                 raise WrongValue(f"the value of {name} disagrees with its moves")

@@ -18,6 +18,7 @@ from gridsolve.errors import (
     Damaged,
     MissingState,
     NotSolved,
+    OtherMoves,
     Unavailable,
     WrongValue,
 )
@@ -34,10 +35,6 @@ _SEEDED_GAMES, _BRUTE_FORCE_MOVES = 8, 200
 
 _agreeing: set[object] = set()
 """The tables that have passed the seeded games, each with the game that it passed them for."""
-
-
-class OtherMoves(BadInput):
-    """A user's game has the identity of a stored table, but no longer its moves."""
 
 
 class TableLocation:
@@ -131,24 +128,13 @@ class TableLocation:
     def is_sealed(self) -> bool:
         return self.store.is_sealed
 
-    @property
-    def game_file(self) -> Fields:
-        """What a run saves so that a user's game can be found again, and known to be unchanged."""
-        file = self.game.id.file
-        if not file:
-            return {"file": None}
-        return {
-            "file": str(file.path),
-            "files": file.digest_of_files,
-            "fingerprint": file.fingerprint,
-        }
-
     def command(self, verb: str, *options: str) -> str:
         """Return the command that does something to this table, for a message to suggest."""
         id, file = self._any_id, self.game.id.file
         words = [verb, str(file.path if file else id.game), id.size]
-        if verb in ("solve", "verify"):
+        if verb in ("solve", "verify", "prove"):
             words += [f"--{option}" for option in id.options.names]
+        if verb in ("solve", "verify"):
             words += [f"--{name}={value}" for name, value in id.scope.given.items()]
         store = self.store.arguments if verb != "prove" else []
         return command_line(*words, *options, *store, *self.data.arguments)

@@ -9,10 +9,11 @@ The compiled code means exactly what the Python means, which rests on two rules:
 All calls are inlined, and `self` and the module's globals are constants. A generator is inlined
 too, with the loop that reads it placed at each `yield`, so it is as lazy as in Python.
 
-    program.py       a compiled game, held against Python as it runs
+    program.py       a game that is compiled for tables, and search_program.py one for search
+    compiled.py      what those share, such as being held against Python as they run
     machine_code.py  optimises and loads it
     translation.py   the loop over the many states of a job, whose fields are in job.py
-    entries.py       what is done with one state, in Python that is compiled too
+    entries.py, search_entries.py        what is done with one state, in Python that is compiled too
     statements.py    Python's statements, and calls of the game's functions
     expressions.py   Python's expressions
     calls.py         the built-in functions and methods that compile

@@ -1,4 +1,4 @@
-"""What compiled code does with one state.
+"""What compiled code does with one state of a table.
 
 This is compiled too, with the game's methods written out in it.
 
@@ -14,7 +14,6 @@ from gridsolve.authoring.checked import GROUPS, MOST_MOVES
 from gridsolve.authoring.states import NARROW_BITS
 
 _DEEPEST = (1 << NARROW_BITS) - 1
-_LARGEST_HINT = 1 << 62
 
 Method = Callable[[int], Any]
 WriteMove = Callable[[int, int, int], None]
@@ -30,7 +29,6 @@ class Methods:
     to_move: Method | None
     ending: Method | None
     shard_group: Method | None
-    search_hint: Method | None
     bits: int
     players: int
     passes_turn: bool
@@ -40,68 +38,50 @@ class Methods:
 
 def expand_for_table(game: Methods, state: int, write_move: WriteMove) -> tuple[int, int]:
     """Write each child with its depth and its group. Return the player to move, and any ending."""
-    mover, depth, moves = _mover(game, state), _depth(game, state), _moves(game, state)
+    mover, depth, moves = mover_of(game, state), depth_of(game, state), _moves(game, state)
     for _, given in moves:
-        child, child_depth = _checked_child(game, int(given), mover, depth)
-        group = _within(game.shard_group(child), 0, GROUPS - 1) if game.shard_group else 0
+        child, child_depth = checked_child(game, int(given), mover, depth)
+        group = within(game.shard_group(child), 0, GROUPS - 1) if game.shard_group else 0
         write_move(child, child_depth, group)
-    return mover, _ending(game, state, len(moves))
-
-
-def expand_for_search(game: Methods, state: int, write_move: WriteMove) -> tuple[int, int]:
-    """Write each child with its player to move and its hint. Return as `expand_for_table` does."""
-    mover, depth, moves = _mover(game, state), _depth(game, state), _moves(game, state)
-    for _, given in moves:
-        child, _ = _checked_child(game, int(given), mover, depth)
-        write_move(child, _mover(game, child), _hint(game, child))
-    return mover, _ending(game, state, len(moves))
+    return mover, ending_of(game, state, len(moves))
 
 
 def _moves(game: Methods, state: int) -> list[tuple[Any, Any]]:
     moves = [move for move in game.moves(state)]  # noqa: C416 (only a loop takes lists and iterators alike)
-    _within(len(moves), 0, MOST_MOVES)
+    within(len(moves), 0, MOST_MOVES)
     return moves
 
 
-def _checked_child(game: Methods, given: int, mover: int, depth: int) -> tuple[int, int]:
+def checked_child(game: Methods, given: int, mover: int, depth: int) -> tuple[int, int]:
     """Return the canonical form of a child, and its depth."""
     if given >> game.bits:
         raise ValueError
-    if game.passes_turn and _mover(game, given) != (mover + 1) % game.players:
+    if game.passes_turn and mover_of(game, given) != (mover + 1) % game.players:
         raise ValueError
     child = int(game.canonical(given))
     if child >> game.bits or (
-        game.canonical_keeps_mover and _mover(game, child) != _mover(game, given)
+        game.canonical_keeps_mover and mover_of(game, child) != mover_of(game, given)
     ):
         raise ValueError
-    child_depth = _depth(game, child)
+    child_depth = depth_of(game, child)
     if child_depth <= depth:
         raise ValueError
     return child, child_depth
 
 
-def _mover(game: Methods, state: int) -> int:
-    return _within(game.to_move(state), 0, game.players - 1) if game.to_move else 0
+def mover_of(game: Methods, state: int) -> int:
+    return within(game.to_move(state), 0, game.players - 1) if game.to_move else 0
 
 
-def _depth(game: Methods, state: int) -> int:
-    return _within(game.depth(state), 0, _DEEPEST)
+def depth_of(game: Methods, state: int) -> int:
+    return within(game.depth(state), 0, _DEEPEST)
 
 
-def _ending(game: Methods, state: int, moves: int) -> int:
-    return _within(game.ending(state), *game.ending_range) if game.ending and not moves else -1
+def ending_of(game: Methods, state: int, moves: int) -> int:
+    return within(game.ending(state), *game.ending_range) if game.ending and not moves else -1
 
 
-def _hint(game: Methods, state: int) -> int:
-    if game.search_hint:
-        return _within(game.search_hint(state), -_LARGEST_HINT, _LARGEST_HINT)
-    moves = 0
-    for _ in game.moves(state):
-        moves += 1
-    return moves
-
-
-def _within(value: Any, least: int, most: int) -> int:
+def within(value: Any, least: int, most: int) -> int:
     number = int(value)
     if not least <= number <= most:
         raise ValueError

@@ -17,7 +17,7 @@ from gridsolve.authoring.compiler.types import INT, type_of_constant
 from gridsolve.authoring.compiler.values import Value, fixed
 
 Entry = Callable[..., tuple[int, int]]
-"""A function of entries.py."""
+"""A function of entries.py or search_entries.py."""
 
 _MOST_PASSES = 40
 _STEPS_BEFORE_A_PAUSE = 1 << 27
@@ -52,7 +52,7 @@ class _JobLoop:
         self._job = code.function.args[0]
         self._fields = {field: code.load(self._job, field) for field in (job.STATES, job.ROOM)}
         self._arrays = {
-            field: code.load(self._job, field, POINTER) for field in range(job.ROWS, job.MARKS)
+            field: code.load(self._job, field, POINTER) for field in range(job.ROWS, job.ARGUMENTS)
         }
         self._moves_done, self._steps_done = code.local(CELL(0)), code.local(CELL(0))
 
@@ -74,7 +74,11 @@ class _JobLoop:
         builder.store(CELL(MOST_STEPS), code.steps_left)
         with suppress(DeadEnd):
             function = cast(FunctionType, entry)
-            arguments = fixed(methods), self._read_state(index), fixed(Primitive(self._write_move))
+            write_move = fixed(Primitive(self._write_move))
+            arguments = [fixed(methods), self._read_state(index), write_move]
+            for field in range(job.ARGUMENTS, job.ARGUMENTS + job.arguments_of(entry)):
+                word = code.resized(code.load(self._job, field), code.integer)
+                arguments.append(Value(INT, (word,)))
             result = Frame(code, function, code.facts.site(), []).call(function, *arguments)
             self._finish_state(index, *sequences.unpacked(code, result, 2))
             builder.branch(next_state)
@@ -98,11 +102,11 @@ class _JobLoop:
             code.store(numbers.index(code, value), self._arrays[field], move)
         builder.store(builder.add(move, CELL(1)), self._moves_done)
 
-    def _finish_state(self, index: ir.Value, mover: Value, ending: Value) -> None:
+    def _finish_state(self, index: ir.Value, first: Value, second: Value) -> None:
         code, builder = self._code, self._builder
         moves_done = builder.load(self._moves_done)
-        code.store(numbers.index(code, mover), self._arrays[job.MOVERS], index)
-        code.store(numbers.index(code, ending), self._arrays[job.ENDINGS], index)
+        code.store(numbers.index(code, first), self._arrays[job.FIRST_RESULTS], index)
+        code.store(numbers.index(code, second), self._arrays[job.SECOND_RESULTS], index)
         code.store(moves_done, self._arrays[job.ENDS], index)
         code.store(moves_done, self._job, job.MOVES_DONE)
         code.store(builder.add(index, CELL(1)), self._job, job.STATES_DONE)

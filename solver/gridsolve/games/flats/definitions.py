@@ -6,6 +6,7 @@ a diagonal one. Each player is named after what they may draw anywhere.
 
 import functools
 from dataclasses import dataclass
+from typing import Any
 
 from gridsolve.core.notation import Direction
 
@@ -32,6 +33,10 @@ class Variant:
             raise ValueError("A variant has two or three players.")
         if self.compensation and Direction.FLAT not in self.attached:
             raise ValueError("The compensation needs flats that can be attached.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A variant is compared by identity, so a worker takes its own of the same name."""
+        return _variant_named, (self.name,)
 
     @functools.cached_property
     def players(self) -> tuple[str, ...]:
@@ -69,3 +74,7 @@ VARIANTS = {
     variant.name: variant
     for variant in (STRAIGHT, ARTICULATED, _DIAGONAL, _WITH_SLOPES, _ARTICULATED_WITH_SLOPES)
 }
+
+
+def _variant_named(name: str) -> Variant:
+    return VARIANTS[name]

@@ -10,25 +10,30 @@ from gridsolve.core.size import parse_size
 from gridsolve.core.source import Source
 from gridsolve.errors import BadInput
 from gridsolve.games.flats import openings, tables
+from gridsolve.games.flats.appraising import Appraiser
 from gridsolve.games.flats.board import Board
-from gridsolve.games.flats.definitions import ARTICULATED, STRAIGHT, VARIANTS
+from gridsolve.games.flats.definitions import STRAIGHT, VARIANTS
 from gridsolve.games.flats.depth.encoding import DepthEncoding
 from gridsolve.games.flats.opponent import FlatsOpponent
 from gridsolve.games.flats.rules import FlatsRules
 from gridsolve.games.flats.search import cuts, prover
 from gridsolve.games.flats.search.long_grids import LongRules, LongView, why_no_table
 from gridsolve.games.flats.search.node import MAX_DOTS
-from gridsolve.games.flats.search.sources import Cuts, KeptCuts, KeptProofs
-from gridsolve.games.flats.source import SearchSource
+from gridsolve.games.flats.search.sources import Cuts, KeptCuts
 from gridsolve.games.flats.variants.encoding import VariantEncoding
-from gridsolve.games.flats.variants.source import VariantSource
 from gridsolve.games.flats.view import FlatsView
+from gridsolve.search.kept import KeptProofs
+from gridsolve.search.prover import Prover, refuse_certificate, with_written_position
 from gridsolve.search.proving import ProofRun
 from gridsolve.search.results import Proof, Request
+from gridsolve.search.source import SearchSource
 from gridsolve.storage.directory import DataDirectory
 
 MOST_DOTS = 64
-"""The limit of the variants that `prove` does not take."""
+"""The limit of the variants that have no hooks of their own."""
+_BOARDS_KEPT = 2
+"""Each set of holes is a board of its own. A search keeps, as a rule, the plain grid and the last
+diagram."""
 
 
 class FlatsAndSteeps(Game[Board]):
@@ -40,12 +45,14 @@ class FlatsAndSteeps(Game[Board]):
         size, variant = parse_size(id.size), VARIANTS[id.name]
         self.id = id._replace(size=str(size))
         self.rules = FlatsRules(variant, size, id.options.misere)
-        self.can_prove = variant in (STRAIGHT, ARTICULATED) and not id.options.misere
-        most_dots = MAX_DOTS if self.can_prove else MOST_DOTS
+        self.can_prove = len(variant.players) == 2
+        self._is_special = self.rules.is_special
+        self._appraiser = Appraiser(self.rules, by_own_hooks=self._is_special)
+        most_dots = MAX_DOTS if self._is_special else MOST_DOTS
         if size.cells <= most_dots:
             return
         # A longer grid has a winner only if it can be cut into grids that search settles.
-        can_cut = self.can_prove and variant is STRAIGHT
+        can_cut = self._is_special and variant is STRAIGHT
         if not (can_cut and cuts.may_settle(self.rules)):
             longer = f", or any length if one side is at most {cuts.MOST_SIDE}" if can_cut else ""
             raise BadInput(
@@ -66,28 +73,38 @@ class FlatsAndSteeps(Game[Board]):
                 f"{self.rules.size} has {self.rules.size.cells:,} dots, "
                 f"and --start takes up to {MOST_DOTS}."
             )
-        by_margin = tables.encodings_for(self.rules, scope) if self.can_prove else []
+        by_margin = tables.encodings_for(self.rules, scope) if self._is_special else []
         if not by_margin or (scope.start is not None and by_margin[0].past_limit):
             return [VariantEncoding(self.rules, scope)]
         return by_margin
 
     def sources(self, memory_bytes: int) -> list[Source[Board]]:
-        if not self.can_prove:
-            return [VariantSource(self.rules, memory_bytes)]
+        by_search = SearchSource(self.rules, self._appraiser.of, memory_bytes, _BOARDS_KEPT)
+        if not self._is_special:
+            return [by_search]
         by_cuts = [Cuts(self.rules.size, memory_bytes)] if cuts.may_settle(self.rules) else []
         if not self.rules.lists_moves:
             return [*by_cuts]
-        return [*openings.shipped(self.rules), *by_cuts, SearchSource(self.rules, memory_bytes)]
+        return [*openings.shipped(self.rules), *by_cuts, by_search]
 
     def proof_sources(self, data: DataDirectory) -> list[Source[Board]]:
-        by_cuts = [KeptCuts(data, self)] if cuts.may_settle(self.rules) else []
-        return [KeptProofs(data, self), *by_cuts] if self.rules.lists_moves else [*by_cuts]
+        sources: list[Source[Board]] = []
+        if self.rules.lists_moves:
+            sources.append(KeptProofs(data, self, self._appraiser.of))
+        if self._is_special and cuts.may_settle(self.rules):
+            sources.append(KeptCuts(data, self))
+        return sources
 
     def check_request(self, request: Request) -> Request:
-        return prover.check_request(self.rules, request)
+        if self._is_special:
+            return prover.check_request(self.rules, request)
+        refuse_certificate(request)
+        return with_written_position(self.rules, request)
 
     def prove(self, request: Request, run: ProofRun) -> Proof:
-        return prover.prove(self.rules, request, run)
+        if self._is_special:
+            return prover.prove(self, self._appraiser.of, request, run)
+        return Prover(self, self._appraiser.of, request, run).answer()
 
     def opponent(self) -> Opponent[Board]:
         return super().opponent() if self.rules.misere else FlatsOpponent(self.rules)

@@ -9,14 +9,12 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from gridsolve.core.amounts import MB
 from gridsolve.core.notation import Pair
 from gridsolve.core.opponent import Opponent
 from gridsolve.games.flats.board import Board
 from gridsolve.games.flats.definitions import ARTICULATED, STRAIGHT
 from gridsolve.games.flats.rules import FlatsRules
-from gridsolve.games.flats.search.grid_game import node_of
-from gridsolve.games.flats.source import Searchers
+from gridsolve.games.flats.search.grid_game import GridGame, node_of
 from gridsolve.games.flats.territory import Territory
 
 Prospects = tuple[float, ...]
@@ -65,7 +63,8 @@ class FlatsOpponent(Opponent[Board]):
         """
         if self.rules.variant not in (STRAIGHT, ARTICULATED):
             return Territory(self.rules.variant, self.rules.size, holes).prospects
-        searcher = Searchers(self.rules, 1 * MB, holes).own
+        searcher = GridGame(self.rules.size, self.rules.variant is ARTICULATED, holes).searcher(0)
+        searcher.estimate(node_of(self.rules.start))  # This compiles or loads its kernel.
 
         def learned(board: Board) -> Prospects:
             lead = searcher.estimate(node_of(board)) - (board.winning_margin - 0.5)

@@ -11,7 +11,7 @@ from gridsolve.core.ruleset import Ruleset
 from gridsolve.core.size import Size
 from gridsolve.core.values import Value
 from gridsolve.games.flats.board import SPENT, Board
-from gridsolve.games.flats.definitions import FLATS, STEEPS, Variant
+from gridsolve.games.flats.definitions import ARTICULATED, FLATS, STEEPS, STRAIGHT, Variant
 
 
 class FlatsRules(Ruleset[Board]):
@@ -21,6 +21,8 @@ class FlatsRules(Ruleset[Board]):
         self.variant = variant
         self.size = size
         self.misere = misere
+        self.is_special = variant in (STRAIGHT, ARTICULATED) and not misere
+        """Whether it has tables and a search's hooks of its own, beside those of any variant."""
         self.title = f"Misère {variant.title}" if misere else variant.title
         self.start = Board.empty(size, variant)
         self.drawings = self.start.drawings

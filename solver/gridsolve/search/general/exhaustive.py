@@ -13,6 +13,7 @@ from gridsolve.authoring.probing import unrepeatable
 from gridsolve.authoring.valuation import Valuation
 from gridsolve.compiled.state_map import MISSING, StateMap
 from gridsolve.core.arrays import Words
+from gridsolve.core.values import Value
 from gridsolve.tables.general.backup import back_up
 
 _COMPILED_MOVES_AT_ONCE, _PYTHON_MOVES_AT_ONCE = 1 << 17, 1 << 12
@@ -42,8 +43,16 @@ class Exhaustive:
         states.put(np.arange(200 * self._rules.words).reshape(200, -1))
         states.get(rows)
 
-    def words(self, rows: Words, deadline: float) -> Words:
-        """Return each state's packed value, or MISSING if the time or the memory ran out."""
+    def values(self, rows: Words, deadline: float) -> list[Value | None]:
+        """Return each state's value, or None if the time or the memory ran out."""
+        words = self._words(rows, deadline)
+        values = np.stack(self._valuation.values_of_words(words), axis=1).tolist()
+        return [
+            None if word == MISSING else tuple(value)
+            for word, value in zip(words.tolist(), values, strict=True)
+        ]
+
+    def _words(self, rows: Words, deadline: float) -> Words:
         open_rows = rows[self._solved.get(rows) == MISSING]
         if len(open_rows):
             if rows.tobytes() != self._question:

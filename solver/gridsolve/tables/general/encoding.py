@@ -16,8 +16,8 @@ from gridsolve.authoring.expander import expander_of
 from gridsolve.authoring.expansion import places_of
 from gridsolve.authoring.ruleset import GeneralRuleset, Played
 from gridsolve.authoring.sampling import Census, Survey, survey_of
-from gridsolve.authoring.states import KEY_BITS, Partition, to_keys
-from gridsolve.authoring.symmetry import check_canonical
+from gridsolve.authoring.shortcut_checks import check_shortcuts
+from gridsolve.authoring.states import KEY_BITS, Partition, rows_in, state_columns, to_keys
 from gridsolve.core.amounts import MB
 from gridsolve.core.arrays import Array, Words
 from gridsolve.core.encoding import Coverage, Estimate, Layout, Read, SparseEncoding
@@ -70,7 +70,7 @@ class GeneralEncoding(SparseEncoding[Played]):
         )
 
     def values(self, positions: Sequence[Played], read: Read) -> Words:
-        self._check_canonical()
+        self._check_shortcuts()
         rows = self.checked.canonical_rows([position.state for position in positions])
         stored = read(self.shards_of(rows), *to_keys(rows))
         return np.stack(self.rules.valuation.values_of_stored(stored), axis=1)
@@ -114,12 +114,12 @@ class GeneralEncoding(SparseEncoding[Played]):
         return GeneralKernel(self)
 
     def rough_states(self) -> float:
-        self._check_canonical()
+        self._check_shortcuts()
         return self.survey.rough.states
 
-    def _check_canonical(self) -> None:
-        """Check the game's `canonical`. Every estimate and lookup calls this first."""
-        check_canonical(self.checked, self.rules.valuation.options, self.survey.start)
+    def _check_shortcuts(self) -> None:
+        """Check the game's shortcuts, such as `canonical`, before any estimate or lookup."""
+        check_shortcuts(self.checked, self.rules.valuation.options, self.survey.start)
 
     def estimate(self) -> Estimate:
         return self._estimate(self.survey.careful)
@@ -128,7 +128,7 @@ class GeneralEncoding(SparseEncoding[Played]):
         return self._estimate(self.survey.closest)
 
     def _estimate(self, census: Census) -> Estimate:
-        self._check_canonical()
+        self._check_shortcuts()
         expander, words = expander_of(self.checked), self.checked.words
         states, moves = census.states, census.moves
         widest = min(states, census.widest * self.partition.span)
@@ -158,14 +158,10 @@ class GeneralEncoding(SparseEncoding[Played]):
         )
 
     def name_keys(self, shard: int, classes: Words, marks: Words) -> dict[str, Array]:
-        if self.checked.words == 1:
-            return {"state": marks}
-        low, high = self.partition.rows_of(shard, classes, marks, 2).T
-        return {"state_high": np.ascontiguousarray(high), "state_low": np.ascontiguousarray(low)}
+        return state_columns(self.partition.rows_of(shard, classes, marks, self.checked.words))
 
     def pack_keys(self, shard: int, columns: Mapping[str, Array]) -> tuple[Words, Words]:
-        names = ["state"] if self.checked.words == 1 else ["state_low", "state_high"]
-        return to_keys(np.stack([columns[name] for name in names], axis=1))
+        return to_keys(rows_in(columns, self.checked.words))
 
 
 def encodings_of(rules: GeneralRuleset, scope: Scope) -> list[GeneralEncoding]:

@@ -12,7 +12,7 @@ from gridsolve.games.flats.definitions import STRAIGHT
 from gridsolve.games.flats.search.cuts import Cutter, best_sum
 from gridsolve.games.flats.search.grid_game import node_of
 from gridsolve.games.flats.search.node import Node
-from gridsolve.games.flats.search.searcher import Searcher
+from gridsolve.games.flats.search.searcher import GridSearcher
 
 MB = 1 << 20
 
@@ -49,7 +49,7 @@ def test_cuts_agree_with_search():
         for length in range(side + 1, 40 // side + 1):
             size = Size(side, length) if wide else Size(length, side)
             if cut := cutter.settle(length):
-                searcher, bound = Searcher(size, False, MB), bound_of(cut.pieces, size)
+                searcher, bound = GridSearcher(size, False, MB), bound_of(cut.pieces, size)
                 assert searcher.at_least(Node(0, 0, False, 0), bound + (not wide)) == wide, size
                 if wide:
                     assert searcher.at_least(
@@ -102,7 +102,7 @@ def test_prove_and_query_name_the_pieces(data):
 
 @pytest.mark.parametrize("size", ["5x1001", "1001x5"])
 def test_an_interrupted_proof_keeps_its_pieces_and_is_resumed(size, data, tmp_path, monkeypatch):
-    at_least, asked, stop_at = Searcher.at_least, [], None
+    at_least, asked, stop_at = GridSearcher.at_least, [], None
 
     def watched(searcher, node, margin, *budget):
         if len(asked) == stop_at:
@@ -112,7 +112,7 @@ def test_an_interrupted_proof_keeps_its_pieces_and_is_resumed(size, data, tmp_pa
             asked.append((node.mover, margin, holds))
         return holds
 
-    monkeypatch.setattr(Searcher, "at_least", watched)
+    monkeypatch.setattr(GridSearcher, "at_least", watched)
     whole = gridsolve.prove("straight", size, data=tmp_path / "whole")
     all_questions, stop_at = asked.copy(), len(asked) // 2
     asked.clear()

@@ -5,8 +5,8 @@ import pytest
 
 from gridsolve.core.size import Size
 from gridsolve.games.flats.search.node import Node
-from gridsolve.games.flats.search.searcher import Searcher
-from gridsolve.search.network import load_weights
+from gridsolve.games.flats.search.searcher import GridSearcher
+from gridsolve.search.pots.network import load_weights
 
 
 @pytest.mark.slow
@@ -24,7 +24,7 @@ def test_a_short_fit_beats_no_weights_and_changes_no_answer(tmp_path):
     subprocess.run(command, check=True, capture_output=True)
     weights = load_weights(file)
     fitted, blind = (
-        Searcher(Size(6, 6), False, 1 << 22, weights=one) for one in (weights, weights * 0)
+        GridSearcher(Size(6, 6), False, 1 << 22, weights=one) for one in (weights, weights * 0)
     )
     assert [searcher.at_least(Node(0, 0, False, 0), 1) for searcher in (fitted, blind)] == [
         True,

@@ -3,26 +3,29 @@
 import itertools
 import math
 from random import Random
-from types import SimpleNamespace
 
 import pytest
 
 import gridsolve
 from gridsolve.core.encoding import Coverage
-from gridsolve.core.ids import Scope
+from gridsolve.core.ids import Options, Scope, Target
 from gridsolve.core.notation import Direction
 from gridsolve.core.size import Size, parse_size
 from gridsolve.core.values import Bounds
+from gridsolve.games.flats.appraising import Appraiser
 from gridsolve.games.flats.definitions import VARIANTS, Variant
 from gridsolve.games.flats.rules import FlatsRules
-from gridsolve.games.flats.variants import searcher
 from gridsolve.games.flats.variants.encoding import VariantEncoding
-from gridsolve.games.flats.variants.source import VariantSource
+from gridsolve.inventory.selection import table_to_read
+from gridsolve.search import appraisals, splitting
+from gridsolve.search.source import SearchSource
+from gridsolve.storage.place import Place
 from tests.games.flats.variants import segments
 from tests.games.flats.variants.in_memory import Table
 from tests.games.flats.variants.segments import FLAT, SLOPE, STEEP, BruteForce
 
 GAMES = [(name, misere) for name in VARIANTS for misere in (False, True)]
+TWO_PLAYERS = [("diagonal", False), ("diagonal", True), ("articulated", True), ("straight", True)]
 SMALL = ["1x1", "1x2", "1x6", "5x1", "2x2", "2x3", "3x2", "2x4", "4x2"]
 EVERY_POSITION = {
     "straight": [*SMALL, "3x3", "3x4"],
@@ -55,7 +58,8 @@ def hold_against(brute_force, rules, start=None, most_searched=100):
 
 
 def searched(rules, positions, memory=MEMORY, deadline=math.inf):
-    return VariantSource(rules, memory).assess(positions, [None] * len(positions), deadline)
+    source = SearchSource(rules, Appraiser(rules, by_own_hooks=False).of, memory)
+    return source.assess(positions, [None] * len(positions), deadline)
 
 
 def random_diagram(random, size, players, free):
@@ -153,22 +157,69 @@ def test_a_table_answers_a_position_outside_its_start_rightly_or_not_at_all(name
 @pytest.mark.parametrize(
     ("name", "misere"), [("diagonal", False), ("diagonal", True), ("slopes", False)]
 )
-def test_what_a_search_says_at_its_deadline_is_true(name, misere, monkeypatch):
+def test_what_a_search_says_when_it_is_cut_short_is_true(name, misere):
     rules = FlatsRules(VARIANTS[name], Size(3, 4), misere)
     (value,) = searched(rules, [rules.start])
-    monkeypatch.setattr(searcher, "_NODES_BETWEEN_CLOCKS", 10)
-    for ticks in itertools.count():
-        monkeypatch.setattr(
-            searcher, "time", SimpleNamespace(monotonic=itertools.count(1).__next__)
-        )
-        (known,) = searched(rules, [rules.start], deadline=2**ticks - 1)
-        if known == value:
+    appraisal = Appraiser(rules, by_own_hooks=False).of(rules.start)
+    searcher = appraisal.game.searcher(MEMORY)
+    for nodes in itertools.count(1):
+        if appraisal.find_value(
+            lambda node, at_least, _, n=nodes: searcher.bound(node, at_least, n)
+        ):
             break
+        known = appraisal.known
         assert known is None or isinstance(known, Bounds)
         assert known is None or all(
             min(a, b) <= true <= max(a, b) for a, b, true in zip(*known, value, strict=True)
         )
-    assert ticks
+    assert (nodes > 1, appraisal.known) == (True, value)
+
+
+@pytest.mark.parametrize(("name", "misere"), TWO_PLAYERS)
+def test_a_proof_that_is_split_to_the_last_node_agrees_with_the_table(
+    name, misere, data, solved, monkeypatch
+):
+    monkeypatch.setattr(splitting, "NODES_PER_TASK", 7)
+    monkeypatch.setattr(appraisals, "_TRIAL_NODES", (3,))
+    for position in ("", "b2-c2 a1-a2", "#.../..S./FF.. steeps"):
+        options = {"misere": misere, "margin": True, "data": data, "workers": 2}
+        proof = gridsolve.prove(name, "3x4", position, **options)
+        listed = gridsolve.prove(name, "3x4", position, all_moves=True, **options)
+        answer = gridsolve.query(name, "3x4", position, misere=misere, data=solved)
+        assert (proof.winner, proof.margin, proof.plies) == (
+            answer.winner,
+            answer.margin,
+            answer.plies,
+        )
+        assert [move.words for move in listed.moves] == [move.words for move in answer.moves]
+        best = [
+            move.move for move in answer.moves if move.wins and move.words == answer.moves[0].words
+        ]
+        assert proof.move in (best or [None])
+
+
+@pytest.mark.parametrize(("name", "misere"), TWO_PLAYERS)
+@pytest.mark.parametrize("start", [None, "..../.S../FF.# steeps"])
+def test_a_table_to_a_depth_has_the_values_of_the_whole(name, misere, start, data):
+    scope = {"misere": misere, "start": start, "depth": 5, "data": data}
+    gridsolve.solve(name, "3x4", export=False, **scope)
+    assert gridsolve.verify(name, "3x4", **scope).ok
+    rules = FlatsRules(VARIANTS[name], Size(3, 4), misere)
+    lines = [list(rules.playout(Random(seed), rules.parse(start or "")))[:6] for seed in range(20)]
+    positions = [position for line in lines for position in line]
+    encoding = VariantEncoding(rules, Scope(start))
+    location = table_to_read(
+        Place.of(data), Target(name, "3x4", Options(misere=misere), Scope(start, 5))
+    )
+    found = location.encoding.known(positions, location.open().read)
+    assert found == encoding.known(positions, Table(encoding).read)
+
+
+def test_three_players_are_refused_a_proof_and_a_depth(data):
+    with pytest.raises(gridsolve.BadInput, match="two players, and slopes has 3"):
+        gridsolve.prove("slopes", "3x3", data=data)
+    with pytest.raises(gridsolve.BadInput, match="--depth does not apply"):
+        gridsolve.solve("slopes", "3x3", depth=1, data=data)
 
 
 def test_the_known_values(solved):

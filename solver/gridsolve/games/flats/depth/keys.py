@@ -15,10 +15,10 @@ import numpy as np
 
 from gridsolve.core.arrays import Words
 from gridsolve.games.flats.board import Board
-from gridsolve.games.flats.depth.layers import MOST_DOTS, Layers, Masks, Positions, positions_of
+from gridsolve.games.flats.depth.moves import MOST_DOTS, BulkMoves, Masks, Positions, positions_of
+from gridsolve.search.depth import DEPTH_SHIFT, Addresses
 from gridsolve.storage.codecs.sorted_keys import sorted_distinct
 
-DEPTH_SHIFT = 16
 _BUCKET_SHIFT = 3
 _COMPENSATION_LEFT = 1
 _STEEPS_HAS_LAST_DOT = 2
@@ -32,9 +32,6 @@ _HASH_SHIFT = 40
 _MOST_BUCKETS = 2048
 _STATES_IN_INNER_BUCKET = 20_000
 
-Addresses = tuple[Words, Words, Words]
-"""The shard, class and marks of each of some states."""
-
 
 class DepthKeys:
     """Turns the positions of one table into keys, and keys back into positions."""
@@ -45,16 +42,16 @@ class DepthKeys:
         self.free_dots = start.size.cells - (sum(start.dots) | start.setup.holes).bit_count()
 
     @functools.cached_property
-    def layers(self) -> Layers:
-        return Layers(self.start)
+    def moves(self) -> BulkMoves:
+        return BulkMoves(self.start)
 
     def of_boards(self, depths: Words | int, boards: list[Board]) -> Addresses:
         """Return the keys of some positions, which lie at these depths."""
-        return self._of_least_images(depths, self.layers.least_images(positions_of(boards)))
+        return self._of_least_images(depths, self.moves.least_images(positions_of(boards)))
 
     def of_children(self, depth: int, positions: Positions) -> tuple[Words, Addresses]:
         """Return, for each move, the index of its position and the key that it leads to."""
-        parents, children = self.layers.children(depth, positions)
+        parents, children = self.moves.children(depth, positions)
         return parents, self._of_least_images(depth + 1, children)
 
     def positions(self, shards: Words | int, classes: Words, marks: Words) -> Positions:

@@ -1,98 +1,65 @@
-"""Makes the positions that lie a given number of moves from a start, many at once with NumPy.
+"""A table to a depth as the kernel of search/depth.py sees it.
 
-Here a position is only each player's dots and the compensation. Its depth says who is to move, and
-how many segments each player has drawn.
+It stores one number for each state, since a state's depth fixes the player to move: the margin, or
+in misère play the plies.
 """
 
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gridsolve.core.arrays import Words
-from gridsolve.core.notation import Direction, pair_directions
-from gridsolve.games.flats.board import FLATS, STEEPS, Board
-from gridsolve.games.flats.scaffold.byte_tables import byte_table, permute
-from gridsolve.games.flats.view import mirror_maps
-
-Masks = NDArray[np.uint64]
-MOST_DOTS = 64
+from gridsolve.core.arrays import Array, Words
+from gridsolve.core.kinds import LOSS, WIN
+from gridsolve.games.flats.appraising import Appraiser
+from gridsolve.games.flats.depth.keys import DepthKeys
+from gridsolve.games.flats.rules import FlatsRules
+from gridsolve.search.appraisals import Appraisal
+from gridsolve.search.depth import DEPTH_SHIFT, Addresses, Layers
 
 
-class Positions(NamedTuple):
-    """Some positions, with an entry in each array for each. Dots are bits as in `Board.dots`."""
+class FlatsLayers(Layers):
+    def __init__(self, rules: FlatsRules, keys: DepthKeys) -> None:
+        self.kind = rules.kind
+        self.depth = keys.depth
+        self._rules = rules
+        self._keys = keys
+        if rules.misere:
+            self.column = "plies", "<i2"
+        elif rules.is_special:
+            self.column = "margin", "i1"
+        else:  # With slopes, a margin may pass 127.
+            self.column = "margin", "<i2"
 
-    flats: Masks
-    steeps: Masks
-    compensation: NDArray[np.bool_]
+    def starts(self) -> Addresses:
+        return self._keys.of_boards(0, [self._keys.start])
 
+    def moves(self, shard: int, classes: Words, marks: Words) -> tuple[Words, Addresses]:
+        positions = self._keys.positions(shard, classes, marks)
+        return self._keys.of_children(shard >> DEPTH_SHIFT, positions)
 
-def positions_of(boards: list[Board]) -> Positions:
-    flats, steeps = np.array([board.dots for board in boards], np.uint64).reshape(-1, 2).T
-    return Positions(flats, steeps, np.array([board.compensation_left for board in boards], bool))
+    def movers(self, shard: int, classes: Words, marks: Words) -> list[int]:
+        return [self._keys.moves.mover(shard >> DEPTH_SHIFT)] * len(marks)
 
+    def appraisals(self, shard: int, classes: Words, marks: Words) -> list[Appraisal]:
+        keys, depth = self._keys, shard >> DEPTH_SHIFT
+        mover, drawn = keys.moves.mover(depth), keys.moves.drawn(depth)
+        appraiser = Appraiser(self._rules, by_own_hooks=self._rules.is_special)
+        columns = (column.tolist() for column in keys.positions(shard, classes, marks))
+        return [
+            appraiser.of_dots(keys.start, (flats, steeps), compensation, mover, drawn)
+            for flats, steeps, compensation in zip(*columns, strict=True)
+        ]
 
-class Layers:
-    """The moves and mirrors of the positions that follow from one start."""
+    def values_of(self, stored: Sequence[Array]) -> Words:
+        return self.values_with_par(stored, self._keys.start.winning_margin)
 
-    def __init__(self, start: Board) -> None:
-        self._start = start
-        holes = start.setup.holes
-        self._directions: dict[int, Direction] = {}
-        """The direction of each segment that touches no hole, by the mask of its two dots."""
-        for (first, second), direction in pair_directions(start.size, False).items():
-            ends = (1 << first) | (1 << second)
-            if not ends & holes:
-                self._directions[ends] = direction
-        self._drawn_at_start = start.segment_counts()
-        mirrors = [mirror for mirror in mirror_maps(start.size) if _image(holes, mirror) == holes]
-        self._mirror_table = byte_table(np.uint64(1) << np.array(mirrors, np.uint64))
+    def values_with_par(self, stored: Sequence[Array], winning_margins: Words | int) -> Words:
+        """Return the values of states in which Flats needs these margins to win."""
+        numbers = stored[0].astype(np.int64)
+        if self._rules.misere:  # Whoever is stuck wins, which is the mover after an even number.
+            return np.stack([np.where(numbers % 2, LOSS, WIN), numbers], axis=1)
+        return np.stack([numbers, numbers < winning_margins], axis=1)
 
-    def mover(self, depth: int) -> int:
-        return (self._start.mover + depth) % 2
-
-    def least_images(self, positions: Positions) -> Positions:
-        """Return each position's least image, in the mirrors that keep the holes."""
-        flats = permute(self._mirror_table, positions.flats)
-        steeps = permute(self._mirror_table, positions.steeps)
-        least_flats = flats.min(axis=0)
-        least_steeps = steeps.min(axis=0, where=flats == least_flats, initial=2**64 - 1)
-        return Positions(least_flats, least_steeps, positions.compensation)
-
-    def children(self, depth: int, positions: Positions) -> tuple[Words, Positions]:
-        """Return, for every legal move, the index of its position and its child's least image."""
-        mover = self.mover(depth)
-        variant = self._start.variant
-        own = positions.flats if mover == FLATS else positions.steeps
-        rivals = positions.steeps if mover == FLATS else positions.flats
-        ends = np.array(list(self._directions), np.uint64)
-
-        # From here on, each array has a row for each position and a column for each segment.
-        touched = own[:, None] & ends
-        attached = self._going(variant.attached) & (touched != 0)
-        allowed = self._going(variant.own[mover]) | attached
-        may_stray = positions.compensation[:, None] & (mover == STEEPS)
-        stray = may_stray & ~allowed & self._going(frozenset({Direction.FLAT}))
-        unblocked = (rivals[:, None] & ends) == 0
-        # It never matters which segments between a player's dots are drawn, only if some are left.
-        between_own = allowed & (touched == ends)
-        has_spare = between_own.sum(axis=1) > self._drawn_at_start[mover] + depth // 2
-        legal = (allowed | stray) & unblocked & (~between_own | has_spare[:, None])
-
-        parents, segments = np.nonzero(legal)
-        own_after = own[parents] | ends[segments]
-        compensation = positions.compensation[parents] & ~stray[legal]
-        if mover == FLATS:
-            children = Positions(own_after, rivals[parents], compensation)
-        else:
-            children = Positions(rivals[parents], own_after, compensation)
-        return parents, self.least_images(children)
-
-    def _going(self, directions: frozenset[Direction]) -> NDArray[np.bool_]:
-        """Return, for each segment, whether it goes in one of some directions."""
-        return np.array([direction in directions for direction in self._directions.values()], bool)
-
-
-def _image(mask: int, mirror: list[int]) -> int:
-    """Return a mask's image in a mirror, which is given as where each dot goes."""
-    return sum(1 << place for dot, place in enumerate(mirror) if (mask >> dot) & 1)
+    def stored_of(self, values: Words) -> list[Array]:
+        name, number_type = self.column
+        return [values[:, self.kind.columns.index(name)].astype(number_type)]

@@ -159,8 +159,3 @@ def with_room(array: Array, used: int, needed: int) -> Array:
     longer = np.empty((max(needed, 2 * len(array)), *array.shape[1:]), array.dtype)
     longer[:used] = array[:used]
     return longer
-
-
-def class_of_each_key(keys: Keys) -> Words:
-    """Return the classes, each repeated for every key of its block."""
-    return np.repeat(keys.classes, np.diff(keys.starts))

@@ -1,4 +1,4 @@
-"""The compiled rules of Articulated, as the search's `SearchRules` asks for them.
+"""The compiled rules of Articulated, as the search's `PotRules` asks for them.
 
 A move claims one or two free dots, which are its prize. A dot is worth a point for each neighbour
 that it has on the grid. A state holds the `free` dots, and in `mine` and `theirs` those of them
@@ -31,8 +31,8 @@ from gridsolve.games.flats.search.switches import (
     switch_total,
     take_largest_switch,
 )
-from gridsolve.search.pruning import DOMINANCE, SWITCHES
-from gridsolve.search.state import Moves, Patterns, State
+from gridsolve.search.pots.pruning import DOMINANCE, SWITCHES
+from gridsolve.search.pots.state import Moves, Patterns, State
 
 PATTERNS = (1 << 12) + (1 << 14)
 """The number of rows of weights that the two groups of `patterns` take."""

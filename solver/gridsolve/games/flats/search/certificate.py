@@ -12,8 +12,8 @@ from gridsolve.errors import Damaged, NotSolved
 from gridsolve.games.flats.board import Board
 from gridsolve.games.flats.search import checker
 from gridsolve.games.flats.search.node import Node
-from gridsolve.games.flats.search.searcher import Searcher
-from gridsolve.search.network import POINT
+from gridsolve.games.flats.search.searcher import GridSearcher
+from gridsolve.search.pots.network import POINT
 from gridsolve.storage.disk.access import explaining_writes
 from gridsolve.storage.disk.removal import replacing
 
@@ -26,7 +26,7 @@ that the checker's bound lacks is taken to double the cost this many times."""
 
 
 def write_certificate(
-    file: Path, board: Board, winner: int, searcher: Searcher, on_nodes: Callable[[int], None]
+    file: Path, board: Board, winner: int, searcher: GridSearcher, on_nodes: Callable[[int], None]
 ) -> None:
     """Write the certificate of a board's winner. The file appears only once it passes the checker.
 
@@ -45,7 +45,7 @@ def write_certificate(
 
 
 def _write_lines(
-    file: Path, lines: Iterator[str], searcher: Searcher, on_nodes: Callable[[int], None]
+    file: Path, lines: Iterator[str], searcher: GridSearcher, on_nodes: Callable[[int], None]
 ) -> None:
     """Write the lines, and after them their checksum."""
     digest = hashlib.sha256()
@@ -67,7 +67,7 @@ def _write_lines(
 class _Writer:
     """Walks the winner's strategy depth first, and keeps track of what the checker will know."""
 
-    def __init__(self, board: Board, winner: int, searcher: Searcher) -> None:
+    def __init__(self, board: Board, winner: int, searcher: GridSearcher) -> None:
         self._board = board
         self._winner = winner
         self._searcher = searcher

@@ -26,7 +26,7 @@ from gridsolve.games.flats.search.node import Node
 from gridsolve.storage.ledger import Ledger
 
 if TYPE_CHECKING:
-    from gridsolve.games.flats.search.searcher import Searcher
+    from gridsolve.games.flats.search.searcher import GridSearcher
 
 MOST_SIDE = 7
 """Cuts are tried only if the shorter side of the grid is at most this."""
@@ -182,7 +182,7 @@ class Cutter:
 
     def _reaches(
         self,
-        searcher: "Searcher",
+        searcher: "GridSearcher",
         length: int,
         mover: int,
         margin: int,

@@ -14,15 +14,15 @@ from typing import NamedTuple
 import numpy as np
 
 from gridsolve.core.amounts import MB
+from gridsolve.core.arrays import Words
 from gridsolve.core.size import Size
 from gridsolve.games.flats.search.node import Node
 from gridsolve.games.flats.search.ownership import FLATS
 from gridsolve.games.flats.search.problem import variant_of
-from gridsolve.games.flats.search.searcher import Searcher
-from gridsolve.search.network import Weights, save_weights
+from gridsolve.games.flats.search.searcher import GridSearcher
+from gridsolve.search.pots.network import Weights, save_weights
+from gridsolve.search.pots.training import Learner, trainers_for
 from gridsolve.search.stack import ROW, SUBTREE_NODES
-from gridsolve.search.state import Words
-from gridsolve.search.training import Learner, trainers_for
 
 
 class _Recipe(NamedTuple):
@@ -30,7 +30,7 @@ class _Recipe(NamedTuple):
 
     grids: tuple[Size, ...]
     prudence: float
-    """How much the order of moves prefers slack. See PRUDENCE_LANE in search/network.py."""
+    """How much the order of moves prefers slack. See PRUDENCE_LANE in search/pots/network.py."""
     region: int
 
 
@@ -57,7 +57,7 @@ _ALWAYS_KEPT = 40
 """Frames of fewer nodes than this are many, and are kept in proportion to their nodes."""
 
 
-def _random_question(searcher: Searcher, chance: random.Random) -> tuple[Node, int]:
+def _random_question(searcher: GridSearcher, chance: random.Random) -> tuple[Node, int]:
     """Return a node and a margin as in a proof: one player has made good moves, the other any."""
     node = Node(0, 0, searcher.ownership.articulated, FLATS)
     prover = chance.randrange(2)
@@ -73,7 +73,7 @@ def _random_question(searcher: Searcher, chance: random.Random) -> tuple[Node, i
     return node, margin
 
 
-def _refuted_frames(searcher: Searcher, searches: int, chance: random.Random) -> Words:
+def _refuted_frames(searcher: GridSearcher, searches: int, chance: random.Random) -> Words:
     """Search random questions, and return a sample of the frames that were refuted."""
     dice = np.random.default_rng(chance.getrandbits(32))
     kept = []
@@ -88,31 +88,31 @@ def _refuted_frames(searcher: Searcher, searches: int, chance: random.Random) ->
 
 
 def _fit_lead(
-    learner: Learner, searchers: list[Searcher], effort: float, chance: random.Random
+    learner: Learner, searchers: list[GridSearcher], effort: float, chance: random.Random
 ) -> Iterator[float]:
     """Learn the lead from self-play. Yield the root mean square error of each round."""
-    self_play = trainers_for(searchers[0].search.problem.rules).self_play
+    self_play = trainers_for(searchers[0].search.rules).self_play
     empty = Node(0, 0, searchers[0].ownership.articulated, FLATS)
     games = round(_GAMES * effort / _BATCHES) + 1
     for _ in range(_ROUNDS):
         errors = []
         for _ in range(_BATCHES):
             for searcher in searchers:
-                setup = searcher.search.problem.setup
-                start = np.array(searcher.root_of(empty).words)
+                setup = searcher.search.problem.setup[0]
+                start = np.array(searcher.root_of(empty).key)
                 seed = chance.getrandbits(31)
                 errors.append(self_play(setup, learner, start, games, _LEAD_RATE, seed))
         yield float(np.mean(errors) ** 0.5)
 
 
 def _fit_cost(
-    learner: Learner, searchers: list[Searcher], effort: float, chance: random.Random
+    learner: Learner, searchers: list[GridSearcher], effort: float, chance: random.Random
 ) -> Iterator[float]:
     """Learn the cost from searches. Yield the root mean square error of each round.
 
     Each round searches with the weights that the last one left.
     """
-    study_costs = trainers_for(searchers[0].search.problem.rules).study_costs
+    study_costs = trainers_for(searchers[0].search.rules).study_costs
     lessons: list[tuple[Words, Words]] = []  # Each is the setup of a grid, and some frames.
     for round_number in range(_ROUNDS):
         for searcher in searchers:
@@ -120,7 +120,7 @@ def _fit_cost(
             np.random.default_rng(round_number).shuffle(frames)
             for part in np.array_split(frames, len(frames) // _FRAMES_PER_LESSON + 1):
                 if len(part):
-                    lessons.append((searcher.search.problem.setup, part.ravel()))
+                    lessons.append((searcher.search.problem.setup[0], part.ravel()))
         if round_number > 0:  # The oldest fifth came from the worst weights.
             del lessons[: len(lessons) // 5]
         shuffled = chance.sample(lessons, len(lessons))
@@ -133,7 +133,7 @@ def fit(articulated: bool, effort: float = 1, report: Callable[[str], None] = pr
     recipe = _ARTICULATED if articulated else _STRAIGHT
     learner = Learner.untrained(variant_of(articulated).PATTERNS, recipe.prudence, seed=1)
     searchers = [
-        Searcher(size, articulated, 64 * MB, weights=learner.weights, region=recipe.region)
+        GridSearcher(size, articulated, 64 * MB, weights=learner.weights, region=recipe.region)
         for size in recipe.grids
     ]
     chance = random.Random(1)

@@ -14,9 +14,10 @@ import numpy as np
 from gridsolve.compiled.bits import highest_bit, shift_right
 from gridsolve.compiled.jit import inline
 from gridsolve.compiled.wide import WORD_BITS, as_wide_as, load_like, low_word, to_words, wide
+from gridsolve.core.arrays import Words
 from gridsolve.games.flats.search.ownership import OwnershipRules
-from gridsolve.search.pruning import MIRRORS, Pruning
-from gridsolve.search.state import SECOND_PLAYER_MOVES, State, Words
+from gridsolve.search.pots.pruning import MIRRORS, Pruning
+from gridsolve.search.pots.state import SECOND_PLAYER_MOVES, State
 
 STEEPS_MOVES = SECOND_PLAYER_MOVES
 _MIRRORS_PAY_ABOVE = 0.7

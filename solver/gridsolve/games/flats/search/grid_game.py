@@ -8,17 +8,14 @@ import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from gridsolve.core.amounts import MB
 from gridsolve.core.size import Size
-from gridsolve.core.values import Bounds, Known
 from gridsolve.games.flats.board import Board
 from gridsolve.games.flats.definitions import ARTICULATED
-from gridsolve.games.flats.rules import margin_value
 from gridsolve.games.flats.search.node import Node
 from gridsolve.games.flats.search.ownership import OwnershipRules
 
 if TYPE_CHECKING:
-    from gridsolve.games.flats.search.searcher import Searcher
+    from gridsolve.games.flats.search.searcher import GridSearcher
 
 _ownership_rules = functools.lru_cache(8)(OwnershipRules)
 
@@ -26,12 +23,6 @@ _ownership_rules = functools.lru_cache(8)(OwnershipRules)
 def node_of(board: Board) -> Node:
     flats, steeps = board.dots
     return Node(flats, steeps, board.compensation_left, board.mover)
-
-
-def known_from_margins(board: Board, lower: int, upper: int) -> Known:
-    """Turn bounds on the margin into the board's value if they meet, or else into bounds on it."""
-    low, high = margin_value(board, lower), margin_value(board, upper)
-    return low if low == high else Bounds(low, high)
 
 
 class GridGame(NamedTuple):
@@ -46,19 +37,13 @@ class GridGame(NamedTuple):
         return cls(board.size, board.variant is ARTICULATED, board.setup.holes)
 
     @property
-    def first_table_bytes(self) -> int:
-        """The size with which the search's tables start."""
-        most_if_small, fewest_if_large = (35, 48) if self.articulated else (49, 72)
-        if self.size.cells <= most_if_small:
-            return 8 * MB
-        if self.size.cells < fewest_if_large:
-            return 64 * MB
-        return 256 * MB
+    def counts_plies(self) -> bool:
+        return False
 
-    def searcher(self, table_bytes: int) -> "Searcher":
-        from gridsolve.games.flats.search.searcher import Searcher
+    def searcher(self, table_bytes: int) -> "GridSearcher":
+        from gridsolve.games.flats.search.searcher import GridSearcher
 
-        return Searcher(self.size, self.articulated, table_bytes, self.holes)
+        return GridSearcher(self.size, self.articulated, table_bytes, self.holes)
 
     def node_from(self, numbers: Sequence[int]) -> Node:
         """Rebuild a node from its fields, as the ledger keeps them."""

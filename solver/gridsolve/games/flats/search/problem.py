@@ -6,10 +6,11 @@ from types import ModuleType
 from gridsolve.games.flats.search import articulated, straight
 from gridsolve.games.flats.search.geometry import geometry_reader, mask_words, setup_for
 from gridsolve.games.flats.search.ownership import OwnershipRules
-from gridsolve.search.network import Weights, load_weights
 from gridsolve.search.null_window import Problem
-from gridsolve.search.pruning import Pruning
-from gridsolve.search.state import SearchRules
+from gridsolve.search.pots.hooks import hooks_for
+from gridsolve.search.pots.network import Weights, load_weights
+from gridsolve.search.pots.pruning import Pruning
+from gridsolve.search.pots.state import PotRules
 
 
 def variant_of(is_articulated: bool) -> ModuleType:
@@ -21,13 +22,11 @@ def weights_file(is_articulated: bool) -> Path:
     return Path(__file__).with_name("articulated.npz" if is_articulated else "straight.npz")
 
 
-def problem_for(
-    ownership: OwnershipRules, pruning: Pruning, weights: Weights | None, region: int | None
-) -> Problem:
-    """Return the problem. Without `weights` or a size of `region`, it has the usual ones."""
+def pot_rules_for(ownership: OwnershipRules) -> PotRules:
     variant = variant_of(ownership.articulated)
     words = mask_words(ownership)
-    rules = SearchRules(
+    return PotRules(
+        mask_words=words,
         geometry_of=geometry_reader(words),
         pot=variant.pot,
         moves=variant.moves,
@@ -38,11 +37,21 @@ def problem_for(
         shifted=variant.shifted,
         patterns=variant.patterns,
     )
+
+
+def problem_for(
+    ownership: OwnershipRules, pruning: Pruning, weights: Weights | None, region: int | None
+) -> Problem:
+    """Return the problem. Without `weights` or a size of `region`, it has the usual ones."""
     if weights is None:
         weights = load_weights(weights_file(ownership.articulated))
-    region = region or variant.region_for(ownership.dots.bit_count())
-    setup = setup_for(ownership, pruning, region)
+    region = region or variant_of(ownership.articulated).region_for(ownership.dots.bit_count())
     dots = ownership.size.cells
     most_plies = 2 * dots + 2  # Every move takes a dot, and a wait may come between any two.
     most_moves = 3 * dots + 1  # A move is a segment, a dot or a switch.
-    return Problem(rules, setup, words, weights, most_plies, most_moves)
+    return Problem(
+        hooks_for(pot_rules_for(ownership)),
+        setup=(setup_for(ownership, pruning, region), weights),
+        stack_rows=(most_plies + 2) * (most_moves + 1),
+        stores_bounds=Pruning.TABLE in pruning,
+    )

@@ -1,55 +1,57 @@
 """Answers a request of `prove` about one position of Straight or Articulated.
 
-The empty board of a long grid is tried by cuts first. Everything else comes down to questions of
-whether a position reaches a margin. On a tiny grid the plain search answers those, and otherwise
-the run's splitter hands them to its workers.
+The empty board of a long grid is tried by cuts first. All else is proved as any game is, except
+that a tiny grid needs no compiled search, and that a certificate may be written.
 """
 
 from dataclasses import replace
 from pathlib import Path
 
+from gridsolve.core.game import Game
 from gridsolve.core.size import Size
 from gridsolve.core.source import Piece
 from gridsolve.errors import BadInput, NotSolved
 from gridsolve.games.flats.board import FLATS, Board
-from gridsolve.games.flats.rules import FlatsRules, margin_value
+from gridsolve.games.flats.rules import FlatsRules
 from gridsolve.games.flats.search import cuts
-from gridsolve.games.flats.search.grid_game import GridGame, node_of
+from gridsolve.games.flats.search.grid_game import GridGame
 from gridsolve.games.flats.search.node import MAX_DOTS, Node
 from gridsolve.games.flats.search.plain import PlainSearch, is_small
+from gridsolve.search.appraisals import Appraise
+from gridsolve.search.prover import Prover, with_written_position
 from gridsolve.search.proving import ProofRun
-from gridsolve.search.results import Proof, ProvedMove, Request
+from gridsolve.search.results import Proof, Request
+from gridsolve.search.searcher import Step
 
 
 def check_request(rules: FlatsRules, request: Request) -> Request:
     """Return the request with its position as the game writes it, or raise BadInput."""
-    board = rules.parse(request.position)
+    request = with_written_position(rules, request)
     asks_for_more_than_winner = request != Request(request.position)
     if rules.size.cells > MAX_DOTS and asks_for_more_than_winner:
         raise BadInput(
             f"{rules.size} has {rules.size.cells:,} dots. Past {MAX_DOTS}, "
             "cuts give the winner alone: no margin, list of moves or certificate."
         )
-    if request.certificate and board.setup.text:
+    if request.certificate and rules.parse(request.position).setup.text:
         raise BadInput(
             "A certificate starts from the empty grid or from moves, not from a diagram."
         )
-    return request._replace(position=rules.format(board))
+    return request
 
 
-def prove(rules: FlatsRules, request: Request, run: ProofRun) -> Proof:
+def prove(game: Game[Board], appraise: Appraise[Board], request: Request, run: ProofRun) -> Proof:
     """Prove what a checked request asks for, and write its certificate if it names one."""
-    board = rules.parse(request.position)
+    rules = game.rules
+    assert isinstance(rules, FlatsRules)
     asks_who_wins_empty_grid = request == Request()
     if asks_who_wins_empty_grid and cuts.may_settle(rules) and (proof := _by_cuts(rules, run)):
         return proof
-    proof = _Prover(rules, board, run).answer(request)
-    if proof.margin is not None:
-        verdict = rules.kind.verdict(board.mover, margin_value(board, proof.margin))
-        proof = replace(proof, words=verdict.words)
+    proof = _PlainFirstProver(game, appraise, request, run).answer()
     if request.certificate:
         from gridsolve.games.flats.search.certificate import write_certificate
 
+        board = rules.parse(request.position)
         searcher = GridGame.of(board).searcher(run.table_bytes)
         winner = board.mover if proof.wins else 1 - board.mover
         write_certificate(Path(request.certificate), board, winner, searcher, run.count)
@@ -57,30 +59,25 @@ def prove(rules: FlatsRules, request: Request, run: ProofRun) -> Proof:
     return proof
 
 
-def _proof_of_winner(
-    rules: FlatsRules, board: Board, winner: int, move: str | None, run: ProofRun
-) -> Proof:
-    players = board.variant.players
-    return Proof(
-        game=board.variant.name,
-        size=str(board.size),
-        position=rules.format(board),
-        to_move=players[board.mover],
-        wins=winner == board.mover,
-        winner=players[winner],
-        nodes=run.nodes,
-        move=move,
-        words=f"{players[winner].title()} wins",
-    )
-
-
 def _by_cuts(rules: FlatsRules, run: ProofRun) -> Proof | None:
     """Prove the winner of the empty grid by cuts, or return None to have it searched whole."""
     cut = _find_cut(rules.size, run)
     if cut is None:
         return None
-    proof = _proof_of_winner(rules, rules.start, cuts.cutter_of(rules.size), cut.move, run)
-    return replace(proof, method="cuts", pieces=cut.pieces)
+    players, winner = rules.players, cuts.cutter_of(rules.size)
+    return Proof(
+        game=rules.variant.name,
+        size=str(rules.size),
+        position="",
+        to_move=players[FLATS],
+        wins=winner == FLATS,
+        winner=players[winner],
+        nodes=run.nodes,
+        move=cut.move,
+        method="cuts",
+        pieces=cut.pieces,
+        words=f"{players[winner].title()} wins",
+    )
 
 
 def _find_cut(size: Size, run: ProofRun) -> cuts.Cut | None:
@@ -104,113 +101,32 @@ def _find_cut(size: Size, run: ProofRun) -> cuts.Cut | None:
     return cut
 
 
-class _Prover:
-    """Proves things about one board by search. "The mover" is always the mover of that board."""
+class _PlainFirstProver(Prover[Board]):
+    """On a tiny grid, it tries the plain search before it has the compiled one loaded."""
 
-    def __init__(self, rules: FlatsRules, board: Board, run: ProofRun) -> None:
-        self._rules = rules
-        self._board = board
-        self._run = run
-        self._game = GridGame.of(board)
-        self._children = {
-            board.names[segment]: board.after(segment) for segment in board.legal_segments()
-        }
-        self._mover_is_flats = board.mover == FLATS
-        self._plain: PlainSearch | None = None
-        if is_small(self._game) and not run.insists_on_ray:
-            self._plain = PlainSearch(self._game)
+    def __init__(
+        self, game: Game[Board], appraise: Appraise[Board], request: Request, run: ProofRun
+    ) -> None:
+        super().__init__(game, appraise, request, run)
+        self._grid = GridGame.of(self._position)
+        is_worth_trying = is_small(self._grid) and not run.insists_on_ray
+        self._plain = PlainSearch(self._grid) if is_worth_trying else None
 
-    def answer(self, request: Request) -> Proof:
-        """Prove the winner, and the margin and the verdict of each move if those are asked for."""
-        board = self._board
-        wins = self._mover_succeeds(board, board.winning_margin)
-        margin = self._exact_margin(board, board.winning_margin) if request.margin else None
-        moves = self._all_moves(wins, margin) if request.all_moves else None
-        if not wins:
-            best = None
-        elif moves is not None and request.margin:
-            best = moves[0].move
-        else:
-            best = self._winning_move()
-        winner = board.mover if wins else 1 - board.mover
-        proof = _proof_of_winner(self._rules, board, winner, best, self._run)
-        return replace(proof, margin=margin, moves=moves)
+    def _bound(self, node: Node, threshold: int, node_limit: float) -> int | None:
+        """Put the plain search's verdict in the ledger. Once that fails, it is not tried again."""
+        ledger, key = self._run.ledger, self._grid.key(node)
+        if (plain := self._plain) and ledger.bounds(key).reaches(threshold) is None:
+            before = plain.nodes
+            holds = plain.at_least(node, threshold)
+            self._run.count(plain.nodes - before)
+            if holds is None:
+                self._plain = None
+            else:
+                ledger.note_verdict(key, threshold, holds)
+        return super()._bound(node, threshold, node_limit)
 
-    def _all_moves(self, wins: bool, margin: int | None) -> tuple[ProvedMove, ...]:
-        """Return each move's verdict, with its margin if the board's is known, best first."""
-        moves = []
-        for name, child in self._children.items():
-            move_wins = wins and self._mover_succeeds(child, child.winning_margin)
-            move_margin = None if margin is None else self._exact_margin(child, guess=margin)
-            moves.append(ProvedMove(name, move_wins, move_margin))
-
-        def best_first(move: ProvedMove) -> tuple[bool, int]:
-            flats_lead = move.margin or 0
-            opponents_lead = -flats_lead if self._mover_is_flats else flats_lead
-            return not move.wins, opponents_lead
-
-        return tuple(sorted(moves, key=best_first))
-
-    def _winning_move(self) -> str:
-        """Return a move that gets the mover all that this request or an earlier one has proved."""
-        margin = self._proved_goal()
-        children = list(self._children.items())
-        if plain := self._plain:
-            children.sort(key=lambda named: plain.lacking(node_of(named[1]), margin))
-        elif self._known_move(margin) is None:
-            # This leaves the verdict of the deciding child in the ledger.
-            self._run.splitter.deciding_child(self._game, node_of(self._board), margin)
-        if known := self._known_move(margin):
-            return known
-        return next(name for name, child in children if self._mover_succeeds(child, margin))
-
-    def _proved_goal(self) -> int:
-        """Return the highest margin that Flats is proved to reach, or the lowest Steeps denies."""
-        lower, upper = self._run.ledger.bounds(self._game.key(node_of(self._board)))
-        if self._mover_is_flats:
-            assert lower is not None
-            return lower
-        assert upper is not None
-        return upper + 1
-
-    def _known_move(self, margin: int) -> str | None:
-        """Return the first move by which the ledger already shows that the mover succeeds."""
-        for name, child in self._children.items():
-            bounds = self._run.ledger.bounds(self._game.key(node_of(child)))
-            if bounds.reaches(margin) == self._mover_is_flats:
-                return name
-        return None
-
-    def _mover_succeeds(self, board: Board, margin: int) -> bool:
-        """Return whether the board reaches the margin, or if the mover is Steeps, misses it."""
-        reached = self._at_least(board, margin)
-        return reached if self._mover_is_flats else not reached
-
-    def _exact_margin(self, board: Board, guess: int) -> int:
-        """Return the margin of a board, found by steps of one from the guess."""
-        while self._at_least(board, guess) and self._at_least(board, guess + 1):
-            guess += 1
-        while not self._at_least(board, guess):
-            guess -= 1
-        return guess
-
-    def _at_least(self, board: Board, margin: int) -> bool:
-        """Return whether a board reaches a margin. The splitter looks in the ledger first."""
-        node = node_of(board)
-        if self._plain:
-            self._try_plain_search(self._plain, node, margin)
-        return self._run.splitter.at_least(self._game, node, margin)
-
-    def _try_plain_search(self, plain: PlainSearch, node: Node, margin: int) -> None:
-        """Put a verdict in the ledger if it lacks one. Once that fails, it is not tried again."""
-        ledger = self._run.ledger
-        key = self._game.key(node)
-        if ledger.bounds(key).reaches(margin) is not None:
-            return
-        before = plain.nodes
-        holds = plain.at_least(node, margin)
-        self._run.count(plain.nodes - before)
-        if holds is None:
-            self._plain = None
-        else:
-            ledger.note_verdict(key, margin, holds)
+    def _find_move(self, nodes: dict[str, Node], step: Step) -> str:
+        if not (plain := self._plain):
+            return super()._find_move(nodes, step)
+        ranked = sorted(nodes.items(), key=lambda move: plain.lacking(move[1], step.threshold))
+        return self._first_deciding_move(dict(ranked), step)

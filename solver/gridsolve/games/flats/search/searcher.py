@@ -1,4 +1,4 @@
-"""Answers questions about the margin of one position, without a solved table.
+"""The searcher of Straight and Articulated.
 
 Callers speak of nodes and margins, which count for Flats. The compiled search speaks of states and
 of the mover's share of the pot. This module translates between the two.
@@ -6,16 +6,18 @@ of the mover's share of the pot. This module translates between the two.
 
 import copy
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from gridsolve.core.size import Size
 from gridsolve.games.flats.search.node import Node
 from gridsolve.games.flats.search.ownership import FLATS, STEEPS, OwnershipRules
-from gridsolve.games.flats.search.problem import problem_for, variant_of
-from gridsolve.search.network import POINT, Weights
-from gridsolve.search.null_window import NullWindowSearch, Root, Tables
-from gridsolve.search.pruning import Pruning
-from gridsolve.search.state import UNBOUNDED
+from gridsolve.games.flats.search.problem import pot_rules_for, problem_for, variant_of
+from gridsolve.search.pots.network import POINT, Weights
+from gridsolve.search.pots.pruning import Pruning
+from gridsolve.search.pots.shares import Root, ShareSearch
+from gridsolve.search.searcher import Outlook, Searcher
+from gridsolve.search.tables import Tables
+from gridsolve.search.transpositions import SMALL_LIMIT
 
 
 class _Translation(NamedTuple):
@@ -43,8 +45,8 @@ class _Translation(NamedTuple):
         return self.share_for(margin - 1)
 
 
-class Searcher:
-    """One thread's search of one game and grid. What it learns of one position serves the next.
+class GridSearcher(Searcher):
+    """One thread's search of one game and grid. A node's value is its margin.
 
     `holes` is a mask of the dots that do not exist. `pruning`, `weights` and the size of a `region`
     change only the work, and never an answer.
@@ -64,73 +66,36 @@ class Searcher:
         self._pruning = pruning
         self._last_movers_view = variant_of(articulated).last_movers_view
         problem = problem_for(self.ownership, pruning, weights, region)
-        self.search = NullWindowSearch(problem, Tables.of_size(table_bytes))
+        tables = Tables(problem.hooks, table_bytes)
+        self.search = ShareSearch(pot_rules_for(self.ownership), problem, tables)
 
-    def for_another_thread(self) -> "Searcher":
-        """Return a new searcher that shares this one's tables."""
+    def for_another_thread(self) -> Self:
         other = copy.copy(self)
-        other.search = NullWindowSearch(self.search.problem, self.search.tables)
+        other.search = ShareSearch(self.search.rules, self.search.problem, self.search.tables)
         return other
 
     def compile(self) -> None:
-        """Compile or load the kernels, which the first question would otherwise do."""
-        # With a pot of 1, even a grid that has no segments gets as far as the kernel.
-        root = self.root_of(Node(0, 0, False, FLATS))._replace(pot=1)
-        self.search.bound(root, need=1, node_limit=0)
+        self.root_of(Node(0, 0, False, FLATS))
+        self.search.compile()
 
     @property
     def nodes(self) -> int:
-        """How many nodes have had their moves generated, over all calls."""
         return self.search.nodes
 
-    def at_least(self, node: Node, margin: int, node_limit: int | None = None) -> bool | None:
-        """Return whether the node reaches the margin, or None after `node_limit` more nodes.
-
-        Asking the same again goes on from where the search stopped. The limit may be passed by the
-        few nodes that finish a region.
-        """
+    def bound(
+        self, node: Node, threshold: int, node_limit: float = math.inf, deadline: float = math.inf
+    ) -> int | None:
+        """Return a bound on the margin. The few nodes that finish a region may pass the limit."""
         translation = self._translate(node)
-        need = translation.need_for(margin)
-        limit = math.inf if node_limit is None else node_limit
-        share = self.search.bound(translation.root, need, limit)
-        if share is None:
-            return None
-        if node.mover == FLATS:
-            return share >= need
-        return share < need
+        need = translation.need_for(threshold)
+        share = self.search.share_bound(translation.root, need, node_limit, deadline)
+        return None if share is None else translation.margin_for(share)
 
-    def margin_bounds(
-        self,
-        node: Node,
-        deadline: float,
-        low: int | None = None,
-        high: int | None = None,
-        guess: int | None = None,
-    ) -> tuple[int, int]:
-        """Return a lower and an upper bound on the margin.
-
-        They meet unless `time.monotonic()` passes the deadline first. `low` and `high` are bounds
-        that are known already, and `guess` replaces the network's estimate.
-        """
+    def outlook(self, node: Node) -> Outlook:
         translation = self._translate(node)
         root = translation.root
-        if node.mover == FLATS:
-            worst_margin, best_margin = low, high
-        else:
-            worst_margin, best_margin = high, low
-
-        lower = 0
-        if worst_margin is not None:
-            lower = max(translation.share_for(worst_margin), 0)
-        upper = root.pot
-        if best_margin is not None:
-            upper = min(translation.share_for(best_margin), root.pot)
-        likely = round(root.share / POINT) if guess is None else translation.share_for(guess)
-        lower, upper = self.search.narrow(root, lower, upper, likely, deadline)
-
-        if node.mover == FLATS:
-            return translation.margin_for(lower), translation.margin_for(upper)
-        return translation.margin_for(upper), translation.margin_for(lower)
+        lower, upper = sorted([translation.margin_for(0), translation.margin_for(root.pot)])
+        return Outlook(lower, upper, translation.margin_for(round(root.share / POINT)))
 
     def estimate(self, node: Node) -> float:
         """Return the network's guess at the margin."""
@@ -139,31 +104,19 @@ class Searcher:
             return base + root.share / POINT
         return base - root.share / POINT
 
-    def children(self, node: Node, margin: int) -> list[Node]:
-        """Return the successors that decide `at_least`, best first.
-
-        If Flats moves, any of them must reach the margin, and if Steeps moves, all must. There are
-        none only if `at_least` needs no search.
-        """
+    def children(self, node: Node, threshold: int) -> list[Node]:
         translation = self._translate(node)
-        if not 0 < translation.need_for(margin) <= translation.root.pot:
+        if not 0 < translation.need_for(threshold) <= translation.root.pot:
             return []
         distinct: dict[Node, Node] = {}
         for child in self.ownership.successors(node, Pruning.DOMINANCE in self._pruning):
             key = self.canonical(child) if Pruning.MIRRORS in self._pruning else child
             distinct.setdefault(key, child)
-        return sorted(distinct.values(), key=lambda child: self.cost(child, margin))
+        return sorted(distinct.values(), key=lambda child: self.cost(child, threshold))
 
     def canonical(self, node: Node) -> Node:
         """Return the least of the node's mirror images."""
         return self.ownership.least_image(node)
-
-    def rank(self, child: Node) -> int:
-        """Return a number that is least for the successor that is guessed to be the best move."""
-        root, mover, base = self._translate(child)
-        if mover == FLATS:
-            return root.share + base * POINT
-        return root.share - base * POINT
 
     def cost(self, child: Node, margin: int) -> int:
         """Return a number that is least for the successor likeliest to settle a question soon."""
@@ -179,7 +132,7 @@ class Searcher:
         ownership.check(node)
         before, banked = self._last_movers_view(ownership, node)
         # Any margin may be asked about, but the kernel's numbers must stay small.
-        flats_goal = ownership.par + max(-UNBOUNDED, min(margin, UNBOUNDED))
+        flats_goal = ownership.par + max(-SMALL_LIMIT, min(margin, SMALL_LIMIT))
         steeps_goal = ownership.whole_pot - flats_goal + 1
         last_movers_goal = steeps_goal if node.mover == FLATS else flats_goal
         root = self.search.root_after(before, last_movers_goal - banked)

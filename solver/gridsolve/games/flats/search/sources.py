@@ -1,4 +1,4 @@
-"""Kept proofs, and cuts of long grids, as sources of answers to queries.
+"""Cuts of long grids as sources of answers to queries.
 
 They give bounds on a margin, which are often enough to name the winner. cuts.py explains cuts.
 """
@@ -14,8 +14,9 @@ from gridsolve.core.source import Piece, Source
 from gridsolve.core.values import Bounds, Known
 from gridsolve.errors import Damaged
 from gridsolve.games.flats.board import FLATS, Board
+from gridsolve.games.flats.rules import margin_value
 from gridsolve.games.flats.search.cuts import Cutter, cutter_of
-from gridsolve.games.flats.search.grid_game import GridGame, known_from_margins, node_of
+from gridsolve.games.flats.search.grid_game import GridGame
 from gridsolve.games.flats.search.node import MAX_DOTS
 from gridsolve.storage.directory import DataDirectory
 from gridsolve.storage.proofs import Proofs
@@ -35,32 +36,8 @@ def _narrowed(board: Board, known: Known, lower: int | None, upper: int | None) 
     upper = old_upper if upper is None else min(upper, old_upper)
     if (lower, upper) == (old_lower, old_upper):
         return None
-    return known_from_margins(board, lower, upper)
-
-
-class KeptProofs(Source[Board]):
-    """Answers from the bounds that `prove` has kept in its ledger.
-
-    A damaged ledger gives nothing, since other sources may do without it. `status` and `prove`
-    report the damage.
-    """
-
-    method = "search"
-
-    def __init__(self, data: DataDirectory, game: Game[Board]) -> None:
-        self._proofs = Proofs.of(data, game)
-
-    def assess(
-        self, positions: Sequence[Board], known: Sequence[Known], deadline: float
-    ) -> list[Known]:
-        keys = (GridGame.of(board).key(node_of(board)) for board in positions)
-        with suppress(Damaged):
-            if found := self._proofs.bounds(keys):
-                return [
-                    _narrowed(board, before, lower, upper)
-                    for board, before, (lower, upper) in zip(positions, known, found, strict=True)
-                ]
-        return [None] * len(positions)
+    low, high = margin_value(board, lower), margin_value(board, upper)
+    return low if low == high else Bounds(low, high)
 
 
 class _ByPieces(Source[Board]):

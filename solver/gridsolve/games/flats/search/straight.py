@@ -1,4 +1,4 @@
-"""The compiled rules of Straight, as the search's `SearchRules` asks for them.
+"""The compiled rules of Straight, as the search's `PotRules` asks for them.
 
 Two segments cross if they belong to different players and share a dot. A move spoils the opposing
 segments that cross it, which are its prize. A segment is contested while it can still be drawn and
@@ -30,8 +30,8 @@ from gridsolve.games.flats.search.switches import (
     switch_total,
     take_largest_switch,
 )
-from gridsolve.search.pruning import DOMINANCE, SWITCHES
-from gridsolve.search.state import Moves, Patterns, State
+from gridsolve.search.pots.pruning import DOMINANCE, SWITCHES
+from gridsolve.search.pots.state import Moves, Patterns, State
 
 PATTERNS = 2 << 12
 """The number of rows of weights that the two groups of `patterns` take."""

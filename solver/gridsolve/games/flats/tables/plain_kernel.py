@@ -10,10 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from gridsolve.core.arrays import Words
-from gridsolve.core.kernel import Keys, Solution, SparseKernel, Stored, group_keys
+from gridsolve.core.kernel import (
+    Keys,
+    Solution,
+    SparseKernel,
+    Stored,
+    class_of_each_key,
+    group_keys,
+)
 from gridsolve.errors import MissingState
 from gridsolve.games.flats.board import FLATS, STEEPS
-from gridsolve.games.flats.scaffold.blocks import class_of_each_key
 from gridsolve.games.flats.tables.states import SMALLEST_SWITCH, SWITCH_BITS, SWITCHES, StateCodec
 
 _MARKS_BITS = 36

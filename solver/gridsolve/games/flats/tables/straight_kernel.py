@@ -23,10 +23,11 @@ from gridsolve.core.kernel import (
     Solution,
     SparseKernel,
     Stored,
+    class_of_each_key,
     group_keys,
 )
 from gridsolve.errors import MissingState
-from gridsolve.games.flats.scaffold.blocks import class_of_each_key, with_room
+from gridsolve.games.flats.scaffold.blocks import with_room
 from gridsolve.games.flats.scaffold.byte_tables import for_kernels
 from gridsolve.games.flats.tables.grid import bit_count, bit_counts
 from gridsolve.games.flats.tables.lanes import empty_values, first_rows, no_moves

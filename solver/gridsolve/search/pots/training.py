@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gridsolve.compiled.jit import inline, kernel
-from gridsolve.search.network import (
+from gridsolve.core.arrays import Words
+from gridsolve.search.pots.network import (
     HALF,
     LANES,
     MOST_SLACK,
@@ -25,8 +26,8 @@ from gridsolve.search.network import (
     list_rows,
     new_weights,
 )
-from gridsolve.search.stack import NEED, ROW, STATE, SUBTREE_NODES
-from gridsolve.search.state import Geometry, SearchRules, State, Words, load_state, store_state
+from gridsolve.search.pots.state import Geometry, PotRules, State, load_state, store_state
+from gridsolve.search.stack import KEY, NEED, ROW, SUBTREE_NODES
 
 _MOST_PLIES = 260
 _MOST_ROWS = 260
@@ -101,7 +102,7 @@ def _step(learner: Learner, row: int, half: int, error: float, lanes: int, rate:
 
 
 @functools.cache
-def trainers_for(rules: SearchRules) -> Trainers:
+def trainers_for(rules: PotRules) -> Trainers:
     """Return the kernels that train the network of one game."""
     geometry_of = rules.geometry_of
     pot_of = rules.pot
@@ -191,7 +192,7 @@ def trainers_for(rules: SearchRules) -> Trainers:
         rows = np.zeros(_MOST_ROWS, np.int64)
         squares = 0.0
         for frame in range(0, frames.size, ROW):
-            state = load_state(geometry.dots, frames, frame + STATE)
+            state = load_state(geometry.dots, frames, frame + KEY)
             nodes = frames[frame + SUBTREE_NODES]
             seen = patterns(geometry, state)
             denied_lead = (2 * frames[frame + NEED] - 1 - pot_of(geometry, state)) * POINT // 2

@@ -1,30 +1,26 @@
-"""What the search knows of a game.
+"""What the search knows of a game of pots.
 
-A game divides a fixed number of points between two players. Points that are decided are banked, and
-the rest are the pot. A state holds only what bears on the pot, and its value is the share of the
-pot that the player to move gets. A game supplies the functions of `SearchRules`.
+Such a game divides a fixed number of points between two players. Points that are decided are
+banked, and the rest are the pot. A state holds only what bears on the pot, and its value is the
+share of the pot that the player to move gets. A game supplies the functions of `PotRules`.
 """
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from gridsolve.compiled.bits import at
 from gridsolve.compiled.jit import inline
-from gridsolve.compiled.wide import load_like, store, word_count
+from gridsolve.compiled.tuples import store_words, words_of
+from gridsolve.compiled.wide import load_like, word_count
+from gridsolve.core.arrays import Words
+from gridsolve.search.transpositions import Key
 
-Words = NDArray[np.int64]
 Geometry = Any
 """A game's own named tuple of all that is fixed during a search. The search reads two fields:
 `pruning`, the rules that are switched on, and `dots`, a mask as wide as those of the states."""
 
-FLAG_BITS = 10
 SECOND_PLAYER_MOVES = 1
 """The one flag that the search knows. The others are the game's."""
-UNBOUNDED = 511
-"""A share that is larger than any pot."""
 
 
 class State(NamedTuple):
@@ -44,12 +40,14 @@ Patterns = tuple[tuple[int, tuple[int, ...]], ...]
 The pattern of a place is the binary number that its bits in the planes spell."""
 
 
-class SearchRules(NamedTuple):
+class PotRules(NamedTuple):
     """A game, as inline functions.
 
-    Owning more must never hurt a player, so that waiting never helps.
+    Owning more must never hurt a player, so that waiting never helps. No pot may reach the
+    SMALL_LIMIT of a transposition table.
     """
 
+    mask_words: int
     geometry_of: Callable[[Words], Geometry]
     """Read the geometry from the array in which Python passes it."""
     pot: Callable[[Geometry, State], int]
@@ -91,15 +89,12 @@ def load_state(like: int, words: Words, index: int) -> State:
 
 @inline
 def store_state(words: Words, index: int, state: State) -> None:
-    """Write a state as its flags, followed by its masks."""
-    words[at(index)] = state.flags
-    store_masks(words, index + 1, state)
+    store_words(words, index, key_of(state))
 
 
 @inline
-def store_masks(words: Words, index: int, state: State) -> None:
-    """Write the three masks of a state, one after another."""
-    step = word_count(state.mine)
-    store(words, index, state.mine)
-    store(words, index + step, state.theirs)
-    store(words, index + 2 * step, state.free)
+def key_of(state: State) -> Key:
+    """Return a state as words: its flags, followed by its masks."""
+    # Numba can add tuples, but cannot unpack them into a new one.
+    masks = words_of(state.mine) + words_of(state.theirs) + words_of(state.free)
+    return words_of(state.flags) + masks

@@ -13,16 +13,17 @@ from collections.abc import Callable
 
 from gridsolve.compiled.bits import at, lanes_add, lanes_max, lanes_subtract, prefetch
 from gridsolve.compiled.jit import inline
-from gridsolve.search.stack import NODES, ROW, STATE
-from gridsolve.search.state import (
+from gridsolve.core.arrays import Words
+from gridsolve.search.pots.state import (
     Geometry,
-    SearchRules,
+    PotRules,
     State,
-    Words,
+    key_of,
     load_state,
     store_state,
     turned,
 )
+from gridsolve.search.stack import NODES
 from gridsolve.search.transpositions import UNKNOWN, bucket_of, look_up_pair, record_pair
 
 LARGEST_POT = 120
@@ -33,13 +34,16 @@ _HIGHEST_TAX = 8
 _IN_EACH_BYTE = 0x01_01_01_01_01_01_01_01
 """Multiplying by this copies a number into all eight bytes."""
 
-# A region that is being solved takes one row of the stack, with these fields and its state.
+# A region that is being solved takes a row at the free end of the search's stack, with these
+# fields.
 _TURN = 0  # The player whose moves are being tried.
 _GAIN = 1  # What the hero banks by the move that is being tried.
 _FIRST = 2  # The first wall, over the hero's moves so far.
 _SECOND = 3  # The second wall, over the opponent's moves so far.
 _POT = 4
-_MOVES = 2 * STATE  # The untried moves. Their first word is their number.
+_STATE = 8
+_MOVES = 16  # The untried moves. Their first word is their number.
+_ROW = 24  # The words in such a row.
 
 # The values that _TURN takes, in order.
 _NOBODY, _HERO, _OPPONENT = range(3)
@@ -83,7 +87,7 @@ def _freeze(first: int, second: int) -> tuple[int, int]:
 
 
 def region_bound(
-    rules: SearchRules,
+    rules: PotRules,
 ) -> Callable[[Geometry, Words, Words, int, State, bool, bool], int]:
     """Return the inline function that bounds a share by regions, for one game."""
     pot_of = rules.pot
@@ -100,11 +104,11 @@ def region_bound(
         row = base
         while True:
             # Step 1. Look the region up, and push a row for it if it is new.
-            first, second = look_up_pair(regions, region)
+            first, second = look_up_pair(regions, key_of(region))
             if first == UNKNOWN:
-                row += ROW
+                row += _ROW
                 stack[NODES] += 1
-                store_state(stack, row + STATE, region)
+                store_state(stack, row + _STATE, region)
                 pot = pot_of(geometry, region)
                 stack[at(row + _POT)] = pot
                 # These stand if a player has no move, since the other then gets everything.
@@ -119,7 +123,7 @@ def region_bound(
                     if row == base:
                         return first, second
                     _take_walls(stack, row, first, second)
-                region = load_state(geometry.dots, stack, row + STATE)
+                region = load_state(geometry.dots, stack, row + _STATE)
                 moves = load_state(geometry.dots, stack, row + _MOVES)
                 turn = stack[at(row + _TURN)]
                 while moves.flags == 0 and turn != _OPPONENT:
@@ -129,8 +133,8 @@ def region_bound(
                 if moves.flags:
                     break
                 first, second = _freeze(stack[at(row + _FIRST)], stack[at(row + _SECOND)])
-                record_pair(regions, region, first, second)
-                row -= ROW
+                record_pair(regions, key_of(region), first, second)
+                row -= _ROW
 
             # Step 3. Make that move, and return to the hero's point of view.
             movers_view = region if turn == _HERO else turned(region)
@@ -160,14 +164,14 @@ def region_bound(
         while last == base or rest.mine | rest.theirs | rest.free:
             region, rest = split_off(geometry, state, rest, backwards)
             region = shifted(region)
-            last += ROW
-            prefetch(regions, bucket_of(regions, region))
-            store_state(stack, last + STATE, region)
+            last += _ROW
+            prefetch(regions, bucket_of(regions, key_of(region)))
+            store_state(stack, last + _STATE, region)
 
         total = 0  # The sum of the second walls.
         initiative = 0  # The most that moving first adds in any one region.
-        for row in range(base + ROW, last + ROW, ROW):
-            region = load_state(geometry.dots, stack, row + STATE)
+        for row in range(base + _ROW, last + _ROW, _ROW):
+            region = load_state(geometry.dots, stack, row + _STATE)
             first, second = solve(geometry, regions, stack, last, region)
             total += second
             initiative = lanes_max(initiative, first - second)

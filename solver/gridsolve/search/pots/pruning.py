@@ -20,7 +20,6 @@ class Pruning(enum.Flag):
 
 
 # Kernels need the flags as plain numbers.
-TABLE = Pruning.TABLE.value
 MIRRORS = Pruning.MIRRORS.value
 DOMINANCE = Pruning.DOMINANCE.value
 SWITCHES = Pruning.SWITCHES.value

@@ -26,8 +26,9 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from gridsolve.compiled.wide import address_of
-from gridsolve.search.state import FLAG_BITS, Patterns, Words
-from gridsolve.search.transpositions import allocate
+from gridsolve.core.arrays import Words
+from gridsolve.search.pots.state import Patterns
+from gridsolve.search.transpositions import FLAG_BITS, allocate
 
 Weights = NDArray[np.int16]
 """Rows of LANES weights: one for each value of the flags, one for the slack, and then

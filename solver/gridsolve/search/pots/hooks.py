@@ -1,0 +1,215 @@
+"""The hooks of a game of pots: can the player to move take `need` points of the pot?
+
+A state's value is its mover's share of the pot. A move's GAIN is what the mover gets by it if the
+opponent takes nothing more, from which the opponent's share is subtracted. An option's NOTE, and so
+its frame's, is its outlook: the estimated share of its mover, less the most that would miss their
+need. The setup is the game's array of geometry, and the weights of its network.
+"""
+
+import functools
+from collections.abc import Callable
+
+from gridsolve.compiled.bits import at
+from gridsolve.compiled.jit import inline, kernel
+from gridsolve.core.arrays import Words
+from gridsolve.search.hooks import Hooks, write_option
+from gridsolve.search.pots.network import (
+    POINT,
+    POINT_BITS,
+    PRUDENCE_LANE,
+    SLACK_ROW,
+    Weights,
+    evaluate,
+)
+from gridsolve.search.pots.pruning import REGIONS, SURE_SHARE
+from gridsolve.search.pots.state import (
+    Geometry,
+    Moves,
+    PotRules,
+    State,
+    key_of,
+    load_state,
+    store_state,
+    turned,
+)
+from gridsolve.search.pots.thermography import LARGEST_POT, region_bound
+from gridsolve.search.stack import (
+    BEST,
+    GAIN,
+    KEY,
+    LAST_OPTION,
+    LOG,
+    NEED,
+    NOTE,
+    OPEN,
+    OTHER_SIDE,
+    RANK,
+    ROW,
+)
+
+Setup = tuple[Words, Weights]
+Estimate = Callable[[Geometry, Weights, State, int, int], tuple[int, int]]
+
+_RISK = 4
+"""A move with less than one point of slack may fail. Each missing point counts in the order of
+moves as if it doubled the move's cost this many times."""
+_NEAR_MISS = 3
+"""A region bound that falls short by at most this many points is tried again with other cuts."""
+_POT = RANK
+"""Until an option is ranked, this field holds the pot after its move."""
+
+
+@inline
+def _log_refuted_frame(regions: Words, stack: Words, frame: int, share: int) -> None:
+    """Copy a frame to the log from which the network is trained, if there is one with room."""
+    if stack[LOG] and stack[LOG] < stack.size and share < stack[at(frame + NEED)]:
+        for field in range(ROW):
+            stack[at(stack[LOG] + field)] = stack[at(frame + field)]
+        stack[LOG] += ROW
+
+
+@functools.cache
+def _estimate_for(rules: PotRules) -> Estimate:
+    patterns = rules.patterns
+
+    @inline
+    def estimate(
+        geometry: Geometry, weights: Weights, state: State, pot: int, need: int
+    ) -> tuple[int, int]:
+        """Return the network's guess at the mover's share, and the state's rank.
+
+        The lower the rank, the cheaper and safer it looks to prove that the mover misses `need`.
+        """
+        # The network speaks of leads over half the pot. The need is missed at need - 1/2.
+        denied_lead = (2 * need - 1 - pot) * (POINT // 2)
+        lead, cost, _ = evaluate(weights, state.flags, patterns(geometry, state), denied_lead)
+        slack = denied_lead - lead
+        risk = max(POINT - slack, 0) * _RISK
+        comfort = (slack * weights[SLACK_ROW, PRUDENCE_LANE]) >> POINT_BITS
+        return lead + pot * (POINT // 2), cost + risk - comfort
+
+    return estimate
+
+
+@functools.cache
+def hooks_for(rules: PotRules) -> Hooks:
+    """Return the hooks of one game at one width of mask."""
+    # Numba can call a function of a closure, but not one that is a field of a tuple.
+    geometry_of = rules.geometry_of
+    pot_of = rules.pot
+    moves_of = rules.moves
+    play = rules.play
+    representative = rules.representative
+    sure_share = rules.sure_share
+    share_of_regions = region_bound(rules)
+    estimate = _estimate_for(rules)
+
+    @inline
+    def static_bound(setup: Setup, regions: Words, stack: Words, frame: int) -> int:
+        geometry = geometry_of(setup[0])
+        state = load_state(geometry.dots, stack, frame + KEY)
+        need = stack[at(frame + NEED)]
+        pot = pot_of(geometry, state)
+        if pot < need:
+            return pot
+
+        # The other bounds take time, so they are tried only for the likely winner.
+        mover_leads = stack[at(frame + NOTE)] > POINT // 2
+        if mover_leads:
+            leaders_view = state
+            leaders_need = need
+        else:
+            leaders_view = turned(state)
+            leaders_need = pot - need + 1
+        sure = 0
+        if geometry.pruning & SURE_SHARE:
+            sure = sure_share(geometry, leaders_view, mover_leads)
+        if sure < leaders_need and geometry.pruning & REGIONS and pot <= LARGEST_POT:
+            for attempt in range(2):
+                backwards = attempt > 0
+                sure = share_of_regions(
+                    geometry, regions, stack, frame, leaders_view, mover_leads, backwards
+                )
+                is_near_miss = leaders_need - _NEAR_MISS <= sure < leaders_need
+                if not is_near_miss:
+                    break
+
+        if sure < leaders_need:
+            return OPEN
+        if mover_leads:
+            return sure  # A lower bound.
+        return pot - sure  # An upper bound, since the opponent is sure of the rest.
+
+    @inline
+    def list_options(setup: Setup, table: Words, regions: Words, stack: Words, frame: int) -> int:
+        """Write an option for each move that may reach the need, unless one banks it at once."""
+        geometry = geometry_of(setup[0])
+        state = load_state(geometry.dots, stack, frame + KEY)
+        need = stack[at(frame + NEED)]
+        moves = moves_of(geometry, state)
+        row = frame
+        best = 0
+        for _ in range(max(moves.flags, 1)):  # A mover with no move waits.
+            child, banked, moves = play(geometry, state, moves)
+            pot = pot_of(geometry, child)
+            if banked >= need:
+                return banked
+            if banked + pot < need:
+                best = max(best, banked + pot)
+                continue
+            child = representative(geometry, child, pot)
+            row += ROW
+            write_option(table, stack, row, key_of(child), banked + pot, OTHER_SIDE)
+            stack[at(row + _POT)] = pot
+        stack[at(frame + LAST_OPTION)] = row
+        stack[at(frame + BEST)] = best
+        return OPEN
+
+    @inline
+    def rank_options(setup: Setup, stack: Words, frame: int) -> None:
+        """Write the network's rank and outlook into each open option."""
+        geometry, weights = geometry_of(setup[0]), setup[1]
+        for row in range(frame + ROW, stack[at(frame + LAST_OPTION)] + ROW, ROW):
+            child = load_state(geometry.dots, stack, row + KEY)
+            spare = stack[at(row + GAIN)] - stack[at(frame + NEED)]
+            share, rank = estimate(geometry, weights, child, stack[at(row + _POT)], spare + 1)
+            stack[at(row + NOTE)] = share - spare * POINT
+            stack[at(row + RANK)] = rank
+
+    return Hooks(
+        key_words=1 + 3 * rules.mask_words,
+        list_options=list_options,
+        static_bound=static_bound,
+        rank_options=rank_options,
+        end_frame=_log_refuted_frame,
+        has_regions=True,
+    )
+
+
+@functools.cache
+def root_kernel_for(rules: PotRules) -> Callable[[Setup, Words, int], tuple[int, int, int, int]]:
+    """Return the kernel that makes a state ready to be searched."""
+    geometry_of = rules.geometry_of
+    pot_of = rules.pot
+    play = rules.play
+    representative = rules.representative
+    estimate = _estimate_for(rules)
+
+    @kernel
+    def prepare_root(setup: Setup, words: Words, need: int) -> tuple[int, int, int, int]:
+        """Let the mover of the state in `words` wait, and write the opponent's state over it.
+
+        Return what the waiting player banks, the pot that is left, the opponent's estimated share
+        of it, and the rank for the waiting player's taking `need` points, banked ones included.
+        """
+        geometry = geometry_of(setup[0])
+        before = load_state(geometry.dots, words, 0)
+        nothing = geometry.dots ^ geometry.dots  # An empty mask of the right width.
+        state, gain, _ = play(geometry, before, Moves(nothing, nothing, nothing, 0))
+        pot = pot_of(geometry, state)
+        state = representative(geometry, state, pot)
+        store_state(words, 0, state)
+        share, rank = estimate(geometry, setup[1], state, pot, gain + pot - need + 1)
+        return gain, pot, share, rank
+
+    return prepare_root

@@ -1,0 +1,56 @@
+"""Asks the search about a game of pots, in that game's terms: states, and shares of their pots."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gridsolve.compiled.wide import to_words
+from gridsolve.search.null_window import NullWindowSearch, Problem
+from gridsolve.search.pots.hooks import root_kernel_for
+from gridsolve.search.pots.network import POINT
+from gridsolve.search.pots.state import PotRules, State
+from gridsolve.search.tables import Tables
+
+
+class Root(NamedTuple):
+    """A state that is ready to be searched."""
+
+    key: list[int]
+    gain: int
+    """What the other player banked on the way to it."""
+    pot: int
+    share: int
+    """The mover's estimated share, in units of 1 / POINT."""
+    rank: int
+    """Among the successors of one position, the one of least rank is best searched first."""
+
+
+class ShareSearch(NullWindowSearch):
+    def __init__(self, rules: PotRules, problem: Problem, tables: Tables) -> None:
+        super().__init__(problem, tables)
+        self.rules = rules
+        self._prepare_root = root_kernel_for(rules)
+
+    def root_after(self, before: State, need: int = 0) -> Root:
+        """Return the state after the mover of `before` waits, which banks all that needs no move.
+
+        Its rank is for that player's taking `need` points.
+        """
+        numbers = [before.flags]
+        for mask in (before.mine, before.theirs, before.free):
+            numbers += to_words(mask, self.rules.mask_words)
+        words = np.array(numbers, np.int64)
+        gain, pot, share, rank = self._prepare_root(self.problem.setup, words, need)
+        return Root(words.tolist(), gain, pot, share, rank)
+
+    def share_bound(
+        self, root: Root, need: int, node_limit: float = math.inf, deadline: float = math.inf
+    ) -> int | None:
+        """Return a bound on the mover's share, as `bound` does for a key."""
+        if need <= 0:
+            return 0
+        if need > root.pot:
+            return root.pot
+        outlook = root.share - (need - 1) * POINT
+        return self.bound(root.key, need, node_limit, deadline, note=outlook)

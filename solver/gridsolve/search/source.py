@@ -1,0 +1,207 @@
+"""Search as a source of answers to queries.
+
+A query has a deadline. It searches a position and its moves side by side, on all cores, and finds
+their exact values if there is time. Otherwise it gives the bounds that it has proved so far.
+"""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Generic
+
+from gridsolve.core.ruleset import Position, Ruleset
+from gridsolve.core.source import Source
+from gridsolve.core.values import Bounds, Known, Value, is_exact
+from gridsolve.runtime.host import usable_cores
+from gridsolve.search.appraisals import Appraisal, Appraise, Ask
+from gridsolve.search.pool import SearcherPools
+from gridsolve.search.searcher import LineTooLong, Node, Searcher, Step
+
+_SECONDS_BETWEEN_LOOKS = 0.2
+"""A thread looks this often whether its query has been called off."""
+
+# Where an answer needs the exact value, these fractions of the time end the stages of a search.
+_FOR_THE_WINNER = 0.7
+_FOR_A_FIRST_TRY = 0.1
+_FOR_LOOSE_BOUNDS = 0.2
+
+_FOR_LENGTHS = 0.25
+"""Once the winners are known, the plies get this fraction of the time that is left. They can cost a
+hundred times more."""
+_NODES_FOR_SHORT_LENGTHS = 1_000
+
+
+class _Query:
+    """The searches of one call. They share a deadline, and all end if one fails."""
+
+    def __init__(self, pools: SearcherPools, deadline: float) -> None:
+        self._pools = pools
+        self.deadline = deadline
+        self._is_called_off = threading.Event()
+
+    def for_each(
+        self, appraisals: Sequence[Appraisal], work: Callable[[Appraisal, Searcher], object]
+    ) -> None:
+        """Work on each appraisal that there is time for, and in any case on the first."""
+
+        def run(appraisal: Appraisal) -> None:
+            if appraisal is not appraisals[0] and self._is_over(self.deadline):
+                return
+            try:
+                with self._pools.of(appraisal.game).borrowed() as searcher:
+                    work(appraisal, searcher)
+            except BaseException:
+                self._is_called_off.set()
+                raise
+
+        if len(appraisals) == 1:
+            run(appraisals[0])
+            return
+        with ThreadPoolExecutor(usable_cores()) as threads:
+            try:
+                list(threads.map(run, appraisals))
+            except BaseException:  # Such as Ctrl-C.
+                self._is_called_off.set()
+                raise
+
+    def asking(self, searcher: Searcher, fraction: float = 1, most_nodes: float = math.inf) -> Ask:
+        """Return a way to ask questions for this fraction of the time that is now left."""
+        deadline = self.after(fraction)
+
+        def ask(node: Node, threshold: int, node_limit: float) -> int | None:
+            last_node = searcher.nodes + min(node_limit, most_nodes)
+            while not self._is_over(deadline) and searcher.nodes < last_node:
+                pause = min(deadline, time.monotonic() + _SECONDS_BETWEEN_LOOKS)
+                bound = searcher.bound(node, threshold, last_node - searcher.nodes, pause)
+                if bound is not None:
+                    return bound
+            return None
+
+        return ask
+
+    def after(self, fraction: float) -> float:
+        """Return when this fraction of the time that is left will have passed."""
+        now = time.monotonic()
+        return now + fraction * (self.deadline - now)
+
+    def _is_over(self, deadline: float) -> bool:
+        return self._is_called_off.is_set() or time.monotonic() > deadline
+
+
+class SearchSource(Source[Position], Generic[Position]):
+    """Answers by searching, with tables that are kept from one query to the next."""
+
+    method = "search"
+    searches = True
+
+    def __init__(
+        self,
+        rules: Ruleset[Position],
+        appraise: Appraise[Position],
+        memory_bytes: int,
+        boards_kept: int = 1,
+    ) -> None:
+        """Where a diagram may change the board itself, `boards_kept` boards share the memory."""
+        self._rules = rules
+        self._appraise = appraise
+        self._pools = SearcherPools(memory_bytes, boards_kept)
+        self._is_prepared = False
+        self._ran_out_of_memory = False
+
+    @property
+    def ran_out_of_memory(self) -> bool:
+        return self._ran_out_of_memory
+
+    def prepare(self) -> None:
+        if not self._is_prepared:
+            self._pools.of(self._appraise(self._rules.parse("")).game)
+            self._is_prepared = True
+
+    def assess(
+        self, positions: Sequence[Position], known: Sequence[Known], deadline: float
+    ) -> list[Known]:
+        """Search the positions side by side, and mirror images only once."""
+        distinct: dict[object, Appraisal] = {}
+        appraisals = []
+        for position, before in zip(positions, known, strict=True):
+            appraisal = self._appraise(position)
+            appraisal = distinct.setdefault(appraisal.question, appraisal)
+            if isinstance(before, Bounds):
+                appraisal.recall(before)
+            appraisals.append(appraisal)
+        at_first = [appraisal.known for appraisal in appraisals]
+
+        query = _Query(self._pools, deadline)
+        self._ran_out_of_memory = False
+        try:
+            if appraisals and appraisals[0].winner_is_an_answer:
+                _find_winners_then_lengths(query, list(distinct.values()))
+            elif appraisals:
+                _find_points(query, list(distinct.values()))
+        except LineTooLong:
+            self._ran_out_of_memory = True
+        found = [appraisal.known for appraisal in appraisals]
+        return [
+            now if is_exact(now) or now != before else None
+            for now, before in zip(found, at_first, strict=True)
+        ]
+
+    def best_move(
+        self, position: Position, value: Value, deadline: float
+    ) -> tuple[str, Position, Value] | None:
+        """Return the first move in board order that keeps the value, as a table would."""
+        own = self._appraise(position)
+        if not own.has_one_node:
+            return None
+        own.recall(Bounds(value, value))
+        step = Step.keeping(own.game, own.node, own.window.lower)
+        with self._pools.of(own.game).borrowed() as searcher:
+            ask = _Query(self._pools, deadline).asking(searcher)
+            for name, child in self._rules.moves(position):
+                appraisal = self._appraise(child)
+                bound = ask(appraisal.node, step.childs_threshold, math.inf)
+                if bound is None:
+                    return None
+                if (bound >= step.childs_threshold) == step.deciding_verdict:
+                    # No move is better than the position itself, so this bound is the value.
+                    appraisal.window.tighten(bound, bound)
+                    if not appraisal.find_value(ask):
+                        return None
+                    return name, child, appraisal.value_at(bound)
+        return None
+
+
+def _find_winners_then_lengths(query: _Query, appraisals: list[Appraisal]) -> None:
+    def find_winner(appraisal: Appraisal, searcher: Searcher) -> None:
+        appraisal.find_winner(query.asking(searcher), wants_value=True)
+
+    def find_short_length(appraisal: Appraisal, searcher: Searcher) -> None:
+        appraisal.find_value(query.asking(searcher, most_nodes=_NODES_FOR_SHORT_LENGTHS))
+
+    def find_length(appraisal: Appraisal, searcher: Searcher) -> None:
+        appraisal.find_value(query.asking(searcher))
+
+    query.for_each(appraisals, find_winner)
+    query.deadline = query.after(_FOR_LENGTHS)
+    # One long game must not take the time in which to see that another move loses at once.
+    for find in (find_short_length, find_length):
+        if open_ones := [one for one in appraisals if isinstance(one.known, Bounds)]:
+            query.for_each(open_ones, find)
+
+
+def _find_points(query: _Query, appraisals: list[Appraisal]) -> None:
+    def find(appraisal: Appraisal, searcher: Searcher) -> None:
+        appraisal.expect(searcher.outlook(appraisal.node))
+        if appraisal is appraisals[0]:  # Its winner is worth the most if the time runs out.
+            appraisal.find_winner(query.asking(searcher, _FOR_THE_WINNER), wants_value=True)
+        # The questions nearest the value cost the most. So if a first try at those takes long, a
+        # little time goes to looser bounds, and only then the rest to the exact value.
+        first_try = query.asking(searcher, _FOR_A_FIRST_TRY)
+        loosely = query.asking(searcher, _FOR_LOOSE_BOUNDS)
+        if not appraisal.find_value(first_try):
+            appraisal.find_loose_bounds(loosely)
+            appraisal.find_value(query.asking(searcher))
+
+    query.for_each(appraisals, find)

@@ -1,0 +1,84 @@
+"""The tables of one search, which start small and grow with the work.
+
+Touching new memory is slow, and a small table stays in the processor's cache. So tables give way to
+larger ones only once they are well used, and their entries move with them.
+"""
+
+import math
+import threading
+from typing import NamedTuple
+
+import numpy as np
+
+from gridsolve.core.amounts import MB
+from gridsolve.core.arrays import Words
+from gridsolve.search.hooks import Hooks
+from gridsolve.search.transpositions import allocate, copy_entries
+
+_FIRST_BYTES = 4 * MB
+_GROWTH = 4
+_MOST_REGION_BYTES = 4 << 30
+
+
+class Arrays(NamedTuple):
+    transpositions: Words
+    regions: Words
+
+
+class Tables:
+    """What the searches of one game have learnt. Any number of threads may share it.
+
+    It changes the work, and never an answer.
+    """
+
+    def __init__(self, hooks: Hooks, most_bytes: int) -> None:
+        self._hooks = hooks
+        self.most_bytes = most_bytes
+        """The most memory that they take, even while they grow."""
+        self._growing = threading.Lock()
+        self._nodes = 0
+        self._bytes = 0
+        self._is_final = False
+        self.arrays = self._allocate(_FIRST_BYTES)
+
+    @property
+    def nodes_until_growth(self) -> float:
+        if self._is_final or self._growing.locked():
+            return math.inf
+        return max(1, self._bytes // self._hooks.bytes_per_node - self._nodes)
+
+    def count(self, nodes: int) -> None:
+        """Count some searched nodes, and enlarge the tables if they are now outgrown."""
+        self._nodes += nodes
+        # While one thread moves the entries, the others go on with the old arrays.
+        if self._is_outgrown() and self._growing.acquire(blocking=False):
+            try:
+                if self._is_outgrown():
+                    larger = self._allocate(self._bytes * _GROWTH)
+                    self._copy(self.arrays, larger)
+                    self.arrays = larger
+            finally:
+                self._growing.release()
+
+    def compile(self) -> None:
+        """Compile or load the kernel that growing needs, if they may grow."""
+        if not self._is_final:
+            nothing = Arrays(allocate(0), allocate(0))
+            self._copy(nothing, nothing)
+
+    def _is_outgrown(self) -> bool:
+        return not self._is_final and self._nodes >= self._bytes // self._hooks.bytes_per_node
+
+    def _allocate(self, size: int) -> Arrays:
+        """Return empty arrays of this size, or of all the room if no further step would fit."""
+        if size + size * _GROWTH > self.most_bytes:
+            size = self.most_bytes - self._bytes
+            self._is_final = True
+        self._bytes = size
+        region_bytes = min(size // 2, _MOST_REGION_BYTES) if self._hooks.has_regions else 0
+        return Arrays(allocate(size - region_bytes), allocate(region_bytes))
+
+    def _copy(self, source: Arrays, target: Arrays) -> None:
+        key = np.empty(self._hooks.key_words, np.int64)
+        copy_entries(source.transpositions, target.transpositions, False, key)
+        copy_entries(source.regions, target.regions, True, key)
