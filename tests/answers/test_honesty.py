@@ -121,7 +121,7 @@ def test_a_damaged_table_beside_a_sound_one_is_passed_over(grid, options, data, 
 def test_a_query_does_not_advise_a_table_that_cannot_fit(data, monkeypatch):
     monkeypatch.setattr(LmdbStore, "room", lambda store: Room(1e9, None))
     with pytest.raises(
-        gridsolve.OutOfTime, match=r"would take about .*, and 1 GB is free"
+        gridsolve.OutOfTime, match=r"would take about .*; search instead with `gridsolve prove"
     ) as refusal:
         gridsolve.query("cram", "7x7", seconds=0, data=data)
     assert "gridsolve solve" not in str(refusal.value)
@@ -138,9 +138,35 @@ def test_the_solve_that_a_query_advises_answers_it(data, cli):
     )
 
 
-def test_a_search_that_runs_out_of_memory_says_so(data):
+PINS_FOR_THREE = """
+import gridsolve
+
+class Pins(gridsolve.Rules):
+    players = ("red", "green", "blue")
+
+    def __init__(self, pins):
+        self.pins = pins
+
+    def roots(self):
+        return [0]
+
+    def moves(self, state):
+        for pin in range(self.pins):
+            if not state >> pin & 1:
+                yield f"{pin + 1}", state | 1 << pin
+
+    def depth(self, state):
+        return state.bit_count()
+
+    def to_move(self, state):
+        return state.bit_count() % 3
+"""
+
+
+def test_a_search_that_runs_out_of_memory_says_so(tmp_path, data):
+    (tmp_path / "pins.py").write_text(PINS_FOR_THREE)
     oracle = gridsolve.open_grid(
-        "cram", "4x6", grundy=True, memory="1MB", data=data, solve_tiny=False
+        tmp_path / "pins.py", 24, memory="1MB", data=data, solve_tiny=False
     )
     with pytest.raises(gridsolve.OutOfTime, match=r"(?s)ran out of memory.*--memory") as refusal:
         oracle.query(seconds=600)

@@ -41,7 +41,7 @@ def advice_of(output):
             3,
             "wins",
         ),
-        ("prove cram 2x3", 2, "The player to move wins"),
+        ("prove slopes 2x3", 2, "wins"),
         ("download straight 40x40", 2, None),
         ("download cram 2x11", 3, "articulated"),
         ("solve", 2, "Flats wins by 1"),

@@ -101,7 +101,7 @@ def test_a_plan_as_people_save_it(path, name):
         (", 3]", ", 3.5]", r"\[\[solve\]\] number 1: '3.5' is not a size"),
         (", 3]", ', "99x99"]', "99x99"),
         (", 3]", ", 3]\ngrundy = true", "does not apply"),
-        ('"straight"\nsizes = "', '"wythoff"\nsizes = "', "Search is for"),
+        ('"straight"\nsizes = "', '"wythoff"\nsizes = "', "has a formula"),
         ('"straight"', '"strait"', "Did you mean straight"),
         pytest.param(PLAN, "", "has no", id="empty"),
         pytest.param("ray", "a." * 3000 + "a", "line 3 joins more than 16", id="dotted key"),

@@ -21,7 +21,7 @@ def assert_agrees_with_the_whole(game, size, depth, data, solved, start=None, **
     gridsolve.solve(game, size, data=data, export=False, **scope)
     assert gridsolve.verify(game, size, data=data, **scope).positions_checked > 0
     part = gridsolve.open_grid(game, size, data=data, solve_tiny=False, **options)
-    whole = gridsolve.open_table(game, size, data=solved, **options)
+    whole = gridsolve.open_table(game, size, start=start, data=solved, **options)
     for text in early_positions(game, size, start, depth, options):
         answer, expected = part.query(text, search=False, best_line=False), whole.query(text)
         assert (answer.words, answer.grundy, answer.moves) == (
@@ -64,8 +64,9 @@ def test_it_has_both_starters_and_survives_an_export(tmp_path):
     assert gridsolve.verify("domineering", "4x5", depth=2, data=there).digest == solved.digest
     finer = gridsolve.solve("domineering", "4x5", depth=2, encoding=3, data=tmp_path, export=False)
     assert finer.digest == solved.digest
+    downloaded = gridsolve.open_grid("domineering", "4x5", data=there, solve_tiny=False)
     with pytest.raises(gridsolve.NotSolved):
-        gridsolve.query("domineering", "4x5", "a1-a2 b1-c1", search=False, data=there)
+        downloaded.query("a1-a2 b1-c1", search=False)
 
 
 def test_too_deep_a_table_is_refused_at_once(data):

@@ -1,6 +1,7 @@
 """A game as a search calls it: compiled if it can be, and as Python wherever it must be."""
 
 import functools
+import itertools
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
@@ -29,10 +30,10 @@ from gridsolve.core.ids import Options
 from gridsolve.core.search_values import SOME_WIN, SURE
 
 _TRIAL_ARGUMENTS: dict[Entry, list[tuple[int, ...]]] = {
-    open_position: [(SOME_WIN,), (SURE // 2,)],
+    open_position: [(SOME_WIN,), (SURE // 2,), (-SURE // 2,)],
     open_sum: [(0, 1), (1, 1), (0, 0)],
 }
-"""The questions on which a new program is held against Python. The states take turns with them."""
+"""The questions on which a program is held against Python."""
 _TRIAL_STATES = 60
 
 _log = logging.getLogger("gridsolve")
@@ -102,16 +103,12 @@ class SearchProgram(CompiledGame):
         self._plain = PlainOpener(rules, options, entry)
 
     def check_states(self, rows: Words) -> None:
-        trials = _TRIAL_ARGUMENTS[self._entry]
-        batch = self.batch(rows[:1].copy(), job.LEAST_ROOM)
-        for index, row in enumerate(rows):
-            batch.rows[0] = row
-            arguments = trials[index % len(trials)]
-            batch.job[job.ARGUMENTS : job.ARGUMENTS + len(arguments)] = arguments
-            batch.job[[job.STATES_DONE, job.MOVES_DONE]] = 0
-            status = self.machine_code.run(batch.job)
+        """The states take turns with the trial questions."""
+        questions = itertools.cycle(_TRIAL_ARGUMENTS[self._entry])
+        for row, arguments in zip(rows, questions, strict=False):
+            batch, status = self._ask(row, arguments)
             if status == job.FINISHED:
-                self._check(batch, 0, 1)
+                self._compare(batch)
             else:
                 self.settle(batch, status)
 
@@ -119,7 +116,24 @@ class SearchProgram(CompiledGame):
         return self._plain.fill(batch)
 
     def _check(self, batch: Batch, first: int, end: int) -> None:
-        """Hold the state against Python. Its hints may be anything."""
+        """Hold the state against Python on its own question, and on every trial question.
+
+        One question may run the game's moves and then be answered without a look at them.
+        """
+        self._compare(batch)
+        for arguments in _TRIAL_ARGUMENTS[self._entry]:
+            trial, _ = self._ask(batch.rows[0], arguments)
+            if trial.states_done:
+                self._compare(trial)
+
+    def _ask(self, row: Words, arguments: Sequence[int]) -> tuple[Batch, int]:
+        """Run the machine code on one state. Return the batch and its status."""
+        batch = self.batch(row[np.newaxis].copy(), job.LEAST_ROOM)
+        batch.job[job.ARGUMENTS : job.ARGUMENTS + len(arguments)] = arguments
+        return batch, self.machine_code.run(batch.job)
+
+    def _compare(self, batch: Batch) -> None:
+        """Raise Disagreement unless Python gives the same results. The hints may be anything."""
         (state,) = to_ints(batch.rows)
         plain = self._plain.open(state, arguments_in(batch, self._entry), with_hints=False)
         compiled = opened_in(batch)
