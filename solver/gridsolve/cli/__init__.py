@@ -13,7 +13,8 @@ DEFAULT_SAMPLE = 32
 def main() -> NoReturn:
     # Nothing here uses NumPy's threads for linear algebra, and they are slow to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(50_000)
+    # Starting makes many objects and little garbage, so looking for it that often is wasted.
+    gc.set_threshold(50_000, 50)
     try:
         stopping.listen()
         if _may_run_a_users_game(sys.argv[1:]):
