@@ -1,9 +1,12 @@
 #!/usr/bin/env bash
-# Solves across a Slurm allocation. Before the time limit it stops, requeues itself, and later goes on from the store.
+# Solves or proves across a Slurm allocation.
+# Before the time limit it stops, requeues itself, and later goes on from the store.
 #
 #     sbatch --nodes 4 --time 4:00:00 cluster/slurm.sbatch articulated 5x6 --store /scratch/me/store
+#     sbatch --nodes 4 --time 4:00:00 cluster/slurm.sbatch prove articulated 8x8 --store /scratch/me/store
 #
-# The arguments are those of `gridsolve solve`. Options given to sbatch override the lines below.
+# The arguments are those of `gridsolve solve`, or the word `prove` and then those of `gridsolve prove`.
+# Options given to sbatch override the lines below.
 #
 #SBATCH --job-name=gridsolve
 #SBATCH --ntasks-per-node=1
@@ -20,6 +23,12 @@ refuse() { say "$*"; exit 2; }
 
 [[ ${SLURM_JOB_ID:-} ]] || refuse "Submit this script with sbatch."
 command -v gridsolve >/dev/null || refuse "gridsolve is not on the PATH. Activate its environment, then run sbatch."
+
+verb=solve
+if [[ ${1:-} == solve || ${1:-} == prove ]]; then
+    verb=$1
+    shift
+fi
 
 # Whether the arguments name a store, or a plan that has the key `store`.
 has_store() {
@@ -79,7 +88,7 @@ until [[ ${line:-} == *"Ray runtime started"* ]]; do
     read -r -u "$head_output" line || { say "The head did not start."; stop_children; exit 5; }
 done
 
-gridsolve solve "$@" --address "$host:$port" &
+gridsolve "$verb" "$@" --address "$host:$port" &
 children+=($!)
 wait $!
 code=$?

@@ -22,7 +22,7 @@ def test_with_a_store_they_concern_the_store_alone(data, tmp_path):
     assert gridsolve.status(data=data, store=store) == []
     with pytest.raises(gridsolve.NotSolved, match=f"in the store {store}"):
         gridsolve.remove(*grid, data=data, store=store)
-    with pytest.raises(gridsolve.BadInput, match="holds no proofs"):
+    with pytest.raises(gridsolve.NotSolved, match=f"in the store {store}"):
         gridsolve.remove(*grid, data=data, store=store, proofs_only=True)
     gridsolve.solve(*grid, data=data, store=store, **PLAIN)
     assert [one.kind for one in gridsolve.status(data=data, store=store)] == ["table"]

@@ -57,3 +57,22 @@ def test_surplus_workers_are_dismissed_and_no_task_is_lost():
     pool.survey()
     assert len(pool._workers) == 1
     assert sorted(message.number for message in told if hasattr(message, "number")) == [0, 1]
+
+
+def test_workers_that_share_memory_are_one_actor_and_die_together():
+    hosts, told = {"a": Host("a", Share(3, 100, in_one_process=True))}, []
+    session = SimpleNamespace(ray=MagicMock(), shared_bytes=0, hosts=lambda waiting, running: hosts)
+    pool = Pool(session, lambda event: None, told.extend)
+    pool.survey()
+    (started,) = pool._actor.options.call_args_list
+    assert (started.kwargs["num_cpus"], started.kwargs["max_concurrency"]) == (3, 3)
+    team = [*pool._workers]
+    for worker in team:
+        pool._started(worker, fingerprint())
+    pool.accept([Call(number, b"", [], 0) for number in range(2)])
+    assert team[0].actor.run.remote.call_args.args[0] == 300
+
+    pool._died(team[0], RuntimeError())
+    pool._ended(team[1], [b""])
+    assert (pool._workers, session.ray.kill.call_count) == (set(), 1)
+    assert sorted(message.number for message in told if hasattr(message, "number")) == [0, 1]

@@ -52,6 +52,9 @@ class Bucket(BaseHTTPRequestHandler):
                 return self.answer(412, code="PreconditionFailed")
             objects[name] = body
             return self.answer(200)
+        if self.command == "DELETE":
+            objects.pop(name, None)
+            return self.answer(204)
         if url.query:
             return self.answer(200, self.listing(parse_qs(url.query)["prefix"][0]))
         if name not in objects:
@@ -70,7 +73,7 @@ class Bucket(BaseHTTPRequestHandler):
                 items.add(f"<Contents><Key>{name}</Key><Size>{len(content)}</Size></Contents>")
         return f"<ListBucketResult>{''.join(items)}</ListBucketResult>".encode()
 
-    do_GET = do_PUT = serve
+    do_GET = do_DELETE = do_PUT = serve
 
     def log_message(self, *arguments):
         pass
@@ -212,3 +215,12 @@ def test_only_a_server_that_asks_for_patience_gets_minutes(fault, least, most, s
     with pytest.raises(gridsolve.Unavailable, match=fault[1]):
         open_objects("s3://bucket").read("name")
     assert least <= sum(pauses) <= most
+
+
+def test_a_proof_is_kept_in_a_bucket_and_removed_from_it(server, tmp_path):
+    store = PLAIN["store"]
+    first = gridsolve.prove(*GRID, margin=True, store=store, data=tmp_path / "one")
+    again = gridsolve.prove(*GRID, margin=True, store=store, data=tmp_path / "other")
+    assert (first.margin, again.margin, again.nodes) == (2, 2, 0)
+    gridsolve.remove(*GRID, store=store)
+    assert not server.objects

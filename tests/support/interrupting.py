@@ -40,3 +40,14 @@ def stop_after(tasks, *grid, **options):
     with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Scheduler, "run", stopping)
         gridsolve.solve(*grid, **{"export": False, "ray": False} | options)
+
+
+def stop_proof(*grid, nodes, **options):
+    """Press Ctrl-C once a proof has searched so many nodes."""
+
+    def stop(report):
+        if report.done > nodes:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        gridsolve.prove(*grid, workers=1, progress=stop, **options)

@@ -1,4 +1,4 @@
-"""A real Slurm with two nodes: a job meets its time limit twice, requeues itself, and finishes."""
+"""A real Slurm with two nodes: a solve and a proof each meet the time limit twice, and finish."""
 
 import json
 import os
@@ -56,7 +56,7 @@ def daemon(*command):
     return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
-def field(name):
+def field(job, name):
     words = output("scontrol", "show", "job", job).split()
     return next(word.partition("=")[2] for word in words if word.startswith(f"{name}="))
 
@@ -89,29 +89,38 @@ wait_until(
     seconds=90,
 )
 
-log = folder / "tasks.log"
-pace = paced(log, HOLD_AFTER_TASKS=f"{tasks // 3} {tasks * 2 // 3}", SLOW_UNTIL_NODES=2)
-options = "--parsable", "--nodes=2", "--time=2", "--signal=B:USR1@30", f"--output={folder}/job.log"
-# With a list of variables, as with NONE, Slurm leaves out all others from the job's steps too.
-options += (f"--export={','.join(['PATH', 'HOME', 'SLURM_CONF', 'GRIDSOLVE_DATA', *pace])}",)
-arguments = *GRID, "--store", folder / "store", "--no-export", "--json"
-job = output(
-    "sbatch", *options, ROOT / "cluster/slurm.sbatch", *arguments, env=os.environ | pace, cwd=folder
-).strip()
-say(f"Submitted job {job}.")
-wait_until(
-    lambda: field("JobState") in ("COMPLETED", "FAILED", "TIMEOUT", "CANCELLED"), seconds=900
-)
-say("Its log:\n" + "\n".join(lines(folder / "job.log")))
-assert (field("JobState"), field("Restarts")) == ("COMPLETED", "2")
-(result,) = (json.loads(line) for line in lines(folder / "job.log") if line.startswith("{"))
-assert result["digest"] == digest
-assert set(lines(f"{log}.nodes")) == {"small", "large"}
-assert len(lines(log)) == tasks, "a finished step ran again"
+
+def run_job(name, holds, *arguments):
+    """Run a job whose first two runs hang after so many tasks. Return its result and its tasks."""
+    log, job_log = folder / f"{name}-tasks.log", folder / f"{name}.log"
+    pace = paced(log, HOLD_AFTER_TASKS=holds, SLOW_UNTIL_NODES=2)
+    options = "--parsable", "--nodes=2", "--time=2", "--signal=B:USR1@30", f"--output={job_log}"
+    # With a list of variables, as with NONE, Slurm leaves out all others from the job's steps too.
+    options += (f"--export={','.join(['PATH', 'HOME', 'SLURM_CONF', 'GRIDSOLVE_DATA', *pace])}",)
+    script = ROOT / "cluster/slurm.sbatch", *arguments, "--store", folder / "store", "--json"
+    job = output("sbatch", *options, *script, env=os.environ | pace, cwd=folder).strip()
+    say(f"Submitted job {job}.")
+    ends = "COMPLETED", "FAILED", "TIMEOUT", "CANCELLED"
+    wait_until(lambda: field(job, "JobState") in ends, seconds=900)
+    say("Its log:\n" + "\n".join(lines(job_log)))
+    assert (field(job, "JobState"), field(job, "Restarts")) == ("COMPLETED", "2")
+    assert set(lines(f"{log}.nodes")) == {"small", "large"}
+    (result,) = (json.loads(line) for line in lines(job_log) if line.startswith("{"))
+    return result, lines(log)
+
+
+solved, steps = run_job("solve", f"{tasks // 3} {tasks * 2 // 3}", *GRID, "--no-export")
+assert solved["digest"] == digest
+assert len(steps) == tasks, "a finished step ran again"
 say(
-    f"It met its time limit twice, used both nodes, ran each of {tasks} steps once, "
+    f"The solve met its time limit twice, used both nodes, ran each of {tasks} steps once, "
     f"and has digest {digest}."
 )
+
+proof, _ = run_job("prove", "30 60", "prove", "articulated", "6x7")
+assert proof["winner"] == "steeps"
+assert proof["nodes_of_all_runs"] > proof["nodes"]
+say("The proof met its time limit twice, used both nodes, and has the known winner.")
 for process in reversed(daemons):
     process.terminate()
     process.wait()

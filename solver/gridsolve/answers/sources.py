@@ -87,7 +87,8 @@ def _partial_tables(whole: TableLocation, target: Target) -> Iterator[TableLocat
 def _sources_without_tables(place: Place, game: AnyGame, memory_bytes: int) -> list[Source[Any]]:
     sources = game.sources(memory_bytes)
     if isinstance(game, Provable) and game.can_prove:
-        sources += game.proof_sources(place.data)
+        for one in place.with_proofs:
+            sources += game.proof_sources(one)
     return sources
 
 
@@ -112,5 +113,5 @@ def _advice(whole: TableLocation, position: str) -> str:
 
 
 def _advice_without_tables(place: Place, game: AnyGame) -> str:
-    command = command_line("prove", game.id.name, game.id.size, *place.data.arguments)
+    command = command_line("prove", game.id.name, game.id.size, *place.arguments)
     return f"{command} looks for its winner, and keeps it."

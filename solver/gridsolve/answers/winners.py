@@ -26,7 +26,7 @@ from gridsolve.inventory.listing import (
     OnDamage,
     finished_tables,
     game_of_proofs,
-    stored_proofs,
+    readable_proofs,
     stored_tables,
     unidentified,
 )
@@ -54,7 +54,7 @@ def winners_of(
     for store in unidentified(place, Filter(game)):
         _warn(store.as_error())
     found = list(_solved_outcomes(place, game, options))
-    found += [one for _, one in proved_outcomes(stored_proofs(place, Filter(game)), game, _warn)]
+    found += [one for _, one in proved_outcomes(readable_proofs(place, Filter(game)), game, _warn)]
     if published and not is_file(game):
         found += [one for one in published if one.game == name and one.start is None]
 
@@ -78,7 +78,7 @@ def proved_outcomes(
             # Its game may have changed, or be one that only a later gridsolve takes.
             with suppress(BadInput, NotSolved):
                 opened = game_of_proofs(proofs, game)
-                if proved := Proofs.of(proofs.store.data, opened).outcome():
+                if proved := Proofs.of(proofs.place, opened).outcome():
                     yield proofs, outcome_of_proof(opened, proved)
         except Damaged as error:
             on_damage(error)

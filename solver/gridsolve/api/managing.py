@@ -27,7 +27,7 @@ def status(
     >>> [(one.kind, one.state, one.states) for one in status("wythoff", "8x8")]
     [('table', 'finished', 36)]
     """
-    return statuses(Place.of(data, store), Filter(game, size), with_proofs=store is None)
+    return statuses(Place.of(data, store), Filter(game, size))
 
 
 def remove(
@@ -46,7 +46,7 @@ def remove(
     """Delete a grid's tables, unfinished runs and proofs, and return what they were. Exports stay.
 
     With `grundy`, `misere`, `start` or `depth`, only the table that they name goes. With `store`,
-    only tables in that store go. `confirm` is shown the list first, and may return False.
+    only what is in that store goes. `confirm` is shown the list first, and may return False.
 
     Raises NotSolved if there is nothing to delete, and Unavailable if it is being written.
 

@@ -12,7 +12,7 @@ from gridsolve.jobs.proving import provable_game, prove_batch, run_proof
 from gridsolve.runtime.budget import Resources
 from gridsolve.runtime.progress import Report
 from gridsolve.search.results import Proof, Request
-from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.place import Place
 
 
 def prove(
@@ -27,6 +27,7 @@ def prove(
     misere: bool = False,
     certificate: PathLike | None = None,
     data: PathLike | None = None,
+    store: str | None = None,
     workers: int | None = None,
     memory: Memory = None,
     address: str | None = None,
@@ -38,6 +39,9 @@ def prove(
     `wins` is for the player to move. `margin` asks for the exact value, whichever the game has: its
     `margin`, its `score` or its `plies`. `all_moves` asks for the verdict of every move, and
     `first` says who begins where the rules leave that open.
+
+    With `store`, the proof is kept in a shared folder or a bucket, from which any machine can
+    resume it.
 
     Straight and Articulated are searched up to 128 dots, and longer grids are cut into pieces. For
     those two games, `certificate` is a file to write, from which anyone can check the winner.
@@ -55,7 +59,7 @@ def prove(
     request = Request(position, margin, all_moves, file, first)
     resources = Resources(workers, memory, address, ray)
     opened = provable_game(Target(game, size, Options(grundy, misere)))
-    return run_proof(DataDirectory(data), opened, request, resources, progress)
+    return run_proof(Place.of(data, store), opened, request, resources, progress)
 
 
 def prove_many(
@@ -69,6 +73,7 @@ def prove_many(
     grundy: bool = False,
     misere: bool = False,
     data: PathLike | None = None,
+    store: str | None = None,
     workers: int | None = None,
     memory: Memory = None,
     address: str | None = None,
@@ -86,7 +91,7 @@ def prove_many(
     opened = provable_game(Target(game, size, Options(grundy, misere)))
     asked = Request(margin=margin, all_moves=all_moves, first=first)
     resources = Resources(workers, memory, address, ray)
-    return prove_batch(DataDirectory(data), opened, positions, asked, resources, progress)
+    return prove_batch(Place.of(data, store), opened, positions, asked, resources, progress)
 
 
 def prove_piles(piles: str | tuple[int, int]) -> Proof:

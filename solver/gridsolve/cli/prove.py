@@ -58,6 +58,7 @@ def prove(
     address: options.Address = None,
     ray: options.Ray = None,
     data: options.Data = None,
+    store: options.Store = None,
     json: options.Json = False,
 ) -> None:
     """Answer by search, with no table, for a position or for several sizes.
@@ -77,7 +78,7 @@ def prove(
         raise BadInput(
             "--first, --grundy and --misere go in a plan's entries, not beside --config."
         )
-    place, resources = Place.of(data), Resources(workers, memory, address, ray)
+    place, resources = Place.of(data, store), Resources(workers, memory, address, ray)
     asked = Request("", margin, all_moves, str(certificate) if certificate else None, first)
     words = position or []
     with Terminal(json) as terminal:
@@ -181,7 +182,7 @@ def _prove_batch(
     def proofs(texts: Iterator[str]) -> Iterator[Proof | BadInput]:
         # The whole of a file may help to read its first lines. A pipe is answered as it comes.
         positions = list(texts) if file != "-" and Path(file).is_file() else texts
-        results = prove_batch(place.data, game, positions, asked, resources, terminal.progress)
+        results = prove_batch(place, game, positions, asked, resources, terminal.progress)
         misread = None
         with running_batch(step, place):
             for result in results:

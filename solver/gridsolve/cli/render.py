@@ -96,6 +96,9 @@ def _proof_in_words(proof: Proof) -> str:
     nodes = counted(proof.nodes, "node") if proof.nodes else "with no new nodes"
     lines.append(f"  By {proof.method}, {nodes}{':' if proof.pieces else '.'}")
     lines += [f"    {piece}" for piece in proof.pieces or ()]
+    if proof.nodes_of_all_runs and proof.seconds_of_all_runs is not None:
+        cost = counted(proof.nodes_of_all_runs, "node"), duration(proof.seconds_of_all_runs)
+        lines.append("  With its earlier runs, it took {} and {}.".format(*cost))
     if proof.certificate:
         lines.append(f"  The certificate {proof.certificate} has passed the checker.")
     return "\n".join(lines)

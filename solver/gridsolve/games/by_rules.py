@@ -22,7 +22,7 @@ from gridsolve.search.prover import Prover, refuse_certificate, with_written_pos
 from gridsolve.search.proving import ProofRun
 from gridsolve.search.results import Proof, Request
 from gridsolve.search.source import SearchSource
-from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.place import Place
 from gridsolve.tables.general.encoding import best_of, encodings_of
 
 
@@ -53,8 +53,8 @@ class GeneralGame(Game[Played]):
             return [ExhaustiveSource(self.rules, memory_bytes)]
         return [SearchSource(self.rules, self._appraise, memory_bytes)]
 
-    def proof_sources(self, data: DataDirectory) -> list[Source[Played]]:
-        return [KeptProofs(data, self, self._appraise)]
+    def proof_sources(self, place: Place) -> list[Source[Played]]:
+        return [KeptProofs(place, self, self._appraise)]
 
     def check_request(self, request: Request) -> Request:
         refuse_certificate(request)

@@ -104,6 +104,11 @@ def stored_proofs(place: Place, wanted: Filter = EVERYTHING) -> list[Proofs]:
     ]
 
 
+def readable_proofs(place: Place, wanted: Filter) -> list[Proofs]:
+    """List the proofs that give answers: a shared store's, and then the data directory's."""
+    return [proofs for one in place.with_proofs for proofs in stored_proofs(one, wanted)]
+
+
 def unidentified(place: Place, wanted: Filter = EVERYTHING) -> list[Unidentified]:
     """List the stores that cannot be identified, and whose names begin as wanted ones would."""
     game, size = wanted
@@ -213,7 +218,7 @@ def _tables_among(stores: list[TableStore], expected: list[SolutionId]) -> list[
 
 def _proofs_among(place: Place, prefix: str, expected: list[SolutionId]) -> list[Proofs]:
     pairs = _identified(place.proofs(prefix), expected)
-    return [Proofs(place.data, id) for _, id in pairs if id.kind == "proof"]
+    return [Proofs(place, id) for _, id in pairs if id.kind == "proof"]
 
 
 class _FileFilter:

@@ -45,14 +45,12 @@ class Status:
     start: str | None = None
 
 
-def statuses(place: Place, wanted: Filter = EVERYTHING, with_proofs: bool = True) -> list[Status]:
+def statuses(place: Place, wanted: Filter = EVERYTHING) -> list[Status]:
     found = [table_status(table) for table in stored_tables(place, wanted)]
-    if with_proofs:
-        found += [proof_status(proofs) for proofs in stored_proofs(place, wanted)]
+    found += [proof_status(proofs) for proofs in stored_proofs(place, wanted)]
     for store, kind in unidentified(place, wanted):
-        if with_proofs or kind == "table":
-            detail = "its header cannot be read"
-            found.append(Status(store.name, "", kind, "damaged", store.size, detail=detail))
+        detail = "its header cannot be read"
+        found.append(Status(store.name, "", kind, "damaged", store.size, detail=detail))
     return found
 
 

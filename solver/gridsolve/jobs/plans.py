@@ -181,7 +181,7 @@ def _warn_of_unused_options(job: Job, place: Place, given: Settings, asked: Requ
     if "prove" not in verbs:
         warn("has no [[prove]] entry", {"margin": asked.margin, "all-moves": asked.all_moves})
     if "solve" not in verbs:
-        of_tables = {"store": place.store, "force": given.force, "repair": given.repair}
+        of_tables = {"force": given.force, "repair": given.repair}
         warn("has no [[solve]] entry", of_samples | of_tables)
     elif not job.settings.export.is_on:
         warn("is not exported", of_samples)

@@ -21,7 +21,7 @@ from gridsolve.runtime.budget import Resources
 from gridsolve.runtime.progress import Progress, Report
 from gridsolve.search.proving import ProofRun, Provable, proof_run
 from gridsolve.search.results import Proof, Request
-from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.place import Place
 from gridsolve.storage.proofs import Proofs
 
 
@@ -52,19 +52,19 @@ def checked_request(game: AnyGame, request: Request) -> Request:
 
 
 def run_proof(
-    data: DataDirectory,
+    place: Place,
     game: AnyGame,
     request: Request,
     resources: Resources,
     report: Report | None,
 ) -> Proof:
     request = checked_request(game, request)
-    with proof_run(data, game, resources, _Pace(str(game.id), report).note) as run:
+    with proof_run(place, game, resources, _Pace(str(game.id), report).note) as run:
         return run.answer(request)
 
 
 def prove_batch(
-    data: DataDirectory,
+    place: Place,
     game: AnyGame,
     positions: Iterable[str],
     asked: Request,
@@ -90,7 +90,7 @@ def prove_batch(
                 continue
             if run is None:
                 pace = _Pace(str(game.id), report)
-                run = stack.enter_context(proof_run(data, game, resources, pace.note))
+                run = stack.enter_context(proof_run(place, game, resources, pace.note))
             yield replace(run.answer(request), label=reading.label)
 
 
@@ -124,10 +124,10 @@ def resume_proofs(
         try:
             id = game_of_proofs(proofs, named).id
             game = provable_game(Target(id.file.path if id.file else id.name, id.size, options))
-            Proofs.of(proofs.store.data, game).summary()
+            Proofs.of(proofs.place, game).summary()
         except (NotSolved, BadInput):
             return
-        yield run_proof(proofs.store.data, game, Request(**question), resources, report)
+        yield run_proof(proofs.place, game, Request(**question), resources, report)
 
 
 class _Pace:

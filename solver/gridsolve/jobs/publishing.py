@@ -14,7 +14,7 @@ from gridsolve.inventory.listing import (
     Filter,
     StoredTable,
     finished_tables,
-    stored_proofs,
+    readable_proofs,
     stored_tables,
     unidentified,
 )
@@ -70,7 +70,7 @@ class Export:
         wanted = Filter(game, sizes[0] if len(sizes) == 1 else None)
         damage = [one.as_error() for one in unidentified(self.place, wanted)]
         tables = self._by_size(stored_tables(self.place, wanted))
-        proofs = self._by_size(stored_proofs(self.place, wanted))
+        proofs = self._by_size(readable_proofs(self.place, wanted))
         for size, of_size in tables.items():
             entries += self._export_size(size, of_size, proofs[size], damage)
         if damage:

@@ -22,16 +22,12 @@ def remove_grid(
 ) -> list[Status]:
     """Delete all of a grid, or the one table that the target's options and scope name."""
     names_one_table = target.options != NO_OPTIONS or target.scope != WHOLE
-    if proofs_only and place.store is not None:
-        raise BadInput(
-            "A store holds no proofs. To delete those in the data directory, leave out --store."
-        )
     if proofs_only and (target.options.grundy or target.scope != WHOLE):
         raise BadInput("--proofs does not go with the options that name a table, except --misere.")
 
     grid = Filter(target.game, target.size)
     tables = [] if proofs_only else stored_tables(place, grid)
-    proofs = [] if place.store is not None else stored_proofs(place, grid)
+    proofs = stored_proofs(place, grid)
     if names_one_table and proofs_only:
         proofs = [one for one in proofs if one.id.options.misere]
     elif names_one_table:

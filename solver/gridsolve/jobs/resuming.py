@@ -103,7 +103,8 @@ class _Resumer:
 
     def proofs(self) -> Iterator[Proof]:
         for proofs in stored_proofs(self._place, self._wanted):
-            if self._names_a_grid or not proofs.store.is_busy:
+            # A shared store's driver may have died a moment ago, which taking its lock finds out.
+            if self._names_a_grid or self._place.store or not proofs.store.is_busy:
                 with self._noting_damage():
                     named = self._wanted.game
                     yield from proving.resume_proofs(proofs, named, self._given, self._report)
@@ -173,7 +174,8 @@ def _obstacle(agenda: Agenda, step: Step, data: DataDirectory) -> str | None:
         flags += [f"--{option}" for option in step.target.options.names]
         flags += ["--first", step.request.first] if step.request.first else []
         batch = "--batch", step.batch_file
-        again = command_line("prove", game, size, *batch, *flags, *data.arguments)
+        place = Place(data, agenda.store)
+        again = command_line("prove", game, size, *batch, *flags, *place.arguments)
         forget = command_line("resume", game, size, "--forget", *data.arguments)
         return (
             f"A batch of {game} {size} was stopped before its end. "
@@ -193,5 +195,5 @@ def _no_such_run(place: Place, name: GameName, size: str | int) -> NotSolved:
     if game.has_tables and not (table := TableLocation(place, game)).encoding.past_limit:
         command = table.command("solve")
     else:
-        command = command_line("prove", str(name), game.id.size, *place.data.arguments)
+        command = command_line("prove", str(name), game.id.size, *place.arguments)
     return NotSolved(f"There is no run of {game.id} to resume. Start one with {command}.")

@@ -52,9 +52,9 @@ class Step:
         exporting.check_catalog(place.data, settings.export)
 
         def prove(report: Report | None) -> Proof:
-            proof = proving.run_proof(place.data, game, self.request, settings.resources, report)
+            proof = proving.run_proof(place, game, self.request, settings.resources, report)
             if settings.export.is_on:
-                proofs = [Proofs.of(place.data, game)]
+                proofs = [Proofs.of(place, game)]
                 exporting.export_proofs(place.data, proofs, self.target.game, settings.export)
             return proof
 

@@ -184,7 +184,7 @@ def started(resources: Resources, demand: Demand, scratch: Path) -> Iterator[Run
                 Cluster(address, demand, resources.workers, memory, scratch.absolute())
             )
         else:
-            share = Share(workers, kept, allotment.task_room)
+            share = Share(workers, kept, allotment.task_room, demand.in_one_process)
             sockets = stack.enter_context(workspace(socket_parent()))
             manager = connected(LocalRay(share, allotment.store_bytes, scratch.absolute(), sockets))
         yield stack.enter_context(manager)

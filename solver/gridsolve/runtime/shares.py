@@ -25,6 +25,8 @@ class Demand:
     """Whether one machine does it best on threads, however long it takes."""
     usual_task_bytes: float | None = None
     """If each task says what it needs, `task_bytes` is the most and this is typical."""
+    in_one_process: bool = False
+    """Whether the workers of a node gain so much from what they share that they are threads."""
 
     @property
     def usual_bytes(self) -> float:
@@ -69,6 +71,8 @@ class Share(NamedTuple):
     """What each of them may keep between tasks."""
     task_room: float = math.inf
     """What the tasks that run at once may take together."""
+    in_one_process: bool = False
+    """Whether the workers are threads, which pool what they may keep."""
 
 
 def shares_of(nodes: Mapping[str, Node], demand: Demand, memory: int | None) -> dict[str, Share]:
@@ -91,7 +95,7 @@ def _share_of(node: Node, demand: Demand, memory: int | None) -> Share | None:
         return None
     room -= workers * PROCESS_BYTES
     kept = demand.kept_bytes(room - demand.least_room(workers), workers, workers)
-    return Share(workers, kept, room - workers * kept)
+    return Share(workers, kept, room - workers * kept, demand.in_one_process)
 
 
 def require_a_share(nodes: Mapping[str, Node], demand: Demand, memory: int | None) -> None:

@@ -61,11 +61,12 @@ class Threads(Runtime):
         return ended
 
     def start(self) -> None:
+        shelf = worker.Shelf()  # Only the threads hold it, so it is freed when they end.
         try:
             # Daemons, unlike a ThreadPoolExecutor's threads, do not make Ctrl-C wait for a long
             # task.
             for _ in range(self._workers):
-                threading.Thread(target=self._work, daemon=True).start()
+                threading.Thread(target=self._work, args=[shelf], daemon=True).start()
         except RuntimeError:
             raise Unavailable(
                 f"This account may not start {self._workers} threads. Give fewer --workers."
@@ -76,8 +77,8 @@ class Threads(Runtime):
         for _ in range(self._workers):
             self._waiting.put(None)
 
-    def _work(self) -> None:
-        worker.become_worker(self.worker_bytes, self._workers)
+    def _work(self, shelf: worker.Shelf) -> None:
+        worker.become_worker(self.worker_bytes, shelf, self._workers)
         while (call := self._waiting.get()) and not self._closed:
             with self._admitting(call.memory_bytes):
                 outcome = worker.attempt(call.task, call.arguments, call.inputs)

@@ -1,11 +1,13 @@
 """A task's side of a runtime: how it is called, and how much memory its worker may keep."""
 
+import os
 import pickle
 import threading
 import time
 import traceback
 from collections.abc import Callable, Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar, cast
 
 from gridsolve.errors import BadInput
 from gridsolve.runtime.base import Task
@@ -14,13 +16,39 @@ BUNDLE_SECONDS = 1.0
 _this_thread = threading.local()
 
 
-def become_worker(process_bytes: int, threads: int | None = None) -> None:
+Kept = TypeVar("Kept")
+
+
+class Shelf:
+    """Holds one object from task to task, for all the workers of a process."""
+
+    def __init__(self) -> None:
+        self._changing = threading.Lock()
+        self._key: object = None
+        self._kept: Any = None
+
+    def get(self, key: object, make: Callable[[], Kept]) -> Kept:
+        """Return the object of this key. If that must be made, it replaces the one before."""
+        with self._changing:
+            if self._kept is None or key != self._key:
+                self._kept = None  # Its memory is needed for the next.
+                self._key, self._kept = key, make()
+            return cast(Kept, self._kept)
+
+
+def become_worker(process_bytes: int, shelf: Shelf, threads: int | None = None) -> None:
     """Mark this thread as a worker in a process that may keep `process_bytes` between tasks.
 
     `threads` is the number of workers in this process, if they are threads of the driver.
     """
     _this_thread.kept_bytes = process_bytes
+    _this_thread.shelf = shelf
     _this_thread.threads = threads
+
+
+def shelf() -> Shelf:
+    """Return the shelf of this worker's process."""
+    return cast(Shelf, _this_thread.shelf)
 
 
 def kept_bytes() -> int:
@@ -36,6 +64,13 @@ def private_bytes() -> int:
 def on_threads() -> bool:
     """Return whether this worker is a thread of the driver."""
     return getattr(_this_thread, "threads", None) is not None
+
+
+def log(variable: str, *words: object) -> None:
+    """Note an event in the file that an environment variable names, for trials and benchmarks."""
+    if path := os.environ.get(variable):
+        with Path(path).open("a") as file:
+            file.write(" ".join(map(str, words)) + "\n")
 
 
 def attempt(

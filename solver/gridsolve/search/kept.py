@@ -10,7 +10,7 @@ from gridsolve.core.source import Source
 from gridsolve.core.values import Bounds, Known
 from gridsolve.errors import Damaged, OtherMoves
 from gridsolve.search.appraisals import Appraise
-from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.place import Place
 from gridsolve.storage.proofs import BoundsReader, Proofs
 
 
@@ -23,10 +23,8 @@ class KeptProofs(Source[Position], Generic[Position]):
 
     method = "search"
 
-    def __init__(
-        self, data: DataDirectory, game: Game[Position], appraise: Appraise[Position]
-    ) -> None:
-        self._proofs = Proofs.of(data, game)
+    def __init__(self, place: Place, game: Game[Position], appraise: Appraise[Position]) -> None:
+        self._proofs = Proofs.of(place, game)
         self._appraise = appraise
 
     def assess(

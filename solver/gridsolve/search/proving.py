@@ -1,6 +1,7 @@
 """A run of `prove` on one grid: its ledger, its workers, and what was asked and found."""
 
 import dataclasses
+import json
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, Protocol, runtime_checkable
@@ -11,20 +12,22 @@ from gridsolve.core.source import Source
 from gridsolve.errors import BadInput, NotSolved
 from gridsolve.runtime.base import Runtime
 from gridsolve.runtime.budget import Demand, Resources, allot, started
+from gridsolve.search.exchange import Exchange
 from gridsolve.search.outcomes import with_proof
 from gridsolve.search.results import Proof, Request
 from gridsolve.search.splitting import Splitter
 from gridsolve.search.tasks import LEAST_TABLE_BYTES
-from gridsolve.storage.directory import DataDirectory
 from gridsolve.storage.ledger import Ledger
+from gridsolve.storage.place import Place
 from gridsolve.storage.proofs import Proofs
 
-# Threads share their tables, which Ray's processes cannot.
+# The workers of a machine are threads, on Ray too, so that they share their tables.
 _DEMAND = Demand(
     cpu_seconds=3600,
     task_bytes=2 * LEAST_TABLE_BYTES,
     useful_bytes=256_000 * MB,
     prefers_threads=True,
+    in_one_process=True,
 )
 
 OnProgress = Callable[[int, float], None]
@@ -40,8 +43,8 @@ class Provable(Protocol):
 
     def prove(self, request: Request, run: "ProofRun") -> Proof: ...
 
-    def proof_sources(self, data: DataDirectory) -> list[Source[Any]]:
-        """Return sources that answer from what `prove` has kept in a data directory."""
+    def proof_sources(self, place: Place) -> list[Source[Any]]:
+        """Return sources that answer from what `prove` has kept in a place."""
 
 
 class ProofRun:
@@ -51,6 +54,7 @@ class ProofRun:
         self,
         game: AnyGame,
         ledger: Ledger,
+        exchange: Exchange,
         resources: Resources,
         start_workers: Callable[[], Runtime],
         on_progress: OnProgress,
@@ -62,9 +66,10 @@ class ProofRun:
         self._on_progress = on_progress
         self._nodes_before = 0
         self._has_begun = False
+        self._exchange = exchange
         self.ledger = ledger
         self.splitter = Splitter(
-            ledger, start_workers, lambda share: on_progress(self.nodes, share)
+            ledger, exchange, start_workers, lambda share: on_progress(self.nodes, share)
         )
         self.insists_on_ray = bool(resources.ray or resources.cluster)
 
@@ -93,6 +98,7 @@ class ProofRun:
         settings = dataclasses.asdict(self._resources) | self._game.file_fields
         self._nodes_before = self.ledger.progress["nodes"]
         self.ledger.note_settings(settings | {"questions": [*others, question]})
+        is_resumed = self.ledger.begin_account(json.dumps(question, sort_keys=True))
         # Most questions of a batch take less time than a commit, and the others soon make one.
         if not self._has_begun:
             self.ledger.commit()
@@ -100,26 +106,35 @@ class ProofRun:
         try:
             proof = self._prove(request, self)
         except (BadInput, NotSolved):  # Asking again would end the same.
+            self.ledger.end_account()
             self.ledger.note_settings(settings | {"questions": others})
             self.ledger.commit()
             raise
+        nodes, seconds = self.ledger.end_account()
+        if is_resumed:
+            proof = dataclasses.replace(proof, nodes_of_all_runs=nodes, seconds_of_all_runs=seconds)
         self.ledger.note_settings(settings | {"questions": others})
         if outcome := with_proof(self.ledger.outcome, request, proof):
             self.ledger.note_outcome(outcome)
         self.ledger.commit()
+        if not others:
+            self._exchange.discard_saved()
         return proof
 
 
 @contextmanager
 def proof_run(
-    data: DataDirectory, game: AnyGame, resources: Resources, on_progress: OnProgress
+    place: Place, game: AnyGame, resources: Resources, on_progress: OnProgress
 ) -> Iterator[ProofRun]:
     """Lock a grid's proofs, and give a run that adds to them."""
     allot(resources, _DEMAND)  # This refuses too small a budget before anything is written.
-    with Proofs.of(data, game).writing() as ledger, ExitStack() as stack:
+    proofs = Proofs.of(place, game)
+    with proofs.writing() as ledger, ExitStack() as stack:
 
         def start_workers() -> Runtime:
+            # With a shared store, the data directory need not be writable.
+            data = stack.enter_context(place.data.or_temporary())
             scratch = stack.enter_context(data.scratch())
             return stack.enter_context(started(resources, _DEMAND, scratch))
 
-        yield ProofRun(game, ledger, resources, start_workers, on_progress)
+        yield ProofRun(game, ledger, Exchange(proofs.store), resources, start_workers, on_progress)

@@ -66,3 +66,6 @@ class Proof:
     misere: bool | None = None
     starter: str | None = None
     """At the start of a game that either player may begin: who does."""
+    nodes_of_all_runs: int | None = None
+    """If the proof was resumed: those of this call and of the earlier runs together."""
+    seconds_of_all_runs: float | None = field(default=None, compare=False)

@@ -11,10 +11,13 @@ Nothing here loads Numba.
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 from gridsolve.core.search_values import SURE, replys_threshold
 from gridsolve.errors import Unavailable
+
+if TYPE_CHECKING:
+    from gridsolve.search.tables import Tables
 
 Node = Any
 """A position, as a game's named tuple of integers. In a game of points, its field `mover` is 0 if
@@ -41,6 +44,10 @@ class SearchableGame(Protocol):
     @property
     def counts_plies(self) -> bool:
         """Whether its values are results with their lengths, and not points."""
+
+    @property
+    def board_name(self) -> str:
+        """A text that differs between any two games in one ledger whose tables cannot mix."""
 
     def searcher(self, table_bytes: int) -> "Searcher":
         """Return a searcher with empty tables, which may grow to this size."""
@@ -86,6 +93,11 @@ class Searcher(ABC):
     @abstractmethod
     def nodes(self) -> int:
         """The number of nodes that it has expanded, over all calls."""
+
+    @property
+    @abstractmethod
+    def tables(self) -> Sequence["Tables"]:
+        """The tables that it shares with the searchers of other threads."""
 
     @abstractmethod
     def bound(

@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 from gridsolve.runtime.base import Done, Runtime
 from gridsolve.runtime.scheduler import Job, Scheduler
+from gridsolve.search.exchange import Exchange, key_of_edition
 from gridsolve.search.searcher import Node, SearchableGame, Step
 from gridsolve.search.tasks import Attempt, Effort, attempt
 from gridsolve.storage.ledger import Ledger
@@ -116,9 +117,14 @@ class Splitter:
     """Answers one question at a time. The workers start when the ledger first lacks an answer."""
 
     def __init__(
-        self, ledger: Ledger, start_workers: Callable[[], Runtime], on_progress: OnFractionDone
+        self,
+        ledger: Ledger,
+        exchange: Exchange,
+        start_workers: Callable[[], Runtime],
+        on_progress: OnFractionDone,
     ) -> None:
         self._ledger = ledger
+        self._exchange = exchange
         self._start_workers = start_workers
         self._on_progress = on_progress
         self._workers: tuple[Runtime, Scheduler] | None = None
@@ -153,12 +159,19 @@ class Splitter:
     def _run_tasks(self, tree: "_ProofTree", root: _Question) -> None:
         if self._workers is None:
             runtime = self._start_workers()
-            self._workers = runtime, Scheduler(runtime, backlog=_BACKLOG)
+            self._workers = runtime, Scheduler(runtime, self._exchange.edition, _BACKLOG)
         runtime, scheduler = self._workers
+        exchange = self._exchange
+        exchange.turn_to(tree.game.board_name)
 
         def next_job() -> Job | None:
             wanted = (1 + _BACKLOG) * runtime.workers() - scheduler.running
-            return tree.next_job(root, runtime.workers(), wanted)
+            if not (task := tree.next_task(root, runtime.workers(), wanted)):
+                return None
+            tag, node, effort = task
+            delivery = exchange.delivery(runtime, self._ledger.progress["nodes"])
+            arguments = tree.game, node, tag.threshold, effort, delivery
+            return Job(tag, attempt, arguments, inputs=[*map(key_of_edition, delivery.editions)])
 
         def is_settled() -> bool:
             return root.holds is not None or root.failed_tasks > 0
@@ -167,6 +180,7 @@ class Splitter:
             scheduler.run(next_job, lambda done: self._record(tree, root, done), is_settled)
         except KeyboardInterrupt:
             self._ledger.commit()
+            exchange.save()
             raise
 
     def _record(self, tree: "_ProofTree", root: _Question, done: Sequence[Done]) -> None:
@@ -180,6 +194,7 @@ class Splitter:
             elif result.children:
                 self._ledger.note_split(key, threshold, result.children)
             tree.take_result(job.tag, result)
+            self._exchange.receive(result.receipt)
         fraction = root.fraction_done(root.likely_loser())
         self._ledger.progress["fraction"] = fraction
         if time.monotonic() > self._last_commit + _COMMIT_SECONDS:
@@ -192,7 +207,7 @@ class _ProofTree:
     """Grows and settles the questions below one root."""
 
     def __init__(self, game: SearchableGame, ledger: Ledger) -> None:
-        self._game = game
+        self.game = game
         self._ledger = ledger
         self._waiting: dict[_Tag, list[_Question]] = {}
         """For each running task, the questions that it will answer."""
@@ -204,14 +219,16 @@ class _ProofTree:
 
     def recall(self, node: Node, threshold: int, parent: _Question | None) -> _Question:
         """Return the question about a node, with the verdict or children that the ledger has."""
-        question = _Question(self._game, node, threshold, parent)
+        question = _Question(self.game, node, threshold, parent)
         question.holds, children = self._ledger.recall(question.key, threshold)
         if question.holds is None and children:
-            self._expand(question, [self._game.node_from(child) for child in children])
+            self._expand(question, [self.game.node_from(child) for child in children])
         return question
 
-    def next_job(self, root: _Question, workers: int, wanted: int) -> Job | None:
-        """Return a job for the first question that is ready, if there is one.
+    def next_task(
+        self, root: _Question, workers: int, wanted: int
+    ) -> tuple[_Tag, Node, Effort] | None:
+        """Return a task for the first question that is ready, if there is one.
 
         `wanted` is how many more jobs would keep all the workers busy.
         """
@@ -223,7 +240,7 @@ class _ProofTree:
             waiting = self._waiting.setdefault(tag, [])
             waiting.append(question)
             if len(waiting) == 1:  # Otherwise a transposition of it is running already.
-                return Job(tag, attempt, (self._game, question.node, tag.threshold, effort))
+                return tag, question.node, effort
         return None
 
     def take_result(self, tag: _Tag, result: Attempt) -> None:

@@ -12,12 +12,16 @@ import numpy as np
 
 from gridsolve.core.amounts import MB
 from gridsolve.core.arrays import Words
+from gridsolve.search.entries import Costs, Entries, Harvest
 from gridsolve.search.hooks import Hooks
-from gridsolve.search.transpositions import allocate, copy_entries
+from gridsolve.search.transpositions import allocate, copy_entries, take_unsent, words_of_entry
 
 _FIRST_BYTES = 4 * MB
 _GROWTH = 4
+_BYTES_OF_A_SMALL_ENTRY = 32
 _MOST_REGION_BYTES = 4 << 30
+_MOST_TAKEN_ENTRIES = 1 << 17
+"""A harvest takes so many from each array, and leaves the rest for the next."""
 
 
 class Arrays(NamedTuple):
@@ -59,6 +63,27 @@ class Tables:
                     self.arrays = larger
             finally:
                 self._growing.release()
+
+    def harvest(self, costs: Costs) -> Harvest:
+        """Return the costly entries that no harvest has yet taken. This reads all the tables."""
+        least_nodes = min(costs.to_send or costs.to_save, costs.to_save)
+        key = np.empty(self._hooks.key_words, np.int64)
+        to_send, to_save = [], []
+        for array, holds_pairs in zip(self.arrays, (False, True), strict=True):
+            words = words_of_entry(len(key), holds_pairs)
+            taken = np.empty((_MOST_TAKEN_ENTRIES, words), np.int64)
+            nodes = np.empty(_MOST_TAKEN_ENTRIES, np.int64)
+            count = take_unsent(array, holds_pairs, key, least_nodes, taken.ravel(), nodes)
+            taken, nodes = taken[:count], nodes[:count]
+            to_send.append(taken[nodes >= (costs.to_send or math.inf)].tobytes())
+            to_save.append(taken[nodes >= costs.to_save].tobytes())
+        return Harvest(to_send, to_save)
+
+    def take_in(self, entries: Entries) -> None:
+        """Add the entries of a harvest from other tables of the same game."""
+        arrays = Arrays(*(np.frombuffer(data, np.int64).copy() for data in entries))
+        self.count(sum(map(len, entries)) // _BYTES_OF_A_SMALL_ENTRY)  # They need room too.
+        self._copy(arrays, self.arrays)
 
     def compile(self) -> None:
         """Compile or load the kernel that growing needs, if they may grow."""

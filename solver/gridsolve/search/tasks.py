@@ -4,18 +4,25 @@ A question asks whether the value of a position reaches a threshold. If the sear
 it in time, the worker returns the position's children, and splitting.py asks about those.
 """
 
+import secrets
 import threading
 import time
-import weakref
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from gridsolve.core.amounts import MB
 from gridsolve.runtime import worker
+from gridsolve.search.entries import Costs, Harvest
+from gridsolve.search.exchange import Delivery, Receipt, unpack_edition
 from gridsolve.search.pool import SearcherPool
-from gridsolve.search.searcher import Node, SearchableGame
+from gridsolve.search.searcher import Node, SearchableGame, Searcher
 
 LEAST_TABLE_BYTES = 8 * MB
+
+# A harvest reads all the tables. The searches between two harvests take so many times as long.
+_SEARCH_PER_HARVEST = 15
+_SEARCH_PER_SAVING = 100
+_SECONDS_BEFORE_SAVING = 2
 
 
 class Effort(NamedTuple):
@@ -35,38 +42,89 @@ class Attempt(NamedTuple):
     nodes: int
     children: list[Node]
     """The successors, best first, if the question is still open and they were asked for."""
+    receipt: Receipt
 
 
-# The threads of one process share a game's tables, and keep them from task to task. Only the
-# workers hold the pools, which are thus freed when the last of them ends.
-_pools_in_use = weakref.WeakValueDictionary[tuple[SearchableGame, int], SearcherPool]()
-_this_worker = threading.local()
-_pools_lock = threading.Lock()
+class _Process:
+    """The tables that the threads of one process share, and their side of the exchange."""
+
+    def __init__(self, game: SearchableGame, table_bytes: int) -> None:
+        self.pool = SearcherPool(game, table_bytes)
+        self._board_name = game.board_name
+        self._name = secrets.token_hex(8)
+        self._editions: set[int] = set()
+        """Those that the tables have taken in."""
+        self._first_lacking = 0
+        self._bookkeeping = threading.Lock()
+        self._harvesting = threading.Lock()
+        self._seconds_searched = 0.0
+        """By all threads, since the last harvest."""
+        self._seconds_to_harvest = 0.0
+
+    def take_in(self, delivery: Delivery, editions: Sequence[bytes], searcher: Searcher) -> None:
+        """Add to the tables those editions of a delivery that they lack."""
+        with self._bookkeeping:
+            new = set(delivery.editions) - self._editions
+            self._editions |= new
+            self._first_lacking = max(self._first_lacking, delivery.oldest)
+            while self._first_lacking in self._editions:
+                self._first_lacking += 1
+        for number, edition in zip(delivery.editions, editions, strict=True):
+            if number in new and (entries := unpack_edition(edition)):
+                for index, tables in enumerate(searcher.tables):
+                    tables.take_in(entries[2 * index : 2 * index + 2])  # Each has two arrays.
+
+    def receipt(self, costs: Costs, searcher: Searcher, seconds_searched: float) -> Receipt:
+        """Return a task's receipt, with a harvest if enough has been searched to repay one."""
+        self._seconds_searched += seconds_searched
+        if costs.to_send:
+            is_due = self._seconds_searched > _SEARCH_PER_HARVEST * self._seconds_to_harvest
+        else:  # They are only saved, for which there is no hurry.
+            pause = max(_SECONDS_BEFORE_SAVING, _SEARCH_PER_SAVING * self._seconds_to_harvest)
+            is_due = self._seconds_searched > pause
+        harvest = Harvest()
+        if is_due and self._harvesting.acquire(blocking=False):
+            try:
+                harvest = self._harvest(costs, searcher)
+            finally:
+                self._harvesting.release()
+        return Receipt(self._board_name, self._name, self._first_lacking, harvest)
+
+    def _harvest(self, costs: Costs, searcher: Searcher) -> Harvest:
+        self._seconds_searched = 0.0
+        began = time.thread_time()
+        harvests = [tables.harvest(costs) for tables in searcher.tables]
+        self._seconds_to_harvest = time.thread_time() - began
+        return Harvest(
+            [data for one in harvests for data in one.to_send],
+            [data for one in harvests for data in one.to_save],
+        )
 
 
 def attempt(
-    game: SearchableGame, node: Node, threshold: int, effort: Effort, inputs: Sequence[Any]
+    game: SearchableGame,
+    node: Node,
+    threshold: int,
+    effort: Effort,
+    delivery: Delivery,
+    editions: Sequence[bytes],
 ) -> tuple[Attempt, list[Any]]:
     """Search whether the node reaches the threshold.
 
-    As every task does, it takes inputs from other tasks and returns outputs for them. It has none.
+    The editions are this task's inputs. It has no outputs for other tasks.
     """
-    with _pool_of(game).borrowed() as searcher:
-        first_node = searcher.nodes
+    worker.log("GRIDSOLVE_TASK_LOG", "search", game.key(node).hex(), threshold)
+    table_bytes = LEAST_TABLE_BYTES + worker.kept_bytes()
+    process = worker.shelf().get(game, lambda: _Process(game, table_bytes))
+    with process.pool.borrowed() as searcher:
+        process.take_in(delivery, editions, searcher)
+        first_node, began = searcher.nodes, time.monotonic()
         bound, children = None, []
         if effort.nodes:
-            bound = searcher.bound(node, threshold, effort.nodes, time.monotonic() + effort.seconds)
+            bound = searcher.bound(node, threshold, effort.nodes, began + effort.seconds)
         if bound is None and effort.splits:
             children = searcher.children(node, threshold)
             if not children:  # The answer needs no search.
                 bound = searcher.bound(node, threshold)
-        return Attempt(bound, searcher.nodes - first_node, children), []
-
-
-def _pool_of(game: SearchableGame) -> SearcherPool:
-    table_bytes = LEAST_TABLE_BYTES + worker.kept_bytes()
-    with _pools_lock:
-        pool = _pools_in_use.get((game, table_bytes)) or SearcherPool(game, table_bytes)
-        _pools_in_use[game, table_bytes] = pool
-        _this_worker.pool = pool
-    return pool
+        receipt = process.receipt(delivery.costs, searcher, time.monotonic() - began)
+        return Attempt(bound, searcher.nodes - first_node, children, receipt), []

@@ -4,13 +4,15 @@ A key is a tuple of words, of which the first holds only FLAG_BITS flags. It is 
 so a hash collision costs only time. An entry is the key, padded to a multiple of four words, with
 more in the word of its flags, which is called the header:
 
-    bits 63 to 38   37 to 31   30 to 11   10     9 to 0
-    writes so far   effort     bounds     busy   flags
+    bits 63 to 39   38     37 to 31   30 to 11   10     9 to 0
+    writes so far   sent   effort     bounds     busy   flags
 
-The effort is the logarithm of the nodes that the bounds took, and decides what is replaced. The
-bounds lie in the word after the key if the padding leaves one. Otherwise they are in the header,
-and the game's values must be within SMALL_LIMIT of 0. Each bound is stored as its distance from the
-limit on its own side, so an entry of zeros claims nothing.
+The effort is the logarithm of the nodes that the bounds took, and decides what is replaced. `sent`
+says that other machines have been told the entry as it now stands.
+
+The bounds lie in the word after the key if the padding leaves one. Otherwise they are in the
+header, and the game's values must be within SMALL_LIMIT of 0. Each bound is stored as its distance
+from the limit on its own side, so an entry of zeros claims nothing.
 
 The header is a sequence lock. A writer sets `busy` by compare-and-swap, or else gives up, and
 counts the write when it clears it. A reader believes an entry only if the header was the same
@@ -43,7 +45,8 @@ _BOUNDS_SHIFT = 11
 _SMALL_BOUND_BITS = 10
 _LARGE_BOUND_BITS = 32
 _EFFORT_SHIFT = 31
-_WRITES_SHIFT = 38
+_SENT = 1 << 38
+_WRITES_SHIFT = 39
 _MOST_EFFORT = 127
 _EFFORT_PER_DOUBLING = 4
 
@@ -202,18 +205,19 @@ def look_up(table: Words, bucket: int, key: Key) -> tuple[int, int]:
 @inline
 def record(table: Words, key: Key, lower: int, upper: int, nodes: int) -> None:
     """Tighten the bounds in the key's entry, or else replace the cheaper entry of its bucket."""
-    _merge(table, key, lower, upper, _effort_of(nodes))
+    _merge(table, key, lower, upper, _effort_of(nodes), 0)
 
 
 @inline
-def _merge(table: Words, key: Key, lower: int, upper: int, effort: int) -> None:
+def _merge(table: Words, key: Key, lower: int, upper: int, effort: int, sent: int) -> None:
     entry, header, packed, found = _find(table, bucket_of(table, key), key)
     old_lower, old_upper = _unpack(key, packed)
     packed = _pack(key, max(lower, old_lower), min(upper, old_upper))
     if found:
         effort = max(effort, _effort_in(header))
+        sent &= header
     if _begin_writing(table, entry, header, key):
-        content = (effort << _EFFORT_SHIFT) | key[0]
+        content = sent | (effort << _EFFORT_SHIFT) | key[0]
         if _has_word_for_bounds(key):
             table[at(entry + len(key))] = packed
         else:
@@ -240,18 +244,30 @@ def look_up_pair(table: Words, key: Key) -> tuple[int, int]:
 
 
 @inline
-def record_pair(table: Words, key: Key, first: int, second: int) -> None:
-    """Keep two words for a key, in place of whatever its bucket held."""
+def record_pair(table: Words, key: Key, first: int, second: int, nodes: int) -> None:
+    """Keep two words for a key, in place of whatever its bucket held. They took so many nodes."""
+    _replace_pair(table, key, first, second, _effort_of(nodes), 0)
+
+
+@inline
+def _replace_pair(table: Words, key: Key, first: int, second: int, effort: int, sent: int) -> None:
     entry = bucket_of(table, key)
     header = load_acquire(table, entry)
     if _begin_writing(table, entry, header, key):
         pair = entry + _entry_words(key)
         table[at(pair)] = first
         table[at(pair + 1)] = second
-        _finish_writing(table, entry, header, key[0])
+        _finish_writing(table, entry, header, sent | (effort << _EFFORT_SHIFT) | key[0])
 
 
-# Moving to a larger table
+# Moving entries to a larger table, or to another machine. A row of entries that have been taken
+# out of a table has the layout of a table, though nothing can be looked up in it.
+
+
+@inline
+def _stride(key: Key, holds_pairs: bool) -> int:
+    """Return the number of words from one entry to the next."""
+    return 2 * _entry_words(key) if holds_pairs else _entry_words(key)
 
 
 @kernel
@@ -261,18 +277,51 @@ def copy_entries(source: Words, target: Words, holds_pairs: bool, key: Words) ->
     `key` is scratch space as long as a key. An entry that is being written is left out.
     """
     entry_words = _entry_words(key)
-    for entry in range(0, source.size, 2 * entry_words if holds_pairs else entry_words):
+    for entry in range(0, source.size, _stride(key, holds_pairs)):
         header = load_acquire(source, entry)
         if not header or header & _BUSY:
             continue
+        effort, sent = _effort_in(header), header & _SENT
         key[0] = header & _FLAGS_AND_BUSY
         for word in range(1, len(key)):
             key[word] = source[entry + word]
         if holds_pairs:
             first, second = source[entry + entry_words], source[entry + entry_words + 1]
             if load_again(source, entry) == header:
-                record_pair(target, key, first, second)
+                _replace_pair(target, key, first, second, effort, sent)
         else:
             lower, upper = _unpack(key, _packed_bounds(source, entry, header, key))
             if load_again(source, entry) == header:
-                _merge(target, key, lower, upper, _effort_in(header))
+                _merge(target, key, lower, upper, effort, sent)
+
+
+@kernel
+def take_unsent(
+    table: Words, holds_pairs: bool, key: Words, least_nodes: int, taken: Words, nodes: Words
+) -> int:
+    """Copy out the unsent entries that took about so many nodes or more, and mark them as sent.
+
+    Return how many were written to `taken`, which stops them when it is full. `nodes` gets roughly
+    what each of them took.
+    """
+    stride, least_effort = _stride(key, holds_pairs), _effort_of(least_nodes)
+    count = 0
+    for entry in range(0, table.size, stride):
+        header = load_acquire(table, entry)
+        if _effort_in(header) < least_effort or header & (_BUSY | _SENT):
+            continue
+        if (count + 1) * stride > taken.size:
+            break
+        for word in range(1, stride):
+            taken[count * stride + word] = table[entry + word]
+        # If the header is still the same, then nothing was written while the words were copied.
+        if compare_and_swap(table, entry, header, header | _SENT):
+            taken[count * stride] = header | _SENT
+            nodes[count] = 1 << (_effort_in(header) // _EFFORT_PER_DOUBLING)
+            count += 1
+    return count
+
+
+def words_of_entry(key_words: int, holds_pairs: bool) -> int:
+    """Return the length of each entry that `take_unsent` writes."""
+    return ((key_words + 3) & ~3) * (2 if holds_pairs else 1)

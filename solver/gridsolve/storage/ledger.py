@@ -1,9 +1,11 @@
 """The records of a grid's proofs: what is known of each position, and how questions were split."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple, Protocol
 
-from gridsolve.storage.lmdb.lmdb_file import Fields, Snapshot, Writer
+from gridsolve.storage.lmdb.lmdb_file import Fields, Snapshot
 from gridsolve.storage.table import PROGRESS, SETTINGS
 
 _OUTCOME = b"outcome"
@@ -11,6 +13,15 @@ _POSITION = b"N"
 """The key of a position's record begins so."""
 _LARGEST_PACKED = (1 << 64) - 1
 """Msgpack holds no larger number, so those are stored as text."""
+
+
+class RecordWriter(Protocol):
+    """The one writer of a ledger's records, wherever they are kept."""
+
+    def snapshot(self) -> AbstractContextManager[Snapshot]: ...
+
+    def commit(self, records: Mapping[bytes, Fields]) -> None:
+        """Store all of these records or none."""
 
 
 class ValueBounds(NamedTuple):
@@ -43,18 +54,35 @@ class Summary(NamedTuple):
         return cls(snapshot.fields(SETTINGS), snapshot.fields(PROGRESS), outcome)
 
 
+class Cost(NamedTuple):
+    nodes: int
+    seconds: float
+
+
+class _Account(NamedTuple):
+    """A request, and where the counters would have stood at its start had it never stopped."""
+
+    request: str
+    first_node: int
+    began: float
+
+    def cost_at(self, nodes: int) -> Cost:
+        return Cost(nodes - self.first_node, round(time.monotonic() - self.began, 1))
+
+
 class Ledger:
     """Writes the proofs of one grid. Notes are held in memory until `commit`.
 
     A position goes by a key that its game makes, and a child of a split is a few integers.
     """
 
-    def __init__(self, writer: Writer) -> None:
+    def __init__(self, writer: RecordWriter) -> None:
         self._writer = writer
         self._unsaved: dict[bytes, Any] = {}
         with writer.snapshot() as snapshot:
             self.settings, self.progress, outcome = Summary.read(snapshot)
         self.outcome = outcome or {}
+        self._account: _Account | None = None
 
     def bounds(self, key: bytes) -> ValueBounds:
         return _bounds_in(self._record(key))
@@ -94,6 +122,25 @@ class Ledger:
         self.progress["nodes"] += nodes
         self.progress["steps"] += 1
 
+    def begin_account(self, request: str) -> bool:
+        """Charge all work to this request from now on. Return whether an earlier run worked on it.
+
+        Its account is stored with the progress, for as long as it is not answered.
+        """
+        nodes, seconds = self.progress.setdefault("accounts", {}).get(request, (0, 0.0))
+        self._account = _Account(
+            request, self.progress["nodes"] - nodes, time.monotonic() - seconds
+        )
+        return bool(nodes)
+
+    def end_account(self) -> Cost:
+        """Return what the request has cost in all runs, and forget it."""
+        assert self._account
+        cost = self._account.cost_at(self.progress["nodes"])
+        self.progress["accounts"].pop(self._account.request, None)
+        self._account = None
+        return cost
+
     def note_settings(self, settings: Fields) -> None:
         self._unsaved[SETTINGS] = self.settings = settings
 
@@ -102,6 +149,9 @@ class Ledger:
 
     def commit(self) -> None:
         """Store the notes in one transaction."""
+        if self._account:
+            cost = self._account.cost_at(self.progress["nodes"])
+            self.progress["accounts"][self._account.request] = list(cost)
         if self._unsaved:
             self._writer.commit(self._unsaved | {PROGRESS: self.progress})
             self._unsaved = {}
@@ -119,10 +169,17 @@ class Ledger:
         return record
 
 
-def start_ledger(writer: Writer) -> None:
+def start_ledger(writer: RecordWriter) -> None:
     """Write the records of a ledger that knows nothing yet."""
     progress = {"nodes": 0, "steps": 0, "fraction": 0.0}
     writer.commit({SETTINGS: {"questions": []}, PROGRESS: progress})
+
+
+def copy_ledger(source: Snapshot, writer: RecordWriter) -> None:
+    """Write the records of a ledger that knows all that another does."""
+    settings, progress, outcome = Summary.read(source)
+    records = dict(source.each(_POSITION)) | {SETTINGS: settings, PROGRESS: progress}
+    writer.commit(records | ({_OUTCOME: outcome} if outcome else {}))
 
 
 def stored_bounds(snapshot: Snapshot, key: bytes) -> ValueBounds:

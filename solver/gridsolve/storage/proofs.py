@@ -1,24 +1,25 @@
-"""The store of a grid's proofs. It is never sealed, since any later proof adds to it."""
+"""The proofs of one grid: opening their store, and explaining what is wrong with it."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from gridsolve.core.game import AnyGame
 from gridsolve.core.ids import GameFile, SolutionId
 from gridsolve.core.text import command_line
 from gridsolve.errors import BadRecord, Damaged, OtherMoves
-from gridsolve.storage.directory import DataDirectory
-from gridsolve.storage.ledger import Ledger, Summary, ValueBounds, start_ledger, stored_bounds
+from gridsolve.storage.ledger import (
+    Ledger,
+    RecordWriter,
+    Summary,
+    ValueBounds,
+    copy_ledger,
+    start_ledger,
+    stored_bounds,
+)
 from gridsolve.storage.lmdb import lmdb_file
 from gridsolve.storage.lmdb.lmdb_file import NewerFormat, Snapshot
-from gridsolve.storage.local_store import LocalStore
-
-
-class ProofStore(LocalStore):
-    def __init__(self, data: DataDirectory, name: str) -> None:
-        super().__init__(data, data.proofs, name)
-
+from gridsolve.storage.place import Place
 
 BoundsReader = Callable[[bytes], ValueBounds]
 
@@ -26,16 +27,17 @@ BoundsReader = Callable[[bytes], ValueBounds]
 class Proofs:
     """The proofs of one grid, which need not exist yet. Its methods raise Damaged for damage."""
 
-    def __init__(self, data: DataDirectory, id: SolutionId, file: GameFile | None = None) -> None:
+    def __init__(self, place: Place, id: SolutionId, file: GameFile | None = None) -> None:
         """With the `file` of a user's game, reading raises OtherMoves if its moves have changed."""
         self.id = id
-        self.store = ProofStore(data, id.folder_name)
+        self.place = place
+        self.store = place.proofs_of(id.folder_name)
         self._file = file
         self._header = {"format": lmdb_file.FORMAT, **id.header()}
 
     @classmethod
-    def of(cls, data: DataDirectory, game: AnyGame) -> "Proofs":
-        return cls(data, game.proofs_id, game.id.file)
+    def of(cls, place: Place, game: AnyGame) -> "Proofs":
+        return cls(place, game.proofs_id, game.id.file)
 
     def summary(self) -> Summary:
         with self._reading() as snapshot:
@@ -58,19 +60,28 @@ class Proofs:
     @contextmanager
     def writing(self) -> Iterator[Ledger]:
         """Lock the proofs and open them for writing. They are begun if there are none."""
-        self.store.data.require_local_and_writable()
+        self.store.require_writable()
         if self.store.exists:
             self.summary()  # This checks the pages, which LMDB would trust.
-        with self.store.locked(), self._explaining_damage():
-            if not self.store.exists:
-                with self.store.building(self._header) as writer:
-                    start_ledger(writer)
-            with lmdb_file.writing(self.store.folder, self._header) as writer:
-                yield Ledger(writer)
+        with (
+            self.store.locked(),
+            self._explaining_damage(),
+            self.store.writing(self._header, self._begin) as writer,
+        ):
+            yield Ledger(writer)
+
+    def _begin(self, writer: RecordWriter) -> None:
+        """Write a new ledger. One in a shared store starts from that in the data directory."""
+        local = Proofs(self.place.without_store, self.id, self._file)
+        if local.store.exists:
+            with suppress(Damaged, OtherMoves), local._reading() as snapshot:
+                copy_ledger(snapshot, writer)
+                return
+        start_ledger(writer)
 
     @contextmanager
     def _reading(self) -> Iterator[Snapshot]:
-        with self._explaining_damage(), self.store.reading_unsealed() as snapshot:
+        with self._explaining_damage(), self.store.reading() as snapshot:
             if snapshot.header != self._header:
                 raise BadRecord("its file belongs to something else")
             if self._file:
@@ -88,7 +99,7 @@ class Proofs:
     def _remove_command(self) -> str:
         game = str(self._file.path) if self._file else self.id.game
         flags = ["--proofs", *(f"--{option}" for option in self.id.options.names)]
-        return command_line("remove", game, self.id.size, *flags, *self.store.data.arguments)
+        return command_line("remove", game, self.id.size, *flags, *self.place.arguments)
 
     @contextmanager
     def _explaining_damage(self) -> Iterator[None]:

@@ -12,6 +12,13 @@ from gridsolve.core.ids import SolutionId
 from gridsolve.errors import BadRecord
 from gridsolve.storage.lmdb.lmdb_file import Fields
 
+_OF_THE_MACHINES = "workers", "memory", "address", "ray"
+
+
+def portable(settings: Fields) -> Fields:
+    """Return the settings that a shared store keeps. A run may go on with other machines."""
+    return {name: value for name, value in settings.items() if name not in _OF_THE_MACHINES}
+
 
 class Store(ABC):
     """The records of one table, or of the proofs of one grid.

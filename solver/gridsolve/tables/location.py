@@ -136,8 +136,7 @@ class TableLocation:
             words += [f"--{option}" for option in id.options.names]
         if verb in ("solve", "verify"):
             words += [f"--{name}={value}" for name, value in id.scope.given.items()]
-        store = self.store.arguments if verb != "prove" else []
-        return command_line(*words, *options, *store, *self.data.arguments)
+        return command_line(*words, *options, *self.store.arguments, *self.data.arguments)
 
     @contextmanager
     def explaining_damage(self) -> Iterator[None]:

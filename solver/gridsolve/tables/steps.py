@@ -1,7 +1,6 @@
 """One step on one shard: what a worker is told, what it reads, and where its output goes."""
 
 import functools
-import os
 import pickle
 import secrets
 import socket
@@ -10,7 +9,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from importlib import import_module
-from pathlib import Path
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
 import numpy as np
@@ -124,24 +122,17 @@ def run_step(
     receipt_key = shard_key(_RECEIPTS.get(name, b""), shard)
     if access and (receipt := _as_worker(access, access.receipt, receipt_key)):
         return receipt, []  # Another run has finished this step meanwhile.
-    _log("GRIDSOLVE_TASK_LOG", name, shard)
+    worker.log("GRIDSOLVE_TASK_LOG", name, shard)
     # Only workers import the tasks, since those load Numba.
     task = getattr(import_module("gridsolve.tables.tasks"), name)
     receipt, records = task(context, shard, keys, _reader(context, keys, sent))
     outputs = access.keep(receipt_key, receipt, records) if access else [*records.values()]
-    _log("GRIDSOLVE_TASK_TIMES", name, shard, time.thread_time() - started)
+    worker.log("GRIDSOLVE_TASK_TIMES", name, shard, time.thread_time() - started)
     return receipt, outputs
 
 
 def forget_fetched() -> None:
     _fetched.shrink(0)
-
-
-def _log(variable: str, *words: object) -> None:
-    """Note an event in the file that an environment variable names, for trials and benchmarks."""
-    if path := os.environ.get(variable):
-        with Path(path).open("a") as file:
-            file.write(" ".join(map(str, words)) + "\n")
 
 
 def _as_worker(access: WorkerAccess, read: Callable[[bytes], Result], key: bytes) -> Result:

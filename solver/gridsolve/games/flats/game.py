@@ -27,7 +27,7 @@ from gridsolve.search.prover import Prover, refuse_certificate, with_written_pos
 from gridsolve.search.proving import ProofRun
 from gridsolve.search.results import Proof, Request
 from gridsolve.search.source import SearchSource
-from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.place import Place
 
 MOST_DOTS = 64
 """The limit of the variants that have no hooks of their own."""
@@ -87,12 +87,12 @@ class FlatsAndSteeps(Game[Board]):
             return [*by_cuts]
         return [*openings.shipped(self.rules), *by_cuts, by_search]
 
-    def proof_sources(self, data: DataDirectory) -> list[Source[Board]]:
+    def proof_sources(self, place: Place) -> list[Source[Board]]:
         sources: list[Source[Board]] = []
         if self.rules.lists_moves:
-            sources.append(KeptProofs(data, self, self._appraiser.of))
+            sources.append(KeptProofs(place, self, self._appraiser.of))
         if self._is_special and cuts.may_settle(self.rules):
-            sources.append(KeptCuts(data, self))
+            sources.append(KeptCuts(place, self))
         return sources
 
     def check_request(self, request: Request) -> Request:

@@ -1,7 +1,8 @@
 """The relay's pool of long-lived workers, and the queue of calls that feeds them.
 
-A worker is a Ray actor that holds one core. A bundle is several calls that go to a worker in one
-message. A survey is the regular look at the nodes, which starts and dismisses workers.
+A worker holds one core. It is a Ray actor, or one thread of an actor if the job's workers share
+memory. A bundle is several calls that go to a worker in one message. A survey is the regular look
+at the nodes, which starts and dismisses workers.
 """
 
 import time
@@ -49,10 +50,12 @@ class Session(Protocol):
 
 @dataclass(eq=False)
 class _Worker:
-    """A Ray actor, and what it is doing."""
+    """One core of a Ray actor, and what it is doing."""
 
     node: str
     actor: Any
+    team: list["_Worker"]
+    """The workers that the actor was started with, among them this one."""
     awaited: Any = None
     """Ray's reference to the result that it will return next."""
     ready: bool = False
@@ -89,7 +92,9 @@ def _actor_class() -> type:
 
             from gridsolve.runtime import worker
 
-            worker.become_worker(kept_bytes)
+            # Unlike an assignment, this gives one shelf to all threads even if they come at once.
+            shelf = vars(self).setdefault("shelf", worker.Shelf())
+            worker.become_worker(kept_bytes, shelf)
             return worker.run_bundle(calls, ray.get)
 
     return GridsolveWorker
@@ -109,7 +114,7 @@ class Pool:
         self._ray = session.ray
         self._schedule = schedule
         self._reply = reply
-        self._actor = self._ray.remote(num_cpus=1, enable_task_events=False)(_actor_class())
+        self._actor = self._ray.remote(enable_task_events=False)(_actor_class())
         self._hosts: dict[str, Host] = {}
         self._workers: set[_Worker] = set()
         self._idle: list[_Worker] = []
@@ -144,8 +149,12 @@ class Pool:
         for worker in self._workers:
             on_node.get(worker.node, []).append(worker)
         for node, host in hosts.items():
-            for _ in range(host.share.workers - len(on_node[node])):
-                self._start(node)
+            lacking = host.share.workers - len(on_node[node])
+            if lacking > 0 and host.share.in_one_process:
+                self._start(node, lacking)
+            else:
+                for _ in range(lacking):
+                    self._start(node, 1)
         self._dispatch()
         shares = [host.share for host in hosts.values()]
         least_worker_bytes = min((share.worker_bytes for share in shares), default=0)
@@ -171,7 +180,8 @@ class Pool:
         self._workers.remove(worker)
         if worker in self._idle:
             self._idle.remove(worker)
-        self._ray.kill(worker.actor)
+        if self._workers.isdisjoint(worker.team):
+            self._ray.kill(worker.actor)
 
     def _report(self, *news: Any) -> None:
         """Send the driver the results that have been held back, followed by `news`."""
@@ -192,12 +202,18 @@ class Pool:
             longest,
         )
 
-    def _start(self, node: str) -> None:
-        """Start a worker on a node. Its first call asks which version of gridsolve it has."""
+    def _start(self, node: str, threads: int) -> None:
+        """Start an actor on a node. Each worker's first call asks which gridsolve it has."""
         there = pinned_to(self._ray, node)
-        worker = _Worker(node, self._actor.options(scheduling_strategy=there).remote())
-        self._workers.add(worker)
-        self._await(worker, worker.actor.version.remote(), Pool._started)
+        options = self._actor.options(
+            num_cpus=threads, max_concurrency=threads, scheduling_strategy=there
+        )
+        actor = options.remote()
+        team: list[_Worker] = []
+        team += [_Worker(node, actor, team) for _ in range(threads)]
+        self._workers.update(team)
+        for worker in team:
+            self._await(worker, actor.version.remote(), Pool._started)
 
     def _await(self, worker: _Worker, reference: Any, then: Callable[..., None]) -> None:
         """Have the pool's thread call `then` with a worker's result, or `_died` if it fails."""
@@ -228,6 +244,8 @@ class Pool:
 
     def _ended(self, worker: _Worker, value: list[bytes]) -> None:
         """Record the outcomes of a bundle, and requeue the calls that it had no time for."""
+        if worker not in self._workers:
+            return  # Its actor has died since, and these calls were reported as lost.
         calls = worker.calls
         worker.calls = []
         self._release(worker)
@@ -243,12 +261,16 @@ class Pool:
         self._dispatch()
 
     def _died(self, worker: _Worker, value: BaseException) -> None:
-        """Report the calls of a dead worker as lost.
+        """Give up all the workers of a dead actor, unless they were dismissed meanwhile.
 
-        The next survey replaces the worker, if its node is still there.
+        The next survey replaces them, if their node is still there.
         """
-        if worker not in self._workers:
-            return  # it was dismissed meanwhile
+        for member in worker.team:
+            if member in self._workers:
+                self._lose(member, value)
+
+    def _lose(self, worker: _Worker, value: BaseException) -> None:
+        """Report the calls of a dead worker as lost."""
         self._dismiss(worker)
         self._release(worker)
         name, share, _ = self._hosts[worker.node]
@@ -327,5 +349,5 @@ class Pool:
             (call.pickled, [self._inputs[number] for number in call.inputs])
             for call in worker.calls
         ]
-        kept_bytes = self._hosts[worker.node].share.worker_bytes
+        kept_bytes = len(worker.team) * self._hosts[worker.node].share.worker_bytes
         self._await(worker, worker.actor.run.remote(kept_bytes, bundle), Pool._ended)

@@ -27,6 +27,10 @@ class RulesGame(NamedTuple):
     id: GameId
     counts_plies: bool
 
+    @property
+    def board_name(self) -> str:
+        return " ".join([self.id.size, *self.id.options.names])
+
     def searcher(self, table_bytes: int) -> "RulesSearcher":
         from gridsolve.search.general.searcher import RulesSearcher
 

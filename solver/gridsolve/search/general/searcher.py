@@ -59,6 +59,10 @@ class RulesSearcher(Searcher):
             self._way(hooks).search.compile()
 
     @property
+    def tables(self) -> list[Tables]:
+        return list(self._tables.values())
+
+    @property
     def nodes(self) -> int:
         return sum(way.search.nodes for way in self._ways.values())
 

@@ -36,6 +36,7 @@ from gridsolve.search.stack import (
     SIDE_QUESTION,
     SIGN,
     STACK_IS_FULL,
+    SUBTREE_NODES,
     TRIED,
 )
 from gridsolve.search.transpositions import UNKNOWN, Key, bucket_of, look_up_pair, record_pair
@@ -71,7 +72,8 @@ def _by_known_nimber(setup: Words, regions: Words, stack: Words, frame: int) -> 
 def _keep_nimber(regions: Words, stack: Words, frame: int, value: int) -> None:
     if value == SOME_LOSS and stack[at(frame + KEY)] == PART:
         key = _nimber_key(stack[at(frame + _LOW)], stack[at(frame + _HIGH)])
-        record_pair(regions, key, stack[at(frame + _HEAP)], 0)
+        nodes = max(1, stack[at(frame + SUBTREE_NODES)])
+        record_pair(regions, key, stack[at(frame + _HEAP)], 0, nodes)
 
 
 @inline

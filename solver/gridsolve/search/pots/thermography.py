@@ -41,6 +41,7 @@ _GAIN = 1  # What the hero banks by the move that is being tried.
 _FIRST = 2  # The first wall, over the hero's moves so far.
 _SECOND = 3  # The second wall, over the opponent's moves so far.
 _POT = 4
+_NODES_BEFORE = 5  # The value of NODES when the row was pushed.
 _STATE = 8
 _MOVES = 16  # The untried moves. Their first word is their number.
 _ROW = 24  # The words in such a row.
@@ -107,6 +108,7 @@ def region_bound(
             first, second = look_up_pair(regions, key_of(region))
             if first == UNKNOWN:
                 row += _ROW
+                stack[at(row + _NODES_BEFORE)] = stack[NODES]
                 stack[NODES] += 1
                 store_state(stack, row + _STATE, region)
                 pot = pot_of(geometry, region)
@@ -133,7 +135,8 @@ def region_bound(
                 if moves.flags:
                     break
                 first, second = _freeze(stack[at(row + _FIRST)], stack[at(row + _SECOND)])
-                record_pair(regions, key_of(region), first, second)
+                nodes = stack[NODES] - stack[at(row + _NODES_BEFORE)]
+                record_pair(regions, key_of(region), first, second, nodes)
                 row -= _ROW
 
             # Step 3. Make that move, and return to the hero's point of view.

@@ -35,12 +35,14 @@ FOLDERS = {KEYS: "keys", VALUES: "values", CARRY: "carry"}
 CARRIER = {DISCOVERED: KEYS, SOLVED: VALUES}
 """The record whose object holds each kind of receipt."""
 
+REQUESTS_AT_ONCE = 16
+
 _FIELDS_AT = len(MAGIC) + 8
 _USUAL_HEAD_BYTES = 4096
 _SHARD_NAME = re.compile(rf"([0-9a-f]{{16}}){re.escape(SUFFIX)}")
 
 # An object may be harmed on its way here, or not be seen yet. Only the third bad reading counts.
-_reread = tenacity.retry(
+reread = tenacity.retry(
     retry=tenacity.retry_if_exception_type(BadRecord),
     stop=tenacity.stop_after_attempt(3),
     wait=tenacity.wait_exponential(0.02),
@@ -95,7 +97,7 @@ class TableObjects:
             self.name_of(key), [MAGIC, len(packed).to_bytes(8, "little"), packed, record], replace
         )
 
-    @_reread
+    @reread
     def head(self, key: bytes) -> Head | None:
         """Read an object's fields without fetching its record."""
         return self._read_head(key)
@@ -104,13 +106,13 @@ class TableObjects:
         head = self.head(key)
         return head and head.fields
 
-    @_reread
+    @reread
     def required(self, key: bytes) -> Head:
         if (head := self._read_head(key)) is None:
             raise self.bad(key, "is missing")
         return head
 
-    @_reread
+    @reread
     def read(self, key: bytes) -> memoryview:
         """Read a record, and check every checksum in it."""
         if (data := self.objects.read(self.name_of(key))) is None:

@@ -4,8 +4,6 @@ No lock is needed. A shard's object depends only on the table, and is written on
 none yet, so two drivers can at worst do the same work twice.
 """
 
-import os
-import socket
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -20,6 +18,7 @@ from gridsolve.storage.lmdb import lmdb_file
 from gridsolve.storage.lmdb.lmdb_file import Fields
 from gridsolve.storage.objects.base import MAGIC, Objects
 from gridsolve.storage.shared import layout
+from gridsolve.storage.shared.heartbeat import HEARTBEAT_SECONDS, heartbeat, seems_alive
 from gridsolve.storage.shared.layout import (
     CARRIER,
     EXPORT_PENDING,
@@ -30,6 +29,7 @@ from gridsolve.storage.shared.layout import (
     TableObjects,
 )
 from gridsolve.storage.shared.table import SharedTable
+from gridsolve.storage.store import portable
 from gridsolve.storage.table import SUMMARY, shard_key
 from gridsolve.storage.table_store import (
     NO_PROGRESS,
@@ -40,11 +40,6 @@ from gridsolve.storage.table_store import (
     Unfinished,
     WorkerAccess,
 )
-
-_HEARTBEAT_SECONDS, _SILENT_SECONDS = 3, 30
-_REQUESTS_AT_ONCE = 16
-# A run goes on elsewhere, with whatever machines are there.
-_OF_THE_MACHINES = "workers", "memory", "address", "ray"
 
 Result = TypeVar("Result")
 
@@ -73,10 +68,8 @@ class _SharedWriter:
                 self._receipts[key[:1]][int.from_bytes(key[1:], "big")] = fields
         self.progress = progress
         if time.monotonic() > self._next_heartbeat:
-            self.publish(
-                {"host": socket.gethostname(), "process": os.getpid(), "time": time.time()}
-            )
-            self._next_heartbeat = time.monotonic() + _HEARTBEAT_SECONDS
+            self.publish(heartbeat())
+            self._next_heartbeat = time.monotonic() + HEARTBEAT_SECONDS
 
     def publish(self, driver: Fields | None) -> None:
         self._objects.write(PROGRESS, self.progress | {"driver": driver}, replace=True)
@@ -112,13 +105,7 @@ class SharedStore(TableStore):
 
     @property
     def is_busy(self) -> bool:
-        """Whether a driver's heartbeat is recent. One on this machine must also be alive."""
-        import psutil
-
-        driver = self._progress().get("driver")
-        if not driver or time.time() - driver["time"] > _SILENT_SECONDS:
-            return False
-        return driver["host"] != socket.gethostname() or psutil.pid_exists(driver["process"])
+        return seems_alive(self._progress().get("driver"))
 
     @property
     def size(self) -> int:
@@ -155,7 +142,7 @@ class SharedStore(TableStore):
 
     @contextmanager
     def writing(self, header: Fields, settings: Fields) -> Iterator[TableWriter]:
-        table, settings = self._seeded(header), _portable(settings)
+        table, settings = self._seeded(header), portable(settings)
         # Before any worker looks for them: NFS remembers for a minute that a folder was absent.
         for folder in self._folders():
             self._objects.make_folder(folder)
@@ -196,7 +183,7 @@ class SharedStore(TableStore):
                     damaged.add(key)
         table.write(HEADER, header, replace=True)
         self._delete([SEAL], [layout.RECEIPTS, PROGRESS], damaged)
-        table.write(layout.SETTINGS, _portable(settings), replace=True)
+        table.write(layout.SETTINGS, portable(settings), replace=True)
         return True
 
     def replacement(self) -> "SharedStore":
@@ -239,7 +226,7 @@ class SharedStore(TableStore):
 
     def set_pending_export(self, settings: Fields | None) -> None:
         if settings is not None:
-            self._table.write(EXPORT_PENDING, _portable(settings), replace=True)
+            self._table.write(EXPORT_PENDING, portable(settings), replace=True)
         elif self._table.has(EXPORT_PENDING):
             self._delete([EXPORT_PENDING])
 
@@ -284,10 +271,6 @@ def shared_stores(objects: Objects, prefix: str) -> list[SharedStore]:
     return [SharedStore(objects, name) for name in names]
 
 
-def _portable(settings: Fields) -> Fields:
-    return {name: value for name, value in settings.items() if name not in _OF_THE_MACHINES}
-
-
 def _is_whole(table: TableObjects, key: bytes) -> bool:
     try:
         table.read(key)
@@ -301,5 +284,5 @@ def _at_once(
 ) -> list[tuple[bytes, Result]]:
     """Call a function for many keys on threads, since a request mostly waits."""
     keys = list(keys)
-    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+    with ThreadPoolExecutor(layout.REQUESTS_AT_ONCE) as pool:
         return list(zip(keys, pool.map(function, keys), strict=True))

@@ -40,6 +40,10 @@ class GridGame(NamedTuple):
     def counts_plies(self) -> bool:
         return False
 
+    @property
+    def board_name(self) -> str:
+        return f"{self.size} without {self.holes}"
+
     def searcher(self, table_bytes: int) -> "GridSearcher":
         from gridsolve.games.flats.search.searcher import GridSearcher
 

@@ -79,6 +79,10 @@ class GridSearcher(Searcher):
         self.search.compile()
 
     @property
+    def tables(self) -> list[Tables]:
+        return [self.search.tables]
+
+    @property
     def nodes(self) -> int:
         return self.search.nodes
 

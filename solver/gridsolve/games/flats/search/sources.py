@@ -18,7 +18,7 @@ from gridsolve.games.flats.rules import margin_value
 from gridsolve.games.flats.search.cuts import Cutter, cutter_of
 from gridsolve.games.flats.search.grid_game import GridGame
 from gridsolve.games.flats.search.node import MAX_DOTS
-from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.place import Place
 from gridsolve.storage.proofs import Proofs
 
 _MOST_CUTTING_BYTES = 64 * MB
@@ -64,8 +64,8 @@ class _ByPieces(Source[Board]):
 class KeptCuts(_ByPieces):
     """Answers from the cut that `prove` has kept, if there is one."""
 
-    def __init__(self, data: DataDirectory, game: Game[Board]) -> None:
-        self._proofs = Proofs.of(data, game)
+    def __init__(self, place: Place, game: Game[Board]) -> None:
+        self._proofs = Proofs.of(place, game)
 
     def assess(
         self, positions: Sequence[Board], known: Sequence[Known], deadline: float

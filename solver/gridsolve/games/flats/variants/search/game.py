@@ -63,6 +63,10 @@ class VariantGame(NamedTuple):
                 spares[player] = self.grid.attached[player].count_within(own) - drawn[player]
         return self.node_from([*owned, int(compensation), mover, *spares, goal])
 
+    @property
+    def board_name(self) -> str:
+        return f"{self.size} without {self.holes}"
+
     def searcher(self, table_bytes: int) -> "VariantSearcher":
         from gridsolve.games.flats.variants.search.searcher import VariantSearcher
 

@@ -45,6 +45,10 @@ class VariantSearcher(Searcher):
         self._search.compile()
 
     @property
+    def tables(self) -> list[Tables]:
+        return [self._search.tables]
+
+    @property
     def nodes(self) -> int:
         return self._search.nodes
 
