@@ -76,3 +76,15 @@ def test_workers_that_share_memory_are_one_actor_and_die_together():
     pool._ended(team[1], [b""])
     assert (pool._workers, session.ray.kill.call_count) == (set(), 1)
     assert sorted(message.number for message in told if hasattr(message, "number")) == [0, 1]
+
+
+def test_an_actor_that_waits_in_vain_for_its_cores_gives_way_to_smaller_ones():
+    hosts = {"a": Host("a", Share(5, 0, in_one_process=True))}
+    session = SimpleNamespace(ray=MagicMock(), shared_bytes=0, hosts=lambda waiting, running: hosts)
+    pool = Pool(session, lambda event: None, lambda messages: None)
+    pool.survey()
+    for worker in pool._workers:
+        worker.since -= 60
+    pool.survey()
+    cores = [call.kwargs["num_cpus"] for call in pool._actor.options.call_args_list]
+    assert (cores, len(pool._workers)) == ([5, 2, 2, 1], 5)

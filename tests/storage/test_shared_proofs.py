@@ -30,7 +30,7 @@ def test_a_proof_goes_on_from_the_store_alone(store, tmp_path, monkeypatch):
     calm = gridsolve.prove(*GRID, workers=1, data=tmp_path / "calm")
     stop_proof(*GRID, nodes=calm.nodes // 2, store=store, data=tmp_path / "lost")
     assert gridsolve.status(data=tmp_path / "lost") == []
-    assert 1 <= len(journal_of(tmp_path)) <= 5
+    assert 1 <= len(journal_of(tmp_path)) <= 5 < gridsolve.status(store=store)[0].shards
 
     place = {"store": store, "data": tmp_path / "other"}
     (stopped,) = gridsolve.status(**place)
@@ -83,5 +83,12 @@ def test_a_live_driver_keeps_others_out_and_a_dead_one_does_not(store):
         for job in (gridsolve.prove, gridsolve.remove):
             with pytest.raises(gridsolve.Unavailable, match="another process is proving it"):
                 job("straight", 4, store=store)
+        assert gridsolve.resume(store=store) == []
     kept._write_note(b"driver", {"host": "elsewhere", "process": 1, "time": time.time()})
     assert gridsolve.prove("straight", 4, margin=True, store=store).margin == 2
+
+
+def test_a_journal_that_never_got_its_header_is_not_believed(store, tmp_path):
+    first = gridsolve.prove("straight", 4, store=store)
+    (tmp_path / "store/proofs/straight-4x4/header.gridsolve").unlink()
+    assert gridsolve.prove("straight", 4, store=store).nodes == first.nodes > 0

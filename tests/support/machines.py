@@ -8,9 +8,6 @@ from gridsolve.search import proving
 
 
 class Machines(Threads):
-    def nodes(self):
-        return (None,) * self.workers()
-
     def _work(self, shelf):
         super()._work(worker.Shelf())
 

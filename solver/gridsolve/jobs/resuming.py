@@ -103,8 +103,7 @@ class _Resumer:
 
     def proofs(self) -> Iterator[Proof]:
         for proofs in stored_proofs(self._place, self._wanted):
-            # A shared store's driver may have died a moment ago, which taking its lock finds out.
-            if self._names_a_grid or self._place.store or not proofs.store.is_busy:
+            if self._names_a_grid or not proofs.store.is_surely_busy():
                 with self._noting_damage():
                     named = self._wanted.game
                     yield from proving.resume_proofs(proofs, named, self._given, self._report)

@@ -64,6 +64,10 @@ class Resources:
         """The address of the cluster that the job runs on, if any."""
         return self.address or (None if self.ray is False else address_from_environment())
 
+    @property
+    def insists_on_ray(self) -> bool:
+        return bool(self.ray or self.cluster)
+
 
 @dataclass(frozen=True)
 class Allotment:

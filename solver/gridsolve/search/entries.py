@@ -1,7 +1,7 @@
 """Entries that have been taken out of a search's tables, for another machine or a later run.
 
-An entry has its whole key, and bounds that merge with any others. So it may arrive late, twice or
-not at all. Nothing here loads Numba.
+An entry has its whole key, and what it says is true whatever else a table holds. So it may arrive
+late, twice or not at all. Nothing here loads Numba.
 """
 
 from collections.abc import Iterable, Sequence

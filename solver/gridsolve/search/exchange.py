@@ -16,14 +16,10 @@ import msgpack
 
 from gridsolve.core.amounts import MB
 from gridsolve.errors import BadRecord
-from gridsolve.runtime.base import Runtime
 from gridsolve.search.entries import Costs, Entries, Harvest, joined, size_of
 from gridsolve.storage.proof_store import ProofStore
 from gridsolve.version import fingerprint
 
-_NODES_TO_SEND = 1
-"""An entry is sent if it took so many nodes for each worker. The traffic through the driver thus
-stays the same however many there are."""
 _FEWEST_NODES_TO_SAVE = 16
 _SAVED_PART_OF_THE_WORK = 500_000
 """Later, an entry is saved if it took one part in so many of all the nodes so far. What is saved
@@ -85,7 +81,7 @@ class Exchange:
             self._to_send, self._to_save = [], []
             self._publish_saved_entries()
 
-    def delivery(self, runtime: Runtime, nodes_so_far: int) -> Delivery:
+    def delivery(self, workers: int, nodes_so_far: int) -> Delivery:
         """Return the terms for the next task."""
         if self._to_send and time.monotonic() > self._last_edition + _SECONDS_BETWEEN_EDITIONS:
             self._publish(joined(self._to_send))
@@ -96,7 +92,9 @@ class Exchange:
         while end < self._next_edition and size < _MOST_BYTES_FOR_A_TASK:
             size += len(self._editions[end])
             end += 1
-        to_send = _NODES_TO_SEND * runtime.workers() if len(runtime.nodes()) > 1 else None
+        # The more workers there are, the costlier an entry must be. So the traffic through the
+        # driver stays about the same. Within one process there is nobody to send to.
+        to_send = workers if len(self._lacking) > 1 else None
         to_save = max(_FEWEST_NODES_TO_SAVE, nodes_so_far // _SAVED_PART_OF_THE_WORK)
         return Delivery(range(first, end), oldest, Costs(to_send, to_save))
 

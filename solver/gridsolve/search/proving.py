@@ -15,19 +15,18 @@ from gridsolve.runtime.budget import Demand, Resources, allot, started
 from gridsolve.search.exchange import Exchange
 from gridsolve.search.outcomes import with_proof
 from gridsolve.search.results import Proof, Request
-from gridsolve.search.splitting import Splitter
+from gridsolve.search.searcher import Node, SearchableGame
+from gridsolve.search.splitting import Splitter, StartWorkers
 from gridsolve.search.tasks import LEAST_TABLE_BYTES
 from gridsolve.storage.ledger import Ledger
 from gridsolve.storage.place import Place
 from gridsolve.storage.proofs import Proofs
 
-# The workers of a machine are threads, on Ray too, so that they share their tables.
 _DEMAND = Demand(
     cpu_seconds=3600,
     task_bytes=2 * LEAST_TABLE_BYTES,
     useful_bytes=256_000 * MB,
     prefers_threads=True,
-    in_one_process=True,
 )
 
 OnProgress = Callable[[int, float], None]
@@ -52,26 +51,28 @@ class ProofRun:
 
     def __init__(
         self,
+        place: Place,
         game: AnyGame,
         ledger: Ledger,
         exchange: Exchange,
         resources: Resources,
-        start_workers: Callable[[], Runtime],
+        start_workers: StartWorkers,
         on_progress: OnProgress,
     ):
         assert isinstance(game, Provable)
         self._prove = game.prove
+        self._place = place
         self._game = game
         self._resources = resources
         self._on_progress = on_progress
-        self._nodes_before = 0
+        self._nodes_before = ledger.progress["nodes"]
         self._has_begun = False
         self._exchange = exchange
         self.ledger = ledger
         self.splitter = Splitter(
             ledger, exchange, start_workers, lambda share: on_progress(self.nodes, share)
         )
-        self.insists_on_ray = bool(resources.ray or resources.cluster)
+        self.insists_on_ray = resources.insists_on_ray
 
     @property
     def nodes(self) -> int:
@@ -88,6 +89,24 @@ class ProofRun:
         """Count the nodes of a search in this process."""
         self.ledger.progress["nodes"] += nodes
         self._on_progress(self.nodes, 0.0)
+
+    def bound_in(self, other: AnyGame, game: SearchableGame, node: Node, threshold: int) -> int:
+        """Answer a question about another grid, which is kept among the proofs of that grid.
+
+        Its nodes count for the present request too.
+        """
+        nodes_before = self.ledger.progress["nodes"]
+
+        def on_progress(nodes: int, share: float) -> None:
+            self.ledger.progress["nodes"] = nodes_before + nodes
+            self._on_progress(self.nodes, share)
+
+        with proof_run(self._place, other, self._resources, on_progress) as run:
+            bound = run.splitter.bound(game, node, threshold)
+            run.ledger.commit()
+            run._discard_entries_if_done()
+        assert bound is not None
+        return bound
 
     def answer(self, request: Request) -> Proof:
         """Answer a request. It is on record until it is answered, so that `resume` finds it."""
@@ -117,9 +136,12 @@ class ProofRun:
         if outcome := with_proof(self.ledger.outcome, request, proof):
             self.ledger.note_outcome(outcome)
         self.ledger.commit()
-        if not others:
-            self._exchange.discard_saved()
+        self._discard_entries_if_done()
         return proof
+
+    def _discard_entries_if_done(self) -> None:
+        if not self.ledger.settings["questions"]:
+            self._exchange.discard_saved()
 
 
 @contextmanager
@@ -131,10 +153,16 @@ def proof_run(
     proofs = Proofs.of(place, game)
     with proofs.writing() as ledger, ExitStack() as stack:
 
-        def start_workers() -> Runtime:
+        def start_workers(searched: SearchableGame) -> Runtime:
+            # The workers of a machine are threads, on Ray too, so that they share their tables.
+            # But threads would take turns at a game that runs as Python.
+            as_processes = resources.insists_on_ray and not searched.is_compiled
+            demand = dataclasses.replace(_DEMAND, in_one_process=not as_processes)
             # With a shared store, the data directory need not be writable.
             data = stack.enter_context(place.data.or_temporary())
             scratch = stack.enter_context(data.scratch())
-            return stack.enter_context(started(resources, _DEMAND, scratch))
+            return stack.enter_context(started(resources, demand, scratch))
 
-        yield ProofRun(game, ledger, Exchange(proofs.store), resources, start_workers, on_progress)
+        yield ProofRun(
+            place, game, ledger, Exchange(proofs.store), resources, start_workers, on_progress
+        )

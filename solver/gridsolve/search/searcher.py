@@ -46,6 +46,10 @@ class SearchableGame(Protocol):
         """Whether its values are results with their lengths, and not points."""
 
     @property
+    def is_compiled(self) -> bool:
+        """Whether its moves are machine code. Finding out may take a second."""
+
+    @property
     def board_name(self) -> str:
         """A text that differs between any two games in one ledger whose tables cannot mix."""
 

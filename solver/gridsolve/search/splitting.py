@@ -36,6 +36,7 @@ _DEEPEST_SPLIT = 100
 """A question this far below the root is not split, so that a long game stays a small tree. It is
 asked again, with twice the effort each time."""
 
+StartWorkers = Callable[[SearchableGame], Runtime]
 OnFractionDone = Callable[[float], None]
 """A callback that takes the rough fraction of the present question that is done."""
 
@@ -120,7 +121,7 @@ class Splitter:
         self,
         ledger: Ledger,
         exchange: Exchange,
-        start_workers: Callable[[], Runtime],
+        start_workers: StartWorkers,
         on_progress: OnFractionDone,
     ) -> None:
         self._ledger = ledger
@@ -158,7 +159,7 @@ class Splitter:
 
     def _run_tasks(self, tree: "_ProofTree", root: _Question) -> None:
         if self._workers is None:
-            runtime = self._start_workers()
+            runtime = self._start_workers(tree.game)
             self._workers = runtime, Scheduler(runtime, self._exchange.edition, _BACKLOG)
         runtime, scheduler = self._workers
         exchange = self._exchange
@@ -169,7 +170,7 @@ class Splitter:
             if not (task := tree.next_task(root, runtime.workers(), wanted)):
                 return None
             tag, node, effort = task
-            delivery = exchange.delivery(runtime, self._ledger.progress["nodes"])
+            delivery = exchange.delivery(runtime.workers(), self._ledger.progress["nodes"])
             arguments = tree.game, node, tag.threshold, effort, delivery
             return Job(tag, attempt, arguments, inputs=[*map(key_of_edition, delivery.editions)])
 

@@ -27,6 +27,10 @@ class ProofStore(Store):
     def reading(self) -> AbstractContextManager[Snapshot]:
         """Open the records, which must exist. This takes no lock, so a proof may be running."""
 
+    def is_surely_busy(self) -> bool:
+        """Say whether a run is writing it. This may wait, where `is_busy` would guess."""
+        return self.is_busy
+
     @abstractmethod
     def require_writable(self) -> None:
         """Refuse a place that cannot be written. It changes nothing."""

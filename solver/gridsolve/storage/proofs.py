@@ -68,7 +68,10 @@ class Proofs:
             self._explaining_damage(),
             self.store.writing(self._header, self._begin) as writer,
         ):
-            yield Ledger(writer)
+            ledger = Ledger(writer)
+            if self._file:  # Another run may have begun them while this one waited for the lock.
+                self._require_same_moves(ledger.settings, self._file)
+            yield ledger
 
     def _begin(self, writer: RecordWriter) -> None:
         """Write a new ledger. One in a shared store starts from that in the data directory."""

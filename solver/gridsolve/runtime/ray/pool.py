@@ -23,6 +23,7 @@ _LONGEST_BUNDLE = 32
 _AMPLE_CALLS = 2
 """With more calls than this in the queue for each worker, the driver need not be woken."""
 _MOST_FAILED_STARTS = 16
+_SECONDS_TO_START_A_TEAM = 30
 
 
 class Host(NamedTuple):
@@ -62,8 +63,8 @@ class _Worker:
     is_surplus: bool = False
     """Whether it is to be dismissed once its calls have ended."""
     calls: list[Call] = field(default_factory=list)
-    since: float = 0.0
-    """When its calls were sent."""
+    since: float = field(default_factory=time.monotonic)
+    """When its calls were sent, or else when it was started."""
     memory_bytes: int = 0
 
 
@@ -123,6 +124,7 @@ class Pool:
         self._inputs: dict[int, Any] = {}
         self._tasks_done: Counter[str] = Counter()
         self._failed_starts: Counter[str] = Counter()
+        self._largest_team: dict[str, int] = {}
         self._reserved_bytes: Counter[str] = Counter()
         self._roomiest_first: list[str] = []
 
@@ -145,16 +147,16 @@ class Pool:
         self._hosts |= hosts
         self._roomiest_first = sorted(hosts, key=lambda node: -hosts[node].share.task_room)
         self._dismiss_surplus(hosts)
+        self._dismiss_late_teams()
         on_node: dict[str, list[_Worker]] = {node: [] for node in hosts}
         for worker in self._workers:
             on_node.get(worker.node, []).append(worker)
         for node, host in hosts.items():
             lacking = host.share.workers - len(on_node[node])
-            if lacking > 0 and host.share.in_one_process:
-                self._start(node, lacking)
-            else:
-                for _ in range(lacking):
-                    self._start(node, 1)
+            largest = self._largest_team.get(node, lacking) if host.share.in_one_process else 1
+            while lacking > 0:
+                self._start(node, min(lacking, largest))
+                lacking -= largest
         self._dispatch()
         shares = [host.share for host in hosts.values()]
         least_worker_bytes = min((share.worker_bytes for share in shares), default=0)
@@ -174,6 +176,18 @@ class Pool:
             places[worker.node] -= 1
             worker.is_surplus = places[worker.node] < 0
             if worker.is_surplus and not worker.calls:
+                self._dismiss(worker)
+
+    def _dismiss_late_teams(self) -> None:
+        """Give up the actors that wait in vain for several cores, so that smaller ones are tried.
+
+        Another job may have taken one of those cores first.
+        """
+        too_early = time.monotonic() - _SECONDS_TO_START_A_TEAM
+        for worker in [*self._workers]:
+            has_started = any(member.ready for member in worker.team)
+            if len(worker.team) > 1 and not has_started and worker.since < too_early:
+                self._largest_team[worker.node] = len(worker.team) // 2
                 self._dismiss(worker)
 
     def _dismiss(self, worker: _Worker) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from gridsolve.authoring.checked import SCORE
+from gridsolve.authoring.loading import load_rules
 from gridsolve.authoring.ruleset import GeneralRuleset
 from gridsolve.authoring.shortcuts import Shortcuts
 from gridsolve.authoring.states import MOST_BITS, to_ints
@@ -26,6 +27,13 @@ class RulesGame(NamedTuple):
 
     id: GameId
     counts_plies: bool
+
+    @property
+    def is_compiled(self) -> bool:
+        from gridsolve.authoring.compiler.search_entries import open_position
+        from gridsolve.authoring.compiler.search_program import search_program
+
+        return search_program(load_rules(self.id), self.id.options, open_position) is not None
 
     @property
     def board_name(self) -> str:

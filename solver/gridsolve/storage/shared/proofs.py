@@ -30,9 +30,12 @@ from gridsolve.storage.store import portable
 from gridsolve.storage.table import SETTINGS
 
 _PROOFS = "proofs"
+_JOURNAL = "journal"
 _DRIVER = b"driver"
 _LONGEST_JOURNAL = 200
-"""A journal of more objects is replaced by one that holds all their records."""
+_RECORDS_FOR_AN_OBJECT = 50
+"""A journal is replaced by a single object once it has more than the longest. One of very many
+records may also have an object for each so many, so that it is rewritten ever more rarely."""
 _MISSED_HEARTBEATS = 3
 """A driver on another machine is taken for dead once it has missed so many."""
 
@@ -67,7 +70,7 @@ class _Journal:
         }
         self.names.append(self._series.add({"records": packed}))
         self._records |= packed
-        if len(self.names) > _LONGEST_JOURNAL:
+        if len(self.names) > max(_LONGEST_JOURNAL, len(self._records) // _RECORDS_FOR_AN_OBJECT):
             self.compact()
 
     def compact(self) -> None:
@@ -81,7 +84,7 @@ class SharedProofStore(ProofStore):
     def __init__(self, objects: Objects, name: str) -> None:
         self._objects = objects
         self._folder = f"{_PROOFS}/{name}"
-        self._commits = Series(objects, f"{self._folder}/journal")
+        self._commits = Series(objects, f"{self._folder}/{_JOURNAL}")
         self._last_read: _Journal | None = None
         self.name = name
         self.where = f"{objects.address}/{self._folder}"
@@ -100,13 +103,27 @@ class SharedProofStore(ProofStore):
         notes = sum(self._objects.sizes(self._folder).values())
         return notes + self._commits.size + self.saved_entries().size
 
+    def is_surely_busy(self) -> bool:
+        """Wait for a recent driver's next heartbeat, which shows that it is still alive."""
+        first = self._driver()
+        deadline = time.monotonic() + _MISSED_HEARTBEATS * HEARTBEAT_SECONDS
+        while seems_alive(driver := self._driver()) and time.monotonic() < deadline:
+            if driver != first:
+                return True
+            time.sleep(HEARTBEAT_SECONDS / 10)
+        return False
+
     def salvaged_header(self) -> Fields:
         return self._read_note(HEADER)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Refuse to run beside another driver, and show a heartbeat until the block ends."""
-        self._wait_for_silence()
+        if self.is_surely_busy():
+            status = command_line("status", *self.arguments)
+            raise Unavailable(
+                f"{self.name} is busy: another process is proving it. {status} shows how far it is."
+            )
         self._write_note(_DRIVER, heartbeat())
         has_ended = threading.Event()
 
@@ -117,15 +134,16 @@ class SharedProofStore(ProofStore):
 
         beating = threading.Thread(target=beat, daemon=True)
         beating.start()
-        store_has_failed = False
+        store_may_be_down = False
         try:
             yield
         except Unavailable:
-            store_has_failed = True  # Or it may have, and then it would be waited for again.
+            # Asking it once more would only delay the error. The heartbeat is left to go stale.
+            store_may_be_down = True
             raise
         finally:
             has_ended.set()
-            if not store_has_failed:
+            if not store_may_be_down:
                 beating.join()
                 with suppress(GridsolveError):
                     self._objects.delete(self._name_of(_DRIVER))
@@ -144,6 +162,9 @@ class SharedProofStore(ProofStore):
         self, header: Fields, begin: Callable[[RecordWriter], None]
     ) -> Iterator[RecordWriter]:
         if not self.exists:
+            # A run that was killed before its header may have left records that nothing has
+            # checked.
+            self._commits.clear()
             begin(_Journal(self._commits, header))
             self._write_note(HEADER, header)
         journal = self._read_journal()
@@ -158,8 +179,9 @@ class SharedProofStore(ProofStore):
         return bool(self.saved_entries().names())
 
     def delete(self) -> None:
-        is_marked = self._objects.read(self._name_of(HEADER), 0, len(MAGIC)) == MAGIC
-        if not is_marked and not self._commits.names():
+        commits = (f"{self._folder}/{_JOURNAL}/{name}" for name in self._commits.names())
+        names = [self._name_of(HEADER), *commits]
+        if not any(self._objects.read(name, 0, len(MAGIC)) == MAGIC for name in names):
             raise BadInput(
                 f"Nothing in {self.where} bears gridsolve's mark, so it is left alone. "
                 "Move it away."
@@ -178,19 +200,6 @@ class SharedProofStore(ProofStore):
         if journal.get(SETTINGS) is None:
             raise BadRecord(f"the first commit is missing from {self.where}")
         return journal
-
-    def _wait_for_silence(self) -> None:
-        """Return once no other driver is writing, or raise Unavailable if one proves alive."""
-        first = self._driver()
-        deadline = time.monotonic() + _MISSED_HEARTBEATS * HEARTBEAT_SECONDS
-        while seems_alive(driver := self._driver()) and time.monotonic() < deadline:
-            if driver != first:
-                status = command_line("status", *self.arguments)
-                raise Unavailable(
-                    f"{self.name} is busy: another process is proving it. "
-                    f"{status} shows how far it is."
-                )
-            time.sleep(HEARTBEAT_SECONDS / 10)
 
     def _driver(self) -> Fields | None:
         with suppress(BadRecord):

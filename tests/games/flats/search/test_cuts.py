@@ -9,10 +9,13 @@ import gridsolve
 from gridsolve.core.size import Size, parse_size
 from gridsolve.games.flats.board import Board
 from gridsolve.games.flats.definitions import STRAIGHT
+from gridsolve.games.flats.search import prover
 from gridsolve.games.flats.search.cuts import Cutter, best_sum
 from gridsolve.games.flats.search.grid_game import node_of
 from gridsolve.games.flats.search.node import Node
+from gridsolve.games.flats.search.pieces import PieceSearch
 from gridsolve.games.flats.search.searcher import GridSearcher
+from tests.support.interrupting import stop_proof
 
 MB = 1 << 20
 
@@ -37,18 +40,18 @@ def bound_of(pieces, size):
 def test_any_length_is_settled(side, wide):
     lengths = [*range(128 // side + 1, 128 // side + 13), 999_983, 1_000_000]
     sizes = [Size(side, length) if wide else Size(length, side) for length in lengths]
-    cutter = Cutter(side, wide, 8 * MB)
+    cutter, ask = Cutter(side, wide), PieceSearch(8 * MB).ask
     for size in sizes:
-        assert (bound_of(cutter.settle(max(size)).pieces, size) > 0) == wide
+        assert (bound_of(cutter.settle(max(size), ask).pieces, size) > 0) == wide
 
 
 def test_cuts_agree_with_search():
     settled = 0
     for side, wide in itertools.product(range(1, 6), [True, False]):
-        cutter = Cutter(side, wide, MB)
+        cutter, ask = Cutter(side, wide), PieceSearch(MB).ask
         for length in range(side + 1, 40 // side + 1):
             size = Size(side, length) if wide else Size(length, side)
-            if cut := cutter.settle(length):
+            if cut := cutter.settle(length, ask):
                 searcher, bound = GridSearcher(size, False, MB), bound_of(cut.pieces, size)
                 assert searcher.at_least(Node(0, 0, False, 0), bound + (not wide)) == wide, size
                 if wide:
@@ -101,32 +104,19 @@ def test_prove_and_query_name_the_pieces(data):
 
 
 @pytest.mark.parametrize("size", ["5x1001", "1001x5"])
-def test_an_interrupted_proof_keeps_its_pieces_and_is_resumed(size, data, tmp_path, monkeypatch):
-    at_least, asked, stop_at = GridSearcher.at_least, [], None
-
-    def watched(searcher, node, margin, *budget):
-        if len(asked) == stop_at:
-            raise KeyboardInterrupt
-        holds = at_least(searcher, node, margin, *budget)
-        if budget and holds is not None:
-            asked.append((node.mover, margin, holds))
-        return holds
-
-    monkeypatch.setattr(GridSearcher, "at_least", watched)
-    whole = gridsolve.prove("straight", size, data=tmp_path / "whole")
-    all_questions, stop_at = asked.copy(), len(asked) // 2
-    asked.clear()
-    with pytest.raises(KeyboardInterrupt):
-        gridsolve.prove("straight", size, data=data)
-    assert [one.state for one in gridsolve.status(data=data)] == ["interrupted"]
-    stop_at = None
+def test_large_pieces_are_kept_proofs_of_their_own_grids(size, data, tmp_path, monkeypatch):
+    monkeypatch.setattr(prover, "QUICK_DOTS", 0)
+    whole = gridsolve.prove("straight", size, workers=1, data=tmp_path / "whole")
+    stop_proof("straight", size, nodes=whole.nodes // 2, data=data)
+    stopped = [one.size for one in gridsolve.status(data=data) if one.state == "interrupted"]
+    assert stopped == [size]
     (resumed,) = gridsolve.resume(data=data)
-    assert (resumed.winner, resumed.pieces, resumed.move) == (
-        whole.winner,
-        whole.pieces,
-        whole.move,
-    )
-    assert asked == all_questions
+    assert (resumed.pieces, resumed.move) == (whole.pieces, whole.move)
+    assert resumed.nodes < whole.nodes
+
+    gridsolve.remove("straight", size, data=data)
+    again = gridsolve.prove("straight", size, data=data)
+    assert (again.pieces, again.nodes) == (whole.pieces, 0)
 
 
 @pytest.mark.parametrize(

@@ -9,13 +9,12 @@ Here every piece lies as it would on a wide grid, with Flats as the cutter. On a
 cutter begins. A tall grid is turned by a quarter, after which the cutter moves second.
 """
 
+import bisect
 import math
-import time
 from collections import Counter
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
-from gridsolve.core.amounts import MB
 from gridsolve.core.size import Size
 from gridsolve.core.source import Piece
 from gridsolve.games.flats.board import Board
@@ -23,23 +22,31 @@ from gridsolve.games.flats.definitions import FLATS, STEEPS, STRAIGHT
 from gridsolve.games.flats.rules import FlatsRules
 from gridsolve.games.flats.search.grid_game import GridGame, node_of
 from gridsolve.games.flats.search.node import Node
-from gridsolve.storage.ledger import Ledger
-
-if TYPE_CHECKING:
-    from gridsolve.games.flats.search.searcher import GridSearcher
+from gridsolve.games.flats.search.pieces import AskPiece
 
 MOST_SIDE = 7
 """Cuts are tried only if the shorter side of the grid is at most this."""
 MOST_PIECE_DOTS = 80
 _SEARCHED_WHOLE_DOTS = 64
 """A grid of at most this many dots fits in one word, and is searched without cuts."""
-# The nodes allowed for each question about a piece, in one round after another.
-_QUICK_BUDGETS = (3_000, 30_000, 300_000)
-_PATIENT_BUDGETS = (3_000_000, 30_000_000)
-_TABLE_BYTES_PER_NODE = 128
-_NODES_BETWEEN_CLOCKS = 30_000
+_DOTS_OF_ROUNDS = 12, 24, 36, 48, 64, MOST_PIECE_DOTS
+"""Larger pieces are considered only once the smaller ones leave no hope."""
 _DOUBT = 0.75
 """No piece is asked for a margin that is more than this above its estimate."""
+_MOST_MODESTY = 2
+"""Nor is one asked for a margin that is more than this below the estimate, rounded down."""
+_DOTS_FOR_A_POINT = 5
+"""Asking a piece for a point less saves about as much search as taking so many dots off it."""
+
+_START = Node(0, 0, False, FLATS)
+
+
+class _Claim(NamedTuple):
+    """That the cutter is sure of a margin in a piece of this length, if `mover` begins there."""
+
+    length: int
+    mover: int
+    margin: int
 
 
 class Cut(NamedTuple):
@@ -96,169 +103,146 @@ def best_sum(margins: Mapping[int, int], length: int) -> tuple[float, Counter[in
 
 
 class Cutter:
-    """Proves ever better margins for ever longer pieces, until some of them settle the grid."""
+    """Plans a cut from the estimated margins of pieces, and proves only the claims that it needs.
 
-    def __init__(
-        self,
-        side: int,
-        wide: bool,
-        table_bytes: int,
-        on_nodes: Callable[[int], None] = lambda nodes: None,
-        ledger: Ledger | None = None,
-    ) -> None:
-        """Make a cutter for the wide grids, or else the tall ones, that have this shorter side.
+    If one of them proves false, it plans again.
+    """
 
-        `on_nodes` is called with the nodes expanded since its last call. Each bound on a piece is
-        kept in `ledger` once it is proved, and is not searched again.
-        """
+    def __init__(self, side: int, wide: bool) -> None:
+        """Make a cutter for the wide grids, or else the tall ones, that have this shorter side."""
         self._side = side
         self._cutter_begins = wide
-        self._table_bytes = table_bytes
-        self._on_nodes = on_nodes
-        self._ledger = ledger
-        self._proved: tuple[dict[int, int], dict[int, int]] = {}, {}
-        """By who begins and then by length, the margin that the cutter is sure of."""
-        self._finished: set[tuple[int, int]] = set()
-        """The lengths and movers of the pieces that are not worth asking for more."""
+        self._proved: set[_Claim] = set()
+        self._hopes: dict[_Claim, float] = {}
+        """The claims that are still open, each with a guess at the logarithm of its cost."""
+        self._longest_estimated = 0
 
     @classmethod
-    def of(
-        cls,
-        size: Size,
-        table_bytes: int,
-        on_nodes: Callable[[int], None] = lambda nodes: None,
-        ledger: Ledger | None = None,
-    ) -> "Cutter":
+    def of(cls, size: Size) -> "Cutter":
         """Return a cutter for grids with the shorter side and the orientation of this one."""
-        return cls(min(size), cutter_of(size) == FLATS, table_bytes, on_nodes, ledger)
+        return cls(min(size), cutter_of(size) == FLATS)
 
-    def settle(
-        self, whole_length: int, patiently: bool = False, deadline: float = math.inf
-    ) -> Cut | None:
-        """Return a cut that wins a grid of this length, or None if the budgets or the time end."""
-        if cut := self._cut(whole_length):
-            return cut
-        longest = min(MOST_PIECE_DOTS // self._side, whole_length - 1)
-        longest_in_one_word = _SEARCHED_WHOLE_DOTS // self._side
-        budgets = _QUICK_BUDGETS + _PATIENT_BUDGETS if patiently else _QUICK_BUDGETS
-        for budget in budgets:
-            for length in range(1, longest + 1):
-                movers = (FLATS, STEEPS) if self._cutter_begins and length > 1 else (STEEPS,)
-                finished = [self._improve(length, mover, budget, deadline) for mover in movers]
-                if cut := self._cut(whole_length):
-                    return cut
-                if time.monotonic() > deadline:
-                    return None
-                # Pieces past one word take another kernel, so they wait for a larger budget.
-                if length == longest_in_one_word and budget in _QUICK_BUDGETS[:-1]:
-                    break
-                # A quick budget that was too small for this length will be for longer ones too.
-                if not any(finished) and budget in _QUICK_BUDGETS:
-                    break
+    def settle(self, length: int, ask: AskPiece, most_dots: int = MOST_PIECE_DOTS) -> Cut | None:
+        """Return a cut that wins a grid of this length, or None if no hope of one is left.
+
+        Whatever `ask` raises passes through, and all that was proved before serves the next call.
+        """
+        for dots in _DOTS_OF_ROUNDS:
+            longest = min(min(dots, most_dots) // self._side, length - 1)
+            self._estimate_up_to(longest)
+            while (needed := self._plan(length, longest)) is not None:
+                if not needed:
+                    return self._as_cut(self._filling(length, self._proved), ask)
+                self._try(needed[0], ask)
         return None
 
-    def _improve(self, length: int, mover: int, budget: int, deadline: float) -> bool:
-        """Raise the proved margin of one piece. Return False if the budget or time ran out."""
-        if (length, mover) in self._finished:
-            return True
-        game = GridGame(Size(self._side, length), articulated=False)
-        searcher = game.searcher(min(self._table_bytes, budget * _TABLE_BYTES_PER_NODE))
-        estimate = searcher.estimate(Node(0, 0, False, mover))
-        proved = self._proved[mover]
-        margin = proved[length] + 1 if length in proved else math.floor(estimate) - 1
-        while margin <= estimate + _DOUBT:
-            holds = self._reaches(searcher, length, mover, margin, budget, deadline)
-            if holds is None:
-                return False
-            if holds:
-                proved[length] = margin
-                margin += 1
-            elif length in proved:  # The margin below this one is exact.
-                break
-            else:
-                margin -= 1
-        self._finished.add((length, mover))
-        return True
+    def _estimate_up_to(self, longest: int) -> None:
+        """Add the claims that are worth hoping for, about pieces up to this length."""
+        for length in range(self._longest_estimated + 1, longest + 1):
+            for mover in (FLATS, STEEPS) if self._cutter_begins and length > 1 else (STEEPS,):
+                estimate = self._grid_of(length, mover).searcher(0).estimate(_START)
+                if mover == STEEPS:
+                    estimate = -estimate
+                least, most = math.floor(estimate) - _MOST_MODESTY, math.floor(estimate + _DOUBT)
+                for margin in range(least, most + 1):
+                    cost = self._side * length + _DOTS_FOR_A_POINT * (margin - estimate)
+                    self._hopes[_Claim(length, mover, margin)] = cost
+            self._longest_estimated = length
 
-    def _reaches(
-        self,
-        searcher: "GridSearcher",
-        length: int,
-        mover: int,
-        margin: int,
-        budget: int,
-        deadline: float,
-    ) -> bool | None:
-        """Return whether a piece reaches a margin, or None if the budget or time ran out."""
-        holds = self._recall(length, mover, margin)
-        start = Node(0, 0, False, mover)
-        last_node = searcher.nodes + budget
-        while holds is None and searcher.nodes < last_node and time.monotonic() < deadline:
-            before = searcher.nodes
-            holds = searcher.at_least(start, margin, min(budget, _NODES_BETWEEN_CLOCKS))
-            if holds is not None:
-                self._keep(length, mover, margin, holds)
-            self._on_nodes(searcher.nodes - before)
-        return holds
+    def _plan(self, length: int, longest: int) -> list[_Claim] | None:
+        """Return open claims that would complete a cut, cheapest first, or None if none would."""
+        hopes = sorted(
+            (one for one in self._hopes if one.length <= longest), key=self._hopes.__getitem__
+        )
 
-    def _recall(self, length: int, mover: int, margin: int) -> bool | None:
-        """Return whether a piece reaches this margin, if an earlier run found out."""
-        if self._ledger is None:
+        def filling_with(claims: Sequence[_Claim]) -> Counter[_Claim]:
+            return self._filling(length, [*self._proved, *claims])
+
+        # Take the cheapest claims until they are enough, and then drop those that are not needed.
+        counts = range(len(hopes) + 1)
+        enough = bisect.bisect(counts, False, key=lambda count: bool(filling_with(hopes[:count])))
+        if enough > len(hopes):
             return None
-        return self._ledger.bounds(self._key(length, mover)).reaches(margin)
+        used = {(one.length, one.mover) for one in filling_with(hopes[:enough])}
+        needed = [one for one in hopes[:enough] if (one.length, one.mover) in used]
+        for costliest in needed[::-1]:
+            others = [one for one in needed if one != costliest]
+            if filling_with(others):
+                needed = others
+        return needed
 
-    def _keep(self, length: int, mover: int, margin: int, holds: bool) -> None:
-        if self._ledger is not None:
-            self._ledger.note_verdict(self._key(length, mover), margin, holds)
-            self._ledger.commit()
+    def _try(self, claim: _Claim, ask: AskPiece) -> None:
+        """Prove or refute a claim, and drop the hopes that this settles."""
+        grid = self._grid_of(claim.length, claim.mover)
+        if claim.mover == FLATS:
+            holds = ask(grid, _START, claim.margin)
+        else:
+            holds = not ask(grid, _START, 1 - claim.margin)
+        if holds:
+            self._proved.add(claim)
+        for other in [*self._hopes]:
+            is_settled = other.margin <= claim.margin if holds else other.margin >= claim.margin
+            if is_settled and (other.length, other.mover) == (claim.length, claim.mover):
+                del self._hopes[other]
 
-    def _key(self, length: int, mover: int) -> bytes:
-        """Return a piece's key in the ledger. It is shorter than that of any position."""
-        return f"piece {self._side}x{length} {mover}".encode()
+    def _grid_of(self, length: int, mover: int) -> GridGame:
+        """Return the ordinary grid whose start is this piece.
 
-    def _cut(self, whole_length: int) -> Cut | None:
-        """Return a winning cut from the margins that are proved so far, if there is one."""
-        moving_first, moving_second = self._proved
+        If Steeps begins, that is the piece turned by a quarter, whose margin has the other sign.
+        """
+        size = Size(self._side, length) if mover == FLATS else Size(length, self._side)
+        return GridGame(size, articulated=False)
+
+    def _filling(self, length: int, claims: Iterable[_Claim]) -> Counter[_Claim]:
+        """Return the copies of each claim that would fill a grid and win it, or else nothing."""
+        moving_first: dict[int, int] = {}
+        moving_second: dict[int, int] = {}
+        for claim in sorted(claims):  # The highest margin of each piece comes last, and stays.
+            (moving_first if claim.mover == FLATS else moving_second)[claim.length] = claim.margin
         if not moving_second:
-            return None
+            return Counter()
+
+        def answered(lengths: Counter[int]) -> Counter[_Claim]:
+            counts = sorted(lengths.items())
+            return Counter({_Claim(one, STEEPS, moving_second[one]): n for one, n in counts})
+
         if not self._cutter_begins:
-            total, lengths = best_sum(moving_second, whole_length)
+            total, lengths = best_sum(moving_second, length)
             # This cutter is really Steeps, who wins with a margin of 0.
-            return Cut(self._answered_pieces(lengths), None) if total >= 0 else None
+            return answered(lengths) if total >= 0 else Counter()
 
         # The cutter opens in one piece, and moves second in all the others.
         for opening, margin in moving_first.items():
-            if opening > whole_length:
-                continue
-            total, lengths = best_sum(moving_second, whole_length - opening)
-            if margin + total >= 1:
-                pieces = (self._piece(opening, 1, FLATS), *self._answered_pieces(lengths))
-                return Cut(pieces, self._opening_move(opening, margin))
-        return None
+            if opening <= length:
+                total, lengths = best_sum(moving_second, length - opening)
+                if margin + total >= 1:
+                    return Counter([_Claim(opening, FLATS, margin)]) + answered(lengths)
+        return Counter()
 
-    def _answered_pieces(self, lengths: Counter[int]) -> tuple[Piece, ...]:
-        """Return the pieces of these lengths, in which the cutter moves second."""
-        counts = sorted(lengths.items())
-        return tuple(self._piece(length, copies, STEEPS) for length, copies in counts)
+    def _as_cut(self, filling: Counter[_Claim], ask: AskPiece) -> Cut:
+        pieces = tuple(self._piece(claim, copies) for claim, copies in filling.items())
+        opening = next((claim for claim in filling if claim.mover == FLATS), None)
+        return Cut(pieces, opening and self._opening_move(opening, ask))
 
-    def _piece(self, length: int, copies: int, mover: int) -> Piece:
+    def _piece(self, claim: _Claim, copies: int) -> Piece:
         """Return a piece as it lies on the real grid. On a tall one the players change places."""
-        margin = self._proved[mover][length]
+        length, mover, margin = claim
         players = STRAIGHT.players
         if self._cutter_begins:
             return Piece(str(Size(self._side, length)), copies, players[mover], at_least=margin)
         return Piece(str(Size(length, self._side)), copies, players[1 - mover], at_most=-margin)
 
-    def _opening_move(self, length: int, margin: int) -> str:
+    def _opening_move(self, opening: _Claim, ask: AskPiece) -> str:
         """Return a move that keeps the margin of the first piece.
 
         That piece lies at the left, so the move has the same name on the whole grid.
         """
-        board = Board.empty(Size(self._side, length), STRAIGHT)
-        searcher = GridGame.of(board).searcher(min(self._table_bytes, 4 * MB))
+        board = Board.empty(Size(self._side, opening.length), STRAIGHT)
+        grid = GridGame.of(board)
+        searcher = grid.searcher(0)
         replies = {
             node_of(board.after(segment)): board.names[segment]
             for segment in board.legal_segments()
         }
-        ranked = sorted(replies, key=lambda reply: searcher.cost(reply, margin))
-        return next(replies[reply] for reply in ranked if searcher.at_least(reply, margin))
+        ranked = sorted(replies, key=lambda reply: searcher.cost(reply, opening.margin))
+        return next(replies[reply] for reply in ranked if ask(grid, reply, opening.margin))

@@ -41,6 +41,10 @@ class GridGame(NamedTuple):
         return False
 
     @property
+    def is_compiled(self) -> bool:
+        return True
+
+    @property
     def board_name(self) -> str:
         return f"{self.size} without {self.holes}"
 

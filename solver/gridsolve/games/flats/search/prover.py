@@ -16,6 +16,7 @@ from gridsolve.games.flats.rules import FlatsRules
 from gridsolve.games.flats.search import cuts
 from gridsolve.games.flats.search.grid_game import GridGame
 from gridsolve.games.flats.search.node import MAX_DOTS, Node
+from gridsolve.games.flats.search.pieces import QUICK_DOTS, PieceSearch
 from gridsolve.games.flats.search.plain import PlainSearch, is_small
 from gridsolve.search.appraisals import Appraise
 from gridsolve.search.prover import Prover, with_written_position
@@ -45,7 +46,7 @@ def prove(game: Game[Board], appraise: Appraise[Board], request: Request, run: P
     rules = game.rules
     assert isinstance(rules, FlatsRules)
     asks_who_wins_empty_grid = request == Request()
-    if asks_who_wins_empty_grid and cuts.may_settle(rules) and (proof := _by_cuts(rules, run)):
+    if asks_who_wins_empty_grid and cuts.may_settle(rules) and (proof := _by_cuts(game, run)):
         return proof
     proof = _PlainFirstProver(game, appraise, request, run).answer()
     if request.certificate:
@@ -59,9 +60,11 @@ def prove(game: Game[Board], appraise: Appraise[Board], request: Request, run: P
     return proof
 
 
-def _by_cuts(rules: FlatsRules, run: ProofRun) -> Proof | None:
+def _by_cuts(game: Game[Board], run: ProofRun) -> Proof | None:
     """Prove the winner of the empty grid by cuts, or return None to have it searched whole."""
-    cut = _find_cut(rules.size, run)
+    rules = game.rules
+    assert isinstance(rules, FlatsRules)
+    cut = _find_cut(game, rules.size, run)
     if cut is None:
         return None
     players, winner = rules.players, cuts.cutter_of(rules.size)
@@ -80,7 +83,7 @@ def _by_cuts(rules: FlatsRules, run: ProofRun) -> Proof | None:
     )
 
 
-def _find_cut(size: Size, run: ProofRun) -> cuts.Cut | None:
+def _find_cut(game: Game[Board], size: Size, run: ProofRun) -> cuts.Cut | None:
     """Return the cut that an earlier run kept, or else look for one.
 
     Raise NotSolved if there is none and the grid is too large to search.
@@ -91,10 +94,17 @@ def _find_cut(size: Size, run: ProofRun) -> cuts.Cut | None:
         return cuts.Cut(pieces, next(iter(kept["winning_moves"]), None))
     if kept:  # A search has settled the grid already.
         return None
-    is_searchable = size.cells <= MAX_DOTS
-    cutter = cuts.Cutter.of(size, run.table_bytes, run.count, run.ledger)
-    cut = cutter.settle(max(size), patiently=not is_searchable)
-    if cut is None and not is_searchable:
+    here = PieceSearch(run.table_bytes, run.count)
+
+    def ask(piece: GridGame, node: Node, margin: int) -> bool:
+        """Search a small piece at once. Any other is a proof of its own grid, and is kept there."""
+        if piece.size.cells <= QUICK_DOTS:
+            return here.ask(piece, node, margin)
+        own_game = type(game)(game.id._replace(size=str(piece.size)))
+        return run.bound_in(own_game, piece, node, margin) >= margin
+
+    cut = cuts.Cutter.of(size).settle(max(size), ask)
+    if cut is None and size.cells > MAX_DOTS:
         raise NotSolved(
             f"No cut into pieces of at most {cuts.MOST_PIECE_DOTS} dots was found to settle {size}."
         )

@@ -6,6 +6,7 @@ They give bounds on a margin, which are often enough to name the winner. cuts.py
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 from gridsolve.core.amounts import MB
 from gridsolve.core.game import Game
@@ -15,9 +16,10 @@ from gridsolve.core.values import Bounds, Known
 from gridsolve.errors import Damaged
 from gridsolve.games.flats.board import FLATS, Board
 from gridsolve.games.flats.rules import margin_value
-from gridsolve.games.flats.search.cuts import Cutter, cutter_of
+from gridsolve.games.flats.search.cuts import MOST_PIECE_DOTS, Cutter, cutter_of
 from gridsolve.games.flats.search.grid_game import GridGame
 from gridsolve.games.flats.search.node import MAX_DOTS
+from gridsolve.games.flats.search.pieces import QUICK_DOTS, DeadlinePassed, PieceSearch
 from gridsolve.storage.place import Place
 from gridsolve.storage.proofs import Proofs
 
@@ -85,7 +87,8 @@ class Cuts(_ByPieces):
     def __init__(self, size: Size, memory_bytes: int) -> None:
         self._size = size
         self._cutting = threading.Lock()
-        self._cutter = Cutter.of(size, min(memory_bytes, _MOST_CUTTING_BYTES))
+        self._cutter = Cutter.of(size)
+        self._search = PieceSearch(min(memory_bytes, _MOST_CUTTING_BYTES))
 
     def prepare(self) -> None:
         """Compile or load the search, for which any small grid serves."""
@@ -107,10 +110,12 @@ class Cuts(_ByPieces):
         with self._cutting:
             if self.pieces:
                 return
-            is_too_large_to_search = self._size.cells > MAX_DOTS
-            cut = self._cutter.settle(max(self._size), is_too_large_to_search, deadline)
-            if cut:
-                self.pieces = cut.pieces
+            # A grid that can be searched whole must have time left for that.
+            most_dots = MOST_PIECE_DOTS if self._size.cells > MAX_DOTS else QUICK_DOTS
+            ask = partial(self._search.ask, deadline=deadline)
+            with suppress(DeadlinePassed):
+                if cut := self._cutter.settle(max(self._size), ask, most_dots):
+                    self.pieces = cut.pieces
 
 
 def _is_empty(board: Board) -> bool:

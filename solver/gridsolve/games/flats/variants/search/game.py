@@ -64,6 +64,10 @@ class VariantGame(NamedTuple):
         return self.node_from([*owned, int(compensation), mover, *spares, goal])
 
     @property
+    def is_compiled(self) -> bool:
+        return True
+
+    @property
     def board_name(self) -> str:
         return f"{self.size} without {self.holes}"
 
