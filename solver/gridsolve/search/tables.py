@@ -19,6 +19,8 @@ from gridsolve.search.transpositions import allocate, copy_entries, take_unsent,
 _FIRST_BYTES = 4 * MB
 _GROWTH = 4
 _BYTES_OF_A_SMALL_ENTRY = 32
+_SHARE_OF_REGIONS = 0.7
+"""A region has only one place in its table, so it suffers more from crowding than a position."""
 _MOST_REGION_BYTES = 4 << 30
 _MOST_TAKEN_ENTRIES = 1 << 17
 """A harvest takes so many from each array, and leaves the rest for the next."""
@@ -100,7 +102,9 @@ class Tables:
             size = self.most_bytes - self._bytes
             self._is_final = True
         self._bytes = size
-        region_bytes = min(size // 2, _MOST_REGION_BYTES) if self._hooks.has_regions else 0
+        region_bytes = 0
+        if self._hooks.has_regions:
+            region_bytes = min(int(size * _SHARE_OF_REGIONS), _MOST_REGION_BYTES)
         return Arrays(allocate(size - region_bytes), allocate(region_bytes))
 
     def _copy(self, source: Arrays, target: Arrays) -> None:
