@@ -38,6 +38,9 @@ PATTERNS = (1 << 12) + (1 << 14)
 """The number of rows of weights that the two groups of `patterns` take."""
 
 
+TABLE_BYTES_PER_NODE = 64
+
+
 def region_for(dots: int) -> int:
     """Return the most dots in a region. Larger ones bound better, but only repay a long search."""
     if dots < 48:

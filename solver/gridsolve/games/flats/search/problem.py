@@ -49,8 +49,9 @@ def problem_for(
     dots = ownership.size.cells
     most_plies = 2 * dots + 2  # Every move takes a dot, and a wait may come between any two.
     most_moves = 3 * dots + 1  # A move is a segment, a dot or a switch.
+    hooks = hooks_for(pot_rules_for(ownership))
     return Problem(
-        hooks_for(pot_rules_for(ownership)),
+        hooks._replace(bytes_per_node=variant_of(ownership.articulated).TABLE_BYTES_PER_NODE),
         setup=(setup_for(ownership, pruning, region), weights),
         stack_rows=(most_plies + 2) * (most_moves + 1),
         stores_bounds=Pruning.TABLE in pruning,

@@ -37,6 +37,10 @@ PATTERNS = 2 << 12
 """The number of rows of weights that the two groups of `patterns` take."""
 
 
+TABLE_BYTES_PER_NODE = 40
+"""Half of its nodes are small regions that are cheap to solve again, so its tables may fill up."""
+
+
 def region_for(dots: int) -> int:
     """Return a region's most segments. Larger ones bound better, but only repay a long search."""
     if dots < 56:
