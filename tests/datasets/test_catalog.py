@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import tarfile
 
 import duckdb
 import pandas as pd
@@ -262,8 +261,7 @@ def test_an_edited_card_and_foreign_files_stay(export, catalog, caplog):
 
 
 def test_adding_to_a_catalog_of_the_release_gives_its_files_the_new_columns(export, tmp_path):
-    with tarfile.open(ROOT / "tests/released/1.0.0.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
+    shutil.unpack_archive(ROOT / "tests/released/1.0.0.tar.xz", tmp_path)
     catalog, grid = tmp_path / "catalog", "positions/game=domineering/size=4x4"
     before, rows = pq.read_table(catalog / grid), len(pq.read_table(catalog / "positions"))
     export("straight", "3x3", catalog)

@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import tarfile
 
 import pyarrow.parquet as pq
 import pytest
@@ -113,9 +112,9 @@ def written(request, export, catalog, tmp_path):
     if request.param == "today":
         export("straight", "2x3", catalog)
     else:
-        with tarfile.open(ROOT / f"tests/released/{request.param}.tar.xz") as archive:
-            members = [member for member in archive if "catalog/" in member.name]
-            archive.extractall(tmp_path, members, filter="data")
+        (stored := tmp_path / "stored").mkdir()
+        shutil.unpack_archive(ROOT / f"tests/released/{request.param}.tar.xz", stored)
+        (stored / "catalog").rename(catalog)
     return catalog
 
 

@@ -8,7 +8,6 @@ import json
 import re
 import runpy
 import shutil
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -38,8 +37,7 @@ def is_documented(member):
     params=sorted(Path(__file__).parent.glob("programs/*.tar.xz")), ids=lambda path: path.name
 )
 def released(request, tmp_path, monkeypatch):
-    with tarfile.open(request.param) as archive:
-        archive.extractall(tmp_path, filter="data")
+    shutil.unpack_archive(request.param, tmp_path)
     monkeypatch.chdir(tmp_path)
     return tmp_path
 

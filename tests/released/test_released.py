@@ -5,7 +5,6 @@ Never change an archive here: add one with freeze.py.
 
 import json
 import shutil
-import tarfile
 from contextlib import closing
 from pathlib import Path
 
@@ -30,8 +29,7 @@ every_release = pytest.mark.parametrize(
 def stored(request, tmp_path, monkeypatch):
     """A data directory, a catalog, and what that release answered from them."""
     monkeypatch.setattr("gridsolve.tables.verify._GAMES", 2)
-    with tarfile.open(request.param) as archive:
-        archive.extractall(tmp_path, filter="data")
+    shutil.unpack_archive(request.param, tmp_path)
     return tmp_path, json.loads((tmp_path / "expected.json").read_text())
 
 

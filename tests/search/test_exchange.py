@@ -48,8 +48,9 @@ def test_a_harvest_is_taken_once_and_spares_another_searcher_the_work():
     ids=str,
 )
 def test_machines_that_share_entries_agree_with_the_table(
-    game, size, options, data, solved, eager, monkeypatch
+    game, size, options, data, tmp_path, eager, monkeypatch
 ):
+    solved = tmp_path / "solved"
     monkeypatch.setattr(splitting, "NODES_PER_TASK", 200)
     prove_on_machines(monkeypatch, 3)
     gridsolve.solve(game, size, data=solved, export=False, **options)

@@ -6,7 +6,6 @@ import random
 import shutil
 import subprocess
 import sys
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -182,8 +181,7 @@ def test_two_games_with_one_file_name_are_removed_apart(tmp_path, data):
 
 
 def test_what_the_first_release_stored_is_known_by_its_contents(tmp_path, data):
-    with tarfile.open(Path(__file__).parents[1] / "released" / "1.0.0.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
+    shutil.unpack_archive(Path(__file__).parents[1] / "released" / "1.0.0.tar.xz", tmp_path)
     (data / "tables" / "straight-4x4" / "table.lmdb").write_bytes(b"")  # its seal still tells
     grids = {(one.game, one.size) for one in gridsolve.status(data=data)}
     assert (

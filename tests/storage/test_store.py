@@ -82,7 +82,7 @@ def test_a_table_in_a_store_serves_every_command(
     for name, place in {"there": {"store": store}, "here": {"data": solved}}.items():
         gridsolve.export(*GRID, out=tmp_path / name, only=["states"], **place)
     there, here = (
-        [file.read_bytes() for file in (tmp_path / name).glob("states/**/*.parquet")]
+        [file.read_bytes() for file in (tmp_path / name).glob("states/game=straight/*/*.parquet")]
         for name in ("there", "here")
     )
     assert there == here != []
