@@ -230,3 +230,13 @@ def test_a_tiny_proof_loads_no_compiler(data):
         subprocess.run([sys.executable, "-c", story], capture_output=True, text=True).stdout
         == "False\n"
     )
+
+
+def test_progress_names_the_question_in_hand(data):
+    reports = []
+    gridsolve.prove(
+        "straight", "5x6", margin=True, all_moves=True, data=data, progress=reports.append
+    )
+    questions = [*dict.fromkeys(report.question for report in reports)]
+    assert questions[0] == "the winner"
+    assert "the exact value after a1-b1" in questions

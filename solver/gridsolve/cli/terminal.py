@@ -151,7 +151,8 @@ def _progress_in_words(report: "gridsolve.Progress") -> str:
         )
     elif report.nodes:
         parts.append("waiting for a node with free cores and enough memory")
-    return f"{report.name}: {report.phase}, {', '.join(parts)}"
+    doing = f"{report.phase} {report.question}" if report.question else report.phase
+    return f"{report.name}: {doing}, {', '.join(parts)}"
 
 
 def _nodes_in_words(report: "gridsolve.Progress") -> list[str]:

@@ -19,7 +19,7 @@ from gridsolve.inventory.selection import game_of
 from gridsolve.jobs.settings import Settings
 from gridsolve.runtime.budget import Resources
 from gridsolve.runtime.progress import Progress, Report
-from gridsolve.search.proving import ProofRun, Provable, proof_run
+from gridsolve.search.proving import ProofRun, Provable, Standing, proof_run
 from gridsolve.search.results import Proof, Request
 from gridsolve.storage.place import Place
 from gridsolve.storage.proofs import Proofs
@@ -142,8 +142,9 @@ class _Pace:
         self._last_nodes, self._last_share = 0, float("inf")
         self._start_anew(0, 0.0)
 
-    def note(self, nodes: int, share: float) -> None:
-        """Report that so many nodes have settled this share of the present question."""
+    def note(self, standing: Standing) -> None:
+        """Report how far the proof is."""
+        nodes, question, share, machines = standing
         # Either goes back for a new question, or for a new guess at the extent of this one.
         if nodes < self._last_nodes or share < self._last_share:
             self._start_anew(nodes, share)
@@ -158,7 +159,8 @@ class _Pace:
             total = nodes + int(new_nodes * left_over_done)
             seconds_left = seconds * left_over_done
         rate = new_nodes / seconds
-        self._report(Progress(self._name, "proving", nodes, total, "nodes", rate, seconds_left))
+        progress = Progress(self._name, "proving", nodes, total, "nodes", rate, seconds_left)
+        self._report(replace(progress, nodes=machines, question=question))
 
     def _start_anew(self, nodes: int, share: float) -> None:
         self._began = time.monotonic()

@@ -27,6 +27,8 @@ class Progress:
     """Each layer met so far, with its finished and its known shards."""
     nodes: tuple[NodeActivity, ...] = ()
     """What each machine is doing, if the job runs on a cluster."""
+    question: str | None = None
+    """In a proof: what is being found now, such as `the winner` or `a winning move`."""
 
 
 Report = Callable[[Progress], None]

@@ -87,11 +87,17 @@ class Prover(Generic[Position]):
             starter=to_move if len(self._rules.starters) > 1 and not request.position else None,
         )
 
-    def _prove(self, appraisal: Appraisal) -> Value:
-        """Find what the request asks of a position, and return a value that agrees with that."""
+    def _prove(self, appraisal: Appraisal, move: str | None = None) -> Value:
+        """Find what the request asks of a position, and return a value that agrees with that.
+
+        If it is not the request's own position, `move` is what leads to it.
+        """
+        after = f" after {move}" if move else ""
+        self._run.question = f"the winner{after}"
         appraisal.recall_nodes(self._kept_bounds)
         appraisal.find_winner(self._bound, wants_value=self._request.margin)
         if self._request.margin:
+            self._run.question = f"the exact value{after}"
             appraisal.find_value(self._bound)
         return appraisal.value_at(appraisal.window.lower)
 
@@ -106,7 +112,7 @@ class Prover(Generic[Position]):
         kind, mover = self._rules.kind, self._mover
         ranked = []
         for name, child in self._children.items():
-            value = self._prove(self._limited_by_parent(self._appraise(child)))
+            value = self._prove(self._limited_by_parent(self._appraise(child)), name)
             verdict = kind.move_verdict(mover, value)
             if self._request.margin:
                 rank = kind.preference(mover, value)
@@ -134,6 +140,7 @@ class Prover(Generic[Position]):
 
     def _winning_move(self) -> str:
         """Return a move that gets the mover all that this request or an earlier one has proved."""
+        self._run.question = "a winning move"
         own = self._own
         proved = own.window.lower if wants_high(own.game, own.node) else own.window.upper
         step = Step.keeping(own.game, own.node, proved)

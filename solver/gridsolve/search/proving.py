@@ -4,13 +4,13 @@ import dataclasses
 import json
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from gridsolve.core.amounts import MB
 from gridsolve.core.game import AnyGame
 from gridsolve.core.source import Source
 from gridsolve.errors import BadInput, NotSolved
-from gridsolve.runtime.base import Runtime
+from gridsolve.runtime.base import NodeActivity, Runtime
 from gridsolve.runtime.budget import Demand, Resources, allot, started
 from gridsolve.search.exchange import Exchange
 from gridsolve.search.outcomes import with_proof
@@ -29,8 +29,18 @@ _DEMAND = Demand(
     prefers_threads=True,
 )
 
-OnProgress = Callable[[int, float], None]
-"""Takes the nodes searched for the present request, and the share of its question that is done."""
+
+class Standing(NamedTuple):
+    """How far the present request has got."""
+
+    nodes: int
+    question: str
+    share: float
+    """A rough guess at how much of the search in hand is done."""
+    machines: tuple[NodeActivity, ...]
+
+
+OnProgress = Callable[[Standing], None]
 
 
 @runtime_checkable
@@ -69,9 +79,9 @@ class ProofRun:
         self._has_begun = False
         self._exchange = exchange
         self.ledger = ledger
-        self.splitter = Splitter(
-            ledger, exchange, start_workers, lambda share: on_progress(self.nodes, share)
-        )
+        self.splitter = Splitter(ledger, exchange, start_workers, self._report)
+        self.question = ""
+        """What is being found now, in words. A prover sets this as it goes."""
         self.insists_on_ray = resources.insists_on_ray
 
     @property
@@ -88,7 +98,7 @@ class ProofRun:
     def count(self, nodes: int) -> None:
         """Count the nodes of a search in this process."""
         self.ledger.progress["nodes"] += nodes
-        self._on_progress(self.nodes, 0.0)
+        self._report(0.0)
 
     def bound_in(self, other: AnyGame, game: SearchableGame, node: Node, threshold: int) -> int:
         """Answer a question about another grid, which is kept among the proofs of that grid.
@@ -97,9 +107,9 @@ class ProofRun:
         """
         nodes_before = self.ledger.progress["nodes"]
 
-        def on_progress(nodes: int, share: float) -> None:
-            self.ledger.progress["nodes"] = nodes_before + nodes
-            self._on_progress(self.nodes, share)
+        def on_progress(standing: Standing) -> None:
+            self.ledger.progress["nodes"] = nodes_before + standing.nodes
+            self._on_progress(standing._replace(nodes=self.nodes, question=self.question))
 
         with proof_run(self._place, other, self._resources, on_progress) as run:
             bound = run.splitter.bound(game, node, threshold)
@@ -138,6 +148,9 @@ class ProofRun:
         self.ledger.commit()
         self._discard_entries_if_done()
         return proof
+
+    def _report(self, share: float) -> None:
+        self._on_progress(Standing(self.nodes, self.question, share, self.splitter.machines))
 
     def _discard_entries_if_done(self) -> None:
         if not self.ledger.settings["questions"]:

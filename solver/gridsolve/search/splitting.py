@@ -15,7 +15,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from gridsolve.runtime.base import Done, Runtime
+from gridsolve.runtime.base import Done, NodeActivity, Runtime
 from gridsolve.runtime.scheduler import Job, Scheduler
 from gridsolve.search.exchange import Exchange, key_of_edition
 from gridsolve.search.searcher import Node, SearchableGame, Step
@@ -130,6 +130,11 @@ class Splitter:
         self._on_progress = on_progress
         self._workers: tuple[Runtime, Scheduler] | None = None
         self._last_commit = time.monotonic()
+
+    @property
+    def machines(self) -> tuple[NodeActivity, ...]:
+        """What each machine of a cluster is doing, once the workers have started."""
+        return self._workers[0].nodes() if self._workers else ()
 
     def bound(
         self, game: SearchableGame, node: Node, threshold: int, node_limit: float = math.inf

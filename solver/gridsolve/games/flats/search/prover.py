@@ -52,6 +52,7 @@ def prove(game: Game[Board], appraise: Appraise[Board], request: Request, run: P
     if request.certificate:
         from gridsolve.games.flats.search.certificate import write_certificate
 
+        run.question = "the certificate"
         board = rules.parse(request.position)
         searcher = GridGame.of(board).searcher(run.table_bytes)
         winner = board.mover if proof.wins else 1 - board.mover
@@ -98,6 +99,7 @@ def _find_cut(game: Game[Board], size: Size, run: ProofRun) -> cuts.Cut | None:
 
     def ask(piece: GridGame, node: Node, margin: int) -> bool:
         """Search a small piece at once. Any other is a proof of its own grid, and is kept there."""
+        run.question = f"the piece {piece.size}"
         if piece.size.cells <= QUICK_DOTS:
             return here.ask(piece, node, margin)
         own_game = type(game)(game.id._replace(size=str(piece.size)))
