@@ -22,8 +22,8 @@ from gridsolve.version import fingerprint
 
 _FEWEST_NODES_TO_SAVE = 16
 _SAVED_PART_OF_THE_WORK = 500_000
-"""Later, an entry is saved if it took one part in so many of all the nodes so far. What is saved
-thus grows only with the logarithm of a proof."""
+"""A saved entry must also have taken at least all the nodes so far divided by this. The number of
+saved entries thus grows only with the logarithm of a proof's nodes."""
 
 _SECONDS_BETWEEN_EDITIONS = 0.05
 _MOST_KEPT_BYTES = 256 * MB
@@ -31,6 +31,7 @@ _MOST_KEPT_BYTES = 256 * MB
 _MOST_BYTES_FOR_A_TASK = 64 * MB
 _SECONDS_TO_FORGET_A_PROCESS = 60
 
+# The pause between saves is the run's time so far divided by _SAVES_IN_A_RUN, within these limits.
 _FEWEST_SECONDS_BETWEEN_SAVES = 2
 _MOST_SECONDS_BETWEEN_SAVES = 60
 _SAVES_IN_A_RUN = 20

@@ -12,7 +12,7 @@ import numpy as np
 
 from gridsolve.core.amounts import MB
 from gridsolve.core.arrays import Words
-from gridsolve.search.entries import Costs, Entries, Harvest
+from gridsolve.search.entries import Costs, Entries, Harvest, size_of
 from gridsolve.search.hooks import Hooks
 from gridsolve.search.transpositions import allocate, copy_entries, take_unsent, words_of_entry
 
@@ -23,7 +23,7 @@ _SHARE_OF_REGIONS = 0.7
 """A region has only one place in its table, so it suffers more from crowding than a position."""
 _MOST_REGION_BYTES = 4 << 30
 _MOST_TAKEN_ENTRIES = 1 << 17
-"""A harvest takes so many from each array, and leaves the rest for the next."""
+"""A harvest takes at most this many entries from each array, and leaves the rest for the next."""
 
 
 class Arrays(NamedTuple):
@@ -84,7 +84,7 @@ class Tables:
     def take_in(self, entries: Entries) -> None:
         """Add the entries of a harvest from other tables of the same game."""
         arrays = Arrays(*(np.frombuffer(data, np.int64).copy() for data in entries))
-        self.count(sum(map(len, entries)) // _BYTES_OF_A_SMALL_ENTRY)  # They need room too.
+        self.count(size_of(entries) // _BYTES_OF_A_SMALL_ENTRY)  # They need room too.
         self._copy(arrays, self.arrays)
 
     def compile(self) -> None:

@@ -19,7 +19,9 @@ from gridsolve.search.searcher import Node, SearchableGame, Searcher
 
 LEAST_TABLE_BYTES = 8 * MB
 
-# A harvest reads all the tables. The searches between two harvests take so many times as long.
+# A harvest reads all the tables, so the next one waits until the search has taken this many times
+# as long as it did. The first number is for entries that are sent, and the second for those that
+# are only saved. Those also wait for the seconds of search below.
 _SEARCH_PER_HARVEST = 15
 _SEARCH_PER_SAVING = 100
 _SECONDS_BEFORE_SAVING = 2

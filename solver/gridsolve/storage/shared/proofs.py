@@ -33,9 +33,10 @@ _PROOFS = "proofs"
 _JOURNAL = "journal"
 _DRIVER = b"driver"
 _LONGEST_JOURNAL = 200
+"""A journal of more objects than this is merged into a single one."""
 _RECORDS_FOR_AN_OBJECT = 50
-"""A journal is replaced by a single object once it has more than the longest. One of very many
-records may also have an object for each so many, so that it is rewritten ever more rarely."""
+"""Merging rewrites every record. So a large journal may be longer: it may have one object for each
+50 records."""
 _MISSED_HEARTBEATS = 3
 """A driver on another machine is taken for dead once it has missed so many."""
 
@@ -162,8 +163,8 @@ class SharedProofStore(ProofStore):
         self, header: Fields, begin: Callable[[RecordWriter], None]
     ) -> Iterator[RecordWriter]:
         if not self.exists:
-            # A run that was killed before its header may have left records that nothing has
-            # checked.
+            # A run may have been killed between its first commit and its header. Its records may be
+            # of a game that has changed since, so they are deleted.
             self._commits.clear()
             begin(_Journal(self._commits, header))
             self._write_note(HEADER, header)
