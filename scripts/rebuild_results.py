@@ -169,7 +169,8 @@ def take_from(place: Place, catalog: Catalog, replaces_equal: bool) -> None:
                 None,
             )
         rows[key] = replace(best, certified=any(one.certified for one in candidates) or None)
-        if rows[key] != (best if table and best is outcome else row):
+        has_new_cost = row and row.search_nodes is None and best.search_nodes is not None
+        if has_new_cost or rows[key] != (best if table and best is outcome else row):
             export_outcome(catalog, rows[key])
     print(
         f"{place.data.path}: {checked} results agree with rows that were there, "

@@ -162,7 +162,7 @@ def nothing(inputs: Any) -> tuple[None, list[bytes]]:
 def simulate(
     game: str, size: str, store: str, times: str, relay: str, delay: str
 ) -> dict[int, float]:
-    from benchmarks.replay import CallCosts, read_times, simulated_seconds
+    from benchmarks.simulations.tables import CallCosts, read_times, simulated_seconds
     from gridsolve.core.ids import Target
     from gridsolve.inventory.selection import table_to_read
     from gridsolve.storage.place import Place

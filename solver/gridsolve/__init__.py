@@ -11,9 +11,12 @@ from gridsolve.errors import BadInput, Damaged, GridsolveError, NotSolved, OutOf
 from gridsolve.version import __version__
 
 if TYPE_CHECKING:
+    from gridsolve.answers.board import Board
+    from gridsolve.answers.evaluation import Evaluation
     from gridsolve.answers.outcomes import Outcome
     from gridsolve.answers.results import Answer, Move, Values
-    from gridsolve.api.catalogs import Published, download, export, published
+    from gridsolve.api.boards import board, evaluate
+    from gridsolve.api.catalogs import Published, download, export, load_positions, published
     from gridsolve.api.checking import check, verify
     from gridsolve.api.managing import copy, remove, status
     from gridsolve.api.planning import plan
@@ -25,9 +28,11 @@ if TYPE_CHECKING:
     from gridsolve.authoring.rules import Rules
     from gridsolve.core.plain_data import to_json
     from gridsolve.core.source import Piece
+    from gridsolve.datasets.training import TrainingData
     from gridsolve.inventory.status import Status
     from gridsolve.jobs.solving import Solved
     from gridsolve.runtime.progress import Progress
+    from gridsolve.search.plan import ProofPlan
     from gridsolve.search.results import Proof, ProvedMove
     from gridsolve.tables.conformance import Conformance
     from gridsolve.tables.plan import Plan
@@ -36,9 +41,12 @@ if TYPE_CHECKING:
 # Each is loaded on first use, so that a command imports only what it needs.
 # A function is then wrapped in the check of its arguments' types.
 _HOMES = {
+    "answers.board": "Board",
+    "answers.evaluation": "Evaluation",
     "answers.outcomes": "Outcome",
     "answers.results": "Answer Move Values",
-    "api.catalogs": "Published download export published",
+    "api.boards": "board evaluate",
+    "api.catalogs": "Published download export load_positions published",
     "api.checking": "check verify",
     "api.managing": "copy remove status",
     "api.planning": "plan",
@@ -50,11 +58,13 @@ _HOMES = {
     "authoring.rules": "Rules",
     "core.plain_data": "to_json",
     "core.source": "Piece",
+    "datasets.training": "TrainingData",
     "inventory.status": "Status",
     "jobs.solving": "Solved",
     "runtime.progress": "Progress",
     "search.results": "Proof ProvedMove",
     "tables.conformance": "Conformance",
+    "search.plan": "ProofPlan",
     "tables.plan": "Plan",
     "tables.verify": "Verification",
 }
@@ -62,8 +72,10 @@ _HOMES = {
 __all__ = [
     "Answer",
     "BadInput",
+    "Board",
     "Conformance",
     "Damaged",
+    "Evaluation",
     "GridsolveError",
     "Move",
     "NotSolved",
@@ -74,20 +86,25 @@ __all__ = [
     "Plan",
     "Progress",
     "Proof",
+    "ProofPlan",
     "ProvedMove",
     "Published",
     "Rules",
     "Solved",
     "Status",
     "Table",
+    "TrainingData",
     "Unavailable",
     "Values",
     "Verification",
     "__version__",
+    "board",
     "check",
     "copy",
     "download",
+    "evaluate",
     "export",
+    "load_positions",
     "open_grid",
     "open_table",
     "outcomes",

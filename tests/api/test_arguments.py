@@ -12,6 +12,7 @@ from gridsolve import BadInput
 PUBLIC = [getattr(gridsolve, name) for name in gridsolve.__all__ if name != "to_json"]
 FUNCTIONS = [one for one in PUBLIC if inspect.isfunction(one)]
 SOUND = {
+    "agent": lambda board: board.legal_moves[0],
     "game": "straight",
     "games": ["straight"],
     "size": "2x2",

@@ -17,8 +17,9 @@ def python_of(page):
     return "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S))
 
 
-def test_the_api_example_prints_what_its_comments_say():
-    code = python_of("reference/api.md")
+@pytest.mark.parametrize("page", ["reference/api.md", "guides/agents.md"])
+def test_the_examples_print_what_their_comments_say(page):
+    code = python_of(page)
     output = subprocess.run(
         [sys.executable, "-c", code], stdout=subprocess.PIPE, text=True, check=True
     ).stdout

@@ -1,6 +1,7 @@
 """results/ is what gridsolve computes."""
 
 import gridsolve
+from gridsolve.datasets import card
 from gridsolve.datasets.manifest import parse_manifest
 from tests.conftest import ROOT
 
@@ -16,6 +17,11 @@ def test_the_catalog_is_whole_and_small():
     assert all(file.matches(RESULTS / file.path) for file in files)
     assert len(files) == len(list(RESULTS.rglob("*.parquet")))
     assert sum(path.stat().st_size for path in RESULTS.rglob("*") if path.is_file()) < 10**7
+
+
+def test_the_card_is_as_gridsolve_wrote_it():
+    manifest = parse_manifest((RESULTS / "manifest.json").read_bytes(), RESULTS)
+    assert card.may_replace(RESULTS / "README.md", manifest)
 
 
 def test_the_small_tables_solve_to_the_published_digests(data):

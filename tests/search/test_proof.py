@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 
+import pyarrow.parquet as pq
 import pytest
 
 import gridsolve
@@ -18,6 +19,7 @@ from gridsolve.games.flats.search.searcher import GridSearcher
 from gridsolve.search import splitting
 from gridsolve.search.pots.pruning import Pruning
 from tests.support.brute_force import SlowGame
+from tests.support.interrupting import stop_proof
 
 GRIDS = [("straight", "5x6"), ("straight", "3x8"), ("articulated", "4x5"), ("articulated", "6x3")]
 
@@ -144,6 +146,19 @@ def test_splitting_to_the_last_node_changes_no_answer(
     monkeypatch.setattr(plain, "MOST_NODES", 0)
     assert gridsolve.prove(game, size, margin=True, workers=workers, data=data).margin == margin
     assert gridsolve.status(data=data)[0].shards > 50
+
+
+def test_the_outcome_has_the_cost_of_all_runs(data, tmp_path, monkeypatch):
+    monkeypatch.setattr(splitting, "NODES_PER_TASK", 500)
+    stop_proof("articulated", "5x6", nodes=2000, data=data)
+    proof = gridsolve.prove("articulated", "5x6", workers=1, data=data)
+    gridsolve.prove("articulated", "5x6", data=data)  # Asking again costs nothing.
+    (outcome,) = gridsolve.outcomes("articulated", data=data, published=False)
+    assert outcome.search_nodes == proof.nodes_of_all_runs > proof.nodes
+    assert outcome.search_seconds == proof.seconds_of_all_runs
+    gridsolve.export("articulated", "5x6", out=tmp_path / "out", data=data, only=["outcomes"])
+    (file,) = (tmp_path / "out").glob("outcomes/*/*/*.parquet")
+    assert pq.ParquetFile(file).read()["search_nodes"].to_pylist() == [outcome.search_nodes]
 
 
 def test_a_proof_with_holes_is_kept_apart_from_the_whole_grid(data):

@@ -33,6 +33,19 @@ def test_a_query_is_what_the_api_returns(server, question):
     )
 
 
+def test_parameters_choose_another_game(server):
+    asked = {"game": "connect4", "size": "2x3"}
+    usual = accepted(server.get("query", **asked, set="line=4"))
+    short = accepted(server.get("query", **asked, set="line=2"))
+    assert (usual["result"], "params" in usual) == ("draw", False)
+    assert (short["winner"], short["params"]) == ("red", {"line": 2})
+    (outcome,) = accepted(server.get("outcomes", game="connect4", set="line=2"))["outcomes"]
+    assert outcome["winner"] == "red"
+    for route in ("query", "position", "reply", "outcomes"):
+        response = server.get(route, **asked, set="k=2")
+        assert (response.status_code, "are line=4." in response.text) == (400, True)
+
+
 def test_domineering_may_begin_with_either_player(server):
     assert (
         accepted(server.get("query", game="domineering", size="2x3", first="horizontal"))["to_move"]

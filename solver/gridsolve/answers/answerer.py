@@ -207,6 +207,7 @@ class Answerer:
         return {
             "game": self.game.id.name,
             "size": self.game.id.size,
+            "params": self.game.id.options.shown_params,
             "position": self._rules.format(position),
             "to_move": self._rules.to_move(position),
         }

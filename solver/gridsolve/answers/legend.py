@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gridsolve.answers.outcomes import FIRST, SECOND, Outcome, sides_of
+from gridsolve.core.parameters import assignments
 from gridsolve.core.text import signed
 from gridsolve.core.values import ValueKind, Verdict
 
@@ -71,7 +72,9 @@ class Legend:
 
     def __init__(self, kind: ValueKind, outcomes: Sequence[Outcome]) -> None:
         first = outcomes[0]
-        self.game = f"{first.game} misère" if first.misere else first.game
+        self.game = " ".join([first.game, *assignments(first.params)])
+        if first.misere:
+            self.game += " misère"
         self.is_grid = "x" in first.size
         self.by_size = {_row_and_column(outcome.size): outcome for outcome in outcomes}
         self._players = kind.players

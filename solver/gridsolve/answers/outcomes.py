@@ -1,12 +1,14 @@
 """Who wins each grid: from a table, from a proof, or from a catalog."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from gridsolve.answers.answerer import LOOKUP_ONLY, Answerer
 from gridsolve.answers.results import Answer
 from gridsolve.answers.tables import TableSource
 from gridsolve.core.game import AnyGame
+from gridsolve.core.ids import Options
+from gridsolve.core.parameters import as_params
 from gridsolve.core.plain_data import to_json
 from gridsolve.core.values import OfGrid, Verdict
 from gridsolve.storage.lmdb.lmdb_file import Fields
@@ -15,7 +17,7 @@ from gridsolve.tables.location import TableLocation
 from gridsolve.version import __version__
 
 FIRST, SECOND, DRAW = "first", "second", "draw"
-VERDICT_FIELDS = tuple(field.name for field in fields(Verdict) if field.compare)
+VERDICT_FIELDS = tuple(one.name for one in fields(Verdict) if one.compare)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +58,13 @@ class Outcome(Verdict, OfGrid):
     misere: bool | None = None
     depth: int | None = None
     start: str | None = None
+    search_nodes: int | None = field(default=None, compare=False)
+    """What the proofs of the start took, in all their runs. A table has no such cost."""
+    search_seconds: float | None = field(default=None, compare=False)
+
+    def options(self) -> Options:
+        """Return the options of the game that was solved: misère play and its parameters."""
+        return Options(misere=bool(self.misere), params=as_params(self.params))
 
 
 def outcome_of_table(location: TableLocation, table: Table) -> Outcome:
@@ -90,6 +99,7 @@ def outcome_of_table(location: TableLocation, table: Table) -> Outcome:
         starter=start.to_move,
         by_starter=by_starter or None,
         outcome_class=_class_of(by_starter),
+        params=id.options.shown_params,
         misere=id.options.misere or None,
         depth=id.scope.depth,
         start=id.scope.start,
@@ -132,7 +142,10 @@ def outcome_of_proof(game: AnyGame, proved: Fields) -> Outcome:
         starter=starter,
         by_starter=by_starter or None,
         outcome_class=_class_of(by_starter),
+        params=game.id.options.shown_params,
         misere=game.id.options.misere or None,
+        search_nodes=proved["nodes"] if "seconds" in proved else None,
+        search_seconds=proved.get("seconds"),
     )
 
 
@@ -151,6 +164,7 @@ def outcome_of_verdict(game: AnyGame, verdict: Verdict, method: str) -> Outcome:
         encoding=None,
         software=__version__,
         starter=game.rules.to_move(game.rules.parse("")),
+        params=game.id.options.shown_params,
         misere=game.id.options.misere or None,
     )
 

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gridsolve.answers.answerer import Answerer, Budget
+from gridsolve.answers.board import Board, position_in, target_of
 from gridsolve.answers.mistakes import Mistakes
 from gridsolve.answers.results import Answer, PartialAnswer
 from gridsolve.core.game import AnyGame
-from gridsolve.core.ids import NO_OPTIONS, Target
+from gridsolve.core.ids import NO_OPTIONS, GameName, Options, Target
 from gridsolve.core.labels import Habits, Labelled, Line, Reading
 from gridsolve.core.paths import PathLike, expanded
 from gridsolve.core.ruleset import Ruleset
@@ -42,8 +43,24 @@ def grid_and_position(target: Target, position: str) -> Asked:
     return Asked(replace(target, size=least_size), str(target.size), needs_table)
 
 
-def parse_position(game: AnyGame, text: str, first: str | None) -> Any:
+def target_for(
+    game: GameName | Board, size: str | int | None, position: str, options: Options
+) -> Target:
+    """Return the grid of a call that takes either a board, or a game with its size."""
+    if not isinstance(game, Board):
+        if size is None:
+            raise BadInput("Give a game and its `size`, or else a board.")
+        return Target(game, size, options)
+    if size is not None or position or options.of_play != NO_OPTIONS:
+        raise BadInput("A board has its own size, position and rules, so give none beside it.")
+    target = target_of(game)
+    return replace(target, options=replace(target.options, grundy=options.grundy))
+
+
+def parse_position(game: AnyGame, text: str | Board, first: str | None) -> Any:
     """Read one position. A score or a label after it is refused."""
+    if isinstance(text, Board):
+        return position_in(game, text, first)
     line = _line(game.rules, text, first, Habits())
     if isinstance(line, BadInput):
         raise line

@@ -70,7 +70,9 @@ def _whole_table(
 
 def _partial_tables(whole: TableLocation, target: Target) -> Iterator[TableLocation]:
     """Yield the finished tables of the same game that go from a start, or to a depth."""
-    for stored in stored_tables(whole.place, Filter(target.game, target.size)):
+    for stored in stored_tables(
+        whole.place, Filter(target.game, target.size, whole.game.id.options.params)
+    ):
         if stored.id.scope == WHOLE or stored.id.options != whole.game.id.options:
             continue
         try:
@@ -113,5 +115,7 @@ def _advice(whole: TableLocation, position: str) -> str:
 
 
 def _advice_without_tables(place: Place, game: AnyGame) -> str:
-    command = command_line("prove", game.id.name, game.id.size, *place.arguments)
+    command = command_line(
+        "prove", game.id.name, game.id.size, *game.id.options.flags, *place.arguments
+    )
     return f"{command} looks for its winner, and keeps it."

@@ -20,7 +20,7 @@ from gridsolve.answers.outcomes import (
 from gridsolve.answers.sources import answerer_for
 from gridsolve.core.ids import GameName, Options, Target
 from gridsolve.errors import BadInput, Damaged, NotSolved
-from gridsolve.games.registry import game_name, is_file, open_game
+from gridsolve.games.registry import game_name, is_file, open_game, params_of
 from gridsolve.inventory.listing import (
     Filter,
     OnDamage,
@@ -50,6 +50,7 @@ def winners_of(
     gridsolve and settles one of `sizes`, such as a formula. What is damaged gives a warning.
     """
     name = game_name(game)
+    options = replace(options, params=params_of(game, options.params))
     grids = None if sizes is None else {open_game(game, size, options).id.size for size in sizes}
     for store in unidentified(place, Filter(game)):
         _warn(store.as_error())
@@ -60,7 +61,7 @@ def winners_of(
 
     by_size = defaultdict(list)
     for outcome in found:
-        if bool(outcome.misere) == options.misere and (grids is None or outcome.size in grids):
+        if outcome.options() == options.of_play and (grids is None or outcome.size in grids):
             by_size[outcome.size].append(outcome)
     if published is not None and grids:
         for size in grids - by_size.keys():
@@ -86,13 +87,13 @@ def proved_outcomes(
 
 def legend_of(game: GameName, found: Sequence[Outcome], grundy: bool = False) -> Legend:
     """Return the signs for a chart of some outcomes. There must be at least one."""
-    options = Options(grundy, misere=bool(found[0].misere))
+    options = replace(found[0].options(), grundy=grundy)
     return Legend(open_game(game, found[0].size, options).rules.kind, found)
 
 
 def _solved_outcomes(place: Place, game: GameName, options: Options) -> Iterator[Outcome]:
     for table in finished_tables(place, stored_tables(place, Filter(game)), game, _warn):
-        if table.scope.start is None and table.id.options.misere == options.misere:
+        if table.scope.start is None and table.id.options.of_play == options.of_play:
             # A game may be a view of another's table, with a start of its own.
             view = open_game(game, table.id.size, table.id.options)
             seen = TableLocation(place, view, table.scope)

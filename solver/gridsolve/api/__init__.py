@@ -6,6 +6,7 @@ Many arguments mean the same everywhere:
 
 - `game` is a name such as `"articulated"`, or the path of a `.py` file that defines a game.
 - `size` is rows by columns, such as `"4x5"`. The number 4 means 4x4.
+- `params` gives the parameters of a game by name, such as `{"line": 5}`.
 - `grundy`, `misere`, `start` and `depth` choose among the tables of one grid.
 - `data` is the data directory. By default it is `GRIDSOLVE_DATA`, or else the user's own.
 - `store` is a shared folder or bucket that holds the tables in place of the data directory.

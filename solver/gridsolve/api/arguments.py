@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
+from gridsolve.answers.board import Board
 from gridsolve.core.type_checks import require_type
 from gridsolve.games.registry import is_file
 
@@ -22,7 +23,7 @@ def checked(function: Callable[Parameters, Result]) -> Callable[Parameters, Resu
         for name, value in signature.bind(*arguments, **keywords).arguments.items():
             if name == "store" and isinstance(value, os.PathLike):
                 continue  # A store is an address, which may be that of a folder.
-            if name == "game" and value is not None:
+            if name == "game" and not isinstance(value, Board | None):
                 is_file(value)  # Its own refusal also explains a class given in place of its file.
             require_type(name, value, signature.parameters[name].annotation)
         return function(*arguments, **keywords)

@@ -1,11 +1,13 @@
 """Exports tables to a catalog, and downloads them from one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from gridsolve.answers.outcomes import Outcome
 from gridsolve.core.amounts import Memory
 from gridsolve.core.ids import GameName, Options, Scope, Target
+from gridsolve.core.parameters import GivenParams, Parameter, as_params
 from gridsolve.core.paths import PathLike, expanded
 from gridsolve.core.size import expand_sizes
 from gridsolve.datasets.manifest import Entry
@@ -16,6 +18,9 @@ from gridsolve.jobs.settings import ExportSettings, Settings
 from gridsolve.runtime.budget import Resources
 from gridsolve.runtime.progress import Report
 from gridsolve.storage.place import Place
+
+if TYPE_CHECKING:
+    from gridsolve.datasets.training import TrainingData
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,7 @@ class Published:
     start: str | None = None
     source: str | None = None
     """The digest of a user's game."""
+    params: dict[str, Parameter] | None = field(default=None, hash=False)
 
 
 def export(
@@ -52,6 +58,7 @@ def export(
     seconds: float = SEARCH_SECONDS,
     grundy: bool = False,
     misere: bool = False,
+    params: GivenParams = None,
     start: str | None = None,
     depth: int | None = None,
     data: PathLike | None = None,
@@ -79,7 +86,7 @@ def export(
     settings = Settings(Resources(workers, memory), exporting)
     contents = Contents(datasets_named(only), min_ply, seconds)
     sizes = [] if size is None else expand_sizes([size])
-    choice = Choice(game, sizes, Options(grundy, misere), Scope(start, depth))
+    choice = Choice(game, sizes, Options(grundy, misere, as_params(params)), Scope(start, depth))
     entries = Export(Place.of(data, store), choice, contents, settings, progress).run()
     return [_described(entry, is_from_elsewhere=False) for entry in entries]
 
@@ -103,6 +110,7 @@ def download(
     size: str | int,
     *,
     misere: bool = False,
+    params: GivenParams = None,
     start: str | None = None,
     depth: int | None = None,
     source: PathLike | None = None,
@@ -125,12 +133,45 @@ def download(
     from gridsolve.jobs.downloading import download_files, download_table  # It loads Arrow.
 
     origin, resources = Source(source), Resources(workers, memory)
-    target = Target(game, size, Options(misere=misere), Scope(start, depth))
+    target = Target(
+        game, size, Options(misere=misere, params=as_params(params)), Scope(start, depth)
+    )
     if out:
         entry = download_files(origin, target, expanded(out), progress)
     else:
         entry = download_table(origin, target, Place.of(data), resources, progress)
     return _described(entry, is_from_elsewhere=True)
+
+
+def load_positions(
+    game: GameName,
+    size: str | int,
+    *,
+    misere: bool = False,
+    params: GivenParams = None,
+    start: str | None = None,
+    depth: int | None = None,
+    source: PathLike | None = None,
+    data: PathLike | None = None,
+    progress: Report | None = None,
+) -> "TrainingData":
+    """Load a grid's `positions` as arrays: planes, legal masks, and the value of each action.
+
+    `source` is a catalog, as for `published`. By default it is the one that `solve` and `export`
+    write, in the data directory. Raises NotSolved if that has no positions of the grid.
+
+    >>> _ = solve("straight", "3x3", positions=10)
+    >>> loaded = load_positions("straight", "3x3")
+    >>> loaded.planes.shape[1:], loaded.values.shape[1:]
+    ((10, 3, 3), (12,))
+    """
+    from gridsolve.jobs.downloading import download_training_data  # It loads Arrow.
+
+    catalog = Source(source or ExportSettings().catalog(Place.of(data).data))
+    options = Options(misere=misere, params=as_params(params))
+    return download_training_data(
+        catalog, Target(game, size, options, Scope(start, depth)), progress
+    )
 
 
 def _described(entry: Entry, is_from_elsewhere: bool) -> Published:
@@ -144,6 +185,7 @@ def _described(entry: Entry, is_from_elsewhere: bool) -> Published:
         outcome=entry.outcome and replace(entry.outcome, published=is_from_elsewhere),
         folder=entry.partition,
         misere=key.options.misere or None,
+        params=key.options.shown_params,
         depth=key.scope.depth,
         start=key.scope.start,
         source=key.source,

@@ -2,6 +2,7 @@
 
 from gridsolve.core.amounts import Memory
 from gridsolve.core.ids import GameName, Options, Scope, Target
+from gridsolve.core.parameters import GivenParams, as_params
 from gridsolve.core.paths import PathLike
 from gridsolve.inventory.selection import table_to_read, table_to_solve
 from gridsolve.runtime.budget import Resources
@@ -17,6 +18,7 @@ def verify(
     *,
     grundy: bool = False,
     misere: bool = False,
+    params: GivenParams = None,
     start: str | None = None,
     depth: int | None = None,
     sample: int | None = None,
@@ -39,13 +41,19 @@ def verify(
     >>> verify("wythoff", "8x8").states_checked
     36
     """
-    target = Target(game, size, Options(grundy, misere), Scope(start, depth))
+    target = Target(game, size, Options(grundy, misere, as_params(params)), Scope(start, depth))
     location = table_to_read(Place.of(data, store), target)
     return verify_table(location, Resources(workers, memory, address, ray), sample, seed, progress)
 
 
 def check(
-    game: GameName, size: str | int, *, grundy: bool = False, misere: bool = False, seed: int = 0
+    game: GameName,
+    size: str | int,
+    *,
+    grundy: bool = False,
+    misere: bool = False,
+    params: GivenParams = None,
+    seed: int = 0,
 ) -> Conformance:
     """Test a small size of a game, such as your own, against its literal rules. Nothing is stored.
 
@@ -54,5 +62,7 @@ def check(
     >>> check("fibonacci", 12).ok
     True
     """
-    location = table_to_solve(Place.of(), Target(game, size, Options(grundy, misere)))
+    location = table_to_solve(
+        Place.of(), Target(game, size, Options(grundy, misere, as_params(params)))
+    )
     return check_conformance(location.game, seed)

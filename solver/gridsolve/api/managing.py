@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from gridsolve.core.ids import GameName, Options, Scope, Target
+from gridsolve.core.parameters import GivenParams, as_params
 from gridsolve.core.paths import PathLike
 from gridsolve.inventory.listing import Filter, StoredTable
 from gridsolve.inventory.selection import table_to_read
@@ -15,19 +16,20 @@ def status(
     game: GameName | None = None,
     size: str | int | None = None,
     *,
+    params: GivenParams = None,
     data: PathLike | None = None,
     store: str | None = None,
 ) -> list[Status]:
     """List the tables and proofs in the data directory: all, or those of a game or of a grid.
 
-    With `store`, it lists the tables in that store instead. A store holds no proofs. Damage raises
-    nothing here, and is shown as the state `damaged`.
+    With `store`, it lists what is in that store instead. Damage raises nothing here,
+    and is shown as the state `damaged`.
 
     >>> _ = solve("wythoff", "8x8", export=False)
     >>> [(one.kind, one.state, one.states) for one in status("wythoff", "8x8")]
     [('table', 'finished', 36)]
     """
-    return statuses(Place.of(data, store), Filter(game, size))
+    return statuses(Place.of(data, store), Filter.of(game, size, params))
 
 
 def remove(
@@ -36,6 +38,7 @@ def remove(
     *,
     grundy: bool = False,
     misere: bool = False,
+    params: GivenParams = None,
     start: str | None = None,
     depth: int | None = None,
     proofs_only: bool = False,
@@ -56,7 +59,7 @@ def remove(
     """
     from gridsolve.jobs.removing import remove_grid  # `status` is quicker without the jobs.
 
-    target = Target(game, size, Options(grundy, misere), Scope(start, depth))
+    target = Target(game, size, Options(grundy, misere, as_params(params)), Scope(start, depth))
     return remove_grid(Place.of(data, store), target, proofs_only, confirm)
 
 
@@ -67,6 +70,7 @@ def copy(
     store: str,
     grundy: bool = False,
     misere: bool = False,
+    params: GivenParams = None,
     start: str | None = None,
     depth: int | None = None,
     data: PathLike | None = None,
@@ -83,7 +87,7 @@ def copy(
     """
     from gridsolve.tables.copying import copy_to_lmdb
 
-    target = Target(game, size, Options(grundy, misere), Scope(start, depth))
+    target = Target(game, size, Options(grundy, misere, as_params(params)), Scope(start, depth))
     original = table_to_read(Place.of(data, store), target)
     copy_to_lmdb(original, progress)
     copied = original.within(original.data)

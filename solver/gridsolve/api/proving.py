@@ -3,8 +3,11 @@
 import os
 from collections.abc import Iterable, Iterator
 
+from gridsolve.answers.board import Board, position_in, starter_of
+from gridsolve.answers.positions import target_for
 from gridsolve.core.amounts import Memory
 from gridsolve.core.ids import GameName, Options, Target
+from gridsolve.core.parameters import GivenParams, as_params
 from gridsolve.core.paths import PathLike
 from gridsolve.errors import BadInput
 from gridsolve.games.registry import piles_formula
@@ -16,8 +19,8 @@ from gridsolve.storage.place import Place
 
 
 def prove(
-    game: GameName,
-    size: str | int,
+    game: GameName | Board,
+    size: str | int | None = None,
     position: str = "",
     *,
     margin: bool = False,
@@ -25,6 +28,7 @@ def prove(
     first: str | None = None,
     grundy: bool = False,
     misere: bool = False,
+    params: GivenParams = None,
     certificate: PathLike | None = None,
     data: PathLike | None = None,
     store: str | None = None,
@@ -38,7 +42,8 @@ def prove(
 
     `wins` is for the player to move. `margin` asks for the exact value, whichever the game has: its
     `margin`, its `score` or its `plies`. `all_moves` asks for the verdict of every move, and
-    `first` says who begins where the rules leave that open.
+    `first` says who begins where the rules leave that open. A `Board` may stand for the game, the
+    size and the position.
 
     With `store`, the proof is kept in a shared folder or a bucket, from which any machine can
     resume it.
@@ -56,9 +61,13 @@ def prove(
     2
     """
     file = None if certificate is None else os.fspath(certificate)
-    request = Request(position, margin, all_moves, file, first)
     resources = Resources(workers, memory, address, ray)
-    opened = provable_game(Target(game, size, Options(grundy, misere)))
+    options = Options(grundy, misere, as_params(params))
+    opened = provable_game(target_for(game, size, position, options))
+    if isinstance(game, Board):
+        position_in(opened, game, first)  # A user's file may have changed since.
+        position, first = game.position, starter_of(game)
+    request = Request(position, margin, all_moves, file, first)
     return run_proof(Place.of(data, store), opened, request, resources, progress)
 
 
@@ -72,6 +81,7 @@ def prove_many(
     first: str | None = None,
     grundy: bool = False,
     misere: bool = False,
+    params: GivenParams = None,
     data: PathLike | None = None,
     store: str | None = None,
     workers: int | None = None,
@@ -88,7 +98,7 @@ def prove_many(
     >>> [type(one).__name__ for one in prove_many("straight", "3x3", ["a1-b1", "z9-z8"])]
     ['Proof', 'BadInput']
     """
-    opened = provable_game(Target(game, size, Options(grundy, misere)))
+    opened = provable_game(Target(game, size, Options(grundy, misere, as_params(params))))
     asked = Request(margin=margin, all_moves=all_moves, first=first)
     resources = Resources(workers, memory, address, ray)
     return prove_batch(Place.of(data, store), opened, positions, asked, resources, progress)

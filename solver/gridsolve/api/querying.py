@@ -3,17 +3,20 @@
 from collections.abc import Iterable, Iterator
 
 from gridsolve.answers.answerer import DEFAULT_SECONDS, Answerer, Budget
+from gridsolve.answers.board import Board
 from gridsolve.answers.positions import (
     answer_texts,
     grid_and_position,
     parse_position,
     picture_path,
+    target_for,
 )
 from gridsolve.answers.results import Answer
 from gridsolve.answers.sources import answerer_for
 from gridsolve.api.arguments import checked
 from gridsolve.core.amounts import Memory
 from gridsolve.core.ids import GameName, Options, Target
+from gridsolve.core.parameters import GivenParams, as_params
 from gridsolve.core.paths import PathLike
 from gridsolve.errors import BadInput, NotSolved
 from gridsolve.runtime.progress import Report
@@ -21,13 +24,14 @@ from gridsolve.storage.place import Place
 
 
 def query(
-    game: GameName,
-    size: str | int,
+    game: GameName | Board,
+    size: str | int | None = None,
     position: str = "",
     *,
     first: str | None = None,
     grundy: bool = False,
     misere: bool = False,
+    params: GivenParams = None,
     seconds: float = DEFAULT_SECONDS,
     search: bool = True,
     memory: Memory = None,
@@ -35,6 +39,8 @@ def query(
     store: str | None = None,
 ) -> Answer:
     """Give the verdict on one position, the value of every move, and the best line.
+
+    A `Board` may stand for the game, the size and the position.
 
     The answer's `wins` is for the player to move, and a move's is for the player who makes it.
     `first` names who begins, where the rules leave that open. If no table has the position, search
@@ -47,10 +53,12 @@ def query(
     >>> answer.winner, answer.margin
     ('steeps', -1)
     """
-    asked = grid_and_position(Target(game, size, Options(grundy, misere)), position)
+    target = target_for(game, size, position, Options(grundy, misere, as_params(params)))
+    asked = grid_and_position(target, position)
     place = Place.of(data, store)
     oracle = Oracle(answerer_for(place, asked.target, memory, asked.solve_tiny))
-    return oracle.query(asked.position, first=first, seconds=seconds, search=search)
+    where = game if isinstance(game, Board) else asked.position
+    return oracle.query(where, first=first, seconds=seconds, search=search)
 
 
 def open_grid(
@@ -59,6 +67,7 @@ def open_grid(
     *,
     grundy: bool = False,
     misere: bool = False,
+    params: GivenParams = None,
     memory: Memory = None,
     data: PathLike | None = None,
     store: str | None = None,
@@ -74,7 +83,7 @@ def open_grid(
     >>> [grid.assess(piles).wins for piles in ("3,5", "3,6")]
     [False, True]
     """
-    target = Target(game, size, Options(grundy, misere))
+    target = Target(game, size, Options(grundy, misere, as_params(params)))
     place = Place.of(data, store)
     return Oracle(answerer_for(place, target, memory, solve_tiny, progress))
 
@@ -100,7 +109,7 @@ class Oracle:
     @checked
     def query(
         self,
-        position: str = "",
+        position: str | Board = "",
         *,
         first: str | None = None,
         seconds: float = DEFAULT_SECONDS,
@@ -118,7 +127,7 @@ class Oracle:
     @checked
     def assess(
         self,
-        position: str = "",
+        position: str | Board = "",
         *,
         first: str | None = None,
         seconds: float = DEFAULT_SECONDS,
@@ -154,7 +163,7 @@ class Oracle:
         return answer_texts(self._answerer, positions, first, Budget(seconds, search))
 
     @checked
-    def board(self, position: str = "", *, first: str | None = None) -> str:
+    def board(self, position: str | Board = "", *, first: str | None = None) -> str:
         """Draw a position as text."""
         return self._game.view.draw(parse_position(self._game, position, first))
 

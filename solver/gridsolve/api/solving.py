@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from gridsolve.core.amounts import Memory
 from gridsolve.core.ids import GameName, Options, Scope, Target
+from gridsolve.core.parameters import GivenParams, as_params
 from gridsolve.core.paths import PathLike, expanded
 from gridsolve.core.size import expand_sizes
 from gridsolve.errors import BadInput
@@ -24,6 +25,7 @@ def solve(
     *,
     grundy: bool = False,
     misere: bool = False,
+    params: GivenParams = None,
     start: str | None = None,
     depth: int | None = None,
     encoding: int | None = None,
@@ -61,7 +63,9 @@ def solve(
     """
     if len(expand_sizes(size)) > 1:
         raise BadInput(f"{size} is a range, and `solve` takes one size. `solve_all` takes ranges.")
-    target = Target(game, size, Options(grundy, misere), Scope(start, depth), encoding)
+    target = Target(
+        game, size, Options(grundy, misere, as_params(params)), Scope(start, depth), encoding
+    )
     exporting = ExportSettings(export, out, license, positions, seed)
     settings = Settings(Resources(workers, memory, address, ray), exporting, force, repair)
     (solved,) = solve_sizes(Place.of(data, store), target, [size], settings, progress)
@@ -74,6 +78,7 @@ def solve_all(
     *,
     grundy: bool = False,
     misere: bool = False,
+    params: GivenParams = None,
     start: str | None = None,
     depth: int | None = None,
     encoding: int | None = None,
@@ -100,7 +105,9 @@ def solve_all(
     >>> [(one.size, one.winner) for one in solve_all("straight", "2..3x3", export=False)]
     [('2x3', 'flats'), ('3x3', 'flats')]
     """
-    target = Target(game, "", Options(grundy, misere), Scope(start, depth), encoding)
+    target = Target(
+        game, "", Options(grundy, misere, as_params(params)), Scope(start, depth), encoding
+    )
     exporting = ExportSettings(export, out, license, positions, seed)
     settings = Settings(Resources(workers, memory, address, ray), exporting, force, repair)
     return solve_sizes(Place.of(data, store), target, sizes, settings, progress)
@@ -148,6 +155,7 @@ def resume(
     game: GameName | None = None,
     size: str | int | None = None,
     *,
+    params: GivenParams = None,
     data: PathLike | None = None,
     store: str | None = None,
     workers: int | None = None,
@@ -177,7 +185,7 @@ def resume(
     >>> [one.size for one in resume()]
     ['6x6']
     """
-    place, wanted = Place.of(data, store), Filter(game, size)
+    place, wanted = Place.of(data, store), Filter.of(game, size, params)
     if forget:
         forget_steps(place, wanted)
         return []

@@ -5,12 +5,14 @@ from functools import cached_property
 from typing import Any
 
 from gridsolve.answers.answerer import LOOKUP_ONLY, Answerer
+from gridsolve.answers.board import Board
 from gridsolve.answers.lookups import look_up
 from gridsolve.answers.on_demand import open_or_solve
 from gridsolve.answers.positions import answer_texts, parse_position, picture_path
 from gridsolve.answers.results import Answer, Values
 from gridsolve.core.game import AnyGame
 from gridsolve.core.ids import GameName, Options, Scope, Target
+from gridsolve.core.parameters import GivenParams, as_params
 from gridsolve.core.paths import PathLike
 from gridsolve.errors import BadInput, NotSolved
 from gridsolve.games.abilities import SafeSquares, TwoPiles
@@ -26,6 +28,7 @@ def open_table(
     *,
     grundy: bool = False,
     misere: bool = False,
+    params: GivenParams = None,
     start: str | None = None,
     depth: int | None = None,
     data: PathLike | None = None,
@@ -41,7 +44,7 @@ def open_table(
     >>> open_table("wythoff", "8x8").states
     36
     """
-    target = Target(game, size, Options(grundy, misere), Scope(start, depth))
+    target = Target(game, size, Options(grundy, misere, as_params(params)), Scope(start, depth))
     return Table(table_to_read(Place.of(data, store), target), solve_tiny, progress)
 
 
@@ -77,7 +80,7 @@ class Table:
     def __reduce__(self) -> tuple[Any, ...]:
         return _reopen, (self._location.place, self._game, self._location.scope)
 
-    def query(self, position: str = "", *, first: str | None = None) -> Answer:
+    def query(self, position: str | Board = "", *, first: str | None = None) -> Answer:
         """Give the verdict, the value of every move, and the best line.
 
         The answer's `wins` is for the player to move. `first` names who begins, where the rules
@@ -112,7 +115,7 @@ class Table:
         """
         return look_up(self._source, positions)
 
-    def board(self, position: str = "", *, first: str | None = None) -> str:
+    def board(self, position: str | Board = "", *, first: str | None = None) -> str:
         """Draw a position as text."""
         return self._game.view.draw(parse_position(self._game, position, first))
 

@@ -6,6 +6,7 @@ from gridsolve.answers.outcomes import Outcome
 from gridsolve.answers.positions import picture_path
 from gridsolve.answers.winners import legend_of, winners_of
 from gridsolve.core.ids import GameName, Options
+from gridsolve.core.parameters import GivenParams, as_params
 from gridsolve.core.paths import PathLike
 from gridsolve.core.size import expand_sizes
 from gridsolve.errors import NotSolved
@@ -20,6 +21,7 @@ def outcomes(
     sizes: Sizes = None,
     *,
     misere: bool = False,
+    params: GivenParams = None,
     data: PathLike | None = None,
     store: str | None = None,
     published: bool = True,
@@ -42,7 +44,13 @@ def outcomes(
 
         shipped = shipped_outcomes()
     grids = None if sizes is None else expand_sizes(sizes)
-    return winners_of(Place.of(data, store), game, Options(misere=misere), grids, shipped)
+    return winners_of(
+        Place.of(data, store),
+        game,
+        Options(misere=misere, params=as_params(params)),
+        grids,
+        shipped,
+    )
 
 
 def plot_outcomes(
@@ -51,6 +59,7 @@ def plot_outcomes(
     *,
     sizes: Sizes = None,
     misere: bool = False,
+    params: GivenParams = None,
     data: PathLike | None = None,
     store: str | None = None,
     published: bool = True,
@@ -63,7 +72,9 @@ def plot_outcomes(
     """
     path = picture_path(file)
     found = [
-        outcomes(game, sizes, misere=misere, data=data, store=store, published=published)
+        outcomes(
+            game, sizes, misere=misere, params=params, data=data, store=store, published=published
+        )
         for game in games
     ]
     if not found or not all(found):

@@ -19,7 +19,8 @@ from gridsolve.authoring.reads import Reads, unwatched
 from gridsolve.authoring.rehearsal import rehearse
 from gridsolve.authoring.rules import Rules
 from gridsolve.authoring.stalls import start_watching
-from gridsolve.core.ids import NO_OPTIONS, GameId
+from gridsolve.core.ids import GameFile, GameId, Options
+from gridsolve.core.parameters import Parameter, as_parameter
 from gridsolve.core.size import parse_size
 from gridsolve.core.text import plain, quoted
 from gridsolve.errors import BadInput
@@ -35,7 +36,7 @@ def load_rules(id: GameId) -> CheckedRules:
     A file that was just read is always run afresh, since anything that it depends on may have
     changed.
     """
-    id = id._replace(options=NO_OPTIONS)
+    id = id._replace(options=Options(params=id.options.params))
     with _loading:
         if id not in _loaded:
             rules = _load_file(id, id.file) if isinstance(id.file, UserFile) else _load_built_in(id)
@@ -49,8 +50,40 @@ def load_rules(id: GameId) -> CheckedRules:
         return _loaded[id]
 
 
+def parameters_of(name: str, file: GameFile | None) -> dict[str, Parameter]:
+    """Return a game's parameters with their defaults. This runs its file, and builds no size.
+
+    They are the keyword-only arguments of its class whose defaults have a parameter's type.
+    """
+    if isinstance(file, UserFile):
+        with _loading:
+            module, *_ = _run_file(name, file, Path(os.path.normpath(file.path)))
+    else:
+        module = _built_in_module(name)
+    arguments = inspect.signature(_class_in(module, name)).parameters.values()
+    defaults = {
+        one.name: as_parameter(one.default) for one in arguments if one.kind is one.KEYWORD_ONLY
+    }
+    return {name: default for name, default in defaults.items() if default is not None}
+
+
+def _built_in_module(name: str) -> ModuleType:
+    return importlib.import_module(f"gridsolve.games.{name}")
+
+
 def _load_built_in(id: GameId) -> CheckedRules:
-    return _instantiate(id, importlib.import_module(f"gridsolve.games.{id.name}"), Guard(id.name))
+    return _instantiate(id, _built_in_module(id.name), Guard(id.name))
+
+
+def _run_file(
+    name: str, file: UserFile, path: Path
+) -> tuple[ModuleType, PrivateModules, Reads, Guard]:
+    """Run a user's file as if it lay at `path`. Return its module, and what watches it."""
+    start_watching()
+    reads = Reads(name, path.parent)
+    modules, guard = PrivateModules(file, path, reads), Guard(name, path, reads)
+    with guard:
+        return modules.run(), modules, reads, guard
 
 
 def _load_file(id: GameId, file: UserFile) -> CheckedRules:
@@ -62,11 +95,7 @@ def _load_file(id: GameId, file: UserFile) -> CheckedRules:
     ]
     copy = _unpacked(file) if lacking else None
     path = Path(copy.name, file.path.name) if copy else Path(os.path.normpath(file.path))
-    start_watching()
-    reads = Reads(id.name, path.parent)
-    modules, guard = PrivateModules(file, path, reads), Guard(id.name, path, reads)
-    with guard:
-        module = modules.run()
+    module, modules, reads, guard = _run_file(id.name, file, path)
     rules = _instantiate(id, module, guard)
     with guard, unwatched():
         for name in rules.user.data_files:
@@ -112,8 +141,8 @@ def _unpacked(file: UserFile) -> "tempfile.TemporaryDirectory[str]":
     return folder
 
 
-def _instantiate(id: GameId, module: ModuleType, guard: Guard) -> CheckedRules:
-    """Build the one subclass of `Rules` in a module, for the id's size."""
+def _class_in(module: ModuleType, name: str) -> type[Rules]:
+    """Return the one subclass of `Rules` that a game's module defines."""
     defined = {
         kind
         for kind in vars(module).values()
@@ -122,10 +151,17 @@ def _instantiate(id: GameId, module: ModuleType, guard: Guard) -> CheckedRules:
     classes = [kind for kind in defined if issubclass(kind, Rules)]
     if len(classes) != 1:
         raise BadInput(
-            f"The file of {id.name} must define one subclass of gridsolve.Rules, "
+            f"The file of {name} must define one subclass of gridsolve.Rules, "
             f"and has {len(classes)}."
         )
-    if len(inspect.signature(classes[0]).parameters) != 1:
+    return classes[0]
+
+
+def _instantiate(id: GameId, module: ModuleType, guard: Guard) -> CheckedRules:
+    """Build the game in a module, for the id's size and parameters."""
+    rules_class = _class_in(module, id.name)
+    arguments = inspect.signature(rules_class).parameters.values()
+    if sum(one.kind is not one.KEYWORD_ONLY for one in arguments) != 1:
         numbers = [*parse_size(id.size)]
     elif re.fullmatch("[0-9]{1,12}", plain(id.size)):
         numbers = [int(plain(id.size))]
@@ -134,7 +170,7 @@ def _instantiate(id: GameId, module: ModuleType, guard: Guard) -> CheckedRules:
     id = id._replace(size="x".join(map(str, numbers)))
     with guard:
         try:
-            user = classes[0](*numbers)
+            user = rules_class(*numbers, **dict(id.options.params))
         except ValueError as error:
             raise BadInput(f"{id}: {error}") from None
     return CheckedRules(id, user, guard)

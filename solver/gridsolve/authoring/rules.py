@@ -17,6 +17,9 @@ class Rules(ABC):
 
     `__init__` takes the size, as `rows, cols` or as one number, and raises ValueError for a size
     that it cannot hold. Write `roots`, `moves` and `depth` in plain Python. The rest is optional.
+
+    A keyword-only argument of `__init__` is a parameter, which `--set` chooses. Its default gives
+    its type: int, bool, str or a tuple of ints.
     """
 
     players: tuple[str, ...] = ()
@@ -101,6 +104,13 @@ class Rules(ABC):
     def draw(self, state: int) -> str:
         """Return a picture for the terminal. By default it is made from `cell_signs`."""
         return ""
+
+    def actions(self) -> Iterable[str]:
+        """Return the name of every move that any state has, in a fixed order, for `Board.actions`.
+
+        Without it, they are found by visiting every state, which only a small game allows.
+        """
+        raise NotImplementedError
 
     # Games on a grid of cells, which count from a1, row by row.
 

@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from typing import NamedTuple
 
+from gridsolve.authoring.actions import actions_of
 from gridsolve.authoring.checked import CheckedRules
 from gridsolve.authoring.valuation import Valuation
 from gridsolve.core.diagrams import Diagram, read_diagram, write_diagram
@@ -82,6 +83,9 @@ class GeneralRuleset(Ruleset[Played]):
             (str(name), self._after(position, str(name), child))
             for name, child in self.checked.moves(position.state)
         ]
+
+    def list_actions(self) -> tuple[str, ...]:
+        return actions_of(self.checked)
 
     def mover(self, position: Played) -> int:
         return self.checked.mover(position.state) if self.players else 0

@@ -2,10 +2,12 @@
 
 from contextlib import suppress
 
+import numpy as np
+
 from gridsolve.authoring.ruleset import GeneralRuleset, Played
 from gridsolve.authoring.states import to_ints
 from gridsolve.core.size import Size, column_name, parse_square
-from gridsolve.core.view import BLOCKED, FREE, BoardView, Scene
+from gridsolve.core.view import BLOCKED, FREE, BoardView, Planes, Scene
 from gridsolve.errors import BadInput
 
 _DRAWN = str.maketrans(".#", "·█")
@@ -53,6 +55,21 @@ class GeneralView(BoardView[Played]):
             for name, child in self._rules.moves(position)
         }
         return Scene(size, "cells", tuple(owners), tuple(links), moves)
+
+    def planes(self, position: Played) -> Planes:
+        """Each player has a plane for their cells, and one for their turn. Other filled cells come
+        last. A game with no cells has one plane of one row, with the bits of its state.
+        """
+        if not self._size:
+            bits = [(position.state >> bit) & 1 for bit in range(self._checked.bits)]
+            return np.array([[bits]], np.float32)
+        signs = np.array([*self._signs(position.state, self._size)])
+        mover, planes = self._rules.mover(position), []
+        for index, player in enumerate(self._rules.players):
+            planes += [signs == player[0], np.full(len(signs), index == mover)]
+        initials = [player[0] for player in self._rules.players]
+        planes.append(~np.isin(signs, [".", *initials]))
+        return np.array(planes, np.float32).reshape(-1, *self._size)
 
     def mirror_id(self, position: Played) -> str | None:
         if not self._checked.overrides("canonical"):

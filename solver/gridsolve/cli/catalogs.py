@@ -10,6 +10,7 @@ import gridsolve
 from gridsolve.cli import options, render
 from gridsolve.cli.terminal import Terminal
 from gridsolve.core.amounts import format_bytes
+from gridsolve.core.parameters import read_assignments
 from gridsolve.core.text import aligned
 from gridsolve.errors import BadInput
 
@@ -38,6 +39,7 @@ def export(
     ] = 120,
     grundy: options.Grundy = False,
     misere: options.Misere = False,
+    assigned: options.Set = None,
     start: options.Start = None,
     depth: options.Depth = None,
     workers: options.Workers = None,
@@ -63,6 +65,7 @@ def export(
             seconds=seconds,
             grundy=grundy,
             misere=misere,
+            params=read_assignments(assigned),
             start=start,
             depth=depth,
             data=data,
@@ -91,6 +94,7 @@ def download(
         Path | None, typer.Option(metavar="DIR", help="Just save the Parquet files here.")
     ] = None,
     misere: options.Misere = False,
+    assigned: options.Set = None,
     start: options.Start = None,
     depth: options.Depth = None,
     workers: options.Workers = None,
@@ -115,6 +119,7 @@ def download(
             game,
             size,
             misere=misere,
+            params=read_assignments(assigned),
             start=start,
             depth=depth,
             source=source,

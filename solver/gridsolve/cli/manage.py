@@ -12,6 +12,7 @@ import gridsolve
 from gridsolve.cli import options
 from gridsolve.cli.terminal import Terminal
 from gridsolve.core.amounts import format_bytes
+from gridsolve.core.parameters import assignments, read_assignments
 from gridsolve.core.text import aligned, counted
 from gridsolve.errors import BadInput
 
@@ -19,12 +20,14 @@ from gridsolve.errors import BadInput
 def status(
     game: options.AnyGame = None,
     size: options.AnySize = None,
+    assigned: options.Set = None,
     data: options.Data = None,
     store: options.Store = None,
     json: options.Json = False,
 ) -> None:
     """List tables and proofs: finished, running or interrupted, and how far."""
-    terminal, found = Terminal(json), gridsolve.status(game, size, data=data, store=store)
+    terminal = Terminal(json)
+    found = gridsolve.status(game, size, params=read_assignments(assigned), data=data, store=store)
     terminal.print_all(found, _statuses_in_words)
     if not found:
         terminal.remark(_nothing_found(game, size, data, store))
@@ -39,6 +42,7 @@ def remove(
     ] = False,
     grundy: options.Grundy = False,
     misere: options.Misere = False,
+    assigned: options.Set = None,
     start: options.Start = None,
     depth: options.Depth = None,
     data: options.Data = None,
@@ -55,6 +59,7 @@ def remove(
         size,
         grundy=grundy,
         misere=misere,
+        params=read_assignments(assigned),
         start=start,
         depth=depth,
         proofs_only=proofs,
@@ -130,7 +135,7 @@ def _work_of(one: "gridsolve.Status") -> str:
 
 def _options(one: "gridsolve.Status") -> str:
     """Return the words that tell the tables of one grid apart."""
-    words = []
+    words = assignments(one.params)
     if one.grundy:
         words.append("grundy")
     if one.misere:

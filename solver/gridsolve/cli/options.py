@@ -40,6 +40,10 @@ Grundy = Annotated[
     bool, Option("--grundy", help="With Grundy values, where both players have the same moves.")
 ]
 Misere = Annotated[bool, Option("--misere", help="Whoever cannot move wins.")]
+Set = Annotated[
+    list[str] | None,
+    Option("--set", metavar="NAME=VALUE", help="A parameter of the game. Repeat it for several."),
+]
 First = Annotated[
     str | None,
     Option("--first", metavar="PLAYER", help="Who begins, where the rules leave it open."),

@@ -15,6 +15,7 @@ from gridsolve.cli import options, render
 from gridsolve.cli.batch import answer_batch
 from gridsolve.cli.terminal import Terminal
 from gridsolve.core.ids import Options, Target
+from gridsolve.core.parameters import read_params
 from gridsolve.core.paths import expanded
 from gridsolve.core.size import expand_sizes
 from gridsolve.core.text import plain
@@ -50,6 +51,7 @@ def prove(
     first: options.First = None,
     grundy: options.Grundy = False,
     misere: options.Misere = False,
+    assigned: options.Set = None,
     batch: options.Batch = None,
     config: options.Config = None,
     license: options.License = None,
@@ -74,9 +76,9 @@ def prove(
         raise BadInput("--license goes with --config, since only a plan exports its proofs.")
     if config and game:
         raise BadInput(_USAGE)
-    if config and (first or grundy or misere):
+    if config and (first or grundy or misere or assigned):
         raise BadInput(
-            "--first, --grundy and --misere go in a plan's entries, not beside --config."
+            "--first, --grundy, --misere and --set go in a plan's entries, not beside --config."
         )
     place, resources = Place.of(data, store), Resources(workers, memory, address, ray)
     asked = Request("", margin, all_moves, str(certificate) if certificate else None, first)
@@ -90,8 +92,10 @@ def prove(
                 raise BadInput(
                     f"For {game}, give either piles or --batch. A formula needs no certificate."
                 )
-            if first or grundy or misere:
-                raise BadInput(f"--first, --grundy and --misere do not apply to {game}'s formula.")
+            if first or grundy or misere or assigned:
+                raise BadInput(
+                    f"--first, --grundy, --misere and --set do not apply to {game}'s formula."
+                )
             _prove_piles(formula, size and " ".join([size, *words]), batch, terminal)
         elif game is None or size is None:
             raise BadInput(_USAGE)
@@ -99,7 +103,9 @@ def prove(
             sizes, text = _sizes_and_position(size, words)
             if batch and (text or certificate or len(sizes) > 1):
                 raise BadInput("--batch takes one size, and no position or --certificate.")
-            targets = [Target(game, one, Options(grundy, misere)) for one in sizes]
+            targets = [
+                Target(game, one, Options(grundy, misere, read_params(assigned))) for one in sizes
+            ]
             if batch:
                 _prove_batch(targets[0], batch, asked, place, resources, terminal)
             else:

@@ -11,6 +11,7 @@ from gridsolve.cli import options, render
 from gridsolve.cli.batch import answer_batch
 from gridsolve.cli.terminal import Terminal
 from gridsolve.core.ids import Options, Target
+from gridsolve.core.parameters import read_params
 from gridsolve.errors import BadInput, OutOfTime
 
 
@@ -31,6 +32,7 @@ def query(
     ] = None,
     grundy: options.Grundy = False,
     misere: options.Misere = False,
+    assigned: options.Set = None,
     memory: options.Memory = None,
     data: options.Data = None,
     store: options.Store = None,
@@ -45,7 +47,7 @@ def query(
         raise BadInput(f"Give {'a position' if position else '--plot'} or --batch, not both.")
     if plot:
         picture_path(plot)
-    target = Target(game, size, Options(grundy, misere))
+    target = Target(game, size, Options(grundy, misere, read_params(assigned)))
     target, text, solve_tiny = grid_and_position(target, " ".join(position or []))
     with Terminal(json) as terminal:
         place = Place.of(data, store)

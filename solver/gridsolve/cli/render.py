@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from gridsolve.core.parameters import Parameter, assignments
 from gridsolve.core.text import counted
 from gridsolve.search.results import Proof, ProvedMove
 
@@ -40,9 +41,14 @@ def listed(moves: Sequence[str], most: int) -> str:
     return " ".join(moves[:most]) + rest
 
 
+def with_params(params: Mapping[str, Parameter] | None) -> str:
+    """Return the words that follow a size if the game has parameters."""
+    return "".join(f" {one}" for one in assignments(params))
+
+
 def which_table(table: gridsolve.Solved | gridsolve.Published) -> str:
     """Return the words that follow a size, to tell a table from the others of its grid."""
-    words = ""
+    words = with_params(table.params)
     if table.misere:
         words += " misère"
     if table.start:
@@ -84,7 +90,7 @@ def _proof_in_words(proof: Proof) -> str:
         return "\n".join([f"{proof.words}, by the golden ratio.", *moves])
     after = f" after {proof.position}" if proof.position else ""
     play = " misère" if proof.misere else ""
-    lines = [f"{proof.game} {proof.size}{play}{after}: {proof.words}."]
+    lines = [f"{proof.game} {proof.size}{with_params(proof.params)}{play}{after}: {proof.words}."]
     if proof.starter:
         lines.append(f"  {proof.starter.title()} moves first.")
     if proof.grundy is not None:
@@ -109,7 +115,7 @@ def _move_in_words(move: ProvedMove) -> str:
 
 
 def answer(found: gridsolve.Answer, board: str) -> str:
-    lines = [f"{found.game} {found.size}  {found.position}".rstrip(), ""]
+    lines = [f"{found.game} {found.size}{with_params(found.params)}  {found.position}".rstrip(), ""]
     if board:
         lines += [board, ""]
     lines.append(f"{_turn(found)}{found.words}.")

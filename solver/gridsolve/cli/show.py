@@ -11,6 +11,7 @@ import gridsolve
 from gridsolve.cli import options, render
 from gridsolve.cli.terminal import Terminal
 from gridsolve.core.ids import Options, Target
+from gridsolve.core.parameters import read_assignments, read_params
 from gridsolve.core.size import expand_sizes
 from gridsolve.core.text import aligned, counted, plain
 from gridsolve.errors import BadInput, NotSolved
@@ -37,6 +38,7 @@ def show(
     ] = None,
     grundy: options.Grundy = False,
     misere: options.Misere = False,
+    assigned: options.Set = None,
     data: options.Data = None,
     store: options.Store = None,
     json: options.Json = False,
@@ -47,7 +49,11 @@ def show(
     from gridsolve.storage.place import Place
 
     entry, place = entry_class(game), Place.of(data, store)
-    target = Target(game, sizes[0] if sizes else "", Options(grundy, misere))
+    target = Target(
+        game,
+        sizes[0] if sizes else "",
+        Options(grundy, misere, read_params(assigned)),
+    )
     is_one_size = sizes is not None and len(sizes) == 1 and ".." not in plain(sizes[0])
     if pairs is not None:
         if not issubclass(entry, TwoPiles):
@@ -64,7 +70,14 @@ def show(
 
     with Terminal(json) as terminal:
         if not is_one_size:
-            found = gridsolve.outcomes(game, sizes or None, misere=misere, data=data, store=store)
+            found = gridsolve.outcomes(
+                game,
+                sizes or None,
+                misere=misere,
+                params=read_assignments(assigned),
+                data=data,
+                store=store,
+            )
             _show_winners(terminal, target, found, plot)
             _remark_on_unsolved(terminal, sizes, found)
         elif issubclass(entry, TwoPiles):

@@ -9,6 +9,7 @@ import gridsolve
 from gridsolve.cli import options, render
 from gridsolve.cli.terminal import Terminal
 from gridsolve.core.ids import Options, Scope, Target
+from gridsolve.core.parameters import read_assignments, read_params
 from gridsolve.core.paths import expanded
 from gridsolve.core.text import counted
 from gridsolve.errors import BadInput
@@ -21,6 +22,7 @@ def solve(
     config: options.Config = None,
     grundy: options.Grundy = False,
     misere: options.Misere = False,
+    assigned: options.Set = None,
     start: options.Start = None,
     depth: options.Depth = None,
     encoding: options.Encoding = None,
@@ -42,7 +44,9 @@ def solve(
     json: options.Json = False,
 ) -> None:
     """Solve every position, store the table, export it, and print who wins."""
-    chooses_table = game or grundy or misere or (start, depth, encoding) != (None, None, None)
+    chooses_table = (
+        game or grundy or misere or assigned or (start, depth, encoding) != (None, None, None)
+    )
     if (config and chooses_table) or not (config or sizes):
         raise BadInput(
             "Give a game and its sizes, as in `gridsolve solve articulated 4x4`, "
@@ -63,7 +67,13 @@ def solve(
 
             results = run_plan(expanded(config), place, settings, Request(), terminal.progress)
         else:
-            target = Target(game or "", "", Options(grundy, misere), Scope(start, depth), encoding)
+            target = Target(
+                game or "",
+                "",
+                Options(grundy, misere, read_params(assigned)),
+                Scope(start, depth),
+                encoding,
+            )
             results = solve_sizes(place, target, sizes or [], settings, terminal.progress)
         for result in results:
             terminal.print(result, render.run_in_words)
@@ -72,6 +82,7 @@ def solve(
 def resume(
     game: options.AnyGame = None,
     size: options.AnySize = None,
+    assigned: options.Set = None,
     export: options.Export = None,
     out: options.Out = None,
     license: options.License = None,
@@ -97,7 +108,7 @@ def resume(
     from gridsolve.runtime.budget import Resources
     from gridsolve.storage.place import Place
 
-    place, wanted = Place.of(data, store), Filter(game, size)
+    place, wanted = Place.of(data, store), Filter.of(game, size, read_assignments(assigned))
     resources = Resources(workers, memory, address, ray)
     given = Settings(resources, ExportSettings(export, out, license), force)
     with Terminal(json) as terminal:
@@ -120,6 +131,7 @@ def verify(
     seed: options.Seed = None,
     grundy: options.Grundy = False,
     misere: options.Misere = False,
+    assigned: options.Set = None,
     start: options.Start = None,
     depth: options.Depth = None,
     workers: options.Workers = None,
@@ -137,6 +149,7 @@ def verify(
             size,
             grundy=grundy,
             misere=misere,
+            params=read_assignments(assigned),
             start=start,
             depth=depth,
             sample=sample,
@@ -160,6 +173,7 @@ def copy(
     ],
     grundy: options.Grundy = False,
     misere: options.Misere = False,
+    assigned: options.Set = None,
     start: options.Start = None,
     depth: options.Depth = None,
     data: options.Data = None,
@@ -173,6 +187,7 @@ def copy(
             store=store,
             grundy=grundy,
             misere=misere,
+            params=read_assignments(assigned),
             start=start,
             depth=depth,
             data=data,
@@ -189,13 +204,21 @@ def check(
     size: options.Size,
     grundy: options.Grundy = False,
     misere: options.Misere = False,
+    assigned: options.Set = None,
     seed: options.Seed = None,
     data: options.Data = None,
     json: options.Json = False,
 ) -> None:
     """Run the conformance test on a small size of a game, such as your own."""
     Terminal(json).print(
-        gridsolve.check(game, size, grundy=grundy, misere=misere, seed=seed or 0),
+        gridsolve.check(
+            game,
+            size,
+            grundy=grundy,
+            misere=misere,
+            params=read_assignments(assigned),
+            seed=seed or 0,
+        ),
         _conformance_in_words,
     )
 

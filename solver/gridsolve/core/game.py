@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from typing import Any, Generic
 
 from gridsolve.core.encoding import Encoding
-from gridsolve.core.ids import WHOLE, GameId, Options, Scope, SolutionId
+from gridsolve.core.ids import WHOLE, GameFile, GameId, Scope, SolutionId
 from gridsolve.core.opponent import Opponent
+from gridsolve.core.parameters import Parameter
 from gridsolve.core.ruleset import Position, Ruleset
 from gridsolve.core.source import Source
 from gridsolve.core.view import BoardView
@@ -57,6 +58,11 @@ class Game(ABC, Generic[Position]):
         return Opponent(self.rules)
 
     @classmethod
+    def parameters(cls, name: str, file: GameFile | None) -> dict[str, Parameter]:
+        """Return the game's parameters with their defaults. They are the same for every size."""
+        return {}
+
+    @classmethod
     def table_name(cls, name: str) -> str:
         """Return the name of the game whose tables answer for this one."""
         return name
@@ -82,7 +88,7 @@ class Game(ABC, Generic[Position]):
     @property
     def proofs_id(self) -> SolutionId:
         """The id of its proofs, which are the same with and without Grundy values."""
-        options = Options(misere=self.id.options.misere)
+        options = self.id.options.of_play
         source = self.id.file.digest if self.id.file else None
         return SolutionId(
             self.id.name, self.id.size, options, WHOLE, source, self.rules.version, kind="proof"

@@ -6,11 +6,12 @@ build the same game. What is stored for that game has a `SolutionId`.
 
 import hashlib
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol
 
+from gridsolve.core.parameters import Parameter, Params, as_params, as_stored, assignments
 from gridsolve.errors import BadInput
 
 GameName = str | os.PathLike[str]
@@ -29,21 +30,41 @@ class Options:
     """Whether Grundy values are computed too."""
     misere: bool = False
     """Whether the player who cannot move wins."""
+    params: Params = ()
+    """The game's own parameters. In a `Target` they are as the user gave them. In an id they are
+    checked, and only those that differ from their defaults are left."""
 
     def __post_init__(self) -> None:
         # A caller may give 1 or one of NumPy's truth values, which could not be stored.
         object.__setattr__(self, "grundy", bool(self.grundy))
         object.__setattr__(self, "misere", bool(self.misere))
+        object.__setattr__(self, "params", as_params(self.params))
 
     @property
     def names(self) -> list[str]:
         """The options that are on, as flags and folder names spell them."""
-        return [name for name, is_on in vars(self).items() if is_on]
+        return [name for name in ("grundy", "misere") if getattr(self, name)]
 
-    @classmethod
-    def named(cls, names: Iterable[str]) -> "Options":
-        chosen = set(names)
-        return cls(grundy="grundy" in chosen, misere="misere" in chosen)
+    @property
+    def flags(self) -> list[str]:
+        """The words that choose these options in a command."""
+        settings = [f"--set={one}" for one in assignments(self.params)]
+        return [*(f"--{name}" for name in self.names), *settings]
+
+    @property
+    def of_play(self) -> "Options":
+        """These options without `grundy`, which changes what is computed but not the game."""
+        return replace(self, grundy=False)
+
+    @property
+    def shown_params(self) -> dict[str, Parameter] | None:
+        """The parameters as a result has them."""
+        return dict(self.params) or None
+
+    @property
+    def stored_params(self) -> dict[str, Any]:
+        """The field of a header for the parameters. A game with its defaults has no such field."""
+        return {"params": as_stored(self.params)} if self.params else {}
 
 
 NO_OPTIONS = Options()
@@ -132,7 +153,7 @@ class GameId(NamedTuple):
     file: GameFile | None = None
 
     def __str__(self) -> str:
-        return f"{self.name} {self.size}"
+        return " ".join([self.name, self.size, *assignments(self.options.params)])
 
 
 @dataclass(frozen=True)
@@ -152,7 +173,7 @@ class SolutionId:
     kind: Kind = "table"
 
     def __str__(self) -> str:
-        words = [self.game, self.size]
+        words = [self.game, self.size, *assignments(self.options.params)]
         if self.options.misere:
             words.append("misere")
         if self.scope.start:
@@ -165,10 +186,12 @@ class SolutionId:
     def qualifiers(self) -> list[str]:
         """The parts of a folder's name that tell apart the tables of one game and size."""
         parts = self.options.names
+        if self.options.params:
+            parts.append(f"set{_short_hash(ascii(self.options.params))}")
         if self.scope.depth is not None:
             parts.append(f"depth{self.scope.depth}")
         if self.scope.start is not None:
-            parts.append(f"from{hashlib.sha256(self.scope.start.encode()).hexdigest()[:8]}")
+            parts.append(f"from{_short_hash(self.scope.start)}")
         if self.source:
             parts.append(self.source[:8])
         return parts
@@ -192,7 +215,7 @@ class SolutionId:
                 header["options"] = dict.fromkeys(self.options.names, True)
             if self.source:
                 header["source"] = self.source
-            return header
+            return header | self.options.stored_params
         return {"kind": "gridsolve table", **self.header_fields()}
 
     def header_fields(self) -> dict[str, Any]:
@@ -201,6 +224,7 @@ class SolutionId:
             "game": self.game,
             "size": self.size,
             "options": dict.fromkeys(self.options.names, True),
+            **self.options.stored_params,
             **self.scope.given,
             "source": self.source,
             "rules": self.rules,
@@ -209,13 +233,18 @@ class SolutionId:
 
     @classmethod
     def from_header(cls, header: Mapping[str, Any]) -> "SolutionId":
+        names = header.get("options", ())
         return cls(
             header["game"],
             header["size"],
-            Options.named(header.get("options", ())),
+            Options("grundy" in names, "misere" in names, header.get("params", ())),
             Scope(header.get("start"), header.get("depth")),
             header.get("source"),
             header["rules"],
             header.get("encoding", 1),
             "proof" if header.get("kind") == _PROOFS else "table",
         )
+
+
+def _short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:8]

@@ -81,6 +81,32 @@ class Ruleset(ABC, Generic[Position]):
             else self.final_value(position)
         )
 
+    def move_names(self, position: Position) -> list[str]:
+        return [name for name, _ in self.moves(position)]
+
+    def after(self, position: Position, move: str) -> Position:
+        """Return the position after a move that is among the `move_names`."""
+        return dict(self.moves(position))[move]
+
+    @abstractmethod
+    def list_actions(self) -> tuple[str, ...]:
+        """Return the name of every move that any position has, in an order that never changes."""
+
+    @cached_property
+    def actions(self) -> tuple[str, ...]:
+        return self.list_actions()
+
+    @cached_property
+    def _number_of_action(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.actions)}
+
+    def action_numbers(self, moves: Sequence[str]) -> list[int]:
+        """Return the index of each move in `actions`."""
+        try:
+            return [self._number_of_action[move] for move in moves]
+        except KeyError as error:
+            raise BadInput(f"The `actions` of {self.title} lack its move {error}.") from None
+
     def move_count(self, position: Position) -> int:
         return len(self.moves(position))
 

@@ -21,13 +21,27 @@ class Piece:
     """Who moves first in it."""
     at_least: int | None = None
     at_most: int | None = None
+    position: str | None = None
+    """The diagram that it starts from, unless that is the empty grid."""
+    correction: int | None = None
+    """What each copy adds to the whole grid's margin besides its own, if anything."""
+
+    @property
+    def total(self) -> int:
+        """What all the copies add to the bound on the whole grid's margin."""
+        return self.copies * ((self.at_least or self.at_most or 0) + (self.correction or 0))
 
     def __str__(self) -> str:
         if self.at_least is None:
             bound = f"at most {signed(self.at_most or 0)}"
         else:
             bound = f"at least {signed(self.at_least)}"
-        return f"{self.copies:,} of {self.size} with {self.first.title()} first: margin {bound}"
+        words = f"{self.copies:,} of {self.size} with {self.first.title()} first: margin {bound}"
+        if self.correction:
+            words += f", corrected by {signed(self.correction)}"
+        if self.position:
+            words += f', from "{self.position}"'
+        return words
 
 
 class Source(ABC, Generic[Position]):

@@ -3,7 +3,7 @@
 import inspect
 import numbers
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin
 
@@ -21,6 +21,7 @@ _WORDS: dict[object, str] = {
     Iterable: "a list",
     Sequence: "a list",
     tuple: "a tuple",
+    Mapping: "a dict",
     NoneType: "None",
 }
 _ALSO_FITTING: dict[object, type | UnionType] = {

@@ -10,6 +10,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, NamedTuple
 
+from gridsolve.core.parameters import Parameter
+
 Value = tuple[int, ...]
 """One number for each of a kind's `columns`."""
 
@@ -37,6 +39,8 @@ class OfGrid:
 
     game: str
     size: str
+    params: dict[str, Parameter] | None = field(default=None, kw_only=True, hash=False)
+    """The game's parameters that differ from their defaults, if any do."""
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, Literal
 
+import numpy as np
+from numpy.typing import NDArray
+
 from gridsolve.core.ruleset import Position
 from gridsolve.core.size import Size
 
+Planes = NDArray[np.float32]
 FREE, BLOCKED = -1, -2
 PLAYER_COLOURS, INK = ("#1f6fb2", "#c8570c", "#1a7f4b"), "#22272e"
 
@@ -41,6 +45,13 @@ class BoardView(ABC, Generic[Position]):
     def features(self, position: Position) -> dict[str, Any]:
         """Return the position as numbers, for the `positions` dataset."""
         return {}
+
+    @abstractmethod
+    def planes(self, position: Position) -> Planes:
+        """Return the position as zeros and ones, in planes by rows by columns.
+
+        The shape is the same for every position, and equal positions have equal planes.
+        """
 
     @abstractmethod
     def mirror_id(self, position: Position) -> str | None:

@@ -153,7 +153,7 @@ class Catalog:
         for entry in self.manifest.tables:
             files = list(entry.files)
             for index, file in enumerate(entry.files):
-                if file.columns < COLUMNS and file.dataset in SHARED and self.is_whole([file]):
+                if file.columns < COLUMNS.get(file.dataset, 1) and self.is_whole([file]):
                     files[index], path = self._widened(file)
                     staged[files[index].path] = path
                     changed[entry.partition] = entry.model_copy(update={"files": files})

@@ -23,7 +23,7 @@ from gridsolve.core.amounts import format_bytes
 from gridsolve.core.game import AnyGame
 from gridsolve.datasets import licenses, states
 from gridsolve.datasets.catalog import Catalog, updating
-from gridsolve.datasets.manifest import COLUMNS, Entry, File
+from gridsolve.datasets.manifest import Entry, File
 from gridsolve.datasets.schemas import read_outcome
 from gridsolve.datasets.sources import Source
 from gridsolve.datasets.staging import PART
@@ -70,7 +70,7 @@ def save_files(
         here = entry.model_copy(update={"files": moved})
         listed = _merged(catalog, here, source)
         wanted = [file for file in entry.files if not catalog.is_whole([file.moved_to(partition)])]
-        fetched = _fetch_all(source, entry, wanted, catalog.staging.folder, report)
+        fetched = fetch_all(source, entry, wanted, catalog.staging.folder, report)
         staged = {
             file.moved_to(partition).path: path for file, path in zip(wanted, fetched, strict=True)
         }
@@ -78,7 +78,9 @@ def save_files(
             _check_row(source, entry, staged.get(file.path, out / file.path))
         catalog.publish(listed, staged)
         all_files = (file for other in catalog.manifest.tables for file in other.files)
-        if any(file.columns == COLUMNS for file in all_files):
+        kinds = {(file.dataset, file.columns) for file in all_files}
+        has_mixed_columns = len(kinds) > len(dict(kinds))
+        if has_mixed_columns:
             catalog.widen_old_files()
         return here
 
@@ -184,7 +186,7 @@ def load_table(
         started = time.monotonic()
         with explaining_writes(downloads.parent):
             parts = removal.claim(downloads, [f"*{PART}"])
-        paths = _fetch_all(source, entry, entry.files_of("states"), parts, report)
+        paths = fetch_all(source, entry, entry.files_of("states"), parts, report)
         finish = partial(_seal_and_check, source, entry, location)
         try:
             with store.building(location.header, finish) as writer:
@@ -316,7 +318,7 @@ def _checked_table(location: TableLocation) -> Table:
     return table
 
 
-def _fetch_all(
+def fetch_all(
     source: Source, entry: Entry, files: Sequence[File], folder: Path, report: Report | None
 ) -> list[Path]:
     """Download files into `folder`, going on from any parts there, and return their paths."""

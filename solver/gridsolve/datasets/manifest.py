@@ -18,6 +18,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from gridsolve.answers.outcomes import Outcome, claims_of, sides_of
 from gridsolve.core.ids import Options, Scope, SolutionId
+from gridsolve.core.parameters import Parameter, as_params
 from gridsolve.core.plain_data import to_json
 from gridsolve.datasets import licenses
 from gridsolve.errors import Damaged
@@ -25,8 +26,8 @@ from gridsolve.version import __version__
 
 NAME = "manifest.json"
 FORMAT = 2
-COLUMNS = 2
-"""The version of the columns of `outcomes` and `positions`."""
+COLUMNS = {"outcomes": 3, "positions": 2}
+"""The version of the columns of each dataset that all games share."""
 MOST_BYTES = 16 << 20
 MOST_FILE_BYTES = 4 << 30
 DATASETS = ("outcomes", "states", "positions", "pairs")
@@ -49,13 +50,12 @@ def key_of(id: SolutionId) -> SolutionId:
 
     A catalog has one entry for a grid, whatever its kind, its versions and its Grundy values.
     """
-    return SolutionId(id.game, id.size, Options(misere=id.options.misere), id.scope, id.source)
+    return SolutionId(id.game, id.size, id.options.of_play, id.scope, id.source)
 
 
 def key_of_outcome(outcome: Outcome, source: str | None = None) -> SolutionId:
-    options = Options(misere=bool(outcome.misere))
     scope = Scope(outcome.start, outcome.depth)
-    return SolutionId(outcome.game, outcome.size, options, scope, source)
+    return SolutionId(outcome.game, outcome.size, outcome.options(), scope, source)
 
 
 def partition_of(key: SolutionId, with_source: bool) -> str:
@@ -114,6 +114,7 @@ class Grid(BaseModel):
     game: str
     size: str
     misere: bool = False
+    params: dict[str, Parameter] | None = None
 
 
 class Entry(BaseModel):
@@ -141,7 +142,12 @@ class Entry(BaseModel):
     def of(cls, key: SolutionId, outcome: Outcome | None, **others: Any) -> "Entry":
         """Make a new entry. `others` are its remaining fields."""
         if outcome is None:
-            grid = Grid(game=key.game, size=key.size, misere=key.options.misere)
+            grid = Grid(
+                game=key.game,
+                size=key.size,
+                misere=key.options.misere,
+                params=key.options.shown_params,
+            )
             return cls(grid=grid, source=key.source, **others)
         return cls(outcome=outcome, checksum=_checksum(outcome), source=key.source, **others)
 
@@ -190,7 +196,7 @@ class Entry(BaseModel):
         if self.outcome:
             return key_of_outcome(self.outcome, self.source)
         assert self.grid
-        options = Options(misere=self.grid.misere)
+        options = Options(misere=self.grid.misere, params=as_params(self.grid.params))
         return SolutionId(self.grid.game, self.grid.size, options, source=self.source)
 
     @property

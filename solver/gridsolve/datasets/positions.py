@@ -44,6 +44,7 @@ def schema_of(key: SolutionId, sample: Sample, grundy: bool) -> pa.Schema:
     """Return the schema, with all that a manifest says of the file, in case that is lost."""
     grid = {
         "grid": [key.game, key.size, key.options.misere],
+        **key.options.stored_params,
         "source": key.source,
         "grundy": grundy,
     }

@@ -83,7 +83,8 @@ def _entry_of(folder: Path, files: list[File]) -> Entry:
     fields = {name: sample[name] for name in ("sample", "min_ply", "grundy") if name in sample}
     if not found["outcomes"]:
         game, size, misere = sample["grid"]
-        key = SolutionId(game, size, Options(misere=misere), source=sample["source"])
+        options = Options(misere=misere, params=sample.get("params", ()))
+        key = SolutionId(game, size, options, source=sample["source"])
         return Entry.of(key, None, files=found["positions"], **fields)
 
     rows = [(*read_outcome(folder / file.path), file) for file in found["outcomes"]]

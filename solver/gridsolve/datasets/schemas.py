@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gridsolve.answers.outcomes import VERDICT_FIELDS, Outcome, StarterOutcome
+from gridsolve.core.parameters import as_params
 from gridsolve.core.values import Verdict
 
 _ARROW_TYPES = {bool: pa.bool_(), int: pa.int32(), str: pa.string()}
@@ -51,6 +52,9 @@ OUTCOMES = pa.schema(
         ("rules", pa.int16()),
         ("encoding", pa.int16()),
         ("software", pa.string()),
+        ("params", pa.string()),
+        ("search_nodes", pa.int64()),
+        ("search_seconds", pa.float64()),
     ]
 )
 
@@ -91,6 +95,7 @@ def outcome_row(outcome: Outcome, source: str | None) -> pa.Table:
     # is for the others.
     flags = {"certified": bool(outcome.certified), "misere": bool(outcome.misere)}
     row = asdict(outcome) | flags | {"grid": f"{outcome.game} {outcome.size}", "source": source}
+    row["params"] = outcome.params and json.dumps(outcome.params)
     return pa.Table.from_pylist([row], OUTCOMES)
 
 
@@ -106,6 +111,7 @@ def read_outcome(path: Path) -> tuple[Outcome, str | None]:
             field.name: row[field.name] for field in fields(Outcome) if field.name in row
         }
         known |= {name: row.get(name) or None for name in ("certified", "misere")}
+        known["params"] = dict(as_params(json.loads(row.get("params") or "{}"))) or None
         known["winning_moves"] = tuple(row["winning_moves"])
         by_starter = tuple(StarterOutcome(**one) for one in row.get("by_starter") or ())
         known["by_starter"] = by_starter or None

@@ -15,7 +15,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gridsolve.datasets.manifest import COLUMNS, File, sha256_of
-from gridsolve.datasets.schemas import SHARED
 from gridsolve.storage.disk import removal
 from gridsolve.storage.disk.access import sync
 from gridsolve.version import __version__
@@ -37,7 +36,7 @@ class Staged(NamedTuple):
             bytes=self.path.stat().st_size,
             rows=pq.read_metadata(self.path).num_rows,
             sha256=self.sha256,
-            columns=COLUMNS if dataset in SHARED else 1,
+            columns=COLUMNS.get(dataset, 1),
         )
 
 

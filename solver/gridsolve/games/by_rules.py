@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gridsolve.authoring.expander import expander_of
-from gridsolve.authoring.loading import load_rules
+from gridsolve.authoring.loading import load_rules, parameters_of
 from gridsolve.authoring.probing import check_expansions, probe
 from gridsolve.authoring.ruleset import GeneralRuleset, Played
 from gridsolve.authoring.shortcut_checks import check_shortcuts
@@ -11,7 +11,8 @@ from gridsolve.authoring.states import to_ints
 from gridsolve.authoring.view import GeneralView
 from gridsolve.core.encoding import Encoding
 from gridsolve.core.game import Game
-from gridsolve.core.ids import WHOLE, GameId, Scope
+from gridsolve.core.ids import WHOLE, GameFile, GameId, Scope
+from gridsolve.core.parameters import Parameter
 from gridsolve.core.source import Source
 from gridsolve.search.appraisals import Appraisal
 from gridsolve.search.general import depth
@@ -36,6 +37,10 @@ class GeneralGame(Game[Played]):
         self.view = GeneralView(self.rules)
         self.can_prove = len(checked.players) <= 2
         self._appraiser = Appraiser(self.rules)
+
+    @classmethod
+    def parameters(cls, name: str, file: GameFile | None) -> dict[str, Parameter]:
+        return parameters_of(name, file)
 
     def encodings(self, scope: Scope = WHOLE) -> Sequence[Encoding[Played]]:
         if scope.depth is not None and self.can_prove:

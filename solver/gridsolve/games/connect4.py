@@ -1,6 +1,6 @@
 """Connect Four: Red, then Yellow, drop stones into columns. Four in a line wins.
 
-A full board is a draw.
+A full board is a draw. The parameter `line` asks for more or fewer than four.
 
 In a state, a column has a bit for each cell, which is set for a red stone. It has one more set bit
 just above its top stone. The number of stones comes above all the columns. With three rows:
@@ -29,7 +29,10 @@ class ConnectFour(gridsolve.Rules):
     diagram_needs_mover = False
     search_moves_keep_plies = True
 
-    def __init__(self, rows: int, cols: int) -> None:
+    def __init__(self, rows: int, cols: int, *, line: int = 4) -> None:
+        if not 2 <= line <= MOST_PLACES:
+            raise ValueError(f"a line has from 2 to {MOST_PLACES} stones")
+        self.line = line
         self.rows, self.cols, self.height = rows, cols, rows + 1
         self.places = self.height * cols
         if self.places > MOST_PLACES:
@@ -75,15 +78,18 @@ class ConnectFour(gridsolve.Rules):
 
     def moves(self, state: int) -> Iterator[tuple[str, int]]:
         own, other = self._stones(state)
-        if self._has_four(other):
+        if self._has_line(other):
             return
         landing = self._landing(own | other)
         for col in range(self.cols):
             if cell := landing & (self.column << (col * self.height)):
                 yield str(col + 1), self._after(state, cell)
 
+    def actions(self) -> list[str]:
+        return [str(col + 1) for col in range(self.cols)]
+
     def final_result(self, state: int) -> int:
-        return LOSS if self._has_four(self._stones(state)[1]) else DRAW
+        return LOSS if self._has_line(self._stones(state)[1]) else DRAW
 
     def canonical(self, state: int) -> int:
         """Return the lesser of a state and its mirror image."""
@@ -109,7 +115,7 @@ class ConnectFour(gridsolve.Rules):
         """Look two plies ahead. Past those, a win takes three plies, and a loss four."""
         own, other = self._stones(state)
         plies_left = self.rows * self.cols - self.depth(state)
-        if self._has_four(other):
+        if self._has_line(other):
             return LOSS, LOSS
         if self._winning_cells(own, other):
             return WIN, WIN
@@ -124,7 +130,7 @@ class ConnectFour(gridsolve.Rules):
         """The winner drops the last stone, so a win takes an odd number of plies."""
         own, other = self._stones(state)
         plies_left = self.rows * self.cols - self.depth(state)
-        if self._has_four(other):
+        if self._has_line(other):
             return 0, 0
         if result == WIN:
             most = max(0, plies_left - (plies_left + 1) % 2)
@@ -134,7 +140,7 @@ class ConnectFour(gridsolve.Rules):
     def search_moves(self, state: int) -> Iterator[tuple[str, int]]:
         """Win at once if that can be done, and never lose at once unless every move does."""
         own, other = self._stones(state)
-        if self._has_four(other):
+        if self._has_line(other):
             return
         cells = self._winning_cells(own, other) or self._safe_cells(own, other)
         cells = cells or self._landing(own | other)
@@ -143,7 +149,7 @@ class ConnectFour(gridsolve.Rules):
                 yield str(col + 1), self._after(state, cell)
 
     def search_hint(self, state: int) -> int:
-        """A state looks worse with each cell in which the opponent would have four."""
+        """A state looks worse with each cell in which the opponent would have a line."""
         own, other = self._stones(state)
         return -self._threats(other, own).bit_count()
 
@@ -211,17 +217,24 @@ class ConnectFour(gridsolve.Rules):
         )
 
     def _check_win(self, state: int) -> None:
-        """Refuse a board with a line of four that the last stone cannot have made."""
+        """Refuse a board with a line that the last stone cannot have made."""
         own, other = self._stones(state)
         to_move = self.to_move(state)
-        if self._has_four(own):
+        if self._has_line(own):
             name = self.players[to_move].title()
-            raise ValueError(f"{name} has four in a line, so the game ended before the last stone")
+            raise ValueError(
+                f"{name} has {self._line_in_words()}, so the game ended before the last stone"
+            )
         on_top = other & ~((own | other) >> 1)
         last_stones = [on_top & (self.column << (col * self.height)) for col in range(self.cols)]
-        if all(self._has_four(other ^ stone) for stone in last_stones):
+        if all(self._has_line(other ^ stone) for stone in last_stones):
             name = self.players[1 - to_move].title()
-            raise ValueError(f"{name} had four in a line before the last stone, whichever that was")
+            raise ValueError(
+                f"{name} had {self._line_in_words()} before the last stone, whichever that was"
+            )
+
+    def _line_in_words(self) -> str:
+        return "four in a line" if self.line == 4 else f"{self.line} in a line"
 
     def _stones(self, state: int) -> tuple[int, int]:
         """Return the stones of the player to move, and those of the other."""
@@ -260,19 +273,49 @@ class ConnectFour(gridsolve.Rules):
         """
         free = self.board ^ own ^ other
         theirs = free & self.answering_rows & ~self._landing(own | other)
-        if self._has_four(own | (free ^ theirs)):
+        if self._has_line(own | (free ^ theirs)):
             return WIN
-        return LOSS if self._has_four(other | theirs) else DRAW
+        return LOSS if self._has_line(other | theirs) else DRAW
 
-    def _has_four(self, stones: int) -> bool:
+    def _has_line(self, stones: int) -> bool:
         lines = 0
         for step in self.steps:
-            pairs = stones & (stones >> step)
-            lines |= pairs & (pairs >> (2 * step))
+            if self.line == 4:  # Two pairs take a step less than four single stones.
+                pairs = stones & (stones >> step)
+                lines |= pairs & (pairs >> (2 * step))
+            else:
+                lines |= stones & self._followed_by(stones, step, self.line - 1)
         return lines != 0
 
+    def _followed_by(self, stones: int, step: int, count: int) -> int:
+        """Return the cells whose next so many cells in a direction hold these stones."""
+        cells = self.board
+        for _ in range(count):
+            cells = (cells & stones) >> step
+        return cells
+
+    def _preceded_by(self, stones: int, step: int, count: int) -> int:
+        cells = self.board
+        for _ in range(count):
+            cells = (cells & stones & (self.board >> step)) << step
+        return cells
+
     def _threats(self, stones: int, others: int) -> int:
-        """Return the free cells that would give these stones a line of four."""
+        """Return the free cells that would give these stones a line."""
+        free = self.board ^ stones ^ others
+        if self.line == 4:
+            return free & self._completing_four(stones)
+        cells = 0
+        for step in self.steps:
+            for before in range(self.line):
+                after = self.line - 1 - before
+                cells |= self._preceded_by(stones, step, before) & self._followed_by(
+                    stones, step, after
+                )
+        return free & cells
+
+    def _completing_four(self, stones: int) -> int:
+        """Find the same cells for the usual line, in fewer steps."""
         # In a column, the three stones can only be under the free cell.
         cells = (stones & (stones >> 1) & (stones >> 2)) << 3
         for step in self.sideways_steps:
@@ -282,4 +325,4 @@ class ConnectFour(gridsolve.Rules):
             two_before = one_before & ((one_before & (self.board >> step)) << step)
             cells |= two_after & (one_before | (two_after >> step))
             cells |= two_before & (one_after | ((two_before & (self.board >> step)) << step))
-        return cells & (self.board ^ stones ^ others)
+        return cells

@@ -44,6 +44,9 @@ class Cram(gridsolve.Rules):
     def roots(self) -> list[int]:
         return [self.board]
 
+    def actions(self) -> list[str]:
+        return [name for name, _ in self.moves(self.board)]
+
     def moves(self, state: int) -> Iterator[tuple[str, int]]:
         flat, upright = self._places(state)
         places = flat | upright

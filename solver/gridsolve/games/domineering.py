@@ -51,6 +51,9 @@ class Domineering(gridsolve.Rules):
     def moves(self, state: int) -> Iterator[tuple[str, int]]:
         return self._moves_at(state, self._places(state >> 1, state & 1))
 
+    def actions(self) -> list[str]:
+        return [name for start in self.roots() for name, _ in self.moves(start)]
+
     def depth(self, state: int) -> int:
         return self.cells - (state >> 1).bit_count()
 

@@ -41,6 +41,9 @@ class FibonacciNim(gridsolve.Rules):
             left = (state >> PILE_SHIFT) - taken
             yield str(taken), (left << PILE_SHIFT) | min(2 * taken, left)
 
+    def actions(self) -> list[str]:
+        return [str(taken) for taken in range(1, self.pile + 1)]
+
     def depth(self, state: int) -> int:
         return self.pile - (state >> PILE_SHIFT)
 

@@ -3,10 +3,12 @@
 import difflib
 import os
 import pkgutil
+from dataclasses import replace
 
 from gridsolve.authoring.identity import UserFile, name_for
 from gridsolve.core.game import AnyGame
 from gridsolve.core.ids import NO_OPTIONS, GameId, GameName, Options
+from gridsolve.core.parameters import Params, checked_params
 from gridsolve.core.paths import expanded
 from gridsolve.core.text import plain, quoted
 from gridsolve.errors import BadInput
@@ -57,8 +59,17 @@ def table_name(game: GameName) -> str:
     return entry_class(game).table_name(game_name(game))
 
 
+def params_of(game: GameName, given: Params) -> Params:
+    """Check some parameters against a game, and return those that differ from its defaults."""
+    if not given:
+        return ()
+    name = game_name(game)
+    return checked_params(name, given, entry_class(game).parameters(name, game_file(game)))
+
+
 def open_game(game: GameName, size: str | int, options: Options = NO_OPTIONS) -> AnyGame:
     """Build one size of a game. Raises BadInput if it does not have that size or those options."""
+    options = replace(options, params=params_of(game, options.params))
     return entry_class(game)(GameId(game_name(game), str(size), options, game_file(game)))
 
 

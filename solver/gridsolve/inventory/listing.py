@@ -15,12 +15,13 @@ from typing import NamedTuple, TypeVar
 from gridsolve.authoring.identity import name_for
 from gridsolve.core.game import AnyGame
 from gridsolve.core.ids import GameName, Kind, Options, SolutionId
+from gridsolve.core.parameters import GivenParams, Params, as_params
 from gridsolve.core.paths import expanded
 from gridsolve.core.size import parse_size
 from gridsolve.core.text import plain
 from gridsolve.errors import BadInput, BadRecord, Damaged, NotSolved
 from gridsolve.games.names import RESERVED
-from gridsolve.games.registry import game_file, is_file, open_game, table_name
+from gridsolve.games.registry import game_file, is_file, open_game, params_of, table_name
 from gridsolve.storage.lmdb.lmdb_file import Fields
 from gridsolve.storage.place import Place
 from gridsolve.storage.proofs import Proofs
@@ -32,7 +33,7 @@ SomeStore = TypeVar("SomeStore", bound=Store)
 OnDamage = Callable[[Damaged], None]
 """Is told of each damaged table or proof that a listing passes over."""
 
-_ALL_OPTIONS = [Options(*choices) for choices in product((False, True), repeat=2)]
+_ALL_OPTIONS = [Options(grundy, misere) for grundy, misere in product((False, True), repeat=2)]
 _PLAYS = Options(), Options(misere=True)
 
 
@@ -41,6 +42,24 @@ class Filter(NamedTuple):
 
     game: GameName | None = None
     size: str | int | None = None
+    params: Params | None = None
+    """If this is set, only what has these checked parameters is chosen."""
+
+    @classmethod
+    def of(cls, game: GameName | None, size: str | int | None, given: GivenParams) -> "Filter":
+        """Return the filter for what a user names. With no parameters, it admits any."""
+        if not given:
+            return cls(game, size)
+        if game is None:
+            raise BadInput("--set needs a game.")
+        return cls(game, size, params_of(game, as_params(given)))
+
+    def admits_params_of(self, id: SolutionId) -> bool:
+        return self.params in (None, id.options.params)
+
+    def with_params(self, options: Iterable[Options]) -> list[Options]:
+        """Give each of these options the chosen parameters, or none if any are admitted."""
+        return [replace(one, params=self.params or ()) for one in options]
 
 
 EVERYTHING = Filter()
@@ -71,17 +90,24 @@ def stored_tables(place: Place, wanted: Filter = EVERYTHING) -> list[StoredTable
 
     For a user's file, those of every version of it are listed.
     """
-    game, size = wanted
+    game = wanted.game
     if game is None:
         return _tables_among(place.tables(), [])
     if is_file(game):
-        return _tables_of_file(place, expanded(game), size)
+        return _tables_of_file(place, expanded(game), wanted)
     name, grid = table_name(game), _grid_of(wanted)
-    expected = [SolutionId(name, grid, options) for options in _ALL_OPTIONS] if grid else []
+    expected = (
+        [SolutionId(name, grid, options) for options in wanted.with_params(_ALL_OPTIONS)]
+        if grid
+        else []
+    )
     return [
         table
         for table in _tables_among(place.tables(f"{name}-{grid or ''}"), expected)
-        if table.id.game == name and not table.id.source and grid in (None, table.id.size)
+        if table.id.game == name
+        and not table.id.source
+        and grid in (None, table.id.size)
+        and wanted.admits_params_of(table.id)
     ]
 
 
@@ -90,17 +116,24 @@ def stored_proofs(place: Place, wanted: Filter = EVERYTHING) -> list[Proofs]:
 
     For a user's file, those of every version of it are listed.
     """
-    game, size = wanted
+    game = wanted.game
     if game is None:
         return _proofs_among(place, "", [])
     if is_file(game):
-        return _proofs_of_file(place, expanded(game), size)
+        return _proofs_of_file(place, expanded(game), wanted)
     name, grid = table_name(game), _grid_of(wanted)
-    expected = [SolutionId(name, grid, play, kind="proof") for play in _PLAYS] if grid else []
+    expected = (
+        [SolutionId(name, grid, play, kind="proof") for play in wanted.with_params(_PLAYS)]
+        if grid
+        else []
+    )
     return [
         proofs
         for proofs in _proofs_among(place, f"{name}-{grid or ''}", expected)
-        if proofs.id.game == name and not proofs.id.source and grid in (None, proofs.id.size)
+        if proofs.id.game == name
+        and not proofs.id.source
+        and grid in (None, proofs.id.size)
+        and wanted.admits_params_of(proofs.id)
     ]
 
 
@@ -111,7 +144,7 @@ def readable_proofs(place: Place, wanted: Filter) -> list[Proofs]:
 
 def unidentified(place: Place, wanted: Filter = EVERYTHING) -> list[Unidentified]:
     """List the stores that cannot be identified, and whose names begin as wanted ones would."""
-    game, size = wanted
+    game, size, _ = wanted
     if game is None:
         prefix = ""
     elif is_file(game):
@@ -187,7 +220,7 @@ def _grid_of(wanted: Filter) -> str | None:
     """Return the size as gridsolve writes it, if there is one."""
     if wanted.game is None or wanted.size is None:
         return None
-    return open_game(wanted.game, wanted.size).id.size
+    return open_game(wanted.game, wanted.size, Options(params=wanted.params or ())).id.size
 
 
 def _identified(
@@ -224,10 +257,12 @@ def _proofs_among(place: Place, prefix: str, expected: list[SolutionId]) -> list
 class _FileFilter:
     """Chooses what is stored for a user's game as it is now, and what was stored from its path."""
 
-    def __init__(self, file: Path, size: str | int | None) -> None:
+    def __init__(self, file: Path, chosen: Filter) -> None:
         self._file = file
+        self._chosen = chosen
+        size, options = chosen.size, Options(params=chosen.params or ())
         self.name = name_for(file, RESERVED)
-        self.game = open_game(file, size) if size is not None and file.exists() else None
+        self.game = open_game(file, size, options) if size is not None and file.exists() else None
         if size is None:
             self._grids = None
         elif self.game:
@@ -239,21 +274,26 @@ class _FileFilter:
         """Tell the file's own stores from those of another file that has the same name."""
         if id.game != self.name or (self._grids is not None and id.size not in self._grids):
             return False
+        if not self._chosen.admits_params_of(id):
+            return False
         with suppress(BadRecord, Damaged, OSError):
             solved_from = saved_settings().get("file")
             if solved_from and Path(solved_from).resolve() == self._file.resolve():
                 return True
         with suppress(BadInput):
-            now = open_game(self._file, id.size).id.file
+            now = open_game(self._file, id.size, Options(params=id.options.params)).id.file
             return now is not None and now.digest == id.source
         return False
 
 
-def _tables_of_file(place: Place, file: Path, size: str | int | None) -> list[StoredTable]:
-    wanted, expected = _FileFilter(file, size), []
+def _tables_of_file(place: Place, file: Path, chosen: Filter) -> list[StoredTable]:
+    wanted, expected = _FileFilter(file, chosen), []
     if wanted.game:
         id = wanted.game.proofs_id
-        expected = [SolutionId(id.game, id.size, one, source=id.source) for one in _ALL_OPTIONS]
+        expected = [
+            SolutionId(id.game, id.size, one, source=id.source)
+            for one in chosen.with_params(_ALL_OPTIONS)
+        ]
 
     def is_wanted(table: StoredTable) -> bool:
         return wanted.admits(table.id, lambda: table.store.described()[1])
@@ -261,10 +301,12 @@ def _tables_of_file(place: Place, file: Path, size: str | int | None) -> list[St
     return [*filter(is_wanted, _tables_among(place.tables(f"{wanted.name}-"), expected))]
 
 
-def _proofs_of_file(place: Place, file: Path, size: str | int | None) -> list[Proofs]:
-    wanted, expected = _FileFilter(file, size), []
+def _proofs_of_file(place: Place, file: Path, chosen: Filter) -> list[Proofs]:
+    wanted, expected = _FileFilter(file, chosen), []
     if wanted.game:
-        expected = [replace(wanted.game.proofs_id, options=play) for play in _PLAYS]
+        expected = [
+            replace(wanted.game.proofs_id, options=play) for play in chosen.with_params(_PLAYS)
+        ]
 
     def is_wanted(proofs: Proofs) -> bool:
         return wanted.admits(proofs.id, lambda: proofs.summary().settings)

@@ -1,8 +1,9 @@
 """Says how far each stored table or proof has got."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from gridsolve.core.ids import SolutionId
+from gridsolve.core.parameters import Parameter
 from gridsolve.errors import BadRecord, Damaged
 from gridsolve.inventory.listing import (
     EVERYTHING,
@@ -43,6 +44,7 @@ class Status:
     misere: bool | None = None
     depth: int | None = None
     start: str | None = None
+    params: dict[str, Parameter] | None = field(default=None, hash=False)
 
 
 def statuses(place: Place, wanted: Filter = EVERYTHING) -> list[Status]:
@@ -115,6 +117,7 @@ def _of_store(store: Store, id: SolutionId) -> Status:
         store.size,
         grundy=id.options.grundy,
         misere=id.options.misere or None,
+        params=id.options.shown_params,
         depth=id.scope.depth,
         start=id.scope.start,
     )

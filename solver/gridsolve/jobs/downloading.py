@@ -2,12 +2,20 @@
 
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from gridsolve.core.ids import SolutionId, Target
 from gridsolve.core.text import command_line
-from gridsolve.datasets.download import load_and_adopt, load_table, location_for, save_files
+from gridsolve.datasets.download import (
+    fetch_all,
+    load_and_adopt,
+    load_table,
+    location_for,
+    save_files,
+)
 from gridsolve.datasets.manifest import Entry, Manifest, key_of
 from gridsolve.datasets.sources import Source
+from gridsolve.datasets.training import TrainingData, training_data
 from gridsolve.errors import BadInput, Damaged, NotSolved
 from gridsolve.games.registry import open_game
 from gridsolve.inventory.selection import checked_scope, game_of
@@ -24,6 +32,20 @@ def download_files(source: Source, target: Target, out: Path, report: Report | N
     if entry is None:
         raise _lacking(manifest, key, source.where)
     return save_files(source, entry, out, manifest.chosen_license, report)
+
+
+def download_training_data(source: Source, target: Target, report: Report | None) -> TrainingData:
+    """Fetch and check a grid's positions, and return them as arrays. No file is kept."""
+    key, _ = _keys_of(target)
+    entry = source.manifest().find(key)
+    if entry is None or not entry.files_of("positions"):
+        raise NotSolved(
+            f"The catalog {source.where} has no positions of {key}. "
+            "`export` writes them, from a table or by search."
+        )
+    with TemporaryDirectory() as folder:
+        files = fetch_all(source, entry, entry.files_of("positions"), Path(folder), report)
+        return training_data(game_of(target), files)
 
 
 def download_table(
@@ -81,7 +103,7 @@ def _lacking(manifest: Manifest, key: SolutionId, where: str) -> NotSolved | Dam
     else:
         what = "no table"
     if others := [str(entry.key) for entry in of_this_version if entry.files_of("states")]:
-        advice = f"It has {', '.join(others)}: add --misere, --start or --depth."
+        advice = f"It has {', '.join(others)}: add --set, --misere, --start or --depth."
     else:
         advice = f"{command_line('download', '--from', where)} lists its tables."
     return NotSolved(f"The catalog {where} has {what} of {key}. {advice}")

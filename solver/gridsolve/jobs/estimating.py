@@ -1,4 +1,4 @@
-"""Estimates a solve, and holds the estimate against what this machine has."""
+"""Estimates a solve or a proof, and holds a solve's estimate against what this machine has."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -7,8 +7,11 @@ from gridsolve.core.amounts import format_bytes
 from gridsolve.core.ids import Target
 from gridsolve.errors import BadInput
 from gridsolve.inventory.selection import checked_scope, game_of
+from gridsolve.jobs.proving import checked_request, provable_game
 from gridsolve.runtime.budget import MOST_WORKERS
-from gridsolve.runtime.host import usable_memory
+from gridsolve.runtime.host import usable_cores, usable_memory
+from gridsolve.search.plan import ProofPlan, plan_proof
+from gridsolve.search.results import Request
 from gridsolve.storage.directory import DataDirectory
 from gridsolve.storage.place import Place
 from gridsolve.tables.plan import Plan, plan_table
@@ -20,10 +23,7 @@ def estimate_solve(
     place: Place, target: Target, nodes: int, cores: int | None, memory: str | int | None
 ) -> Plan:
     """Estimate a solve on so many nodes, each with these cores and this memory."""
-    if cores is not None and not 1 <= cores <= MOST_WORKERS:
-        raise BadInput(f"--cores is the number on each node, from 1 to {MOST_WORKERS}.")
-    if not 1 <= nodes <= _MOST_NODES:
-        raise BadInput(f"--nodes must be from 1 to {_MOST_NODES:,}.")
+    _check_machines(nodes, cores)
     game = game_of(target)
     encoding = game.new_encoding(checked_scope(game, target.scope))
     has_store = place.store is not None
@@ -35,6 +35,21 @@ def estimate_solve(
     if not lacking:
         return planned
     return replace(planned, shortage=f"It needs about {'. It also needs '.join(lacking)}.")
+
+
+def estimate_proof(target: Target, first: str | None, nodes: int, cores: int | None) -> ProofPlan:
+    """Estimate a proof of the winner on so many nodes, each with these cores."""
+    _check_machines(nodes, cores)
+    game = provable_game(target)
+    request = checked_request(game, Request(first=first))
+    return plan_proof(game, request, nodes, cores or usable_cores())
+
+
+def _check_machines(nodes: int, cores: int | None) -> None:
+    if cores is not None and not 1 <= cores <= MOST_WORKERS:
+        raise BadInput(f"--cores is the number on each node, from 1 to {MOST_WORKERS}.")
+    if not 1 <= nodes <= _MOST_NODES:
+        raise BadInput(f"--nodes must be from 1 to {_MOST_NODES:,}.")
 
 
 def _lack_of_disk(planned: Plan, data: DataDirectory) -> str | None:

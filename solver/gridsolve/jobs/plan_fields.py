@@ -48,6 +48,7 @@ class _Section(BaseModel):
 class Grids(_Section):
     game: Text
     sizes: Annotated[list[TextOrNumber], FailFast(), BeforeValidator(_as_list), Field(min_length=1)]
+    set: dict[str, Any] = {}
 
 
 class Solve(Grids):
@@ -87,6 +88,7 @@ _ENTRIES: dict[object, type[Grids]] = {"solve": Solve, "prove": Prove}
 _COMPLAINTS = {
     "int_type": "must be a whole number",
     "string_type": "must be text in quotes",
+    "dict_type": "must be names with values, such as { k = 4 }",
     "bool_type": "must be true or false",
     "string_too_short": "is empty",
     "string_pattern_mismatch": "is not plain text",

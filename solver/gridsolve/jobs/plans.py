@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gridsolve.core.ids import Options, Scope, Target
+from gridsolve.core.parameters import as_params
 from gridsolve.core.paths import expanded
 from gridsolve.core.size import expand_sizes
 from gridsolve.core.textfiles import decoded, open_file
@@ -118,7 +119,10 @@ def _refuse_costly_nesting(text: str, path: Path) -> None:
 
 def _solving_steps(entry: Solve, folder: Path) -> list[Step]:
     game = _game_of(entry.game, folder)
-    options, scope = Options(entry.grundy, entry.misere), Scope(entry.start, entry.depth)
+    options, scope = (
+        Options(entry.grundy, entry.misere, as_params(entry.set)),
+        Scope(entry.start, entry.depth),
+    )
     sizes = expand_sizes(entry.sizes)
     targets = [Target(game, size, options, scope, entry.encoding) for size in sizes]
     for target in targets:
@@ -128,7 +132,7 @@ def _solving_steps(entry: Solve, folder: Path) -> list[Step]:
 
 def _proving_steps(entry: Prove, folder: Path) -> list[Step]:
     game = _game_of(entry.game, folder)
-    options = Options(entry.grundy, entry.misere)
+    options = Options(entry.grundy, entry.misere, as_params(entry.set))
     targets = [Target(game, size, options) for size in expand_sizes(entry.sizes)]
     certificate = None
     if entry.certificate:

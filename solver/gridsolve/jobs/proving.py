@@ -144,7 +144,7 @@ class _Pace:
 
     def note(self, standing: Standing) -> None:
         """Report how far the proof is."""
-        nodes, question, share, machines = standing
+        nodes, question, share, machines, _ = standing
         # Either goes back for a new question, or for a new guess at the extent of this one.
         if nodes < self._last_nodes or share < self._last_share:
             self._start_anew(nodes, share)

@@ -9,7 +9,7 @@ from gridsolve.core.ids import NO_OPTIONS, WHOLE, GameName, Options, Scope, Targ
 from gridsolve.core.text import quoted
 from gridsolve.datasets.manifest import DATASETS, Entry
 from gridsolve.errors import BadInput, Damaged, NotSolved
-from gridsolve.games.registry import open_game
+from gridsolve.games.registry import open_game, params_of
 from gridsolve.inventory.listing import (
     Filter,
     StoredTable,
@@ -67,7 +67,9 @@ class Export:
 
         entries: list[Entry] = []
         # The place is listed once, however many sizes a range has.
-        wanted = Filter(game, sizes[0] if len(sizes) == 1 else None)
+        wanted = Filter.of(
+            game, sizes[0] if len(sizes) == 1 else None, dict(self.choice.options.params)
+        )
         damage = [one.as_error() for one in unidentified(self.place, wanted)]
         tables = self._by_size(stored_tables(self.place, wanted))
         proofs = self._by_size(readable_proofs(self.place, wanted))
@@ -87,7 +89,10 @@ class Export:
         by_grid = defaultdict(list)
         for one in stored:
             by_grid[one.id.size].append(one)
-        return {size: by_grid[open_game(game, size).id.size] for size in sizes}
+        return {
+            size: by_grid[open_game(game, size, Options(params=self.choice.options.params)).id.size]
+            for size in sizes
+        }
 
     def _export_size(
         self,
@@ -127,8 +132,10 @@ class Export:
 
     def _needs_search(self, tables: list[TableLocation]) -> bool:
         """Say whether the user asks for sampled positions of a grid that has no whole table."""
-        misere = self.choice.options.misere
-        has_whole = any(one.scope == WHOLE and one.id.options.misere == misere for one in tables)
+        game, _, options, _ = self.choice
+        assert game is not None
+        play = Options(misere=options.misere, params=params_of(game, options.params))
+        has_whole = any(one.scope == WHOLE and one.id.options.of_play == play for one in tables)
         if has_whole or self.choice.scope != WHOLE:
             return False
         if self.contents.datasets:

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from gridsolve.core.ids import NO_OPTIONS, WHOLE, Target
+from gridsolve.core.ids import WHOLE, Target
 from gridsolve.errors import BadInput, Damaged, NotSolved
-from gridsolve.games.registry import game_name
+from gridsolve.games.registry import game_name, params_of
 from gridsolve.inventory.listing import Filter, StoredTable, stored_proofs, stored_tables
 from gridsolve.inventory.selection import checked_scope, game_of
 from gridsolve.inventory.status import Status, proof_status, table_status
@@ -20,12 +20,15 @@ Confirm = Callable[[list[Status]], bool]
 def remove_grid(
     place: Place, target: Target, proofs_only: bool, confirm: Confirm | None
 ) -> list[Status]:
-    """Delete all of a grid, or the one table that the target's options and scope name."""
-    names_one_table = target.options != NO_OPTIONS or target.scope != WHOLE
+    """Delete all of a grid, or the one table that the target's options and scope name.
+
+    Other parameters make another game, of which nothing is deleted.
+    """
+    names_one_table = bool(target.options.names) or target.scope != WHOLE
     if proofs_only and (target.options.grundy or target.scope != WHOLE):
         raise BadInput("--proofs does not go with the options that name a table, except --misere.")
 
-    grid = Filter(target.game, target.size)
+    grid = Filter(target.game, target.size, params_of(target.game, target.options.params))
     tables = [] if proofs_only else stored_tables(place, grid)
     proofs = stored_proofs(place, grid)
     if names_one_table and proofs_only:
@@ -55,7 +58,7 @@ def _named_tables(place: Place, target: Target, tables: list[StoredTable]) -> li
     """Choose the tables with the target's options and scope. A user's game may have several."""
     game = game_of(target)
     scope = checked_scope(game, target.scope)
-    named = [one for one in tables if (one.id.options, one.id.scope) == (target.options, scope)]
+    named = [one for one in tables if (one.id.options, one.id.scope) == (game.id.options, scope)]
     if named:
         return named
     # One that is too damaged to say what it holds is not listed, but it lies where it belongs.

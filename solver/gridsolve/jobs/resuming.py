@@ -9,7 +9,7 @@ from gridsolve.core.ids import GameName
 from gridsolve.core.paths import expanded
 from gridsolve.core.text import command_line
 from gridsolve.errors import BadInput, Damaged, NotSolved
-from gridsolve.games.registry import is_file, open_game, table_name
+from gridsolve.games.registry import is_file, open_game, params_of, table_name
 from gridsolve.inventory.listing import (
     Filter,
     location_of,
@@ -148,10 +148,12 @@ def _wanted_steps(agenda: Agenda, place: Place, wanted: Filter) -> list[int]:
     if place.store and place.address != agenda.store:
         return []
     targets = {number: agenda.job.steps[number].target for number in sorted(agenda.left)}
-    game, size = wanted
+    game, size, params = wanted
     if game is None:
         return list(targets)
     numbers = [number for number, target in targets.items() if _is_same_game(target.game, game)]
+    if params is not None:
+        numbers = [one for one in numbers if params_of(game, targets[one].options.params) == params]
     if size is None:
         return numbers
     grid = open_game(game, size).id.size
@@ -170,7 +172,7 @@ def _obstacle(agenda: Agenda, step: Step, data: DataDirectory) -> str | None:
     if step.verb == "batch":
         flags = ["--margin"] if step.request.margin else []
         flags += ["--all-moves"] if step.request.all_moves else []
-        flags += [f"--{option}" for option in step.target.options.names]
+        flags += step.target.options.flags
         flags += ["--first", step.request.first] if step.request.first else []
         batch = "--batch", step.batch_file
         place = Place(data, agenda.store)

@@ -83,6 +83,7 @@ def run_solve(location: TableLocation, settings: Settings, report: Report | None
         outcome.game,
         outcome.size,
         **outcome.as_fields(),
+        params=outcome.params,
         misere=outcome.misere,
         depth=outcome.depth,
         start=outcome.start,

@@ -7,8 +7,7 @@ can thus be stopped and continued.
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +34,7 @@ from gridsolve.search.stack import (
     STACK_IS_FULL,
     STORES_BOUNDS,
     TOP,
+    TRIED,
 )
 from gridsolve.search.tables import Tables
 
@@ -43,6 +43,10 @@ _MOST_NODES_PER_BURST = 1 << 16
 _STACK_BYTES_ALWAYS_ALLOWED = 16 * MB
 _STACK_SHARE = 4
 """Past that, a stack may take one part in so many of what the tables may."""
+_NODES_BEFORE_STUDYING = 100_000
+"""These are the nodes of all the threads that share the tables."""
+_NODES_PER_LESSON = 10_000
+"""A lesson is the log of so many nodes. The log has room for as many rows."""
 
 
 class Problem(NamedTuple):
@@ -56,6 +60,11 @@ class Problem(NamedTuple):
     stores_bounds: bool = True
     help_in_python: Callable[[], None] | None = None
     """This is called when a hook returns NEEDS_PYTHON."""
+    study: Callable[[Words], None] | None = None
+    """During a long search, this is given the rows that the hooks have logged, to learn from.
+
+    The log takes the end of the stack, so such hooks cannot return STACK_IS_FULL.
+    """
 
 
 class NullWindowSearch:
@@ -71,6 +80,7 @@ class NullWindowSearch:
         self._paused: tuple[Sequence[int], int] | None = None
         # A user's game may be slow, so bursts start short.
         self._nodes_per_burst = 16
+        self._next_lesson = _NODES_PER_LESSON if problem.study else math.inf
 
     @property
     def nodes(self) -> int:
@@ -81,6 +91,8 @@ class NullWindowSearch:
         """Compile or load the kernels, which the first question would otherwise do."""
         self._advance(self.problem.setup, *self.tables.arrays, self._stack, 0)
         self.tables.compile()
+        if self.problem.study:
+            self.problem.study(np.empty((0, ROW), np.int64))
 
     def bound(
         self,
@@ -113,6 +125,13 @@ class NullWindowSearch:
                 return None
         return answer
 
+    def child_in_hand(self, key: Sequence[int], need: int) -> list[int] | None:
+        """If this question is the paused one, return the key of the child that it was searching."""
+        if self._paused != (key, need) or self._stack[TOP] == ROOT:
+            return None
+        first_word = self._stack[ROOT + TRIED] + KEY
+        return [*map(int, self._stack[first_word : first_word + len(key)])]
+
     def first_options(self, key: Sequence[int], need: int) -> list[list[int]]:
         """Return the rows of a key's options, best first, as a search that knows nothing has them.
 
@@ -124,22 +143,17 @@ class NullWindowSearch:
         rows = fresh._stack[ROOT + ROW : fresh._stack[ROOT + LAST_OPTION] + ROW]
         return sorted(rows.reshape(-1, ROW).tolist(), key=lambda row: row[RANK])
 
-    @contextmanager
-    def logging(self, most_frames: int) -> Iterator[list[Words]]:
-        """Log the frames that are refuted within the block, to train a network on them.
+    def take_log(self, room: int) -> Words:
+        """Return the rows that the hooks have logged, and begin a log with room for so many.
 
-        The list that is yielded gets one array of those frames when the block ends.
+        Nothing is logged before the first call.
         """
-        plain = self._stack
-        logged: list[Words] = []
-        self._stack = np.concatenate([plain, np.empty(most_frames * ROW, np.int64)])
-        self._stack[LOG] = plain.size
-        try:
-            yield logged
-            logged.append(self._stack[plain.size : self._stack[LOG]])
-        finally:
-            self._stack = plain
-            self._paused = None
+        first = self.problem.stack_rows * ROW
+        logged = self._stack[first : self._stack[LOG]].reshape(-1, ROW).copy()
+        if self._stack.size != first + room * ROW:
+            self._stack = np.concatenate([self._stack[:first], np.empty(room * ROW, np.int64)])
+        self._stack[LOG] = first
+        return logged
 
     def _push_root(self, key: Sequence[int], need: int, note: int) -> None:
         stack = self._stack
@@ -152,7 +166,7 @@ class NullWindowSearch:
         """Run the kernel once, up to the last node at most, and return its ANSWER."""
         stack, first_node = self._stack, self.nodes
         length = min(self._nodes_per_burst, self.tables.nodes_until_growth)
-        pause_at = math.ceil(min(last_node, first_node + length))
+        pause_at = math.ceil(min(last_node, first_node + length, self._next_lesson))
         stack[ANSWER] = OPEN
         began = time.monotonic()
         self._advance(self.problem.setup, *self.tables.arrays, stack, pause_at)
@@ -164,6 +178,10 @@ class NullWindowSearch:
         elif seconds < _SECONDS_PER_BURST and nodes >= self._nodes_per_burst:
             self._nodes_per_burst = min(2 * self._nodes_per_burst, _MOST_NODES_PER_BURST)
         self.tables.count(nodes)
+        if self.problem.study and self.nodes >= self._next_lesson:
+            self._next_lesson = self.nodes + _NODES_PER_LESSON
+            if self.tables.nodes >= _NODES_BEFORE_STUDYING:
+                self.problem.study(self.take_log(_NODES_PER_LESSON))
         return int(stack[ANSWER])
 
     def _lengthen_stack(self) -> None:

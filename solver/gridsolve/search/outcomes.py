@@ -7,16 +7,17 @@ may begin, `other_starters` has the fields of a verdict under each one's name.
 import dataclasses
 
 from gridsolve.search.results import Proof, Request
+from gridsolve.storage.ledger import Cost
 from gridsolve.storage.lmdb.lmdb_file import Fields
 from gridsolve.version import __version__
 
 _EXACT_VALUES = "margin", "score", "plies"
 
 
-def with_proof(outcome: Fields, request: Request, proof: Proof) -> Fields | None:
+def with_proof(outcome: Fields, request: Request, proof: Proof, cost: Cost) -> Fields | None:
     """Return the record with a proof added, or None if that is not of the start.
 
-    Nothing that was known is lost.
+    Nothing that was known is lost. `cost` is that of all the proof's runs.
     """
     if request.position:
         return None
@@ -37,7 +38,11 @@ def with_proof(outcome: Fields, request: Request, proof: Proof) -> Fields | None
         merged["pieces"] = proof.pieces and [dataclasses.asdict(piece) for piece in proof.pieces]
     if proof.certificate:
         merged["certified"] = True
-    merged["nodes"] += proof.nodes
+    # Version 1.1 and before recorded no time, and only the nodes of a proof's last run.
+    has_whole_cost = "seconds" in merged or not merged["nodes"]
+    if cost.nodes and has_whole_cost:
+        merged["nodes"] += cost.nodes
+        merged["seconds"] = round(merged.get("seconds", 0) + cost.seconds, 1)
     merged["software"] = __version__
     return merged | _verdict_of(proof)
 

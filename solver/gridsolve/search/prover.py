@@ -34,7 +34,7 @@ def with_written_position(rules: Ruleset[Any], request: Request) -> Request:
 
 def refuse_certificate(request: Request) -> None:
     if request.certificate:
-        raise BadInput("Certificates are for straight and articulated in normal play.")
+        raise BadInput("Certificates are for straight and articulated, with their usual rules.")
 
 
 class Prover(Generic[Position]):
@@ -83,6 +83,7 @@ class Prover(Generic[Position]):
             score=verdict.score,
             plies=verdict.plies,
             grundy=verdict.grundy,
+            params=self._game.id.options.shown_params,
             misere=self._game.id.options.misere or None,
             starter=to_move if len(self._rules.starters) > 1 and not request.position else None,
         )

@@ -38,6 +38,8 @@ class Standing(NamedTuple):
     share: float
     """A rough guess at how much of the search in hand is done."""
     machines: tuple[NodeActivity, ...]
+    is_of_another_grid: bool = False
+    """Whether the search in hand is of a piece, and so says little of the whole request."""
 
 
 OnProgress = Callable[[Standing], None]
@@ -109,7 +111,9 @@ class ProofRun:
 
         def on_progress(standing: Standing) -> None:
             self.ledger.progress["nodes"] = nodes_before + standing.nodes
-            self._on_progress(standing._replace(nodes=self.nodes, question=self.question))
+            self._on_progress(
+                standing._replace(nodes=self.nodes, question=self.question, is_of_another_grid=True)
+            )
 
         with proof_run(self._place, other, self._resources, on_progress) as run:
             bound = run.splitter.bound(game, node, threshold)
@@ -139,11 +143,13 @@ class ProofRun:
             self.ledger.note_settings(settings | {"questions": others})
             self.ledger.commit()
             raise
-        nodes, seconds = self.ledger.end_account()
+        cost = self.ledger.end_account()
         if is_resumed:
-            proof = dataclasses.replace(proof, nodes_of_all_runs=nodes, seconds_of_all_runs=seconds)
+            proof = dataclasses.replace(
+                proof, nodes_of_all_runs=cost.nodes, seconds_of_all_runs=cost.seconds
+            )
         self.ledger.note_settings(settings | {"questions": others})
-        if outcome := with_proof(self.ledger.outcome, request, proof):
+        if outcome := with_proof(self.ledger.outcome, request, proof, cost):
             self.ledger.note_outcome(outcome)
         self.ledger.commit()
         self._discard_entries_if_done()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from gridsolve.core.parameters import Parameter
 from gridsolve.core.source import Piece
 
 
@@ -69,3 +70,4 @@ class Proof:
     nodes_of_all_runs: int | None = None
     """If the proof was resumed: those of this call and of the earlier runs together."""
     seconds_of_all_runs: float | None = field(default=None, compare=False)
+    params: dict[str, Parameter] | None = field(default=None, hash=False)

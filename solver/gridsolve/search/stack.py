@@ -37,7 +37,7 @@ TOP = 0  # The row of the frame to search next.
 NODES = 1  # The nodes expanded so far, with those inside regions.
 ANSWER = 2  # The bound that answers the root's question, or else why there is none yet.
 EXPANDED = 3  # The nodes expanded so far, without those inside regions.
-LOG = 4  # In training, the row to which the next refuted frame is copied. Otherwise 0.
+LOG = 4  # If there is a log, the row to which the next refuted frame is copied. Otherwise 0.
 COUNTS_PLIES = 5  # Whether values are results with their lengths, as in core/search_values.py.
 STORES_BOUNDS = 6  # Whether the transposition table is written. Only tests switch that off.
 

@@ -22,6 +22,8 @@ _BYTES_OF_A_SMALL_ENTRY = 32
 _SHARE_OF_REGIONS = 0.7
 """A region has only one place in its table, so it suffers more from crowding than a position."""
 _MOST_REGION_BYTES = 4 << 30
+_WORDS_OF_A_STRETCH = 1 << 17
+"""This is a whole number of buckets."""
 _MOST_TAKEN_ENTRIES = 1 << 17
 """A harvest takes at most this many entries from each array, and leaves the rest for the next."""
 
@@ -29,6 +31,23 @@ _MOST_TAKEN_ENTRIES = 1 << 17
 class Arrays(NamedTuple):
     transpositions: Words
     regions: Words
+
+
+class _Migration:
+    """Entries on their way to larger arrays. Every thread helps, or one would hold up a proof."""
+
+    def __init__(self, target: Arrays, stretches: list[Arrays]) -> None:
+        self.target = target
+        self.untaken = stretches
+        self.unfinished = len(stretches)
+
+
+def _stretches_of(arrays: Arrays) -> list[Arrays]:
+    """Cut arrays into short ones that can be copied independently."""
+    starts = range(0, max(map(len, arrays)), _WORDS_OF_A_STRETCH)
+    return [
+        Arrays(*(one[start : start + _WORDS_OF_A_STRETCH] for one in arrays)) for start in starts
+    ]
 
 
 class Tables:
@@ -42,29 +61,29 @@ class Tables:
         self.most_bytes = most_bytes
         """The most memory that they take, even while they grow."""
         self._growing = threading.Lock()
-        self._nodes = 0
+        self._migration: _Migration | None = None
+        self.nodes = 0
+        """About how many nodes have been searched with these tables."""
         self._bytes = 0
         self._is_final = False
         self.arrays = self._allocate(_FIRST_BYTES)
 
     @property
     def nodes_until_growth(self) -> float:
-        if self._is_final or self._growing.locked():
+        if self._is_final or self._migration:
             return math.inf
-        return max(1, self._bytes // self._hooks.bytes_per_node - self._nodes)
+        return max(1, self._bytes // self._hooks.bytes_per_node - self.nodes)
 
     def count(self, nodes: int) -> None:
         """Count some searched nodes, and enlarge the tables if they are now outgrown."""
-        self._nodes += nodes
-        # While one thread moves the entries, the others go on with the old arrays.
-        if self._is_outgrown() and self._growing.acquire(blocking=False):
-            try:
-                if self._is_outgrown():
-                    larger = self._allocate(self._bytes * _GROWTH)
-                    self._copy(self.arrays, larger)
-                    self.arrays = larger
-            finally:
-                self._growing.release()
+        self.nodes += nodes
+        with self._growing:
+            if self._migration is None and self._is_outgrown():
+                larger = self._allocate(self._bytes * _GROWTH)
+                self._migration = _Migration(larger, _stretches_of(self.arrays))
+            migration = self._migration
+        if migration:
+            self._help_with(migration)
 
     def harvest(self, costs: Costs) -> Harvest:
         """Return the costly entries that no harvest has yet taken. This reads all the tables."""
@@ -93,8 +112,24 @@ class Tables:
             nothing = Arrays(allocate(0), allocate(0))
             self._copy(nothing, nothing)
 
+    def _help_with(self, migration: _Migration) -> None:
+        """Copy stretches until none is left. Whoever finishes the last one changes the arrays."""
+        while migration.untaken:
+            try:
+                stretch = migration.untaken.pop()
+            except IndexError:  # Another thread has just taken it.
+                return
+            try:
+                self._copy(stretch, migration.target)
+            finally:  # If Ctrl-C has left a stretch behind, only some work is lost.
+                with self._growing:
+                    migration.unfinished -= 1
+                    if not migration.unfinished:
+                        self.arrays = migration.target
+                        self._migration = None
+
     def _is_outgrown(self) -> bool:
-        return not self._is_final and self._nodes >= self._bytes // self._hooks.bytes_per_node
+        return not self._is_final and self.nodes >= self._bytes // self._hooks.bytes_per_node
 
     def _allocate(self, size: int) -> Arrays:
         """Return empty arrays of this size, or of all the room if no further step would fit."""

@@ -15,7 +15,7 @@ from gridsolve.runtime import worker
 from gridsolve.search.entries import Costs, Harvest
 from gridsolve.search.exchange import Delivery, Receipt, unpack_edition
 from gridsolve.search.pool import SearcherPool
-from gridsolve.search.searcher import Node, SearchableGame, Searcher
+from gridsolve.search.searcher import Node, SearchableGame, Searcher, Step
 
 LEAST_TABLE_BYTES = 8 * MB
 
@@ -25,6 +25,8 @@ LEAST_TABLE_BYTES = 8 * MB
 _SEARCH_PER_HARVEST = 15
 _SEARCH_PER_SAVING = 100
 _SECONDS_BEFORE_SAVING = 2
+_SHARE_FOR_EASY_MOVES = 0.5
+"""A task that splits its question may search this share of its effort more, on its moves."""
 
 
 class Effort(NamedTuple):
@@ -34,6 +36,8 @@ class Effort(NamedTuple):
     seconds: float
     splits: bool
     """Whether a question that stays open comes back with its children."""
+    expects_failure: bool = False
+    """Whether the mover is the likely loser, all of whose moves will have to be searched."""
 
 
 class Attempt(NamedTuple):
@@ -43,8 +47,11 @@ class Attempt(NamedTuple):
     """A bound that answers it, or None if it is still open."""
     nodes: int
     children: list[Node]
-    """The successors, best first, if the question is still open and they were asked for."""
+    """The successors, best first, if the question is still open and they were asked for. Moves that
+    are known to fail may be left out."""
     receipt: Receipt
+    guess: int | None = None
+    """A guess at the value, if the question was split and the game can make one."""
 
 
 class _Process:
@@ -103,6 +110,25 @@ class _Process:
         )
 
 
+def _without_easy_failures(
+    searcher: Searcher, children: list[Node], step: Step, effort: Effort
+) -> list[Node]:
+    """Refute the moves for which that is quick, since a task for each would cost more.
+
+    Return the children that are left. The first always is, unless another one decides.
+    """
+    nodes = _SHARE_FOR_EASY_MOVES * effort.nodes / len(children)
+    deadline = time.monotonic() + _SHARE_FOR_EASY_MOVES * effort.seconds
+    left = children[:1]
+    for child in children[1:]:
+        bound = searcher.bound(child, step.childs_threshold, nodes, deadline)
+        if bound is None:
+            left.append(child)
+        elif (bound >= step.childs_threshold) == step.deciding_verdict:
+            return [child]  # This move is all that the mover needs.
+    return left
+
+
 def attempt(
     game: SearchableGame,
     node: Node,
@@ -121,12 +147,16 @@ def attempt(
     with process.pool.borrowed() as searcher:
         process.take_in(delivery, editions, searcher)
         first_node, began = searcher.nodes, time.monotonic()
-        bound, children = None, []
+        bound, children, guess = None, [], None
         if effort.nodes:
             bound = searcher.bound(node, threshold, effort.nodes, began + effort.seconds)
         if bound is None and effort.splits:
             children = searcher.children(node, threshold)
+            guess = searcher.outlook(node).guess
             if not children:  # The answer needs no search.
                 bound = searcher.bound(node, threshold)
+            elif effort.expects_failure:
+                step = Step.of(game, node, threshold)
+                children = _without_easy_failures(searcher, children, step, effort)
         receipt = process.receipt(delivery.costs, searcher, time.monotonic() - began)
-        return Attempt(bound, searcher.nodes - first_node, children, receipt), []
+        return Attempt(bound, searcher.nodes - first_node, children, receipt, guess), []

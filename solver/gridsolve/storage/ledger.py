@@ -39,6 +39,15 @@ class ValueBounds(NamedTuple):
         return None
 
 
+class Noted(NamedTuple):
+    """What a ledger has of one question."""
+
+    holds: bool | None
+    """The verdict, or None if it is open."""
+    children: list[list[int]]
+    """These are there if the question was split."""
+
+
 class Summary(NamedTuple):
     """The records of a ledger that are not about one position."""
 
@@ -87,14 +96,13 @@ class Ledger:
     def bounds(self, key: bytes) -> ValueBounds:
         return _bounds_in(self._record(key))
 
-    def recall(self, key: bytes, threshold: int) -> tuple[bool | None, list[list[int]]]:
-        """Return what is noted of the question whether a position's value is at least this.
-
-        That is the verdict, or None if it is open, and the children if the question was split.
-        """
-        record = self._record(key)
-        children = [list(map(int, child)) for child in record.get(f"split {threshold}", ())]
-        return _bounds_in(record).reaches(threshold), children
+    def recall(self, keys: Sequence[bytes], threshold: int) -> list[Noted]:
+        """Return what is noted of the question whether each position's value is at least this."""
+        with self._writer.snapshot() as snapshot:
+            records = [
+                self._unsaved.get(_POSITION + key) or _stored_record(snapshot, key) for key in keys
+            ]
+        return [_noted_in(record, threshold) for record in records]
 
     def note_verdict(self, key: bytes, threshold: int, holds: bool) -> None:
         """Note whether a position's value is at least this."""
@@ -188,6 +196,11 @@ def stored_bounds(snapshot: Snapshot, key: bytes) -> ValueBounds:
 
 def _stored_record(snapshot: Snapshot, key: bytes) -> Fields:
     return snapshot.fields(_POSITION + key) if snapshot.has(_POSITION + key) else {}
+
+
+def _noted_in(record: Fields, threshold: int) -> Noted:
+    children = [list(map(int, child)) for child in record.get(f"split {threshold}", ())]
+    return Noted(_bounds_in(record).reaches(threshold), children)
 
 
 def _bounds_in(record: Fields) -> ValueBounds:

@@ -101,7 +101,7 @@ class Proofs:
 
     def _remove_command(self) -> str:
         game = str(self._file.path) if self._file else self.id.game
-        flags = ["--proofs", *(f"--{option}" for option in self.id.options.names)]
+        flags = ["--proofs", *self.id.options.flags]
         return command_line("remove", game, self.id.size, *flags, *self.place.arguments)
 
     @contextmanager

@@ -1,11 +1,12 @@
 """The one test that every game must pass, built in or a user's."""
 
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
 from gridsolve.core.game import AnyGame
+from gridsolve.core.parameters import Parameter
 from gridsolve.errors import BadInput, BadRecord, Damaged
 from gridsolve.runtime.budget import Resources
 from gridsolve.storage.place import Place
@@ -31,6 +32,7 @@ class Conformance:
     by_brute_force: int
     not_compiled: str | None = None
     """Why a game of your own cannot be compiled, if it cannot."""
+    params: dict[str, Parameter] | None = field(default=None, hash=False)
 
 
 def check_conformance(game: AnyGame, seed: int) -> Conformance:
@@ -58,7 +60,16 @@ def check_conformance(game: AnyGame, seed: int) -> Conformance:
             ) from None
     for position in positions:
         _check_notation(game, position)
-    return Conformance(game.id.name, game.id.size, True, states, len(positions), reached, obstacle)
+    return Conformance(
+        game.id.name,
+        game.id.size,
+        True,
+        states,
+        len(positions),
+        reached,
+        obstacle,
+        game.id.options.shown_params,
+    )
 
 
 def _check_notation(game: AnyGame, position: Any) -> None:

@@ -133,7 +133,7 @@ class TableLocation:
         id, file = self._any_id, self.game.id.file
         words = [verb, str(file.path if file else id.game), id.size]
         if verb in ("solve", "verify", "prove"):
-            words += [f"--{option}" for option in id.options.names]
+            words += id.options.flags
         if verb in ("solve", "verify"):
             words += [f"--{name}={value}" for name, value in id.scope.given.items()]
         return command_line(*words, *options, *self.store.arguments, *self.data.arguments)

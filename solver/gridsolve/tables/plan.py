@@ -1,15 +1,16 @@
 """Estimates what a solve would take, without solving."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from gridsolve.core.amounts import MB
 from gridsolve.core.encoding import AnyEncoding, Estimate
 from gridsolve.core.ids import GameId
+from gridsolve.core.parameters import Parameter
 from gridsolve.runtime.budget import Resources, allot, least_bytes
 from gridsolve.runtime.host import usable_cores
 from gridsolve.tables.solve import demand_of, least_transfer_bytes
 
-_START_SECONDS, _RAY_START_SECONDS = 1.0, 4.0
+START_SECONDS, RAY_START_SECONDS = 1.0, 4.0
 # What the driver spends on each task, and, without a shared store, on each byte that passes through
 # it.
 _DRIVER_TASK_SECONDS, _DRIVER_BYTES_PER_SECOND = 0.001, 400e6
@@ -61,6 +62,7 @@ class Plan:
     """What sets the time: `cores`, `chain`, `driver`, `network`, or `memory` if cores stay idle."""
     shortage: str | None = None
     """For a plan on this machine: the disk or the memory that it lacks for the solve, in words."""
+    params: dict[str, Parameter] | None = field(default=None, hash=False)
 
 
 def plan_table(
@@ -101,11 +103,12 @@ def plan_table(
     *_, second_longest, seconds = sorted(bounds.values())
     # At worst, the two that take longest do not overlap at all.
     slowest = seconds + second_longest if workers > 1 else seconds
-    start = _RAY_START_SECONDS if allotment.on_ray else _START_SECONDS
+    start = RAY_START_SECONDS if allotment.on_ray else START_SECONDS
     processes = allotment.workers + 1 if allotment.on_ray else 1
     return Plan(
         game=game.name,
         size=game.size,
+        params=game.options.shown_params,
         states=round(estimate.states),
         memory_bytes=allotment.total_bytes - _RESERVE_BYTES * processes,
         least_memory_bytes=least,

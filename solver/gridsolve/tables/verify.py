@@ -2,10 +2,11 @@
 
 import time
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from random import Random
 
 from gridsolve.core.encoding import DenseEncoding
+from gridsolve.core.parameters import Parameter
 from gridsolve.errors import BadInput, BadRecord
 from gridsolve.runtime.base import Done
 from gridsolve.runtime.budget import Resources
@@ -47,6 +48,7 @@ class Verification:
     """The positions that were held against brute force by the literal rules."""
     digest: str
     seconds: float
+    params: dict[str, Parameter] | None = field(default=None, hash=False)
 
 
 def verify_table(
@@ -91,6 +93,7 @@ def verify_table(
         positions,
         summary["digest"],
         seconds,
+        location.game.id.options.shown_params,
     )
 
 

@@ -10,6 +10,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import JSONResponse
 
+from gridsolve.core.parameters import read_params
 from gridsolve.core.plain_data import to_json
 from gridsolve.errors import BadInput
 from gridsolve.games.guides import IN_ARENA
@@ -29,6 +30,10 @@ Position = Annotated[
     str, Query(description="`b2-c2 a3-a4`, a diagram, `3,5` or `e6`. Empty is the start.")
 ]
 First = Annotated[str | None, Query(description="Who begins, where the rules leave that open.")]
+Set = Annotated[
+    list[str] | None,
+    Query(alias="set", description="A parameter of the game, such as `line=5`. It may repeat."),
+]
 
 _BAD = {400: "A bad game, size or position."}
 _BUSY = {
@@ -41,10 +46,17 @@ def explorer_routes(answers: Answers, served: ServedGames) -> APIRouter:
     router = APIRouter(prefix="/api", tags=["Positions"])
 
     async def position_on(
-        game: ServedGame, size: str, position: str, first: str | None, misere: bool = False
+        game: ServedGame,
+        size: str,
+        position: str,
+        first: str | None,
+        assigned: Set,
+        misere: bool = False,
     ) -> GridPosition:
         return GridPosition(
-            await answers.grids.open(GridName(game.source, size, misere)), position, first
+            await answers.grids.open(GridName(game.source, size, misere, read_params(assigned))),
+            position,
+            first,
         )
 
     @functools.cache
@@ -65,10 +77,11 @@ def explorer_routes(answers: Answers, served: ServedGames) -> APIRouter:
         position: Position = "",
         first: First = None,
         misere: bool = False,
+        assigned: Set = None,
         seconds: Seconds = None,
     ) -> JSONResponse:
         """The verdict and every move's value, as `gridsolve query --json` prints them."""
-        asked = await position_on(served.find(game), size, position, first, misere)
+        asked = await position_on(served.find(game), size, position, first, assigned, misere)
         answering = answers.query(asked, address_of(request), answers.allowed(seconds))
         answer = await while_connected(request, answering)
         return JSONResponse(to_json(answer))
@@ -82,6 +95,7 @@ def explorer_routes(answers: Answers, served: ServedGames) -> APIRouter:
         size: Size = "",
         position: Position = "",
         first: First = None,
+        assigned: Set = None,
         seconds: Seconds = 0,
     ) -> JSONResponse:
         """The board, the moves, and whatever is known of them.
@@ -90,7 +104,9 @@ def explorer_routes(answers: Answers, served: ServedGames) -> APIRouter:
         """
         chosen = served.find(game)
         size = size or chosen.guide.size
-        asked = await position_on(chosen, size, position or chosen.guide.start(size), first)
+        asked = await position_on(
+            chosen, size, position or chosen.guide.start(size), first, assigned
+        )
         try:
             await asyncio.to_thread(lambda: asked.position)
         except BadInput:
@@ -98,23 +114,28 @@ def explorer_routes(answers: Answers, served: ServedGames) -> APIRouter:
             formula = formula_of(chosen.source)
             if not formula or not (roomier := formula.least_size_for(position)):
                 raise
-            asked = await position_on(chosen, roomier, position, first)
+            asked = await position_on(chosen, roomier, position, first, assigned)
         assessing = answers.assess([asked], address_of(request), answers.allowed(seconds))
         (found,) = await while_connected(request, assessing)
         shown = await asyncio.to_thread(described, found)
         is_usual_start = not shown["position"] and not first
         if is_usual_start and not shown["settled"]:
-            for outcome in await answers.grids.outcomes(chosen.source):
+            for outcome in await answers.grids.outcomes(chosen.source, read_params(assigned)):
                 if outcome.size == shown["size"]:
                     shown = with_outcome(shown, outcome)
         return JSONResponse(shown)
 
     @router.get("/reply", responses=documented({**_BAD, **_BUSY}))
     async def reply(
-        request: Request, game: GameName, size: Size, position: Position = "", first: First = None
+        request: Request,
+        game: GameName,
+        size: Size,
+        position: Position = "",
+        first: First = None,
+        assigned: Set = None,
     ) -> schemas.Reply:
         """The move that `strong` would play."""
-        asked = await position_on(served.find(game), size, position, first)
+        asked = await position_on(served.find(game), size, position, first, assigned)
         choosing = answers.choice(asked, address_of(request), answers.allowed(None))
         choice = await while_connected(request, choosing)
         return schemas.Reply(move=choice.move, basis="exact" if choice.exact else "estimate")
@@ -122,11 +143,11 @@ def explorer_routes(answers: Answers, served: ServedGames) -> APIRouter:
     @router.get(
         "/outcomes", response_model_exclude_none=True, responses=documented({400: "A bad game."})
     )
-    async def outcomes(game: GameName) -> schemas.Outcomes:
+    async def outcomes(game: GameName, assigned: Set = None) -> schemas.Outcomes:
         """Who wins each size, from the tables and proofs here and the results that ship with
         gridsolve.
         """
-        found = await answers.grids.outcomes(served.find(game).source)
+        found = await answers.grids.outcomes(served.find(game).source, read_params(assigned))
         return schemas.Outcomes(
             outcomes=[schemas.Outcome.model_validate(to_json(one)) for one in found]
         )

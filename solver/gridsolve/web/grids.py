@@ -17,6 +17,7 @@ import gridsolve
 from gridsolve.answers.answerer import Answerer
 from gridsolve.answers.on_demand import TINY_STATES, is_due
 from gridsolve.core.ids import Options, Target
+from gridsolve.core.parameters import Params
 from gridsolve.games.registry import open_game
 from gridsolve.inventory.selection import table_to_read
 from gridsolve.storage.directory import DataDirectory
@@ -35,6 +36,7 @@ class GridName(NamedTuple):
     """What the registry takes, so never a client's own text."""
     size: str
     misere: bool = False
+    params: Params = ()
 
     def __str__(self) -> str:
         return f"{self.game} {self.size}"
@@ -69,7 +71,7 @@ class Grids:
         self._limits = limits
         self._open: dict[GridName, tuple[float, OpenGrid]] = {}
         self._solves: dict[jobs.GridSpec, asyncio.Task[None]] = {}
-        self._outcomes: dict[str, tuple[float, list[gridsolve.Outcome]]] = {}
+        self._outcomes: dict[tuple[str, Params], tuple[float, list[gridsolve.Outcome]]] = {}
         self._outcomes_lock = asyncio.Lock()
         self._estimate_lock = asyncio.Lock()
         self._solvers = Workers(
@@ -118,13 +120,17 @@ class Grids:
         await asyncio.shield(solve)
         return await self.reopen(grid)
 
-    async def outcomes(self, game: str) -> list["gridsolve.Outcome"]:
+    async def outcomes(self, game: str, params: Params = ()) -> list["gridsolve.Outcome"]:
         """Return who wins each size. That opens every table of the game, so requests share it."""
         async with self._outcomes_lock:
-            fresh_until, found = self._outcomes.get(game, (0, []))
+            fresh_until, found = self._outcomes.get((game, params), (0, []))
             if time.monotonic() > fresh_until:
-                found = await asyncio.to_thread(gridsolve.outcomes, game, data=self._data)
-                self._outcomes[game] = time.monotonic() + _FRESH_SECONDS, found
+                found = await asyncio.to_thread(
+                    gridsolve.outcomes, game, params=dict(params), data=self._data
+                )
+                self._outcomes[game, params] = time.monotonic() + _FRESH_SECONDS, found
+                if len(self._outcomes) > _MOST_OPEN:
+                    del self._outcomes[next(iter(self._outcomes))]
             return found
 
     def stop(self) -> None:
@@ -140,15 +146,15 @@ class Grids:
         with suppress(OSError):
             paths = [*directory.tables.glob("*"), *directory.proofs.glob("*/*")]
             changed = [(path, path.stat().st_mtime_ns) for path in paths]
-        file = open_game(name.game, name.size).id.file
+        file = open_game(name.game, name.size, Options(params=name.params)).id.file
         stamp = file.digest if file else None, frozenset(changed)
         return grid if grid and grid.stamp == stamp else self._opened(name, stamp)
 
     def _opened(self, name: GridName, stamp: Hashable) -> OpenGrid:
         """Open a grid, with its table from the data directory or else from the stand-in."""
-        options = Options(misere=name.misere)
+        options = Options(misere=name.misere, params=name.params)
         game = open_game(name.game, name.size, options)
-        target = Target(name.game, game.id.size, options)
+        target = Target(name.game, game.id.size, game.id.options)
         data = self._data
         table = None
         if game.has_tables:

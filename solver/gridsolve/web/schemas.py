@@ -9,6 +9,8 @@ from typing import Annotated, Literal
 from fastapi import Query
 from pydantic import BaseModel, Field
 
+from gridsolve.core.parameters import Parameter
+
 Seconds = Annotated[
     float | None, Query(ge=0, description="Of search, at most the server's limit. 0 only looks up.")
 ]
@@ -38,6 +40,9 @@ class Move(Verdict):
 class Answer(Verdict):
     game: str
     size: str
+    params: dict[str, Parameter] | None = Field(
+        None, description="The game's parameters that differ from their defaults."
+    )
     position: str
     to_move: str | None = None
     method: str = Field(description="`table`, `formula`, `cuts` or `search`.")

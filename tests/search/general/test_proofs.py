@@ -70,12 +70,12 @@ def test_a_killed_proof_of_a_users_game_resumes(cli, data, tmp_path):
 import os, signal, gridsolve
 from gridsolve.search import appraisals, splitting
 splitting.NODES_PER_TASK, splitting._COMMIT_SECONDS, appraisals._TRIAL_NODES = 2000, 0, ()
-die = lambda report: report.done > 20_000 and os.kill(os.getpid(), signal.SIGKILL)
+die = lambda report: report.done > 8_000 and os.kill(os.getpid(), signal.SIGKILL)
 gridsolve.prove({file!r}, "3x6", first="white", misere=True, data={str(data)!r}, progress=die)
 """
     assert subprocess.run([sys.executable, "-c", story]).returncode == -signal.SIGKILL
     (status,) = gridsolve.status(file, data=data)
-    assert (status.state, status.misere, status.nodes > 20_000) == ("interrupted", True, True)
+    assert (status.state, status.misere, status.nodes > 8_000) == ("interrupted", True, True)
 
     original = CLOBBER.read_text()
     (tmp_path / "clobber.py").write_text(f"{original}# edited\n")

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from gridsolve.core.kinds import Margin, Podium
 from gridsolve.games.flats.board import Board
-from gridsolve.games.flats.definitions import ARTICULATED
 from gridsolve.games.flats.rules import FlatsRules
 from gridsolve.games.flats.search.grid_game import GridGame
 from gridsolve.games.flats.search.node import Node
@@ -47,7 +46,7 @@ class Appraiser:
         margins = Window(-segments, segments)
 
         if self._by_own_hooks:
-            own_game = GridGame(rules.size, rules.variant is ARTICULATED, holes)
+            own_game = GridGame(rules.size, rules.variant.is_articulated, holes)
             own_node = Node(dots[0], dots[1], compensation, mover)
             return MarginAppraisal(own_game, own_node, margins, start.winning_margin)
         game = VariantGame(rules.variant, rules.size, rules.misere, holes)

@@ -5,7 +5,7 @@ a diagonal one. Each player is named after what they may draw anywhere.
 """
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from gridsolve.core.notation import Direction
@@ -36,11 +36,16 @@ class Variant:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A variant is compared by identity, so a worker takes its own of the same name."""
-        return _variant_named, (self.name,)
+        return variant_named, (self.name, self.compensation)
 
     @functools.cached_property
     def players(self) -> tuple[str, ...]:
         return ("flats", "steeps", "slopes")[: len(self.own)]
+
+    @property
+    def is_articulated(self) -> bool:
+        """Whether it is Articulated, with or without the compensation."""
+        return self.name == "articulated"
 
     @functools.cached_property
     def has_slopes(self) -> bool:
@@ -76,5 +81,11 @@ VARIANTS = {
 }
 
 
-def _variant_named(name: str) -> Variant:
-    return VARIANTS[name]
+_WITHOUT_COMPENSATION = {
+    name: replace(variant, compensation=False) if variant.compensation else variant
+    for name, variant in VARIANTS.items()
+}
+
+
+def variant_named(name: str, allows_compensation: bool = True) -> Variant:
+    return VARIANTS[name] if allows_compensation else _WITHOUT_COMPENSATION[name]

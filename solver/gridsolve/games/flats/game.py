@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 from gridsolve.core.encoding import Encoding
 from gridsolve.core.game import Game
-from gridsolve.core.ids import WHOLE, GameId, Scope
+from gridsolve.core.ids import WHOLE, GameFile, GameId, Scope
 from gridsolve.core.opponent import Opponent
+from gridsolve.core.parameters import Parameter
 from gridsolve.core.size import parse_size
 from gridsolve.core.source import Source
 from gridsolve.errors import BadInput
 from gridsolve.games.flats import openings, tables
 from gridsolve.games.flats.appraising import Appraiser
 from gridsolve.games.flats.board import Board
-from gridsolve.games.flats.definitions import STRAIGHT, VARIANTS
+from gridsolve.games.flats.definitions import variant_named
 from gridsolve.games.flats.depth.encoding import DepthEncoding
 from gridsolve.games.flats.opponent import FlatsOpponent
 from gridsolve.games.flats.rules import FlatsRules
@@ -42,29 +43,35 @@ class FlatsAndSteeps(Game[Board]):
 
     def __init__(self, id: GameId) -> None:
         self.refuse_options(id, ["misere"])
-        size, variant = parse_size(id.size), VARIANTS[id.name]
+        size = parse_size(id.size)
+        variant = variant_named(id.name, bool(dict(id.options.params).get("compensation", True)))
         self.id = id._replace(size=str(size))
         self.rules = FlatsRules(variant, size, id.options.misere)
         self.can_prove = len(variant.players) == 2
         self._is_special = self.rules.is_special
-        self._appraiser = Appraiser(self.rules, by_own_hooks=self._is_special)
+        self._appraiser = Appraiser(self.rules, by_own_hooks=self.rules.has_own_hooks)
         most_dots = MAX_DOTS if self._is_special else MOST_DOTS
         if size.cells <= most_dots:
             return
         # A longer grid has a winner only if it can be cut into grids that search settles.
-        can_cut = self._is_special and variant is STRAIGHT
-        if not (can_cut and cuts.may_settle(self.rules)):
-            longer = f", or any length if one side is at most {cuts.MOST_SIDE}" if can_cut else ""
+        if not cuts.may_settle(self.rules):
+            longer = ""
+            if self._is_special:
+                longer = f", and tries longer grids if {cuts.SIDES_IN_WORDS[variant]}"
             raise BadInput(
                 f"{size} has {size.cells:,} dots, and {id.name} takes up to {most_dots}{longer}."
             )
-        self.rules = LongRules(size)
+        self.rules = LongRules(variant, size)
         self.view = LongView()
         self.has_tables = False
 
+    @classmethod
+    def parameters(cls, name: str, file: GameFile | None) -> dict[str, Parameter]:
+        return {"compensation": True} if variant_named(name).compensation else {}
+
     def encodings(self, scope: Scope = WHOLE) -> Sequence[Encoding[Board]]:
         if not self.has_tables:
-            raise BadInput(why_no_table(self.rules.size))
+            raise BadInput(why_no_table(self.rules.variant, self.rules.size))
         if scope.depth is not None and self.can_prove:
             return [DepthEncoding(self.rules, scope)]
         self.refuse_scope(scope, ["start"])
@@ -82,7 +89,7 @@ class FlatsAndSteeps(Game[Board]):
         by_search = SearchSource(self.rules, self._appraiser.of, memory_bytes, _BOARDS_KEPT)
         if not self._is_special:
             return [by_search]
-        by_cuts = [Cuts(self.rules.size, memory_bytes)] if cuts.may_settle(self.rules) else []
+        by_cuts = [Cuts(self.rules, memory_bytes)] if cuts.may_settle(self.rules) else []
         if not self.rules.lists_moves:
             return [*by_cuts]
         return [*openings.shipped(self.rules), *by_cuts, by_search]
@@ -91,7 +98,7 @@ class FlatsAndSteeps(Game[Board]):
         sources: list[Source[Board]] = []
         if self.rules.lists_moves:
             sources.append(KeptProofs(place, self, self._appraiser.of))
-        if self._is_special and cuts.may_settle(self.rules):
+        if cuts.may_settle(self.rules):
             sources.append(KeptCuts(place, self))
         return sources
 

@@ -12,7 +12,6 @@ from contextlib import suppress
 from gridsolve.core.notation import Pair
 from gridsolve.core.opponent import Opponent
 from gridsolve.games.flats.board import Board
-from gridsolve.games.flats.definitions import ARTICULATED, STRAIGHT
 from gridsolve.games.flats.rules import FlatsRules
 from gridsolve.games.flats.search.grid_game import GridGame, node_of
 from gridsolve.games.flats.territory import Territory
@@ -61,9 +60,9 @@ class FlatsOpponent(Opponent[Board]):
 
         The search has learned to estimate the margin of its two games. The others count territory.
         """
-        if self.rules.variant not in (STRAIGHT, ARTICULATED):
+        if not self.rules.has_own_hooks:
             return Territory(self.rules.variant, self.rules.size, holes).prospects
-        searcher = GridGame(self.rules.size, self.rules.variant is ARTICULATED, holes).searcher(0)
+        searcher = GridGame(self.rules.size, self.rules.variant.is_articulated, holes).searcher(0)
         searcher.estimate(node_of(self.rules.start))  # This compiles or loads its kernel.
 
         def learned(board: Board) -> Prospects:

@@ -5,8 +5,10 @@ is the margin, which is Flats's segments minus Steeps's, and the winner.
 """
 
 from collections.abc import Hashable
+from functools import cached_property
 
 from gridsolve.core.kinds import WIN, Margin, Podium, WinLoss
+from gridsolve.core.notation import Pair
 from gridsolve.core.ruleset import Ruleset
 from gridsolve.core.size import Size
 from gridsolve.core.values import Value
@@ -22,7 +24,9 @@ class FlatsRules(Ruleset[Board]):
         self.size = size
         self.misere = misere
         self.is_special = variant in (STRAIGHT, ARTICULATED) and not misere
-        """Whether it has tables and a search's hooks of its own, beside those of any variant."""
+        """Whether it has tables, cuts and certificates of its own, which not every variant has."""
+        self.has_own_hooks = (variant is STRAIGHT or variant.is_articulated) and not misere
+        """Whether the search of Straight and Articulated serves it."""
         self.title = f"Misère {variant.title}" if misere else variant.title
         self.start = Board.empty(size, variant)
         self.drawings = self.start.drawings
@@ -43,6 +47,20 @@ class FlatsRules(Ruleset[Board]):
     def moves(self, position: Board) -> list[tuple[str, Board]]:
         names = position.names
         return [(names[segment], position.after(segment)) for segment in position.legal_segments()]
+
+    def move_names(self, position: Board) -> list[str]:
+        names = position.names
+        return [names[segment] for segment in position.legal_segments()]
+
+    def after(self, position: Board, move: str) -> Board:
+        return position.after(self._segment_named[move])
+
+    def list_actions(self) -> tuple[str, ...]:
+        return tuple(self._segment_named)
+
+    @cached_property
+    def _segment_named(self) -> dict[str, Pair]:
+        return {name: segment for segment, name in self.start.names.items()}
 
     def mover(self, position: Board) -> int:
         return position.mover

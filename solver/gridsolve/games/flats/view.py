@@ -4,9 +4,11 @@ import functools
 import hashlib
 from typing import Any
 
-from gridsolve.core.notation import Pair
+import numpy as np
+
+from gridsolve.core.notation import Direction, Pair, pair_directions
 from gridsolve.core.size import Size, column_name
-from gridsolve.core.view import BLOCKED, FREE, BoardView, Scene
+from gridsolve.core.view import BLOCKED, FREE, BoardView, Planes, Scene
 from gridsolve.games.flats.board import SIGNS, Board
 from gridsolve.games.flats.definitions import FLATS, SLOPES, STEEPS
 
@@ -54,6 +56,25 @@ class FlatsView(BoardView[Board]):
             "segments": [_FEATURES[drawn.get(segment, FREE)] for segment in position.names],
             "compensation_left": position.compensation_left,
         }
+
+    def planes(self, position: Board) -> Planes:
+        """Each player has planes for their dots, for each direction of segment, and for their turn.
+
+        A segment is marked at its first dot. Last come the holes, and the compensation.
+        """
+        has_slopes = position.variant.has_slopes
+        kinds = [*Direction] if has_slopes else [Direction.FLAT, Direction.STEEP]
+        directions = pair_directions(position.size, has_slopes)
+        owners = np.array(_owners(position))
+
+        by_player = np.zeros((len(position.dots), 2 + len(kinds), len(owners)), np.float32)
+        for player, planes in enumerate(by_player):
+            planes[0] = owners == player
+            planes[-1] = player == position.mover
+        for segment, player in position.drawn().items():
+            by_player[player, 1 + kinds.index(directions[segment]), segment[0]] = 1
+        common = [owners == BLOCKED, np.full(len(owners), position.compensation_left)]
+        return np.vstack([*by_player, *common], dtype=np.float32).reshape(-1, *position.size)
 
     def mirror_id(self, position: Board) -> str:
         """Return a hash of the position's least image, which all its mirror images share."""

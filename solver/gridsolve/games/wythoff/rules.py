@@ -4,6 +4,7 @@ There are two piles. A move takes any number from one pile, or the same number f
 player who takes the last stone wins.
 """
 
+import itertools
 from collections.abc import Hashable, Iterator
 from random import Random
 
@@ -18,6 +19,7 @@ from gridsolve.games.wythoff.golden import Piles
 
 UNPLACED = (-1, -1)
 """The empty board of Corner the Lady."""
+_MOST_ACTIONS = 1 << 22
 
 
 class WythoffRules(Ruleset[Piles]):
@@ -45,6 +47,16 @@ class WythoffRules(Ruleset[Piles]):
 
     def moves(self, position: Piles) -> list[tuple[str, Piles]]:
         return self._named(self.children(position))
+
+    def list_actions(self) -> tuple[str, ...]:
+        self.require_small()
+        every_pair = itertools.product(range(self.size.rows), range(self.size.cols))
+        return tuple(name for name, _ in self._named([*every_pair]))
+
+    def require_small(self) -> None:
+        """Refuse to make an array with an item for each square, if that would be huge."""
+        if self.size.cells > _MOST_ACTIONS:
+            raise BadInput(f"Actions and planes are for grids of up to {_MOST_ACTIONS:,} squares.")
 
     def likely_moves(self, position: Piles) -> list[tuple[str, Piles]]:
         """Return the winning moves, or if there are none, those that take the least."""

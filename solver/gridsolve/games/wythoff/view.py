@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from gridsolve.core.size import Size, column_name
-from gridsolve.core.view import BoardView
+from gridsolve.core.view import BoardView, Planes
 from gridsolve.games.wythoff.golden import Piles
 from gridsolve.games.wythoff.rules import UNPLACED, WythoffRules
 
@@ -25,6 +27,14 @@ class PilesView(BoardView[Piles]):
             lines.append(f"{pile:>{width}}  {stones}".rstrip())
         return "\n".join(lines)
 
+    def planes(self, position: Piles) -> Planes:
+        """There is one plane, with a one at the row of the first pile and the second's column."""
+        self._rules.require_small()
+        planes = np.zeros((1, *self.size), np.float32)
+        if position != UNPLACED:
+            planes[0, *position] = 1
+        return planes
+
     def mirror_id(self, position: Piles) -> str:
         return f"{min(position)},{max(position)}"
 
@@ -33,6 +43,10 @@ class PilesView(BoardView[Piles]):
 
 
 class QueenView(PilesView):
+    def planes(self, position: Piles) -> Planes:
+        """The second pile counts from the right, and the board's columns from the left."""
+        return super().planes(position)[:, :, ::-1].copy()
+
     def draw(self, position: Piles) -> str:
         rows, cols = self.size
         if max(self.size) > _LONGEST_DRAWN_SIDE:

@@ -4,6 +4,7 @@ Numba is loaded only when a searcher is asked for.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from gridsolve.authoring.checked import SCORE
@@ -57,7 +58,8 @@ class Appraiser:
     def __init__(self, rules: GeneralRuleset) -> None:
         self._rules = rules
         checked, options = rules.checked, rules.valuation.options
-        self._game = RulesGame(checked.id._replace(options=options), checked.ending != SCORE)
+        id = checked.id._replace(options=replace(options, params=checked.id.options.params))
+        self._game = RulesGame(id, checked.ending != SCORE)
         # A search by nimbers finds a winner with no thought of lengths.
         self._tries_short_endings = not Shortcuts(checked, options).has_parts
 

@@ -13,20 +13,12 @@ from gridsolve.compiled.bits import at
 from gridsolve.compiled.jit import inline, kernel
 from gridsolve.core.arrays import Words
 from gridsolve.search.hooks import Hooks, write_option
-from gridsolve.search.pots.network import (
-    POINT,
-    POINT_BITS,
-    PRUDENCE_LANE,
-    SLACK_ROW,
-    Weights,
-    evaluate,
-)
+from gridsolve.search.pots.network import POINT, Weights
+from gridsolve.search.pots.ordering import POT_AFTER, ordering_for
 from gridsolve.search.pots.pruning import REGIONS, SURE_SHARE
 from gridsolve.search.pots.state import (
-    Geometry,
     Moves,
     PotRules,
-    State,
     key_of,
     load_state,
     store_state,
@@ -35,7 +27,7 @@ from gridsolve.search.pots.state import (
 from gridsolve.search.pots.thermography import LARGEST_POT, region_bound
 from gridsolve.search.stack import (
     BEST,
-    GAIN,
+    EXPANDED,
     KEY,
     LAST_OPTION,
     LOG,
@@ -43,52 +35,28 @@ from gridsolve.search.stack import (
     NOTE,
     OPEN,
     OTHER_SIDE,
-    RANK,
     ROW,
+    SUBTREE_NODES,
 )
 
 Setup = tuple[Words, Weights]
-Estimate = Callable[[Geometry, Weights, State, int, int], tuple[int, int]]
 
-_RISK = 4
-"""A move with less than one point of slack may fail. Each missing point counts in the order of
-moves as if it doubled the move's cost this many times."""
 _NEAR_MISS = 3
 """A region bound that falls short by at most this many points is tried again with other cuts."""
-_POT = RANK
-"""Until an option is ranked, this field holds the pot after its move."""
+_ALWAYS_LOGGED = 8
+"""Frames of fewer nodes than this are many, and are logged in proportion to their nodes."""
 
 
 @inline
 def _log_refuted_frame(regions: Words, stack: Words, frame: int, share: int) -> None:
-    """Copy a frame to the log from which the network is trained, if there is one with room."""
+    """Copy a frame to the log from which the network learns, if there is one with room."""
     if stack[LOG] and stack[LOG] < stack.size and share < stack[at(frame + NEED)]:
+        # The count of nodes stands in for a random number. A frame of no nodes counts as half.
+        if stack[EXPANDED] % (2 * _ALWAYS_LOGGED) > 2 * stack[at(frame + SUBTREE_NODES)]:
+            return
         for field in range(ROW):
             stack[at(stack[LOG] + field)] = stack[at(frame + field)]
         stack[LOG] += ROW
-
-
-@functools.cache
-def _estimate_for(rules: PotRules) -> Estimate:
-    patterns = rules.patterns
-
-    @inline
-    def estimate(
-        geometry: Geometry, weights: Weights, state: State, pot: int, need: int
-    ) -> tuple[int, int]:
-        """Return the network's guess at the mover's share, and the state's rank.
-
-        The lower the rank, the cheaper and safer it looks to prove that the mover misses `need`.
-        """
-        # The network speaks of leads over half the pot. The need is missed at need - 1/2.
-        denied_lead = (2 * need - 1 - pot) * (POINT // 2)
-        lead, cost, _ = evaluate(weights, state.flags, patterns(geometry, state), denied_lead)
-        slack = denied_lead - lead
-        risk = max(POINT - slack, 0) * _RISK
-        comfort = (slack * weights[SLACK_ROW, PRUDENCE_LANE]) >> POINT_BITS
-        return lead + pot * (POINT // 2), cost + risk - comfort
-
-    return estimate
 
 
 @functools.cache
@@ -102,7 +70,7 @@ def hooks_for(rules: PotRules) -> Hooks:
     representative = rules.representative
     sure_share = rules.sure_share
     share_of_regions = region_bound(rules)
-    estimate = _estimate_for(rules)
+    order_moves = ordering_for(rules).rank_options
 
     @inline
     def static_bound(setup: Setup, regions: Words, stack: Words, frame: int) -> int:
@@ -160,21 +128,14 @@ def hooks_for(rules: PotRules) -> Hooks:
             child = representative(geometry, child, pot)
             row += ROW
             write_option(table, stack, row, key_of(child), banked + pot, OTHER_SIDE)
-            stack[at(row + _POT)] = pot
+            stack[at(row + POT_AFTER)] = pot
         stack[at(frame + LAST_OPTION)] = row
         stack[at(frame + BEST)] = best
         return OPEN
 
     @inline
     def rank_options(setup: Setup, stack: Words, frame: int) -> None:
-        """Write the network's rank and outlook into each open option."""
-        geometry, weights = geometry_of(setup[0]), setup[1]
-        for row in range(frame + ROW, stack[at(frame + LAST_OPTION)] + ROW, ROW):
-            child = load_state(geometry.dots, stack, row + KEY)
-            spare = stack[at(row + GAIN)] - stack[at(frame + NEED)]
-            share, rank = estimate(geometry, weights, child, stack[at(row + _POT)], spare + 1)
-            stack[at(row + NOTE)] = share - spare * POINT
-            stack[at(row + RANK)] = rank
+        order_moves(geometry_of(setup[0]), setup[1], stack, frame)
 
     return Hooks(
         key_words=1 + 3 * rules.mask_words,
@@ -193,7 +154,7 @@ def root_kernel_for(rules: PotRules) -> Callable[[Setup, Words, int], tuple[int,
     pot_of = rules.pot
     play = rules.play
     representative = rules.representative
-    estimate = _estimate_for(rules)
+    guess = ordering_for(rules).guess
 
     @kernel
     def prepare_root(setup: Setup, words: Words, need: int) -> tuple[int, int, int, int]:
@@ -209,7 +170,7 @@ def root_kernel_for(rules: PotRules) -> Callable[[Setup, Words, int], tuple[int,
         pot = pot_of(geometry, state)
         state = representative(geometry, state, pot)
         store_state(words, 0, state)
-        share, rank = estimate(geometry, setup[1], state, pot, gain + pot - need + 1)
+        share, _, rank = guess(geometry, setup[1], state, pot, gain + pot - need + 1)
         return gain, pot, share, rank
 
     return prepare_root

@@ -181,6 +181,12 @@ def new_weights(rows: int) -> Weights:
     return memory.view(np.int16)[: rows * LANES].reshape(rows, LANES)
 
 
+def copy_of(weights: Weights) -> Weights:
+    copy = new_weights(len(weights))
+    copy[:] = weights
+    return copy
+
+
 def save_weights(file: Path, weights: Weights) -> None:
     """Write the weights to a .npz file, one lane after another."""
     np.savez_compressed(file, weights=weights.T)
@@ -190,6 +196,4 @@ def save_weights(file: Path, weights: Weights) -> None:
 def load_weights(file: Path) -> Weights:
     """Return the weights that `save_weights` wrote. All callers share one array."""
     with np.load(file) as stored:
-        weights = new_weights(stored["weights"].shape[1])
-        weights[:] = stored["weights"].T
-    return weights
+        return copy_of(stored["weights"].T)

@@ -31,11 +31,14 @@ from gridsolve.search.stack import KEY, NEED, ROW, SUBTREE_NODES
 
 _MOST_PLIES = 260
 _MOST_ROWS = 260
-"""The most rows of weights that one state adds up."""
+"""The most rows of weights that one state adds up: one for its flags, and two for each of
+128 dots. Nothing checks it."""
 _TRACE = 0.6
 """How much of a target comes from the rest of the game, and not from the next estimate."""
 _DAMPING = 400.0
 """This is added to a row's squared errors, to keep its first steps short."""
+_SQUARES_SO_FAR = 2000.0
+"""Trained weights go on as if each row had met these squared errors."""
 
 # The weights before training.
 _FIRST_SPREAD = 0.03
@@ -79,6 +82,12 @@ class Learner(NamedTuple):
         weights[:, HALF] = np.rint(exact[:, HALF] * POINT)
         weights[SLACK_ROW, PRUDENCE_LANE] = round(prudence * POINT)
         return cls(weights, exact, np.zeros((rows, 2), np.float32))
+
+    @classmethod
+    def continuing(cls, weights: Weights) -> "Learner":
+        """Return a learner that goes on from trained weights, and changes them in place."""
+        exact = (weights / POINT).astype(np.float32)
+        return cls(weights, exact, np.full((len(weights), 2), _SQUARES_SO_FAR, np.float32))
 
 
 class Trainers(NamedTuple):
@@ -205,6 +214,6 @@ def trainers_for(rules: PotRules) -> Trainers:
             slack = min(max(denied_lead - lead, 0), MOST_SLACK) / POINT
             _step(learner, SLACK_ROW, _COST, error * slack, lanes, rate)
             squares += error * error
-        return squares * ROW / frames.size
+        return squares * ROW / max(frames.size, 1)
 
     return Trainers(self_play, study_costs)

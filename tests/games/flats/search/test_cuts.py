@@ -10,6 +10,7 @@ from gridsolve.core.size import Size, parse_size
 from gridsolve.games.flats.board import Board
 from gridsolve.games.flats.definitions import STRAIGHT
 from gridsolve.games.flats.search import prover
+from gridsolve.games.flats.search.claims import CutRules
 from gridsolve.games.flats.search.cuts import Cutter, best_sum
 from gridsolve.games.flats.search.grid_game import node_of
 from gridsolve.games.flats.search.node import Node
@@ -40,7 +41,7 @@ def bound_of(pieces, size):
 def test_any_length_is_settled(side, wide):
     lengths = [*range(128 // side + 1, 128 // side + 13), 999_983, 1_000_000]
     sizes = [Size(side, length) if wide else Size(length, side) for length in lengths]
-    cutter, ask = Cutter(side, wide), PieceSearch(8 * MB).ask
+    cutter, ask = Cutter(CutRules(STRAIGHT, side, wide)), PieceSearch(8 * MB).ask
     for size in sizes:
         assert (bound_of(cutter.settle(max(size), ask).pieces, size) > 0) == wide
 
@@ -48,7 +49,7 @@ def test_any_length_is_settled(side, wide):
 def test_cuts_agree_with_search():
     settled = 0
     for side, wide in itertools.product(range(1, 6), [True, False]):
-        cutter, ask = Cutter(side, wide), PieceSearch(MB).ask
+        cutter, ask = Cutter(CutRules(STRAIGHT, side, wide)), PieceSearch(MB).ask
         for length in range(side + 1, 40 // side + 1):
             size = Size(side, length) if wide else Size(length, side)
             if cut := cutter.settle(length, ask):
@@ -69,16 +70,20 @@ def test_the_best_sum_is_that_of_plain_counting():
             length: chance.randint(-3, 3)
             for length in chance.sample(range(1, 8), chance.randint(1, 4))
         }
-        plain = {0: 0}
-        for filled in range(1, 90):
-            if sums := [
+        starts = {length: chance.randint(-3, 3) for length in chance.sample(range(12), 3)}
+        plain = {}
+        for filled in range(90):
+            sums = [
                 plain[filled - piece] + margin
                 for piece, margin in margins.items()
                 if filled - piece in plain
-            ]:
+            ]
+            if filled in starts:
+                sums.append(starts[filled])
+            if sums:
                 plain[filled] = max(sums)
         for length in chance.sample(range(1, 90), 10):
-            assert best_sum(margins, length)[0] == plain.get(length, float("-inf"))
+            assert best_sum(margins, length, starts)[0] == plain.get(length, float("-inf"))
 
 
 def test_prove_and_query_name_the_pieces(data):
@@ -125,7 +130,9 @@ def test_large_pieces_are_kept_proofs_of_their_own_grids(size, data, tmp_path, m
         ("straight", "3x1000", {"margin": True}, "winner alone"),
         ("straight", "3x1000", {"position": "a1-b1"}, "empty grid"),
         ("straight", "8x1000", {}, "one side is at most 7"),
-        ("articulated", "3x1000", {}, "up to 128"),
+        ("articulated", "4x1000", {}, "the shorter side is 3"),
+        ("articulated", "3x1000", {"position": "a1-b1"}, "prove articulated 3x1000"),
+        ("diagonal", "3x1000", {}, "up to 64\\."),
     ],
 )
 def test_what_cuts_cannot_give_is_refused(game, size, options, cause, data):

@@ -5,6 +5,7 @@ import pytest
 
 from gridsolve.core.size import Size
 from gridsolve.games.flats.search.node import Node
+from gridsolve.games.flats.search.problem import weights_file
 from gridsolve.games.flats.search.searcher import GridSearcher
 from gridsolve.search.pots.network import load_weights
 
@@ -31,3 +32,15 @@ def test_a_short_fit_beats_no_weights_and_changes_no_answer(tmp_path):
         True,
     ]
     assert 3 * fitted.nodes < blind.nodes
+
+
+def test_a_long_search_refits_its_own_weights_and_changes_no_answer():
+    shipped = load_weights(weights_file(True))
+    before = shipped.copy()
+    refitting, fixed = (
+        GridSearcher(Size(6, 7), True, 1 << 25, weights=one) for one in (None, shipped)
+    )
+    start = Node(0, 0, True, 0)
+    assert refitting.at_least(start, 1) is fixed.at_least(start, 1) is False
+    assert (refitting.search.problem.setup[1] != before).any()
+    assert (shipped == before).all()

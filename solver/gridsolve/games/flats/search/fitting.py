@@ -2,7 +2,8 @@
 
     python -m gridsolve.games.flats.search.fitting straight FILE
 
-It is seeded. With the default effort it gives the weights that ship beside this file.
+It is seeded. The weights that ship beside this file were trained in this way, but any change to
+the search changes what is learnt.
 """
 
 import argparse
@@ -22,7 +23,6 @@ from gridsolve.games.flats.search.problem import variant_of
 from gridsolve.games.flats.search.searcher import GridSearcher
 from gridsolve.search.pots.network import Weights, save_weights
 from gridsolve.search.pots.training import Learner, trainers_for
-from gridsolve.search.stack import ROW, SUBTREE_NODES
 
 
 class _Recipe(NamedTuple):
@@ -45,16 +45,23 @@ _ARTICULATED = _Recipe(
     region=7,
 )
 _ROUNDS = 10
-# For each grid in each round, there are so many games, in so many batches, or so many searches.
-_GAMES = 4000
+# For each grid in each round of learning the lead, there are so many games, in so many batches.
+_GAMES = 16_000
 _BATCHES = 10
-_SEARCHES = 30
 _LEAD_RATE = 0.05
 _COST_RATE = 0.05
-_NODES_PER_SEARCH = 6000
 _FRAMES_PER_LESSON = 64
-_ALWAYS_KEPT = 40
-"""Frames of fewer nodes than this are many, and are kept in proportion to their nodes."""
+
+
+class _Course(NamedTuple):
+    """The searches that each grid gets in one round of learning the cost."""
+
+    nodes: int
+    nodes_per_search: int
+
+
+_COURSES = _Course(150_000, 6_000), _Course(400_000, 100_000)
+"""Short searches come first, since an untrained order would finish few long ones."""
 
 
 def _random_question(searcher: GridSearcher, chance: random.Random) -> tuple[Node, int]:
@@ -73,18 +80,19 @@ def _random_question(searcher: GridSearcher, chance: random.Random) -> tuple[Nod
     return node, margin
 
 
-def _refuted_frames(searcher: GridSearcher, searches: int, chance: random.Random) -> Words:
+def _refuted_frames(
+    searcher: GridSearcher, course: _Course, effort: float, chance: random.Random
+) -> Words:
     """Search random questions, and return a sample of the frames that were refuted."""
-    dice = np.random.default_rng(chance.getrandbits(32))
-    kept = []
-    for _ in range(searches):
+    room = round(course.nodes * effort) + course.nodes_per_search
+    searcher.search.take_log(room)
+    nodes_left = course.nodes * effort
+    while nodes_left > 0:
         node, margin = _random_question(searcher, chance)
-        with searcher.search.logging(_NODES_PER_SEARCH) as logged:
-            searcher.at_least(node, margin, _NODES_PER_SEARCH)
-        frames = logged[0].reshape(-1, ROW)
-        is_kept = dice.random(len(frames)) * _ALWAYS_KEPT < frames[:, SUBTREE_NODES] + 0.5
-        kept.append(frames[is_kept])
-    return np.concatenate(kept)
+        before = searcher.nodes
+        searcher.at_least(node, margin, min(course.nodes_per_search, nodes_left))
+        nodes_left -= searcher.nodes - before + 1  # Some questions take no nodes.
+    return searcher.search.take_log(0)
 
 
 def _fit_lead(
@@ -114,9 +122,10 @@ def _fit_cost(
     """
     study_costs = trainers_for(searchers[0].search.rules).study_costs
     lessons: list[tuple[Words, Words]] = []  # Each is the setup of a grid, and some frames.
-    for round_number in range(_ROUNDS):
+    courses = [course for course in _COURSES for _ in range(_ROUNDS)]
+    for round_number, course in enumerate(courses):
         for searcher in searchers:
-            frames = _refuted_frames(searcher, round(_SEARCHES * effort) + 1, chance)
+            frames = _refuted_frames(searcher, course, effort, chance)
             np.random.default_rng(round_number).shuffle(frames)
             for part in np.array_split(frames, len(frames) // _FRAMES_PER_LESSON + 1):
                 if len(part):

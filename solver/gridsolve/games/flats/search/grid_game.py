@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from gridsolve.core.size import Size
 from gridsolve.games.flats.board import Board
-from gridsolve.games.flats.definitions import ARTICULATED
 from gridsolve.games.flats.search.node import Node
 from gridsolve.games.flats.search.ownership import OwnershipRules
 
@@ -34,7 +33,7 @@ class GridGame(NamedTuple):
 
     @classmethod
     def of(cls, board: Board) -> "GridGame":
-        return cls(board.size, board.variant is ARTICULATED, board.setup.holes)
+        return cls(board.size, board.variant.is_articulated, board.setup.holes)
 
     @property
     def counts_plies(self) -> bool:

@@ -8,8 +8,9 @@ from gridsolve.games.flats.search.geometry import geometry_reader, mask_words, s
 from gridsolve.games.flats.search.ownership import OwnershipRules
 from gridsolve.search.null_window import Problem
 from gridsolve.search.pots.hooks import hooks_for
-from gridsolve.search.pots.network import Weights, load_weights
+from gridsolve.search.pots.network import Weights, copy_of, load_weights
 from gridsolve.search.pots.pruning import Pruning
+from gridsolve.search.pots.refitting import Refitter
 from gridsolve.search.pots.state import PotRules
 
 
@@ -42,17 +43,25 @@ def pot_rules_for(ownership: OwnershipRules) -> PotRules:
 def problem_for(
     ownership: OwnershipRules, pruning: Pruning, weights: Weights | None, region: int | None
 ) -> Problem:
-    """Return the problem. Without `weights` or a size of `region`, it has the usual ones."""
-    if weights is None:
-        weights = load_weights(weights_file(ownership.articulated))
+    """Return the problem. Without `weights` or a size of `region`, it has the usual ones.
+
+    The usual weights are refitted during a long search. Any that are given stay as they are.
+    """
     region = region or variant_of(ownership.articulated).region_for(ownership.dots.bit_count())
     dots = ownership.size.cells
     most_plies = 2 * dots + 2  # Every move takes a dot, and a wait may come between any two.
     most_moves = 3 * dots + 1  # A move is a segment, a dot or a switch.
-    hooks = hooks_for(pot_rules_for(ownership))
+    rules = pot_rules_for(ownership)
+    hooks = hooks_for(rules)
+    geometry = setup_for(ownership, pruning, region)
+    study = None
+    if weights is None:
+        weights = copy_of(load_weights(weights_file(ownership.articulated)))
+        study = Refitter(rules, geometry, weights).study
     return Problem(
         hooks._replace(bytes_per_node=variant_of(ownership.articulated).TABLE_BYTES_PER_NODE),
-        setup=(setup_for(ownership, pruning, region), weights),
+        setup=(geometry, weights),
         stack_rows=(most_plies + 2) * (most_moves + 1),
         stores_bounds=Pruning.TABLE in pruning,
+        study=study,
     )

@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from gridsolve.core.game import Game
-from gridsolve.core.size import Size
 from gridsolve.core.source import Piece
 from gridsolve.errors import BadInput, NotSolved
 from gridsolve.games.flats.board import FLATS, Board
@@ -65,7 +64,7 @@ def _by_cuts(game: Game[Board], run: ProofRun) -> Proof | None:
     """Prove the winner of the empty grid by cuts, or return None to have it searched whole."""
     rules = game.rules
     assert isinstance(rules, FlatsRules)
-    cut = _find_cut(game, rules.size, run)
+    cut = _find_cut(game, rules, run)
     if cut is None:
         return None
     players, winner = rules.players, cuts.cutter_of(rules.size)
@@ -84,12 +83,12 @@ def _by_cuts(game: Game[Board], run: ProofRun) -> Proof | None:
     )
 
 
-def _find_cut(game: Game[Board], size: Size, run: ProofRun) -> cuts.Cut | None:
+def _find_cut(game: Game[Board], rules: FlatsRules, run: ProofRun) -> cuts.Cut | None:
     """Return the cut that an earlier run kept, or else look for one.
 
     Raise NotSolved if there is none and the grid is too large to search.
     """
-    kept = run.ledger.outcome
+    size, kept = rules.size, run.ledger.outcome
     if kept.get("pieces"):
         pieces = tuple(Piece(**piece) for piece in kept["pieces"])
         return cuts.Cut(pieces, next(iter(kept["winning_moves"]), None))
@@ -105,11 +104,9 @@ def _find_cut(game: Game[Board], size: Size, run: ProofRun) -> cuts.Cut | None:
         own_game = type(game)(game.id._replace(size=str(piece.size)))
         return run.bound_in(own_game, piece, node, margin) >= margin
 
-    cut = cuts.Cutter.of(size).settle(max(size), ask)
+    cut = cuts.Cutter.of(rules).settle(max(size), ask)
     if cut is None and size.cells > MAX_DOTS:
-        raise NotSolved(
-            f"No cut into pieces of at most {cuts.MOST_PIECE_DOTS} dots was found to settle {size}."
-        )
+        raise NotSolved(f"No cut into pieces that are small enough to search settles {size}.")
     return cut
 
 

@@ -110,13 +110,18 @@ class GridSearcher(Searcher):
 
     def children(self, node: Node, threshold: int) -> list[Node]:
         translation = self._translate(node)
-        if not 0 < translation.need_for(threshold) <= translation.root.pot:
+        need = translation.need_for(threshold)
+        if not 0 < need <= translation.root.pot:
             return []
         distinct: dict[Node, Node] = {}
         for child in self.ownership.successors(node, Pruning.DOMINANCE in self._pruning):
             key = self.canonical(child) if Pruning.MIRRORS in self._pruning else child
             distinct.setdefault(key, child)
-        return sorted(distinct.values(), key=lambda child: self.cost(child, threshold))
+        ranked = sorted(distinct.values(), key=lambda child: self.cost(child, threshold))
+        # The child that a paused search was trying goes first, or else that work would be lost.
+        if in_hand := self.search.child_in_hand(translation.root.key, need):
+            ranked.sort(key=lambda child: self.root_of(child).key != in_hand)
+        return ranked
 
     def canonical(self, node: Node) -> Node:
         """Return the least of the node's mirror images."""

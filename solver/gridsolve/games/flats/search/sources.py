@@ -15,7 +15,8 @@ from gridsolve.core.source import Piece, Source
 from gridsolve.core.values import Bounds, Known
 from gridsolve.errors import Damaged
 from gridsolve.games.flats.board import FLATS, Board
-from gridsolve.games.flats.rules import margin_value
+from gridsolve.games.flats.definitions import ARTICULATED
+from gridsolve.games.flats.rules import FlatsRules, margin_value
 from gridsolve.games.flats.search.cuts import MOST_PIECE_DOTS, Cutter, cutter_of
 from gridsolve.games.flats.search.grid_game import GridGame
 from gridsolve.games.flats.search.node import MAX_DOTS
@@ -51,7 +52,7 @@ class _ByPieces(Source[Board]):
         """Return the bound that the pieces give on the empty grid, and None for other positions."""
         if not self.pieces:
             return [None] * len(positions)
-        total = sum(piece.copies * (piece.at_least or piece.at_most or 0) for piece in self.pieces)
+        total = sum(piece.total for piece in self.pieces)
         # The cutter is sure of the total, and a margin counts for Flats.
         if cutter_of(positions[0].size) == FLATS:
             lower, upper = total, None
@@ -84,15 +85,16 @@ class Cuts(_ByPieces):
 
     searches = True
 
-    def __init__(self, size: Size, memory_bytes: int) -> None:
-        self._size = size
+    def __init__(self, rules: FlatsRules, memory_bytes: int) -> None:
+        self._size = rules.size
+        self._is_articulated = rules.variant is ARTICULATED
         self._cutting = threading.Lock()
-        self._cutter = Cutter.of(size)
+        self._cutter = Cutter.of(rules)
         self._search = PieceSearch(min(memory_bytes, _MOST_CUTTING_BYTES))
 
     def prepare(self) -> None:
         """Compile or load the search, for which any small grid serves."""
-        GridGame(Size(2, 2), articulated=False).searcher(0).compile()
+        GridGame(Size(2, 2), self._is_articulated).searcher(0).compile()
 
     def assess(
         self, positions: Sequence[Board], known: Sequence[Known], deadline: float

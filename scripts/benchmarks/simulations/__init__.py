@@ -1,0 +1,1 @@
+"""Clusters that are larger than the machine at hand, on a virtual clock."""
