@@ -21,6 +21,12 @@ _LANES = ir.VectorType(_BYTE, 8)
 _ZERO_IS_DEFINED = ir.IntType(1)(0)
 
 
+def has_instructions(name: str) -> bool:
+    """Say whether the processor that Numba compiles for has a set of instructions, such as avx2."""
+    features = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+    return f"+{name}" in features.split(",")
+
+
 def _counting(emit: Callable[..., Any]) -> Callable[[int], int]:
     """Return an intrinsic from a mask of either width to a number, whose code `emit` writes."""
 
@@ -64,8 +70,7 @@ def _lanewise(emit: Callable[..., Any]) -> Callable[..., int]:
 
 def _shuffle(builder: Any, source: Any, order: Any) -> Any:
     """Emit `lanes_shuffle`, as one instruction if the processor has it."""
-    features = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-    if "+ssse3" in features:
+    if has_instructions("ssse3"):
         return _shuffle_by_pshufb(builder, source, order)
     source = builder.bitcast(source, _LANES)
     order = builder.bitcast(order, _LANES)

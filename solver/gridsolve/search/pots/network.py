@@ -25,7 +25,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from gridsolve.compiled.wide import address_of
+from gridsolve.compiled.bits import has_instructions
+from gridsolve.compiled.wide import address_of, split_into_words
 from gridsolve.core.arrays import Words
 from gridsolve.search.pots.state import Patterns
 from gridsolve.search.transpositions import FLAG_BITS, allocate
@@ -50,6 +51,9 @@ MOST_SLACK = 16 * POINT
 _BIT, _BYTE, _SHORT, _INT, _WORD = (ir.IntType(bits) for bits in (1, 8, 16, 32, 64))
 _ROW = ir.VectorType(_SHORT, LANES)
 _HALF_ROW = ir.VectorType(_INT, HALF)
+_SWAPS_THAT_TRANSPOSE = (7, 0x00AA00AA00AA00AA), (14, 0x0000CCCC0000CCCC), (28, 0x00000000F0F0F0F0)
+"""A square of 8 by 8 bits is transposed by swapping blocks of side 1, 2 and 4 across its diagonal.
+Each pair gives the distance between the bits that are swapped, and a mask of the lower ones."""
 
 
 def _spell(builder: Any, planes: list[Any]) -> Any:
@@ -58,16 +62,57 @@ def _spell(builder: Any, planes: list[Any]) -> Any:
     There are at most 16 planes. They go eight at a time, since bytes take half the instructions.
     """
     places = planes[0].type.width
-    bits, octets, numbers = (ir.VectorType(kind, places) for kind in (_BIT, _BYTE, _SHORT))
+    numbers = ir.VectorType(_SHORT, places)
+    octets_of = _octets_by_masks if has_instructions("avx512bw") else _octets_by_transposing
     spelt = numbers(None)
     for start in range(0, len(planes), 8):
-        octet = octets(None)
-        for bit, plane in enumerate(planes[start : start + 8]):
-            marked = builder.or_(octet, octets([1 << bit] * places))
-            octet = builder.select(builder.bitcast(plane, bits), marked, octet)
-        shifted = builder.shl(builder.zext(octet, numbers), numbers([start] * places))
+        octets = octets_of(builder, planes[start : start + 8])
+        shifted = builder.shl(builder.zext(octets, numbers), numbers([start] * places))
         spelt = builder.or_(spelt, shifted)
     return spelt
+
+
+def _octets_by_masks(builder: Any, planes: list[Any]) -> Any:
+    """Emit a byte for each place, whose bit i is that place's bit in plane i.
+
+    AVX-512 takes a plane as a mask of bytes. Any other processor would go bit by bit here.
+    """
+    places = planes[0].type.width
+    octets = ir.VectorType(_BYTE, places)
+    spelt = octets(None)
+    for bit, plane in enumerate(planes):
+        marked = builder.or_(spelt, octets([1 << bit] * places))
+        spelt = builder.select(_as_vector_of_bits(builder, plane), marked, spelt)
+    return spelt
+
+
+def _as_vector_of_bits(builder: Any, plane: Any) -> Any:
+    """Cast a plane word by word, since LLVM gets a cast of 128 bits wrong on some processors."""
+    places, bits = plane.type.width, ir.VectorType(_BIT, 64)
+    words = [builder.bitcast(word, bits) for word in split_into_words(builder, plane)]
+    in_order = ir.VectorType(_INT, places)(list(range(places)))
+    return builder.shuffle_vector(words[0], words[-1], in_order)
+
+
+def _octets_by_transposing(builder: Any, planes: list[Any]) -> Any:
+    """Emit the same bytes as `_octets_by_masks`, with instructions that every processor has."""
+    places = planes[0].type.width
+    octets, words = ir.VectorType(_BYTE, places), ir.VectorType(_WORD, places // 8)
+    all_planes = ir.VectorType(planes[0].type, 8)(None)
+    for number, plane in enumerate(planes):
+        all_planes = builder.insert_element(all_planes, plane, _INT(number))
+
+    # Word k gets byte k of each plane. It is then a square of bits: eight planes by eight places.
+    by_plane = builder.bitcast(all_planes, octets)
+    order = [plane * places // 8 + k for k in range(places // 8) for plane in range(8)]
+    squares = builder.shuffle_vector(by_plane, by_plane, ir.VectorType(_INT, places)(order))
+    squares = builder.bitcast(squares, words)
+
+    for distance, mask in _SWAPS_THAT_TRANSPOSE:
+        distances, masks = words([distance] * words.count), words([mask] * words.count)
+        differing = builder.and_(builder.xor(squares, builder.lshr(squares, distances)), masks)
+        squares = builder.xor(squares, builder.or_(differing, builder.shl(differing, distances)))
+    return builder.bitcast(squares, octets)
 
 
 def _for_each_row(builder: Any, flags: Any, groups: Any, visit: Callable[[Any], None]) -> None:
