@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from gridsolve.api.catalogs import Published, download, export, load_positions, published
     from gridsolve.api.checking import check, verify
     from gridsolve.api.managing import copy, remove, status
+    from gridsolve.api.openspiel import openspiel_bot, openspiel_game
     from gridsolve.api.planning import plan
     from gridsolve.api.proving import prove, prove_many, prove_piles
     from gridsolve.api.querying import Oracle, open_grid, query
@@ -49,6 +50,7 @@ _HOMES = {
     "api.catalogs": "Published download export load_positions published",
     "api.checking": "check verify",
     "api.managing": "copy remove status",
+    "api.openspiel": "openspiel_bot openspiel_game",
     "api.planning": "plan",
     "api.proving": "prove prove_many prove_piles",
     "api.querying": "Oracle open_grid query",
@@ -107,6 +109,8 @@ __all__ = [
     "load_positions",
     "open_grid",
     "open_table",
+    "openspiel_bot",
+    "openspiel_game",
     "outcomes",
     "plan",
     "plot_outcomes",

@@ -20,6 +20,7 @@ SOUND = {
     "positions": [""],
     "piles": "3,5",
     "config": "plan.toml",
+    "spiel_game": gridsolve.openspiel_game("straight", "2x2"),
     "store": "store",
     "file": "picture.svg",
 }
@@ -45,7 +46,7 @@ def _nothing_is_written(tmp_path, monkeypatch):
 @pytest.mark.parametrize("function", FUNCTIONS, ids=lambda function: function.__name__)
 def test_each_argument_of_the_wrong_type_is_named(function):
     for name in parameters(function):
-        cause = "A game is a name" if name == "game" else f"`{name}` must be .*, not object"
+        cause = f"`{name}` must be .*, not object"
         with pytest.raises(BadInput, match=cause):
             function(**required(function) | {name: object()})
     assert pickle.loads(pickle.dumps(function)) is function

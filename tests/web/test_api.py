@@ -41,6 +41,7 @@ def test_parameters_choose_another_game(server):
     assert (short["winner"], short["params"]) == ("red", {"line": 2})
     (outcome,) = accepted(server.get("outcomes", game="connect4", set="line=2"))["outcomes"]
     assert outcome["winner"] == "red"
+    assert accepted(server.get("query", **asked, set=["line=2", "line=2"])) == short
     for route in ("query", "position", "reply", "outcomes"):
         response = server.get(route, **asked, set="k=2")
         assert (response.status_code, "are line=4." in response.text) == (400, True)

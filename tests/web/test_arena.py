@@ -321,3 +321,15 @@ def test_a_win_that_was_handed_back_decided_nothing(server):
     assert [move["threw_win"] for move in review["moves"]] == [True, True] and review[
         "decisive_move"
     ] is None
+
+
+def test_a_game_with_parameters_follows_them_to_its_rematch(server):
+    seat = server.open("strict", size="3x3", set=["compensation=No"], opponent="perfect")
+    assert (seat["set"], seat["compensation_left"]) == (["compensation=false"], False)
+    assert server.play_out(seat, at_random(0))["basis"][1] == "exact"
+    assert accepted(server.post(f"games/{seat['id']}/rematch", seat))["set"] == seat["set"]
+
+    seat = server.open("second", size="3x3", set=["compensation=false"], side="steeps")
+    flats = accepted(server.post(f"games/{seat['id']}/join", name="first"))
+    assert "a3-b3" not in accepted(server.move(flats, "a1-b1"))["legal_moves"]
+    assert "no parameter 'k'" in refused(server.post("games", name="me", set=["k=3"]), 400)

@@ -337,3 +337,27 @@ def test_the_rules_and_the_api_have_pages(visit, server):
     page.goto("/rules")
     expect(page.locator("#slopes")).to_contain_text("gridsolve's own")
     check_accessibility(page)
+
+
+@both_sizes
+def test_parameters_are_chosen_on_the_page_and_kept_in_the_address(visit, screen):
+    page = visit("/?game=connect4&size=3x4&position=1", **screen)
+    type_in(page, "#set-line", "2")
+    expect(page.locator("#changed")).to_contain_text("line=2")
+    assert position(page) == ""
+    for column in "141":
+        move(page, column)
+    verdict(page).to_have_text("Red has won")
+    assert not settled(page).locator("[data-move]").count()
+    page.reload()
+    expect(page.locator("#set-line")).to_have_value("2")
+    check_accessibility(page)
+
+    type_in(page, "#set-line", "many")
+    expect(page.locator("#detail")).to_contain_text("line must be a whole number")
+    page.select_option("#game", "articulated")
+    expect(page.locator("#changed")).to_be_hidden()
+    type_in(page, "#size", "4x4")
+    page.select_option("#set-compensation", "false")
+    expect(page.locator("#detail")).to_contain_text("3")
+    assert "set=compensation%3Dfalse" in page.url

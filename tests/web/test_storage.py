@@ -100,7 +100,7 @@ def test_a_move_that_cannot_be_stored_is_not_accepted(serve, stocked, stored):
 @pytest.mark.parametrize(
     ("harm", "reason"),
     [
-        (lambda file: execute(file, "PRAGMA user_version = 3"), "newer than 2. Upgrade"),
+        (lambda file: execute(file, "PRAGMA user_version = 4"), "newer than 3. Upgrade"),
         (lambda file: execute(file, "PRAGMA application_id = 7"), "not a gridsolve arena"),
         (lambda file: execute(file, "DROP TABLE games"), "is damaged"),
         (

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from gridsolve.core.game import AnyGame
 from gridsolve.core.ids import GameId, Target
 from gridsolve.core.parameters import Parameter
+from gridsolve.core.ruleset import Ruleset
 from gridsolve.core.scene_svg import svg_of
 from gridsolve.core.text import plain, quoted
 from gridsolve.core.values import Verdict
@@ -138,6 +139,9 @@ class Board:
     def __hash__(self) -> int:
         return hash(self._key)
 
+    def __deepcopy__(self, memo: object) -> "Board":
+        return self
+
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("A board never changes. `play` returns a new one.")
 
@@ -169,7 +173,35 @@ class Board:
 
 def target_of(board: Board) -> Target:
     name, size, options, file = board._game.id
-    return Target(file.path if file else name, size, options)
+    return Target(file.game if file else name, size, options)
+
+
+def rules_of(board: Board) -> Ruleset[Any]:
+    return board._game.rules
+
+
+def sides_of(board: Board) -> int:
+    return len(board.players) or 2
+
+
+def side_to_move(board: Board, plies: int) -> int:
+    """Return the number of the player to move, so many plies into a game.
+
+    Where the players have no names, the one who began is number 0.
+    """
+    return board.players.index(board.to_move) if board.to_move else plies % 2
+
+
+def winning_side(board: Board, plies: int) -> int | None:
+    """Return the number of the player who has won a finished game, or None after a draw."""
+    verdict = board.verdict
+    assert verdict
+    if verdict.result == "draw":
+        return None
+    if verdict.winner:
+        return board.players.index(verdict.winner)
+    mover = side_to_move(board, plies)
+    return mover if verdict.wins else 1 - mover
 
 
 def starter_of(board: Board) -> str | None:

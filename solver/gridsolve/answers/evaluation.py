@@ -1,14 +1,13 @@
 """Scores a program by playing it against perfect play."""
 
-import itertools
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import SupportsIndex
 
 from gridsolve.answers.answerer import Answerer, Budget
-from gridsolve.answers.board import Board, position_in
+from gridsolve.answers.board import Board, position_in, side_to_move, sides_of, winning_side
 from gridsolve.answers.results import Move
 
 Agent = Callable[[Board], str | SupportsIndex]
@@ -36,28 +35,36 @@ def evaluate_agent(
     agent: Agent, answerer: Answerer, start: Board, games: int, seed: int, seconds: float
 ) -> Evaluation:
     chance, counts = Random(int(seed)), Counter[str]()
-    sides = len(start.players) or 2
     for number in range(games):
-        agents_side, board = number % sides, start
-        for ply in itertools.count():
-            side = start.players.index(board.to_move) if board.to_move else ply % 2
-            if board.is_over:
-                counts[_ending(board, agents_side, side)] += 1
-                break
-            position = position_in(answerer.game, board)
-            moves = answerer.answer(position, Budget(seconds), best_line=False).moves
-            best = [move.move for move in moves if _is_as_good(move, moves[0])]
-            if side != agents_side:
-                board = board.play(chance.choice(best))
-                continue
-            name = board.name_of(agent(board))
-            (played,) = (move for move in moves if move.move == name)
-            counts["moves"] += 1
-            counts["best_moves"] += name in best
-            counts["wins_thrown"] += moves[0].wins and not played.wins
-            board = board.play(name)
+        agents_side, board, plies = number % sides_of(start), start, 0
+        while not board.is_over:
+            moves = ranked_moves(answerer, board, seconds)
+            if side_to_move(board, plies) == agents_side:
+                name = board.name_of(agent(board))
+                (played,) = (move for move in moves if move.move == name)
+                counts["moves"] += 1
+                counts["best_moves"] += name in best_of(moves)
+                counts["wins_thrown"] += moves[0].wins and not played.wins
+            else:
+                name = chance.choice(best_of(moves))
+            board, plies = board.play(name), plies + 1
+        winner = winning_side(board, plies)
+        if winner is None:
+            counts["draws"] += 1
+        else:
+            counts["wins" if winner == agents_side else "losses"] += 1
     names = "moves", "best_moves", "wins_thrown", "wins", "draws", "losses"
     return Evaluation(games, **{name: counts[name] for name in names})
+
+
+def ranked_moves(answerer: Answerer, board: Board, seconds: float) -> Sequence[Move]:
+    """Return the moves of a board with their values, the best first."""
+    position = position_in(answerer.game, board)
+    return answerer.answer(position, Budget(seconds), best_line=False).moves
+
+
+def best_of(ranked: Sequence[Move]) -> list[str]:
+    return [move.move for move in ranked if _is_as_good(move, ranked[0])]
 
 
 def _is_as_good(move: Move, best: Move) -> bool:
@@ -65,16 +72,3 @@ def _is_as_good(move: Move, best: Move) -> bool:
     if any(getattr(move, name) != getattr(best, name) for name in measures):
         return False
     return move.plies == best.plies or None in (move.plies, best.plies)
-
-
-def _ending(board: Board, agents_side: int, side_to_move: int) -> str:
-    """Return the count that a finished game adds to."""
-    verdict = board.verdict
-    assert verdict
-    if verdict.result == "draw":
-        return "draws"
-    if verdict.winner:
-        has_won = verdict.winner == board.players[agents_side]
-    else:
-        has_won = verdict.wins == (side_to_move == agents_side)
-    return "wins" if has_won else "losses"

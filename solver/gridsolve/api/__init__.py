@@ -4,7 +4,8 @@ Each one turns its arguments into typed values and hands them to a lower layer. 
 
 Many arguments mean the same everywhere:
 
-- `game` is a name such as `"articulated"`, or the path of a `.py` file that defines a game.
+- `game` is a name such as `"articulated"`, or a game of your own: a subclass of `Rules`, the path
+  of a `.py` file that defines one, or `"FILE.py:Class"`.
 - `size` is rows by columns, such as `"4x5"`. The number 4 means 4x4.
 - `params` gives the parameters of a game by name, such as `{"line": 5}`.
 - `grundy`, `misere`, `start` and `depth` choose among the tables of one grid.

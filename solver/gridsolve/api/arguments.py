@@ -1,4 +1,4 @@
-"""Checks the arguments of a public function against its annotations before it runs."""
+"""Checks the arguments of public functions, and turns a class into a game that has a name."""
 
 import functools
 import inspect
@@ -6,12 +6,24 @@ import os
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
-from gridsolve.answers.board import Board
+from gridsolve.authoring.rules import Rules
+from gridsolve.core.ids import GameName
 from gridsolve.core.type_checks import require_type
-from gridsolve.games.registry import is_file
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
+Other = TypeVar("Other")
+
+GivenGame = GameName | type[Rules]
+
+
+def named(game: type[Rules] | Other) -> str | Other:
+    """Return the `FILE.py:Class` that stands for a class. Anything else is left as it is."""
+    if not isinstance(game, type):
+        return game
+    from gridsolve.authoring.snapshots.files import address_of_class
+
+    return str(address_of_class(game))
 
 
 def checked(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
@@ -23,8 +35,6 @@ def checked(function: Callable[Parameters, Result]) -> Callable[Parameters, Resu
         for name, value in signature.bind(*arguments, **keywords).arguments.items():
             if name == "store" and isinstance(value, os.PathLike):
                 continue  # A store is an address, which may be that of a folder.
-            if name == "game" and not isinstance(value, Board | None):
-                is_file(value)  # Its own refusal also explains a class given in place of its file.
             require_type(name, value, signature.parameters[name].annotation)
         return function(*arguments, **keywords)
 

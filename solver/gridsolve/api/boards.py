@@ -4,8 +4,10 @@ from gridsolve.answers.board import Board
 from gridsolve.answers.evaluation import Agent, Evaluation, evaluate_agent
 from gridsolve.answers.positions import parse_position
 from gridsolve.answers.sources import answerer_for
+from gridsolve.api.arguments import GivenGame, named
 from gridsolve.core.amounts import Memory
-from gridsolve.core.ids import GameName, Options, Target
+from gridsolve.core.game import AnyGame
+from gridsolve.core.ids import Options, Target
 from gridsolve.core.parameters import GivenParams, as_params
 from gridsolve.core.paths import PathLike
 from gridsolve.errors import BadInput
@@ -14,7 +16,7 @@ from gridsolve.storage.place import Place
 
 
 def board(
-    game: GameName,
+    game: GivenGame,
     size: str | int,
     position: str = "",
     *,
@@ -29,15 +31,13 @@ def board(
     >>> board("connect4", "6x7", "4453").legal_moves
     ('1', '2', '3', '4', '5', '6', '7')
     """
-    opened = game_of(Target(game, size, Options(misere=misere, params=as_params(params))))
-    if not opened.rules.lists_moves:
-        raise BadInput(f"{opened.id} is too large for a board. Only its winner can be proved.")
-    return Board(opened, parse_position(opened, position, first), first)
+    target = Target(named(game), size, Options(misere=misere, params=as_params(params)))
+    return _board_of(game_of(target), position, first)
 
 
 def evaluate(
     agent: Agent,
-    game: GameName,
+    game: GivenGame,
     size: str | int,
     *,
     games: int = 20,
@@ -65,7 +65,13 @@ def evaluate(
     """
     if games < 1:
         raise BadInput(f"`games` must be at least 1, not {games}.")
-    target = Target(game, size, Options(misere=misere, params=as_params(params)))
+    target = Target(named(game), size, Options(misere=misere, params=as_params(params)))
     answerer = answerer_for(Place.of(data, store), target, memory)
-    start = board(game, size, position, first=first, misere=misere, params=params)
+    start = _board_of(answerer.game, position, first)
     return evaluate_agent(agent, answerer, start, games, seed, seconds)
+
+
+def _board_of(game: AnyGame, position: str, first: str | None) -> Board:
+    if not game.rules.lists_moves:
+        raise BadInput(f"{game.id} is too large for a board. Only its winner can be proved.")
+    return Board(game, parse_position(game, position, first), first)

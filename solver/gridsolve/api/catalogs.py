@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from gridsolve.answers.outcomes import Outcome
+from gridsolve.api.arguments import GivenGame, named
 from gridsolve.core.amounts import Memory
-from gridsolve.core.ids import GameName, Options, Scope, Target
+from gridsolve.core.ids import Options, Scope, Target
 from gridsolve.core.parameters import GivenParams, Parameter, as_params
 from gridsolve.core.paths import PathLike, expanded
 from gridsolve.core.size import expand_sizes
@@ -46,7 +47,7 @@ class Published:
 
 
 def export(
-    game: GameName | None = None,
+    game: GivenGame | None = None,
     size: str | int | None = None,
     *,
     out: PathLike | None = None,
@@ -86,7 +87,9 @@ def export(
     settings = Settings(Resources(workers, memory), exporting)
     contents = Contents(datasets_named(only), min_ply, seconds)
     sizes = [] if size is None else expand_sizes([size])
-    choice = Choice(game, sizes, Options(grundy, misere, as_params(params)), Scope(start, depth))
+    choice = Choice(
+        named(game), sizes, Options(grundy, misere, as_params(params)), Scope(start, depth)
+    )
     entries = Export(Place.of(data, store), choice, contents, settings, progress).run()
     return [_described(entry, is_from_elsewhere=False) for entry in entries]
 
@@ -106,7 +109,7 @@ def published(source: PathLike | None = None) -> list[Published]:
 
 
 def download(
-    game: GameName,
+    game: GivenGame,
     size: str | int,
     *,
     misere: bool = False,
@@ -134,7 +137,7 @@ def download(
 
     origin, resources = Source(source), Resources(workers, memory)
     target = Target(
-        game, size, Options(misere=misere, params=as_params(params)), Scope(start, depth)
+        named(game), size, Options(misere=misere, params=as_params(params)), Scope(start, depth)
     )
     if out:
         entry = download_files(origin, target, expanded(out), progress)
@@ -144,7 +147,7 @@ def download(
 
 
 def load_positions(
-    game: GameName,
+    game: GivenGame,
     size: str | int,
     *,
     misere: bool = False,
@@ -170,7 +173,7 @@ def load_positions(
     catalog = Source(source or ExportSettings().catalog(Place.of(data).data))
     options = Options(misere=misere, params=as_params(params))
     return download_training_data(
-        catalog, Target(game, size, options, Scope(start, depth)), progress
+        catalog, Target(named(game), size, options, Scope(start, depth)), progress
     )
 
 

@@ -1,7 +1,8 @@
 """Checks a table, or a game."""
 
+from gridsolve.api.arguments import GivenGame, named
 from gridsolve.core.amounts import Memory
-from gridsolve.core.ids import GameName, Options, Scope, Target
+from gridsolve.core.ids import Options, Scope, Target
 from gridsolve.core.parameters import GivenParams, as_params
 from gridsolve.core.paths import PathLike
 from gridsolve.inventory.selection import table_to_read, table_to_solve
@@ -13,7 +14,7 @@ from gridsolve.tables.verify import Verification, verify_table
 
 
 def verify(
-    game: GameName,
+    game: GivenGame,
     size: str | int,
     *,
     grundy: bool = False,
@@ -41,13 +42,15 @@ def verify(
     >>> verify("wythoff", "8x8").states_checked
     36
     """
-    target = Target(game, size, Options(grundy, misere, as_params(params)), Scope(start, depth))
+    target = Target(
+        named(game), size, Options(grundy, misere, as_params(params)), Scope(start, depth)
+    )
     location = table_to_read(Place.of(data, store), target)
     return verify_table(location, Resources(workers, memory, address, ray), sample, seed, progress)
 
 
 def check(
-    game: GameName,
+    game: GivenGame,
     size: str | int,
     *,
     grundy: bool = False,
@@ -63,6 +66,6 @@ def check(
     True
     """
     location = table_to_solve(
-        Place.of(), Target(game, size, Options(grundy, misere, as_params(params)))
+        Place.of(), Target(named(game), size, Options(grundy, misere, as_params(params)))
     )
     return check_conformance(location.game, seed)

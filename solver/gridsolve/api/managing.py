@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from gridsolve.core.ids import GameName, Options, Scope, Target
+from gridsolve.api.arguments import GivenGame, named
+from gridsolve.core.ids import Options, Scope, Target
 from gridsolve.core.parameters import GivenParams, as_params
 from gridsolve.core.paths import PathLike
 from gridsolve.inventory.listing import Filter, StoredTable
@@ -13,7 +14,7 @@ from gridsolve.storage.place import Place
 
 
 def status(
-    game: GameName | None = None,
+    game: GivenGame | None = None,
     size: str | int | None = None,
     *,
     params: GivenParams = None,
@@ -29,11 +30,11 @@ def status(
     >>> [(one.kind, one.state, one.states) for one in status("wythoff", "8x8")]
     [('table', 'finished', 36)]
     """
-    return statuses(Place.of(data, store), Filter.of(game, size, params))
+    return statuses(Place.of(data, store), Filter.of(named(game), size, params))
 
 
 def remove(
-    game: GameName,
+    game: GivenGame,
     size: str | int,
     *,
     grundy: bool = False,
@@ -59,12 +60,14 @@ def remove(
     """
     from gridsolve.jobs.removing import remove_grid  # `status` is quicker without the jobs.
 
-    target = Target(game, size, Options(grundy, misere, as_params(params)), Scope(start, depth))
+    target = Target(
+        named(game), size, Options(grundy, misere, as_params(params)), Scope(start, depth)
+    )
     return remove_grid(Place.of(data, store), target, proofs_only, confirm)
 
 
 def copy(
-    game: GameName,
+    game: GivenGame,
     size: str | int,
     *,
     store: str,
@@ -87,7 +90,9 @@ def copy(
     """
     from gridsolve.tables.copying import copy_to_lmdb
 
-    target = Target(game, size, Options(grundy, misere, as_params(params)), Scope(start, depth))
+    target = Target(
+        named(game), size, Options(grundy, misere, as_params(params)), Scope(start, depth)
+    )
     original = table_to_read(Place.of(data, store), target)
     copy_to_lmdb(original, progress)
     copied = original.within(original.data)

@@ -1,7 +1,8 @@
 """Estimates a solve or a proof."""
 
+from gridsolve.api.arguments import GivenGame, named
 from gridsolve.core.amounts import Memory
-from gridsolve.core.ids import GameName, Options, Scope, Target
+from gridsolve.core.ids import Options, Scope, Target
 from gridsolve.core.parameters import GivenParams, as_params
 from gridsolve.core.paths import PathLike
 from gridsolve.errors import BadInput
@@ -12,7 +13,7 @@ from gridsolve.tables.plan import Plan
 
 
 def plan(
-    game: GameName,
+    game: GivenGame,
     size: str | int,
     *,
     prove: bool = False,
@@ -41,7 +42,9 @@ def plan(
     >>> plan("articulated", "5x5", prove=True).seconds < 60
     True
     """
-    target = Target(game, size, Options(grundy, misere, as_params(params)), Scope(start, depth))
+    target = Target(
+        named(game), size, Options(grundy, misere, as_params(params)), Scope(start, depth)
+    )
     if prove:
         if (start, depth, memory, store) != (None, None, None, None):
             raise BadInput("--start, --depth, --memory and --store are for tables, not --prove.")

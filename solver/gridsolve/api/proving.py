@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from gridsolve.answers.board import Board, position_in, starter_of
 from gridsolve.answers.positions import target_for
+from gridsolve.api.arguments import GivenGame, named
 from gridsolve.core.amounts import Memory
-from gridsolve.core.ids import GameName, Options, Target
+from gridsolve.core.ids import Options, Target
 from gridsolve.core.parameters import GivenParams, as_params
 from gridsolve.core.paths import PathLike
 from gridsolve.errors import BadInput
@@ -19,7 +20,7 @@ from gridsolve.storage.place import Place
 
 
 def prove(
-    game: GameName | Board,
+    game: GivenGame | Board,
     size: str | int | None = None,
     position: str = "",
     *,
@@ -63,7 +64,7 @@ def prove(
     file = None if certificate is None else os.fspath(certificate)
     resources = Resources(workers, memory, address, ray)
     options = Options(grundy, misere, as_params(params))
-    opened = provable_game(target_for(game, size, position, options))
+    opened = provable_game(target_for(named(game), size, position, options))
     if isinstance(game, Board):
         position_in(opened, game, first)  # A user's file may have changed since.
         position, first = game.position, starter_of(game)
@@ -72,7 +73,7 @@ def prove(
 
 
 def prove_many(
-    game: GameName,
+    game: GivenGame,
     size: str | int,
     positions: Iterable[str],
     *,
@@ -98,7 +99,7 @@ def prove_many(
     >>> [type(one).__name__ for one in prove_many("straight", "3x3", ["a1-b1", "z9-z8"])]
     ['Proof', 'BadInput']
     """
-    opened = provable_game(Target(game, size, Options(grundy, misere, as_params(params))))
+    opened = provable_game(Target(named(game), size, Options(grundy, misere, as_params(params))))
     asked = Request(margin=margin, all_moves=all_moves, first=first)
     resources = Resources(workers, memory, address, ray)
     return prove_batch(Place.of(data, store), opened, positions, asked, resources, progress)

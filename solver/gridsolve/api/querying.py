@@ -13,9 +13,9 @@ from gridsolve.answers.positions import (
 )
 from gridsolve.answers.results import Answer
 from gridsolve.answers.sources import answerer_for
-from gridsolve.api.arguments import checked
+from gridsolve.api.arguments import GivenGame, checked, named
 from gridsolve.core.amounts import Memory
-from gridsolve.core.ids import GameName, Options, Target
+from gridsolve.core.ids import Options, Target
 from gridsolve.core.parameters import GivenParams, as_params
 from gridsolve.core.paths import PathLike
 from gridsolve.errors import BadInput, NotSolved
@@ -24,7 +24,7 @@ from gridsolve.storage.place import Place
 
 
 def query(
-    game: GameName | Board,
+    game: GivenGame | Board,
     size: str | int | None = None,
     position: str = "",
     *,
@@ -53,7 +53,7 @@ def query(
     >>> answer.winner, answer.margin
     ('steeps', -1)
     """
-    target = target_for(game, size, position, Options(grundy, misere, as_params(params)))
+    target = target_for(named(game), size, position, Options(grundy, misere, as_params(params)))
     asked = grid_and_position(target, position)
     place = Place.of(data, store)
     oracle = Oracle(answerer_for(place, asked.target, memory, asked.solve_tiny))
@@ -62,7 +62,7 @@ def query(
 
 
 def open_grid(
-    game: GameName,
+    game: GivenGame,
     size: str | int,
     *,
     grundy: bool = False,
@@ -83,7 +83,7 @@ def open_grid(
     >>> [grid.assess(piles).wins for piles in ("3,5", "3,6")]
     [False, True]
     """
-    target = Target(game, size, Options(grundy, misere, as_params(params)))
+    target = Target(named(game), size, Options(grundy, misere, as_params(params)))
     place = Place.of(data, store)
     return Oracle(answerer_for(place, target, memory, solve_tiny, progress))
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from gridsolve.api.arguments import GivenGame, named
 from gridsolve.core.amounts import Memory
-from gridsolve.core.ids import GameName, Options, Scope, Target
+from gridsolve.core.ids import Options, Scope, Target
 from gridsolve.core.parameters import GivenParams, as_params
 from gridsolve.core.paths import PathLike, expanded
 from gridsolve.core.size import expand_sizes
@@ -20,7 +21,7 @@ from gridsolve.storage.place import Place
 
 
 def solve(
-    game: GameName,
+    game: GivenGame,
     size: str | int,
     *,
     grundy: bool = False,
@@ -64,7 +65,7 @@ def solve(
     if len(expand_sizes(size)) > 1:
         raise BadInput(f"{size} is a range, and `solve` takes one size. `solve_all` takes ranges.")
     target = Target(
-        game, size, Options(grundy, misere, as_params(params)), Scope(start, depth), encoding
+        named(game), size, Options(grundy, misere, as_params(params)), Scope(start, depth), encoding
     )
     exporting = ExportSettings(export, out, license, positions, seed)
     settings = Settings(Resources(workers, memory, address, ray), exporting, force, repair)
@@ -73,7 +74,7 @@ def solve(
 
 
 def solve_all(
-    game: GameName,
+    game: GivenGame,
     sizes: str | int | Sequence[str | int],
     *,
     grundy: bool = False,
@@ -106,7 +107,7 @@ def solve_all(
     [('2x3', 'flats'), ('3x3', 'flats')]
     """
     target = Target(
-        game, "", Options(grundy, misere, as_params(params)), Scope(start, depth), encoding
+        named(game), "", Options(grundy, misere, as_params(params)), Scope(start, depth), encoding
     )
     exporting = ExportSettings(export, out, license, positions, seed)
     settings = Settings(Resources(workers, memory, address, ray), exporting, force, repair)
@@ -152,7 +153,7 @@ def run_plan(
 
 
 def resume(
-    game: GameName | None = None,
+    game: GivenGame | None = None,
     size: str | int | None = None,
     *,
     params: GivenParams = None,
@@ -185,7 +186,7 @@ def resume(
     >>> [one.size for one in resume()]
     ['6x6']
     """
-    place, wanted = Place.of(data, store), Filter.of(game, size, params)
+    place, wanted = Place.of(data, store), Filter.of(named(game), size, params)
     if forget:
         forget_steps(place, wanted)
         return []

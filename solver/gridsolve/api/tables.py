@@ -10,8 +10,9 @@ from gridsolve.answers.lookups import look_up
 from gridsolve.answers.on_demand import open_or_solve
 from gridsolve.answers.positions import answer_texts, parse_position, picture_path
 from gridsolve.answers.results import Answer, Values
+from gridsolve.api.arguments import GivenGame, named
 from gridsolve.core.game import AnyGame
-from gridsolve.core.ids import GameName, Options, Scope, Target
+from gridsolve.core.ids import Options, Scope, Target
 from gridsolve.core.parameters import GivenParams, as_params
 from gridsolve.core.paths import PathLike
 from gridsolve.errors import BadInput, NotSolved
@@ -23,7 +24,7 @@ from gridsolve.tables.location import TableLocation
 
 
 def open_table(
-    game: GameName,
+    game: GivenGame,
     size: str | int,
     *,
     grundy: bool = False,
@@ -44,7 +45,9 @@ def open_table(
     >>> open_table("wythoff", "8x8").states
     36
     """
-    target = Target(game, size, Options(grundy, misere, as_params(params)), Scope(start, depth))
+    target = Target(
+        named(game), size, Options(grundy, misere, as_params(params)), Scope(start, depth)
+    )
     return Table(table_to_read(Place.of(data, store), target), solve_tiny, progress)
 
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from gridsolve.answers.outcomes import Outcome
 from gridsolve.answers.positions import picture_path
 from gridsolve.answers.winners import legend_of, winners_of
-from gridsolve.core.ids import GameName, Options
+from gridsolve.api.arguments import GivenGame, named
+from gridsolve.core.ids import Options
 from gridsolve.core.parameters import GivenParams, as_params
 from gridsolve.core.paths import PathLike
 from gridsolve.core.size import expand_sizes
@@ -17,7 +18,7 @@ Sizes = str | int | Sequence[str | int] | None
 
 
 def outcomes(
-    game: GameName,
+    game: GivenGame,
     sizes: Sizes = None,
     *,
     misere: bool = False,
@@ -38,6 +39,7 @@ def outcomes(
     >>> [(one.size, one.winner) for one in outcomes("articulated", "5..6x6")]
     [('5x6', 'steeps'), ('6x6', 'steeps')]
     """
+    game = named(game)
     shipped: list[Outcome] | None = [] if published else None
     if published and not is_file(game):
         from gridsolve.datasets.sources import shipped_outcomes
@@ -54,7 +56,7 @@ def outcomes(
 
 
 def plot_outcomes(
-    games: Sequence[GameName],
+    games: Sequence[GivenGame],
     file: PathLike,
     *,
     sizes: Sizes = None,
@@ -81,5 +83,5 @@ def plot_outcomes(
         raise NotSolved("No size of this game is solved yet, so there is nothing to draw.")
     from gridsolve.datasets import pictures
 
-    legends = [legend_of(game, its) for game, its in zip(games, found, strict=True)]
+    legends = [legend_of(named(game), its) for game, its in zip(games, found, strict=True)]
     pictures.save(pictures.winners(legends), path)

@@ -2,15 +2,14 @@
 
 import hashlib
 import importlib.util
-import re
-from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from gridsolve.authoring.addresses import FileAddress
 from gridsolve.errors import BadInput
 
-_LONGEST_SOURCE = 1 << 20
+LONGEST_SOURCE = 1 << 20
 _HALF = 32
 
 
@@ -30,6 +29,8 @@ class Part:
 class UserFile:
     path: Path
     text: str = field(repr=False)
+    class_name: str | None = None
+    """Which of the file's classes is the game, if it may have several."""
     modules: tuple[Part, ...] = ()
     data: tuple[Part, ...] = ()
     variables: tuple[tuple[str, str | None], ...] = field(default=(), repr=False)
@@ -43,24 +44,34 @@ class UserFile:
     """Whether it has been run. Only that tells what it imports and reads."""
 
     @classmethod
-    def read(cls, path: Path) -> "UserFile":
-        return cls(path, read_source(path))
+    def read(cls, address: FileAddress) -> "UserFile":
+        text = read_source(address.path)
+        return cls(address.path, text, address.shortest(text).class_name)
+
+    @property
+    def address(self) -> FileAddress:
+        return FileAddress(self.path, self.class_name)
+
+    @property
+    def game(self) -> str:
+        """What a command takes as GAME in order to open it."""
+        return str(self.address)
 
     @cached_property
     def digest(self) -> str:
-        """The SHA-256 of the text, if the game is that one file and reads nothing.
+        """The SHA-256 of the text, if the game is all of that one file and reads nothing.
 
         Otherwise its first half is replaced by half of a hash of everything. The second half then
         still tells whether two games have the same text.
         """
         own = sha256_of_text(self.text)
-        if not (self.modules or self.data or self.variables):
+        if not (self.modules or self.data or self.variables or self.class_name):
             return own
         listed = [
             sorted((part.name, part.sha256) for part in parts)
             for parts in (self.modules, self.data)
         ]
-        everything = [own, listed, self.variables] if self.variables else [own, listed]
+        everything = [own, listed, *filter(None, (self.variables, self.class_name))]
         return sha256_of_text(ascii(everything))[:_HALF] + own[_HALF:]
 
     @property
@@ -71,6 +82,8 @@ class UserFile:
     @property
     def outdated_digests(self) -> set[str]:
         """The digests that it had while they left out variables, or modules and data too."""
+        if self.class_name:  # No class could be chosen then.
+            return set()
         return {self.digest_of_files, sha256_of_text(self.text)} - {self.digest}
 
     def may_be(self, digest: str) -> bool:
@@ -93,17 +106,11 @@ def sha256_of_file(path: Path) -> str | None:
 def read_source(path: Path) -> str:
     try:
         with path.open("rb") as file:
-            source = file.read(_LONGEST_SOURCE + 1)
-        if len(source) > _LONGEST_SOURCE:
+            source = file.read(LONGEST_SOURCE + 1)
+        if len(source) > LONGEST_SOURCE:
             raise BadInput(f"{path} is over 1 MiB, the limit for a game file.")
         return importlib.util.decode_source(source)
     except OSError as error:
         raise BadInput(f"Cannot read the game file {path}: {error.strerror}.") from None
     except (SyntaxError, UnicodeError):
         raise BadInput(f"{path} is not Python source in UTF-8.") from None
-
-
-def name_for(path: Path, taken: Collection[str]) -> str:
-    """Make a game's name from that of its file, and avoid the names that are taken."""
-    name = re.sub("[^a-z0-9]+", "_", path.stem.lower()).strip("_")[:40] or "game"
-    return f"{name}_custom" if name in taken else name

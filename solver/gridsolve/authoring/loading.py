@@ -55,16 +55,20 @@ def parameters_of(name: str, file: GameFile | None) -> dict[str, Parameter]:
 
     They are the keyword-only arguments of its class whose defaults have a parameter's type.
     """
-    if isinstance(file, UserFile):
-        with _loading:
-            module, *_ = _run_file(name, file, Path(os.path.normpath(file.path)))
-    else:
-        module = _built_in_module(name)
-    arguments = inspect.signature(_class_in(module, name)).parameters.values()
+    arguments = inspect.signature(class_of(name, file)).parameters.values()
     defaults = {
         one.name: as_parameter(one.default) for one in arguments if one.kind is one.KEYWORD_ONLY
     }
     return {name: default for name, default in defaults.items() if default is not None}
+
+
+def class_of(name: str, file: GameFile | None) -> type[Rules]:
+    """Return a game's class. A user's file is run afresh for that."""
+    if not isinstance(file, UserFile):
+        return _class_in(_built_in_module(name), name, None)
+    with _loading:
+        module, *_ = _run_file(name, file, Path(os.path.normpath(file.path)))
+    return _class_in(module, name, file)
 
 
 def _built_in_module(name: str) -> ModuleType:
@@ -72,7 +76,7 @@ def _built_in_module(name: str) -> ModuleType:
 
 
 def _load_built_in(id: GameId) -> CheckedRules:
-    return _instantiate(id, _built_in_module(id.name), Guard(id.name))
+    return _instantiate(id, class_of(id.name, None), Guard(id.name))
 
 
 def _run_file(
@@ -96,7 +100,7 @@ def _load_file(id: GameId, file: UserFile) -> CheckedRules:
     copy = _unpacked(file) if lacking else None
     path = Path(copy.name, file.path.name) if copy else Path(os.path.normpath(file.path))
     module, modules, reads, guard = _run_file(id.name, file, path)
-    rules = _instantiate(id, module, guard)
+    rules = _instantiate(id, _class_in(module, id.name, file), guard)
     with guard, unwatched():
         for name in rules.user.data_files:
             if not (path.parent / name).is_file():
@@ -141,25 +145,34 @@ def _unpacked(file: UserFile) -> "tempfile.TemporaryDirectory[str]":
     return folder
 
 
-def _class_in(module: ModuleType, name: str) -> type[Rules]:
-    """Return the one subclass of `Rules` that a game's module defines."""
-    defined = {
-        kind
-        for kind in vars(module).values()
-        if inspect.isclass(kind) and kind.__module__ == module.__name__
+def _class_in(module: ModuleType, name: str, file: UserFile | None) -> type[Rules]:
+    """Return the subclass of `Rules` that was chosen, or else the one that a module defines."""
+    games = {
+        its_name: kind
+        for its_name, kind in vars(module).items()
+        if inspect.isclass(kind) and issubclass(kind, Rules) and kind is not Rules
     }
-    classes = [kind for kind in defined if issubclass(kind, Rules)]
-    if len(classes) != 1:
-        raise BadInput(
-            f"The file of {name} must define one subclass of gridsolve.Rules, "
-            f"and has {len(classes)}."
-        )
-    return classes[0]
+    if file and file.class_name:
+        if file.class_name not in games:
+            raise BadInput(
+                f"{file.path.name} has no subclass of gridsolve.Rules called {file.class_name}. "
+                f"It has {', '.join(games) or 'none'}."
+            )
+        return games[file.class_name]
+    defined = [kind for kind in dict.fromkeys(games.values()) if kind.__module__ == module.__name__]
+    if len(defined) == 1:
+        return defined[0]
+    trouble = f"The file of {name} must define one subclass of gridsolve.Rules"
+    if not (file and defined):
+        raise BadInput(f"{trouble}, and has {len(defined)}.")
+    raise BadInput(
+        f"{trouble}, and has {len(defined)}: {', '.join(kind.__name__ for kind in defined)}. "
+        f"Choose one, as in {file.path.name}:{defined[-1].__name__}."
+    )
 
 
-def _instantiate(id: GameId, module: ModuleType, guard: Guard) -> CheckedRules:
-    """Build the game in a module, for the id's size and parameters."""
-    rules_class = _class_in(module, id.name)
+def _instantiate(id: GameId, rules_class: type[Rules], guard: Guard) -> CheckedRules:
+    """Build a game for the id's size and parameters."""
     arguments = inspect.signature(rules_class).parameters.values()
     if sum(one.kind is not one.KEYWORD_ONLY for one in arguments) != 1:
         numbers = [*parse_size(id.size)]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from gridsolve.authoring.actions import actions_of
 from gridsolve.authoring.checked import CheckedRules
+from gridsolve.authoring.probing import longest_game
 from gridsolve.authoring.valuation import Valuation
 from gridsolve.core.diagrams import Diagram, read_diagram, write_diagram
 from gridsolve.core.drawings import Drawings
@@ -86,6 +87,10 @@ class GeneralRuleset(Ruleset[Played]):
 
     def list_actions(self) -> tuple[str, ...]:
         return actions_of(self.checked)
+
+    @property
+    def most_plies(self) -> int:
+        return longest_game(self.checked)
 
     def mover(self, position: Played) -> int:
         return self.checked.mover(position.state) if self.players else 0

@@ -39,7 +39,7 @@ def _may_run_a_users_game(arguments: list[str]) -> bool:
     if arguments[:1] == ["serve"]:
         return False
     return arguments[:1] == ["resume"] or any(
-        word.lower().endswith((".py", ".toml")) for word in arguments
+        ".py" in word.lower() or word.lower().endswith(".toml") for word in arguments
     )
 
 

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from gridsolve.games.names import NAMES
 
-_GAME = f"{', '.join(NAMES)}, or a .py file of your own."
+_GAME = f"{', '.join(NAMES)}, or your own as FILE.py or FILE.py:Class."
 _SIZE = "Rows by columns, such as 4x5, or 4 for 4x4."
 _WHERE = "Where it runs"
 

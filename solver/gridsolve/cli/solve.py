@@ -225,7 +225,8 @@ def check(
 
 def _verification_in_words(passed: "gridsolve.Verification") -> str:
     return (
-        f"{passed.game} {passed.size} is sound, with digest {passed.digest}.\n"
+        f"{passed.game} {passed.size}{render.with_params(passed.params)} is sound, "
+        f"with digest {passed.digest}.\n"
         "  Checked every checksum, "
         f"the values of {passed.states_checked:,} of {counted(passed.states, 'state')}, "
         f"and {counted(passed.positions_checked, 'position')} by the literal rules, "
@@ -235,7 +236,8 @@ def _verification_in_words(passed: "gridsolve.Verification") -> str:
 
 def _conformance_in_words(passed: "gridsolve.Conformance") -> str:
     return (
-        f"{passed.game} {passed.size} conforms: {counted(passed.states, 'state')} solved, and "
+        f"{passed.game} {passed.size}{render.with_params(passed.params)} conforms: "
+        f"{counted(passed.states, 'state')} solved, and "
         f"{counted(passed.positions, 'position')} checked, "
         f"{passed.by_brute_force:,} of them by brute force."
     )

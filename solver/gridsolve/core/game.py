@@ -101,7 +101,7 @@ class Game(ABC, Generic[Position]):
         if not file:
             return {"file": None}
         return {
-            "file": str(file.path),
+            "file": file.game,
             "files": file.digest_of_files,
             "fingerprint": file.fingerprint,
         }

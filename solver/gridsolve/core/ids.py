@@ -15,7 +15,7 @@ from gridsolve.core.parameters import Parameter, Params, as_params, as_stored, a
 from gridsolve.errors import BadInput
 
 GameName = str | os.PathLike[str]
-"""The name of a built-in game, or the path of the file that defines a user's."""
+"""The name of a built-in game, or the file that defines a user's: `FILE.py` or `FILE.py:Class`."""
 
 Kind = Literal["table", "proof"]
 
@@ -123,6 +123,10 @@ class GameFile(Protocol):
 
     @property
     def path(self) -> Path: ...
+
+    @property
+    def game(self) -> str:
+        """What a command takes as GAME in order to open it."""
 
     @property
     def digest(self) -> str:

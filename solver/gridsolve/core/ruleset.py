@@ -96,6 +96,11 @@ class Ruleset(ABC, Generic[Position]):
     def actions(self) -> tuple[str, ...]:
         return self.list_actions()
 
+    @property
+    def most_plies(self) -> int:
+        """A length that no game exceeds. This one holds where no move can be made twice."""
+        return len(self.actions)
+
     @cached_property
     def _number_of_action(self) -> dict[str, int]:
         return {name: number for number, name in enumerate(self.actions)}

@@ -22,6 +22,7 @@ _WORDS: dict[object, str] = {
     Sequence: "a list",
     tuple: "a tuple",
     Mapping: "a dict",
+    type: "a class",
     NoneType: "None",
 }
 _ALSO_FITTING: dict[object, type | UnionType] = {

@@ -5,11 +5,11 @@ import os
 import pkgutil
 from dataclasses import replace
 
-from gridsolve.authoring.identity import UserFile, name_for
+from gridsolve.authoring.addresses import FileAddress
+from gridsolve.authoring.identity import UserFile
 from gridsolve.core.game import AnyGame
 from gridsolve.core.ids import NO_OPTIONS, GameId, GameName, Options
-from gridsolve.core.parameters import Params, checked_params
-from gridsolve.core.paths import expanded
+from gridsolve.core.parameters import Parameter, Params, checked_params
 from gridsolve.core.text import plain, quoted
 from gridsolve.errors import BadInput
 from gridsolve.games.abilities import PilesFormula
@@ -17,23 +17,40 @@ from gridsolve.games.names import BY_RULES, ENTRIES, NAMES, RESERVED
 
 
 def is_file(game: GameName) -> bool:
-    """Say whether a game is given as the path of a user's file, and not by a name."""
-    if not isinstance(game, str | os.PathLike):
-        raise BadInput(
-            "A game is a name, or the path of the .py file that defines it, "
-            f"not {quoted(repr(game))}."
-        )
-    return os.fspath(game).lower().endswith(".py")
+    """Say whether a game is given by a user's file, and not by a name."""
+    return FileAddress.parse(game) is not None
 
 
 def game_file(game: GameName) -> UserFile | None:
-    return UserFile.read(expanded(game).absolute()) if is_file(game) else None
+    address = FileAddress.parse(game)
+    return UserFile.read(address) if address else None
+
+
+def file_address(game: GameName) -> FileAddress | None:
+    """Return the shortest address of a user's game, even if its file is gone."""
+    try:
+        file = game_file(game)
+    except BadInput:
+        return FileAddress.parse(game)
+    return file.address if file else None
+
+
+def is_same_file(one: GameName, other: GameName) -> bool:
+    """Say whether two games are the same class of the same file, however they are written."""
+    first, second = file_address(one), file_address(other)
+    return first is not None and second is not None and first.resolved() == second.resolved()
+
+
+def has_file(game: GameName) -> bool:
+    """Say whether a game is given by a file that exists."""
+    address = FileAddress.parse(game)
+    return address is not None and address.path.is_file()
 
 
 def game_name(game: GameName) -> str:
     """Return the name that gridsolve calls a game by. Raises BadInput if there is no such game."""
     if file := game_file(game):
-        return name_for(file.path, RESERVED)
+        return file.address.game_name(RESERVED)
     name = plain(os.fspath(game))
     if name not in ENTRIES:
         close = difflib.get_close_matches(name, NAMES, 1)
@@ -59,12 +76,15 @@ def table_name(game: GameName) -> str:
     return entry_class(game).table_name(game_name(game))
 
 
+def default_params(game: GameName) -> dict[str, Parameter]:
+    return entry_class(game).parameters(game_name(game), game_file(game))
+
+
 def params_of(game: GameName, given: Params) -> Params:
     """Check some parameters against a game, and return those that differ from its defaults."""
     if not given:
         return ()
-    name = game_name(game)
-    return checked_params(name, given, entry_class(game).parameters(name, game_file(game)))
+    return checked_params(game_name(game), given, default_params(game))
 
 
 def open_game(game: GameName, size: str | int, options: Options = NO_OPTIONS) -> AnyGame:

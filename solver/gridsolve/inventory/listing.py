@@ -9,19 +9,26 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
-from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from gridsolve.authoring.identity import name_for
+from gridsolve.authoring.addresses import FileAddress
 from gridsolve.core.game import AnyGame
 from gridsolve.core.ids import GameName, Kind, Options, SolutionId
 from gridsolve.core.parameters import GivenParams, Params, as_params
-from gridsolve.core.paths import expanded
 from gridsolve.core.size import parse_size
 from gridsolve.core.text import plain
 from gridsolve.errors import BadInput, BadRecord, Damaged, NotSolved
 from gridsolve.games.names import RESERVED
-from gridsolve.games.registry import game_file, is_file, open_game, params_of, table_name
+from gridsolve.games.registry import (
+    file_address,
+    game_file,
+    has_file,
+    is_file,
+    is_same_file,
+    open_game,
+    params_of,
+    table_name,
+)
 from gridsolve.storage.lmdb.lmdb_file import Fields
 from gridsolve.storage.place import Place
 from gridsolve.storage.proofs import Proofs
@@ -93,8 +100,8 @@ def stored_tables(place: Place, wanted: Filter = EVERYTHING) -> list[StoredTable
     game = wanted.game
     if game is None:
         return _tables_among(place.tables(), [])
-    if is_file(game):
-        return _tables_of_file(place, expanded(game), wanted)
+    if address := file_address(game):
+        return _tables_of_file(place, address, wanted)
     name, grid = table_name(game), _grid_of(wanted)
     expected = (
         [SolutionId(name, grid, options) for options in wanted.with_params(_ALL_OPTIONS)]
@@ -119,8 +126,8 @@ def stored_proofs(place: Place, wanted: Filter = EVERYTHING) -> list[Proofs]:
     game = wanted.game
     if game is None:
         return _proofs_among(place, "", [])
-    if is_file(game):
-        return _proofs_of_file(place, expanded(game), wanted)
+    if address := file_address(game):
+        return _proofs_of_file(place, address, wanted)
     name, grid = table_name(game), _grid_of(wanted)
     expected = (
         [SolutionId(name, grid, play, kind="proof") for play in wanted.with_params(_PLAYS)]
@@ -147,14 +154,14 @@ def unidentified(place: Place, wanted: Filter = EVERYTHING) -> list[Unidentified
     game, size, _ = wanted
     if game is None:
         prefix = ""
-    elif is_file(game):
-        prefix = f"{name_for(expanded(game), RESERVED)}-"
+    elif address := file_address(game):
+        prefix = f"{address.game_name(RESERVED)}-"
     else:
         prefix = f"{table_name(game)}-"
     stores = [Unidentified(store, "table") for store in place.tables(prefix)]
     stores += [Unidentified(store, "proof") for store in place.proofs(prefix)]
     if game is not None and size is not None:
-        if is_file(game) and not expanded(game).exists():
+        if is_file(game) and not has_file(game):
             return []  # Nothing says how that game wrote its sizes.
         # Those that lie where the grid's whole tables or proofs belong are listed as such.
         listed = {table.store.name for table in stored_tables(place, wanted)}
@@ -193,7 +200,7 @@ def _game_of(
     if file is None:
         file = remembered()
         # A file that the user did not name is run only if it is the very one that was solved.
-        found = game_file(file) if file and Path(file).is_file() else None
+        found = game_file(file) if file and has_file(file) else None
         if file is None or found is None or not found.may_be(id.source):
             raise _changed(id, file)
     opened = open_game(file, id.size, id.options)
@@ -257,12 +264,12 @@ def _proofs_among(place: Place, prefix: str, expected: list[SolutionId]) -> list
 class _FileFilter:
     """Chooses what is stored for a user's game as it is now, and what was stored from its path."""
 
-    def __init__(self, file: Path, chosen: Filter) -> None:
-        self._file = file
+    def __init__(self, address: FileAddress, chosen: Filter) -> None:
+        self._file = file = str(address)
         self._chosen = chosen
         size, options = chosen.size, Options(params=chosen.params or ())
-        self.name = name_for(file, RESERVED)
-        self.game = open_game(file, size, options) if size is not None and file.exists() else None
+        self.name = address.game_name(RESERVED)
+        self.game = open_game(file, size, options) if size is not None and has_file(file) else None
         if size is None:
             self._grids = None
         elif self.game:
@@ -278,7 +285,7 @@ class _FileFilter:
             return False
         with suppress(BadRecord, Damaged, OSError):
             solved_from = saved_settings().get("file")
-            if solved_from and Path(solved_from).resolve() == self._file.resolve():
+            if solved_from and is_same_file(solved_from, self._file):
                 return True
         with suppress(BadInput):
             now = open_game(self._file, id.size, Options(params=id.options.params)).id.file
@@ -286,8 +293,8 @@ class _FileFilter:
         return False
 
 
-def _tables_of_file(place: Place, file: Path, chosen: Filter) -> list[StoredTable]:
-    wanted, expected = _FileFilter(file, chosen), []
+def _tables_of_file(place: Place, address: FileAddress, chosen: Filter) -> list[StoredTable]:
+    wanted, expected = _FileFilter(address, chosen), []
     if wanted.game:
         id = wanted.game.proofs_id
         expected = [
@@ -301,8 +308,8 @@ def _tables_of_file(place: Place, file: Path, chosen: Filter) -> list[StoredTabl
     return [*filter(is_wanted, _tables_among(place.tables(f"{wanted.name}-"), expected))]
 
 
-def _proofs_of_file(place: Place, file: Path, chosen: Filter) -> list[Proofs]:
-    wanted, expected = _FileFilter(file, chosen), []
+def _proofs_of_file(place: Place, address: FileAddress, chosen: Filter) -> list[Proofs]:
+    wanted, expected = _FileFilter(address, chosen), []
     if wanted.game:
         expected = [
             replace(wanted.game.proofs_id, options=play) for play in chosen.with_params(_PLAYS)

@@ -15,9 +15,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gridsolve.core.paths import expanded
+from gridsolve.authoring.addresses import FileAddress
 from gridsolve.errors import CannotAccess, Damaged, Unavailable
-from gridsolve.games.registry import game_file, is_file
+from gridsolve.games.registry import game_file, has_file, is_file
 from gridsolve.jobs.settings import Settings
 from gridsolve.jobs.steps import Step
 from gridsolve.storage.directory import DataDirectory
@@ -52,8 +52,8 @@ class Agenda:
     def of(cls, job: Job, place: Place) -> "Agenda":
         """Make the agenda of a new job, with paths that mean the same from any folder."""
         steps = [_with_absolute_path(step) for step in job.steps]
-        files = [game_file(game) for game in {step.target.game for step in steps}]
-        digests = {str(file.path): file.digest for file in files if file}
+        files = {str(game): game_file(game) for game in {step.target.game for step in steps}}
+        digests = {game: file.digest for game, file in files.items() if file}
         return cls(replace(job, steps=steps), place.address, digests, set(range(len(steps))))
 
     @classmethod
@@ -82,7 +82,7 @@ class Agenda:
         game = os.fspath(step.target.game)
         if not is_file(game):
             return True
-        file = game_file(game) if Path(game).is_file() else None
+        file = game_file(game) if has_file(game) else None
         return file is not None and file.may_be(self.digests[game])
 
     def strike(self, number: int) -> None:
@@ -141,10 +141,8 @@ def stopped_agendas(data: DataDirectory) -> list[Path]:
 
 
 def _with_absolute_path(step: Step) -> Step:
-    game = step.target.game
-    if not is_file(game):
-        return step
-    return replace(step, target=replace(step.target, game=str(expanded(game).absolute())))
+    address = FileAddress.parse(step.target.game)
+    return replace(step, target=replace(step.target, game=str(address))) if address else step
 
 
 def _json(record: object) -> str:

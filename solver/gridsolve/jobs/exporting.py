@@ -151,10 +151,10 @@ def _earlier_versions(location: TableLocation) -> set[str]:
     if not file:
         return set()
     digests = set()
-    for table in stored_tables(location.place, Filter(file.path)):
+    for table in stored_tables(location.place, Filter(file.game)):
         with suppress(BadRecord, OSError):
             _, settings = table.store.described()
-            is_of_this_path = settings.get("file") == str(file.path)
+            is_of_this_path = settings.get("file") == file.game
             has_other_files = settings.get("files") != file.digest_of_files
             if table.id.source and is_of_this_path and has_other_files:
                 digests.add(table.id.source)

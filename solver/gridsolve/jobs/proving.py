@@ -123,7 +123,7 @@ def resume_proofs(
         options = replace(proofs.id.options, grundy=question.pop("grundy", False))
         try:
             id = game_of_proofs(proofs, named).id
-            game = provable_game(Target(id.file.path if id.file else id.name, id.size, options))
+            game = provable_game(Target(id.file.game if id.file else id.name, id.size, options))
             Proofs.of(proofs.place, game).summary()
         except (NotSolved, BadInput):
             return

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 
-from gridsolve.core.ids import GameName
-from gridsolve.core.paths import expanded
+from gridsolve.core.ids import GameName, Options, Target
+from gridsolve.core.parameters import Params
 from gridsolve.core.text import command_line
 from gridsolve.errors import BadInput, Damaged, NotSolved
-from gridsolve.games.registry import is_file, open_game, params_of, table_name
+from gridsolve.games.registry import is_file, is_same_file, open_game, params_of, table_name
 from gridsolve.inventory.listing import (
     Filter,
     location_of,
@@ -126,7 +125,7 @@ class _Resumer:
             raise NotSolved("\n".join(obstacles))
         is_absent = not left and not self._found_steps
         if is_absent and wanted.game is not None and wanted.size is not None:
-            raise _no_such_run(place, wanted.game, wanted.size)
+            raise _no_such_run(place, wanted.game, wanted.size, wanted.params or ())
 
     def _step(self, agenda: Agenda, number: int) -> Solved | Proof:
         settings = agenda.job.settings.overridden_by(self._given)
@@ -156,13 +155,22 @@ def _wanted_steps(agenda: Agenda, place: Place, wanted: Filter) -> list[int]:
         numbers = [one for one in numbers if params_of(game, targets[one].options.params) == params]
     if size is None:
         return numbers
-    grid = open_game(game, size).id.size
-    return [number for number in numbers if open_game(game, targets[number].size).id.size == grid]
+    return [number for number in numbers if _has_size(targets[number], game, size)]
+
+
+def _has_size(target: Target, game: GameName, size: str | int) -> bool:
+    """Say whether a target has a size. Only the game knows which spellings mean the same."""
+    options = Options(params=target.options.params)
+    try:
+        grid = open_game(game, size, options).id.size
+    except BadInput:  # With these parameters, the game has no such size.
+        return False
+    return open_game(game, target.size, options).id.size == grid
 
 
 def _is_same_game(saved: GameName, given: GameName) -> bool:
     if is_file(saved) or is_file(given):
-        return Path(saved).resolve() == expanded(given).resolve()
+        return is_same_file(saved, given)
     return table_name(saved) == table_name(given)
 
 
@@ -191,10 +199,12 @@ def _obstacle(agenda: Agenda, step: Step, data: DataDirectory) -> str | None:
     return None
 
 
-def _no_such_run(place: Place, name: GameName, size: str | int) -> NotSolved:
-    game = open_game(name, size)
+def _no_such_run(place: Place, name: GameName, size: str | int, params: Params) -> NotSolved:
+    game = open_game(name, size, Options(params=params))
     if game.has_tables and not (table := TableLocation(place, game)).encoding.past_limit:
         command = table.command("solve")
     else:
-        command = command_line("prove", str(name), game.id.size, *place.arguments)
+        command = command_line(
+            "prove", str(name), game.id.size, *game.id.options.flags, *place.arguments
+        )
     return NotSolved(f"There is no run of {game.id} to resume. Start one with {command}.")

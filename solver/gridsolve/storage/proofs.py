@@ -100,7 +100,7 @@ class Proofs:
             )
 
     def _remove_command(self) -> str:
-        game = str(self._file.path) if self._file else self.id.game
+        game = self._file.game if self._file else self.id.game
         flags = ["--proofs", *self.id.options.flags]
         return command_line("remove", game, self.id.size, *flags, *self.place.arguments)
 

@@ -85,7 +85,7 @@ def retire_outdated_copies(location: TableLocation) -> None:
         with suppress(Damaged, Unavailable, CannotAccess):  # A copy that stays does no harm.
             table = earlier.open()
             is_by_an_old_version = (
-                table.settings.get("file") == str(file.path) and "fingerprint" not in table.settings
+                table.settings.get("file") == file.game and "fingerprint" not in table.settings
             )
             if (
                 is_by_an_old_version

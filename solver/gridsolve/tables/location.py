@@ -131,7 +131,7 @@ class TableLocation:
     def command(self, verb: str, *options: str) -> str:
         """Return the command that does something to this table, for a message to suggest."""
         id, file = self._any_id, self.game.id.file
-        words = [verb, str(file.path if file else id.game), id.size]
+        words = [verb, file.game if file else id.game, id.size]
         if verb in ("solve", "verify", "prove"):
             words += id.options.flags
         if verb in ("solve", "verify"):

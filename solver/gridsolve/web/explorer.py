@@ -14,14 +14,14 @@ from gridsolve.core.parameters import read_params
 from gridsolve.core.plain_data import to_json
 from gridsolve.errors import BadInput
 from gridsolve.games.guides import IN_ARENA
-from gridsolve.games.registry import formula_of, open_game
+from gridsolve.games.registry import default_params, formula_of, open_game
 from gridsolve.web import schemas
 from gridsolve.web.answers import Answers, GridPosition
 from gridsolve.web.connections import address_of, while_connected
 from gridsolve.web.describing import described, with_outcome
 from gridsolve.web.grids import GridName
 from gridsolve.web.refusals import documented
-from gridsolve.web.schemas import Seconds
+from gridsolve.web.schemas import Seconds, Set
 from gridsolve.web.served import ServedGame, ServedGames
 
 GameName = Annotated[str, Query(description="One of those in `/api/rules`.")]
@@ -30,10 +30,6 @@ Position = Annotated[
     str, Query(description="`b2-c2 a3-a4`, a diagram, `3,5` or `e6`. Empty is the start.")
 ]
 First = Annotated[str | None, Query(description="Who begins, where the rules leave that open.")]
-Set = Annotated[
-    list[str] | None,
-    Query(alias="set", description="A parameter of the game, such as `line=5`. It may repeat."),
-]
 
 _BAD = {400: "A bad game, size or position."}
 _BUSY = {
@@ -171,4 +167,5 @@ def _rules_of(game: ServedGame) -> schemas.Rules:
         starters=list(rules.starters),
         measure=rules.kind.shown[0],
         arena=game.name in IN_ARENA,
+        params=default_params(game.source),
     )

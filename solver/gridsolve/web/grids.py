@@ -39,7 +39,8 @@ class GridName(NamedTuple):
     params: Params = ()
 
     def __str__(self) -> str:
-        return f"{self.game} {self.size}"
+        """Write it as a command takes it."""
+        return " ".join([self.game, self.size, *Options(params=self.params).flags])
 
 
 @dataclass(frozen=True, eq=False)

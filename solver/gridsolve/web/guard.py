@@ -111,7 +111,7 @@ def _refuse_repeated_parameters(scope: Scope) -> None:
     """Refuse a parameter that is given twice. A route would silently take only the last value."""
     counts = Counter(name for name, _ in QueryParams(scope["query_string"]).multi_items())
     for name, count in counts.items():
-        if count > 1:
+        if count > 1 and name != "set":  # It is given once for each parameter of a game.
             raise Refusal(
                 400, f"The parameter {quoted(name)} is given {count} times. Give it once."
             )

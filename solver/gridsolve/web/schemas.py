@@ -16,6 +16,12 @@ Seconds = Annotated[
 ]
 
 
+Set = Annotated[
+    list[str] | None,
+    Query(alias="set", description="A parameter of the game, such as `line=5`. It may repeat."),
+]
+
+
 class Verdict(BaseModel):
     wins: bool | None = Field(
         None, description="For the player to move. In a move, for the player who makes it."
@@ -90,6 +96,7 @@ class Rules(BaseModel):
         None, description="A board of its own: `piles`, `queen` or `columns`."
     )
     arena: bool
+    params: dict[str, Parameter] = Field(description="What `set` may change, with the defaults.")
 
 
 class AllRules(BaseModel):

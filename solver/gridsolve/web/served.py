@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from gridsolve.authoring.addresses import FileAddress
 from gridsolve.core.game import AnyGame
-from gridsolve.core.paths import expanded
 from gridsolve.core.text import plain, quoted
 from gridsolve.errors import BadInput
 from gridsolve.games.guides import GUIDES, Guide, plain_guide
 from gridsolve.games.names import NAMES
-from gridsolve.games.registry import game_name, is_file, open_game
+from gridsolve.games.registry import game_name, open_game
 
 _FIRST_SIZES = "4x4", "10", "3x3", "5x5", "4", "2x2", "6x6", "8x8", "1"
 
@@ -18,7 +18,7 @@ _FIRST_SIZES = "4x4", "10", "3x3", "5x5", "4", "2x2", "6x6", "8x8", "1"
 class ServedGame(NamedTuple):
     name: str
     source: str
-    """What the registry takes: the name, or a file's path."""
+    """What the registry takes: the name, or a file's address."""
     guide: Guide
 
 
@@ -29,13 +29,13 @@ class ServedGames:
         if size and not files:
             raise BadInput("--size goes with --game.")
         for file in files:
-            if not is_file(file):
+            if not (address := FileAddress.parse(file)):
                 raise BadInput(
                     f"--game takes a .py file, not {quoted(str(file))}. "
                     "The built-in games are always there."
                 )
             name = game_name(file)
-            source = str(expanded(file).absolute())
+            source = str(address)
             while name in NAMES or name in self.by_name:
                 name += "_custom"
             self.by_name[name] = ServedGame(
@@ -48,7 +48,8 @@ class ServedGames:
 
     @property
     def files(self) -> list[Path]:
-        return [Path(game.source) for game in self.by_name.values() if is_file(game.source)]
+        addresses = (FileAddress.parse(game.source) for game in self.by_name.values())
+        return [address.path for address in addresses if address]
 
     def find(self, text: str) -> ServedGame:
         """Return the game that a client names, or raise BadInput.

@@ -13,9 +13,12 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from gridsolve.core.game import AnyGame
+from gridsolve.core.ids import Options
 from gridsolve.core.notation import split_moves
+from gridsolve.core.parameters import read_params
 from gridsolve.errors import BadInput
 from gridsolve.games.registry import open_game
+from gridsolve.web.grids import GridName
 from gridsolve.web.refusals import Refusal
 
 Status = Literal["waiting", "playing", "finished", "cancelled"]
@@ -57,7 +60,9 @@ class Turn(NamedTuple):
     compensation_left: bool
 
 
-cached_game = functools.cache(open_game)
+@functools.cache
+def cached_game(game: str, size: str, assigned: tuple[str, ...] = ()) -> AnyGame:
+    return open_game(game, size, Options(params=read_params(assigned)))
 
 
 @functools.lru_cache(maxsize=2048)
@@ -95,10 +100,16 @@ class Match:
     reason: Reason | None = None
     ended: int | None = None
     version: int = 0
+    set: tuple[str, ...] = ()
+    """The game's parameters that differ from their defaults, such as `compensation=false`."""
+
+    @property
+    def grid(self) -> GridName:
+        return GridName(self.game, self.size, params=read_params(self.set))
 
     @property
     def opened_game(self) -> AnyGame:
-        return cached_game(self.game, self.size)
+        return cached_game(self.game, self.size, self.set)
 
     @property
     def sides(self) -> tuple[str, ...]:
@@ -204,6 +215,7 @@ class Match:
             seconds_per_move=self.seconds_per_move,
             opened=int(time.time()),
             listed=False,
+            set=self.set,
         )
 
     def accepted(self, side: int) -> "Match":

@@ -12,7 +12,6 @@ from gridsolve.core.ruleset import Ruleset
 from gridsolve.errors import NotSolved
 from gridsolve.web.answers import Answers, GridPosition
 from gridsolve.web.arena.match import Basis, Match
-from gridsolve.web.grids import GridName
 
 BuiltIn = Literal["perfect", "strong", "easy", "random"]
 BUILT_IN: tuple[BuiltIn, ...] = get_args(BuiltIn)
@@ -32,7 +31,7 @@ async def choose_move(player: str, match: Match, answers: Answers) -> tuple[str,
         return await asyncio.to_thread(
             _easy_move, match.opened_game.rules, match.turn.position
         ), None
-    grid = GridName(match.game, match.size)
+    grid = match.grid
     seconds = _SHARE_OF_CLOCK * match.seconds_per_move
     if player == "perfect" and not await answers.grids.has_table(grid):
         raise NotSolved(f"{grid} has no table.")

@@ -5,7 +5,6 @@ from gridsolve.core.values import Known, verdict_of
 from gridsolve.web.answers import Answers, Assessment, GridPosition
 from gridsolve.web.arena.match import Match
 from gridsolve.web.arena.schemas import Accuracy, Review, ReviewedMove
-from gridsolve.web.grids import GridName
 
 
 async def review_of(match: Match, answers: Answers, client: str, seconds: float) -> Review:
@@ -14,7 +13,7 @@ async def review_of(match: Match, answers: Answers, client: str, seconds: float)
     The search goes from the end backward, since late positions are quick and what they settle
     serves earlier ones.
     """
-    grid = await answers.grids.open(GridName(match.game, match.size))
+    grid = await answers.grids.open(match.grid)
     played = match.position.split()
     positions = [GridPosition(grid, " ".join(played[:count])) for count in range(len(played) + 1)]
     backward = await answers.assess(positions[::-1], client, seconds / 2, with_moves=False)

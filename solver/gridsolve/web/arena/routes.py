@@ -12,10 +12,12 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Query, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from gridsolve.core.parameters import assignments, read_params
 from gridsolve.core.size import parse_size
 from gridsolve.core.text import counted, plain, quoted
 from gridsolve.errors import BadInput, NotSolved
 from gridsolve.games.guides import IN_ARENA
+from gridsolve.games.registry import params_of
 from gridsolve.web.answers import Answers
 from gridsolve.web.arena import schemas
 from gridsolve.web.arena.history import ListFilter, Order
@@ -27,7 +29,7 @@ from gridsolve.web.connections import address_of, while_connected
 from gridsolve.web.grids import GridName
 from gridsolve.web.limits import LONGEST_ARENA_SIDE, LONGEST_LIST, LONGEST_POLL_SECONDS
 from gridsolve.web.refusals import Refusal, documented
-from gridsolve.web.schemas import Seconds
+from gridsolve.web.schemas import Seconds, Set
 
 _bearer = HTTPBearer(
     auto_error=False, scheme_name="SeatToken", description="The `token` that came with your seat."
@@ -40,6 +42,7 @@ _COPIED_FIELDS = (
     "id",
     "game",
     "size",
+    "set",
     "status",
     "version",
     "position",
@@ -114,7 +117,7 @@ def arena_routes(running: Referee | None, answers: Answers) -> APIRouter:
     )
     async def open_game(new: schemas.NewGame) -> schemas.SeatedGame:
         """Open a game and take a seat. It begins once every seat is taken."""
-        grid = GridName(_arena_game(new.game), _arena_size(new.size))
+        grid = _arena_grid(new.game, new.size, new.set)
         token = new.token or _new_token()
         match = _new_match(new, grid, token)
         if "perfect" in match.names and not await answers.grids.has_table(grid):
@@ -233,9 +236,9 @@ def arena_routes(running: Referee | None, answers: Answers) -> APIRouter:
         return await while_connected(request, reviewing)
 
     @router.get("/opponents", responses=documented({}))
-    async def list_opponents(game: str, size: str) -> schemas.Opponents:
+    async def list_opponents(game: str, size: str, assigned: Set = None) -> schemas.Opponents:
         """The built-in players for a grid. `perfect` is among them only where there is a table."""
-        has_table = await answers.grids.has_table(GridName(_arena_game(game), _arena_size(size)))
+        has_table = await answers.grids.has_table(_arena_grid(game, size, assigned))
         return schemas.Opponents(
             opponents=[name for name in BUILT_IN if has_table or name != "perfect"]
         )
@@ -284,6 +287,11 @@ def _arena_size(text: str) -> str:
     return str(size)
 
 
+def _arena_grid(game: str, size: str, assigned: list[str] | None) -> GridName:
+    name = _arena_game(game)
+    return GridName(name, _arena_size(size), params=params_of(name, read_params(assigned)))
+
+
 def _new_match(new: schemas.NewGame, grid: GridName, token: str) -> Match:
     """Return the match that a request opens, with its opener and any built-in players seated."""
     sides = cached_game(grid.game, grid.size).rules.players
@@ -301,6 +309,7 @@ def _new_match(new: schemas.NewGame, grid: GridName, token: str) -> Match:
         seconds_per_move=new.seconds_per_move,
         opened=int(time.time()),
         listed=new.listed,
+        set=tuple(assignments(grid.params)),
     )
     side = 0 if new.side is None else match.side_named(new.side)
     seats.insert(side, None)

@@ -64,6 +64,7 @@ class NewGame(_Request):
     size: str = Field(
         "4x4", description=f"Rows by columns of dots, each at most {LONGEST_ARENA_SIDE}."
     )
+    set: list[str] = Field([], description="Parameters of the game, such as `compensation=false`.")
     side: str | None = Field(None, description="Yours. By default `flats`, who moves first.")
     opponent: BuiltIn | None = Field(
         None, description="For every other seat. Leave it out to wait for players."
@@ -104,6 +105,7 @@ class GameState(
     id: str
     game: str
     size: str
+    set: list[str] = Field(description="The game's parameters that differ from their defaults.")
     status: Status
     version: int = Field(
         description="Grows with every change. Pass it as `after` to wait for the next."

@@ -27,7 +27,7 @@ from gridsolve.web.arena.match import Match
 
 FILE = "arena.sqlite"
 MARK = "last-change"
-FORMAT = 2
+FORMAT = 3
 _APPLICATION = int.from_bytes(b"GSAR")
 _MATCH = TypeAdapter(Match)
 
@@ -129,17 +129,19 @@ class Store:
         if (problem := self._pragma("integrity_check(1)")) != "ok":
             raise self._damaged(str(problem).splitlines()[-1])
         try:
-            self.matches = self._read() if version == FORMAT else self._read_format_1()
+            self.matches = self._read_format_1() if version == 1 else self._read()
         except (ValueError, TypeError, LookupError, OverflowError) as error:
             raise self._damaged(f"a game cannot be read ({str(error).splitlines()[0]})") from None
-        if version == FORMAT and self._seal.change < self._read_mark():
+        if version > 1 and self._seal.change < self._read_mark():
             raise self._damaged(
                 f"its last changes are missing (to go on without them, delete {self._mark})"
             )
         for setting in ("journal_mode = WAL", "synchronous = FULL", "fullfsync = ON"):
             self._pragma(setting)
-        if version < FORMAT:
+        if version == 1:
             self._migrate()
+        elif version < FORMAT:  # Its records are sound as they are: they only lack parameters.
+            self._pragma(f"user_version = {FORMAT}")
         self._write_mark()
 
     def _read(self) -> list[Match]:

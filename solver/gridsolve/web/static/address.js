@@ -16,6 +16,7 @@ export function readAddress() {
   return {
     game,
     size: fields.get("size") || (GAMES.get(game)?.size ?? ""),
+    set: fields.getAll("set").filter(Boolean),
     position: fields.get("position") ?? "",
     first: fields.get("first") ?? "",
     // A square or a pair of piles does not say whose turn it is.
@@ -25,10 +26,11 @@ export function readAddress() {
   };
 }
 
-export const linkTo = ({ game, size, position, first, turn, opponent, you }) =>
+export const linkTo = ({ game, size, set, position, first, turn, opponent, you }) =>
   explorerLink({
     game,
     size,
+    set,
     position,
     first,
     turn: turn && !GAMES.get(game).players.length && turn + 1,

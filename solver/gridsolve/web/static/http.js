@@ -1,5 +1,7 @@
 // Calls to the server. A refusal becomes an error with its reason and status; no answer at all has status 0.
 
+import { pairsOf } from "./names.js";
+
 const RETRY_MS = 1500;
 
 export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
@@ -18,7 +20,7 @@ const bearing = (token) => token && { Authorization: `Bearer ${token}` };
 
 /** Chromium holds a request back while an equal one is under way, unless it is told not to cache. */
 export function get(path, parameters = {}, { token, signal } = {}) {
-  const given = Object.entries(parameters).filter(([, value]) => value !== "" && value !== undefined);
+  const given = pairsOf(parameters).filter(([, value]) => value !== "" && value !== undefined);
   return call(`/api/${path}?${new URLSearchParams(given)}`, {
     headers: { ...bearing(token) },
     signal,

@@ -2,7 +2,7 @@
 
 import { html } from "./dom.js";
 import { GAMES } from "./games.js";
-import { queryOf } from "./names.js";
+import { gridOf, queryOf } from "./names.js";
 import { tokensFor } from "./seats.js";
 
 const DATES = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
@@ -18,7 +18,7 @@ function entry(game) {
     game[side] === null ? "free seat" : nameLink(game[side], at),
   ]);
   const ending = game.winner ? [html("bdi", {}, game[game.winner]), " won"] : `${game.seconds_per_move} s a move`;
-  const summary = html("small", {}, `${GAMES.get(game.game).name} ${game.size} · `, ending, ` · ${dateOf(game)}`);
+  const summary = html("small", {}, `${GAMES.get(game.game).name} ${gridOf(game)} · `, ending, ` · ${dateOf(game)}`);
   const action = game.winner
     ? "Replay"
     : tokensFor(game.id).length

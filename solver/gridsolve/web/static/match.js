@@ -5,7 +5,7 @@ import { boardHolder } from "./boards/targets.js";
 import { byId, fill, html, say } from "./dom.js";
 import { GAMES } from "./games.js";
 import { dateOf, nameLink } from "./listings.js";
-import { movesOf, parseSquare, sidesOf, titled } from "./names.js";
+import { gridOf, movesOf, parseSquare, sidesOf, titled } from "./names.js";
 import { markOf } from "./review.js";
 
 const ENDINGS = { no_move: "has no move left", time: "ran out of time", resigned: "resigned" };
@@ -36,7 +36,7 @@ export function showHeadline(game, seat) {
   const pill =
     game.status === "playing" && game.compensation_left && html("span", { class: "pill" }, "Compensation left");
   say(byId("verdict"), title);
-  say(byId("detail"), `${rules.name} ${game.size}. ${detail} `, pill);
+  say(byId("detail"), `${rules.name} ${gridOf(game)}. ${detail} `, pill);
   byId("verdict").className = `side-${game.sides.indexOf(game.winner ?? game.to_move)}`;
   document.title = `${byId("verdict").textContent} · gridsolve`;
   byId("rules").textContent = `${rules.summary} ${rules.details}`;

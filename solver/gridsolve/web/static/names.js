@@ -17,8 +17,15 @@ export function parseSquare(name) {
   return [digits - 1, [...letters].reduce((col, letter) => col * 26 + letter.charCodeAt(0) - 96, 0) - 1];
 }
 
+/** The names and values of some fields. A field whose value is a list is repeated for each item. */
+export const pairsOf = (fields) =>
+  Object.entries(fields).flatMap(([name, value]) => [value].flat().map((item) => [name, item]));
+
 /** A query string without the fields that are empty. */
 export const queryOf = (fields) =>
-  new URLSearchParams(Object.entries(fields).filter(([, value]) => value)).toString().replaceAll("%2C", ",");
+  new URLSearchParams(pairsOf(fields).filter(([, value]) => value)).toString().replaceAll("%2C", ",");
+
+/** The size of an arena game, with any parameters that were changed. */
+export const gridOf = (game) => [game.size, ...game.set].join(" ");
 
 export const explorerLink = (fields) => `/?${queryOf(fields)}`;

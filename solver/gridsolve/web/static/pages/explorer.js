@@ -23,7 +23,10 @@ let visit = new AbortController(); // ends the work for an address when that is 
 
 const game = () => GAMES.get(state.game);
 const computerMoves = () => Boolean(state.opponent) && mover() !== state.you && answer.move_count > 0;
-const asked = () => ({ game: state.game, size: state.size, position: state.position, first: state.first });
+function asked() {
+  const { game, size, set, position, first } = state;
+  return { game, size, set, position, first };
+}
 
 /** Besides the address, an entry of the history has the positions to undo to, the last replies, and `typed`. */
 const entry = () => ({ trail: [], replies: [], ...history.state });
@@ -141,6 +144,7 @@ function showControls() {
     byId("position").placeholder = example ? `such as ${example}` : "";
     document.body.dataset.board = board ?? "";
   }
+  showParameters();
   const values = { ...state, position: answer?.position ?? state.position };
   for (const id of ["game", "opponent", "you", "first", "size", "position"]) {
     if (!edited.has(id)) byId(id).value = values[id];
@@ -152,6 +156,40 @@ function showControls() {
   // Not `disabled`, which would drop the keyboard's place.
   byId("undo").ariaDisabled = !entry().trail.length && answer?.previous === undefined;
   showEditing(false);
+}
+
+/** Gives each parameter of the game a field, and says which differ from the rules as they are described. */
+function showParameters() {
+  const defaults = Object.entries(game()?.params ?? {});
+  if (byId("params").dataset.game !== state.game) {
+    byId("params").dataset.game = state.game;
+    fill(byId("params"), defaults.map(parameterField));
+  }
+  for (const [name, usual] of defaults) {
+    const given = state.set.find((one) => one.startsWith(`${name}=`));
+    byId(`set-${name}`).value = given?.slice(name.length + 1) ?? `${usual}`;
+  }
+  byId("params").hidden = !defaults.length;
+  byId("changed").hidden = !state.set.length;
+  byId("changed").textContent = `These rules are changed here, by ${state.set.join(" and ")}.`;
+}
+
+function parameterField([name, usual]) {
+  const id = `set-${name}`;
+  const field =
+    typeof usual === "boolean"
+      ? html("select", { id }, html("option", { value: "true" }, "Yes"), html("option", { value: "false" }, "No"))
+      : html("input", { id, maxlength: 1000, autocapitalize: "off", autocomplete: "off" });
+  return html("label", {}, titled(name.replaceAll("_", " ")), field);
+}
+
+/** Other parameters make another game, so it starts afresh. */
+function changeParameters() {
+  const set = Object.entries(game().params).flatMap(([name, usual]) => {
+    const typed = byId(`set-${name}`).value.trim();
+    return typed === `${usual}` ? [] : [`${name}=${typed}`];
+  });
+  go({ ...FRESH, set, size: byId("size").value.trim() });
 }
 
 function showEditing(editing) {
@@ -195,7 +233,10 @@ on("hints", "change", () => {
   keep("hints", byId("hints").checked);
   if (answer) show();
 });
-on("game", "change", ({ target: { value } }) => go({ ...FRESH, game: value, size: GAMES.get(value).size, first: "" }));
+on("game", "change", ({ target: { value } }) =>
+  go({ ...FRESH, game: value, size: GAMES.get(value).size, set: [], first: "" }),
+);
+on("params", "change", changeParameters);
 on("opponent", "change", ({ target }) => amend({ opponent: target.value }));
 on("you", "change", ({ target }) => amend({ you: Number(target.value) }));
 on("first", "change", ({ target }) => go({ ...FRESH, first: target.value }));

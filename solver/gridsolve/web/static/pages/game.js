@@ -108,7 +108,7 @@ function show() {
   for (const [part, shown] of Object.entries(shownIf)) byId(part).hidden = !shown;
   byId("rematch").textContent = game.rematch ? "Go to the rematch" : "Rematch";
   const position = movesOf(game.position).slice(0, shownCount()).join(" ");
-  byId("explore").href = explorerLink({ game: game.game, size: game.size, position });
+  byId("explore").href = explorerLink({ game: game.game, size: game.size, set: game.set, position });
   if (review) say(byId("review"), reviewOf(game, review, shownCount(), replay));
 }
 
