@@ -138,6 +138,28 @@ def test_a_class_that_is_no_longer_what_its_file_says_is_taken_as_it_is(module):
     assert most_taken(mine.Taking) == 1
 
 
+def test_a_changed_module_beside_a_class_is_never_read_from_its_file(module):
+    settings = module("settings", "MOST = 2")
+    uses = {
+        "kept": ("settings = settings", "self.settings.MOST"),
+        "computed": ("pass", "getattr(settings, 'most'.upper(), 9)"),
+        "imported": ("def most(self):\n        import settings\n        return 2", "self.most()"),
+    }
+    games = {}
+    for name, (member, most) in uses.items():
+        text = TAKING.replace("MOST = 2", "import settings").replace("MOST", most)
+        games[name] = module(name, f"{text}\n    {member}\n").Taking
+    settings.MOST = 3
+    assert most_taken(games["kept"]) == most_taken(games["computed"]) == 3
+    with pytest.raises(BadInput, match=r"imports your module settings.*imported\.py:Taking"):
+        most_taken(games["imported"])
+
+
+def test_two_moves_are_not_taken_for_the_one_that_does_as_much(notebook):
+    with pytest.raises(BadInput, match="not a legal move"):
+        gridsolve.board(notebook().run(TAKING)["Taking"], 9).play("1 1")
+
+
 @pytest.mark.parametrize("keeps_source", [True, False])
 def test_a_redefined_class_never_gets_the_old_ones_answers(notebook, keeps_source):
     cells = notebook().run(TAKING, keeps_source)
@@ -233,6 +255,34 @@ counted, range = range, lambda *_: [1, 2]
 class Game(Taking):
     takes = lambda self: [*range(), *counted(3, 4)]
 """,
+    "a method and an inner class named like globals": """
+import enum, typing
+Count = typing.NewType("Count", int)
+HUGE, SMALL = (1 << 20000) + 3, set([9, 1])
+def takes(): return [1, 2]
+class Game(Taking, typing.Generic[typing.AnyStr]):
+    "3"
+    class More(enum.IntEnum):
+        NONE = 0
+    most = property(lambda self: Count(HUGE % 4), lambda self, most: None)
+    def takes(self):
+        assert self.most == int(self.__doc__) and [*SMALL] == [9, 1]
+        return [*takes(), self.most + self.More.NONE]
+""",
+    "a keyword of the class": """
+class Base(Taking):
+    def __init_subclass__(cls, most=1): cls.most = most
+    def __init__(self, pile, **others): super().__init__(pile, **others)
+class Game(Base, most=3):
+    def takes(self): return range(1, self.most + 1)
+""",
+    "a module that is passed around": """
+import settings
+settings.MOST, settings.LEAST = 3, 1
+class Game(Taking):
+    kept = settings
+    def takes(self): return range(getattr(self.kept, "LEAST", 2), self.kept.MOST + 1)
+""",
     "a module of the user's": """
 import settings
 settings.MOST = 3
@@ -285,8 +335,12 @@ def test_the_environment_counts_for_a_class_too(notebook, monkeypatch):
 @pytest.mark.parametrize(
     "cell, cause",
     [
-        ("import threading\nMOST = threading.Lock()", "`MOST`, of type lock, cannot be saved"),
-        ("MOST = []\nMOST.append(MOST)", "`MOST` contains itself"),
+        (
+            "import threading\nMOST = threading.Lock()",
+            "in `MOST`, a value of type lock cannot be saved",
+        ),
+        ("MOST = []\nMOST.append(MOST)", "in `MOST`, a value contains itself"),
+        ("Taking.takes = lambda self: globals().get('MOST')", "`takes` calls `globals`"),
         ("MOST = bytes(1 << 20)", "over 1 MiB"),
         ("Taking = dict", "not a subclass of gridsolve.Rules"),
         ("Taking = Taking(3)", "`game` must be text or a path or a class, not Taking"),

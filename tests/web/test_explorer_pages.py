@@ -359,5 +359,5 @@ def test_parameters_are_chosen_on_the_page_and_kept_in_the_address(visit, screen
     expect(page.locator("#changed")).to_be_hidden()
     type_in(page, "#size", "4x4")
     page.select_option("#set-compensation", "false")
-    expect(page.locator("#detail")).to_contain_text("3")
+    verdict(page).to_contain_text("+3")
     assert "set=compensation%3Dfalse" in page.url

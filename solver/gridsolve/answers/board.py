@@ -161,9 +161,9 @@ class Board:
         if plain(typed) in self.legal_moves:
             return plain(typed)
         if not rules.names_positions:  # The game's own reader knows its spellings and its rules.
-            reached = rules.identity(rules.parse(f"{self.position} {typed}", starter_of(self)))
+            reached = rules.format(rules.parse(f"{self.position} {typed}", starter_of(self)))
             for name, child in rules.moves(self._position):
-                if rules.identity(child) == reached:
+                if rules.format(child) == reached:
                     return name
         raise BadInput(f"{quoted(typed)} is not a legal move here.")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from types import TracebackType
 
 from gridsolve.authoring import stalls
-from gridsolve.authoring.reads import Reads, watching
+from gridsolve.authoring.reads import Reads, is_library, watching
 from gridsolve.authoring.stalls import SOURCE, Stalled
 from gridsolve.errors import BadInput, GridsolveError
 
@@ -79,7 +79,9 @@ class Guard:
             return ""
         file, line = places[-1]
         is_main_file = self._file is not None and Path(file).name == self._file.name
-        return f" at line {line}" if is_main_file else f" at line {line} of {file}"
+        # The user has never seen the snapshot of a class, which lies in the cache.
+        is_known = is_main_file and not is_library(Path(file))
+        return f" at line {line}" if is_known else f" at line {line} of {file}"
 
 
 def _reason(error: BaseException) -> str:

@@ -34,7 +34,7 @@ def load_rules(id: GameId) -> CheckedRules:
     """Return the running rules of a game.
 
     A file that was just read is always run afresh, since anything that it depends on may have
-    changed.
+    changed. Its id is not `complete` yet, and so is equal to none of those that are remembered.
     """
     id = id._replace(options=Options(params=id.options.params))
     with _loading:
@@ -171,10 +171,17 @@ def _class_in(module: ModuleType, name: str, file: UserFile | None) -> type[Rule
     )
 
 
+def _takes_one_number(rules_class: type[Rules]) -> bool:
+    """Say whether a game's size is one number, and not rows and columns."""
+    arguments = inspect.signature(rules_class).parameters.values()
+    kinds = [one.kind for one in arguments if one.kind is not one.KEYWORD_ONLY]
+    with_keywords = [inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.VAR_KEYWORD]
+    return len(kinds) == 1 or kinds == with_keywords
+
+
 def _instantiate(id: GameId, rules_class: type[Rules], guard: Guard) -> CheckedRules:
     """Build a game for the id's size and parameters."""
-    arguments = inspect.signature(rules_class).parameters.values()
-    if sum(one.kind is not one.KEYWORD_ONLY for one in arguments) != 1:
+    if not _takes_one_number(rules_class):
         numbers = [*parse_size(id.size)]
     elif re.fullmatch("[0-9]{1,12}", plain(id.size)):
         numbers = [int(plain(id.size))]

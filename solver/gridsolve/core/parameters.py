@@ -60,7 +60,8 @@ def as_params(given: GivenParams | Iterable[Any]) -> Params:
         if (parameter := as_parameter(value)) is None:
             raise BadInput(
                 f"The parameter {name} cannot be {quoted(repr(value))}. A value is true or false, "
-                f"a whole number of up to 15 digits, or up to {_LONGEST:,} characters or numbers."
+                f"a whole number of up to 15 digits, a text, or a list of whole numbers. "
+                f"A text or a list has up to {_LONGEST:,} items."
             )
         params.append((name, parameter))
     return tuple(sorted(params))
@@ -74,6 +75,8 @@ def as_parameter(value: object) -> Parameter | None:
         return int(value) if abs(int(value)) <= _LARGEST else None
     if isinstance(value, str):
         return str(value) if len(value) <= _LONGEST and value.isprintable() else None
+    if isinstance(value, np.ndarray):
+        return as_parameter(value.tolist())
     if isinstance(value, list | tuple | range) and len(value) <= _LONGEST:
         items = [as_parameter(item) for item in value]
         whole_numbers = [item for item in items if type(item) is int]

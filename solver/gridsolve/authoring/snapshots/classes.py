@@ -2,17 +2,19 @@
 
 import collections
 import functools
+import typing
 from abc import ABCMeta
 from collections.abc import Callable
 from enum import EnumType
 from types import FunctionType, MemberDescriptorType
 from typing import Any, NamedTuple
 
-_MADE_BY_PYTHON = {
-    *("__module__", "__qualname__", "__doc__", "__dict__", "__weakref__", "__slotnames__"),
+_NOT_COPIED = {
+    *("__module__", "__qualname__", "__dict__", "__weakref__", "__slotnames__"),
     *("__annotations__", "__annotate_func__", "__annotations_cache__", "__firstlineno__"),
     *("__static_attributes__", "__orig_bases__", "__parameters__", "__type_params__"),
     *("__abstractmethods__", "_abc_impl", "__dataclass_fields__", "__dataclass_params__"),
+    "__init_subclass__",  # What it did to each subclass is copied, so it must not run again.
 }
 _CACHED_FUNCTION = type(functools.cache(print))
 
@@ -40,8 +42,10 @@ def anatomy_of(kind: type) -> Anatomy | None:
     members = {
         name: value
         for name, value in vars(kind).items()
-        if name not in _MADE_BY_PYTHON and not isinstance(value, MemberDescriptorType)
+        if name not in _NOT_COPIED and not isinstance(value, MemberDescriptorType)
     }
+    if kind.__doc__ is None:
+        members.pop("__doc__", None)
     if type(kind) is EnumType:
         values = {name: member.value for name, member in vars(kind)["_member_map_"].items()}
         methods = {name: one for name, one in members.items() if _is_method_of(kind, one)}
@@ -51,7 +55,8 @@ def anatomy_of(kind: type) -> Anatomy | None:
         base = Call(collections.namedtuple, (kind.__name__, members["_fields"]), defaults)
         methods = {name: one for name, one in members.items() if _is_method_of(kind, one)}
         return Anatomy([base], methods)
-    return Anatomy([*kind.__bases__], members) if type(kind) in (type, ABCMeta) else None
+    bases: list[type | Call] = [base for base in kind.__bases__ if base is not typing.Generic]
+    return Anatomy(bases, members) if type(kind) in (type, ABCMeta) else None
 
 
 def as_decorated(value: Any) -> Decorated | None:

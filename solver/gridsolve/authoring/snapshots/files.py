@@ -10,7 +10,7 @@ from gridsolve.authoring.addresses import FileAddress
 from gridsolve.authoring.identity import LONGEST_SOURCE, UserFile, sha256_of_text
 from gridsolve.authoring.loading import class_of
 from gridsolve.authoring.rules import Rules
-from gridsolve.authoring.snapshots.writer import snapshot_of
+from gridsolve.authoring.snapshots.writer import CannotCopy, snapshot_of
 from gridsolve.compiled.cache import cache_root, read_own_file
 from gridsolve.errors import BadInput
 from gridsolve.storage.disk import removal
@@ -21,9 +21,19 @@ def address_of_class(kind: type) -> FileAddress:
     """Return the address of a file that defines just what this class is now."""
     if not issubclass(kind, Rules) or kind is Rules:
         raise BadInput(f"The class {kind.__name__} is not a subclass of gridsolve.Rules.")
-    text, name = snapshot_of(kind)
-    if own := _own_file(kind):
-        with suppress(BadInput):
+    own = _own_file(kind)
+    try:
+        text, name = snapshot_of(kind)
+    except CannotCopy as reason:
+        if own:
+            remedy = f"Give the game as {str(own)!r}, which runs that file afresh."
+        else:
+            remedy = f"Put it in a file, and give the game as 'FILE.py:{kind.__name__}'."
+        raise BadInput(
+            f"gridsolve cannot copy the class {kind.__name__} from memory: {reason}. {remedy}"
+        ) from None
+    if own:
+        with suppress(BadInput, CannotCopy):
             as_written = class_of(kind.__name__, UserFile.read(own))
             if snapshot_of(as_written) == (text, name):
                 return own

@@ -10,7 +10,7 @@ import marshal
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from types import CodeType, FunctionType
+from types import CellType, CodeType, FunctionType
 
 _MARSHAL_WITHOUT_REFERENCES = 2
 """Later versions write other bytes for the same code, depending on what else refers to it."""
@@ -38,7 +38,7 @@ def definition_of(function: FunctionType) -> ast.FunctionDef | None:
 
 def bytecode_of(function: FunctionType) -> bytes:
     """Return a function's code for `marshal.loads`. The same code always gives the same bytes."""
-    return marshal.dumps(_without_file_name(function.__code__), _MARSHAL_WITHOUT_REFERENCES)
+    return marshal.dumps(_without_its_place(function.__code__), _MARSHAL_WITHOUT_REFERENCES)
 
 
 def global_values(function: FunctionType) -> dict[str, object]:
@@ -51,11 +51,22 @@ def global_values(function: FunctionType) -> dict[str, object]:
 def enclosed_values(function: FunctionType) -> dict[str, object]:
     """Return the variables that a function takes from those in which it was defined."""
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-    return {name: cell.cell_contents for name, cell in cells}
+    return {name: value for name, cell in cells for value in contents_of(cell)}
 
 
-def attribute_names(function: FunctionType) -> list[str]:
-    return sorted(_names_in(function.__code__, "LOAD_ATTR", "LOAD_METHOD"))
+def contents_of(cell: CellType) -> list[object]:
+    """Return the value of an enclosed variable, or nothing if it was never assigned."""
+    with suppress(ValueError):
+        return [cell.cell_contents]
+    return []
+
+
+def attribute_names(function: FunctionType) -> set[str]:
+    return _names_in(function.__code__, "LOAD_ATTR", "LOAD_METHOD")
+
+
+def imported_modules(function: FunctionType) -> list[str]:
+    return sorted(_names_in(function.__code__, "IMPORT_NAME"))
 
 
 def changes_enclosed_variables(function: FunctionType) -> bool:
@@ -129,9 +140,9 @@ def _names_in(code: CodeType, *operations: str) -> set[str]:
     }
 
 
-def _without_file_name(code: CodeType) -> CodeType:
-    """Drop the name of a notebook's cell, which is another each time that its kernel starts."""
+def _without_its_place(code: CodeType) -> CodeType:
+    """Drop where some code stood. A notebook's cell has another name after each restart."""
     constants = tuple(
-        _without_file_name(one) if isinstance(one, CodeType) else one for one in code.co_consts
+        _without_its_place(one) if isinstance(one, CodeType) else one for one in code.co_consts
     )
-    return code.replace(co_filename="<a function without source>", co_consts=constants)
+    return code.replace(co_filename="<no source>", co_firstlineno=1, co_consts=constants)

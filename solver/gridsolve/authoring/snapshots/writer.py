@@ -3,9 +3,16 @@
 Everything becomes a variable of that one module. It keeps its name, unless something else has that
 already. Nothing in the text depends on the process, so the same class always gives the same text.
 
-Some values are needed at once, as a base class is by a `class` statement. `_expression` writes
-their statements first. Others are needed only when a function runs, and so may refer back to the
-class. `_variable` only reserves their names, and they are written at the end.
+For example, from a class whose `moves` reads the list `TAKES`, it writes:
+
+    from gridsolve import Rules
+    class Game(Rules):
+        def moves(self, state): ...
+    TAKES = [1, 2]
+
+Some values are needed at once, as `Rules` is by the `class` statement. `_write_now` writes their
+statements first. Others are needed only when a function runs, and may refer back to the class.
+`_reserve` only takes a name for those, and they are written at the end.
 """
 
 import ast
@@ -17,51 +24,75 @@ import keyword
 import marshal
 import os
 import re
+import sys
 import types
+import typing
 from collections import deque
 from collections.abc import Iterable
 from types import CellType, FunctionType, ModuleType
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from gridsolve.authoring.snapshots import functions
 from gridsolve.authoring.snapshots.classes import Call, anatomy_of, as_decorated
 from gridsolve.authoring.snapshots.libraries import import_of, is_library_module
-from gridsolve.errors import BadInput
 
 _PLAIN_TYPES = (types.NoneType, bool, int, str, bytes)
+_BITS_IN_DECIMAL = 128
 _PICKLE_PROTOCOL = 4
 _MODULES_OWN_NAMES = ("__name__", "__file__", "__doc__", "__spec__", "__package__", "__builtins__")
+_WAYS_TO_ANY_ATTRIBUTE = (getattr, hasattr, vars)
+_WAYS_ROUND_A_SNAPSHOT = (globals, eval, exec)
+"""A function that calls one of these may use variables that nothing in its code names."""
+_NOTHING = object()
+
+
+class CannotCopy(Exception):
+    """A class uses something that cannot be written down. The argument says what."""
+
+
+class _Assignment(NamedTuple):
+    """A statement that is left for the end of the module."""
+
+    target: str
+    value: object
+    hint: str
+    """What to call the value, if it needs a variable of its own."""
 
 
 def snapshot_of(kind: type) -> tuple[str, str]:
-    """Return the text of a module that defines a class, and the class's name in it.
-
-    Raises BadInput if the class uses something that cannot be written down.
-    """
-    return _Writer(kind).write()
+    """Return the text of a module that defines a class, and the class's name in it."""
+    try:
+        return _Writer(kind).write()
+    except RecursionError:
+        raise CannotCopy("its data is nested too deeply") from None
 
 
 class _Writer:
     def __init__(self, kind: type) -> None:
         self._class = kind
         self._statements: list[ast.stmt] = []
-        self._values: dict[str, object] = dict.fromkeys(_MODULES_OWN_NAMES, self)
+        self._values: dict[str, object] = dict.fromkeys(_MODULES_OWN_NAMES, _NOTHING)
         """Each name that is taken, with the live value that it stands for."""
-        self._written: dict[int, str | None] = {}
-        """The name of each value that has its statements, by its id. None while those are due."""
-        self._assignments: deque[tuple[str, object, str]] = deque()
-        """Those that are left for the end. Each is a target, a value, and a name to call that."""
-        self._assigned_attributes: set[str] = set()
+        self._written: dict[int, str] = {}
+        """The name of each value whose statements are written, by the value's id."""
+        self._under_way: dict[int, str] = {}
+        """The same for the values that wait for their parts to be written, the outermost first."""
+        self._assignments: deque[_Assignment] = deque()
         self._members: set[str] = set()
         """Inside a `class` statement, these names hide the variables that are called the same."""
+        self._uncopied: dict[str, dict[str, object]] = {}
+        """For each module of the user's, the attributes that the snapshot lacks so far."""
+        self._mentioned: set[str] = set()
+        """The attributes that some function names."""
+        self._may_use_any_attribute = False
         self._copies = itertools.count(2)
         self._has_bytecode = False
 
     def write(self) -> tuple[str, str]:
-        name = self._expression(self._class, self._class.__name__)
-        while self._assignments:
+        name = self._write_now(self._class, self._class.__name__)
+        while self._assignments or self._assign_mentioned_attributes():
             target, value, hint = self._assignments.popleft()
-            if (expression := self._expression(value, hint)) != target:
+            if (expression := self._write_now(value, hint)) != target:
                 self._statements += _parsed(f"{target} = {expression}")
         head = _parsed(repr(self._class.__doc__ or ""))
         if self._has_bytecode:
@@ -75,7 +106,7 @@ class _Writer:
 
     # Names
 
-    def _variable(self, wanted_name: str, value: object) -> str:
+    def _reserve(self, wanted_name: str, value: object) -> str:
         """Return a name that will stand for a value once the whole module has run."""
         name = wanted_name
         while self._values.get(name, value) is not value:
@@ -84,55 +115,61 @@ class _Writer:
             self._values[name] = value
             # pytest gives functions globals whose names could not be typed.
             target = name if name.isidentifier() else f"globals()[{name!r}]"
-            if vars(builtins).get(name, self) is not value:
-                self._assignments.append((target, value, name))
+            if vars(builtins).get(name, _NOTHING) is not value:
+                self._assignments.append(_Assignment(target, value, name))
         return name
 
     def _name_like(self, name: str) -> str:
-        return f"{name.strip('_') or 'value'}_{next(self._copies)}"
+        """Return a name that is not taken."""
+        names = (f"{name.strip('_') or 'value'}_{number}" for number in self._copies)
+        return next(one for one in names if one not in self._values)
 
-    def _expression(self, value: Any, hint: str) -> str:
+    def _write_now(self, value: Any, hint: str) -> str:
         """Return an expression that gives a value right after the statements so far."""
         kind = type(value)
+        if kind is int and value.bit_length() > _BITS_IN_DECIMAL:
+            return f"{self._write_now(int, 'int')}({hex(value)!r}, 16)"
         if kind in _PLAIN_TYPES:
             return repr(value)
         if kind is float:
-            return f"{self._expression(float, 'float')}({str(value)!r})"
+            return f"{self._write_now(float, 'float')}({str(value)!r})"
         if kind is tuple:
-            return f"({''.join(f'{self._expression(item, hint)}, ' for item in value)})"
+            return f"({''.join(f'{self._write_now(item, hint)}, ' for item in value)})"
         if kind is Call:
             return self._call(value, hint)
-        name = self._defined(value, hint)
+        name = self._write_once(value, hint)
         if name in self._members:
-            alias = self._variable(self._name_like(name), value)
+            alias = self._name_like(name)
+            self._values[alias] = value
             self._statements += _parsed(f"{alias} = {name}")
             return alias
         return name
 
     def _call(self, call: Call, hint: str) -> str:
-        arguments = [self._expression(one, hint) for one in call.arguments]
+        arguments = [self._write_now(one, hint) for one in call.arguments]
         for name, one in (call.keywords or {}).items():
-            arguments.append(f"{name}={self._expression(one, hint)}")
-        return f"{self._expression(call.function, hint)}({', '.join(arguments)})"
+            arguments.append(f"{name}={self._write_now(one, hint)}")
+        return f"{self._write_now(call.function, hint)}({', '.join(arguments)})"
 
-    def _defined(self, value: object, hint: str) -> str:
+    def _write_once(self, value: object, hint: str) -> str:
         """Write the statements of a value, once, so that what shares it here shares it there."""
+        if id(value) in self._under_way:
+            self._refuse("a value contains itself")
         if id(value) not in self._written:
             if isinstance(value, type) or import_of(value):
                 hint = getattr(value, "__name__", hint)
-            name = self._variable(_as_identifier(hint), value)
-            self._written[id(value)] = None
+            name = self._under_way[id(value)] = self._reserve(_as_identifier(hint), value)
             # Making these adds the statements that they need, so it must come before the `+=`.
-            statements = self._definition(name, value)
+            statements = self._statements_for(name, value)
             self._statements += statements
-            self._written[id(value)] = name
-        return self._written[id(value)] or self._refuse(f"`{hint}` contains itself")
+            self._written[id(value)] = self._under_way.pop(id(value))
+        return self._written[id(value)]
 
     # Values
 
-    def _definition(self, name: str, value: Any) -> list[ast.stmt]:
+    def _statements_for(self, name: str, value: Any) -> list[ast.stmt]:
         """Return statements that give a name its value."""
-        if vars(builtins).get(name, self) is value:
+        if vars(builtins).get(name, _NOTHING) is value:
             return []
         if isinstance(value, ModuleType):
             return self._module(name, value)
@@ -154,41 +191,53 @@ class _Writer:
     def _module(self, name: str, module: ModuleType) -> list[ast.stmt]:
         """Import a library. A user's module starts empty, and gets the members that are used."""
         if not is_library_module(module):
-            module_type = f"{self._expression(types, 'types')}.ModuleType"
+            self._uncopied[name] = dict(vars(module))
+            module_type = f"{self._write_now(types, 'types')}.ModuleType"
             return _parsed(f"{name} = {module_type}({name!r})")
         alias = "" if module.__name__ == name else f" as {name}"
         return _parsed(f"import {module.__name__}{alias}")
 
-    def _copy_attributes(self, module: object, hint: str, attributes: list[str]) -> None:
-        if not isinstance(module, ModuleType) or is_library_module(module):
-            return
-        name = self._defined(module, hint)
-        for attribute in attributes:
-            target = f"{name}.{attribute}"
-            if attribute in vars(module) and target not in self._assigned_attributes:
-                self._assigned_attributes.add(target)
-                self._assignments.append((target, vars(module)[attribute], attribute))
-                self._copy_attributes(vars(module)[attribute], attribute, attributes)
+    def _assign_mentioned_attributes(self) -> bool:
+        """Give each module of the user's the attributes that any function may ask it for.
+
+        Returns whether there were any more.
+        """
+        for module, attributes in self._uncopied.items():
+            wanted = self._mentioned & attributes.keys()
+            if self._may_use_any_attribute:
+                wanted |= {name for name in attributes if not name.startswith("__")}
+            for name in sorted(wanted):
+                value = attributes.pop(name)
+                self._assignments.append(_Assignment(f"{module}.{name}", value, name))
+        return bool(self._assignments)
 
     def _data(self, name: str, value: Any) -> list[ast.stmt]:
         kind = type(value)
         if kind is list:
-            return _parsed(f"{name} = [{', '.join(self._expressions(value, name))}]")
+            return _parsed(f"{name} = [{', '.join(self._write_each(value, name))}]")
         if kind is dict:
-            keys, items = self._expressions(value, name), self._expressions(value.values(), name)
+            keys, items = self._write_each(value, name), self._write_each(value.values(), name)
             pairs = (f"{key}: {item}" for key, item in zip(keys, items, strict=True))
             return _parsed(f"{name} = {{{', '.join(pairs)}}}")
         if kind in (set, frozenset):
-            # The order of a set of texts is another in each process.
-            items = sorted(self._expressions(value, name))
-            return _parsed(f"{name} = {self._expression(kind, name)}([{', '.join(items)}])")
+            items = self._write_each(value, name)
+            if not all(type(item) is int for item in value):
+                items.sort()  # The order of any other set differs from one process to the next.
+            return _parsed(f"{name} = {self._write_now(kind, name)}([{', '.join(items)}])")
         if kind is CellType:
-            self._assignments.append((f"{name}.cell_contents", value.cell_contents, name))
-            return _parsed(f"{name} = {self._expression(types, 'types')}.CellType()")
+            for contents in functions.contents_of(value):
+                self._assignments.append(_Assignment(f"{name}.cell_contents", contents, name))
+            return _parsed(f"{name} = {self._write_now(types, 'types')}.CellType()")
+        if kind is property:
+            accessors = value.fget, value.fset, value.fdel
+            return _parsed(f"{name} = {self._call(Call(property, accessors), name)}")
+        if kind is typing.NewType:
+            call = Call(typing.NewType, (value.__name__, value.__supertype__))
+            return _parsed(f"{name} = {self._call(call, name)}")
         return self._object(name, value)
 
-    def _expressions(self, values: Iterable[object], hint: str) -> list[str]:
-        return [self._expression(value, hint) for value in values]
+    def _write_each(self, values: Iterable[object], hint: str) -> list[str]:
+        return [self._write_now(value, hint) for value in values]
 
     def _object(self, name: str, value: Any) -> list[ast.stmt]:
         """Build any other object by the steps that it gives to `pickle`."""
@@ -200,35 +249,36 @@ class _Writer:
             if not callable(function):
                 raise TypeError
         except Exception:
-            self._refuse(f"`{name}`, of type {type(value).__name__}, cannot be saved")
+            self._refuse(f"a value of type {type(value).__name__} cannot be saved")
         lines = [f"{name} = {self._call(Call(function, arguments), name)}"]
         if state is not None and hasattr(value, "__setstate__"):
-            lines.append(f"{name}.__setstate__({self._expression(state, name)})")
+            lines.append(f"{name}.__setstate__({self._write_now(state, name)})")
         elif state is not None:
             attributes, slots = state if isinstance(state, tuple) else (state, None)
             for attribute, item in ((attributes or {}) | (slots or {})).items():
-                setting = self._expression(attribute, name), self._expression(item, attribute)
-                setter = f"{self._expression(object, 'object')}.__setattr__"
+                setting = self._write_now(attribute, name), self._write_now(item, attribute)
+                setter = f"{self._write_now(object, 'object')}.__setattr__"
                 lines.append(f"{setter}({name}, {', '.join(setting)})")
-        lines += [f"{name}.append({self._expression(item, name)})" for item in items or ()]
+        lines += [f"{name}.append({self._write_now(item, name)})" for item in items or ()]
         for pair in pairs or ():
-            key, item = self._expressions(pair, name)
+            key, item = self._write_each(pair, name)
             lines.append(f"{name}[{key}] = {item}")
         return _parsed("\n".join(lines))
 
     # Code
 
     def _class_statement(self, name: str, kind: type) -> list[ast.stmt]:
-        anatomy = anatomy_of(kind) or self._refuse(f"the class `{name}` has a metaclass")
-        bases = self._expressions(anatomy.bases, "Base")
-        self._members |= {*anatomy.members}
+        anatomy = anatomy_of(kind) or self._refuse(f"the class {name} has a metaclass")
+        bases = self._write_each(anatomy.bases, "Base")
+        members_before, self._members = self._members, self._members | {*anatomy.members}
         body: list[ast.stmt] = []
         for member, value in anatomy.members.items():
             is_function = isinstance(value, FunctionType) or as_decorated(value)
             if is_function and not import_of(value):
                 body += self._function(member, value, kind)
             else:
-                body += _parsed(f"{member} = {self._expression(value, f'{name}_{member}')}")
+                body += _parsed(f"{member} = {self._write_now(value, f'{name}_{member}')}")
+        self._members = members_before
         (statement,) = _parsed(f"class {name}({', '.join(bases)}): pass")
         assert isinstance(statement, ast.ClassDef)
         statement.body = body or statement.body
@@ -238,19 +288,29 @@ class _Writer:
         """Return statements that define a function, or else a method of the class `owner`."""
         if decorated := as_decorated(function):
             statements = self._function(name, decorated.function, owner)
-            decorator = self._expression(decorated.decorator, name)
+            decorator = self._write_now(decorated.decorator, name)
             return statements + _parsed(f"{name} = {decorator}({name})")
         if not isinstance(function, FunctionType):
-            return _parsed(f"{name} = {self._expression(function, f'{name}_inner')}")
-        if functions.changes_enclosed_variables(function):
-            self._refuse(f"`{name}` changes a variable of the function around it")
+            return _parsed(f"{name} = {self._write_now(function, f'{name}_inner')}")
+        self._require_known_variables(name, function)
+        self._mentioned |= functions.attribute_names(function)
+        for used in functions.global_values(function).values():
+            self._may_use_any_attribute |= any(used is way for way in _WAYS_TO_ANY_ATTRIBUTE)
         statements = self._from_source(name, function, owner) or self._from_bytecode(name, function)
         for attribute, value in vars(function).items():
-            statements += _parsed(f"{name}.{attribute} = {self._expression(value, attribute)}")
-        outer_values = functions.global_values(function) | functions.enclosed_values(function)
-        for variable, value in outer_values.items():
-            self._copy_attributes(value, variable, functions.attribute_names(function))
+            statements += _parsed(f"{name}.{attribute} = {self._write_now(value, attribute)}")
         return statements
+
+    def _require_known_variables(self, name: str, function: FunctionType) -> None:
+        """Refuse a function that would not see the same variables in a snapshot."""
+        if functions.changes_enclosed_variables(function):
+            self._refuse(f"`{name}` changes a variable of the function around it")
+        for used_name, used in functions.global_values(function).items():
+            if any(used is way for way in _WAYS_ROUND_A_SNAPSHOT):
+                self._refuse(f"`{name}` calls `{used_name}`")
+        for imported in functions.imported_modules(function):
+            if imported in sys.modules and not is_library_module(sys.modules[imported]):
+                self._refuse(f"`{name}` imports your module {imported}, which belongs at the top")
 
     def _from_source(
         self, name: str, function: FunctionType, owner: type | None
@@ -263,7 +323,7 @@ class _Writer:
         if not definition or not is_in_place or functions.has_private_names(definition):
             return None
         for old, value in (functions.global_values(function) | enclosed).items():
-            new = self._variable(old, value)
+            new = self._reserve(old, value)
             if new != old and not functions.rename(function, definition, old, new):
                 self._refuse_clash(old)
         arguments, keywords = definition.args, function.__kwdefaults__ or {}
@@ -278,29 +338,25 @@ class _Writer:
     def _from_bytecode(self, name: str, function: FunctionType) -> list[ast.stmt]:
         self._has_bytecode = True
         for variable, value in functions.global_values(function).items():
-            if self._variable(variable, value) != variable:
+            if self._reserve(variable, value) != variable:
                 self._refuse_clash(variable)
         code = Call(marshal.loads, (functions.bytecode_of(function),))
         arguments = code, Call(globals), name, function.__defaults__, function.__closure__
-        listed = ", ".join(self._expressions(arguments, f"{name}_uses"))
-        lines = [f"{name} = {self._expression(types, 'types')}.FunctionType({listed})"]
+        listed = ", ".join(self._write_each(arguments, f"{name}_uses"))
+        lines = [f"{name} = {self._write_now(types, 'types')}.FunctionType({listed})"]
         if function.__kwdefaults__:
-            defaults = self._expression(function.__kwdefaults__, f"{name}_defaults")
+            defaults = self._write_now(function.__kwdefaults__, f"{name}_defaults")
             lines.append(f"{name}.__kwdefaults__ = {defaults}")
         return _parsed("\n".join(lines))
 
     def _tree(self, value: object, hint: str) -> ast.expr:
-        return ast.parse(self._expression(value, f"{hint}_default"), mode="eval").body
+        return ast.parse(self._write_now(value, f"{hint}_default"), mode="eval").body
 
     def _refuse_clash(self, name: str) -> NoReturn:
-        self._refuse(f"it uses two different things that are called `{name}`")
+        self._refuse(f"two different things are called `{name}`")
 
     def _refuse(self, reason: str) -> NoReturn:
-        name = self._class.__name__
-        raise BadInput(
-            f"gridsolve cannot take the class {name} as it is in memory: {reason}. "
-            f"Put it in a file, and give the game as 'FILE.py:{name}'."
-        )
+        raise CannotCopy(f"in `{next(iter(self._under_way.values()))}`, {reason}")
 
 
 def _parsed(text: str) -> list[ast.stmt]:
