@@ -1,7 +1,9 @@
 import itertools
+import operator
 from random import Random
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 import gridsolve
@@ -9,7 +11,7 @@ from gridsolve.cli.terminal import Terminal
 from gridsolve.runtime import progress, scheduler
 from gridsolve.runtime.base import Done, Lost, NodeActivity, Runtime
 from gridsolve.runtime.scheduler import Job, Scheduler
-from gridsolve.tables.frontiers import Forward, parallelism
+from gridsolve.tables.frontiers import forward, parallelism
 
 
 class OneAtATime(Runtime):
@@ -49,27 +51,40 @@ def test_a_task_that_always_kills_its_worker_ends_the_run():
         Scheduler(OneAtATime(losses=100)).run(jobs(1), list)
 
 
+@pytest.mark.parametrize("by_subsets", [False, True])
 @pytest.mark.parametrize("seed", range(10))
-def test_discovery_takes_each_shard_once_and_after_all_its_parents(seed):
-    """Shards are sets of bits, and a move adds one."""
+def test_discovery_takes_each_shard_once_and_after_all_its_parents(seed, by_subsets):
+    """Shards are sets of seven bits, up to their mirror images. A move takes away a bit or two."""
     random = Random(seed)
+
+    def mirrored(mask):
+        return int(f"{mask:07b}"[::-1], 2)
+
+    def least(mask):
+        return min(mask, mirrored(mask))
+
+    parts = np.array([(1 << bit, mirrored(1 << bit)) for bit in range(7)])
+    start = least(127 - seed % 3)
     encoding = SimpleNamespace(
-        first_shards=lambda: [0], rank=int, may_lead=lambda a, b: (a & b == a) & (a != b)
+        first_shards=lambda: [start],
+        rank=operator.neg,
+        layer=lambda shard: 7 - shard.bit_count(),
+        shard_parts=lambda: parts if by_subsets else None,
     )
-    needs = {
-        shard: [shard | 1 << bit for bit in random.sample(range(7), 4) if not shard >> bit & 1]
-        for shard in range(128)
-    }
+    needs = {}
+    for shard in range(128):
+        taken = [1 << random.randrange(7) | 1 << random.randrange(7) for _ in range(3)]
+        needs[shard] = sorted({least(shard & ~bits) for bits in taken if shard & bits})
     finished, parents, running = {}, {}, []
-    frontier = Forward(encoding, finished)
+    frontier = forward(encoding, finished)
     while running := [*running, *iter(frontier.take, None)]:
         shard = running.pop(random.randrange(len(running)))
         assert shard not in finished
         finished[shard], parents[shard] = needs[shard], sorted(frontier.parents[shard])
         frontier.finish(shard, needs[shard])
         if random.random() < 0.05:
-            frontier, running = Forward(encoding, finished), []
-    assert set(finished) == {0}.union(*finished.values())
+            frontier, running = forward(encoding, finished), []
+    assert set(finished) == {start}.union(*finished.values())
     assert parents == {
         shard: sorted(one for one in finished if shard in needs[one]) for shard in finished
     }

@@ -12,7 +12,6 @@ from dataclasses import dataclass
 from typing import Any, Generic, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gridsolve.core.arrays import Array, Words
 from gridsolve.core.ids import WHOLE, Scope
@@ -210,9 +209,14 @@ class Encoding(ABC, Generic[Position]):
 class SparseEncoding(Encoding[Position]):
     """Its states are discovered by playing forward, and stored as keys."""
 
-    @abstractmethod
-    def may_lead(self, parents: Words, children: Words) -> NDArray[np.bool_]:
-        """Say whether some moves may lead from one shard to another. The arrays broadcast."""
+    def shard_parts(self) -> Words | None:
+        """Say which shards may lead to which. By default any may lead to any of a later layer.
+
+        Otherwise a shard is a set of parts, and moves only take parts away. Each row is a part, as
+        a mask in each of the mirrors, the identity first. A shard's number is the least mask that
+        its parts have together in any mirror.
+        """
+        return None
 
     @abstractmethod
     def kernel(self) -> SparseKernel: ...

@@ -29,7 +29,7 @@ from gridsolve.storage.table import (
     shard_key,
     shard_records,
 )
-from gridsolve.tables.frontiers import Forward
+from gridsolve.tables.frontiers import forward
 from gridsolve.tables.location import TableLocation
 from gridsolve.tables.solve import demand_of, runtime_for
 from gridsolve.tables.steps import Context, Recipe, run_step
@@ -135,7 +135,7 @@ def _check_discovery(
     """Discover each shard again, and raise BadRecord unless it has the stored keys."""
     encoding, discovered = location.encoding, _receipts(table, DISCOVERED)
     assert isinstance(encoding, SparseEncoding)
-    frontier, unreached = Forward(encoding, {}), set(discovered)
+    frontier, unreached = forward(encoding, {}), set(discovered)
 
     def take() -> Job | None:
         if (shard := frontier.take()) is None:

@@ -25,7 +25,7 @@ from gridsolve.storage.lmdb import lmdb_file
 from gridsolve.storage.lmdb.lmdb_file import Fields
 from gridsolve.storage.table import DISCOVERED, KEYS, SOLVED, SUMMARY, shard_key
 from gridsolve.storage.table_store import TableWriter
-from gridsolve.tables.frontiers import Backward, Forward, parallelism
+from gridsolve.tables.frontiers import Backward, forward, parallelism
 from gridsolve.tables.location import TableLocation
 from gridsolve.tables.shards import inputs_for, needs_of, rows_of, solved_kinds
 from gridsolve.tables.steps import Context, Recipe, UnreadByWorker, run_step
@@ -170,7 +170,7 @@ class Solve:
 
     def _discover(self, encoding: SparseEncoding[Any]) -> None:
         discovered = self._discovered
-        frontier = Forward(encoding, needs_of(encoding, discovered))
+        frontier = forward(encoding, needs_of(encoding, discovered))
 
         def take() -> Job | None:
             if (shard := frontier.take()) is None:
@@ -194,7 +194,7 @@ class Solve:
 
     def _solve(self, needs: Mapping[int, list[int]], rows: Mapping[int, int]) -> None:
         encoding, kinds = self._encoding, solved_kinds(self._encoding)
-        frontier = Backward(encoding, needs, needs.keys() - self._solved.keys())
+        frontier = Backward(encoding.rank, needs, needs.keys() - self._solved.keys())
 
         def take() -> Job | None:
             if (shard := frontier.take()) is None:

@@ -123,7 +123,7 @@ def _check_shards(
     again = not dense or len(chosen) == len(needs)
     carries: dict[bytes, bytes] = {}
     users = Counter(need for some in needs.values() for need in some)
-    frontier = Backward(encoding, needs if again else {}, chosen)
+    frontier = Backward(encoding.rank, needs if again else {}, chosen)
 
     def take() -> Job | None:
         if (shard := frontier.take()) is None:

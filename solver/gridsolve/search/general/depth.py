@@ -14,7 +14,6 @@ from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gridsolve.authoring.expander import expander_of
 from gridsolve.authoring.expansion import places_of
@@ -147,9 +146,6 @@ class RulesDepthEncoding(SparseEncoding[Played]):
 
     def layer(self, shard: int) -> int:
         return shard >> DEPTH_SHIFT
-
-    def may_lead(self, parents: Words, children: Words) -> NDArray[np.bool_]:
-        return (parents >> DEPTH_SHIFT) < (children >> DEPTH_SHIFT)
 
     def kernel(self) -> SparseKernel:
         return DepthKernel(self._layers, _SEARCH_BYTES)

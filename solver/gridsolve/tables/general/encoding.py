@@ -9,7 +9,6 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gridsolve.authoring.checked import GROUPS
 from gridsolve.authoring.expander import expander_of
@@ -104,9 +103,6 @@ class GeneralEncoding(SparseEncoding[Played]):
 
     def layer(self, shard: int) -> int:
         return shard // self.partition.per_layer
-
-    def may_lead(self, parents: Words, children: Words) -> NDArray[np.bool_]:
-        return parents // self.partition.per_layer < children // self.partition.per_layer
 
     def kernel(self) -> SparseKernel:
         from gridsolve.tables.general.kernel import GeneralKernel

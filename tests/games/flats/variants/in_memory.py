@@ -25,7 +25,7 @@ class Table:
             shards[shard] = Shard(shard, keys)
             for need in needs[shard]:
                 assert encoding.layer(need) > encoding.layer(shard)
-                assert encoding.may_lead(np.array([shard]), np.array([need])).all()
+                assert (encoding.states.images(np.array([need])) & ~shard == 0).any()
                 parents[need].append(shards[shard])
             pending.update(needs[shard])
         self.rows = {}

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gridsolve.core.amounts import MB
 from gridsolve.core.arrays import Array, Words
@@ -72,9 +71,6 @@ class DepthEncoding(SparseEncoding[Board]):
 
     def layer(self, shard: int) -> int:
         return shard >> DEPTH_SHIFT
-
-    def may_lead(self, parents: Words, children: Words) -> NDArray[np.bool_]:
-        return (parents >> DEPTH_SHIFT) < (children >> DEPTH_SHIFT)
 
     def kernel(self) -> SparseKernel:
         return DepthKernel(self._layers, self._search_bytes())

@@ -7,7 +7,6 @@ Each game has two encodings, whose differences are listed in `straight.py` and `
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gridsolve.core.arrays import Array, Words
 from gridsolve.core.encoding import Coverage, Encoding, Estimate, Layout, Read, SparseEncoding
@@ -109,8 +108,8 @@ class MarginEncoding(SparseEncoding[Board]):
     def rank(self, shard: int) -> int:
         return -shard
 
-    def may_lead(self, parents: Words, children: Words) -> NDArray[np.bool_]:
-        return self.codec.partition.may_lead(parents, children)
+    def shard_parts(self) -> Words:
+        return self.codec.partition.parts()
 
     def kernel(self) -> SparseKernel:
         # The kernels are imported late, so that reading a table does not load Numba.

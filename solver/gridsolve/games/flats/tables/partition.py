@@ -18,7 +18,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gridsolve.core.arrays import Array, Words
 from gridsolve.games.flats.scaffold.byte_tables import permute
@@ -158,13 +157,11 @@ class Partition:
         """Return a mask of the mirrors other than 0 that leave a shard as it is."""
         return sum(1 << mirror for mirror, _ in self.approaches(shard, shard)[1:])
 
-    def may_lead(self, parents: Words, children: Words) -> NDArray[np.bool_]:
-        """Return whether each parent may lead to each child. One of the two is a single shard."""
-        if len(parents) == 1:
-            parents = np.array(self.images(parents.item()))[:, None]
-        else:
-            children = np.array(self.images(children.item()))[:, None]
-        return np.asarray(((children & ~parents) == 0).any(axis=0))
+    def parts(self) -> Words:
+        """Return a row for each key dot and one for the group, with its image in each mirror."""
+        masks = [*(1 << dot for dot in bits_of(self.keys.dots)), self.keys.group]
+        images = [self.images(mask) for mask in masks if mask]
+        return np.array(images, np.int64).reshape(-1, len(self.mirrors))
 
     def _bits_in_play(self, shard: int) -> int:
         key_dots = bit_count(shard & self.keys.dots)

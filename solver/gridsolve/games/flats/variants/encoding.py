@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gridsolve.core.arrays import Array, Words
 from gridsolve.core.encoding import Coverage, Estimate, Layout, Read, SparseEncoding
@@ -77,13 +76,9 @@ class VariantEncoding(SparseEncoding[Board]):
     def rank(self, shard: int) -> int:
         return -shard
 
-    def may_lead(self, parents: Words, children: Words) -> NDArray[np.bool_]:
-        # Dots only leave play, so in some mirror a child has no key dot that its parent lacks.
-        if len(parents) == 1:
-            gained = children[:, None] & ~self.states.images(parents)
-        else:
-            gained = self.states.images(children) & ~parents[:, None]
-        return np.asarray((gained == 0).any(axis=1))
+    def shard_parts(self) -> Words:
+        dots = 1 << np.arange(len(self.states.dots))
+        return self.states.images(dots[dots & self.states.key_dots != 0])
 
     def kernel(self) -> SparseKernel:
         # The kernel is imported late, so that reading a table does not load Numba.
