@@ -13,7 +13,7 @@ Several functions take `like`, which is any key of the game. Only its length is 
 import functools
 from collections.abc import Callable
 
-from gridsolve.compiled.bits import at
+from gridsolve.compiled.bits import at, prefetch
 from gridsolve.compiled.jit import inline, kernel
 from gridsolve.compiled.tuples import load_words, store_words
 from gridsolve.core.arrays import Words
@@ -112,6 +112,11 @@ def _look_up_options(like: Key, table: Words, stack: Words, frame: int) -> int:
 
     Return a lower bound on the frame's value if some option reaches the need, and else OPEN.
     """
+    # In a large table each bucket's address must first be translated, which holds up whatever
+    # follows its prefetch. With nothing between the prefetches, those waits overlap.
+    for row in range(stack[at(frame + LAST_OPTION)], frame, -ROW):
+        prefetch(table, stack[at(row + BUCKET)])
+
     need = stack[at(frame + NEED)]
     for row in range(stack[at(frame + LAST_OPTION)], frame, -ROW):
         if stack[at(row + SIGN)] == SIDE_QUESTION:

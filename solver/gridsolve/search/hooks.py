@@ -9,7 +9,7 @@ need from the stack. `setup` is whatever the game has given the search to pass b
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from gridsolve.compiled.bits import at, prefetch
+from gridsolve.compiled.bits import at
 from gridsolve.compiled.jit import inline
 from gridsolve.compiled.tuples import store_words
 from gridsolve.core.arrays import Words
@@ -76,10 +76,7 @@ class Hooks(NamedTuple):
 @inline
 def write_option(table: Words, stack: Words, row: int, key: Key, gain: int, sign: int) -> None:
     """Write all of an option but its RANK and its NOTE."""
-    # The bucket loads while the other moves are generated.
-    bucket = bucket_of(table, key)
-    prefetch(table, bucket)
     store_words(stack, row + KEY, key)
     stack[at(row + GAIN)] = gain
     stack[at(row + SIGN)] = sign
-    stack[at(row + BUCKET)] = bucket
+    stack[at(row + BUCKET)] = bucket_of(table, key)
