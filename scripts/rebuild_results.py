@@ -38,15 +38,16 @@ from gridsolve.core.size import expand_sizes
 from gridsolve.datasets import pictures
 from gridsolve.datasets.catalog import Catalog, updating
 from gridsolve.datasets.export import export_outcome, export_table
+from gridsolve.datasets.homes import home_at
 from gridsolve.datasets.manifest import key_of, key_of_outcome
 from gridsolve.datasets.positions import Sample
 from gridsolve.games.registry import open_game
 from gridsolve.inventory.listing import finished_tables, stored_proofs, stored_tables
 from gridsolve.inventory.selection import game_of, table_to_solve
+from gridsolve.jobs.exporting import Contents, TableExport
 from gridsolve.jobs.plans import read_plan
 from gridsolve.jobs.settings import DEFAULT_POSITIONS, ExportSettings, Settings
 from gridsolve.jobs.steps import Step
-from gridsolve.runtime.budget import Resources
 from gridsolve.storage.place import Place
 from gridsolve.tables.location import TableLocation
 
@@ -77,7 +78,7 @@ def main(
 ) -> None:
     with TemporaryDirectory() as temporary:
         draft = Path(copytree(results, Path(temporary) / "results"))
-        with updating(draft) as catalog:
+        with updating(home_at(draft)) as catalog:
             for other in add or ():
                 take_from(Place.of(other), catalog, replaces_equal=False)
             if solve:
@@ -160,14 +161,11 @@ def take_from(place: Place, catalog: Catalog, replaces_equal: bool) -> None:
         candidates = [outcome, row or outcome] if replaces_equal else [row or outcome, outcome]
         best = max(candidates, key=lambda one: completeness(replace(one, certified=None)))
         if table and best is outcome:
-            export_table(
-                catalog,
-                table,
-                datasets_for(table, outcome),
-                Sample(DEFAULT_POSITIONS, 0),
-                Resources(),
-                None,
-            )
+            datasets, sample = datasets_for(table, outcome), Sample(DEFAULT_POSITIONS, 0)
+            settings = Settings(export=ExportSettings(out=catalog.home.address))
+            export = TableExport(table, settings, Contents(datasets))
+            export_table(catalog, table, datasets, sample, export.write_files)
+            export.files.close()
         rows[key] = replace(best, certified=any(one.certified for one in candidates) or None)
         has_new_cost = row and row.search_nodes is None and best.search_nodes is not None
         if has_new_cost or rows[key] != (best if table and best is outcome else row):
@@ -202,7 +200,7 @@ def draw_picture(catalog: Catalog) -> None:
         for game in PICTURED
     ]
     chart = pictures.winners([*map(legend_of, PICTURED, found)])
-    pictures.save(chart, catalog.folder / "winners.png")
+    pictures.save(chart, Path(catalog.home.address, "winners.png"))
 
 
 def stop(reason: object) -> NoReturn:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.bucket import bucket  # noqa: F401
+
 ROOT = Path(__file__).parents[1]
 GRIDSOLVE = [sys.executable, "-m", "gridsolve"]
 

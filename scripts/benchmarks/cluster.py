@@ -95,20 +95,20 @@ def measured_solve(game: str, size: str, store: str, times: str, kind: str) -> d
     """On 1 or 2 Ray workers, or `cold`: on threads that keep nothing, as when each has too few
     tasks to gain by it.
 
-    The clocks run from the first finished task, which includes loading the kernels, to the last.
+    The clocks run from the first finished task, which includes loading the kernels, to the last,
+    which is one of the export.
     """
     import gridsolve
     from gridsolve.runtime import worker
 
-    shutil.rmtree(store, ignore_errors=True)
+    for folder in (store, f"{store}.catalog"):
+        shutil.rmtree(folder, ignore_errors=True)
     Path(times).write_text("")
     os.environ["GRIDSOLVE_TASK_TIMES"] = times
     marks: list[tuple[float, float, float]] = []
 
     def mark(report: gridsolve.Progress) -> None:
-        if report.done and (
-            not marks or (report.phase == "solving" and report.done == report.total)
-        ):
+        if report.done and (not marks or report.phase == "exporting"):
             marks.append(
                 (
                     time.perf_counter(),
@@ -121,7 +121,13 @@ def measured_solve(game: str, size: str, store: str, times: str, kind: str) -> d
         worker.kept_bytes = lambda: 0
     where = {"ray": False, "workers": 2} if kind == "cold" else {"ray": True, "workers": int(kind)}
     solved = gridsolve.solve(
-        game, size, store=store, data=f"{times}.data", export=False, progress=mark, **where
+        game,
+        size,
+        store=store,
+        data=f"{times}.data",
+        out=f"{store}.catalog",
+        progress=mark,
+        **where,
     )
     first, *others = Path(times).read_text().splitlines()
     Path(times).write_text("\n".join([f"{first.rpartition(' ')[0]} 0", *others]))
@@ -172,7 +178,9 @@ def simulate(
         CallCosts(float(relay), float(delay)),
     )
     return {
-        cores: simulated_seconds(location, read_times(Path(times)), cores, costs)
+        cores: simulated_seconds(
+            location, Path(f"{store}.catalog"), read_times(Path(times)), cores, costs
+        )
         for cores in (1, 2, *CORES)
     }
 

@@ -198,11 +198,11 @@ def test_staged_files_are_used_again_only_if_they_are_whole(
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(Catalog, "publish", lambda *_: 1 / 0)
         export("straight", "3x3", catalog)
-    staged = list(catalog.glob(".staging/*.staged"))
+    staged = list(catalog.glob(".*/*.staged"))
     for path in staged:
         path.write_bytes(spoil(path.read_bytes()))
     export("straight", "3x3", catalog)
-    assert len(staged) == 3
+    assert len(staged) == 4
     assert contents(catalog) == contents(tmp_path / "expected")
 
 

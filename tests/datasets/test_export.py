@@ -170,7 +170,7 @@ def test_a_proof_is_listed_as_search_until_there_is_a_table(export, catalog, dat
 
 
 def test_a_large_table_is_split_into_files(export, catalog, data, monkeypatch):
-    monkeypatch.setattr(states, "ROWS_PER_FILE", 3000)
+    monkeypatch.setattr(states, "_MOST_ROWS_PER_FILE", 3000)
     monkeypatch.setattr(states, "_ROWS_PER_GROUP", 500)
     solved = export("articulated", "4x4", catalog)
     assert sum(path.startswith("states") for path in checked_files(catalog)) > 2

@@ -87,6 +87,7 @@ def test_the_manuals_ways_to_read_hold_at_every_moment_of_an_export(
 
         return changing
 
+    monkeypatch.setattr(removal, "move_all", then_read(removal.move_all))
     monkeypatch.setattr(removal, "move", then_read(removal.move))
     monkeypatch.setattr(removal, "remove_file", then_read(removal.remove_file))
     solve_version("(1,)")

@@ -2,6 +2,7 @@
 
 import gridsolve
 from gridsolve.datasets import card
+from gridsolve.datasets.homes import home_at
 from gridsolve.datasets.manifest import parse_manifest
 from tests.conftest import ROOT
 
@@ -21,7 +22,7 @@ def test_the_catalog_is_whole_and_small():
 
 def test_the_card_is_as_gridsolve_wrote_it():
     manifest = parse_manifest((RESULTS / "manifest.json").read_bytes(), RESULTS)
-    assert card.may_replace(RESULTS / "README.md", manifest)
+    assert card.may_replace(home_at(RESULTS), manifest)
 
 
 def test_the_small_tables_solve_to_the_published_digests(data):

@@ -51,6 +51,10 @@ with trial_cluster(hidden=data) as trial:
     note("proof", start("prove", "straight", "5x6", "--address", second_address))
     note("wrong token", start("solve", "straight", "4x4", *address, RAY_AUTH_TOKEN="0" * 64))
 
+    # The worker sees neither the table nor the catalog, so parcels and files pass the driver.
+    shuffled = "solve", "cram", "4x5", "--encoding", "3", "--positions", "50", *address
+    note("shuffle", start(*shuffled))
+    note("shuffle in a store", start(*shuffled, *store, "--out", folder / "catalog"))
     trial.kill(second)
     run = start("solve", "straight", "4x5", "--no-export", *address)
     late = join_until_held("late", run)

@@ -18,6 +18,25 @@ def story(module, folder):
     )
 
 
+def data_files(catalog):
+    """Their names hold their hashes. An outcome is left out, as it says how long its solve took."""
+    paths = [*catalog.glob("states/*/*/*"), *catalog.glob("positions/*/*/*")]
+    return {path.relative_to(catalog) for path in paths}
+
+
+@needs_namespaces
+@pytest.mark.slow
+def test_a_killed_export_on_two_nodes_resumes_to_the_same_files(tmp_path):
+    seen = story("export_story", tmp_path)
+    assert seen["resumed"] == 0
+    assert seen["files in all"] > seen["staged at the kill"] >= 3
+    assert seen["written after it"] == seen["files in all"] - seen["staged at the kill"]
+    assert seen["nodes that wrote"] == 2
+    assert seen["readings"] > 10
+    assert seen["listings"] == [["straight"], ["articulated", "straight"]]
+    assert data_files(tmp_path / "catalog") == data_files(tmp_path / "alone")
+
+
 @needs_namespaces
 @pytest.mark.slow
 def test_a_cluster_with_no_shared_disk_survives_its_faults(tmp_path, solved):
@@ -34,6 +53,11 @@ def test_a_cluster_with_no_shared_disk_survives_its_faults(tmp_path, solved):
     assert first[0] not in second
     assert seen["store"]["result"].get("digest") == calm["4x4"], seen["store"]
     assert seen["proof"]["result"].get("winner") == "flats", seen["proof"]
+    alone = gridsolve.solve("cram", "4x5", encoding=3, positions=50, data=tmp_path / "alone")
+    for name, catalog in [("shuffle", "data/export"), ("shuffle in a store", "catalog")]:
+        assert seen[name]["result"].get("digest") == alone.digest, seen[name]
+        assert data_files(tmp_path / catalog) == data_files(alone.exported_to)
+    assert not list(tmp_path.glob("store/**/parcels"))
     for fault, message in [
         ("unseen store", "does not see the table"),
         ("wrong token", "token"),

@@ -21,7 +21,7 @@ class OneAtATime(Runtime):
     def workers(self):
         return 2
 
-    def submit(self, tag, task, arguments, inputs, memory_bytes=0):
+    def submit(self, tag, task, arguments, inputs, memory_bytes=0, seconds=0):
         self.waiting.append(tag)
 
     def collect(self):

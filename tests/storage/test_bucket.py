@@ -3,10 +3,8 @@
 import io
 import os
 import pickle
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
-from urllib.parse import parse_qs, unquote, urlsplit
+from urllib.parse import urlsplit
 
 import pytest
 import tenacity
@@ -16,102 +14,22 @@ from botocore.httpsession import URLLib3Session
 
 import gridsolve
 from gridsolve.storage.place import open_objects
+from tests.support.bucket import SECRET
 
 GRID, PLAIN = ("straight", "4x4"), {"export": False, "ray": False, "store": "s3://bucket/a run"}
-SECRET = "hunter2hunter2"
 
 
-class Bucket(BaseHTTPRequestHandler):
-    protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
-
-    def answer(self, status, body=b"", code=None):
-        body = (
-            f"<Error><Code>{code}</Code><Message>{SECRET}</Message></Error>".encode()
-            if code
-            else body
-        )
-        self.send_response(status)
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def serve(self):
-        url, objects = urlsplit(self.path), self.server.objects
-        name, body = (
-            unquote(url.path).removeprefix("/bucket/"),
-            self.rfile.read(int(self.headers["Content-Length"] or 0)),
-        )
-        fault = self.server.fault(self.command, name)
-        if fault == "hang up":
-            self.close_connection = True
-            return None
-        if isinstance(fault, tuple):
-            return self.answer(fault[0], code=fault[1])
-        if self.command == "PUT":
-            if self.headers["If-None-Match"] and name in objects:
-                return self.answer(412, code="PreconditionFailed")
-            objects[name] = body
-            return self.answer(200)
-        if self.command == "DELETE":
-            objects.pop(name, None)
-            return self.answer(204)
-        if url.query:
-            return self.answer(200, self.listing(parse_qs(url.query)["prefix"][0]))
-        if name not in objects:
-            return self.answer(404, code="NoSuchKey")
-        first, _, last = (self.headers["Range"] or "bytes=0-").removeprefix("bytes=").partition("-")
-        part = objects[name][int(first) : int(last) + 1 if last else None]
-        return self.answer(200, part[:-1] + bytes([part[-1] ^ 1]) if fault == "flip" else part)
-
-    def listing(self, prefix):
-        items = set()
-        for name, content in list(self.server.objects.items()):
-            first, slash, _ = name.removeprefix(prefix).partition("/")
-            if name.startswith(prefix) and slash:
-                items.add(f"<CommonPrefixes><Prefix>{prefix}{first}/</Prefix></CommonPrefixes>")
-            elif name.startswith(prefix):
-                items.add(f"<Contents><Key>{name}</Key><Size>{len(content)}</Size></Contents>")
-        return f"<ListBucketResult>{''.join(items)}</ListBucketResult>".encode()
-
-    do_GET = do_DELETE = do_PUT = serve
-
-    def log_message(self, *arguments):
-        pass
-
-
-@pytest.fixture
-def server(monkeypatch):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Bucket) as server:
-        server.objects, server.fault = {}, lambda method, name: None
-        for name in [name for name in os.environ if name.startswith("AWS_")]:
-            monkeypatch.delenv(name)
-        for name, value in {
-            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{server.server_port}",
-            "AWS_ACCESS_KEY_ID": "test",
-            "AWS_SECRET_ACCESS_KEY": SECRET,
-            "AWS_DEFAULT_REGION": "us-east-1",
-            "AWS_EC2_METADATA_DISABLED": "true",
-            "AWS_CONFIG_FILE": os.devnull,
-            "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
-            "no_proxy": "127.0.0.1",
-        }.items():
-            monkeypatch.setenv(name, value)
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        yield server
-        server.shutdown()
-
-
-def test_faults_that_pass_change_nothing(server, solved):
+def test_faults_that_pass_change_nothing(bucket, solved):
     faults = {
         "PUT": [(503, "SlowDown"), "hang up", (500, "InternalError")],
         "GET": ["flip", (429, "TooMany"), "hang up"],
     }
 
     def fault(method, name):
-        wanted = "/keys/" in name and (method == "PUT" or name in server.objects)
+        wanted = "/keys/" in name and (method == "PUT" or name in bucket.objects)
         return faults[method].pop() if wanted and faults[method] else None
 
-    server.fault = fault
+    bucket.fault = fault
     assert (
         gridsolve.solve(*GRID, workers=1, **PLAIN).digest
         == gridsolve.solve(*GRID, data=solved, export=False).digest
@@ -121,7 +39,7 @@ def test_faults_that_pass_change_nothing(server, solved):
         *GRID, data=solved
     )
     travelling = pickle.dumps(open_objects(PLAIN["store"]))
-    assert not any(SECRET.encode() in content for content in [travelling, *server.objects.values()])
+    assert not any(SECRET.encode() in content for content in [travelling, *bucket.objects.values()])
 
 
 @pytest.mark.parametrize(
@@ -133,30 +51,30 @@ def test_faults_that_pass_change_nothing(server, solved):
         ((403, SECRET), "refuses .*403"),
     ],
 )
-def test_a_fault_that_stays_is_named_and_loses_nothing(fault, words, server, monkeypatch):
+def test_a_fault_that_stays_is_named_and_loses_nothing(fault, words, bucket, monkeypatch):
     monkeypatch.setenv("GRIDSOLVE_STORE_SECONDS", "0")
-    server.fault = lambda method, name: fault if method == "PUT" and "/values/" in name else None
+    bucket.fault = lambda method, name: fault if method == "PUT" and "/values/" in name else None
     with pytest.raises(gridsolve.Unavailable, match=words) as error:
         gridsolve.solve(*GRID, workers=1, **PLAIN)
     assert SECRET not in str(error.value)
     written = []
-    server.fault = lambda method, name: written.append(name) if method == "PUT" else None
+    bucket.fault = lambda method, name: written.append(name) if method == "PUT" else None
     (resumed,) = gridsolve.resume(store=PLAIN["store"])
     assert resumed.winner == "flats"
     assert written and not [name for name in written if "/keys/" in name]
 
 
-def test_missing_keys_and_a_password_in_the_endpoint_are_named(server, monkeypatch):
+def test_missing_keys_and_a_password_in_the_endpoint_are_named(bucket, monkeypatch):
     monkeypatch.delenv("AWS_ACCESS_KEY_ID")
     with pytest.raises(gridsolve.Unavailable, match="has no keys"):
         gridsolve.status(store=PLAIN["store"])
-    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://me:{SECRET}@127.0.0.1:{server.server_port}")
+    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://me:{SECRET}@127.0.0.1:{bucket.server_port}")
     with pytest.raises(gridsolve.BadInput, match="user name") as error:
         gridsolve.status(store=PLAIN["store"])
     assert SECRET not in str(error.value)
 
 
-def test_a_worker_follows_amazon_to_the_buckets_region(server, monkeypatch):
+def test_a_worker_follows_amazon_to_the_buckets_region(bucket, monkeypatch):
     """No request leaves this process."""
 
     def amazon(session, request):
@@ -171,13 +89,13 @@ def test_a_worker_follows_amazon_to_the_buckets_region(server, monkeypatch):
     monkeypatch.delenv("AWS_ENDPOINT_URL")
     travelling = pickle.dumps(open_objects("s3://bucket"))
     monkeypatch.setenv(
-        "AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.server_port}"
+        "AWS_ENDPOINT_URL", f"http://127.0.0.1:{bucket.server_port}"
     )  # the worker's own
     assert pickle.loads(travelling).read("name") == b"found"
 
 
-def test_a_worker_uses_the_endpoint_that_the_driver_was_given(server, monkeypatch):
-    server.objects["name"], endpoint = b"found", os.environ["AWS_ENDPOINT_URL"]
+def test_a_worker_uses_the_endpoint_that_the_driver_was_given(bucket, monkeypatch):
+    bucket.objects["name"], endpoint = b"found", os.environ["AWS_ENDPOINT_URL"]
     monkeypatch.setenv("AWS_ENDPOINT_URL", f"{endpoint}/elsewhere")
     monkeypatch.setenv("AWS_ENDPOINT_URL_S3", endpoint)
     travelling = pickle.dumps(open_objects("s3://bucket"))
@@ -185,8 +103,8 @@ def test_a_worker_uses_the_endpoint_that_the_driver_was_given(server, monkeypatc
     assert pickle.loads(travelling).read("name") == b"found"
 
 
-def test_a_damaged_tls_record_is_read_again(server, monkeypatch):
-    server.objects["name"] = b"found"
+def test_a_damaged_tls_record_is_read_again(bucket, monkeypatch):
+    bucket.objects["name"] = b"found"
     faults, read = [urllib3.exceptions.SSLError("bad record mac")], urllib3.HTTPResponse.read
 
     def faulty(*arguments, **options):
@@ -198,8 +116,8 @@ def test_a_damaged_tls_record_is_read_again(server, monkeypatch):
     assert (open_objects("s3://bucket").read("name"), faults) == (b"found", [])
 
 
-def test_a_server_without_conditional_writes_is_named(server):
-    server.fault = lambda method, name: (501, "NotImplemented") if method == "PUT" else None
+def test_a_server_without_conditional_writes_is_named(bucket):
+    bucket.fault = lambda method, name: (501, "NotImplemented") if method == "PUT" else None
     with pytest.raises(gridsolve.BadInput, match="If-None-Match"):
         gridsolve.solve(*GRID, **PLAIN)
 
@@ -207,20 +125,20 @@ def test_a_server_without_conditional_writes_is_named(server):
 @pytest.mark.parametrize(
     ("fault", "least", "most"), [((503, "SlowDown"), 600, 630), ((500, "InternalError"), 20, 24)]
 )
-def test_only_a_server_that_asks_for_patience_gets_minutes(fault, least, most, server, monkeypatch):
+def test_only_a_server_that_asks_for_patience_gets_minutes(fault, least, most, bucket, monkeypatch):
     pauses = []
     monkeypatch.setattr(tenacity, "time", SimpleNamespace(monotonic=lambda: sum(pauses)))
     monkeypatch.setattr(tenacity.nap, "time", SimpleNamespace(sleep=pauses.append))
-    server.fault = lambda method, name: fault
+    bucket.fault = lambda method, name: fault
     with pytest.raises(gridsolve.Unavailable, match=fault[1]):
         open_objects("s3://bucket").read("name")
     assert least <= sum(pauses) <= most
 
 
-def test_a_proof_is_kept_in_a_bucket_and_removed_from_it(server, tmp_path):
+def test_a_proof_is_kept_in_a_bucket_and_removed_from_it(bucket, tmp_path):
     store = PLAIN["store"]
     first = gridsolve.prove(*GRID, margin=True, store=store, data=tmp_path / "one")
     again = gridsolve.prove(*GRID, margin=True, store=store, data=tmp_path / "other")
     assert (first.margin, again.margin, again.nodes) == (2, 2, 0)
     gridsolve.remove(*GRID, store=store)
-    assert not server.objects
+    assert not bucket.objects

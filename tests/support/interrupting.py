@@ -27,13 +27,13 @@ def stop_after(tasks, *grid, **options):
     """Leave a run that had begun exactly so many tasks, and had finished them."""
     run, left = Scheduler.run, [tasks]
 
-    def stopping(scheduler, take, commit):
+    def stopping(scheduler, take, *others):
         def limited():
             job = take() if left[0] else None
             left[0] -= job is not None
             return job
 
-        run(scheduler, limited, commit)
+        run(scheduler, limited, *others)
         if not left[0]:
             raise KeyboardInterrupt
 

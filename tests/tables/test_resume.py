@@ -140,7 +140,9 @@ def test_an_unreadable_note_of_a_pending_export_still_resumes_it(
     content, data, tmp_path, monkeypatch
 ):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("gridsolve.jobs.solving.export_table_at", Mock(side_effect=KeyboardInterrupt))
+        patch.setattr(
+            "gridsolve.jobs.solving.TableExport.finish", Mock(side_effect=KeyboardInterrupt)
+        )
         gridsolve.solve("straight", 2, data=data, out=tmp_path / "out", positions=0)
     (data / "tables/straight-2x2/export-pending").write_bytes(content)
     assert gridsolve.status(data=data)[0].detail == "its export is not finished"

@@ -7,7 +7,6 @@ from gridsolve.storage.codecs.blocks import record_seed
 from gridsolve.storage.codecs.digest import digest
 from gridsolve.storage.lmdb import lmdb_file
 from gridsolve.storage.lmdb.pages import PageTree
-from gridsolve.storage.shard_rows import unpacked
 
 
 def forge(folder, column):
@@ -18,7 +17,11 @@ def forge(folder, column):
     with sealed.snapshot() as snapshot:
         solved = table.shard_records(snapshot, table.SOLVED)
     shard = max(solved, key=lambda shard: solved[shard]["rows"])
-    key, (keys, values) = table.shard_key(table.VALUES, shard), unpacked(sealed, shard)
+    of_keys, key = table.shard_key(table.KEYS, shard), table.shard_key(table.VALUES, shard)
+    layout, keys = sealed.layout, None
+    if layout.key_words:
+        keys = packing.unpack_keys(record_seed(sealed.seed, of_keys), sealed.get(of_keys), layout)
+    values = packing.unpack_values(record_seed(sealed.seed, key), sealed.get(key), layout, keys)
     values[column][len(values[0]) // 2] += 2
     solved[shard]["digest"] = digest(shard, keys, sealed.header["subset_bits"], values)
     summary = sealed.summary | {

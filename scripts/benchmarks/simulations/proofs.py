@@ -194,6 +194,7 @@ class _Cluster(Runtime):
         arguments: Sequence[Any],
         inputs: Sequence[Any],
         memory_bytes: float = 0,
+        seconds: float = 0,
     ) -> None:
         self.tasks += 1
         call = tag, pickle.dumps((task, arguments)), inputs

@@ -2,8 +2,8 @@
 on a virtual clock.
 
 The driver's code really runs, and its CPU time moves the clock. Workers are as fast as the measured
-one, on nodes of 16, and the store is as fast as the measured one however many use it. Starting Ray
-and compiling are left out.
+one, on nodes of 16, and the store is as fast as the measured one however many use it. Starting Ray,
+compiling and writing the seal are left out.
 """
 
 import heapq
@@ -14,16 +14,22 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
+from gridsolve.datasets.homes.base import STAGED
+from gridsolve.datasets.sources import Source
+from gridsolve.datasets.staging import Staged, Written
+from gridsolve.jobs.exporting import TableExport
+from gridsolve.jobs.settings import ExportSettings, Settings
 from gridsolve.runtime.base import Done, Lost, Runtime, Task
 from gridsolve.runtime.ray.connection import OnRay
 from gridsolve.runtime.ray.messages import Call, Ended
 from gridsolve.runtime.ray.pool import Host, Pool
+from gridsolve.runtime.scheduler import Job
 from gridsolve.runtime.shares import Share
 from gridsolve.runtime.worker import BUNDLE_SECONDS
-from gridsolve.storage.lmdb.lmdb_file import Fields
 from gridsolve.storage.table import DISCOVERED, SOLVED, shard_records
 from gridsolve.storage.table_store import NO_PROGRESS
 from gridsolve.tables.location import TableLocation
@@ -51,35 +57,61 @@ def read_times(path: Path) -> dict[Step, float]:
 
 
 def simulated_seconds(
-    location: TableLocation, times: Mapping[Step, float], cores: int, costs: CallCosts
+    location: TableLocation,
+    catalog: Path,
+    times: Mapping[Step, float],
+    cores: int,
+    costs: CallCosts,
 ) -> float:
-    """How long the finished table at `location` would take to solve."""
-    table = location.open()
-    with table.snapshot() as snapshot:
-        receipts = {
-            "discover": shard_records(snapshot, DISCOVERED),
-            "solve": shard_records(snapshot, SOLVED),
-        }
+    """How long the finished table at `location` would take to solve, and to export as `catalog`."""
     writer: Any = SimpleNamespace(
         progress=NO_PROGRESS, receipts=lambda kind: {}, commit=lambda *records: None
     )
-    cluster = _Cluster(times, receipts, cores, costs)
-    Solve(location, writer, cluster, None).run()
+    with TemporaryDirectory() as folder:
+        export = TableExport(location, Settings(export=ExportSettings(out=folder)))
+        cluster = _Cluster(times, _Results(location, catalog), cores, costs)
+        Solve(location, writer, cluster, None, export.files).run()
+        export.finish(None, cluster)
+        cluster.count_the_drivers_time()
     assert cluster.tasks == len(times), "the times are of another run"
     return cluster.driver_clock
 
 
+class _Results:
+    """What each task gave in the real run."""
+
+    def __init__(self, location: TableLocation, catalog: Path) -> None:
+        with location.open().snapshot() as snapshot:
+            self._receipts = {
+                "discover": shard_records(snapshot, DISCOVERED),
+                "solve": shard_records(snapshot, SOLVED),
+            }
+        (entry,) = Source(catalog).manifest().tables
+        self._files = entry.files_of("states")
+
+    def step_of(self, job: Job) -> Step:
+        name, number, *_ = job.tag
+        return name, job.arguments[1][0].shard if name == "states" else number
+
+    def of(self, job: Job) -> Any:
+        name, number, *_ = job.tag
+        if name in self._receipts:
+            return self._receipts[name][number]
+        if name != "states":  # The sample is small enough to be made again.
+            return job.task(*job.arguments, [])[0]
+        file, slot = self._files[number], job.arguments[-1]
+        staged = Staged(f"{slot.folder}/{number}{STAGED}", file.sha256, file.bytes, file.rows)
+        Path(slot.home.address, staged.name).touch()
+        return Written(staged, None)
+
+
 class _Cluster(Runtime):
-    backlog, is_local = OnRay.backlog, False
+    backlog, is_local, worker_bytes, scratch = OnRay.backlog, False, 0, Path("unused")
 
     def __init__(
-        self,
-        times: Mapping[Step, float],
-        receipts: Mapping[str, Mapping[int, Fields]],
-        cores: int,
-        costs: CallCosts,
+        self, times: Mapping[Step, float], results: _Results, cores: int, costs: CallCosts
     ) -> None:
-        self._times, self._receipts, self._cores, self._costs = times, receipts, cores, costs
+        self._times, self._results, self._cores, self._costs = times, results, cores, costs
         self.driver_clock = self._relay_clock = self.tasks = 0
         self._events: list[tuple[float, int, Callable[[], None]]] = []
         self._order = itertools.count()
@@ -110,14 +142,15 @@ class _Cluster(Runtime):
         arguments: Sequence[Any],
         inputs: Sequence[Any],
         memory_bytes: float = 0,
+        seconds: float = 0,
     ) -> None:
         pickle.dumps((task, arguments))  # for the time that it takes
         self.tasks += 1
         self._jobs[self.tasks] = tag
-        self._unsent.append(Call(self.tasks, arguments[1:3], [], memory_bytes))
+        self._unsent.append(Call(self.tasks, self._results.step_of(tag), [], memory_bytes, seconds))
 
     def collect(self) -> list[Done | Lost]:
-        self.driver_clock += time.thread_time() - self._resumed
+        self.count_the_drivers_time()
         calls, self._unsent = self._unsent, []
         self._at(self.driver_clock, lambda: self._pool.accept(calls))
         while self._events and (not self._replies or self._events[0][0] <= self.driver_clock):
@@ -127,11 +160,13 @@ class _Cluster(Runtime):
         self.driver_clock = max(self.driver_clock, moment)
         ended: list[Ended] = self._replies[:]
         self._replies.clear()
+        jobs = [self._jobs.pop(number) for number, _ in ended]
+        finished: list[Done | Lost] = [Done(job, self._results.of(job), []) for job in jobs]
         self._resumed = time.thread_time()
-        return [
-            Done(self._jobs.pop(number), self._receipts[step][shard], [])
-            for number, (step, shard) in ended
-        ]
+        return finished
+
+    def count_the_drivers_time(self) -> None:
+        self.driver_clock += time.thread_time() - self._resumed
 
     def _at(self, moment: float, event: Callable[[], None]) -> None:
         heapq.heappush(self._events, (moment, next(self._order), event))

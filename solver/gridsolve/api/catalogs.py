@@ -11,13 +11,16 @@ from gridsolve.core.ids import Options, Scope, Target
 from gridsolve.core.parameters import GivenParams, Parameter, as_params
 from gridsolve.core.paths import PathLike, expanded
 from gridsolve.core.size import expand_sizes
+from gridsolve.datasets.homes import catalog_address
 from gridsolve.datasets.manifest import Entry
 from gridsolve.datasets.sources import Source
+from gridsolve.errors import BadInput
 from gridsolve.jobs.exporting import SEARCH_SECONDS, Contents
 from gridsolve.jobs.publishing import Choice, Export, datasets_named
 from gridsolve.jobs.settings import ExportSettings, Settings
 from gridsolve.runtime.budget import Resources
 from gridsolve.runtime.progress import Report
+from gridsolve.storage.objects.address import S3
 from gridsolve.storage.place import Place
 
 if TYPE_CHECKING:
@@ -66,9 +69,13 @@ def export(
     store: str | None = None,
     workers: int | None = None,
     memory: Memory = None,
+    address: str | None = None,
+    ray: bool | None = None,
     progress: Report | None = None,
 ) -> list[Published]:
     """Add finished tables and proved outcomes to the catalog `out`, as Parquet.
+
+    `out` is a folder or s3://BUCKET/PREFIX. On a cluster, the workers write the files.
 
     It takes them all, or those of a game, of a grid or of a range. `only` chooses among the
     datasets `states`, `positions` and `pairs`, and `outcomes` is always written. `license` is the
@@ -84,7 +91,7 @@ def export(
     [('outcomes', 'pairs')]
     """
     exporting = ExportSettings(True, out, license, positions, seed)
-    settings = Settings(Resources(workers, memory), exporting)
+    settings = Settings(Resources(workers, memory, address, ray), exporting)
     contents = Contents(datasets_named(only), min_ply, seconds)
     sizes = [] if size is None else expand_sizes([size])
     choice = Choice(
@@ -97,8 +104,8 @@ def export(
 def published(source: PathLike | None = None) -> list[Published]:
     """List what a catalog holds.
 
-    `source` is a folder, an http(s) address or hf://datasets/OWNER/NAME. By default it is
-    `GRIDSOLVE_SOURCE`, or else the catalog that ships with gridsolve.
+    `source` is a folder, s3://BUCKET/PREFIX, an http(s) address or hf://datasets/OWNER/NAME. By
+    default it is `GRIDSOLVE_SOURCE`, or else the catalog that ships with gridsolve.
 
     Raises Unavailable if the source cannot be reached, and Damaged if its manifest is malformed.
 
@@ -139,6 +146,8 @@ def download(
     target = Target(
         named(game), size, Options(misere=misere, params=as_params(params)), Scope(start, depth)
     )
+    if out and catalog_address(out).startswith(S3):
+        raise BadInput("`download --out` takes a folder. `export --out` can write to a bucket.")
     if out:
         entry = download_files(origin, target, expanded(out), progress)
     else:
@@ -170,7 +179,7 @@ def load_positions(
     """
     from gridsolve.jobs.downloading import download_training_data  # It loads Arrow.
 
-    catalog = Source(source or ExportSettings().catalog(Place.of(data).data))
+    catalog = Source(source or ExportSettings().catalog(Place.of(data).data).address)
     options = Options(misere=misere, params=as_params(params))
     return download_training_data(
         catalog, Target(named(game), size, options, Scope(start, depth)), progress

@@ -32,7 +32,8 @@ def plan(
     """Estimate the states, memory, disk and time of a solve. It solves nothing.
 
     The estimate is for this machine, or for `nodes` machines that each have `cores` and `memory`.
-    With any `store`, the table's bytes do not pass through the driver. The store is not contacted.
+    With any `store`, the table's bytes do not pass through the driver. A bucket is not contacted.
+    If a solve of a game written against `Rules` has begun, the estimate goes by what that has found.
 
     With `prove`, it returns a `ProofPlan`: the search nodes and the time of a proof of the winner,
     with `first` beginning. That estimate takes some seconds of search, of which nothing is kept.

@@ -3,7 +3,8 @@
 import functools
 import heapq
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,10 @@ _TRUSTED_SHARE, _TRUSTED_SINGLES, _NOISE = 0.4, 0.05, 1.3
 _WIDEST_TO_MEAN, _GROUPS_UNSEEN = 6, 8
 
 
+Branching = Sequence[tuple[int, Mapping[int, float]]]
+"""Each depth in turn, with the moves that its average state has into each later depth."""
+
+
 class Census(NamedTuple):
     """A count or an estimate of the states of a game."""
 
@@ -42,6 +47,8 @@ class Census(NamedTuple):
     groups: float
     """How many times a depth is larger than its largest `shard_group`."""
     is_sampled: bool = True
+    branching: Branching = ()
+    """Where the moves of the sample led. It is empty unless the census was sampled."""
 
 
 class Survey:
@@ -121,6 +128,7 @@ def _walk(rules: CheckedRules, roots: Words, sample_size: int | None) -> Census 
     arrivals = _Arrivals()
     arrivals.add(roots, places_of(rules, roots)[0], np.ones(2))
     counts: list[Array] = []
+    branching: list[tuple[int, Mapping[int, float]]] = []
     moves = np.zeros(2)
     moves_to_largest_groups = 0.0
     depth, trusted_parents, is_exact = 0, 1.0, True
@@ -146,12 +154,14 @@ def _walk(rules: CheckedRules, roots: Words, sample_size: int | None) -> Census 
         weights = counts[-1] / len(sample)
         is_exact = is_exact and len(sample) == len(seen)
         room = _ROOM if sample_size else WORTH_COMPILING_MOVES // 10
+        moves_into = Counter[int]()
         for expansion in expander.each(sample, room):
-            arrivals.add(expansion.children, expansion.depths, weights)
+            moves_into.update(arrivals.add(expansion.children, expansion.depths, weights))
             moves += len(expansion.children) * weights
             moves_to_largest_groups += np.bincount(expansion.groups).max(initial=0) * weights[0]
             if sample_size is None and moves[0] > WORTH_COMPILING_MOVES:
                 return None
+        branching.append((depth, {to: count / len(sample) for to, count in moves_into.items()}))
 
     least, most = np.sum(counts, axis=0).tolist()
     groups = float(moves[0] / moves_to_largest_groups) if moves_to_largest_groups else 1
@@ -161,7 +171,9 @@ def _walk(rules: CheckedRules, roots: Words, sample_size: int | None) -> Census 
     # Each figure is the geometric mean of its pair.
     states, widest = math.sqrt(least * most), math.sqrt(np.max(counts, axis=0).prod())
     uncertainty = _NOISE * math.sqrt(most / least)
-    return Census(states, widest, math.sqrt(moves.prod()), depth, uncertainty, groups)
+    return Census(
+        states, widest, math.sqrt(moves.prod()), depth, uncertainty, groups, True, branching
+    )
 
 
 def _unseen(repeats: Words, share: float) -> float:
@@ -194,11 +206,15 @@ class _Arrivals:
     def __bool__(self) -> bool:
         return bool(self._depths)
 
-    def add(self, rows: Words, depths: Words, weights: Array) -> None:
+    def add(self, rows: Words, depths: Words, weights: Array) -> dict[int, int]:
+        """Add some children, and return how many there are at each depth."""
+        counts = {}
         for depth, part in by_depth(depths):
             if depth not in self._waiting:
                 heapq.heappush(self._depths, depth)
             self._waiting[depth].append((rows[part], weights))
+            counts[depth] = len(self._waiting[depth][-1][0])
+        return counts
 
     def take_first(self) -> tuple[int, list[tuple[Words, Array]]]:
         depth = heapq.heappop(self._depths)

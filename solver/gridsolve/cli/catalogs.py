@@ -1,7 +1,6 @@
 """Commands that publish and fetch tables."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -44,6 +43,8 @@ def export(
     depth: options.Depth = None,
     workers: options.Workers = None,
     memory: options.Memory = None,
+    address: options.Address = None,
+    ray: options.Ray = None,
     data: options.Data = None,
     store: options.Store = None,
     json: options.Json = False,
@@ -72,6 +73,8 @@ def export(
             store=store,
             workers=workers,
             memory=memory,
+            address=address,
+            ray=ray,
             progress=terminal.progress,
         )
         terminal.print_all(exported, _published_in_words)
@@ -86,12 +89,12 @@ def download(
         typer.Option(
             "--from",
             metavar="SOURCE",
-            help="A folder, an http(s) address or hf://datasets/OWNER/NAME. "
+            help="A folder, s3://BUCKET/PREFIX, an http(s) address or hf://datasets/OWNER/NAME. "
             "By default GRIDSOLVE_SOURCE, or else the shipped catalog.",
         ),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Just save the Parquet files here.")
+        str | None, typer.Option(metavar="DIR", help="Just save the Parquet files here.")
     ] = None,
     misere: options.Misere = False,
     assigned: options.Set = None,

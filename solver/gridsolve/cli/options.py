@@ -97,11 +97,11 @@ Export = Annotated[
     bool | None, Option("--export/--no-export", help="Write Parquet when solved. On by default.")
 ]
 Out = Annotated[
-    Path | None,
+    str | None,
     Option(
         "--out",
         metavar="DIR",
-        help="The catalog folder. By default `export` in the data directory.",
+        help="A folder or s3://BUCKET/PREFIX. By default `export` in the data directory.",
     ),
 ]
 License = Annotated[

@@ -7,15 +7,15 @@ is two words: a class and marks. A dense table has a row for every number, and s
 
 import enum
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol
+from typing import Any, Generic, NamedTuple, Protocol
 
 import numpy as np
 
 from gridsolve.core.arrays import Array, Words
 from gridsolve.core.ids import WHOLE, Scope
-from gridsolve.core.kernel import Kernel, SparseKernel
+from gridsolve.core.kernel import Kernel
 from gridsolve.core.labels import parse_alone
 from gridsolve.core.ruleset import Position, Ruleset
 from gridsolve.core.values import Known
@@ -77,11 +77,22 @@ class Estimate:
     Then just one worker needs room for the largest.
     """
     shards: float = 0
-    """The number of shards, if they are so many that handing them out takes time."""
+    """The number of shards, if they are so many that they cost the driver time and memory."""
+    parcel_bytes: float = 0
+    """The most that waits in parcels at once, on a disk if it does not fit in memory."""
     prefers_threads: bool = False
     """Whether one machine solves it best on threads, which share what they keep, however long it
     takes.
     """
+
+
+class Forecast(NamedTuple):
+    """What the shards that are discovered so far tell of the whole table."""
+
+    states: float
+    uncertainty: float
+    discovered_share: float
+    """The share of the work of discovery that is done."""
 
 
 class Coverage(enum.Enum):
@@ -209,6 +220,23 @@ class Encoding(ABC, Generic[Position]):
 class SparseEncoding(Encoding[Position]):
     """Its states are discovered by playing forward, and stored as keys."""
 
+    is_shuffled = False
+    """Whether its kernel is a `ShuffleKernel`. Otherwise it is a `SparseKernel`."""
+
+    def forecast(self, rows: Mapping[int, int], pending: Collection[int]) -> Forecast | None:
+        """Improve on the `estimate`, from the rows of each discovered shard, if that is possible.
+
+        `pending` are the other shards that some move is known to reach.
+        """
+        return None
+
+    def gains_by_shuffle(self, rows: int, needed_rows: int, processes: int, room: int) -> bool:
+        """Say whether a layer should ask for its children's values, and not read all its needs.
+
+        So many processes would each read them, and each worker has `room` bytes to keep them.
+        """
+        return False
+
     def shard_parts(self) -> Words | None:
         """Say which shards may lead to which. By default any may lead to any of a later layer.
 
@@ -217,9 +245,6 @@ class SparseEncoding(Encoding[Position]):
         its parts have together in any mirror.
         """
         return None
-
-    @abstractmethod
-    def kernel(self) -> SparseKernel: ...
 
 
 class DenseEncoding(Encoding[Position]):

@@ -6,7 +6,7 @@ to, which are its needs. A state's key within its shard is two words, its class 
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -77,3 +77,37 @@ class SparseKernel(Kernel):
     @abstractmethod
     def discover(self, shard: int, parents: Sequence[Stored]) -> Discovery:
         """Return a shard's reachable states, and the other shards that their moves lead to."""
+
+
+Parcel = Sequence[Array]
+"""What one shard's task sends to another's. Only the kernel knows what its arrays mean."""
+Parcels = dict[int, Parcel]
+"""Parcels by the shards that they are for, or once they have arrived, by those that sent them."""
+
+
+class ShuffleKernel(Kernel):
+    """A kernel whose shards send each other parcels, so that none has to read a whole layer."""
+
+    @abstractmethod
+    def gather(self, shard: int, arrivals: Iterable[Parcel]) -> tuple[Keys, Parcels]:
+        """Discover a shard from the children that its parents sent. Return its own children too."""
+
+    @abstractmethod
+    def children(self, shard: int, keys: Keys) -> Parcels:
+        """Return the children of a discovered shard again."""
+
+    @abstractmethod
+    def packed(self, children: Parcel) -> Parcel:
+        """Return a parcel of children in a smaller form, which `gather` takes too."""
+
+    @abstractmethod
+    def ask(self, shard: int, keys: Keys) -> Parcels:
+        """Return questions for the shard's needs, and for itself whatever `back_up` will need."""
+
+    @abstractmethod
+    def answer(self, solved: Stored, questions: Parcels) -> Parcels:
+        """Return the answers of a solved shard. Raises MissingState if it lacks a child."""
+
+    @abstractmethod
+    def back_up(self, shard: int, answers: Parcels) -> Solution:
+        """Find a shard's values from the answers of its needs, and from its own parcel."""

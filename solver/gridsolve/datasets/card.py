@@ -7,15 +7,16 @@ the rest, so that a card which its publisher has edited is never overwritten.
 
 import hashlib
 import json
-import os
 import re
 from pathlib import Path
 
 from gridsolve.core.text import escaped
 from gridsolve.datasets import licenses
 from gridsolve.datasets.first_card import is_unedited_first_card
+from gridsolve.datasets.homes.base import Home
 from gridsolve.datasets.manifest import Entry, Manifest, game_folder_of
 
+NAME = "README.md"
 _SIGNATURE = re.compile(
     rb"\n# Perfect play in games on grids\r?\n\s+Exact values, computed by gridsolve "
 )
@@ -28,25 +29,25 @@ _MOST_BYTES = 16 << 20
 _EXAMPLE_STATES = 100_000
 
 
-def is_card(path: Path) -> bool:
-    """Return whether a file is a data card of gridsolve, edited or not."""
-    return _SIGNATURE.search(_read(path)) is not None
+def is_card(home: Home) -> bool:
+    """Return whether a README is a data card of gridsolve, edited or not."""
+    return _SIGNATURE.search(_read(home)) is not None
 
 
-def may_replace(path: Path, manifest: Manifest) -> bool:
+def may_replace(home: Home, manifest: Manifest) -> bool:
     """Return whether a card is known to hold nothing of the user's. `manifest` lies beside it."""
-    if not os.path.lexists(path) or (path.is_file() and not path.stat().st_size):
+    if not home.has(NAME) or home.size(NAME) == 0:
         return True
-    card = _read(path).replace(b"\r\n", b"\n")
+    card = _read(home).replace(b"\r\n", b"\n")
     body, mark, _ = card.rpartition(_STAMP.encode())
     if mark:
         return _stamped(body.decode(errors="replace")).encode() == card
     return is_unedited_first_card(card.decode(errors="replace"), manifest)
 
 
-def chosen_license(path: Path) -> str | None:
+def chosen_license(home: Home) -> str | None:
     """Return the licence that a card says its publisher chose, in case the manifest is lost."""
-    stated = _CHOSEN_LICENSE.search(_read(path).decode(errors="replace"))
+    stated = _CHOSEN_LICENSE.search(_read(home).decode(errors="replace"))
     return stated[1] if stated and licenses.is_license(stated[1]) else None
 
 
@@ -104,12 +105,9 @@ def _decoder_arguments(entries: list[Entry], encoding: int, games: list[str]) ->
     return f'"{outcome.game}", {sides}, {json.dumps(position)}'
 
 
-def _read(path: Path) -> bytes:
-    """Return the start of a file, or nothing if it cannot be read."""
-    if not (path.is_file() and os.access(path, os.R_OK)):
-        return b""
-    with path.open("rb") as file:
-        return file.read(_MOST_BYTES)
+def _read(home: Home) -> bytes:
+    """Return the start of a card, or nothing if it cannot be read."""
+    return home.read(NAME, _MOST_BYTES) or b""
 
 
 def _stamped(card: str) -> str:

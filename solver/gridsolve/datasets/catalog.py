@@ -1,4 +1,4 @@
-"""Updates a catalog, which is a folder of datasets, so that it is valid at every moment.
+"""Updates a catalog of datasets, in a folder or a bucket, so that it is valid at every moment.
 
 File names hold a hash of their content, so new files go in beside the old. The manifest and the
 data card, which both name every file, are then each replaced in one step. Only then do the old
@@ -6,10 +6,8 @@ files go.
 """
 
 import logging
-import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -17,8 +15,10 @@ import pyarrow.parquet as pq
 
 from gridsolve.core.ids import SolutionId
 from gridsolve.datasets import card, manifest
+from gridsolve.datasets.homes.base import Home
 from gridsolve.datasets.manifest import (
     COLUMNS,
+    DATASETS,
     Entry,
     File,
     Manifest,
@@ -26,17 +26,13 @@ from gridsolve.datasets.manifest import (
     game_folder_of,
     parse_manifest,
     partition_of,
-    sha256_of,
 )
 from gridsolve.datasets.recovery import is_dataset_file, recovered_entries
 from gridsolve.datasets.schemas import ONE_ROW, SHARED
 from gridsolve.datasets.staging import Staging
-from gridsolve.errors import BadInput, Damaged
-from gridsolve.storage.disk import removal
-from gridsolve.storage.disk.access import explaining_writes, require_writable
+from gridsolve.errors import BadInput, Damaged, GridsolveError
 
-_CARD = "README.md"
-_PATIENCE_SECONDS = 3600
+_STAGING = ".staging"
 _ROWS_AT_ONCE = 5000
 _log = logging.getLogger(__name__)
 
@@ -44,7 +40,7 @@ _log = logging.getLogger(__name__)
 class _Written(NamedTuple):
     """A catalog as this process left it: its manifest, both as text and parsed."""
 
-    folder: Path
+    address: str
     text: bytes
     manifest: Manifest
 
@@ -54,49 +50,50 @@ _last_written: _Written | None = None
 next grid of a range need not check that again, or search the whole folder for stray files."""
 
 
-def require_catalog_folder(folder: Path) -> Manifest | None:
-    """Refuse a folder that gridsolve may not write datasets into.
+def require_catalog_home(home: Home) -> Manifest | None:
+    """Refuse a place that gridsolve may not write datasets into.
 
     Returns its manifest, if it has a sound one.
     """
-    require_writable(folder)
+    home.require_writable()
     try:
-        with (folder / manifest.NAME).open("rb") as file:
-            text = file.read(manifest.MOST_BYTES + 1)
-        if (written := _last_written) and (written.folder, written.text) == (folder, text):
-            return written.manifest
-        return parse_manifest(text, folder)
+        if (text := home.read(manifest.NAME, manifest.MOST_BYTES + 1)) is not None:
+            written = _last_written
+            if written and (written.address, written.text) == (home.address, text):
+                return written.manifest
+            return parse_manifest(text, home)
     except NewerManifest:
         raise
     except (Damaged, OSError):
         pass
-    taken = [name for name in (manifest.NAME, _CARD) if os.path.lexists(folder / name)]
-    if taken and not _was_a_catalog(folder):
+    taken = [name for name in (manifest.NAME, card.NAME) if home.has(name)]
+    if taken and not _was_a_catalog(home):
         raise BadInput(
-            f"{folder} has a {taken[0]} of its own, which a catalog's would replace. "
+            f"{home} has a {taken[0]} of its own, which a catalog's would replace. "
             "Choose another folder."
         )
     return None
 
 
-def _was_a_catalog(folder: Path) -> bool:
-    """Return whether a folder with no sound manifest has other files that gridsolve wrote."""
-    return card.is_card(folder / _CARD) or any(map(is_dataset_file, folder.glob("outcomes/*/*/*")))
+def _was_a_catalog(home: Home) -> bool:
+    """Return whether a place with no sound manifest has other files that gridsolve wrote."""
+    outcomes = home.find("outcomes/*/*/*")
+    return card.is_card(home) or any(is_dataset_file(home, name) for name in outcomes)
 
 
 class Catalog:
     """A catalog that is open for changes. Get one from `updating`."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, home: Home) -> None:
         """Open a catalog whose lock the caller holds, and tidy up after a stopped export."""
-        self.folder = folder
-        sound = require_catalog_folder(folder)
-        self.manifest = sound or Manifest.of(
-            recovered_entries(folder), card.chosen_license(folder / _CARD)
-        )
-        self.staging = Staging(folder)
+        self.home = home
+        sound = require_catalog_home(home)
+        self.manifest = sound or Manifest.of(recovered_entries(home), card.chosen_license(home))
+        # An export that was killed or failed has left its staging folder, and maybe other files.
+        self._was_abandoned = bool(home.find(f"{_STAGING}*/*"))
+        self.staging = Staging(home, _STAGING)
         self._has_warned = False
-        if sound is None and (self.manifest.tables or (folder / manifest.NAME).exists()):
+        if sound is None and (self.manifest.tables or home.has(manifest.NAME)):
             self._mend()
         elif self._is_as_last_written():
             return
@@ -113,8 +110,8 @@ class Catalog:
                 self._save_card()
 
     def is_whole(self, files: Sequence[File]) -> bool:
-        """Return whether all the files are in the folder, exactly as they are listed."""
-        return all(file.matches(self.folder / file.path) for file in files)
+        """Return whether all the files are there, exactly as they are listed."""
+        return all(self.home.holds(file.path, file.bytes, file.sha256) for file in files)
 
     def partition_for(
         self, key: SolutionId, outdated: Callable[[], Collection[str]] = tuple
@@ -138,7 +135,7 @@ class Catalog:
                 self._move_aside(rival)
         return partition_of(key, with_source=bool(rivals))
 
-    def publish(self, entry: Entry, staged: Mapping[str, Path]) -> None:
+    def publish(self, entry: Entry, staged: Mapping[str, str]) -> None:
         """List an entry in place of the one in its partition.
 
         `staged` says where each of its files is that is not in place yet, by its path in the
@@ -171,21 +168,19 @@ class Catalog:
         `partitions` is a glob pattern. A file is ours if its path is `known`, or if its name holds
         the hash of its contents.
         """
-        for path in list(self.folder.glob(f"*/{partitions}/part-*.parquet")):
-            name = path.relative_to(self.folder).as_posix()
-            is_ours = Path.is_file if name in known else is_dataset_file
-            if name not in listed and removal.remove_file(path, is_ours):
-                removal.remove_if_empty(path.parent)
-                removal.remove_if_empty(path.parent.parent)
+        for dataset in DATASETS:
+            for name in self.home.find(f"{dataset}/{partitions}/part-*.parquet"):
+                if name not in listed:
+                    self.home.remove(
+                        name, lambda one: one in known or is_dataset_file(self.home, one)
+                    )
 
-    def _replace(self, by_partition: Mapping[str, Entry], staged: Mapping[str, Path]) -> None:
+    def _replace(self, by_partition: Mapping[str, Entry], staged: Mapping[str, str]) -> None:
         """Move staged files in, list entries in place of those in their partitions, and tidy up."""
-        if not (self.folder / manifest.NAME).exists():
-            # This marks the folder as a catalog, so that what a kill leaves in it is tidied.
+        if not self.home.has(manifest.NAME):
+            # This marks the place as a catalog, so that what a kill leaves in it is tidied.
             self._save_manifest()
-        for path, file in staged.items():
-            (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
-            removal.move(file, self.folder / path)
+        self.home.move(staged)
         old = [entry for entry in self.manifest.tables if entry.partition in by_partition]
         kept = [entry for entry in self.manifest.tables if entry.partition not in by_partition]
         self.manifest = Manifest.of([*kept, *by_partition.values()], self.manifest.chosen_license)
@@ -201,30 +196,29 @@ class Catalog:
         files = [file for file in entry.files if self.is_whole([file])]
         moved = [file.moved_to(partition_of(entry.key, with_source=True)) for file in files]
         staged = {
-            new.path: self.staging.copy(self.folder / old.path)
-            for old, new in zip(files, moved, strict=True)
+            new.path: self.staging.copy(old.path) for old, new in zip(files, moved, strict=True)
         }
         self._replace({entry.partition: entry.model_copy(update={"files": moved})}, staged)
 
-    def _widened(self, file: File) -> tuple[File, Path]:
+    def _widened(self, file: File) -> tuple[File, str]:
         """Stage a copy of a file with today's columns. Return its listing, and where it is."""
         schema = SHARED[file.dataset]
 
         def batches() -> Iterator[pa.Table]:
-            with pq.ParquetFile(self.folder / file.path) as old:
+            with self.home.open(file.path) as opened, pq.ParquetFile(opened) as old:
                 for batch in old.iter_batches(_ROWS_AT_ONCE):
                     flags = {"certified": False, "misere": False}
                     yield pa.Table.from_pylist([flags | row for row in batch.to_pylist()], schema)
 
         options = ONE_ROW if file.dataset == "outcomes" else {}
         staged = self.staging.write(["widened", file.path, file.sha256], schema, batches, **options)
-        return staged.listed(file.dataset, file.partition), staged.path
+        return staged.listed(file.dataset, file.partition), staged.name
 
     def _is_as_last_written(self) -> bool:
         """Return whether nothing has happened to the catalog since this process updated it."""
         if _last_written is None or _last_written.manifest is not self.manifest:
             return False
-        return not self.staging.was_abandoned and (self.folder / _CARD).exists()
+        return not self._was_abandoned and self.home.has(card.NAME)
 
     def _bring_up_to_date(self) -> None:
         """Rewrite the card, which may lag behind, and correct a licence that is not due."""
@@ -237,38 +231,34 @@ class Catalog:
 
     def _mend(self) -> None:
         """Save the recovered manifest in place of a missing or damaged one, and warn of it."""
-        damaged = self.folder / manifest.NAME
         where = ""
-        if damaged.is_file() and damaged.stat().st_size:
+        if self.home.size(manifest.NAME):
             # It is kept, since it may hold a user's edits.
-            aside = self.folder / f"manifest-{sha256_of(damaged)[:12]}.damaged"
-            removal.move(damaged, aside)
-            where = f" The old one is now {aside.name}."
+            aside = f"manifest-{self.home.sha256(manifest.NAME)[:12]}.damaged"
+            self.home.move({aside: manifest.NAME})
+            where = f" The old one is now {aside}."
         self._save_manifest()
         self._save_card()
         _log.warning(
             "The manifest of %s was missing or damaged, and was made again from its files.%s",
-            self.folder,
+            self.home,
             where,
         )
 
     def _save_manifest(self) -> None:
-        with removal.replacing(self.folder / manifest.NAME) as draft:
-            draft.write_text(self.manifest.text(), "utf-8")
+        self.home.write(manifest.NAME, self.manifest.text().encode())
 
     def _save_card(self) -> None:
         """Write the data card, unless the user has edited it."""
-        path = self.folder / _CARD
-        if card.may_replace(path, self.manifest):
-            with removal.replacing(path) as draft:
-                draft.write_text(card.text(self.manifest), "utf-8")
+        if card.may_replace(self.home, self.manifest):
+            self.home.write(card.NAME, card.text(self.manifest).encode())
         elif not self._has_warned:
             self._has_warned = True
             _log.warning(
                 "%s has changes of yours, so it was left as it is, and its list of files "
                 "and its licence may be out of date. "
                 "Move it aside and export again to get a new data card.",
-                path,
+                f"{self.home}/{card.NAME}",
             )
 
 
@@ -277,23 +267,20 @@ def _paths_of(entries: Iterable[Entry]) -> set[str]:
 
 
 @contextmanager
-def updating(folder: Path, license: str | None = None) -> Iterator[Catalog]:
-    """Lock a catalog and open it for changes. The folder is made if it does not exist."""
+def updating(home: Home, license: str | None = None) -> Iterator[Catalog]:
+    """Lock a catalog and open it for changes. It is made if it does not exist."""
     global _last_written
-    require_catalog_folder(folder)
-    with explaining_writes(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        with removal.holding_folder(
-            folder, f"Another process is writing the catalog {folder}.", _PATIENCE_SECONDS
-        ):
-            catalog = Catalog(folder)
-            _last_written = None
-            try:
-                if license is not None:
-                    catalog.choose_license(license)
-                yield catalog
-            except BaseException:
+    require_catalog_home(home)
+    with home.locked():
+        catalog = Catalog(home)
+        _last_written = None
+        try:
+            if license is not None:
+                catalog.choose_license(license)
+            yield catalog
+        except BaseException:
+            with suppress(GridsolveError):  # The home itself may be what has failed.
                 catalog.staging.close_if_empty()
-                raise
-            catalog.staging.close()
-            _last_written = _Written(folder, catalog.manifest.text().encode(), catalog.manifest)
+            raise
+        catalog.staging.close()
+        _last_written = _Written(home.address, catalog.manifest.text().encode(), catalog.manifest)

@@ -7,7 +7,7 @@ they are, in a catalog of the user's own. Nothing appears until it has been chec
 import shutil
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,10 +23,11 @@ from gridsolve.core.amounts import format_bytes
 from gridsolve.core.game import AnyGame
 from gridsolve.datasets import licenses, states
 from gridsolve.datasets.catalog import Catalog, updating
+from gridsolve.datasets.homes.base import PART
+from gridsolve.datasets.homes.folder import FolderHome
 from gridsolve.datasets.manifest import Entry, File
 from gridsolve.datasets.schemas import read_outcome
 from gridsolve.datasets.sources import Source
-from gridsolve.datasets.staging import PART
 from gridsolve.datasets.threads import on_threads, threads_for
 from gridsolve.errors import BadInput, BadRecord, Damaged, Unavailable
 from gridsolve.runtime.budget import Resources
@@ -53,7 +54,8 @@ from gridsolve.tables.location import TableLocation
 from gridsolve.tables.shards import row_kinds
 from gridsolve.tables.solve import summary_of
 
-_COMMIT_ROWS = 8_000_000
+_ROWS_AT_ONCE = 2_000_000
+"""A thread loads and commits about this many rows at a time."""
 
 
 def save_files(
@@ -63,19 +65,20 @@ def save_files(
 
     `license` is the one that the source's publisher chose, if any.
     """
-    with updating(out) as catalog:
+    with updating(FolderHome(str(out.absolute()))) as catalog:
         _carry_license(catalog, source, entry, license)
         partition = catalog.partition_for(entry.key)
         moved = [file.moved_to(partition) for file in entry.files]
         here = entry.model_copy(update={"files": moved})
         listed = _merged(catalog, here, source)
         wanted = [file for file in entry.files if not catalog.is_whole([file.moved_to(partition)])]
-        fetched = fetch_all(source, entry, wanted, catalog.staging.folder, report)
+        fetched = fetch_all(source, entry, wanted, out / catalog.staging.folder, report)
         staged = {
-            file.moved_to(partition).path: path for file, path in zip(wanted, fetched, strict=True)
+            file.moved_to(partition).path: path.relative_to(out).as_posix()
+            for file, path in zip(wanted, fetched, strict=True)
         }
         for file in here.files_of("outcomes"):
-            _check_row(source, entry, staged.get(file.path, out / file.path))
+            _check_row(source, entry, out / staged.get(file.path, file.path))
         catalog.publish(listed, staged)
         all_files = (file for other in catalog.manifest.tables for file in other.files)
         kinds = {(file.dataset, file.columns) for file in all_files}
@@ -97,7 +100,7 @@ def _carry_license(catalog: Catalog, source: Source, entry: Entry, license: str 
     if here.tables and here.license.lower() != theirs.lower():
         raise BadInput(
             f"The licence of {source.where} is {theirs}, "
-            f"and that of {catalog.folder} is {here.license}. "
+            f"and that of {catalog.home} is {here.license}. "
             "Nothing was saved. Choose another folder."
         )
     catalog.choose_license(theirs)
@@ -128,7 +131,7 @@ def _merged(catalog: Catalog, entry: Entry, source: Source) -> Entry:
         says_more = completeness(old.outcome) > completeness(entry.outcome)
         if old.digest or says_more or not are_compatible(old.outcome, entry.outcome):
             raise BadInput(
-                f"{catalog.folder} has other results for {entry.key} than {source.where}. "
+                f"{catalog.home} has other results for {entry.key} than {source.where}. "
                 "They were kept. Choose another folder."
             )
     files = entry.files + [file for file in old.files if file.dataset not in entry.datasets]
@@ -263,24 +266,32 @@ def _load(
     """Write the shards of some `states` files into a table, and return the receipt of each."""
     solved: dict[int, Fields] = {}
 
-    def load(path: Path, stop: threading.Event) -> None:
+    def load(run: tuple[Path, list[states.StoredShard]], stop: threading.Event) -> None:
         batch: dict[bytes, Any] = {}
-        rows = 0
-        for shard, records in states.records_from(location.encoding, writer.seed, path):
+        for shard, records in states.records_from(location.encoding, writer.seed, *run):
             if stop.is_set():
                 return
             solved[shard] = records[shard_key(SOLVED, shard)]
             batch |= records
             meter.advance(solved[shard]["rows"])
-            rows += solved[shard]["rows"]
-            if rows > _COMMIT_ROWS:
-                writer.commit(batch)
-                batch = {}
-                rows = 0
         writer.commit(batch)
 
-    on_threads(threads, load, paths)
+    runs = [
+        (path, run) for path in paths for run in _runs_of(states.shards_in(location.encoding, path))
+    ]
+    on_threads(threads, load, runs)
     return solved
+
+
+def _runs_of(shards: list[states.StoredShard]) -> Iterator[list[states.StoredShard]]:
+    """Split the shards of a file, so that even one large file keeps all cores busy."""
+    run, rows = [], 0
+    for shard in shards:
+        run.append(shard)
+        rows += shard.listed.rows
+        if rows >= _ROWS_AT_ONCE or shard is shards[-1]:
+            yield run
+            run, rows = [], 0
 
 
 def _outcome_here(location: TableLocation, claimed: Outcome) -> Outcome | None:

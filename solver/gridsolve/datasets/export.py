@@ -5,28 +5,23 @@ stages the others, and publishes them all at once.
 """
 
 import math
-import threading
-from collections.abc import Callable, Collection, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from gridsolve.answers.outcomes import Outcome, completeness, outcome_of_table
 from gridsolve.answers.results import Answer
 from gridsolve.core.amounts import MB, format_bytes
 from gridsolve.core.game import AnyGame
 from gridsolve.core.ids import SolutionId
-from gridsolve.core.values import Value
-from gridsolve.datasets import positions, sampling, states
+from gridsolve.datasets import positions, sampling
 from gridsolve.datasets.catalog import Catalog
 from gridsolve.datasets.manifest import DATASETS, Entry, File, key_of, key_of_outcome
 from gridsolve.datasets.positions import Sample
 from gridsolve.datasets.schemas import ONE_ROW, OUTCOMES, POSITIONS, outcome_row
 from gridsolve.datasets.staging import Staged, Staging
-from gridsolve.datasets.threads import on_threads, threads_for
 from gridsolve.errors import BadInput
 from gridsolve.games.abilities import SafeSquares, TwoPiles
 from gridsolve.runtime.budget import Resources
@@ -36,6 +31,8 @@ from gridsolve.storage.table import Table
 from gridsolve.tables.location import TableLocation
 
 Item = TypeVar("Item")
+WriteFiles = Callable[[Table, Collection[str]], Mapping[str, Sequence[Staged]]]
+"""Stages the files of some of the datasets `states` and `positions`, and returns them."""
 
 _SEARCHES_PER_CHECKPOINT = 50
 _CHECKPOINTS_PER_GROUP = 40
@@ -65,7 +62,7 @@ class _EntryDraft:
         self._partition = catalog.partition_for(key, outdated)
         self.old = catalog.manifest.find(key)
         self._files: dict[str, list[File]] = {}
-        self._staged: dict[str, Path] = {}
+        self._staged: dict[str, str] = {}
         self._sample_fields: dict[str, Any] = {}
 
     def keep(self, dataset: str, sample: Sample | None = None) -> bool:
@@ -92,7 +89,7 @@ class _EntryDraft:
             one.listed(dataset, self._partition, number) for number, one in enumerate(staged)
         ]
         self._staged |= {
-            file.path: one.path for file, one in zip(self._files[dataset], staged, strict=True)
+            file.path: one.name for file, one in zip(self._files[dataset], staged, strict=True)
         }
         if sample:
             self._sample_fields = {"sample": (sample.rows, sample.seed), "min_ply": sample.min_ply}
@@ -132,8 +129,7 @@ def export_table(
     location: TableLocation,
     datasets: Collection[str],
     sample: Sample,
-    resources: Resources,
-    report: Report | None,
+    write_files: WriteFiles,
     outdated: Callable[[], Collection[str]] = tuple,
 ) -> Entry:
     """Export the outcome of a table, and the `datasets` that are asked for.
@@ -143,10 +139,7 @@ def export_table(
     replace.
     """
     table = location.open()
-    threads = threads_for(location, resources)
     grundy = location.id.options.grundy
-    if "positions" in datasets:
-        spare_bytes(location.game, sample, resources)  # This refuses a sample that is too large.
     outcome = outcome_of_table(location, table)
     draft = _EntryDraft(catalog, key_of(location.id), outdated)
     old = draft.old
@@ -159,24 +152,28 @@ def export_table(
         same_values = same_rules and old.grundy == grundy
     if old and old.outcome:
         same_rows = old.digest == outcome.digest and old.outcome.encoding == outcome.encoding
-    staging = catalog.staging
-    recipe = [location.header, outcome.digest]
+
+    lacking = []
+    has_states = same_rows and draft.keep("states")
+    if not has_states and "states" in datasets:
+        lacking.append("states")
+    wanted = sample if "positions" in datasets else None
+    has_positions = same_values and draft.keep("positions", wanted)
+    if not has_positions and wanted:
+        depth = location.id.scope.depth
+        if depth is None or depth > sample.min_ply:
+            lacking.append("positions")
+        else:  # The table lacks the moves of its last layer.
+            draft.add("positions", [], sample)
 
     with location.explaining_damage():
-        has_states = same_rows and draft.keep("states")
-        if not has_states and "states" in datasets:
-            draft.add("states", _stage_states(staging, location, table, recipe, threads, report))
-
-        wanted = sample if "positions" in datasets else None
-        has_positions = same_values and draft.keep("positions", wanted)
-        if not has_positions and wanted:
-            staged = _stage_positions(staging, location, table, recipe, wanted, report)
-            draft.add("positions", staged, wanted)
-
+        for dataset, staged in (write_files(table, lacking) if lacking else {}).items():
+            draft.add(dataset, staged, sample if dataset == "positions" else None)
         has_pairs = same_values and draft.keep("pairs")
         if isinstance(location.game, TwoPiles) and not has_pairs and "pairs" in datasets:
             squares = location.game.safe_squares(table)
-            draft.add("pairs", [_stage_pairs(staging, squares, recipe)])
+            recipe = [location.header, outcome.digest]
+            draft.add("pairs", [_stage_pairs(catalog.staging, squares, recipe)])
     return draft.publish(outcome, grundy)
 
 
@@ -220,7 +217,7 @@ def _stage_searched(
     plies = sampling.Plies(least=sample.min_ply)
     chosen = list(sampling.choose(game.rules, sample.rows, sample.seed, plies))
     if not chosen and sample.rows:
-        raise _no_games_so_long(key, sample)
+        raise positions.no_games_so_long(key, sample)
     meter = Meter(report, str(key), "exporting", len(chosen), unit="positions")
     grundy = game.id.options.grundy
     recipe = [str(key), key.source, game.rules.version, grundy]
@@ -244,8 +241,7 @@ def _stage_searched(
 
     def joined() -> Iterator[pa.Table]:
         for group in _in_groups(checkpoints, _CHECKPOINTS_PER_GROUP):
-            tables = (pq.ParquetFile(staged.path).read() for staged in group)
-            yield pa.concat_tables(tables).cast(POSITIONS)
+            yield pa.concat_tables(staging.joined(group, POSITIONS))
 
     return staging.write([recipe, sample], positions.schema_of(key, sample, grundy), joined)
 
@@ -254,76 +250,9 @@ def _in_groups(items: list[Item], length: int) -> Iterator[list[Item]]:
     return (items[start : start + length] for start in range(0, len(items), length))
 
 
-def _no_games_so_long(name: object, sample: Sample) -> BadInput:
-    return BadInput(
-        f"No sampled game of {name} lasts {sample.min_ply} plies. Choose a smaller --min-ply."
-    )
-
-
-def _stage_positions(
-    staging: Staging,
-    location: TableLocation,
-    table: Table,
-    recipe: object,
-    sample: Sample,
-    report: Report | None,
-) -> list[Staged]:
-    """Stage a sample with the table's values. There is no file if the table is too shallow."""
-    game = location.game
-    scope = location.id.scope
-    if scope.depth is not None and scope.depth <= sample.min_ply:
-        return []  # The table lacks the moves of its last layer.
-    last_ply = None if scope.depth is None else scope.depth - 1
-    plies = sampling.Plies(scope.start or "", sample.min_ply, last_ply)
-    meter = Meter(report, location.name, "exporting", sample.rows, unit="positions")
-
-    def look_up(asked: Sequence[Any]) -> list[Value]:
-        return [*map(tuple, location.encoding.values(asked, table.read).tolist())]
-
-    def batches() -> Iterator[pa.Table]:
-        chosen = sampling.choose(game.rules, sample.rows, sample.seed, plies)
-        for batch in positions.looked_up(game, chosen, look_up):
-            yield batch
-            meter.advance(len(batch))
-        if sample.rows and not meter.done:
-            raise _no_games_so_long(location.name, sample)
-
-    schema = positions.schema_of(key_of(location.id), sample, location.id.options.grundy)
-    return [staging.write([recipe, "positions", sample], schema, batches)]
-
-
 def _stage_pairs(staging: Staging, squares: SafeSquares, recipe: object) -> Staged:
     """Stage the safe squares of a game of two piles, as numbered pairs of pile sizes."""
     lower, upper = np.array(squares.pairs()).T
     pairs = pa.table({"k": np.arange(len(lower)), "lower": lower, "upper": upper})
     options: dict[str, Any] = {"use_dictionary": False, "column_encoding": "DELTA_BINARY_PACKED"}
     return staging.write([recipe, "pairs"], pairs.schema, lambda: [pairs], **options)
-
-
-def _stage_states(
-    staging: Staging,
-    location: TableLocation,
-    table: Table,
-    recipe: object,
-    threads: int,
-    report: Report | None,
-) -> list[Staged]:
-    """Stage every row of a table, with one thread for each file that is being written."""
-    meter = Meter(report, location.name, "exporting", table.summary["states"])
-
-    def stage(shards: list[states.ListedShard], stop: threading.Event) -> Staged:
-        schema, options = states.schema_of(location.encoding, shards)
-
-        def batches() -> Iterator[pa.Table]:
-            for shard in shards:
-                for batch in states.batches_of(location.encoding, table, schema, shard):
-                    if stop.is_set():
-                        raise InterruptedError
-                    yield batch
-                    meter.advance(len(batch))
-
-        return staging.write(
-            [recipe, "states", shards[0].shard, shards[-1].shard], schema, batches, **options
-        )
-
-    return on_threads(threads, stage, states.split_into_files(table))

@@ -15,6 +15,7 @@ from gridsolve.core.game import AnyGame
 from gridsolve.core.ids import SolutionId
 from gridsolve.core.values import Value, Verdict, verdict_of
 from gridsolve.datasets.schemas import POSITIONS
+from gridsolve.errors import BadInput
 
 SAMPLE_METADATA = b"gridsolve"
 _MOVES_PER_BATCH = 20_000
@@ -50,6 +51,17 @@ def schema_of(key: SolutionId, sample: Sample, grundy: bool) -> pa.Schema:
     }
     about = grid | {"sample": (sample.rows, sample.seed), "min_ply": sample.min_ply}
     return POSITIONS.with_metadata(POSITIONS.metadata | {SAMPLE_METADATA: json.dumps(about)})
+
+
+def rows_in_a_part(first_moves: int) -> int:
+    """Return how many positions one task values, in a game that starts with so many moves."""
+    return max(1, _MOVES_PER_BATCH // (_ROW_WEIGHT + first_moves))
+
+
+def no_games_so_long(name: object, sample: Sample) -> BadInput:
+    return BadInput(
+        f"No sampled game of {name} lasts {sample.min_ply} plies. Choose a smaller --min-ply."
+    )
 
 
 def looked_up(

@@ -7,68 +7,74 @@ files themselves say the rest of what the manifest said.
 import json
 from collections import defaultdict
 from contextlib import suppress
-from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
-from gridsolve.answers.outcomes import completeness
+from gridsolve.answers.outcomes import Outcome, completeness
 from gridsolve.core.ids import Options, SolutionId
+from gridsolve.datasets.homes.base import Home
 from gridsolve.datasets.manifest import (
     DATASETS,
     Entry,
     File,
     is_catalog_file,
     key_of_outcome,
-    sha256_of,
 )
 from gridsolve.datasets.positions import SAMPLE_METADATA
 from gridsolve.datasets.schemas import SHARED, read_outcome
 from gridsolve.datasets.staging import Staged
 
 
-def is_dataset_file(path: Path) -> bool:
+def is_dataset_file(home: Home, name: str) -> bool:
     """Return whether gridsolve wrote a file, and it is whole."""
-    return (
-        is_catalog_file("/".join(path.parts[-4:]))
-        and path.is_file()
-        and _is_named_after(path, sha256_of(path))
-    )
+    return _sha256_if_ours(home, name) is not None
 
 
-def recovered_entries(folder: Path) -> list[Entry]:
+def recovered_entries(home: Home) -> list[Entry]:
     """Return an entry for each partition whose whole files are enough to make one."""
     by_partition: dict[str, list[File]] = defaultdict(list)
-    for path in sorted(folder.glob("*/*/*/part-*.parquet"), key=lambda path: path.name):
-        if file := _listing_of(folder, path):
+    for name in home.find("*/*/*/part-*.parquet"):
+        if file := _listing_of(home, name):
             by_partition[file.partition].append(file)
     entries = {}
     for files in by_partition.values():
         with suppress(ValueError, LookupError):
-            entry = _entry_of(folder, files)
+            entry = _entry_of(home, files)
             entries[entry.key] = entry
     return [*entries.values()]
 
 
-def _is_named_after(path: Path, sha256: str) -> bool:
-    return path.stem.endswith(f"-{sha256[:12]}")
+def _sha256_if_ours(home: Home, name: str) -> str | None:
+    if not is_catalog_file(name) or home.size(name) is None:
+        return None
+    sha256 = home.sha256(name)
+    return sha256 if name.endswith(f"-{sha256[:12]}.parquet") else None
 
 
-def _listing_of(folder: Path, path: Path) -> File | None:
+def _schema_of(home: Home, file: File) -> pa.Schema:
+    with home.open(file.path) as opened:
+        return pq.read_schema(opened)
+
+
+def _outcome_in(home: Home, file: File) -> tuple[Outcome, str | None]:
+    with home.open(file.path) as opened:
+        return read_outcome(opened)
+
+
+def _listing_of(home: Home, name: str) -> File | None:
     """Return a file as a manifest would list it, or None unless it is ours and whole."""
-    name = path.relative_to(folder).as_posix()
-    if not (is_catalog_file(name) and path.is_file()):
+    if (sha256 := _sha256_if_ours(home, name)) is None:
         return None
-    sha256 = sha256_of(path)
-    if not _is_named_after(path, sha256):
-        return None
-    dataset, game, size, _ = name.split("/")
-    number = int(path.name.split("-")[1])
-    file = Staged(path, sha256).listed(dataset, f"{game}/{size}", number)
-    is_current = dataset in SHARED and pq.read_schema(path).names == SHARED[dataset].names
+    dataset, game, size, last_name = name.split("/")
+    with home.open(name) as opened:
+        staged = Staged(name, sha256, home.size(name) or 0, pq.read_metadata(opened).num_rows)
+    file = staged.listed(dataset, f"{game}/{size}", int(last_name.split("-")[1]))
+    is_current = dataset in SHARED and _schema_of(home, file).names == SHARED[dataset].names
     return file if is_current else file.model_copy(update={"columns": 1})
 
 
-def _entry_of(folder: Path, files: list[File]) -> Entry:
+def _entry_of(home: Home, files: list[File]) -> Entry:
     """Return the entry of one partition's files. Raises ValueError or LookupError if none fits.
 
     Where a stopped export left the files of two tables, only the fuller outcome is sure.
@@ -76,7 +82,7 @@ def _entry_of(folder: Path, files: list[File]) -> Entry:
     found = {dataset: [file for file in files if file.dataset == dataset] for dataset in DATASETS}
     sample = {}
     if len(found["positions"]) == 1:
-        metadata = pq.read_schema(folder / found["positions"][0].path).metadata or {}
+        metadata = _schema_of(home, found["positions"][0]).metadata or {}
         sample = json.loads(metadata.get(SAMPLE_METADATA, "{}"))
     else:
         found["positions"] = []
@@ -87,7 +93,7 @@ def _entry_of(folder: Path, files: list[File]) -> Entry:
         key = SolutionId(game, size, options, source=sample["source"])
         return Entry.of(key, None, files=found["positions"], **fields)
 
-    rows = [(*read_outcome(folder / file.path), file) for file in found["outcomes"]]
+    rows = [(*_outcome_in(home, file), file) for file in found["outcomes"]]
     outcome, source, file = max(rows, key=lambda row: completeness(row[0]))
     key = key_of_outcome(outcome, source)
     if len(rows) > 1:
@@ -95,9 +101,7 @@ def _entry_of(folder: Path, files: list[File]) -> Entry:
     if sum(file.rows for file in found["states"]) != outcome.states:
         found["states"] = []
     # The outcomes of gridsolve 1.0 do not tell whether their table has Grundy values.
-    has_grundy = any(
-        "grundy" in pq.read_schema(folder / file.path).names for file in found["states"][:1]
-    )
+    has_grundy = any("grundy" in _schema_of(home, file).names for file in found["states"][:1])
     fields["grundy"] = has_grundy or outcome.grundy is not None
     kept = [file for dataset in DATASETS for file in found[dataset]]
     return Entry.of(key, outcome, files=kept, **fields)

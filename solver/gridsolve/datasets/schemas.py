@@ -6,7 +6,7 @@ Every game has them all, so that one folder reads as one table.
 import json
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any, get_args, get_type_hints
+from typing import Any, BinaryIO, get_args, get_type_hints
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -99,7 +99,7 @@ def outcome_row(outcome: Outcome, source: str | None) -> pa.Table:
     return pa.Table.from_pylist([row], OUTCOMES)
 
 
-def read_outcome(path: Path) -> tuple[Outcome, str | None]:
+def read_outcome(path: Path | BinaryIO) -> tuple[Outcome, str | None]:
     """Return the outcome and the source that `outcome_row` was given, from its file.
 
     Raises ValueError for any other file.

@@ -1,4 +1,4 @@
-"""Reads a published catalog from its source, which is a folder or a web address.
+"""Reads a published catalog from its source, which is a folder, a bucket or a web address.
 
 A transfer that breaks is tried again from where it stopped, and each file is checked against the
 length and the SHA-256 that the manifest lists.
@@ -18,8 +18,10 @@ from gridsolve.core.paths import PathLike
 from gridsolve.datasets import manifest
 from gridsolve.datasets.manifest import File, Manifest, parse_manifest
 from gridsolve.errors import Damaged, Unavailable
+from gridsolve.storage.objects.address import S3, store_address
 from gridsolve.storage.objects.base import Broken, Missing, ReadableObjects
 from gridsolve.storage.objects.folder import FolderObjects
+from gridsolve.storage.place import open_objects
 
 ATTEMPTS = 5
 FIRST_PAUSE_SECONDS = 0.25
@@ -182,6 +184,8 @@ def _objects_at(where: str) -> ReadableObjects:
         where = where.removesuffix(manifest.NAME)
     if "://" not in where:
         return FolderObjects(where or ".")
+    if where.lower().startswith(S3):
+        return open_objects(store_address(where, "--from"))
 
     from gridsolve.storage.objects.web import WebObjects  # It loads httpx, which is slow.
 

@@ -4,8 +4,10 @@ Rows come shard by shard, in the table's own order, and no row group or file spl
 other rule than the table's. So the same table always gives the same files.
 """
 
+import itertools
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,10 +17,14 @@ import pyarrow.parquet as pq
 
 from gridsolve.core.encoding import AnyEncoding, DenseEncoding
 from gridsolve.errors import BadRecord
-from gridsolve.storage.shard_rows import Rows, read_rows, records_of
-from gridsolve.storage.table import DISCOVERED, SOLVED, Table, shard_records
+from gridsolve.storage.shard_rows import Rows, records_of
 
-ROWS_PER_FILE = 32_000_000
+BYTES_PER_UNPACKED_ROW = 40
+SECONDS_PER_ROW = 100e-9
+# One worker writes each file, so there should be many. But a manifest must list them all.
+_WANTED_FILES = 2000
+_LEAST_ROWS_PER_FILE = 4_000_000
+_MOST_ROWS_PER_FILE = 32_000_000
 _ROWS_PER_GROUP = 1 << 19
 _METADATA = b"gridsolve"
 
@@ -32,20 +38,27 @@ class ListedShard(NamedTuple):
     """The shards that its moves lead to."""
 
 
-def split_into_files(table: Table) -> list[list[ListedShard]]:
+class StoredShard(NamedTuple):
+    listed: ListedShard
+    first_group: int
+    """The number of its first row group in its file."""
+
+
+def split_into_files(
+    encoding: AnyEncoding, needs: Mapping[int, Sequence[int]], rows: Mapping[int, int]
+) -> list[list[ListedShard]]:
     """Return the shards of each file. A shard is never split, however large it is."""
-    with table.snapshot() as snapshot:
-        discovered = shard_records(snapshot, DISCOVERED)
-        solved = shard_records(snapshot, SOLVED)
+    even_share = sum(rows.values()) // _WANTED_FILES
+    most_rows = min(max(even_share, _LEAST_ROWS_PER_FILE), _MOST_ROWS_PER_FILE)
     files: list[list[ListedShard]] = [[]]
-    rows = 0
-    for shard, fields in sorted(solved.items()):
-        if rows and rows + fields["rows"] > ROWS_PER_FILE:
+    rows_in_file = 0
+    for shard, its_rows in sorted(rows.items()):
+        if rows_in_file and rows_in_file + its_rows > most_rows:
             files.append([])
-            rows = 0
-        needs = discovered[shard]["needs"] if discovered else []
-        files[-1].append(ListedShard(shard, fields["rows"], needs))
-        rows += fields["rows"]
+            rows_in_file = 0
+        its_needs = [] if isinstance(encoding, DenseEncoding) else [*needs[shard]]
+        files[-1].append(ListedShard(shard, its_rows, its_needs))
+        rows_in_file += its_rows
     return files
 
 
@@ -62,20 +75,25 @@ def schema_of(
         pa.field(name, pa.from_numpy_dtype(kind), nullable=False) for name, kind in types.items()
     ]
     # Keys are sorted, so the differences between them are small.
-    deltas = [name for name, kind in keys.items() if kind.itemsize > 1]
+    wide_keys = [name for name, kind in keys.items() if kind.itemsize > 1]
+    # Where a key has two words, the second falls back with each new class. Such keys, and columns
+    # that never change, are quicker to write as they are, and zstd makes them as small.
+    plain = ["encoding", "shard", *(wide_keys if encoding.layout.subset_bits else [])]
+    deltas = [name for name in wide_keys if name not in plain]
     options = {
-        "use_dictionary": [name for name in types if name not in deltas],
+        "use_dictionary": [name for name in types if name not in deltas + plain],
         "column_encoding": dict.fromkeys(deltas, "DELTA_BINARY_PACKED"),
-        "write_statistics": ["shard", deltas[0]],
+        "write_statistics": ["shard", wide_keys[0]],
+        "write_batch_size": 8192,
     }
     return pa.schema(fields, {_METADATA: json.dumps({"shards": shards})}), options
 
 
 def batches_of(
-    encoding: AnyEncoding, table: Table, schema: pa.Schema, shard: ListedShard
+    encoding: AnyEncoding, rows: Rows, schema: pa.Schema, shard: ListedShard
 ) -> Iterator[pa.Table]:
     """Yield the rows of a shard, one row group at a time."""
-    classes, marks, values = read_rows(table, shard.shard)
+    classes, marks, values = rows
     if len(marks) != shard.rows:
         raise BadRecord(f"shard {shard.shard} has the wrong number of rows")
     for start in range(0, shard.rows, _ROWS_PER_GROUP):
@@ -88,25 +106,42 @@ def batches_of(
         )
 
 
-def records_from(
-    encoding: AnyEncoding, seed: int, path: Path
-) -> Iterator[tuple[int, dict[bytes, Any]]]:
-    """Yield the number of each shard in a file, with the table's records for it.
+def shards_in(encoding: AnyEncoding, path: Path) -> list[StoredShard]:
+    """List the shards of a file.
 
-    The file may come from anywhere. Whatever is wrong with it raises BadRecord.
+    The file may come from anywhere. Here and in `records_from`, what is wrong raises BadRecord.
     """
+    with _reading(path) as file:
+        metadata = json.loads(file.schema_arrow.metadata[_METADATA])
+        shards = [ListedShard(*shard) for shard in metadata["shards"]]
+        if not file.schema_arrow.equals(schema_of(encoding, shards)[0]):
+            raise BadRecord("its columns are not those of this game")
+        stored, first_group = [], 0
+        for shard in shards:
+            if isinstance(encoding, DenseEncoding) and shard.rows != encoding.rows(shard.shard):
+                raise BadRecord("its rows are out of order")
+            if not 0 <= shard.rows <= file.metadata.num_rows:
+                raise BadRecord("a shard has an impossible number of rows")
+            stored.append(StoredShard(shard, first_group))
+            first_group += -(-shard.rows // _ROWS_PER_GROUP)
+        return stored
+
+
+def records_from(
+    encoding: AnyEncoding, seed: int, path: Path, shards: Sequence[StoredShard]
+) -> Iterator[tuple[int, dict[bytes, Any]]]:
+    """Yield the number of each of these shards of a file, with the table's records for it."""
+    with _reading(path) as file:
+        for shard, first_group in shards:
+            rows = _read_shard(encoding, file, itertools.count(first_group), shard)
+            yield shard.shard, records_of(encoding.layout, seed, shard.shard, rows, shard.needs)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[pq.ParquetFile]:
     try:
         with pq.ParquetFile(path) as file:
-            metadata = json.loads(file.schema_arrow.metadata[_METADATA])
-            shards = [ListedShard(*shard) for shard in metadata["shards"]]
-            if not file.schema_arrow.equals(schema_of(encoding, shards)[0]):
-                raise BadRecord("its columns are not those of this game")
-            groups = iter(range(file.num_row_groups))
-            for shard in shards:
-                if isinstance(encoding, DenseEncoding) and shard.rows != encoding.rows(shard.shard):
-                    raise BadRecord("its rows are out of order")
-                rows = _read_shard(encoding, file, groups, shard)
-                yield shard.shard, records_of(encoding.layout, seed, shard.shard, rows, shard.needs)
+            yield file
     except (
         pa.ArrowException,
         OSError,
@@ -125,8 +160,6 @@ def _read_shard(
     encoding: AnyEncoding, file: pq.ParquetFile, groups: Iterator[int], shard: ListedShard
 ) -> Rows:
     """Read a shard from the next row groups of a file, whose numbers `groups` yields."""
-    if not 0 <= shard.rows <= file.metadata.num_rows:
-        raise BadRecord("a shard has an impossible number of rows")
     classes = np.empty(shard.rows, np.int64)
     marks = np.empty(shard.rows, np.int64)
     values = [np.empty(shard.rows, kind) for _, kind in encoding.layout.columns]

@@ -1,4 +1,4 @@
-"""Spreads an export or a download over threads, as many as the memory budget allows."""
+"""Spreads a download over threads, as many as the memory budget allows."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from gridsolve.runtime.budget import Resources, allot
 from gridsolve.tables.location import TableLocation
-from gridsolve.tables.solve import transfer_demand
+from gridsolve.tables.room import transfer_demand
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -4,8 +4,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from gridsolve.core.amounts import format_bytes
-from gridsolve.core.ids import Target
-from gridsolve.errors import BadInput
+from gridsolve.core.encoding import AnyEncoding
+from gridsolve.core.game import AnyGame
+from gridsolve.core.ids import Scope, Target
+from gridsolve.errors import BadInput, BadRecord, GridsolveError
 from gridsolve.inventory.selection import checked_scope, game_of
 from gridsolve.jobs.proving import checked_request, provable_game
 from gridsolve.runtime.budget import MOST_WORKERS
@@ -13,7 +15,10 @@ from gridsolve.runtime.host import usable_cores, usable_memory
 from gridsolve.search.plan import ProofPlan, plan_proof
 from gridsolve.search.results import Request
 from gridsolve.storage.directory import DataDirectory
+from gridsolve.storage.lmdb.lmdb_file import Fields
+from gridsolve.storage.objects.address import S3
 from gridsolve.storage.place import Place
+from gridsolve.tables.location import TableLocation
 from gridsolve.tables.plan import Plan, plan_table
 
 _MOST_NODES = 10**9
@@ -25,9 +30,10 @@ def estimate_solve(
     """Estimate a solve on so many nodes, each with these cores and this memory."""
     _check_machines(nodes, cores)
     game = game_of(target)
-    encoding = game.new_encoding(checked_scope(game, target.scope))
+    scope = checked_scope(game, target.scope)
+    encoding, forecast = _from_unfinished(place, game, scope) or (game.new_encoding(scope), None)
     has_store = place.store is not None
-    planned = plan_table(game.id, encoding, nodes, cores, memory, has_store)
+    planned = plan_table(game.id, encoding, forecast, nodes, cores, memory, has_store)
     is_for_this_machine = nodes == 1 and cores is None and not has_store
     if not is_for_this_machine:
         return planned
@@ -35,6 +41,21 @@ def estimate_solve(
     if not lacking:
         return planned
     return replace(planned, shortage=f"It needs about {'. It also needs '.join(lacking)}.")
+
+
+def _from_unfinished(
+    place: Place, game: AnyGame, scope: Scope
+) -> tuple[AnyEncoding, Fields] | None:
+    """Return the encoding and the forecast of a solve that has begun. No bucket is asked."""
+    with suppress(GridsolveError, BadRecord):
+        if (place.address or "").startswith(S3):
+            return None
+        location = TableLocation(place, game, scope)
+        if location.store.exists and not location.is_sealed:
+            _, progress = location.unfinished()
+            if forecast := progress.get("forecast"):
+                return location.encoding, forecast
+    return None
 
 
 def estimate_proof(target: Target, first: str | None, nodes: int, cores: int | None) -> ProofPlan:

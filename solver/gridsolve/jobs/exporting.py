@@ -3,8 +3,8 @@
 The modules of `datasets` load Arrow, so they are imported only when something is exported.
 """
 
-from collections.abc import Collection, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -19,14 +19,19 @@ from gridsolve.games.registry import open_game
 from gridsolve.inventory.listing import Filter, OnDamage, stored_tables
 from gridsolve.inventory.selection import game_of
 from gridsolve.jobs.settings import ExportSettings, Settings
+from gridsolve.runtime.base import Runtime
 from gridsolve.runtime.progress import Report
 from gridsolve.storage.directory import DataDirectory
 from gridsolve.storage.place import Place
 from gridsolve.storage.proofs import Proofs
+from gridsolve.storage.table import Table
+from gridsolve.tables.dispatch import Dispatcher
 from gridsolve.tables.location import TableLocation
+from gridsolve.tables.room import runtime_for, second_opinion, transfer_demand
 
 if TYPE_CHECKING:
     from gridsolve.datasets.manifest import Entry
+    from gridsolve.datasets.staging import Staged
 
 SEARCH_SECONDS = 120.0
 
@@ -51,36 +56,67 @@ _EVERYTHING = Contents()
 def check_catalog(data: DataDirectory, export: ExportSettings) -> None:
     """Refuse a folder that cannot become a catalog, before the work that is to be exported."""
     if export.is_on:
-        from gridsolve.datasets.catalog import require_catalog_folder
+        from gridsolve.datasets.catalog import require_catalog_home
 
-        require_catalog_folder(export.catalog(data))
+        require_catalog_home(export.catalog(data))
 
 
-def export_table_at(
-    location: TableLocation,
-    settings: Settings,
-    report: Report | None,
-    contents: Contents = _EVERYTHING,
-) -> "Entry":
-    from gridsolve.datasets.catalog import updating
-    from gridsolve.datasets.export import export_table
-    from gridsolve.datasets.manifest import DATASETS
-    from gridsolve.datasets.positions import Sample
+class TableExport:
+    """The export of one table, which may begin as the sideline of its solve."""
 
-    id, export = location.id, settings.export
-    if location.game.id.name != id.game:  # A view is published as the table that it reads.
-        location = TableLocation(location.place, open_game(id.game, id.size, id.options))
-    sample = Sample(export.sample_rows, export.sample_seed, contents.min_ply)
-    with updating(export.catalog(location.data), export.license) as catalog:
-        return export_table(
-            catalog,
-            location,
-            contents.datasets or DATASETS,
-            sample,
-            settings.resources,
-            report,
-            outdated=partial(_earlier_versions, location),
-        )
+    def __init__(
+        self, location: TableLocation, settings: Settings, contents: Contents = _EVERYTHING
+    ) -> None:
+        from gridsolve.datasets.export import spare_bytes
+        from gridsolve.datasets.manifest import DATASETS
+        from gridsolve.datasets.positions import Sample
+        from gridsolve.datasets.table_files import TableFiles
+
+        id, export = location.id, settings.export
+        if location.game.id.name != id.game:  # A view is published as the table that it reads.
+            location = TableLocation(location.place, open_game(id.game, id.size, id.options))
+        self._location = location
+        self._settings = settings
+        self._home = export.catalog(location.data)
+        self._datasets = contents.datasets or DATASETS
+        self._sample = Sample(export.sample_rows, export.sample_seed, contents.min_ply)
+        if "positions" in self._datasets:
+            spare_bytes(location.game, self._sample, settings.resources)  # It refuses too many.
+        self.files = TableFiles(self._home, location, self._datasets, self._sample)
+
+    def finish(self, report: Report | None, runtime: Runtime | None = None) -> "Entry":
+        """Export the sealed table. Without `runtime`, workers are started if there is work."""
+        from gridsolve.datasets.catalog import updating
+        from gridsolve.datasets.export import export_table
+
+        with updating(self._home, self._settings.export.license) as catalog:
+            entry = export_table(
+                catalog,
+                self._location,
+                self._datasets,
+                self._sample,
+                partial(self.write_files, report=report, runtime=runtime),
+                outdated=partial(_earlier_versions, self._location),
+            )
+            self.files.close()
+            return entry
+
+    def write_files(
+        self,
+        table: Table,
+        datasets: Collection[str],
+        report: Report | None = None,
+        runtime: Runtime | None = None,
+    ) -> Mapping[str, Sequence["Staged"]]:
+        location = self._location
+        with ExitStack() as stack:
+            if runtime is None:
+                demand = transfer_demand(location.encoding.estimate())
+                resources = self._settings.resources
+                runtime = stack.enter_context(runtime_for(location.data, resources, demand))
+            stack.enter_context(second_opinion())
+            dispatcher = Dispatcher(location, runtime, table.header)
+            return self.files.write_the_rest(dispatcher, table, datasets, report)
 
 
 def _raise(error: Damaged) -> None:

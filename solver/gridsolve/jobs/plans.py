@@ -151,7 +151,7 @@ def _game_of(written: str, folder: Path) -> str:
 
 def _settings_of(fields: PlanFields, folder: Path) -> Settings:
     written = fields.model_dump(exclude={"solve", "prove"})
-    if fields.out:
+    if fields.out and "://" not in fields.out:
         written["out"] = folder / expanded(fields.out)
     return Settings.from_fields(written)
 

@@ -19,7 +19,7 @@ from gridsolve.inventory.listing import (
     unidentified,
 )
 from gridsolve.inventory.selection import checked_scope, table_to_read
-from gridsolve.jobs.exporting import Contents, export_by_search, export_proofs, export_table_at
+from gridsolve.jobs.exporting import Contents, TableExport, export_by_search, export_proofs
 from gridsolve.jobs.settings import Settings
 from gridsolve.runtime.progress import Report
 from gridsolve.storage.place import Place
@@ -108,7 +108,7 @@ class Export:
         # Of two tables that share an entry, the one with Grundy values goes last and stays.
         for table in sorted(tables, key=lambda table: table.id.options.grundy):
             try:
-                entries.append(export_table_at(table, self.settings, self.report, self.contents))
+                entries.append(TableExport(table, self.settings, self.contents).finish(self.report))
             except Damaged as error:
                 damage.append(error)
         proofs = [one for one in proofs if one.id.options.misere or not options.misere]

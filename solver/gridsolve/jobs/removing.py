@@ -4,12 +4,14 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from gridsolve.core.ids import WHOLE, Target
-from gridsolve.errors import BadInput, Damaged, NotSolved
+from gridsolve.datasets.homes import staging_folder_of
+from gridsolve.errors import BadInput, BadRecord, Damaged, GridsolveError, NotSolved
 from gridsolve.games.registry import game_name, params_of
 from gridsolve.inventory.listing import Filter, StoredTable, stored_proofs, stored_tables
 from gridsolve.inventory.selection import checked_scope, game_of
 from gridsolve.inventory.status import Status, proof_status, table_status
 from gridsolve.jobs.resuming import forget_steps
+from gridsolve.jobs.settings import Settings
 from gridsolve.storage.place import Place
 from gridsolve.tables.location import TableLocation
 
@@ -45,6 +47,8 @@ def remove_grid(
     if confirm and not confirm(found):
         return []
 
+    for table in tables:
+        _discard_unfinished_export(place, table)
     for store in [table.store for table in tables] + [one.store for one in proofs]:
         store.delete()
     if not names_one_table and not proofs_only:
@@ -52,6 +56,16 @@ def remove_grid(
         with suppress(BadInput, Damaged):
             forget_steps(place, grid)
     return found
+
+
+def _discard_unfinished_export(place: Place, table: StoredTable) -> None:
+    """Remove the files that were written for a table's export, and that no catalog lists yet."""
+    with suppress(GridsolveError, BadRecord, OSError):
+        header, saved = table.store.described()
+        unfinished = table.store.pending_export() if table.store.is_sealed else saved
+        if unfinished and unfinished.get("export") and not table.store.is_busy:
+            home = Settings.from_fields(unfinished).export.catalog(place.data)
+            home.discard(staging_folder_of(header))
 
 
 def _named_tables(place: Place, target: Target, tables: list[StoredTable]) -> list[StoredTable]:

@@ -5,11 +5,12 @@ A field that is None was not given. It then has the value that was saved, or els
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
-from pathlib import Path
 from typing import Any, TypeVar
 
-from gridsolve.core.paths import PathLike, expanded
+from gridsolve.core.paths import PathLike
 from gridsolve.core.text import quoted
+from gridsolve.datasets.homes import catalog_address, home_at
+from gridsolve.datasets.homes.base import Home
 from gridsolve.datasets.licenses import is_license
 from gridsolve.errors import BadInput
 from gridsolve.runtime.budget import Resources
@@ -27,7 +28,7 @@ class ExportSettings:
 
     wanted: bool | None = None
     out: PathLike | None = None
-    """The catalog's folder. It is made absolute, since a run may be resumed from elsewhere."""
+    """A folder or a bucket. A path is made absolute, since a run may be resumed from elsewhere."""
     license: str | None = None
     positions: int | None = None
     """The number of rows in the `positions` dataset."""
@@ -35,7 +36,7 @@ class ExportSettings:
 
     def __post_init__(self) -> None:
         if self.out is not None:
-            object.__setattr__(self, "out", str(expanded(self.out).absolute()))
+            object.__setattr__(self, "out", catalog_address(self.out))
         if not 0 <= self.sample_rows <= MOST_POSITIONS:
             raise BadInput(f"--positions must be from 0 to {MOST_POSITIONS:,}.")
         if not 0 <= self.sample_seed < 2**53:
@@ -58,8 +59,8 @@ class ExportSettings:
     def sample_seed(self) -> int:
         return self.seed or 0
 
-    def catalog(self, data: DataDirectory) -> Path:
-        return Path(self.out) if self.out else data.path / "export"
+    def catalog(self, data: DataDirectory) -> Home:
+        return home_at(self.out or data.path.absolute() / "export")
 
 
 @dataclass(frozen=True)

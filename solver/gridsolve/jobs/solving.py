@@ -1,17 +1,20 @@
 """Makes one table and exports it, from wherever an earlier run stopped."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 from gridsolve.answers.outcomes import outcome_of_table
 from gridsolve.core.values import OfGrid, Verdict
-from gridsolve.jobs.exporting import check_catalog, export_table_at
+from gridsolve.datasets.homes.folder import FolderHome
+from gridsolve.jobs.exporting import TableExport, check_catalog
 from gridsolve.jobs.settings import Settings
 from gridsolve.runtime.progress import Report
 from gridsolve.tables.adoption import adopt_earlier_table, retire_outdated_copies
 from gridsolve.tables.location import TableLocation
 from gridsolve.tables.repair import repair_table
-from gridsolve.tables.solve import check_room, solve_table
+from gridsolve.tables.room import ExportRoom, check_room
+from gridsolve.tables.solve import solve_on, workers_to_solve
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +27,8 @@ class Solved(Verdict, OfGrid):
     digest: str
     winning_moves: tuple[str, ...]
     already_solved: bool
-    exported_to: Path | None
+    exported_to: Path | str | None
+    """The folder of the catalog, or the address of its bucket."""
     misere: bool | None = None
     depth: int | None = None
     start: str | None = None
@@ -43,8 +47,10 @@ class Solved(Verdict, OfGrid):
 def check_solve(location: TableLocation, settings: Settings) -> None:
     """Refuse what would fail later, before anything is changed."""
     if not location.is_sealed:
-        catalog = settings.export.catalog(location.data) if settings.export.is_on else None
-        check_room(location, settings.resources, settings.force, catalog)
+        export = None
+        if settings.export.is_on:
+            export = ExportRoom(settings.export.catalog(location.data).require_writable())
+        check_room(location, settings.resources, settings.force, export)
     check_catalog(location.data, settings.export)
 
 
@@ -59,24 +65,29 @@ def run_solve(location: TableLocation, settings: Settings, report: Report | None
             store.set_pending_export(saved)
 
     already_solved, adopted = location.is_sealed, False
-    if settings.repair or not already_solved:
-        with store.locked():
-            if not store.exists:
-                adopted = adopt_earlier_table(
-                    location, resources, saved, report, note_pending_export
-                )
-            elif settings.repair and repair_table(location, resources, saved, report):
-                already_solved = False
-            if not location.is_sealed:
-                solve_table(location, resources, saved, report, note_pending_export)
-    if adopted:
-        # The adopted table has its own encoding, which may not be the one that was chosen before.
-        location = TableLocation(location.place, location.game, location.scope)
-    retire_outdated_copies(location)
+    export = runtime = None
+    with ExitStack() as workers:  # Those of the solve stay for the export.
+        if settings.repair or not already_solved:
+            with store.locked():
+                if not store.exists:
+                    adopted = adopt_earlier_table(
+                        location, resources, saved, report, note_pending_export
+                    )
+                elif settings.repair and repair_table(location, resources, saved, report):
+                    already_solved = False
+                if not location.is_sealed:
+                    export = TableExport(location, settings) if settings.export.is_on else None
+                    runtime = workers.enter_context(workers_to_solve(location, resources))
+                    sideline = export.files if export else None
+                    solve_on(runtime, location, saved, report, sideline, note_pending_export)
+        if adopted:
+            # The adopted table has its own encoding, which may not be the one chosen before.
+            location = TableLocation(location.place, location.game, location.scope)
+        retire_outdated_copies(location)
 
-    table = location.open()
-    if settings.export.is_on:
-        export_table_at(location, settings, report)
+        table = location.open()
+        if settings.export.is_on:
+            (export or TableExport(location, settings)).finish(report, runtime)
     store.set_pending_export(None)
     outcome = outcome_of_table(location, table)
     return Solved(
@@ -95,8 +106,15 @@ def run_solve(location: TableLocation, settings: Settings, report: Report | None
         already_solved=already_solved or adopted,
         adopted=adopted or None,
         starter=outcome.starter if outcome.by_starter else None,
-        exported_to=settings.export.catalog(location.data) if settings.export.is_on else None,
+        exported_to=_catalog_of(location, settings),
     )
+
+
+def _catalog_of(location: TableLocation, settings: Settings) -> Path | str | None:
+    if not settings.export.is_on:
+        return None
+    home = settings.export.catalog(location.data)
+    return home.folder if isinstance(home, FolderHome) else home.address
 
 
 def resume_table(location: TableLocation, given: Settings, report: Report | None) -> Solved | None:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 Task = Callable[..., tuple[Any, Sequence[Any]]]
@@ -55,6 +56,10 @@ class Runtime(ABC):
     """How many bytes of handles the caller may hold on to."""
     is_local = True
     """Whether tasks see this machine's disk."""
+    shares_memory = False
+    """Whether all the workers are threads of the driver."""
+    scratch: Path
+    """A folder on this machine that lasts as long as the workers do."""
     backlog = 1
     """How many tasks should wait for each worker, so that none idles during a commit."""
 
@@ -83,11 +88,12 @@ class Runtime(ABC):
         arguments: Sequence[Any],
         inputs: Sequence[Any],
         memory_bytes: float = 0,
+        seconds: float = 0,
     ) -> None:
         """Queue a task, which starts once a machine has `memory_bytes` free.
 
         A task that would never fit runs alone on the largest machine. `tag` comes back with its
-        outcome.
+        outcome. `seconds` is about how long it will take, if that is known.
         """
 
     @abstractmethod

@@ -85,7 +85,7 @@ class Allotment:
 
 def least_bytes(demand: Demand, on_ray: bool, workers: int) -> int:
     """Return the smallest budget in which so many workers can run the job on this machine."""
-    tasks = _WITH_INPUTS * demand.least_room(workers) + workers * MB
+    tasks = _WITH_INPUTS * demand.least_room(workers) + workers * MB + demand.driver_bytes
     if on_ray:
         return int(RAY_BYTES + _store_bytes(demand, workers) + workers * PROCESS_BYTES + tasks)
     return int(PROCESS_BYTES + 32 * MB + tasks)
@@ -108,7 +108,7 @@ def allot(resources: Resources, demand: Demand, afterwards: int = 0) -> Allotmen
     workers = resources.workers or _default_workers()
     if resources.cluster:
         # The tasks run on the nodes, so this machine needs room for the driver alone.
-        demand = Demand(0, 0, 0)
+        demand = Demand(0, 0, 0, driver_bytes=demand.driver_bytes)
         workers = 1
         on_ray = True
     else:
@@ -191,4 +191,6 @@ def started(resources: Resources, demand: Demand, scratch: Path) -> Iterator[Run
             share = Share(workers, kept, allotment.task_room, demand.in_one_process)
             sockets = stack.enter_context(workspace(socket_parent()))
             manager = connected(LocalRay(share, allotment.store_bytes, scratch.absolute(), sockets))
-        yield stack.enter_context(manager)
+        runtime = stack.enter_context(manager)
+        runtime.scratch = scratch.absolute()
+        yield runtime

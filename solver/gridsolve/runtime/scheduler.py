@@ -34,6 +34,8 @@ class Job(NamedTuple):
     """The keys of records that the driver must send with it."""
     outputs: Sequence[bytes] = ()
     """The keys of the records that it returns."""
+    seconds: float = 0
+    """About how long it will take, if that is known."""
 
 
 class Scheduler:
@@ -102,7 +104,7 @@ class Scheduler:
 
     def _submit(self, job: Job) -> None:
         inputs = [self._handle(key) for key in job.inputs]
-        self._runtime.submit(job, job.task, job.arguments, inputs, job.memory_bytes)
+        self._runtime.submit(job, job.task, job.arguments, inputs, job.memory_bytes, job.seconds)
 
     def _collect(self) -> list[Done]:
         """Return the jobs that have finished, and submit again those whose workers died."""

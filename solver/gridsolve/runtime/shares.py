@@ -27,6 +27,8 @@ class Demand:
     """If each task says what it needs, `task_bytes` is the most and this is typical."""
     in_one_process: bool = False
     """Whether the workers of a node gain so much from what they share that they are threads."""
+    driver_bytes: float = 0
+    """What the driver needs in order to keep track of the tasks."""
 
     @property
     def usual_bytes(self) -> float:

@@ -23,6 +23,8 @@ class _Call(NamedTuple):
 class Threads(Runtime):
     """A runtime whose running tasks together need at most `task_room` bytes."""
 
+    shares_memory = True
+
     def __init__(self, workers: int, worker_bytes: int, task_room: float) -> None:
         self.worker_bytes = worker_bytes
         self._task_room = task_room
@@ -48,6 +50,7 @@ class Threads(Runtime):
         arguments: Sequence[Any],
         inputs: Sequence[Any],
         memory_bytes: float = 0,
+        seconds: float = 0,
     ) -> None:
         self._waiting.put(_Call(tag, task, arguments, inputs, memory_bytes))
 

@@ -4,6 +4,7 @@ import errno
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -42,6 +43,7 @@ def _raise_unless_damage(error: OSError) -> None:
 
 class _LocalAccess(NamedTuple):
     folder: str
+    is_sealed: bool
     is_shared: bool = False
     is_remote: bool = False
 
@@ -50,7 +52,8 @@ class _LocalAccess(NamedTuple):
 
     def read(self, key: bytes) -> bytes:
         # A snapshot that stayed open through a long task would keep the writer from reusing pages.
-        with lmdb_file.reading(Path(self.folder), being_written=True, readahead=True) as snapshot:
+        folder, being_written = Path(self.folder), not self.is_sealed
+        with lmdb_file.reading(folder, being_written, readahead=True) as snapshot:
             return bytes(snapshot.view(key))
 
     def receipt(self, key: bytes) -> None:
@@ -87,15 +90,15 @@ class LmdbStore(LocalStore, TableStore):
     def is_sealed(self) -> bool:
         return (self.folder / SEAL).exists() and self.exists
 
-    def open(self) -> SealedTable:
-        return SealedTable(self.folder)
+    def opener(self) -> Callable[[], SealedTable]:
+        return partial(SealedTable, self.folder.absolute())
 
     def unfinished(self) -> Unfinished:
         with self.reading_unsealed() as snapshot:
             return Unfinished(snapshot.header, snapshot.fields(SETTINGS), snapshot.fields(PROGRESS))
 
     def worker_access(self, header: Fields) -> WorkerAccess:
-        return _LocalAccess(str(self.folder.absolute()))
+        return _LocalAccess(str(self.folder.absolute()), self.is_sealed)
 
     def room(self) -> Room:
         return Room(

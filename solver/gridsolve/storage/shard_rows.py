@@ -1,6 +1,6 @@
 """A shard as plain rows, and back, for those who need not know how its records hold them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,9 +10,9 @@ from gridsolve.core.encoding import Layout
 from gridsolve.core.kernel import Keys, group_keys
 from gridsolve.errors import BadRecord
 from gridsolve.storage.codecs import packing
-from gridsolve.storage.codecs.blocks import record_seed
+from gridsolve.storage.codecs.blocks import Buffer, record_seed
 from gridsolve.storage.codecs.digest import digest, each_row
-from gridsolve.storage.table import DISCOVERED, KEYS, SOLVED, VALUES, Table, shard_key
+from gridsolve.storage.table import DISCOVERED, KEYS, SOLVED, VALUES, shard_key
 
 
 class Rows(NamedTuple):
@@ -23,20 +23,18 @@ class Rows(NamedTuple):
     values: list[Array]
 
 
-def read_rows(table: Table, shard: int) -> Rows:
-    keys, values = unpacked(table, shard)
+def read_rows(layout: Layout, seed: int, read: Callable[[bytes], Buffer], shard: int) -> Rows:
+    """Unpack a shard of the table with this seed, whose records `read` gives."""
+
+    def stored(kind: bytes) -> tuple[int, Buffer]:
+        key = shard_key(kind, shard)
+        return record_seed(seed, key), memoryview(read(key))  # type: ignore[arg-type]
+
+    keys = packing.unpack_keys(*stored(KEYS), layout) if layout.key_words else None
+    values = packing.unpack_values(*stored(VALUES), layout, keys)
     if keys is None:
         return Rows(np.zeros(len(values[0]), np.int64), np.arange(len(values[0])), values)
-    return Rows(*each_row(keys, table.layout.subset_bits, len(values[0])), values)
-
-
-def unpacked(table: Table, shard: int) -> tuple[Keys | None, list[Array]]:
-    def stored(kind: bytes) -> tuple[int, bytes]:
-        key = shard_key(kind, shard)
-        return record_seed(table.seed, key), table.get(key)
-
-    keys = packing.unpack_keys(*stored(KEYS), table.layout) if table.layout.key_words else None
-    return keys, packing.unpack_values(*stored(VALUES), table.layout, keys)
+    return Rows(*each_row(keys, layout.subset_bits, len(values[0])), values)
 
 
 def records_of(

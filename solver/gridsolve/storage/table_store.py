@@ -1,14 +1,17 @@
 """Where one table's records live. `lmdb_store` and `shared.store` are the two kinds."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from gridsolve.storage.codecs.blocks import Buffer
 from gridsolve.storage.lmdb.lmdb_file import Fields
 from gridsolve.storage.store import Store
 from gridsolve.storage.table import Table
+
+if TYPE_CHECKING:
+    from gridsolve.storage.depot import Depot
 
 NO_PROGRESS = {"phase": "discovering", "done": 0, "total": 0, "steps": 0, "seconds": 0.0}
 
@@ -74,9 +77,13 @@ class TableStore(Store):
     @abstractmethod
     def is_sealed(self) -> bool: ...
 
-    @abstractmethod
     def open(self) -> Table:
         """Open the table, which must be sealed."""
+        return self.opener()()
+
+    @abstractmethod
+    def opener(self) -> Callable[[], Table]:
+        """Return a function that opens the table, and that can be sent to a worker."""
 
     @abstractmethod
     def unfinished(self) -> Unfinished:
@@ -92,6 +99,10 @@ class TableStore(Store):
 
     @abstractmethod
     def worker_access(self, header: Fields) -> WorkerAccess: ...
+
+    def depot(self) -> "Depot | None":
+        """Return where workers on any machine can leave parcels, if the store has such a place."""
+        return None
 
     # Writing
 

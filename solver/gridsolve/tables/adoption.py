@@ -5,7 +5,7 @@ something that counts today. Nothing answers from such a table until all of it h
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 
 from gridsolve.core.encoding import SparseEncoding
@@ -14,7 +14,6 @@ from gridsolve.errors import BadRecord, CannotAccess, Damaged, Unavailable
 from gridsolve.runtime.base import Done
 from gridsolve.runtime.budget import Resources
 from gridsolve.runtime.progress import Meter, Report
-from gridsolve.runtime.scheduler import Job, Scheduler
 from gridsolve.storage.codecs.blocks import Buffer, record_seed
 from gridsolve.storage.lmdb import lmdb_file
 from gridsolve.storage.lmdb.lmdb_file import Fields
@@ -29,10 +28,10 @@ from gridsolve.storage.table import (
     shard_key,
     shard_records,
 )
-from gridsolve.tables.frontiers import forward
+from gridsolve.tables.discovery import Discovery
+from gridsolve.tables.dispatch import Dispatcher, results_of
 from gridsolve.tables.location import TableLocation
-from gridsolve.tables.solve import demand_of, runtime_for
-from gridsolve.tables.steps import Context, Recipe, run_step
+from gridsolve.tables.room import demand_of, runtime_for
 from gridsolve.tables.verify import verify_table
 
 
@@ -135,46 +134,27 @@ def _check_discovery(
     """Discover each shard again, and raise BadRecord unless it has the stored keys."""
     encoding, discovered = location.encoding, _receipts(table, DISCOVERED)
     assert isinstance(encoding, SparseEncoding)
-    frontier, unreached = forward(encoding, {}), set(discovered)
-
-    def take() -> Job | None:
-        if (shard := frontier.take()) is None:
-            return None
-        if shard not in discovered:
-            raise BadRecord(f"it lacks shard {shard}")
-        parents = frontier.parents.pop(shard, [])
-        inputs = [shard_key(KEYS, one) for one in (shard, *parents)]
-        memory = encoding.task_bytes(
-            shard, None, sum(discovered[parent]["rows"] for parent in parents)
-        )
-        return Job(
-            shard,
-            run_step,
-            (context, "rediscover", shard, inputs),
-            memory,
-            [] if context.access else inputs,
-        )
+    unreached = set(discovered)
+    needed = {need for receipt in discovered.values() for need in receipt["needs"]}
+    if lacking := {*encoding.first_shards(), *needed} - unreached:
+        raise BadRecord(f"it lacks shard {min(lacking)}")
 
     def compare(batch: list[Done]) -> None:
-        for job, receipt, _, _ in batch:
-            if receipt["needs"] != discovered[job.tag]["needs"]:
-                raise BadRecord(f"shard {job.tag} leads to other shards")
-            frontier.finish(job.tag, receipt["needs"])
-            unreached.discard(job.tag)
-            meter.advance(discovered[job.tag]["rows"])
+        for step, receipt, sent in map(results_of, batch):
+            if receipt["needs"] != discovered[step.shard]["needs"]:
+                raise BadRecord(f"shard {step.shard} leads to other shards")
+            discovery.finish(step, receipt, sent)
+            unreached.discard(step.shard)
+            meter.advance(discovered[step.shard]["rows"])
 
-    with runtime_for(
-        location.data, resources, demand_of(encoding.estimate(), share=0.5)
-    ) as runtime:
-        meter = Meter(
-            report, location.name, "checking", table.summary["states"], nodes=runtime.nodes
-        )
-        access = location.store.worker_access(table.header)
-        sees_table = runtime.is_local or access.is_shared
-        context = Context(
-            Recipe.of(location.game, encoding), table.seed, access if sees_table else None
-        )
-        Scheduler(runtime, None if sees_table else table.get).run(take, compare)
+    demand = demand_of(encoding.estimate(), share=0.5)
+    with runtime_for(location.data, resources, demand) as runtime:
+        states = table.summary["states"]
+        meter = Meter(report, location.name, "checking", states, nodes=runtime.nodes)
+        dispatcher = Dispatcher(location, runtime, table.header)
+        discovery = Discovery(dispatcher, encoding, discovered, is_check=True)
+        with closing(dispatcher.post):
+            dispatcher.scheduler.run(discovery.take, compare)
     if unreached:
         raise BadRecord("it has shards that play does not reach")
 

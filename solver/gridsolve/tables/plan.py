@@ -8,7 +8,8 @@ from gridsolve.core.ids import GameId
 from gridsolve.core.parameters import Parameter
 from gridsolve.runtime.budget import Resources, allot, least_bytes
 from gridsolve.runtime.host import usable_cores
-from gridsolve.tables.solve import demand_of, least_transfer_bytes
+from gridsolve.storage.lmdb.lmdb_file import Fields
+from gridsolve.tables.room import demand_of, least_transfer_bytes
 
 START_SECONDS, RAY_START_SECONDS = 1.0, 4.0
 # What the driver spends on each task, and, without a shared store, on each byte that passes through
@@ -68,13 +69,17 @@ class Plan:
 def plan_table(
     game: GameId,
     encoding: AnyEncoding,
+    forecast: Fields | None,
     nodes: int,
     cores: int | None,
     memory: str | int | None,
     shared_store: bool,
 ) -> Plan:
-    """Estimate a solve on so many nodes. Without `cores`, each is like this machine."""
-    estimate = encoding.closest_estimate()
+    """Estimate a solve on so many nodes. Without `cores`, each is like this machine.
+
+    `forecast` is what an unfinished solve of the table has stored of its size and its pace.
+    """
+    estimate = _revised(encoding.estimate(), forecast) if forecast else encoding.closest_estimate()
     demand = demand_of(estimate)
     this_machine = nodes == 1 and cores is None
     cores = cores or usable_cores()
@@ -130,6 +135,19 @@ def plan_table(
         seconds_high=round((start + slowest * spread) * _UNCERTAINTY, 1),
         parallelism=round(max(1, estimate.parallel_tasks), 1),
         bottleneck=max(bounds, key=bounds.__getitem__),
+    )
+
+
+def _revised(estimate: Estimate, forecast: Fields) -> Estimate:
+    factor = forecast["states"] / estimate.states
+    return replace(
+        estimate,
+        states=forecast["states"],
+        task_bytes=factor * estimate.task_bytes,
+        cpu_seconds=forecast["cpu_seconds"],
+        table_bytes=factor * estimate.table_bytes,
+        export_bytes=factor * estimate.export_bytes,
+        uncertainty=forecast["uncertainty"],
     )
 
 

@@ -5,111 +5,77 @@ finished step is committed, and the table is sealed after the last.
 """
 
 import functools
-import sys
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping, Set
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Collection, Mapping, Sequence, Set
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
 
-from gridsolve.core.amounts import MB, format_bytes
-from gridsolve.core.encoding import Estimate, SparseEncoding
-from gridsolve.errors import BadRecord, Unavailable
+from gridsolve.core.encoding import SparseEncoding
+from gridsolve.errors import BadRecord
 from gridsolve.runtime.base import Done, Runtime
-from gridsolve.runtime.budget import Demand, Resources, allot, least_bytes, started
+from gridsolve.runtime.budget import Resources
 from gridsolve.runtime.progress import Meter, Report
-from gridsolve.runtime.scheduler import Job, Scheduler
-from gridsolve.storage.directory import DataDirectory
-from gridsolve.storage.disk.access import require_writable
-from gridsolve.storage.lmdb import lmdb_file
+from gridsolve.runtime.scheduler import Job
 from gridsolve.storage.lmdb.lmdb_file import Fields
-from gridsolve.storage.table import DISCOVERED, KEYS, SOLVED, SUMMARY, shard_key
+from gridsolve.storage.table import DISCOVERED, SOLVED, SUMMARY, shard_key
 from gridsolve.storage.table_store import TableWriter
-from gridsolve.tables.frontiers import Backward, forward, parallelism
+from gridsolve.tables.discovery import Discovery
+from gridsolve.tables.dispatch import Dispatcher, Step, results_of
+from gridsolve.tables.frontiers import parallelism
 from gridsolve.tables.location import TableLocation
-from gridsolve.tables.shards import inputs_for, needs_of, rows_of, solved_kinds
-from gridsolve.tables.steps import Context, Recipe, UnreadByWorker, run_step
+from gridsolve.tables.post import Posted
+from gridsolve.tables.retrograde import Retrograde
+from gridsolve.tables.room import demand_of, forget_shards, runtime_for, second_opinion
+from gridsolve.tables.shards import needs_of, rows_of
 from gridsolve.version import __version__
 
 
-def demand_of(estimate: Estimate, share: float = 1) -> Demand:
-    """Return what a job needs that does this share of a solve's work."""
-    useful = estimate.states * estimate.kept_bytes_per_state
-    seconds = share * estimate.cpu_seconds
-    return Demand(
-        seconds, estimate.task_bytes, useful, estimate.prefers_threads, estimate.usual_task_bytes
-    )
+class Sideline(Protocol):
+    """Other work on a table, which takes the workers that its solve leaves idle."""
 
+    def plan(self, needs: Mapping[int, Sequence[int]], rows: Mapping[int, int]) -> None:
+        """Hear of all the shards, once they are discovered."""
 
-def transfer_demand(estimate: Estimate) -> Demand:
-    """Return what an export or a download needs: a shard and Parquet's buffers on each thread."""
-    return Demand(0, estimate.task_bytes / 2 + 100 * MB, 0)
+    def note_solved(self, shard: int, receipt: Fields) -> None: ...
 
+    def take(self, dispatcher: Dispatcher) -> Job | None: ...
 
-def least_transfer_bytes(estimate: Estimate) -> int:
-    return least_bytes(transfer_demand(estimate), on_ray=False, workers=1)
-
-
-def check_room(
-    location: TableLocation, resources: Resources, force: bool, catalog: Path | None
-) -> None:
-    """Refuse a solve that cannot fit, with its export to `catalog`, before anything is changed."""
-    estimate = location.encoding.estimate()
-    store = location.store
-    free, device = store.room()
-    needed = estimate.table_bytes - store.size
-    if catalog and require_writable(catalog).stat().st_dev == device:
-        needed += estimate.export_bytes
-    if needed > free and not force:
-        place = store.arguments[-1] if store.arguments else location.data.path
-        instead = f" {location.command('prove')} needs no table." if location.game.can_prove else ""
-        raise Unavailable(
-            f"{location.name} needs about {format_bytes(needed)} of disk, and {place} has "
-            f"{format_bytes(free)} free. Nothing was changed. "
-            f"Make room, or pass --force to try anyway.{instead}"
-        )
-    allot(resources, demand_of(estimate), least_transfer_bytes(estimate) if catalog else 0)
-
-
-@contextmanager
-def runtime_for(data: DataDirectory, resources: Resources, demand: Demand) -> Iterator[Runtime]:
-    """Start the workers for a job on a table, and free what they kept afterwards."""
-    try:
-        with (
-            data.or_temporary() as data,
-            data.scratch() as scratch,
-            started(resources, demand, scratch) as runtime,
-        ):
-            yield runtime
-    except UnreadByWorker as report:
-        report.confirm()
-    except MemoryError:
-        raise Unavailable(
-            "Memory ran out. All committed work is kept: go on with a lower --memory."
-        ) from None
-    finally:
-        if tasks := sys.modules.get("gridsolve.tables.tasks"):
-            tasks.forget()
+    def finish(self, done: Done) -> None: ...
 
 
 def solve_table(
-    location: TableLocation,
-    resources: Resources,
-    settings: Fields,
-    report: Report | None,
-    before_sealing: Callable[[], None] | None = None,
+    location: TableLocation, resources: Resources, settings: Fields, report: Report | None
 ) -> None:
     """Solve what is left of a table, and seal it. The caller holds its lock."""
-    with location.explaining_damage(), ExitStack() as sealing:
+    with workers_to_solve(location, resources) as runtime:
+        solve_on(runtime, location, settings, report)
+
+
+def workers_to_solve(
+    location: TableLocation, resources: Resources
+) -> AbstractContextManager[Runtime]:
+    """Start the workers for a solve, unless what is stored of its table is damaged."""
+    with location.explaining_damage():
         if location.store.exists:
             location.check_unfinished()
-        with runtime_for(
-            location.data, resources, demand_of(location.encoding.estimate())
-        ) as runtime:
-            writer = sealing.enter_context(location.store.writing(location.header, settings))
-            Solve(location, writer, runtime, report).run()
+    return runtime_for(location.data, resources, demand_of(location.encoding.estimate()))
+
+
+def solve_on(
+    runtime: Runtime,
+    location: TableLocation,
+    settings: Fields,
+    report: Report | None,
+    sideline: Sideline | None = None,
+    before_sealing: Callable[[], None] | None = None,
+) -> None:
+    """Do as `solve_table` does, on workers that may go on to other work afterwards."""
+    writing = location.store.writing(location.header, settings)
+    with location.explaining_damage(), writing as writer, second_opinion():
+        Solve(location, writer, runtime, report, sideline).run()
         if before_sealing:
             before_sealing()
+    forget_shards()
 
 
 def summary_of(solved: Mapping[int, Fields], seconds: float) -> Fields:
@@ -137,23 +103,32 @@ def _require_every_shard(wanted: Set[int], finished: Set[int], step: str) -> Non
 
 
 class Solve:
-    """The driver's part of a solve: it hands out the shards that are ready, and commits them."""
+    """The driver's part of a solve: it hands out the steps that are ready, and commits them."""
 
     def __init__(
-        self, location: TableLocation, writer: TableWriter, runtime: Runtime, report: Report | None
+        self,
+        location: TableLocation,
+        writer: TableWriter,
+        runtime: Runtime,
+        report: Report | None,
+        sideline: Sideline | None = None,
     ) -> None:
-        self._encoding, self._name, self._report = location.encoding, location.name, report
-        self._writer, self._runtime = writer, runtime
-        access = location.store.worker_access(location.header)
-        sees_table = runtime.is_local or access.is_shared
-        recipe = Recipe.of(location.game, location.encoding)
-        seed = lmdb_file.seed_of(location.header)
-        self._context = Context(recipe, seed, access if sees_table else None)
-        self._scheduler = Scheduler(
-            runtime, None if sees_table else lambda key: bytes(access.read(key))
-        )
-        self._discovered, self._solved = writer.receipts(DISCOVERED), writer.receipts(SOLVED)
+        self._encoding = location.encoding
+        self._name = location.name
+        self._report = report
+        self._writer = writer
+        self._sideline = sideline
+        self._sideline_may_start = True
+        self._dispatcher = Dispatcher(location, runtime, location.header)
+        self._discovered = writer.receipts(DISCOVERED)
+        self._solved = writer.receipts(SOLVED)
         self._started = time.monotonic() - float(writer.progress["seconds"])
+        self._forecast: Fields | None = writer.progress.get("forecast")
+        self._worker_seconds = writer.progress.get(
+            "worker_seconds", writer.progress["seconds"] * runtime.workers()
+        )
+        """The time of all the runs so far, times the workers that had something to do."""
+        self._last_commit_time = time.monotonic()
 
     def run(self) -> None:
         if isinstance(self._encoding, SparseEncoding):
@@ -164,88 +139,115 @@ class Solve:
         _require_every_shard(wanted, needs.keys(), "discovered")
         self._solve(needs, rows)
         _require_every_shard(wanted, self._solved.keys(), "solved")
+        self._dispatcher.post.close()
         summary = summary_of(self._solved, time.monotonic() - self._started)
         summary["parallelism"] = round(parallelism(self._encoding, needs, rows), 1)
         self._writer.commit({SUMMARY: summary}, self._writer.progress)
 
     def _discover(self, encoding: SparseEncoding[Any]) -> None:
-        discovered = self._discovered
-        frontier = forward(encoding, needs_of(encoding, discovered))
+        discovery = Discovery(self._dispatcher, encoding, self._discovered)
+        meter = self._meter("discovering", encoding.estimate().states, self._discovered)
 
-        def take() -> Job | None:
-            if (shard := frontier.take()) is None:
-                return None
-            parents = frontier.parents.pop(shard, [])
-            memory = encoding.task_bytes(
-                shard, None, sum(discovered[parent]["rows"] for parent in parents)
-            )
-            return self._job(
-                "discover", shard, [shard_key(KEYS, parent) for parent in parents], [KEYS], memory
-            )
+        def revise_total() -> None:
+            if forecast := discovery.new_forecast():
+                meter.total = int(forecast.states)
+                self._forecast = {
+                    "states": forecast.states,
+                    "uncertainty": forecast.uncertainty,
+                    # Solving takes about as long as discovery.
+                    "cpu_seconds": 2 * self._worker_seconds / max(forecast.discovered_share, 1e-9),
+                }
 
-        def finish(shard: int) -> None:
-            frontier.finish(shard, discovered[shard]["needs"])
+        def finish(step: Step, receipt: Fields, sent: Mapping[int, Posted]) -> None:
+            discovery.finish(step, receipt, sent)
+            revise_total()
 
-        meter = self._meter("discovering", encoding.estimate().states, discovered)
-        commit = self._committer(
-            meter, DISCOVERED, discovered, finish, lambda: [*discovered, *frontier.pending]
+        def known() -> list[int]:
+            return [*self._discovered, *discovery.frontier.pending]
+
+        commit = self._committer(meter, DISCOVERED, self._discovered, finish, known)
+        if discovery.frontier.pending:
+            revise_total()
+        # The sideline's jobs need not hold up the next phase.
+        self._dispatcher.scheduler.run(
+            self._or_sideline(discovery.take), commit, lambda: not discovery.frontier.pending
         )
-        self._scheduler.run(take, commit)
 
     def _solve(self, needs: Mapping[int, list[int]], rows: Mapping[int, int]) -> None:
-        encoding, kinds = self._encoding, solved_kinds(self._encoding)
-        frontier = Backward(encoding.rank, needs, needs.keys() - self._solved.keys())
+        sideline = self._sideline
+        if sideline:
+            sideline.plan(needs, rows)
+            for shard, receipt in self._solved.items():
+                sideline.note_solved(shard, receipt)
+        retrograde = Retrograde(self._dispatcher, needs, rows, needs.keys() - self._solved.keys())
 
-        def take() -> Job | None:
-            if (shard := frontier.take()) is None:
-                return None
-            memory = encoding.task_bytes(
-                shard, rows[shard], sum(map(rows.__getitem__, needs[shard]))
-            )
-            return self._job(
-                "solve", shard, inputs_for(encoding, shard, needs[shard]), kinds, memory
-            )
+        def finish(step: Step, receipt: Fields, sent: Mapping[int, Posted]) -> None:
+            retrograde.finish(step, sent)
+            if sideline and receipt:
+                sideline.note_solved(step.shard, receipt)
+            if len(self._solved) == len(needs):
+                self._sideline_may_start = False  # The table should be sealed without more delay.
 
         meter = self._meter("solving", sum(rows.values()), self._solved)
-        self._scheduler.run(
-            take, self._committer(meter, SOLVED, self._solved, frontier.finish, needs.keys)
-        )
+        commit = self._committer(meter, SOLVED, self._solved, finish, needs.keys)
+        self._dispatcher.scheduler.run(self._or_sideline(retrograde.take), commit)
 
-    def _job(
-        self, step: str, shard: int, inputs: list[bytes], kinds: list[bytes], memory: float
-    ) -> Job:
-        sent = [] if self._context.access else inputs
-        outputs = [shard_key(kind, shard) for kind in kinds]
-        return Job(shard, run_step, (self._context, step, shard, inputs), memory, sent, outputs)
+    def _or_sideline(self, take: Callable[[], Job | None]) -> Callable[[], Job | None]:
+        """Return a `take` that falls back on the sideline, if a worker would otherwise be idle."""
+        dispatcher, sideline = self._dispatcher, self._sideline
+
+        def take_either() -> Job | None:
+            if (job := take()) or not (sideline and self._sideline_may_start):
+                return job
+            has_idle_worker = dispatcher.scheduler.running < dispatcher.runtime.workers()
+            return sideline.take(dispatcher) if has_idle_worker else None
+
+        return take_either
+
+    def _count_worker_seconds(self, just_finished: int) -> None:
+        dispatcher, now = self._dispatcher, time.monotonic()
+        busy = min(dispatcher.scheduler.running + just_finished, dispatcher.runtime.workers())
+        self._worker_seconds += busy * (now - self._last_commit_time)
+        self._last_commit_time = now
 
     def _meter(self, phase: str, total: float, finished: Mapping[int, Fields]) -> Meter:
         done = sum(receipt["rows"] for receipt in finished.values())
-        return Meter(self._report, self._name, phase, total, done, nodes=self._runtime.nodes)
+        nodes = self._dispatcher.runtime.nodes
+        return Meter(self._report, self._name, phase, total, done, nodes=nodes)
 
     def _committer(
         self,
         meter: Meter,
         kind: bytes,
         finished: dict[int, Fields],
-        finish: Callable[[int], None],
+        finish: Callable[[Step, Fields, Mapping[int, Posted]], None],
         known: Callable[[], Collection[int]],
     ) -> Callable[[list[Done]], None]:
         """Return the function that stores finished tasks, and releases what waited for them."""
         layer = functools.cache(self._encoding.layer)
 
         def commit(batch: list[Done]) -> None:
+            self._count_worker_seconds(len(batch))
             records: dict[bytes, Any] = {}
-            for job, receipt, outputs, _ in batch:
-                records.update(zip(job.outputs, outputs, strict=bool(outputs)))
-                records[shard_key(kind, job.tag)] = finished[job.tag] = receipt
-                finish(job.tag)
-            rows = sum(done.result["rows"] for done in batch)
+            rows = 0
+            for done in batch:
+                if self._sideline and not isinstance(done.tag.tag, Step):
+                    self._sideline.finish(done)
+                    continue
+                step, receipt, sent = results_of(done)
+                if receipt:
+                    records.update(zip(done.tag.outputs, done.outputs, strict=bool(done.outputs)))
+                    records[shard_key(kind, step.shard)] = finished[step.shard] = receipt
+                    rows += receipt["rows"]
+                finish(step, receipt, sent)
             progress = {
                 "phase": meter.phase,
                 "done": meter.done + rows,
                 "total": meter.total,
                 "steps": len(self._discovered) + len(self._solved),
                 "seconds": time.monotonic() - self._started,
+                "worker_seconds": self._worker_seconds,
+                "forecast": self._forecast,
             }
             self._writer.commit(records, progress)
             meter.advance(rows, lambda: (map(layer, finished), map(layer, known())))

@@ -5,7 +5,7 @@ import pickle
 import secrets
 import socket
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -23,6 +23,7 @@ from gridsolve.storage.codecs.blocks import Buffer
 from gridsolve.storage.lmdb.lmdb_file import Fields
 from gridsolve.storage.table import DISCOVERED, SOLVED, shard_key
 from gridsolve.storage.table_store import WorkerAccess
+from gridsolve.tables.post import Mail, Posted
 
 Read = Callable[[bytes], Buffer]
 Result = TypeVar("Result")
@@ -44,12 +45,15 @@ class Recipe(NamedTuple):
     def of(cls, game: AnyGame, encoding: AnyEncoding) -> "Recipe":
         return cls(type(game), game.id, encoding.scope, encoding.version)
 
-    def build(self) -> AnyEncoding:
-        return next(
-            one
-            for one in self.entry(self.game).encodings(self.scope)
-            if one.version == self.version
-        )
+    def opened(self) -> tuple[AnyGame, AnyEncoding]:
+        return _opened(self)  # type: ignore[arg-type]
+
+
+@functools.lru_cache(maxsize=4)
+def _opened(recipe: Recipe) -> tuple[AnyGame, AnyEncoding]:
+    game = recipe.entry(recipe.game)
+    encodings = game.encodings(recipe.scope)
+    return game, next(one for one in encodings if one.version == recipe.version)
 
 
 @dataclass(frozen=True)
@@ -125,10 +129,36 @@ def run_step(
     worker.log("GRIDSOLVE_TASK_LOG", name, shard)
     # Only workers import the tasks, since those load Numba.
     task = getattr(import_module("gridsolve.tables.tasks"), name)
-    receipt, records = task(context, shard, keys, _reader(context, keys, sent))
+    receipt, records = task(context, shard, keys, reader_for(context, keys, sent))
     outputs = access.keep(receipt_key, receipt, records) if access else [*records.values()]
     worker.log("GRIDSOLVE_TASK_TIMES", name, shard, time.thread_time() - started)
     return receipt, outputs
+
+
+def run_shuffle_step(
+    context: Context,
+    name: str,
+    shard: int,
+    keys: Sequence[bytes],
+    mail: Mail,
+    sent: Sequence[Buffer],
+) -> tuple[tuple[Fields, Mapping[int, Posted]], Sequence[Buffer]]:
+    """Do as `run_step` does for a step of `tables.shuffle_tasks`, and return its parcels too.
+
+    It runs even if another driver has done the same step, since this run needs the parcels.
+    """
+    started = time.thread_time()
+    if context.access:
+        context.access.require_visible()
+    worker.log("GRIDSOLVE_TASK_LOG", name, shard)
+    tasks = import_module("gridsolve.tables.shuffle_tasks")
+    task = tasks.ShuffleTask(context, shard, keys, reader_for(context, keys, sent), mail)
+    parcels, receipt, records = getattr(task, name)()
+    outputs = [*(records or {}).values()]
+    if records and context.access:
+        outputs = context.access.keep(shard_key(_RECEIPTS[name], shard), receipt, records)
+    worker.log("GRIDSOLVE_TASK_TIMES", name, shard, time.thread_time() - started)
+    return (receipt or {}, parcels), outputs
 
 
 def forget_fetched() -> None:
@@ -145,7 +175,7 @@ def _as_worker(access: WorkerAccess, read: Callable[[bytes], Result], key: bytes
         raise UnreadByWorker(str(error), socket.gethostname(), access, read, key) from None
 
 
-def _reader(context: Context, keys: Sequence[bytes], sent: Sequence[Buffer]) -> Read:
+def reader_for(context: Context, keys: Sequence[bytes], sent: Sequence[Buffer]) -> Read:
     """Return the function by which a task reads its records.
 
     A record on a disk is read only if the kernel asks for it. Those on a server are fetched

@@ -38,14 +38,14 @@ class Shard:
 
     def keys(self) -> Keys:
         return packing.unpack_keys(
-            self.seed(KEYS), self._record(KEYS), _load(self._context)[0].layout
+            self.seed(KEYS), self._record(KEYS), load(self._context)[0].layout
         )
 
     def keys_if_sparse(self) -> Keys | None:
         return self.keys() if KEYS in self._kinds else None
 
     def values(self, keys: Keys | None = None) -> list[Array]:
-        layout = _load(self._context)[0].layout
+        layout = load(self._context)[0].layout
         if keys is None and format_of(layout).values_need_keys:
             keys = self.keys()
         return packing.unpack_values(self.seed(VALUES), self._record(VALUES), layout, keys)
@@ -65,8 +65,8 @@ class Shard:
 
 def discover(context: Context, shard: int, keys: Sequence[bytes], read: Read) -> Outcome:
     """Find a shard's reachable states from those of its parents."""
-    encoding, kernel = _load(context)
-    own, parents = _shards(context, shard, keys, read)
+    encoding, kernel = load(context)
+    own, parents = shards_in(context, shard, keys, read)
     assert isinstance(kernel, SparseKernel)
     discovery = kernel.discover(shard, parents)
     found, needs = discovery[:2]
@@ -78,7 +78,7 @@ def discover(context: Context, shard: int, keys: Sequence[bytes], read: Read) ->
 
 def rediscover(context: Context, shard: int, keys: Sequence[bytes], read: Read) -> Outcome:
     """Hold a shard's stored keys against those that its parents lead to."""
-    kernel, (own, parents) = _load(context)[1], _shards(context, shard, keys, read)
+    kernel, (own, parents) = load(context)[1], shards_in(context, shard, keys, read)
     assert isinstance(kernel, SparseKernel)
     found, needs = kernel.discover(shard, parents)[:2]
     if not all(map(np.array_equal, found, own.keys())):
@@ -88,13 +88,18 @@ def rediscover(context: Context, shard: int, keys: Sequence[bytes], read: Read) 
 
 def solve(context: Context, shard: int, keys: Sequence[bytes], read: Read) -> Outcome:
     """Find a shard's values from those of its needs."""
-    encoding, kernel = _load(context)
-    own, needs = _shards(context, shard, keys, read)
+    encoding, kernel = load(context)
+    own, needs = shards_in(context, shard, keys, read)
     own_keys = own.keys_if_sparse()
-    solution = _solve(kernel, shard, own_keys, needs)
-    values = packing.pack_values(own.seed(VALUES), solution.values, encoding.layout, own_keys)
+    return solved_records(encoding, own, own_keys, _solve(kernel, shard, own_keys, needs))
+
+
+def solved_records(
+    encoding: AnyEncoding, own: Shard, keys: Keys | None, solution: Solution
+) -> Outcome:
+    values = packing.pack_values(own.seed(VALUES), solution.values, encoding.layout, keys)
     records = {own.key(VALUES): values, **_carry(own, solution)}
-    return _describe(encoding, shard, own_keys, solution.values), records
+    return _describe(encoding, own.shard, keys, solution.values), records
 
 
 def recheck(context: Context, shard: int, keys: Sequence[bytes], read: Read) -> Outcome:
@@ -109,8 +114,8 @@ def check(
 
     With `again`, they are also held against the values of their children.
     """
-    encoding, kernel = _load(context)
-    own, needs = _shards(context, shard, keys, read)
+    encoding, kernel = load(context)
+    own, needs = shards_in(context, shard, keys, read)
     own_keys = own.keys_if_sparse()
     stored = own.values(own_keys)
     description, carry = _describe(encoding, shard, own_keys, stored), {}
@@ -155,7 +160,7 @@ def _describe(encoding: AnyEncoding, shard: int, keys: Keys | None, values: list
     }
 
 
-def _shards(
+def shards_in(
     context: Context, own: int, keys: Sequence[bytes], read: Read
 ) -> tuple[Shard, list[Shard]]:
     """Group the keys of a task's records into its own shard and the others."""
@@ -167,12 +172,12 @@ def _shards(
     return first, others
 
 
-def _load(context: Context) -> tuple[AnyEncoding, Kernel]:
+def load(context: Context) -> tuple[AnyEncoding, Kernel]:
     return _built(context.recipe)  # type: ignore[arg-type]
 
 
 @functools.lru_cache(maxsize=4)
 def _built(recipe: Recipe) -> tuple[AnyEncoding, Kernel]:
     heap.reuse_freed_arrays()
-    encoding = recipe.build()
+    _, encoding = recipe.opened()
     return encoding, encoding.kernel()

@@ -27,8 +27,9 @@ from gridsolve.storage.table import (
 from gridsolve.tables.frontiers import Backward
 from gridsolve.tables.literal import check_games
 from gridsolve.tables.location import TableLocation
+from gridsolve.tables.room import demand_of, runtime_for
 from gridsolve.tables.shards import each_shard, inputs_for, needs_of
-from gridsolve.tables.solve import demand_of, runtime_for, summary_of
+from gridsolve.tables.solve import summary_of
 from gridsolve.tables.steps import Context, Recipe, run_step
 
 _GAMES, _BRUTE_FORCE_MOVES = 20, 2000

@@ -14,7 +14,7 @@ TICTACTOE = ROOT / "examples" / "tictactoe.py"
 
 def test_a_solve_that_may_keep_nothing_gives_the_same_table(tmp_path, monkeypatch):
     whole = gridsolve.solve("cram", "4x5", grundy=True, data=tmp_path / "a", export=False)
-    monkeypatch.setattr(kernel, "kept_bytes", lambda: 2000)
+    monkeypatch.setattr(kernel, "private_bytes", lambda: 2000)
     monkeypatch.setattr(kernel, "_MOVES_AT_ONCE", 1)
     monkeypatch.setattr(kernel, "_EXITS_PER_STATE", 1)
     assert (
@@ -99,3 +99,23 @@ def test_the_range_of_a_plan_holds(game, size, states):
 def test_a_small_game_is_counted_exactly():
     estimate = open_game(TICTACTOE, 3).new_encoding().estimate()
     assert (estimate.states, estimate.uncertainty) == (5478, 1)
+
+
+@pytest.mark.parametrize(
+    ("game", "size", "states"),
+    [(ROOT / "examples/clobber.py", "3x6", 3_408_147), ("domineering", "5x6", 2_962_005)],
+)
+def test_a_tenth_of_the_discovery_tells_the_size(game, size, states, data):
+    def stop(report):
+        if report.done > states / 10:
+            totals.append(report.total)
+            raise KeyboardInterrupt
+
+    totals = []
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("gridsolve.runtime.progress._PAUSE_SECONDS", 0)
+        gridsolve.solve(game, size, workers=1, data=data, export=False, progress=stop)
+    planned = gridsolve.plan(game, size, data=data)
+    assert states / 2 < planned.states < 2 * states
+    assert totals == [pytest.approx(planned.states, abs=1)]
+    assert planned.states_low < states < planned.states_high < 6 * planned.states_low

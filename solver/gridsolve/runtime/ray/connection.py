@@ -75,11 +75,13 @@ class OnRay(Runtime):
         arguments: Sequence[Any],
         inputs: Sequence[_Handle],
         memory_bytes: float = 0,
+        seconds: float = 0,
     ) -> None:
         number = next(self._numbers)
         self._running[number] = tag, inputs
         handles = [handle.number for handle in inputs]
-        self._unsent.append(Call(number, pickle.dumps((task, arguments)), handles, memory_bytes))
+        pickled = pickle.dumps((task, arguments))
+        self._unsent.append(Call(number, pickled, handles, memory_bytes, seconds))
 
     def collect(self) -> list[Done | Lost]:
         if self._head and time.monotonic() - self._head_checked > _HEAD_CHECK_SECONDS:

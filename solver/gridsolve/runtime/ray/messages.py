@@ -44,6 +44,8 @@ class Call(NamedTuple):
     pickled: bytes
     inputs: list[int]
     memory_bytes: float
+    seconds: float = 0
+    """About how long it will take, or 0 if that is not known."""
 
 
 class Put(NamedTuple):

@@ -17,9 +17,14 @@ from gridsolve.errors import Unavailable
 from gridsolve.runtime.base import NodeActivity
 from gridsolve.runtime.ray.messages import Call, Died, Ended, Put, Survey
 from gridsolve.runtime.shares import Share
+from gridsolve.runtime.worker import BUNDLE_SECONDS
 from gridsolve.version import fingerprint
 
+_MESSAGE_SECONDS = 0.001
+"""About how long the relay takes to send one bundle and to receive its outcomes."""
 _LONGEST_BUNDLE = 32
+_PLENTIFUL_SECONDS = 0.2
+"""While every worker has calls waiting, a bundle may last this long in any case."""
 _AMPLE_CALLS = 2
 """With more calls than this in the queue for each worker, the driver need not be woken."""
 _MOST_FAILED_STARTS = 16
@@ -346,16 +351,31 @@ class Pool:
             return self._suits(node, need)
         return self._reserved_bytes[node] + need <= self._hosts[node].share.task_room
 
-    def _send(self, worker: _Worker) -> None:
-        """Send a worker the first call in the queue, and more if the queue is long.
+    def _take_bundle(self, node: str) -> list[Call]:
+        """Take the next calls. A message to Ray costs more than a short task, so they go together.
 
-        A call to Ray costs more than a short task, which is why calls go out in bundles.
+        The relay sends one message at a time. So the more workers there are to feed, the longer
+        each bundle must last. Workers that would find no call anyway do not count.
         """
-        length = min(len(self._queue) // len(self._workers), _LONGEST_BUNDLE)
-        worker.calls = [self._queue.popleft()]
+        queue, workers = self._queue, len(self._workers)
+        to_feed = min(workers, workers - len(self._idle) + len(queue))
+        most_seconds = min(_MESSAGE_SECONDS * to_feed, BUNDLE_SECONDS)
+        fair_share = min(len(queue) // workers, _LONGEST_BUNDLE)
+        calls = [queue.popleft()]
+        seconds = calls[0].seconds
+        while queue and self._fits(node, queue[0].memory_bytes):
+            seconds += queue[0].seconds
+            is_short = queue[0].seconds > 0 and calls[0].seconds > 0 and seconds <= most_seconds
+            is_plentiful = len(calls) < fair_share and seconds <= _PLENTIFUL_SECONDS
+            if not (is_short or is_plentiful):
+                break
+            calls.append(queue.popleft())
+        return calls
+
+    def _send(self, worker: _Worker) -> None:
+        """Send a worker the first call in the queue, and any that should go with it."""
+        worker.calls = self._take_bundle(worker.node)
         worker.since = time.monotonic()
-        while len(worker.calls) < length and self._fits(worker.node, self._queue[0].memory_bytes):
-            worker.calls.append(self._queue.popleft())
         worker.memory_bytes = int(max(call.memory_bytes for call in worker.calls))
         self._reserved_bytes[worker.node] += worker.memory_bytes
         self._idle.remove(worker)

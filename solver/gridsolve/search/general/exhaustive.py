@@ -39,7 +39,7 @@ class Exhaustive:
     def compile(self, rows: Words) -> None:
         """Load each kernel, by running it on the moves of any state."""
         expansion, states = next(self._expansions(rows)), StateMap(self._rules.words)
-        back_up(self._valuation.backing, expansion, np.ones(len(expansion.children), np.int64))
+        back_up(self._valuation.backing, *expansion[:3], np.ones(len(expansion.children), np.int64))
         states.put(np.arange(200 * self._rules.words).reshape(200, -1))
         states.get(rows)
 
@@ -98,7 +98,7 @@ class Exhaustive:
                 if (children == MISSING).any():
                     raise unrepeatable(self._rules)
                 self._solved.put(
-                    rows[:count], back_up(self._valuation.backing, expansion, children)
+                    rows[:count], back_up(self._valuation.backing, *expansion[:3], children)
                 )
                 rows = rows[count:]
                 yield

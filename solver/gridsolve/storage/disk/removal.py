@@ -169,6 +169,14 @@ def move(file: Path, path: Path, is_ours: Callable[[Path], bool] | None = None) 
     sync(path.parent)
 
 
+def move_all(paths: Mapping[Path, Path]) -> None:
+    """Move each file of ours to its new path, in a folder that is ours. Each folder syncs once."""
+    for file, path in paths.items():
+        file.replace(path)
+    for folder in {path.parent for path in paths.values()}:
+        sync(folder)
+
+
 def install(draft: Path, folder: Path, files: Sequence[str], contents: Mapping[str, Any]) -> None:
     """Move the files of `draft` to `folder`, in place of those that have these names.
 

@@ -28,8 +28,10 @@ _NO_LINKS = (errno.EPERM, errno.EOPNOTSUPP, errno.ENOTSUP, errno.ENOSYS)
 class FolderObjects(Objects):
     """The files under one folder."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, is_durable: bool = True) -> None:
+        """Without `is_durable`, writing is quicker, but a power cut may spoil an object."""
         self.address = address
+        self._is_durable = is_durable
         self._root = expanded(address)
 
     @contextmanager
@@ -67,7 +69,8 @@ class FolderObjects(Objects):
             with draft.open("xb") as file:
                 file.writelines(parts)  # type: ignore[arg-type]
                 file.flush()
-                os.fsync(file.fileno())
+                if self._is_durable:
+                    os.fsync(file.fileno())
             if replace or not _try_to_link(draft, path):
                 removal.move(draft, path)
         finally:

@@ -116,6 +116,17 @@ class BucketObjects(Objects):
             if item["Key"].endswith(SUFFIX)
         }
 
+    def sizes_from(self, start: str) -> dict[str, int]:
+        """Return the size of each object whose name begins so, at any depth and of any kind."""
+        listed = self._pages(start, "Contents")
+        return {item["Key"].removeprefix(self._prefix): item["Size"] for item in listed}
+
+    @retried
+    def copy(self, source: str, name: str) -> None:
+        """Have the server copy an object of up to 5 GB."""
+        with self._explaining():
+            self._client.copy_object(**self._named(name), CopySource=self._named(source))
+
     def folders(self, folder: str) -> list[str]:
         return [item["Prefix"].split("/")[-2] for item in self._list(folder, "CommonPrefixes")]
 
@@ -133,12 +144,15 @@ class BucketObjects(Objects):
     def settle(self, folder: str) -> None:
         """Do nothing: a request that succeeds is durable, and one cut off leaves nothing."""
 
-    @retried
     def _list(self, folder: str, part: str) -> list[dict[str, Any]]:
         """Return one part of a folder's listing, "Contents" or "CommonPrefixes"."""
+        return self._pages(f"{folder}/", part, Delimiter="/")
+
+    @retried
+    def _pages(self, /, start: str, part: str, **options: str) -> list[dict[str, Any]]:
         with self._explaining():
             pages = self._client.get_paginator("list_objects_v2").paginate(
-                Bucket=self._bucket, Prefix=f"{self._prefix}{folder}/", Delimiter="/"
+                Bucket=self._bucket, Prefix=self._prefix + start, **options
             )
             return [item for page in pages for item in page.get(part, ())]
 

@@ -9,11 +9,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from gridsolve.core.text import command_line
 from gridsolve.errors import BadInput, BadRecord, GridsolveError, Unavailable
 from gridsolve.storage.codecs.blocks import Buffer
+from gridsolve.storage.depot import Depot
 from gridsolve.storage.lmdb import lmdb_file
 from gridsolve.storage.lmdb.lmdb_file import Fields
 from gridsolve.storage.objects.base import MAGIC, Objects
@@ -111,8 +113,8 @@ class SharedStore(TableStore):
     def size(self) -> int:
         return sum(sum(self._objects.sizes(folder).values()) for folder in self._folders())
 
-    def open(self) -> SharedTable:
-        return SharedTable(self._table)
+    def opener(self) -> Callable[[], SharedTable]:
+        return partial(SharedTable, self._table)
 
     def unfinished(self) -> Unfinished:
         header = self._table.required(HEADER).fields
@@ -130,6 +132,9 @@ class SharedStore(TableStore):
 
     def worker_access(self, header: Fields) -> WorkerAccess:
         return self._seeded(header)
+
+    def depot(self) -> Depot:
+        return Depot(self._objects, f"{self._table.folder}/{layout.PARCELS}")
 
     def room(self) -> Room:
         return self._objects.room()
@@ -150,6 +155,8 @@ class SharedStore(TableStore):
         if table.required(HEADER).fields != header:
             raise Unavailable(f"Another driver has just begun a different table in {self.where}.")
         table.write(layout.SETTINGS, settings, replace=True)
+        if not self.is_busy:
+            self.depot().clear()  # A killed run has left its parcels.
         writer = _SharedWriter(table, self._progress())
         try:
             yield writer
@@ -214,6 +221,7 @@ class SharedStore(TableStore):
         shards = self._own_shards()
         if (replacement := self.replacement()).exists:
             replacement.delete()
+        self.depot().clear()
         # The header goes last, so that a kill leaves an unfinished table.
         self._delete([SEAL], shards, set(layout.NOTES) - {HEADER}, [HEADER])
         self._settle()

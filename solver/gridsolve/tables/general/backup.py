@@ -6,7 +6,6 @@ that a loss is 0, a draw 1 and a win 2.
 
 import numpy as np
 
-from gridsolve.authoring.expansion import Expansion
 from gridsolve.authoring.valuation import (
     BY_MEX,
     BY_PODIUM,
@@ -27,13 +26,15 @@ from gridsolve.core.kinds import DRAW, LOSS, NOBODY, WIN
 _AT_ONCE = PLIES_MASK + 1
 
 
-def back_up(backing: Backing, expansion: Expansion, children: Words) -> Words:
-    """Return the word of each state of an expansion, given the word of each of its children."""
-    words = np.empty(len(expansion.ends), np.int64)
-    reached_from = np.full(len(children) + 2 if backing.rule == BY_MEX else 0, -1, np.int64)
-    _back_up(
-        backing, expansion.ends, expansion.movers, expansion.endings, children, reached_from, words
-    )
+def back_up(backing: Backing, ends: Words, movers: Words, endings: Words, children: Words) -> Words:
+    """Return the word of each state, given the word of each of its children.
+
+    `ends`, `movers` and `endings` are as in an `Expansion`.
+    """
+    words = np.empty(len(ends), np.int64)
+    most_moves = int(np.diff(ends, prepend=0).max(initial=0)) if backing.rule == BY_MEX else 0
+    reached_from = np.full(most_moves + 2, -1, np.int64)
+    _back_up(backing, ends, movers, endings, children, reached_from, words)
     return words
 
 

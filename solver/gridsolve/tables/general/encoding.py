@@ -5,7 +5,8 @@ those: each version doubles it. All versions have the same rows, and so the same
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -13,15 +14,16 @@ import numpy as np
 from gridsolve.authoring.checked import GROUPS
 from gridsolve.authoring.expander import expander_of
 from gridsolve.authoring.expansion import places_of
+from gridsolve.authoring.forecast import forecast
 from gridsolve.authoring.ruleset import GeneralRuleset, Played
 from gridsolve.authoring.sampling import Census, Survey, survey_of
 from gridsolve.authoring.shortcut_checks import check_shortcuts
 from gridsolve.authoring.states import KEY_BITS, Partition, rows_in, state_columns, to_keys
 from gridsolve.core.amounts import MB
 from gridsolve.core.arrays import Array, Words
-from gridsolve.core.encoding import Coverage, Estimate, Layout, Read, SparseEncoding
+from gridsolve.core.encoding import Coverage, Estimate, Forecast, Layout, Read, SparseEncoding
 from gridsolve.core.ids import Scope
-from gridsolve.core.kernel import SparseKernel
+from gridsolve.core.kernel import ShuffleKernel
 from gridsolve.errors import BadInput
 
 _LAST_VERSION = 9
@@ -42,10 +44,20 @@ _TASK_BYTES_PER_STATE = 250
 _TASK_BYTES = 40 * MB
 _KEPT_BYTES_PER_STATE = 80
 _KEPT_GROUPS = 6
+_PACKED_CHILD_BYTES = 2
+
+_LEAST_SHUFFLED = 100_000
+"""Needs with fewer states than this are always read whole."""
+_MOST_SHUFFLED_MOVES = 24
+"""A shuffle holds all the moves of a shard at once, so there must be few for each state."""
+_READS_PER_SHUFFLE = 8
+"""To shuffle the moves of one state takes about as long as to read this many needed states."""
+_INDEX_BYTES_PER_WORD = 16
 
 
 class GeneralEncoding(SparseEncoding[Played]):
     rules: GeneralRuleset
+    is_shuffled = True
 
     def __init__(self, rules: GeneralRuleset, scope: Scope, survey: Survey, version: int) -> None:
         self.rules = rules
@@ -104,7 +116,17 @@ class GeneralEncoding(SparseEncoding[Played]):
     def layer(self, shard: int) -> int:
         return shard // self.partition.per_layer
 
-    def kernel(self) -> SparseKernel:
+    def gains_by_shuffle(self, rows: int, needed_rows: int, processes: int, room: int) -> bool:
+        # A game's own groups have few needs. With many moves, reading the needs hardly counts.
+        census = self.survey.careful
+        if self.partition.by_group or self.partition.parts == 1:
+            return False
+        if census.moves > _MOST_SHUFFLED_MOVES * census.states or needed_rows < _LEAST_SHUFFLED:
+            return False
+        index_bytes = needed_rows * _INDEX_BYTES_PER_WORD * (self.checked.words + 1)
+        return index_bytes > room // 2 or processes * needed_rows > _READS_PER_SHUFFLE * rows
+
+    def kernel(self) -> ShuffleKernel:
         from gridsolve.tables.general.kernel import GeneralKernel
 
         return GeneralKernel(self)
@@ -119,6 +141,24 @@ class GeneralEncoding(SparseEncoding[Played]):
 
     def estimate(self) -> Estimate:
         return self._estimate(self.survey.careful)
+
+    def forecast(self, rows: Mapping[int, int], pending: Collection[int]) -> Forecast | None:
+        found = sum(rows.values())
+        if not pending:
+            return Forecast(found, 1, 1)
+        if self.partition.span > 1:
+            return None
+        counted, shards = Counter[int](), Counter[int]()
+        for shard, its_rows in rows.items():
+            counted[self.layer(shard)] += its_rows
+            shards[self.layer(shard)] += 1
+        if (layer := self.layer(min(pending))) in counted:
+            if self.partition.by_group:
+                del counted[layer]
+            else:  # A hash makes shards of one size, so some of a layer tell of all.
+                left = sum(self.layer(shard) == layer for shard in pending)
+                counted[layer] += counted[layer] * left // shards[layer]
+        return forecast(self.survey.careful.branching, counted, found)
 
     def closest_estimate(self) -> Estimate:
         return self._estimate(self.survey.closest)
@@ -150,6 +190,8 @@ class GeneralEncoding(SparseEncoding[Played]):
             parallel_tasks=shards,
             kept_bytes_per_state=kept / states,
             uncertainty=census.uncertainty,
+            shards=min(states, shards * census.deepest),
+            parcel_bytes=words * _PACKED_CHILD_BYTES * widest * moves / states,
             prefers_threads=is_compiled,
         )
 

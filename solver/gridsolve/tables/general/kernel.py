@@ -6,7 +6,7 @@ compiled once for all games.
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,13 +15,14 @@ from gridsolve.authoring.expander import expander_of
 from gridsolve.authoring.expansion import Expansion, by_depth, places_of
 from gridsolve.authoring.probing import children_of, unrepeatable
 from gridsolve.authoring.states import in_key_order, to_keys
-from gridsolve.compiled.state_map import StateMap, look_up
-from gridsolve.core.arrays import Words
-from gridsolve.core.kernel import Keys, Solution, SparseKernel, Stored, group_keys
+from gridsolve.compiled.state_map import MISSING, StateMap, look_up
+from gridsolve.core.arrays import Array, Words
+from gridsolve.core.kernel import Keys, Parcel, Parcels, ShuffleKernel, Solution, Stored, group_keys
 from gridsolve.errors import MissingState
-from gridsolve.runtime.worker import kept_bytes, private_bytes
+from gridsolve.runtime.worker import private_bytes
+from gridsolve.storage.codecs import packing
 from gridsolve.tables.general.backup import back_up
-from gridsolve.tables.general.routing import Handover, routes_of, shards_of
+from gridsolve.tables.general.routing import numbered, routes_of, scatter, shards_of
 
 if TYPE_CHECKING:
     from gridsolve.tables.general.encoding import GeneralEncoding
@@ -32,7 +33,7 @@ _MOVES_AT_ONCE, _MOVES_PER_STATE = 1 << 17, 4
 _EXITS_PER_STATE = 16
 
 
-class GeneralKernel(SparseKernel):
+class GeneralKernel(ShuffleKernel):
     def __init__(self, encoding: "GeneralEncoding") -> None:
         self._encoding = encoding
         self._rules = encoding.checked
@@ -40,22 +41,18 @@ class GeneralKernel(SparseKernel):
         self._valuation = encoding.rules.valuation
         self._words = encoding.checked.words
         self._expander = expander_of(encoding.checked)
-        self._handover = Handover()
         self._solves = itertools.count()
         self._discovered: set[int] = set()
         self._expander.report_obstacle()
 
-    def discover(self, shard: int, parents: Sequence[Stored]) -> tuple[Keys, list[int]]:
-        """Gather the states that arrive from the parents, and expand each new one."""
-        handed = self._handover.take(shard, shard - shard % self._partition.per_layer)
-        arrivals = [self._encoding.survey.roots[self._encoding.root_shards == shard]]
-        arrivals += [
-            handed.pop(one.shard) if one.shard in handed else self._again(one, shard)
-            for one in parents
-        ]
-        seen, exits = StateMap(self._words, sum(map(len, arrivals)) * 2 // 3), _Exits(self._words)
-        fresh, rounds = [rows.take(seen.put(rows), axis=0) for rows in arrivals], []
-        del arrivals
+    # Discovery. A parcel is one array: the rows of some children, or the bytes that pack them.
+
+    def gather(self, shard: int, arrivals: Iterable[Parcel]) -> tuple[Keys, Parcels]:
+        arrived = [self._encoding.survey.roots[self._encoding.root_shards == shard]]
+        arrived += [self._unpacked(shard, children) for (children,) in arrivals]
+        seen, exits = StateMap(self._words, sum(map(len, arrived)) * 2 // 3), _Exits(self._words)
+        fresh, rounds = [rows.take(seen.put(rows), axis=0) for rows in arrived], []
+        del arrived
         while fresh:  # Only a shard that spans several depths leads to itself.
             rounds.append(in_key_order(np.concatenate(fresh)))
             fresh = []
@@ -64,15 +61,72 @@ class GeneralKernel(SparseKernel):
                     fresh.append(children[seen.put(children)])
                 else:
                     exits.add(target, children, seen.count)
-        by_shard = exits.by_shard()
-        self._handover.give(shard, by_shard, kept_bytes())
         self._discovered.add(shard)
         rows = rounds[0] if len(rounds) == 1 else in_key_order(np.concatenate(rounds))
-        return group_keys(*to_keys(rows)), sorted(by_shard)
+        return group_keys(*to_keys(rows)), exits.parcels()
+
+    def children(self, shard: int, keys: Keys) -> Parcels:
+        rows, exits = self._rows(shard, keys), _Exits(self._words)
+        for target, children in self._routes(rows):
+            if target != shard:
+                exits.add(target, children, len(rows))
+        return exits.parcels()
+
+    def packed(self, children: Parcel) -> Parcel:
+        rows = in_key_order(children[0])
+        is_new = np.append(True, (rows[1:] != rows[:-1]).any(axis=1))
+        keys = group_keys(*to_keys(rows[is_new]))
+        return [np.frombuffer(packing.pack_keys(0, keys, self._encoding.layout)[0], np.uint8)]
+
+    def _unpacked(self, shard: int, children: Array) -> Words:
+        if children.dtype != np.uint8:
+            return children
+        return self._rows(shard, packing.unpack_keys(0, children.data, self._encoding.layout))
+
+    # Solving by a shuffle
+
+    def ask(self, shard: int, keys: Keys) -> Parcels:
+        """Send each move's child to its shard, and keep for each move only which shard that is."""
+        questions: dict[int, list[Words]] = defaultdict(list)
+        numbers: dict[int, int] = {}
+        counts, movers, endings, labels = [], [], [], []
+        for expansion in self._expander.each(self._rows(shard, keys), _MOVES_AT_ONCE):
+            targets = shards_of(self._partition, expansion)
+            routes = routes_of(expansion.children, targets)
+            for target, children in routes:
+                questions[target].append(children)
+                numbers.setdefault(target, len(numbers))
+            labels.append(_narrowed(numbered(targets, {one: numbers[one] for one, _ in routes})))
+            counts.append(_narrowed(np.diff(expansion.ends, prepend=0)))
+            movers.append(_narrowed(expansion.movers))
+            endings.append(_narrowed(np.where(counts[-1] == 0, expansion.endings, 0)))
+        parcels: Parcels = {one: [np.concatenate(questions.pop(one))] for one in numbers}
+        moves = [np.concatenate(column) for column in (counts, movers, endings, labels)]
+        return parcels | {shard: [np.array([*numbers], np.int64), *moves]}
+
+    def answer(self, solved: Stored, questions: Parcels) -> Parcels:
+        values = self._index(solved)
+        answers: Parcels = {}
+        for asker, (children,) in questions.items():
+            words = values.get(children)
+            if words.min() == MISSING:
+                is_games_fault = solved.shard in self._discovered and self._rules.id.file
+                raise unrepeatable(self._rules) if is_games_fault else MissingState()
+            answers[asker] = [_narrowed(words)]
+        return answers
+
+    def back_up(self, shard: int, answers: Parcels) -> Solution:
+        needs, counts, movers, endings, labels = (one.astype(np.int64) for one in answers[shard])
+        if not {*needs.tolist()} <= answers.keys():
+            raise unrepeatable(self._rules)  # A move has led to a shard that none led to before.
+        children = scatter(labels, [answers[need][0] for need in needs.tolist()])
+        words = back_up(self._valuation.backing, np.cumsum(counts), movers, endings, children)
+        return Solution(self._valuation.stored_of_words(words))
+
+    # Solving from the needs themselves
 
     def solve(self, shard: int, keys: Keys | None, needs: Sequence[Stored]) -> Solution:
         assert keys is not None
-        self._handover.clear()
         rows, held = self._rows(shard, keys), dict[int, Words]()
         # The order alternates, so that each solve begins with the needs that are still unpacked.
         if next(self._solves) % 2 == 0:
@@ -121,7 +175,11 @@ class GeneralKernel(SparseKernel):
             if found != len(children):
                 raise self._missing(shard, rows[done : done + len(expansion.ends)], expansion)
             words[done : done + len(expansion.ends)] = back_up(
-                self._valuation.backing, expansion, children
+                self._valuation.backing,
+                expansion.ends,
+                expansion.movers,
+                expansion.endings,
+                children,
             )
             done += len(expansion.ends)
         return words
@@ -139,19 +197,7 @@ class GeneralKernel(SparseKernel):
         """Expand states, and yield their children with the shard that they fall in."""
         for expansion in self._expander.each(rows, _MOVES_AT_ONCE):
             self._encoding.require_room_for(expansion.depths)
-            yield from routes_of(self._partition, expansion)
-
-    def _again(self, parent: Stored, shard: int) -> Words:
-        """Work out again the children that a parent has in a shard, which were not kept."""
-        rows, exits = self._rows(parent.shard, parent.keys()), _Exits(self._words)
-        for target, children in self._routes(rows):
-            if target >= shard:
-                exits.add(target, children, len(rows))
-        by_shard = exits.by_shard()
-        if (wanted := by_shard.pop(shard, None)) is None:
-            raise unrepeatable(self._rules)
-        self._handover.give(parent.shard, by_shard, kept_bytes())
-        return wanted
+            yield from routes_of(expansion.children, shards_of(self._partition, expansion))
 
     def _rows(self, shard: int, keys: Keys) -> Words:
         classes = (
@@ -160,18 +206,23 @@ class GeneralKernel(SparseKernel):
         return self._partition.rows_of(shard, classes, keys.marks, self._words)
 
     def _slots(self, need: Stored) -> Words:
-        """Return a hash map from a need's states to their packed values."""
+        return need.remember("index", lambda: [self._index(need).slots])[0]
 
-        def index() -> list[Words]:
-            rows = self._rows(need.shard, need.keys())
-            words = self._valuation.words_of_stored(need.values())
-            if len(rows) != len(words):
-                raise MissingState
-            values = StateMap(self._words, len(rows) + 1)
-            values.put(rows, words)
-            return [values.slots]
+    def _index(self, solved: Stored) -> StateMap:
+        """Return a hash map from a solved shard's states to their packed values."""
+        rows = self._rows(solved.shard, solved.keys())
+        words = self._valuation.words_of_stored(solved.values())
+        if len(rows) != len(words):
+            raise MissingState
+        values = StateMap(self._words, len(rows) + 1)
+        values.put(rows, words)
+        return values
 
-        return need.remember("index", index)[0]
+
+def _narrowed(words: Words) -> Array:
+    """Return some numbers in the least signed type that holds them."""
+    largest = max(int(words.max(initial=0)), -int(words.min(initial=0)))
+    return words.astype(np.min_scalar_type(-largest - 1))
 
 
 def _bytes_of(maps: Mapping[int, Words]) -> int:
@@ -192,5 +243,5 @@ class _Exits:
         if len(children):
             self._parts[shard].append(children)
 
-    def by_shard(self) -> dict[int, Words]:
-        return {shard: np.concatenate(self._parts.pop(shard)) for shard in list(self._parts)}
+    def parcels(self) -> Parcels:
+        return {shard: [np.concatenate(self._parts.pop(shard))] for shard in list(self._parts)}

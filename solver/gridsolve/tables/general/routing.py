@@ -1,7 +1,6 @@
-"""Sorts children by their shard, and keeps them until that shard is discovered."""
+"""Sorts children by their shard, and puts what comes back for them in their first order."""
 
-import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -22,9 +21,9 @@ def shards_of(partition: Partition, expansion: Expansion) -> Words:
     return shards
 
 
-def routes_of(partition: Partition, expansion: Expansion) -> list[tuple[int, Words]]:
-    """Return each shard that an expansion leads to, with the children in it."""
-    if not len(labels := shards_of(partition, expansion)):
+def routes_of(children: Words, labels: Words) -> list[tuple[int, Words]]:
+    """Return each shard that some children are labelled with, and its children in their order."""
+    if not len(labels):
         return []
     least, most = int(labels.min()), int(labels.max())
     if most - least < _COUNTED_SHARDS:
@@ -32,8 +31,8 @@ def routes_of(partition: Partition, expansion: Expansion) -> list[tuple[int, Wor
     else:
         shards, labels = np.unique(labels, return_inverse=True)
         least = 0
-    ends, ordered = np.zeros(len(shards), np.int64), np.empty_like(expansion.children)
-    _sort_by_label(expansion.children.ravel(), labels, least, ends, ordered.ravel())
+    ends, ordered = np.zeros(len(shards), np.int64), np.empty_like(children)
+    _sort_by_label(children.ravel(), labels, least, ends, ordered.ravel())
     used = np.flatnonzero(np.diff(ends, prepend=0))
     edges = [0, *ends[used].tolist()]
     return [
@@ -83,43 +82,30 @@ def _sort_by_label(words: Words, labels: Words, least: int, ends: Words, ordered
         ends[label] >>= width - 1  # This turns words into rows, since a row is one word or two.
 
 
-class Handover:
-    """The children that each shard has in others. Threads may share it.
+def numbered(shards: Words, numbers: Mapping[int, int]) -> Words:
+    """Return the number of each shard."""
+    known = np.array(sorted(numbers), np.int64)
+    their_numbers = np.array([numbers[shard] for shard in known.tolist()], np.int64)
+    if not numbers or known[-1] - known[0] >= _COUNTED_SHARDS:
+        return their_numbers[np.searchsorted(known, shards)]
+    by_offset = np.zeros(known[-1] - known[0] + 1, np.int64)
+    by_offset[known - known[0]] = their_numbers
+    return by_offset.take(shards - int(known[0]))
 
-    Shards are discovered in order, so when memory runs short, what is needed last goes first.
-    Whatever is gone is made again from its parent.
-    """
 
-    def __init__(self) -> None:
-        self._waiting: dict[int, dict[int, Words]] = {}
-        self._bytes = 0
-        self._lock = threading.Lock()
+def scatter(labels: Words, parts: Sequence[Words]) -> Words:
+    """Undo a sort by label: give each move the next word of the part that its label names."""
+    lengths = np.array([*map(len, parts)], np.int64)
+    words = np.empty(len(labels), np.int64)
+    if parts:
+        ordered = np.concatenate(parts, dtype=np.int64)
+        _scatter(labels, np.cumsum(lengths) - lengths, ordered, words)
+    return words
 
-    def give(self, parent: int, exits: Mapping[int, Words], most_bytes: int) -> None:
-        """Keep a parent's children for their shards, within a limit on all that is kept."""
-        with self._lock:
-            for shard, children in exits.items():
-                if self._waiting.setdefault(shard, {}).setdefault(parent, children) is children:
-                    self._bytes += children.nbytes
-            while self._bytes > most_bytes:
-                self._take(max(self._waiting))
 
-    def take(self, shard: int, first_of_layer: int) -> dict[int, Words]:
-        """Hand over the children that wait for a shard, by parent.
-
-        Whatever still waits for an earlier layer is dropped, since other workers have discovered
-        that.
-        """
-        with self._lock:
-            for stale in [other for other in self._waiting if other < first_of_layer]:
-                self._take(stale)
-            return self._take(shard)
-
-    def clear(self) -> None:
-        with self._lock:
-            self._waiting, self._bytes = {}, 0
-
-    def _take(self, shard: int) -> dict[int, Words]:
-        by_parent = self._waiting.pop(shard, {})
-        self._bytes -= sum(children.nbytes for children in by_parent.values())
-        return by_parent
+@kernel
+def _scatter(labels: Words, places: Words, ordered: Words, words: Words) -> None:
+    for move in range(len(labels)):
+        label = at(labels[move])
+        words[move] = ordered[at(places[label])]
+        places[label] += 1

@@ -1,0 +1,91 @@
+"""The steps that discover a table's shards, in an order in which they can run."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from gridsolve.core.encoding import Forecast, SparseEncoding
+from gridsolve.runtime.scheduler import Job
+from gridsolve.storage.lmdb.lmdb_file import Fields
+from gridsolve.storage.table import KEYS, shard_key
+from gridsolve.tables.dispatch import Dispatcher, Step
+from gridsolve.tables.frontiers import forward
+from gridsolve.tables.post import Posted
+
+_GROWTH_TO_FORECAST = 1.05
+
+
+class Discovery:
+    """A shard gets its states from its parents' keys, or in a shuffled table from their parcels."""
+
+    def __init__(
+        self,
+        dispatcher: Dispatcher,
+        encoding: SparseEncoding[Any],
+        finished: Mapping[int, Fields],
+        is_check: bool = False,
+    ) -> None:
+        """`finished` has the receipts of earlier runs, and the caller adds each new one to it.
+
+        With `is_check`, it has those of a whole table, which is discovered again to check it.
+        """
+        self._dispatcher = dispatcher
+        self._encoding = encoding
+        self._receipts = finished
+        self._is_check = is_check
+        needs = {} if is_check else {shard: fields["needs"] for shard, fields in finished.items()}
+        self.frontier = forward(encoding, needs)
+        # The parcels of an earlier run are gone, so they are sent again before anything else.
+        parents = self.frontier.parents.values() if encoding.is_shuffled else ()
+        self._unsent = sorted({parent for some in parents for parent in some})
+        self._resends_left = len(self._unsent)
+        self._rows_found = sum(receipt["rows"] for receipt in finished.values())
+        self._rows_at_forecast = 0
+        # Workers keep nothing else while they discover such a table, so threads spare that memory.
+        runtime = dispatcher.runtime
+        dispatcher.post.room = runtime.worker_bytes if runtime.shares_memory else 0
+
+    def new_forecast(self) -> Forecast | None:
+        """Forecast the whole table, if enough has been discovered since the last time."""
+        is_due = self._rows_found > _GROWTH_TO_FORECAST * self._rows_at_forecast
+        if self.frontier.pending and not is_due:
+            return None
+        self._rows_at_forecast = self._rows_found
+        rows = {shard: receipt["rows"] for shard, receipt in self._receipts.items()}
+        return self._encoding.forecast(rows, self.frontier.pending)
+
+    def take(self) -> Job | None:
+        if self._unsent:
+            step = Step("resend", self._unsent.pop())
+            return self._dispatcher.job(step, [shard_key(KEYS, step.shard)], box=step)
+        if self._resends_left or (shard := self.frontier.take()) is None:
+            return None
+        parents = self.frontier.parents.pop(shard, [])
+        rows_read = sum(self._receipts[parent]["rows"] for parent in parents)
+        memory_bytes = self._encoding.task_bytes(shard, None, rows_read)
+        is_shuffled = self._encoding.is_shuffled
+        shards_read = [] if is_shuffled else parents
+        if self._is_check:
+            step, shards_read = Step("rediscover", shard), [shard, *shards_read]
+        else:
+            step = Step("discover", shard)
+        return self._dispatcher.job(
+            step,
+            [shard_key(KEYS, one) for one in shards_read],
+            [] if self._is_check else [KEYS],
+            memory_bytes,
+            rows=rows_read / max(1, len(parents)),  # A shard is about as large as its parents.
+            box=shard if is_shuffled else None,
+        )
+
+    def finish(self, step: Step, receipt: Fields, sent: Mapping[int, Posted]) -> None:
+        post = self._dispatcher.post
+        if step.name == "resend":
+            self._resends_left -= 1
+            post.accept(step.shard, sent, {shard: shard for shard in sent})
+            for shard in sent.keys() - self.frontier.pending:
+                post.discard(shard)  # The earlier run has discovered that one too.
+            return
+        self._rows_found += self._receipts[step.shard]["rows"]
+        post.discard(step.shard)
+        post.accept(step.shard, sent, {shard: shard for shard in sent})
+        self.frontier.finish(step.shard, receipt["needs"])

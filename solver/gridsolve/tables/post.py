@@ -1,0 +1,113 @@
+"""The shuffle: carries parcels from the tasks that send them to the tasks that they are for.
+
+Parcels wait in *boxes* until their task is ready. Small ones travel with the tasks themselves, and
+the driver holds them meanwhile. Large ones go to a depot, and the driver holds only where they are.
+If the workers cannot reach the depot, the driver puts them there and takes them out again.
+"""
+
+import itertools
+import secrets
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+from gridsolve.core.kernel import Parcel, Parcels
+from gridsolve.storage.depot import Deposit, Depot
+
+SMALL_BYTES = 1 << 16
+"""A task that sends less than this never uses the depot."""
+_READS_AT_ONCE = 8
+
+Posted = Parcel | Deposit
+
+
+def bytes_of(parcels: Mapping[int, Posted]) -> int:
+    """Return the memory that some parcels take. One in a depot takes none."""
+    held = (parcel for parcel in parcels.values() if not isinstance(parcel, Deposit))
+    return sum(array.nbytes for parcel in held for array in parcel)
+
+
+class Mail(NamedTuple):
+    """The parcels for one task, by their senders, and what it is to do with those that it sends."""
+
+    received: Mapping[int, Posted]
+    room: int
+    """Parcels that take more memory than this should be made small, and deposited."""
+    depot: Depot | None
+    name: str
+    """What to call them in the depot."""
+
+    def opened(self) -> Parcels:
+        def opened(parcel: Posted) -> Parcel:
+            if not isinstance(parcel, Deposit):
+                return parcel
+            assert self.depot
+            return self.depot.get(parcel)
+
+        if not (self.depot and self.depot.objects.is_remote):
+            return {sender: opened(parcel) for sender, parcel in self.received.items()}
+        with ThreadPoolExecutor(_READS_AT_ONCE) as pool:
+            return dict(zip(self.received, pool.map(opened, self.received.values()), strict=True))
+
+    def sent(self, parcels: Parcels, are_large: bool) -> Mapping[int, Posted]:
+        """Return what the task gives the driver for its parcels."""
+        if not (self.depot and are_large):
+            return parcels
+        # A task that runs twice may order its parcels otherwise, so each attempt has its own name.
+        return self.depot.put(f"{self.name}-{secrets.token_hex(4)}", parcels)
+
+
+class Post:
+    """The driver's side of the shuffle."""
+
+    def __init__(self, depot: Depot, workers_reach_depot: bool, run: int) -> None:
+        self._depot = depot
+        self._workers_reach_depot = workers_reach_depot
+        self._prefix = f"{run:016x}-"
+        self._numbers = itertools.count()
+        self._boxes: dict[Hashable, dict[int, Posted]] = defaultdict(dict)
+        self._unread = Counter[str]()
+        """For each object in the depot, how many of its parcels are still needed."""
+        self._held_bytes = 0
+        self.room = 0
+        """The memory that the driver may fill with parcels."""
+
+    def mail_from(self, box: Hashable) -> Mail:
+        """Return the mail of the task that empties a box. The box stays full until `discard`."""
+        room = max(SMALL_BYTES, self.room - self._held_bytes)
+        mail = Mail(self._boxes.get(box, {}), room, self._depot, self._new_name())
+        if self._workers_reach_depot:
+            return mail
+        return Mail(mail.opened(), SMALL_BYTES, None, "")
+
+    def accept(
+        self, sender: int, parcels: Mapping[int, Posted], boxes: Mapping[int, Hashable]
+    ) -> None:
+        """Put each of a task's parcels into the box of its receiver."""
+        if not self._workers_reach_depot and bytes_of(parcels) > SMALL_BYTES:
+            held = {to: one for to, one in parcels.items() if not isinstance(one, Deposit)}
+            parcels = self._depot.put(self._new_name(), held)
+        self._held_bytes += bytes_of(parcels)
+        for receiver, parcel in parcels.items():
+            self._boxes[boxes[receiver]][sender] = parcel
+            if isinstance(parcel, Deposit):
+                self._unread[parcel.name] += 1
+
+    def discard(self, box: Hashable) -> None:
+        """Forget the parcels of a task that has finished."""
+        parcels = self._boxes.pop(box, {})
+        self._held_bytes -= bytes_of(parcels)
+        for parcel in parcels.values():
+            if isinstance(parcel, Deposit):
+                self._unread[parcel.name] -= 1
+                if not self._unread[parcel.name]:
+                    del self._unread[parcel.name]
+                    self._depot.delete(parcel.name)
+
+    def close(self) -> None:
+        """Delete what is left of this run in the depot, such as the parcels of lost workers."""
+        self._depot.clear(self._prefix)
+
+    def _new_name(self) -> str:
+        return f"{self._prefix}{next(self._numbers)}"
