@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import threading
 
 import pyarrow.parquet as pq
 import pytest
@@ -76,12 +77,13 @@ def test_the_manuals_ways_to_read_hold_at_every_moment_of_an_export(
     solve_version, tmp_path, monkeypatch
 ):
     solve_version("(1, 3, 4)")
-    site, on_disk = tmp_path / "site", []
+    site, on_disk, one_reader = tmp_path / "site", [], threading.Lock()
 
     def then_read(change):
         def changing(*arguments):
             result = change(*arguments)
-            assert_one_outcome(site)
+            with one_reader:  # Workers move files too.
+                assert_one_outcome(site)
             on_disk.append(len(list(site.glob("outcomes/*/*/*"))))
             return result
 

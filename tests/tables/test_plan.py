@@ -56,6 +56,7 @@ def test_the_next_grids_fit_a_cluster_of_small_nodes(game, size):
     planned = gridsolve.plan(game, size, nodes=16, cores=16)
     assert planned.solvable
     assert planned.least_memory_bytes <= 8e9
+    assert 1e7 < planned.driver_bytes < 2e9
     assert planned.parallelism > 16 * 16
     assert planned.seconds_low < planned.seconds < planned.seconds_high
     assert (

@@ -120,11 +120,19 @@ with trial_cluster() as trial:
     assert finish(
         start("verify", *GRID, *store, "--address", trial.address, env=trial.environment)
     )["ok"]
-redone = [line for line in lines(folder / "second.log") if "check" not in line]
+    catalog, on_cluster = "s3://catalogs/run one", ("--address", trial.address)
+    client.create_bucket(Bucket="catalogs")
+    exported = finish(
+        start("export", *GRID, *store, "--out", catalog, *on_cluster, env=trial.environment)
+    )
+redone = [line for line in lines(folder / "second.log") if line.startswith(("discover", "solve"))]
 assert resumed["digest"] == digest
 assert before.items() <= shards().items()
 assert len(redone) == tasks - len(before) and not set(redone) & set(map(step_of, before))
 assert (data / "export" / "manifest.json").exists() and not (data / "tables").exists()
+assert "states" in exported["datasets"]
+loaded = finish(start("download", *GRID, "--from", catalog, "--data", folder / "loaded"))
+assert loaded["outcome"]["digest"] == digest
 say(
     f"Resumed from the bucket alone, with digest {digest}. "
     "No finished step ran again, and no object changed."

@@ -33,7 +33,7 @@ def plan(
 
     The estimate is for this machine, or for `nodes` machines that each have `cores` and `memory`.
     With any `store`, the table's bytes do not pass through the driver. A bucket is not contacted.
-    If a solve of a game written against `Rules` has begun, the estimate goes by what that has found.
+    If a solve of a game written against `Rules` has begun, what it has found makes this closer.
 
     With `prove`, it returns a `ProofPlan`: the search nodes and the time of a proof of the winner,
     with `first` beginning. That estimate takes some seconds of search, of which nothing is kept.

@@ -8,7 +8,7 @@ import typer
 import gridsolve
 from gridsolve.cli import options, render
 from gridsolve.cli.terminal import Terminal
-from gridsolve.core.amounts import format_bytes
+from gridsolve.core.amounts import MB, format_bytes
 from gridsolve.core.parameters import read_assignments
 from gridsolve.core.text import aligned, counted
 
@@ -110,6 +110,8 @@ def _plan_in_words(planned: "gridsolve.Plan") -> str:
         ["", _BOTTLENECKS[planned.bottleneck]],
         ["  cores", f"up to {render.amount(max(1, planned.parallelism))} would help"],
     ]
+    if planned.nodes > 1 and planned.driver_bytes > 10 * MB:
+        rows.insert(3, ["  driver", f"{format_bytes(planned.driver_bytes)} more on the head"])
     if not planned.solvable:
         verdict = f"It cannot be solved: {planned.limit}"
     elif planned.shortage:

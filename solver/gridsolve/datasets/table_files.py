@@ -26,6 +26,7 @@ from gridsolve.storage.table import DISCOVERED, SOLVED, Table, shard_key, shard_
 from gridsolve.tables.dispatch import Dispatcher
 from gridsolve.tables.location import TableLocation
 from gridsolve.tables.shards import row_kinds
+from gridsolve.tables.steps import Recipe
 
 _SECONDS_OF_A_PART = 1
 
@@ -194,14 +195,16 @@ class TableFiles:
     def _job(self, dispatcher: Dispatcher, piece: _Piece) -> Job:
         context, location = dispatcher.context, self._location
         if piece.kind == "choose":
+            # The solve may be that of a view, whose positions are not those of its table's game.
+            recipe = Recipe.of(location.game, location.encoding)
             memory_bytes = sampling.sample_bytes(location.game.rules, self._sample.rows)
             return Job(
-                piece, tasks.choose_positions, (context, self._sample, self._plies), memory_bytes
+                piece, tasks.choose_positions, (recipe, self._sample, self._plies), memory_bytes
             )
         if piece.kind == "positions":
             assert self._parts
-            recipe = [self._table_digest, self._sample, piece.number]
-            slot = self._slot(dispatcher, recipe, is_elsewhere=context.access is not None)
+            contents = [self._table_digest, self._sample, piece.number]
+            slot = self._slot(dispatcher, contents, is_elsewhere=context.access is not None)
             opener = location.store.opener()
             part = self._parts[piece.number]
             return Job(

@@ -18,7 +18,7 @@ from gridsolve.runtime import worker
 from gridsolve.storage.codecs.blocks import Buffer
 from gridsolve.storage.shard_rows import read_rows
 from gridsolve.storage.table import Table
-from gridsolve.tables.steps import Context, reader_for
+from gridsolve.tables.steps import Context, Recipe, reader_for
 
 NOTHING: Sequence[Buffer] = ()
 
@@ -58,11 +58,11 @@ def try_to_write_states(*arguments: Any) -> tuple[Written | None, Sequence[Buffe
 
 
 def choose_positions(
-    context: Context, sample: Sample, plies: sampling.Plies, sent: Sequence[Buffer]
+    recipe: Recipe, sample: Sample, plies: sampling.Plies, sent: Sequence[Buffer]
 ) -> tuple[list[bytes], Sequence[Buffer]]:
     """Choose a sample, and return it in parts, each of which is pickled."""
     started = time.thread_time()
-    rules = context.recipe.opened()[0].rules
+    rules = recipe.opened()[0].rules
     chosen = list(sampling.choose(rules, sample.rows, sample.seed, plies))
     length = positions.rows_in_a_part(rules.move_count(rules.parse(plies.start)))
     parts = [chosen[start : start + length] for start in range(0, len(chosen), length)]

@@ -13,7 +13,7 @@ from gridsolve.runtime.progress import Report
 from gridsolve.tables.adoption import adopt_earlier_table, retire_outdated_copies
 from gridsolve.tables.location import TableLocation
 from gridsolve.tables.repair import repair_table
-from gridsolve.tables.room import ExportRoom, check_room
+from gridsolve.tables.room import check_room
 from gridsolve.tables.solve import solve_on, workers_to_solve
 
 
@@ -47,10 +47,9 @@ class Solved(Verdict, OfGrid):
 def check_solve(location: TableLocation, settings: Settings) -> None:
     """Refuse what would fail later, before anything is changed."""
     if not location.is_sealed:
-        export = None
-        if settings.export.is_on:
-            export = ExportRoom(settings.export.catalog(location.data).require_writable())
-        check_room(location, settings.resources, settings.force, export)
+        export = settings.export
+        device = export.catalog(location.data).require_writable if export.is_on else None
+        check_room(location, settings.resources, settings.force, device)
     check_catalog(location.data, settings.export)
 
 

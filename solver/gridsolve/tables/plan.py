@@ -6,7 +6,7 @@ from gridsolve.core.amounts import MB
 from gridsolve.core.encoding import AnyEncoding, Estimate
 from gridsolve.core.ids import GameId
 from gridsolve.core.parameters import Parameter
-from gridsolve.runtime.budget import Resources, allot, least_bytes
+from gridsolve.runtime.budget import Demand, Resources, allot, least_bytes
 from gridsolve.runtime.host import usable_cores
 from gridsolve.storage.lmdb.lmdb_file import Fields
 from gridsolve.tables.room import demand_of, least_transfer_bytes
@@ -64,6 +64,8 @@ class Plan:
     shortage: str | None = None
     """For a plan on this machine: the disk or the memory that it lacks for the solve, in words."""
     params: dict[str, Parameter] | None = field(default=None, hash=False)
+    driver_bytes: int = 0
+    """The memory in which the driver keeps track of the shards."""
 
 
 def plan_table(
@@ -80,7 +82,7 @@ def plan_table(
     `forecast` is what an unfinished solve of the table has stored of its size and its pace.
     """
     estimate = _revised(encoding.estimate(), forecast) if forecast else encoding.closest_estimate()
-    demand = demand_of(estimate)
+    demand = _demand_on_a_node(estimate, nodes)
     this_machine = nodes == 1 and cores is None
     cores = cores or usable_cores()
     spread = estimate.uncertainty
@@ -121,6 +123,7 @@ def plan_table(
         export_bytes=round(estimate.export_bytes),
         seconds=round(start + seconds, 1),
         cpu_seconds=round(estimate.cpu_seconds, 1),
+        driver_bytes=round(demand_of(estimate).driver_bytes),
         nodes=nodes,
         cores=cores,
         solvable=not encoding.past_limit,
@@ -154,4 +157,11 @@ def _revised(estimate: Estimate, forecast: Fields) -> Estimate:
 def _least_bytes(estimate: Estimate, factor: float, nodes: int) -> int:
     """Return the least budget, if the largest shard were so many times its estimate."""
     estimate = replace(estimate, task_bytes=factor * estimate.task_bytes)
-    return max(least_bytes(demand_of(estimate), nodes > 1, 1), least_transfer_bytes(estimate))
+    to_solve = least_bytes(_demand_on_a_node(estimate, nodes), nodes > 1, 1)
+    return max(to_solve, least_transfer_bytes(estimate))
+
+
+def _demand_on_a_node(estimate: Estimate, nodes: int) -> Demand:
+    """On a cluster, the driver's memory comes on top of that of its node's workers."""
+    demand = demand_of(estimate)
+    return replace(demand, driver_bytes=0) if nodes > 1 else demand

@@ -1,9 +1,8 @@
 """What a job on a table needs of memory and disk, and the workers that it then runs on."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from gridsolve.core.amounts import MB, format_bytes
 from gridsolve.core.encoding import Estimate
@@ -14,7 +13,7 @@ from gridsolve.storage.directory import DataDirectory
 from gridsolve.tables.location import TableLocation
 from gridsolve.tables.steps import UnreadByWorker
 
-_DRIVER_BYTES_PER_SHARD = 3000
+_DRIVER_BYTES_PER_SHARD = 2500
 """The driver holds each shard's two receipts, and what it waits for."""
 
 
@@ -40,20 +39,22 @@ def least_transfer_bytes(estimate: Estimate) -> int:
     return least_bytes(transfer_demand(estimate), on_ray=False, workers=1)
 
 
-class ExportRoom(NamedTuple):
-    device: int | None
-    """The file system of the catalog, if it is one of this machine's."""
-
-
 def check_room(
-    location: TableLocation, resources: Resources, force: bool, export: ExportRoom | None
+    location: TableLocation,
+    resources: Resources,
+    force: bool,
+    catalogs_device: Callable[[], int | None] | None,
 ) -> None:
-    """Refuse a solve that cannot fit, with its export if it has one, before anything is changed."""
+    """Refuse a solve that cannot fit, before anything is changed.
+
+    If it is to be exported, `catalogs_device` gives the file system of its catalog, or None for a
+    bucket.
+    """
     estimate = location.encoding.estimate()
     store = location.store
     free, device = store.room()
     needed = estimate.table_bytes - store.size
-    if export and export.device is not None and export.device == device:
+    if catalogs_device and catalogs_device() == device and device is not None:
         needed += estimate.export_bytes
     # The parcels are gone before the last values and the export take their room.
     needed = max(needed, estimate.parcel_bytes + needed / 2)
@@ -65,7 +66,7 @@ def check_room(
             f"{format_bytes(free)} free. Nothing was changed. "
             f"Make room, or pass --force to try anyway.{instead}"
         )
-    allot(resources, demand_of(estimate), least_transfer_bytes(estimate) if export else 0)
+    allot(resources, demand_of(estimate), least_transfer_bytes(estimate) if catalogs_device else 0)
 
 
 @contextmanager

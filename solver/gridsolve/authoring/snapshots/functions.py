@@ -80,7 +80,7 @@ def has_private_names(definition: ast.FunctionDef) -> bool:
     return any(name.startswith("__") and not name.endswith("__") for name in names)
 
 
-def rename(function: FunctionType, definition: ast.FunctionDef, old: str, new: str) -> bool:
+def use_new_name(function: FunctionType, definition: ast.FunctionDef, old: str, new: str) -> bool:
     """Make a `def` read an outer variable by another name, and say whether that was possible.
 
     It is not if the name also stands for something else in there, or if it is assigned.

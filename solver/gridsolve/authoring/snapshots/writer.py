@@ -324,7 +324,7 @@ class _Writer:
             return None
         for old, value in (functions.global_values(function) | enclosed).items():
             new = self._reserve(old, value)
-            if new != old and not functions.rename(function, definition, old, new):
+            if new != old and not functions.use_new_name(function, definition, old, new):
                 self._refuse_clash(old)
         arguments, keywords = definition.args, function.__kwdefaults__ or {}
         arguments.defaults = [self._tree(one, name) for one in function.__defaults__ or ()]
