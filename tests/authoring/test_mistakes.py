@@ -131,9 +131,9 @@ def test_a_parsed_state_is_checked_and_need_not_be_reachable(tmp_path, data):
 @pytest.mark.parametrize(
     "call", ["solve", "query", "plan", "check", "verify", "open_table", "remove"]
 )
-def test_a_class_in_place_of_its_file_is_explained(call):
-    with pytest.raises(gridsolve.BadInput, match=r"path of the \.py file"):
-        getattr(gridsolve, call)(type("Mine", (gridsolve.Rules,), {}), "3x3")
+def test_a_class_that_is_no_game_is_explained(call):
+    with pytest.raises(gridsolve.BadInput, match=r"Mine is not a subclass of gridsolve\.Rules"):
+        getattr(gridsolve, call)(type("Mine", (), {}), "3x3")
 
 
 @pytest.mark.parametrize(

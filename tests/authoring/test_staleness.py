@@ -118,7 +118,8 @@ def test_an_earlier_table_is_checked_and_adopted(code, in_a_store, tmp_path, dat
         True,
         digest,
     )
-    assert set((tmp_path / "tasks").read_text().split()[::2]) == {"rediscover", "recheck"}
+    tasks = set((tmp_path / "tasks").read_text().split()[::2])
+    assert tasks == {"rediscover", "recheck", "states"}
     assert gridsolve.verify(file, 10, **where).ok
     assert sorted(one.digest for one in gridsolve.status(**where)) == sorted([digest, other.digest])
 

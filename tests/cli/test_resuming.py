@@ -51,10 +51,10 @@ def finished():
 @pytest.mark.parametrize(
     ("command", "owner", "function", "tables", "proofs"),
     [
-        ("solve straight 2x2..4 --positions 0", solving, "solve_table", "2x2 2x3 2x4", ""),
-        ("solve straight 2x2..4 --positions 0", solving, "export_table_at", "2x2 2x3 2x4", ""),
+        ("solve straight 2x2..4 --positions 0", solving, "workers_to_solve", "2x2 2x3 2x4", ""),
+        ("solve straight 2x2..4 --positions 0", solving.TableExport, "finish", "2x2 2x3 2x4", ""),
         ("prove straight 3x2..4", proving, "run_proof", "", "3x2 3x3 3x4"),
-        ("solve --config plan.toml", solving, "solve_table", "2x2 2x3", "3x2 3x3"),
+        ("solve --config plan.toml", solving, "workers_to_solve", "2x2 2x3", "3x2 3x3"),
     ],
 )
 def test_a_stopped_range_or_plan_is_finished(run, command, owner, function, tables, proofs, way):
@@ -76,7 +76,7 @@ def test_a_stopped_range_or_plan_is_finished(run, command, owner, function, tabl
 
 
 def test_a_part_of_a_range_is_resumed_or_given_up(run):
-    stopped(run, "gridsolve solve straight 2x2..5 --no-export", solving, "solve_table")
+    stopped(run, "gridsolve solve straight 2x2..5 --no-export", solving, "workers_to_solve")
     run("gridsolve resume straight 2X4")
     assert "nothing to resume" in run("gridsolve resume articulated")
     assert "Gave up 2 grids" in run("gridsolve resume --forget")
@@ -95,7 +95,7 @@ def test_resume_says_that_a_batch_is_not_finished(run, choice):
 
 def test_a_changed_game_file_is_not_run(run, tmp_path):
     game = shutil.copyfile(ROOT / "examples/chomp.py", tmp_path / "chomp.py")
-    stopped(run, "gridsolve solve chomp.py 2x2..3 --no-export", solving, "solve_table")
+    stopped(run, "gridsolve solve chomp.py 2x2..3 --no-export", solving, "workers_to_solve")
     game.write_text("raise SystemExit")
     (forget,) = re.findall("`(.*?)`", run("gridsolve resume", 3))
     assert "Gave up 1 grid" in run(forget)
@@ -120,7 +120,7 @@ def test_options_reach_the_proofs_of_a_plan(run, tmp_path, caplog):
 
 
 def test_removing_a_grid_takes_it_off_a_stopped_range(run):
-    stopped(run, "gridsolve solve straight 2x2..4 --positions 0", solving, "export_table_at")
+    stopped(run, "gridsolve solve straight 2x2..4 --positions 0", solving.TableExport, "finish")
     run("gridsolve remove straight 2x3 --yes")
     run("gridsolve resume")
     assert finished() == [("table", "2x2"), ("table", "2x4")]

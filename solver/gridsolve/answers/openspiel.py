@@ -27,10 +27,11 @@ from gridsolve.answers.positions import parse_position
 from gridsolve.authoring.checked import MOST_PLAYERS
 from gridsolve.core.ids import Options
 from gridsolve.core.parameters import assignments, read_params
+from gridsolve.games.names import NAMES
 from gridsolve.games.registry import open_game
 
 _DEFAULTS = {
-    "game": "articulated",
+    "game": NAMES[0],
     "size": "4x4",
     "position": "",
     "first": "",

@@ -69,6 +69,7 @@ class Post:
         self._boxes: dict[Hashable, dict[int, Posted]] = defaultdict(dict)
         self._unread = Counter[str]()
         """For each object in the depot, how many of its parcels are still needed."""
+        self._has_used_depot = False
         self._held_bytes = 0
         self.room = 0
         """The memory that the driver may fill with parcels."""
@@ -93,6 +94,7 @@ class Post:
             self._boxes[boxes[receiver]][sender] = parcel
             if isinstance(parcel, Deposit):
                 self._unread[parcel.name] += 1
+                self._has_used_depot = True
 
     def discard(self, box: Hashable) -> None:
         """Forget the parcels of a task that has finished."""
@@ -107,7 +109,8 @@ class Post:
 
     def close(self) -> None:
         """Delete what is left of this run in the depot, such as the parcels of lost workers."""
-        self._depot.clear(self._prefix)
+        if self._has_used_depot:
+            self._depot.clear(self._prefix)
 
     def _new_name(self) -> str:
         return f"{self._prefix}{next(self._numbers)}"
