@@ -90,6 +90,20 @@ def test_discovery_takes_each_shard_once_and_after_all_its_parents(seed, by_subs
     }
 
 
+@pytest.mark.parametrize("parts", [None, np.array([[1], [2], [4]])])
+def test_a_shard_that_is_discovered_again_leaves_its_finished_children_alone(parts):
+    encoding = SimpleNamespace(
+        first_shards=lambda: [7],
+        rank=operator.neg,
+        layer=lambda shard: 3 - shard.bit_count(),
+        shard_parts=lambda: parts,
+    )
+    frontier = forward(encoding, {7: [6, 5], 5: [4], 4: []})
+    assert [*iter(frontier.take, None)] == [6]
+    frontier.finish(6, [4])
+    assert (frontier.take(), frontier.pending) == (None, set())
+
+
 def test_parallelism_is_work_over_the_longest_chain():
     needs, work = {0: [1, 2], 1: [3], 2: [3], 3: []}, {0: 1, 1: 5, 2: 4, 3: 2}
     assert parallelism(SimpleNamespace(rank=int), needs, work) == 12 / 8

@@ -217,3 +217,14 @@ def test_a_table_whose_last_object_never_reached_the_store_is_not_sealed(
         gridsolve.solve(*GRID, store=store, **PLAIN)
     assert [one.state for one in gridsolve.status(store=store)] == ["interrupted"]
     assert gridsolve.resume(store=store)[0].digest == digest
+
+
+@pytest.mark.parametrize(("grid", "encoding"), [(("articulated", "4x4"), 1), (("cram", "3x4"), 3)])
+def test_only_a_lost_shard_in_the_middle_is_discovered_again(grid, encoding, tmp_path, monkeypatch):
+    options = {"store": str(tmp_path / "store"), "encoding": encoding, **PLAIN}
+    digest = gridsolve.solve(*grid, **options).digest
+    keys = sorted(tmp_path.glob("store/shards/*/keys/*"))
+    keys[len(keys) // 2].write_bytes(b"lost")
+    monkeypatch.setenv("GRIDSOLVE_TASK_LOG", str(tmp_path / "tasks"))
+    assert gridsolve.solve(*grid, repair=True, **options).digest == digest
+    assert (tmp_path / "tasks").read_text().split().count("discover") == 1

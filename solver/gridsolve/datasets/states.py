@@ -34,7 +34,7 @@ class ListedShard(NamedTuple):
 
     shard: int
     rows: int
-    needs: list[int]
+    needs: Sequence[int]
     """The shards that its moves lead to."""
 
 
@@ -56,7 +56,7 @@ def split_into_files(
         if rows_in_file and rows_in_file + its_rows > most_rows:
             files.append([])
             rows_in_file = 0
-        its_needs = [] if isinstance(encoding, DenseEncoding) else [*needs[shard]]
+        its_needs = [] if isinstance(encoding, DenseEncoding) else needs[shard]
         files[-1].append(ListedShard(shard, its_rows, its_needs))
         rows_in_file += its_rows
     return files

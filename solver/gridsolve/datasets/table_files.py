@@ -39,6 +39,12 @@ class _Piece(NamedTuple):
     number: int = 0
 
 
+def _piece_of(done: Done) -> _Piece:
+    job: Job = done.tag
+    assert isinstance(job.tag, _Piece)
+    return job.tag
+
+
 class TableFiles:
     """It is the `Sideline` of a solve. Afterwards, `write_the_rest` does what that has left."""
 
@@ -117,7 +123,7 @@ class TableFiles:
             pieces = [_Piece("states", number) for number in range(len(self._files))]
             self._ready += [piece for piece in pieces if piece not in self._staged]
         if "positions" in datasets:
-            self._queue_positions()
+            self._queue_positions(dispatcher)
         self._run(dispatcher, table.summary["states"] if "states" in datasets else 0, report)
 
         staged = {}
@@ -144,14 +150,19 @@ class TableFiles:
         self._files = states.split_into_files(self._location.encoding, needs, rows)
         self._digests = {shard: receipt["digest"] for shard, receipt in solved.items()}
 
-    def _queue_positions(self) -> None:
-        """Put the sample's jobs first. They run as Python, so they overlap best with the others."""
+    def _queue_positions(self, dispatcher: Dispatcher) -> None:
         if self._parts is None:
             self._ready.appendleft(_Piece("choose"))
+            return
+        if self._sample.rows and not self._parts:
+            raise positions.no_games_so_long(self._location.name, self._sample)
+        pieces = [_Piece("positions", number) for number in range(len(self._parts))]
+        if dispatcher.context.access:
+            self._ready.extendleft(
+                pieces
+            )  # They run as Python, so they overlap well with the rest.
         else:
-            if self._sample.rows and not self._parts:
-                raise positions.no_games_so_long(self._location.name, self._sample)
-            self._ready.extendleft(_Piece("positions", n) for n in range(len(self._parts)))
+            self._ready.extend(pieces)  # The driver does them, once the workers have the rest.
 
     def _run(self, dispatcher: Dispatcher, states_in_all: int, report: Report | None) -> None:
         name, nodes = self._location.name, dispatcher.runtime.nodes
@@ -165,14 +176,15 @@ class TableFiles:
                 if job.task is not tasks.write_positions or dispatcher.context.access:
                     return job
                 # These lookups may lead anywhere in the table, which only the driver can read.
-                commit([Done(job, *job.task(*job.arguments, []))])
+                written, _ = job.task(*job.arguments, [])
+                commit([Done(job, written, [])])
             return None
 
         def commit(batch: list[Done]) -> None:
             for done in batch:
                 self._accept(done)
-                if (piece := done.tag.tag).kind == "choose":
-                    self._queue_positions()
+                if (piece := _piece_of(done)).kind == "choose":
+                    self._queue_positions(dispatcher)
                 else:
                     meter = of_states if piece.kind == "states" else of_sample
                     meter.done += self._staged[piece].rows
@@ -231,7 +243,7 @@ class TableFiles:
         return self._staging.slot(recipe)
 
     def _accept(self, done: Done) -> None:
-        piece: _Piece = done.tag.tag
+        piece = _piece_of(done)
         if piece.kind == "choose":
             self._parts = done.result
         else:

@@ -5,13 +5,15 @@ from contextlib import suppress
 
 from gridsolve.core.ids import WHOLE, Target
 from gridsolve.datasets.homes import staging_folder_of
+from gridsolve.datasets.homes.folder import FolderHome
 from gridsolve.errors import BadInput, BadRecord, Damaged, GridsolveError, NotSolved
 from gridsolve.games.registry import game_name, params_of
 from gridsolve.inventory.listing import Filter, StoredTable, stored_proofs, stored_tables
 from gridsolve.inventory.selection import checked_scope, game_of
 from gridsolve.inventory.status import Status, proof_status, table_status
 from gridsolve.jobs.resuming import forget_steps
-from gridsolve.jobs.settings import Settings
+from gridsolve.jobs.settings import ExportSettings, Settings
+from gridsolve.storage.lmdb.lmdb_file import Fields
 from gridsolve.storage.place import Place
 from gridsolve.tables.location import TableLocation
 
@@ -62,10 +64,17 @@ def _discard_unfinished_export(place: Place, table: StoredTable) -> None:
     """Remove the files that were written for a table's export, and that no catalog lists yet."""
     with suppress(GridsolveError, BadRecord, OSError):
         header, saved = table.store.described()
-        unfinished = table.store.pending_export() if table.store.is_sealed else saved
-        if unfinished and unfinished.get("export") and not table.store.is_busy:
-            home = Settings.from_fields(unfinished).export.catalog(place.data)
-            home.discard(staging_folder_of(header))
+        folder = staging_folder_of(header)
+        runs: list[Fields] = [table.store.pending_export() or {}, saved, {}]
+        outs = {Settings.from_fields(run).export.out for run in runs}
+        for home in (ExportSettings(out=out).catalog(place.data) for out in outs):
+            # A bucket is asked only if an export to it is known to be unfinished.
+            is_owed = not table.store.is_sealed or table.store.pending_export() is not None
+            if not (is_owed or isinstance(home, FolderHome)) or table.store.is_busy:
+                continue
+            if home.find(f"{folder}/*"):
+                with home.locked():
+                    home.discard(folder)
 
 
 def _named_tables(place: Place, target: Target, tables: list[StoredTable]) -> list[StoredTable]:

@@ -81,11 +81,11 @@ class Discovery:
         post = self._dispatcher.post
         if step.name == "resend":
             self._resends_left -= 1
-            post.accept(step.shard, sent, {shard: shard for shard in sent})
-            for shard in sent.keys() - self.frontier.pending:
-                post.discard(shard)  # The earlier run has discovered that one too.
-            return
-        self._rows_found += self._receipts[step.shard]["rows"]
-        post.discard(step.shard)
+            post.discard(step)
+        else:
+            self._rows_found += self._receipts[step.shard]["rows"]
+            post.discard(step.shard)
+            self.frontier.finish(step.shard, receipt["needs"])
         post.accept(step.shard, sent, {shard: shard for shard in sent})
-        self.frontier.finish(step.shard, receipt["needs"])
+        for shard in sent.keys() - self.frontier.pending:
+            post.discard(shard)  # An earlier run has discovered that one.

@@ -24,7 +24,7 @@ class Step(NamedTuple):
     name: str
     shard: int
     layer: int = 0
-    """For the step `answer`: the layer whose questions it answers."""
+    """For the step `answer`: the layer whose questions it answers. For a gate: its number."""
 
 
 class Dispatcher:

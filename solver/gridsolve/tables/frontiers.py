@@ -31,9 +31,10 @@ class Forward(ABC):
         self.pending: set[int] = set()
         """The shards that some move is known to reach, and that are not finished."""
         self._ready: list[tuple[int, int]] = []
-        self._meet(shard for shard in encoding.first_shards() if shard not in finished)
+        self._finished_earlier = set(finished)
+        self._meet(set(encoding.first_shards()) - self._finished_earlier)
         for shard, needs in finished.items():
-            self._note_children(shard, [need for need in needs if need not in finished])
+            self._note_children(shard, needs)
 
     def take(self) -> int | None:
         return heapq.heappop(self._ready)[1] if self._ready else None
@@ -48,9 +49,11 @@ class Forward(ABC):
     def _release_after(self, finished: int) -> None: ...
 
     def _note_children(self, shard: int, needs: Sequence[int]) -> None:
-        for child in needs:
+        # A repair discovers a lost shard again, and the shards after it must stay as they are.
+        children = [child for child in needs if child not in self._finished_earlier]
+        for child in children:
             self.parents[child].append(shard)
-        self._meet(needs)
+        self._meet(children)
 
     def _meet(self, shards: Iterable[int]) -> None:
         self.pending.update(shards)
@@ -135,8 +138,12 @@ class _BySubsets(Forward):
         """Return the shards that have one part less than this one, or one part more."""
         is_present = self._parts[:, 0] & shard != 0
         images = np.bitwise_or.reduce(self._parts[is_present])
-        toggled = self._parts[is_present == smaller] ^ images
-        return set(toggled.min(axis=1).tolist())
+        if smaller:
+            changed = images & ~self._parts[is_present]
+        else:
+            changed = images | self._parts[~is_present]
+        # Each row is now a set, as a mask in each mirror. Its shard is the least of those.
+        return set(changed.min(axis=1).tolist())
 
 
 def forward(encoding: SparseEncoding[Any], finished: Mapping[int, Sequence[int]]) -> Forward:

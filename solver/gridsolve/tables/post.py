@@ -17,6 +17,7 @@ from gridsolve.storage.depot import Deposit, Depot
 
 SMALL_BYTES = 1 << 16
 """A task that sends less than this never uses the depot."""
+_MOST_TRAVELLING_BYTES = 1 << 27
 _READS_AT_ONCE = 8
 
 Posted = Parcel | Deposit
@@ -69,6 +70,7 @@ class Post:
         self._boxes: dict[Hashable, dict[int, Posted]] = defaultdict(dict)
         self._unread = Counter[str]()
         """For each object in the depot, how many of its parcels are still needed."""
+        self._travelling_bytes: dict[Hashable, int] = {}
         self._has_used_depot = False
         self._held_bytes = 0
         self.room = 0
@@ -80,7 +82,14 @@ class Post:
         mail = Mail(self._boxes.get(box, {}), room, self._depot, self._new_name())
         if self._workers_reach_depot:
             return mail
-        return Mail(mail.opened(), SMALL_BYTES, None, "")
+        parcels = mail.opened()
+        self._travelling_bytes[box] = bytes_of(parcels)
+        return Mail(parcels, SMALL_BYTES, None, "")
+
+    @property
+    def is_congested(self) -> bool:
+        """Whether so much is passing through the driver that no other task should start yet."""
+        return sum(self._travelling_bytes.values()) > _MOST_TRAVELLING_BYTES
 
     def accept(
         self, sender: int, parcels: Mapping[int, Posted], boxes: Mapping[int, Hashable]
@@ -98,6 +107,7 @@ class Post:
 
     def discard(self, box: Hashable) -> None:
         """Forget the parcels of a task that has finished."""
+        self._travelling_bytes.pop(box, None)
         parcels = self._boxes.pop(box, {})
         self._held_bytes -= bytes_of(parcels)
         for parcel in parcels.values():

@@ -10,7 +10,6 @@ Such a layer *shuffles* the values, and each of its shards then meets only its o
 """
 
 import itertools
-from collections import defaultdict
 from collections.abc import Collection, Hashable, Mapping, Sequence
 
 from gridsolve.core.encoding import SparseEncoding
@@ -37,18 +36,23 @@ class Retrograde:
         dispatcher.post.room = 0  # The workers now need their memory for the shards that they read.
         self._shuffling: set[int] = set()
         """The shards of the layers that shuffle."""
-        solving = {shard: Step("solve", shard) for shard in todo}
-        waits_for = {
-            step: [solving[need] for need in needs[shard] if need in solving]
-            for shard, step in solving.items()
-        }
+        self._waits_for: dict[Step, Sequence[Step]] = {}
+        self._gates: dict[tuple[str, tuple[int, ...], int], Step] = {}
         if isinstance(self._encoding, SparseEncoding) and self._encoding.is_shuffled:
-            self._plan_shuffles(self._encoding, todo, waits_for)
+            self._plan_by_layers(self._encoding, todo)
+        else:
+            solving = {shard: Step("solve", shard) for shard in todo}
+            for shard, step in solving.items():
+                self._waits_for[step] = [solving[need] for need in needs[shard] if need in solving]
         rank = self._encoding.rank
-        self._frontier = Backward(lambda step: rank(step.shard), waits_for, waits_for.keys())
+        self._frontier = Backward(lambda step: rank(step.shard), self._waits_for, self._waits_for)
+        self._waits_for.clear()
+        self._gates.clear()
 
     def take(self) -> Job | None:
-        if (step := self._frontier.take()) is None:
+        while (step := self._frontier.take()) and step.name == "gate":
+            self._frontier.finish(step)
+        if step is None:
             return None
         name, shard, _ = step
         encoding, needs, rows = self._encoding, self._needs[shard], self._rows[shard]
@@ -72,33 +76,50 @@ class Retrograde:
         self._dispatcher.post.accept(step.shard, sent, boxes)
         self._frontier.finish(step)
 
-    def _plan_shuffles(
-        self,
-        encoding: SparseEncoding[object],
-        todo: Collection[int],
-        waits_for: dict[Step, list[Step]],
-    ) -> None:
-        """Add the steps of each layer that gains by a shuffle."""
+    def _plan_by_layers(self, encoding: SparseEncoding[object], todo: Collection[int]) -> None:
+        """Choose for each layer whether it shuffles, and add its steps."""
         runtime = self._dispatcher.runtime
         deepest_first = sorted(todo, key=encoding.layer, reverse=True)
-        earlier: list[Step] = []  # One step that solves a shard, from each of the layers so far.
+        last_layer: list[int] = []
+        layer_before_that: list[int] = []
         for layer, group in itertools.groupby(deepest_first, encoding.layer):
             shards = list(group)
-            askers: dict[int, list[int]] = defaultdict(list)
-            for shard in shards:
-                for need in self._needs[shard]:
-                    askers[need].append(shard)
+            needed = {need for shard in shards for need in self._needs[shard]}
             own_rows = sum(map(self._rows.__getitem__, shards))
-            needed_rows = sum(map(self._rows.__getitem__, askers))
+            needed_rows = sum(map(self._rows.__getitem__, needed))
             processes = 1 if runtime.shares_memory else min(runtime.workers(), len(shards))
             if encoding.gains_by_shuffle(own_rows, needed_rows, processes, runtime.private_bytes):
-                self._shuffling.update(shards)
-                for need, its_askers in askers.items():
-                    questions = [Step("ask", shard) for shard in its_askers]
-                    waits_for[Step("answer", need, layer)] = [Step("solve", need), *questions]
+                # Questions need no values. But they take room, so they run only one layer ahead.
+                self._plan_shuffle(layer, shards, needed, after=layer_before_that)
+            else:
                 for shard in shards:
-                    # Questions need no values. But they take room, so they run only a layer ahead.
-                    waits_for[Step("ask", shard)] = earlier[-2:-1]
-                    answers = [Step("answer", need, layer) for need in self._needs[shard]]
-                    waits_for[Step("solve", shard)] = [Step("ask", shard), *answers]
-            earlier.append(Step("solve", shards[-1]))
+                    solved_needs = self._gate("solve", self._needs[shard])
+                    self._waits_for[Step("solve", shard)] = solved_needs
+            last_layer, layer_before_that = shards, last_layer
+
+    def _plan_shuffle(
+        self, layer: int, shards: list[int], needed: Collection[int], after: list[int]
+    ) -> None:
+        """Add the three steps of a layer. None begins until the shards `after` are solved."""
+        self._shuffling.update(shards)
+        all_asked = self._gate("ask", shards)
+        for need in needed:
+            self._waits_for[Step("answer", need, layer)] = [Step("solve", need), *all_asked]
+        for shard in shards:
+            self._waits_for[Step("ask", shard)] = self._gate("solve", after)
+            all_answered = self._gate("answer", self._needs[shard], layer)
+            self._waits_for[Step("solve", shard)] = [Step("ask", shard), *all_answered]
+
+    def _gate(self, name: str, shards: Sequence[int], layer: int = 0) -> list[Step]:
+        """Return what to wait for, in order to wait for this step on all these shards.
+
+        Many shards of a layer have the same needs. They all wait for one *gate*, a step that does
+        nothing, and only that waits for each need.
+        """
+        if not shards:
+            return []
+        key = name, tuple(shards), layer
+        if key not in self._gates:
+            gate = self._gates[key] = Step("gate", shards[0], len(self._gates))
+            self._waits_for[gate] = [Step(name, shard, layer) for shard in shards]
+        return [self._gates[key]]

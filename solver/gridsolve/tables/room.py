@@ -56,8 +56,10 @@ def check_room(
     needed = estimate.table_bytes - store.size
     if catalogs_device and catalogs_device() == device and device is not None:
         needed += estimate.export_bytes
-    # The parcels are gone before the last values and the export take their room.
-    needed = max(needed, estimate.parcel_bytes + needed / 2)
+    # Threads that can keep all that they would like to leave no parcel on disk.
+    has_ample_memory = estimate.states * estimate.kept_bytes_per_state < resources.budget / 2
+    if resources.cluster or not has_ample_memory:
+        needed += estimate.parcel_bytes
     if needed > free and not force:
         place = store.arguments[-1] if store.arguments else location.data.path
         instead = f" {location.command('prove')} needs no table." if location.game.can_prove else ""

@@ -158,7 +158,19 @@ class Solve:
                     "cpu_seconds": 2 * self._worker_seconds / max(forecast.discovered_share, 1e-9),
                 }
 
+        # Where a hash divides the states, the shards of a layer can all keep one list of needs.
+        lists_of_needs: dict[tuple[int, ...], list[int]] = {}
+
+        def share_needs(receipt: Fields) -> None:
+            if receipt and encoding.is_shuffled:
+                needs = receipt["needs"]
+                receipt["needs"] = lists_of_needs.setdefault(tuple(needs), needs)
+
+        for earlier_receipt in self._discovered.values():
+            share_needs(earlier_receipt)
+
         def finish(step: Step, receipt: Fields, sent: Mapping[int, Posted]) -> None:
+            share_needs(receipt)
             discovery.finish(step, receipt, sent)
             revise_total()
 
@@ -197,6 +209,8 @@ class Solve:
         dispatcher, sideline = self._dispatcher, self._sideline
 
         def take_either() -> Job | None:
+            if dispatcher.post.is_congested:
+                return None
             if (job := take()) or not (sideline and self._sideline_may_start):
                 return job
             has_idle_worker = dispatcher.scheduler.running < dispatcher.runtime.workers()

@@ -72,7 +72,10 @@ class Home(ABC):
 
     @abstractmethod
     def move(self, sources: Mapping[str, str]) -> None:
-        """Give files new names. Each key is a new name, and its value is the old one."""
+        """Give files new names. Each key is a new name, and its value is the old one.
+
+        A file may keep its old name too, so the caller then discards or replaces that.
+        """
 
     @abstractmethod
     def remove(self, name: str, is_ours: Callable[[str], bool]) -> None:

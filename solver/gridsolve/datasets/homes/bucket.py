@@ -1,7 +1,7 @@
 """A catalog under a prefix of a bucket.
 
-A bucket cannot rename, so a move is a copy on its server and then a deletion. It has no locks
-either, so writers take turns by a lease.
+A bucket cannot rename, so a move is a copy on its server. The staged file stays until the export
+is finished, so a kill loses none. A bucket has no locks either, so writers take turns by a lease.
 """
 
 import io
@@ -70,8 +70,8 @@ class BucketHome(Home):
         self._objects.write(name, [content], replace=True)
 
     def move(self, sources: Mapping[str, str]) -> None:
+        self._require_lease()
         _at_once(lambda name: self._objects.copy(sources[name], name), sources)
-        _at_once(self._objects.delete, sources.values())
 
     def remove(self, name: str, is_ours: Callable[[str], bool]) -> None:
         if is_ours(name):

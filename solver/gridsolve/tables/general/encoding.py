@@ -45,6 +45,8 @@ _TASK_BYTES = 40 * MB
 _KEPT_BYTES_PER_STATE = 80
 _KEPT_GROUPS = 6
 _PACKED_CHILD_BYTES = 2
+_QUESTION_BYTES = 20
+"""A move's question and its answer take ten bytes, and two layers may be under way."""
 
 _LEAST_SHUFFLED = 100_000
 """Needs with fewer states than this are always read whole."""
@@ -117,14 +119,15 @@ class GeneralEncoding(SparseEncoding[Played]):
         return shard // self.partition.per_layer
 
     def gains_by_shuffle(self, rows: int, needed_rows: int, processes: int, room: int) -> bool:
-        # A game's own groups have few needs. With many moves, reading the needs hardly counts.
-        census = self.survey.careful
-        if self.partition.by_group or self.partition.parts == 1:
-            return False
-        if census.moves > _MOST_SHUFFLED_MOVES * census.states or needed_rows < _LEAST_SHUFFLED:
+        if needed_rows < _LEAST_SHUFFLED or not self._may_shuffle(self.survey.careful):
             return False
         index_bytes = needed_rows * _INDEX_BYTES_PER_WORD * (self.checked.words + 1)
         return index_bytes > room // 2 or processes * needed_rows > _READS_PER_SHUFFLE * rows
+
+    def _may_shuffle(self, census: Census) -> bool:
+        """A game's own groups have few needs. With many moves, reading the needs hardly counts."""
+        is_hashed = self.partition.parts > 1 and not self.partition.by_group
+        return is_hashed and census.moves <= _MOST_SHUFFLED_MOVES * census.states
 
     def kernel(self) -> ShuffleKernel:
         from gridsolve.tables.general.kernel import GeneralKernel
@@ -181,6 +184,9 @@ class GeneralEncoding(SparseEncoding[Played]):
             kept *= min(1, _KEPT_GROUPS / shards)
         shard_bytes = _TASK_BYTES_PER_STATE * words * widest / shards
         columns = len(self.layout.columns)
+        parcel_bytes_of_a_move = (
+            _QUESTION_BYTES if self._may_shuffle(census) else _PACKED_CHILD_BYTES
+        )
         return Estimate(
             states=states,
             task_bytes=shard_bytes + min(_TASK_BYTES, 100 * moves),
@@ -191,7 +197,7 @@ class GeneralEncoding(SparseEncoding[Played]):
             kept_bytes_per_state=kept / states,
             uncertainty=census.uncertainty,
             shards=min(states, shards * census.deepest),
-            parcel_bytes=words * _PACKED_CHILD_BYTES * widest * moves / states,
+            parcel_bytes=words * parcel_bytes_of_a_move * widest * moves / states,
             prefers_threads=is_compiled,
         )
 

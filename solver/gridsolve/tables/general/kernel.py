@@ -7,7 +7,7 @@ compiled once for all games.
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -31,6 +31,20 @@ _MOVES_AT_ONCE, _MOVES_PER_STATE = 1 << 17, 4
 # A shard with more exits than this for each of its states has repeats among them removed as it
 # goes.
 _EXITS_PER_STATE = 16
+
+
+class _AskedMoves(NamedTuple):
+    """The parcel that a shard sends itself: all about its moves but their children."""
+
+    needs: Array
+    """The shards that it has asked."""
+    counts: Array
+    """The number of moves of each state."""
+    movers: Array
+    endings: Array
+    """These two are as in an `Expansion`."""
+    labels: Array
+    """For each move, the place in `needs` of its child's shard."""
 
 
 class GeneralKernel(ShuffleKernel):
@@ -101,8 +115,8 @@ class GeneralKernel(ShuffleKernel):
             movers.append(_narrowed(expansion.movers))
             endings.append(_narrowed(np.where(counts[-1] == 0, expansion.endings, 0)))
         parcels: Parcels = {one: [np.concatenate(questions.pop(one))] for one in numbers}
-        moves = [np.concatenate(column) for column in (counts, movers, endings, labels)]
-        return parcels | {shard: [np.array([*numbers], np.int64), *moves]}
+        columns = map(np.concatenate, (counts, movers, endings, labels))
+        return parcels | {shard: _AskedMoves(np.array([*numbers], np.int64), *columns)}
 
     def answer(self, solved: Stored, questions: Parcels) -> Parcels:
         values = self._index(solved)
@@ -116,11 +130,13 @@ class GeneralKernel(ShuffleKernel):
         return answers
 
     def back_up(self, shard: int, answers: Parcels) -> Solution:
-        needs, counts, movers, endings, labels = (one.astype(np.int64) for one in answers[shard])
-        if not {*needs.tolist()} <= answers.keys():
+        asked = _AskedMoves(*(array.astype(np.int64) for array in answers[shard]))
+        needs = asked.needs.tolist()
+        if not set(needs) <= answers.keys():
             raise unrepeatable(self._rules)  # A move has led to a shard that none led to before.
-        children = scatter(labels, [answers[need][0] for need in needs.tolist()])
-        words = back_up(self._valuation.backing, np.cumsum(counts), movers, endings, children)
+        children = scatter(asked.labels, [answers[need][0] for need in needs])
+        ends = np.cumsum(asked.counts)
+        words = back_up(self._valuation.backing, ends, asked.movers, asked.endings, children)
         return Solution(self._valuation.stored_of_words(words))
 
     # Solving from the needs themselves
