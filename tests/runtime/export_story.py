@@ -50,7 +50,7 @@ start("solve", "articulated", "4x4", "--workers", 1, *place, "--out", folder / "
 is_over = threading.Event()
 reader = threading.Thread(target=read_the_catalog, args=[is_over], daemon=True)
 reader.start()
-with trial_cluster() as trial:
+with trial_cluster(hidden=folder / "data") as trial:
     trial.start_head()
     export = "export", "articulated", "4x4", *place, "--out", catalog, "--address", trial.address
     logs = [folder / "first", folder / "second"]
