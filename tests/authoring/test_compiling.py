@@ -19,7 +19,7 @@ from gridsolve.authoring.states import to_rows
 from gridsolve.compiled import cache
 from gridsolve.core.ids import NO_OPTIONS
 from gridsolve.games.registry import open_game
-from gridsolve.tables import tasks
+from gridsolve.tables import steps, tasks
 from scripts.fuzz_compiler import hold_against_python
 from tests.conftest import ROOT
 
@@ -242,6 +242,7 @@ def test_a_fault_in_a_rare_branch_is_caught_by_python(job, tmp_path, data, monke
         gridsolve.solve(file, 14, data=data, export=False)
         expander_of.cache_clear()
         tasks._built.cache_clear()
+        steps._opened.cache_clear()
     monkeypatch.setattr(expander, "WORTH_COMPILING_MOVES", 0)
     monkeypatch.setitem(numbers._INSTRUCTIONS, operator.or_, numbers._INSTRUCTIONS[operator.xor])
     with pytest.raises(

@@ -9,7 +9,7 @@ import gridsolve
 from gridsolve.games.flats.tables import articulated, articulated_kernel, straight, straight_kernel
 from gridsolve.games.registry import open_game
 from gridsolve.storage.place import Place
-from gridsolve.tables import tasks
+from gridsolve.tables import steps, tasks
 from gridsolve.tables.location import TableLocation
 from tests.support.brute_force import SlowGame
 
@@ -53,6 +53,7 @@ def many_shards(monkeypatch):
 
 def forget_kernels():
     tasks._built.cache_clear()
+    steps._opened.cache_clear()
 
 
 @pytest.mark.parametrize(
