@@ -88,6 +88,7 @@ class Slot:
         return Written(staged, None)
 
     def whole_earlier_file(self) -> Staged | None:
+        """Return the file that an earlier run left, if it has the length and hash in its name."""
         with suppress(ValueError):
             sha256, length, rows = (self.earlier or "").removesuffix(STAGED).split(".")[-3:]
             staged = Staged(self.earlier or "", sha256, int(length), int(rows))

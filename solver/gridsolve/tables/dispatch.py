@@ -59,8 +59,8 @@ class Dispatcher:
     ) -> Job:
         """Return a job that reads these records, and writes some of its shard's.
 
-        `rows` is how many it works on. With `box`, it is a step of the shuffle, which gets the
-        parcels in that box.
+        `rows` is the number of rows that the job works on, from which its time is estimated.
+        With `box`, the job is a step of the shuffle, and gets the parcels in that box.
         """
         arguments = self.context, step.name, step.shard, inputs
         sent = [] if self.context.access else inputs

@@ -37,19 +37,21 @@ class Mail(NamedTuple):
     """Parcels that take more memory than this should be made small, and deposited."""
     depot: Depot | None
     name: str
-    """What to call them in the depot."""
+    """The name under which the parcels that the task sends go into the depot."""
 
     def opened(self) -> Parcels:
-        def opened(parcel: Posted) -> Parcel:
+        """Return the parcels that were received, reading those that lie in the depot."""
+
+        def fetch(parcel: Posted) -> Parcel:
             if not isinstance(parcel, Deposit):
                 return parcel
             assert self.depot
             return self.depot.get(parcel)
 
         if not (self.depot and self.depot.objects.is_remote):
-            return {sender: opened(parcel) for sender, parcel in self.received.items()}
+            return {sender: fetch(parcel) for sender, parcel in self.received.items()}
         with ThreadPoolExecutor(_READS_AT_ONCE) as pool:
-            return dict(zip(self.received, pool.map(opened, self.received.values()), strict=True))
+            return dict(zip(self.received, pool.map(fetch, self.received.values()), strict=True))
 
     def sent(self, parcels: Parcels, are_large: bool) -> Mapping[int, Posted]:
         """Return what the task gives the driver for its parcels."""
