@@ -4,7 +4,7 @@ All that one task sends is one object, and each receiver reads only its own part
 be made again from the table, so none needs to outlive its run.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -69,11 +69,17 @@ class Depot:
     def delete(self, name: str) -> None:
         self.objects.delete(self._object(name))
 
+    def names(self) -> list[str]:
+        return [name.removesuffix(SUFFIX) for name in self.objects.sizes(self.folder)]
+
     def clear(self, prefix: str = "") -> None:
         """Delete all the objects whose names begin so."""
-        for name in self.objects.sizes(self.folder):
-            if name.startswith(prefix):
-                self.delete(name.removesuffix(SUFFIX))
+        self.delete_all(name for name in self.names() if name.startswith(prefix))
+
+    def delete_all(self, names: Iterable[str]) -> None:
+        """Delete some objects, and the folder if that empties it."""
+        for name in names:
+            self.delete(name)
         self.objects.settle(self.folder)
 
     def _object(self, name: str) -> str:

@@ -9,6 +9,7 @@ import gridsolve
 from gridsolve.authoring.expander import Expander
 from gridsolve.runtime.threads import Threads
 from gridsolve.storage.depot import Depot
+from gridsolve.storage.shared import store as shared_store
 from gridsolve.tables import post
 from gridsolve.tables.general.encoding import GeneralEncoding
 from gridsolve.tables.solve import Solve
@@ -75,6 +76,17 @@ def test_a_stop_after_any_task_resumes_to_the_same_table(shuffling, elsewhere, t
         stop_after(tasks, file, 5, encoding=3, **place)
         assert gridsolve.solve(file, 5, **place, **PLAIN).digest == digest
         assert not list(tmp_path.glob(f"store{tasks}/**/parcels"))
+
+
+def test_parcels_of_a_driver_that_still_seems_alive_go_when_the_table_is_sealed(
+    shuffling, elsewhere, tmp_path, monkeypatch
+):
+    place = {"data": tmp_path / "data", "store": str(tmp_path / "store")}
+    stop_after(6, "cram", "3x4", encoding=2, **place)
+    assert list(tmp_path.glob("store/**/parcels/*"))
+    monkeypatch.setattr(shared_store, "seems_alive", lambda driver: True)
+    gridsolve.solve("cram", "3x4", **place, **PLAIN)
+    assert not list(tmp_path.glob("store/**/parcels"))
 
 
 def test_each_state_is_expanded_once_in_each_phase(shuffling, data, monkeypatch):

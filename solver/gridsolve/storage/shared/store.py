@@ -155,8 +155,11 @@ class SharedStore(TableStore):
         if table.required(HEADER).fields != header:
             raise Unavailable(f"Another driver has just begun a different table in {self.where}.")
         table.write(layout.SETTINGS, settings, replace=True)
+        # A killed run leaves its parcels. On another host it seems alive for half a minute more,
+        # and then they are kept until this run has finished the table.
         if not self.is_busy:
-            self.depot().clear()  # A killed run has left its parcels.
+            self.depot().clear()
+        earlier_parcels = self.depot().names()
         writer = _SharedWriter(table, self._progress())
         try:
             yield writer
@@ -168,6 +171,8 @@ class SharedStore(TableStore):
             raise
         writer.publish(None)
         writer.require_stored()
+        if earlier_parcels:
+            self.depot().delete_all(earlier_parcels)
         table.write(layout.RECEIPTS, writer.listed_receipts())
         self._settle()
         table.write(SEAL, {"header": header, "settings": settings, "summary": writer.summary})
