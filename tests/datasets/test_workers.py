@@ -2,6 +2,7 @@
 
 import json
 import threading
+from types import SimpleNamespace
 
 import pytest
 
@@ -10,8 +11,10 @@ from gridsolve.datasets import states
 from gridsolve.datasets.homes.folder import FolderHome
 from gridsolve.errors import Unavailable
 from gridsolve.runtime.threads import Threads
+from gridsolve.storage.objects.folder import FolderObjects
 from gridsolve.storage.objects.s3 import BucketObjects
-from gridsolve.storage.shared.lease import leased
+from gridsolve.storage.shared import heartbeat
+from gridsolve.storage.shared.lease import Lease, leased
 from gridsolve.tables import solve
 
 GRID = "articulated", "4x4"
@@ -142,3 +145,15 @@ def test_writers_of_a_bucket_take_turns(bucket, monkeypatch):
     assert (most_inside, bucket.objects) == ([1] * 4, {})
     with leased(objects, ".lease", "busy", 0), pytest.raises(Unavailable, match="busy"):
         leased(objects, ".lease", "busy", 0).__enter__()
+
+
+def test_a_lease_has_lapsed_if_its_renewal_arrives_too_late(tmp_path, monkeypatch):
+    objects, clock = FolderObjects(str(tmp_path)), [1000.0]
+    monkeypatch.setattr(heartbeat, "time", SimpleNamespace(time=lambda: clock[0]))
+    lease = Lease(objects, ".lease", "busy")
+    assert lease.try_to_take()
+    clock[0] += 27
+    monkeypatch.setattr(objects, "write", lambda *_, **__: clock.__setitem__(0, clock[0] + 13))
+    lease._beat()
+    with pytest.raises(Unavailable, match="busy"):
+        lease.require_held()

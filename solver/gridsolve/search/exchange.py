@@ -77,6 +77,7 @@ class Exchange:
     def turn_to(self, board_name: str) -> None:
         """Serve this board from now on, beginning with the entries that are saved for it."""
         if board_name != self._board_name:
+            self.save()
             self._board_name = board_name
             self._editions, self._kept_bytes, self._lacking = {}, 0, {}
             self._to_send, self._to_save = [], []
@@ -95,9 +96,9 @@ class Exchange:
             end += 1
         # The more workers there are, the costlier an entry must be. So the traffic through the
         # driver stays about the same. Within one process there is nobody to send to.
-        to_send = workers if len(self._lacking) > 1 else None
-        to_save = max(_FEWEST_NODES_TO_SAVE, nodes_so_far // _SAVED_PART_OF_THE_WORK)
-        return Delivery(range(first, end), oldest, Costs(to_send, to_save))
+        nodes_to_be_sent = workers if len(self._lacking) > 1 else None
+        nodes_to_be_saved = max(_FEWEST_NODES_TO_SAVE, nodes_so_far // _SAVED_PART_OF_THE_WORK)
+        return Delivery(range(first, end), oldest, Costs(nodes_to_be_sent, nodes_to_be_saved))
 
     def edition(self, key: bytes) -> bytes:
         """Return the edition that a job names as an input. One that has been dropped is empty."""

@@ -43,6 +43,7 @@ class Question:
 
     @property
     def first_move_has_failed(self) -> bool:
+        """This is for an open question. If its first move had succeeded, it would be settled."""
         return bool(self.children) and self.children[0].holds is not None
 
     def likely_loser(self) -> int | None:
@@ -96,6 +97,7 @@ class Question:
             return 0.0
         counts_all = self.side == loser or self.first_move_has_failed
         counted = self.children if counts_all else self.children[:1]
+        # Later moves are worse, and so quicker to refute. The weights are 1/3, 1/4, 1/5 and so on.
         weights = {child: 1 / place for place, child in enumerate(counted, 3)}
         done = sum(weight * child.fraction_done(loser) for child, weight in weights.items())
         return done / sum(weights.values())

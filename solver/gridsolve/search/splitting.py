@@ -23,7 +23,7 @@ from gridsolve.search.tasks import Attempt, Effort, attempt
 from gridsolve.storage.ledger import Ledger
 
 NODES_PER_TASK = 1_000_000
-"""This is a few seconds of search, and the most that a kill can cost each worker."""
+"""This is a few seconds of search, and above `_DEEPEST_SPLIT` the most that a kill costs."""
 _FEWEST_NODES = 2_000
 _NODES_PER_MESSAGE = 1_000
 """The driver takes less time over a task than a worker takes over so many nodes. So it keeps up if
@@ -92,12 +92,13 @@ class Splitter:
     ) -> int | None:
         """Return a lower bound that reaches the threshold, or an upper bound that falls short.
 
-        With a limit, one worker searches so many nodes at most, and None says that those ran out.
+        With a limit, one worker searches so many nodes at most, and within the `task_limit`.
+        None then says that it stopped short.
         """
         tree = _ProofTree(game, self._ledger, self.task_limit)
         (root,) = tree.recall([node], threshold, parent=None)
         if root.holds is None and node_limit < math.inf:
-            root.children = []
+            root.children = []  # A trial searches the root itself, even if it was split before.
             tree.trial_nodes = node_limit
         if root.holds is None:
             self._run_tasks(tree, root)
@@ -129,11 +130,12 @@ class Splitter:
             arguments = tree.game, node, tag.threshold, effort, delivery
             return Job(tag, attempt, arguments, inputs=[*map(key_of_edition, delivery.editions)])
 
-        def is_settled() -> bool:
+        def is_over() -> bool:
+            """Only a trial fails at the root. Any other task there splits it."""
             return root.holds is not None or root.failed_tasks > 0
 
         try:
-            scheduler.run(next_job, lambda done: self._record(tree, root, done), is_settled)
+            scheduler.run(next_job, lambda done: self._record(tree, root, done), is_over)
         except KeyboardInterrupt:
             self._ledger.commit()
             exchange.save()

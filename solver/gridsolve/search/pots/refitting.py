@@ -1,7 +1,8 @@
 """Refits the network's guess at the cost while a long search runs.
 
 The shipped weights serve every grid. A long search meets the same kinds of position again and
-again, so its own refuted frames are the best guide to what its next moves will cost.
+again, so the positions in which it has refuted every move, each with the nodes that this took, are
+the best guide to what its next moves will cost.
 """
 
 import functools

@@ -27,6 +27,7 @@ class Lease:
         self._has_lapsed = False
 
     def try_to_take(self) -> bool:
+        self._last_beat, self._has_lapsed = heartbeat(), False
         self._beat()
         for name in self._objects.sizes(self._folder).keys() - {self._name}:
             if self._is_alive(name):
@@ -56,6 +57,8 @@ class Lease:
         beat = heartbeat()
         name = f"{self._folder}/{self._name}"
         self._objects.write(name, [json.dumps(beat).encode()], replace=True)
+        # If the earlier beat grew too old while this one was on its way, another may have come in.
+        self._is_held()
         self._last_beat = beat
 
     def _is_alive(self, name: str) -> bool:
