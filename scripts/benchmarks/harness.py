@@ -55,9 +55,9 @@ def folder_bytes(folder: Path) -> int:
 
 
 def measure(
-    command: Sequence[str | Path], environment: Mapping[str, str] | None = None
+    command: Sequence[str | Path], environment: Mapping[str, str] | None = None, code: int = 0
 ) -> Measured:
-    """Raises if the command fails.
+    """Raises if the command exits with another code.
 
     Memory and CPU time are sampled, so they mean little for a short one.
     """
@@ -83,7 +83,7 @@ def measure(
         output = run.communicate()[0]
         ended.set()
     seconds = time.perf_counter() - started
-    if run.returncode:
+    if run.returncode != code:
         raise subprocess.CalledProcessError(run.returncode, command, output)
     return Measured(
         seconds, sum(cpu_by_process.values()), cpu_by_process.get(run.pid, 0), max(totals), output

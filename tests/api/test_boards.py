@@ -19,7 +19,7 @@ EXAMPLES = ROOT / "examples"
 
 
 def size_of(game):
-    return "12" if game == "fibonacci" else "4x5"
+    return {"fibonacci": "12", "quixo": "4x4", "dobutsu": "4x3"}.get(game, "4x5")
 
 
 @pytest.mark.parametrize("game", NAMES)

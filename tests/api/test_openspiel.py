@@ -14,6 +14,7 @@ from gridsolve.games.names import NAMES
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SIZES = {"connect4": "4x4", "fibonacci": "12", "wythoff": "6x7", "lady": "5x5"}
+SIZES |= {"quixo": "3x3", "dobutsu": "4x3"}
 GAMES = [
     *((name, SIZES.get(name, "3x4"), {}) for name in NAMES),
     ("connect4", "3x4", {"position": "12", "params": {"line": 3}, "misere": True}),

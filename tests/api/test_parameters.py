@@ -171,7 +171,7 @@ def test_without_the_compensation_flats_wins_the_squares_by_3(side, data):
         ("articulated", "3x3", {"compensation": False}),
         ("diagonal", "2x3", {"compensation": False}),
         ("connect4", "3x4", {"line": 3}),
-        ("connect4", "2x6", {"line": 5}),
+        pytest.param("connect4", "2x6", {"line": 5}, marks=pytest.mark.slow),
         ("connect4", "2x3", {"line": 2}),
     ],
     ids=str,

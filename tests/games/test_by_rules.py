@@ -20,6 +20,7 @@ def excerpt(text):
     return list(csv.DictReader(text.split()))
 
 
+@pytest.mark.slow
 def test_published_domineering_outcomes(data):
     known = excerpt("rows,cols,outcome 1,1,2 1,4,H 2,2,1 2,5,V 3,4,H 4,4,1 4,5,V 5,5,2")
     for row in rows_of("domineering_outcomes.csv", known):

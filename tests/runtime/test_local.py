@@ -37,6 +37,7 @@ def test_a_local_ray_stays_on_loopback(data, tmp_path, cli):
     assert {address for address in addresses if not address.is_loopback} == set()
 
 
+@pytest.mark.slow
 def test_the_digest_is_the_same_wherever_a_table_is_solved(tmp_path, cli):
     (tmp_path / "plan.toml").write_text(
         'export = false\n[[solve]]\ngame = "straight"\nsizes = ["5x6"]\n'

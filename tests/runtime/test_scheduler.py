@@ -106,7 +106,7 @@ def test_a_shard_that_is_discovered_again_leaves_its_finished_children_alone(par
 
 def test_parallelism_is_work_over_the_longest_chain():
     needs, work = {0: [1, 2], 1: [3], 2: [3], 3: []}, {0: 1, 1: 5, 2: 4, 3: 2}
-    assert parallelism(SimpleNamespace(rank=int), needs, work) == 12 / 8
+    assert parallelism(SimpleNamespace(rank=int, has_cycles=False), needs, work) == 12 / 8
 
 
 def test_a_log_says_what_each_node_does(capsys, monkeypatch):

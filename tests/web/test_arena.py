@@ -182,6 +182,7 @@ def test_a_game_for_a_friend_is_not_listed(server):
     assert accepted(server.post(f"games/{seat['id']}/join", name="friend"))["status"] == "playing"
 
 
+@pytest.mark.slow
 def test_strong_plays_a_large_grid_and_says_what_it_rests_on(server):
     end = server.play_out(
         server.open(game="straight", size="8x7", opponent="strong", seconds_per_move=1200),

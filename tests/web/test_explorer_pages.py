@@ -361,3 +361,26 @@ def test_parameters_are_chosen_on_the_page_and_kept_in_the_address(visit, screen
     page.select_option("#set-compensation", "false")
     verdict(page).to_contain_text("+3")
     assert "set=compensation%3Dfalse" in page.url
+
+
+@both_sizes
+def test_a_piece_moves_by_two_taps_and_is_dropped_from_the_hand(visit, screen):
+    page = visit("/?game=dobutsu&size=4x3&opponent=", **screen)
+    for tap in ("c1", "b2", "b2-b3", "c4", "c4-b3", "C"):
+        move(page, tap)
+    expect(page.locator("#board .goal")).to_have_count(6)
+    expect(page.locator("#board svg")).to_have_attribute("aria-label", re.compile("C in hand"))
+    check_accessibility(page)
+    move(page, "c@a2")
+    expect(page.locator("#position")).to_have_value("b2-b3 c4-b3 c@a2")
+
+
+@pytest.mark.slow
+def test_quixo_shows_hints_on_its_cubes_and_is_won_by_keyboard(visit):
+    page = visit("/?game=quixo&size=3x3&opponent=strong")
+    verdict(page).to_have_text("You can win in 7 moves")
+    while settled(page).locator(".target").count():
+        expect(page.locator("#searching")).to_be_hidden()
+        page.locator("#board .target.wins").first.press("Enter")
+        page.locator("#board .goal.wins").first.press("Enter")
+    verdict(page).to_have_text("You won")

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from gridsolve.answers.ranking import Ranking, is_settled
 from gridsolve.answers.results import Answer, PartialAnswer
 from gridsolve.core.game import AnyGame
+from gridsolve.core.kinds import WIN
 from gridsolve.core.source import Source
 from gridsolve.core.values import Bounds, Known, Value, is_exact, verdict_of
 from gridsolve.errors import BadInput
@@ -20,6 +21,12 @@ from gridsolve.errors import BadInput
 DEFAULT_SECONDS = 10.0
 LONGEST_LINE = 200
 """The most moves that a best line has."""
+
+# Where positions repeat, these are the shares of the time for the position itself, and for its
+# other moves once one is known to keep a win. They are shares of an hour at most.
+_FOR_THE_POSITION = 0.7
+_FOR_OTHER_MOVES = 0.1
+_ENDLESS_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -75,6 +82,11 @@ class _Inquiry:
         spent_compiling = time.monotonic() - began
         self.deadline = (self.deadline or began + budget.seconds) + spent_compiling
         return self.deadline
+
+
+def _exact_win(known: Known) -> Value | None:
+    """Return a value of a game with cycles if it is a win whose plies are known."""
+    return None if known is None or isinstance(known, Bounds) or known[0] != WIN else known
 
 
 class Answerer:
@@ -166,6 +178,30 @@ class Answerer:
             if inquiry.open_indices():
                 self._ask([source], [inquiry], inquiry.deadline_for(source, budget))
 
+    def _search_win_first(self, inquiry: _Inquiry, budget: Budget) -> None:
+        """Search where positions repeat. A move that draws would take all the time it was given."""
+        if not (budget.search and self._searches and inquiry.open_indices()):
+            return
+        deadline = inquiry.deadline_for(self._searches[0], budget)
+        alone = _Inquiry(inquiry.position, [])
+        alone.known, alone.sources = inquiry.known[:1], inquiry.sources
+        alone.deadline = deadline - (1 - _FOR_THE_POSITION) * min(budget.seconds, _ENDLESS_SECONDS)
+        given = alone.deadline
+        self._search(alone, budget)
+        inquiry.known[0] = own = alone.known[0]
+        if alone.deadline < math.inf:  # The clock has stood still while a source compiled.
+            deadline += alone.deadline - given
+        inquiry.deadline = deadline
+
+        if (win := _exact_win(own)) is not None:
+            step, _ = self._best_step(inquiry.position, win, budget, deadline)
+            if step:
+                inquiry.known[1 + inquiry.names.index(step.move)] = step.known
+                seconds = _FOR_OTHER_MOVES * min(budget.seconds, _ENDLESS_SECONDS)
+                inquiry.deadline = min(deadline, time.monotonic() + seconds)
+        self._search(inquiry, budget)
+        inquiry.deadline = deadline  # The best line may have the rest.
+
     # Concluding
 
     def _conclude(
@@ -175,7 +211,10 @@ class Answerer:
         position, known = inquiry.position, inquiry.known
         # If every move is known, the position's own value follows with no search.
         if not (with_moves and inquiry.open_indices() == [0]):
-            self._search(inquiry, budget)
+            if self._rules.has_cycles and inquiry.names:
+                self._search_win_first(inquiry, budget)
+            else:
+                self._search(inquiry, budget)
         if with_moves and inquiry.open_indices() == [0]:
             known[0] = self._rules.value_from(position, known[1:])  # type: ignore[arg-type]
         own, *children = known
@@ -184,7 +223,16 @@ class Answerer:
         if with_moves and None not in known and not ranking.agrees(own, children):
             name = self._rules.format(position) or "the start"
             inquiry.sources[0].disown(f"the value of {name} disagrees with its moves")
-        if own is None or not all(is_settled(self._kind, one) for one in known):
+        open_moves = tuple(
+            name
+            for name, child in zip(inquiry.names, children, strict=True)
+            if not is_settled(self._kind, child)
+        )
+        if own is None or not is_settled(self._kind, own):
+            return self._partial(inquiry, budget)
+        # Where positions repeat, no search may settle a move that draws. So a win is an answer
+        # as soon as a move is known that keeps it.
+        if open_moves and not (self._rules.has_cycles and self._keeps_win(inquiry)):
             return self._partial(inquiry, budget)
 
         moves = ranking.best_first(inquiry.names, children)
@@ -198,10 +246,15 @@ class Answerer:
             **verdict_of(self._kind, self._rules.mover(position), own).as_fields(),
             method=method,
             moves=moves,
+            open_moves=open_moves or None,
             rests_on="search" if rests_on_search and method == "table" else None,
             best_is_open=best_is_open or None,
             pieces=inquiry.sources[-1].pieces if inquiry.sources else None,
         )
+
+    def _keeps_win(self, inquiry: _Inquiry) -> bool:
+        win = _exact_win(inquiry.known[0])
+        return win is not None and self._keeping(inquiry, win) is not None
 
     def _names_of(self, position: Any) -> dict[str, Any]:
         return {
@@ -252,6 +305,13 @@ class Answerer:
         if inquiry.deadline is None:
             return "Not all is at hand.", "Leave out --no-search." if self._searches else ""
         had_time_left = time.monotonic() < inquiry.deadline
+        if self._rules.has_cycles:
+            search = "Search" if had_time_left else f"{budget.seconds:g} s of search"
+            return (
+                f"{search} did not settle it all. Positions repeat in this game, so search finds "
+                "wins, but shows a draw only if it sees all that follows.",
+                f"Allow more with {'--memory SIZE' if had_time_left else '--seconds N'}.",
+            )
         if had_time_left and any(source.ran_out_of_memory for source in self._searches):
             return (
                 "The search ran out of memory before it settled it all.",
@@ -267,13 +327,17 @@ class Answerer:
     def _best_line(self, inquiry: _Inquiry, answer: Answer, budget: Budget) -> tuple[str, ...]:
         if answer.best_move is None:
             return ()
-        line = []
+        line, met = [], {self._rules.identity(inquiry.position)}
         step: _Step | None = inquiry.step(inquiry.names.index(answer.best_move))
         deadline = inquiry.deadline
         while step is not None:
             line.append(step.move)
             if len(line) == LONGEST_LINE or step.known is None or isinstance(step.known, Bounds):
                 break
+            # A win comes nearer with each move, so only a draw returns to a position.
+            if (identity := self._rules.identity(step.position)) in met:
+                break
+            met.add(identity)
             step, deadline = self._best_step(step.position, step.known, budget, deadline)
         return tuple(line)
 

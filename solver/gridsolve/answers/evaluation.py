@@ -12,6 +12,9 @@ from gridsolve.answers.results import Move
 
 Agent = Callable[[Board], str | SupportsIndex]
 
+_OCCURRENCES_FOR_A_DRAW = 3
+"""A game is a draw once a position has occurred so often. A perfect winner never repeats one."""
+
 
 @dataclass(frozen=True)
 class Evaluation:
@@ -37,18 +40,20 @@ def evaluate_agent(
     chance, counts = Random(int(seed)), Counter[str]()
     for number in range(games):
         agents_side, board, plies = number % sides_of(start), start, 0
-        while not board.is_over:
+        occurrences = Counter([board])
+        while not board.is_over and occurrences[board] < _OCCURRENCES_FOR_A_DRAW:
             moves = ranked_moves(answerer, board, seconds)
             if side_to_move(board, plies) == agents_side:
                 name = board.name_of(agent(board))
-                (played,) = (move for move in moves if move.move == name)
+                played = [move for move in moves if move.move == name]  # It may be open.
                 counts["moves"] += 1
                 counts["best_moves"] += name in best_of(moves)
-                counts["wins_thrown"] += moves[0].wins and not played.wins
+                counts["wins_thrown"] += moves[0].wins and any(not one.wins for one in played)
             else:
                 name = chance.choice(best_of(moves))
             board, plies = board.play(name), plies + 1
-        winner = winning_side(board, plies)
+            occurrences[board] += 1
+        winner = winning_side(board, plies) if board.is_over else None
         if winner is None:
             counts["draws"] += 1
         else:

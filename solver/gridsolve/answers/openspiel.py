@@ -89,12 +89,14 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         self._plies = 0
 
     def current_player(self) -> Any:
-        if self.board.is_over:
+        if self.is_terminal():
             return pyspiel.PlayerId.TERMINAL
         return side_to_move(self.board, self._plies)
 
     def is_terminal(self) -> bool:
-        return self.board.is_over
+        """OpenSpiel needs an end, so a game that could be endless is a draw at its limit."""
+        rules = rules_of(self.board)
+        return self.board.is_over or (rules.has_cycles and self._plies >= rules.most_plies)
 
     def returns(self) -> list[float]:
         sides = sides_of(self.board)

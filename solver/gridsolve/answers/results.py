@@ -30,12 +30,20 @@ class Answer(Verdict, OfPosition):
     """The costliest source that it needed: `table`, `formula`, `cuts` or `search`."""
     moves: tuple[Move, ...]
     """Every legal move, best first as far as that is known, and equal ones in board order."""
+    open_moves: tuple[str, ...] | None = None
+    """The moves that `moves` lacks, as search has not settled them. None of them wins sooner.
+
+    There are any only where positions repeat, and search has proved a win.
+    """
     rests_on: str | None = None
     """It is `search` if the `method` is a table that search filled, such as one of openings."""
     best_is_open: bool | None = None
     """True if the lengths that decide the best move are open. There is then no best line."""
     best_line: tuple[str, ...] | None = None
-    """Best play to the end. It stops after 200 moves, or where the sources or the time run out."""
+    """Best play to the end, or in a draw by repetition until a position comes back.
+
+    It stops after 200 moves, or where the sources or the time run out.
+    """
     pieces: tuple[Piece, ...] | None = None
     """With `cuts`: the grids that this one was cut into."""
     label: str | None = None

@@ -100,7 +100,7 @@ def _advice(whole: TableLocation, position: str) -> str:
         return f"The table {whole.name} is of other rules."
     if whole.store.exists and not whole.is_sealed:
         return str(whole.not_solved())
-    if whole.game.can_prove and (position or whole.encoding.past_limit):
+    if whole.game.search_always_ends and (position or whole.encoding.past_limit):
         words = [position] if position else []
         if not isinstance(whole.game.rules.kind, WinLoss):  # For those, the winners are an answer.
             words.append("--margin")

@@ -36,6 +36,9 @@ class CheckedRules:
             self.players = self._players()
             self.shards_per_depth = self._setting("shards_per_depth", 1, 1 << 24)
             self.depths_per_shard = self._setting("depths_per_shard", 1, 1 << 62)
+            # A game may have data of its own under that name.
+            says_cycles = isinstance(user.cycles, bool | np.bool_) and bool(user.cycles)
+            self.has_cycles = says_cycles or not self.overrides("depth")
             self._declared_bits = self._setting("state_bits", 1, MOST_BITS)
         endings = [*filter(self.overrides, ENDINGS)]
         if len(endings) > 1:

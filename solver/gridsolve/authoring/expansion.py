@@ -158,16 +158,22 @@ def _integers(rules: CheckedRules, method: str, given: object, count: int) -> Wo
 def _require_deeper(
     rules: CheckedRules, rows: Words, parents: Words, depths: Words, expansion: Expansion
 ) -> None:
-    """Raise BadInput, naming the move, if a child is no deeper than its parent."""
-    if len(wrong := np.flatnonzero(expansion.depths <= depths[parents])[:1]):
+    """Raise BadInput, naming the move, if a child is not as deep as it must be."""
+    least_step = 0 if rules.has_cycles else 1
+    if len(wrong := np.flatnonzero(expansion.depths - depths[parents] < least_step)[:1]):
         (parent,), depth = to_ints(rows[parents[wrong]]), int(depths[parents[wrong]][0])
-        move = faulty_move(
-            rules,
-            parent,
-            lambda child: places_of(rules, rules.canonical_rows([child]))[0][0] <= depth,
-        )
+
+        def is_too_shallow(child: int) -> bool:
+            return int(places_of(rules, rules.canonical_rows([child]))[0][0]) < depth + least_step
+
+        move = faulty_move(rules, parent, is_too_shallow)
+        if rules.has_cycles:
+            raise BadInput(
+                f"In {rules.name}, {move} is less deep than {depth}. No move may lower `depth`."
+            )
         raise BadInput(
-            f"In {rules.name}, {move} is no deeper than {depth}. Every move must increase `depth`."
+            f"In {rules.name}, {move} is no deeper than {depth}. Every move must increase `depth`. "
+            "If positions can repeat, set `cycles = True`."
         )
 
 

@@ -8,7 +8,7 @@ grow by a steady factor from one depth to the next. So that growth is carried on
 from collections import defaultdict
 from collections.abc import Mapping
 
-from gridsolve.authoring.sampling import Branching
+from gridsolve.authoring.census import Branching
 from gridsolve.core.encoding import Forecast
 
 _TREND_DEPTHS = 4

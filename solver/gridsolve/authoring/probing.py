@@ -47,7 +47,9 @@ def probe(rules: CheckedRules, starts: Sequence[int], seed: int = 0) -> Probe:
     states = list(dict.fromkeys(to_ints(rules.canonical_rows(list(met)))))
     counts = [_check_moves(rules, state) for state in met]
     depths = check_expansions(rules, states)
-    return Probe(states, sum(counts) / len(counts), plies, max(plies + 1, depths))
+    if not rules.has_cycles:
+        depths = max(plies + 1, depths)
+    return Probe(states, sum(counts) / len(counts), plies, depths)
 
 
 def _play(rules: CheckedRules, state: int, random: Random) -> tuple[list[int], int]:
@@ -58,7 +60,10 @@ def _play(rules: CheckedRules, state: int, random: Random) -> tuple[list[int], i
     line, moves, made = [state], rules.moves(state), 0
     while moves:
         made += len(moves)
-        if len(line) == _STATES_OF_A_GAME:  # A cycle is better reported as a wrong depth.
+        if len(line) == _STATES_OF_A_GAME:
+            if rules.has_cycles:
+                break
+            # A cycle is better reported as a wrong depth.
             expand_all(rules, to_ints(rules.canonical_rows(line)))
         if len(line) > _LONGEST_GAME:
             if longest_game(rules) > _LONGEST_GAME:

@@ -1,7 +1,7 @@
 """The class that a game of your own extends."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +10,14 @@ from gridsolve.core.notation import split_moves
 
 
 class Rules(ABC):
-    """A game of perfect information in which no position repeats.
+    """A game of perfect information.
 
     A state is an int, from 0 up, that holds all that the future depends on. That includes the
     player to move, if the players have different moves. By default, whoever cannot move loses.
 
     `__init__` takes the size, as `rows, cols` or as one number, and raises ValueError for a size
-    that it cannot hold. Write `roots`, `moves` and `depth` in plain Python. The rest is optional.
+    that it cannot hold. Write `roots` and `moves` in plain Python, and `depth` unless positions can
+    repeat. The rest is optional.
 
     A keyword-only argument of `__init__` is a parameter, which `--set` chooses. Its default gives
     its type: int, bool, str or a tuple of ints.
@@ -52,9 +53,18 @@ class Rules(ABC):
         A name is in lower case, and has no spaces.
         """
 
-    @abstractmethod
     def depth(self, state: int) -> int:
-        """Return a number from 0 up that every move increases."""
+        """Return a number from 0 up that every move increases.
+
+        Without it, positions may repeat, and endless play is a draw.
+        """
+        return 0
+
+    cycles = False
+    """Set it to True if positions may repeat, though the game has a `depth`.
+
+    A move may then keep the depth, but never lower it.
+    """
 
     def to_move(self, state: int) -> int:
         """Return the index in `players` of the player to move."""
@@ -118,6 +128,20 @@ class Rules(ABC):
     """The signs that `from_diagram` takes, in lower case."""
     diagram_needs_mover = True
     """Set it to False if the signs tell who is to move. A diagram may then leave the player out."""
+
+    diagram_pieces: Mapping[str, str] = {}
+    """If pieces are of several kinds: the name of each, by its letter in lower case.
+
+    These letters are then the signs of `cell_signs` and `from_diagram`. A capital is a piece of the
+    first player's, and a small letter one of the second's.
+    """
+
+    def hand_signs(self, state: int) -> str:
+        """Return the letters of the pieces that the players hold, in a game with `diagram_pieces`.
+
+        `from_diagram` gets such letters after those of the cells.
+        """
+        return ""
 
     def cell_signs(self, state: int) -> str:
         """Return one sign for each cell, for pictures and the explorer.

@@ -17,6 +17,8 @@ from gridsolve.core.text import plain, quoted
 from gridsolve.core.values import Value
 from gridsolve.errors import BadInput
 
+_PLIES_TO_A_DRAW = 1000
+
 
 class Played(NamedTuple):
     """A position of such a game: its state, and how it was reached."""
@@ -40,13 +42,18 @@ class GeneralRuleset(Ruleset[Played]):
         self.valuation = Valuation.of(checked, options)
         self.kind, self.version = self.valuation.kind, self.user.version
         self.size: Size | None = parse_size(checked.id.size) if "x" in checked.id.size else None
+        self.has_cycles = checked.has_cycles
         self.names_positions = checked.overrides("parse")
+        self.piece_letters = "".join(self.user.diagram_pieces)
+        if self.piece_letters and len(self.players) != 2:
+            raise BadInput(f"{self.name} has `diagram_pieces`, so it must name its two `players`.")
         if self.size and checked.overrides("from_diagram"):
             signs = "".join(self.user.diagram_signs)
+            if self.piece_letters:
+                signs = f".{self.piece_letters.upper()}{self.piece_letters}"
             self._x_is_filled = "#" in signs and "x" not in signs
-            self.drawings = Drawings(
-                self.size, f"{signs}x" if self._x_is_filled else signs, self.players
-            )
+            signs = f"{signs}x" if self._x_is_filled else signs
+            self.drawings = Drawings(self.size, signs, self.players, bool(self.piece_letters))
         if self.players and len(checked.starts) > 1:
             self.starters = tuple(self.players[checked.mover(start)] for start in checked.starts)
 
@@ -90,7 +97,7 @@ class GeneralRuleset(Ruleset[Played]):
 
     @property
     def most_plies(self) -> int:
-        return longest_game(self.checked)
+        return _PLIES_TO_A_DRAW if self.has_cycles else longest_game(self.checked)
 
     def mover(self, position: Played) -> int:
         return self.checked.mover(position.state) if self.players else 0

@@ -1,19 +1,19 @@
 """Counts or estimates the states of a game about which nothing is known but its moves."""
 
 import functools
-import heapq
 import math
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Mapping
 
 import numpy as np
 
+from gridsolve.authoring import recapture
+from gridsolve.authoring.census import Arrivals, Census
 from gridsolve.authoring.checked import CheckedRules
 from gridsolve.authoring.expander import WORTH_COMPILING_MOVES, expander_of
-from gridsolve.authoring.expansion import by_depth, places_of
+from gridsolve.authoring.expansion import places_of
 from gridsolve.authoring.probing import Probe, longest_game, never_ends, probe
-from gridsolve.authoring.states import fingerprints
+from gridsolve.authoring.states import distinct
 from gridsolve.core.arrays import Array, Words
 
 _FIRST_MOVES = 600_000
@@ -28,27 +28,6 @@ _LEAST_SAMPLE, _ROOM = 50, 1 << 17
 _FEW_STATES, _STEEP_GROWTH = 600, 5
 _TRUSTED_SHARE, _TRUSTED_SINGLES, _NOISE = 0.4, 0.05, 1.3
 _WIDEST_TO_MEAN, _GROUPS_UNSEEN = 6, 8
-
-
-Branching = Sequence[tuple[int, Mapping[int, float]]]
-"""Each depth in turn, with the moves that its average state has into each later depth."""
-
-
-class Census(NamedTuple):
-    """A count or an estimate of the states of a game."""
-
-    states: float
-    widest: float
-    """The states of the largest depth."""
-    moves: float
-    deepest: int
-    uncertainty: float
-    """The true count may be this many times larger or smaller."""
-    groups: float
-    """How many times a depth is larger than its largest `shard_group`."""
-    is_sampled: bool = True
-    branching: Branching = ()
-    """Where the moves of the sample led. It is empty unless the census was sampled."""
 
 
 class Survey:
@@ -70,7 +49,7 @@ class Survey:
         """An estimate that is quick enough for a query to wait for."""
         probed, declared = self._probed, self._rules.user.states
         if declared is None or self.start is not None:
-            return _walk(self._rules, self.roots, None) or self._sampled(_FIRST_MOVES)
+            return self._counted() or self._sampled(_FIRST_MOVES)
         widest = declared * min(1, _WIDEST_TO_MEAN / probed.depths)
         return Census(
             declared, widest, declared * max(1, probed.moves_per_state), 0, 2, _GROUPS_UNSEEN, False
@@ -103,8 +82,17 @@ class Survey:
     def _probed(self) -> Probe:
         return probe(self._rules, self._rules.starts if self.start is None else [self.start])
 
+    def _counted(self) -> Census | None:
+        """Count the states, if they are too few to be worth compiling the game."""
+        if self._rules.has_cycles:
+            return recapture.count_exactly(self._rules, self.roots, WORTH_COMPILING_MOVES)
+        return _walk(self._rules, self.roots, None)
+
     def _sampled(self, moves: float) -> Census:
         self._expander.program()
+        if self._rules.has_cycles:
+            shape = self._probed.depths, self._probed.moves_per_state
+            return recapture.estimate(self._rules, self.roots, 2 * moves, *shape)
         size = 2 * moves / self._probed.depths / max(1, self._probed.moves_per_state)
         census = _walk(self._rules, self.roots, max(_LEAST_SAMPLE, int(size)))
         assert census
@@ -125,7 +113,8 @@ def _walk(rules: CheckedRules, roots: Words, sample_size: int | None) -> Census 
     grew no more after the last depth that was well seen. Each pair below is (least, greatest).
     """
     expander, random = expander_of(rules), np.random.default_rng(0)
-    arrivals = _Arrivals()
+    # Each child has two weights: the least and the most moves of the whole game that it stands for.
+    arrivals = Arrivals[Array]()
     arrivals.add(roots, places_of(rules, roots)[0], np.ones(2))
     counts: list[Array] = []
     branching: list[tuple[int, Mapping[int, float]]] = []
@@ -138,7 +127,7 @@ def _walk(rules: CheckedRules, roots: Words, sample_size: int | None) -> Census 
 
         # 1. Estimate the states of the next depth from the children that have arrived there.
         depth, parts = arrivals.take_first()
-        seen, repeats = _distinct(np.concatenate([rows for rows, _ in parts]))
+        seen, repeats = distinct(np.concatenate([rows for rows, _ in parts]))
         least_moves, most_moves = np.sum([len(rows) * weights for rows, weights in parts], axis=0)
         least = len(seen) + _unseen(repeats, repeats.sum() / least_moves)
         has_few_singles = np.count_nonzero(repeats == 1) < _TRUSTED_SINGLES * repeats.sum()
@@ -182,40 +171,3 @@ def _unseen(repeats: Words, share: float) -> float:
     if not once or share >= 1:
         return 0
     return float(once * once / (2 * twice + once * share / (1 - share)))
-
-
-def _distinct(rows: Words) -> tuple[Words, Words]:
-    """Return each distinct state, and how often it occurs."""
-    if rows.shape[1] == 1:
-        states, repeats = np.unique(rows[:, 0], return_counts=True)
-        return states.reshape(-1, 1), repeats
-    _, firsts, repeats = np.unique(fingerprints(rows), return_index=True, return_counts=True)
-    return rows[firsts], repeats
-
-
-class _Arrivals:
-    """The children that wait at each depth.
-
-    Each has two weights: the least and the most moves of the whole game that it stands for.
-    """
-
-    def __init__(self) -> None:
-        self._waiting: dict[int, list[tuple[Words, Array]]] = defaultdict(list)
-        self._depths: list[int] = []
-
-    def __bool__(self) -> bool:
-        return bool(self._depths)
-
-    def add(self, rows: Words, depths: Words, weights: Array) -> dict[int, int]:
-        """Add some children, and return how many there are at each depth."""
-        counts = {}
-        for depth, part in by_depth(depths):
-            if depth not in self._waiting:
-                heapq.heappush(self._depths, depth)
-            self._waiting[depth].append((rows[part], weights))
-            counts[depth] = len(self._waiting[depth][-1][0])
-        return counts
-
-    def take_first(self) -> tuple[int, list[tuple[Words, Array]]]:
-        depth = heapq.heappop(self._depths)
-        return depth, self._waiting.pop(depth)

@@ -30,7 +30,7 @@ class Shortcuts:
         self.has_bounds = self._has("bounds")
         self.has_plies_bounds = self._has("plies_bounds") and rules.ending != SCORE
         self.has_search_moves = self._has("search_moves")
-        self.has_parts = self._has("parts") and is_impartial
+        self.has_parts = self._has("parts") and is_impartial and not rules.has_cycles
         self.has_hint = self._has("search_hint")
         self.keeps_plies = bool(rules.user.search_moves_keep_plies)
 

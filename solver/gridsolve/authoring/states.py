@@ -68,6 +68,15 @@ def fingerprints(rows: Words) -> Words:
     )
 
 
+def distinct(rows: Words) -> tuple[Words, Words]:
+    """Return each distinct state of a sample, and how often it occurs. It goes by fingerprints."""
+    if rows.shape[1] == 1:
+        states, repeats = np.unique(rows[:, 0], return_counts=True)
+        return states.reshape(-1, 1), repeats
+    _, firsts, repeats = np.unique(fingerprints(rows), return_index=True, return_counts=True)
+    return rows[firsts], repeats
+
+
 def in_key_order(rows: Words) -> Words:
     return (
         np.sort(rows[:, 0]).reshape(-1, 1)

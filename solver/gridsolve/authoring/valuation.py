@@ -73,6 +73,8 @@ class Valuation:
                 "It is for games in which both players have the same moves, "
                 "and the last move decides."
             )
+        if rules.has_cycles:
+            _refuse_with_cycles(rules, options)
         kind: ValueKind
         if options.grundy:
             kind, rule = Grundy(), BY_MEX
@@ -81,7 +83,7 @@ class Valuation:
         elif len(players) > 2:
             kind, rule = Podium(players, misere), BY_PODIUM
         else:
-            kind, rule = WinLoss(players, draws=own_end), BY_RESULT
+            kind, rule = WinLoss(players, draws=own_end or rules.has_cycles), BY_RESULT
         return cls(kind, Backing(rule, misere, len(players), rules.ending == WINNER))
 
     @property
@@ -147,3 +149,15 @@ class Valuation:
             return [words & WINNER_MASK, (words >> FORCER_SHIFT) - 1]
         values = [(words & RESULT_MASK) - 1, (words >> PLIES_SHIFT) & PLIES_MASK]
         return [*values, words >> GRUNDY_SHIFT] if self.backing.rule == BY_MEX else values
+
+
+def _refuse_with_cycles(rules: CheckedRules, options: Options) -> None:
+    """Refuse the kinds of value that endless play would leave undefined."""
+    cause = "sets `cycles`" if rules.overrides("depth") else "has no `depth`"
+    repeating = f"{rules.name} {cause}, so its positions may repeat"
+    if options.grundy:
+        raise BadInput(f"{repeating}. --grundy does not apply to such a game.")
+    if rules.ending == SCORE:
+        raise BadInput(f"{repeating}. Such a game cannot have a score. Write `final_result`.")
+    if len(rules.players) > 2:
+        raise BadInput(f"{repeating}. Such a game cannot have three or more players.")

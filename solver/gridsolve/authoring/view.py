@@ -1,11 +1,15 @@
 """How a position of a game written against `Rules` looks."""
 
+from collections import Counter
+from collections.abc import Mapping
 from contextlib import suppress
 
 import numpy as np
 
 from gridsolve.authoring.ruleset import GeneralRuleset, Played
 from gridsolve.authoring.states import to_ints
+from gridsolve.core.arrays import Array
+from gridsolve.core.notation import pair_directions
 from gridsolve.core.size import Size, column_name, parse_square
 from gridsolve.core.view import BLOCKED, FREE, BoardView, Planes, Scene
 from gridsolve.errors import BadInput
@@ -23,16 +27,23 @@ class GeneralView(BoardView[Played]):
             with self._checked.display:
                 return str(self._rules.user.draw(position.state))
         rows, cols = self._size
-        signs = self._signs(position.state, self._size).upper().translate(_DRAWN)
+        signs = self._signs(position.state, self._size).translate(_DRAWN)
+        if not self._rules.piece_letters:
+            signs = signs.upper()
         lines = [
             f"{row + 1:>2}  " + " ".join(signs[row * cols :][:cols])
             for row in reversed(range(rows))
         ]
-        return "\n".join([*lines, "    " + " ".join(map(column_name, range(cols)))])
+        lines.append("    " + " ".join(map(column_name, range(cols))))
+        if held := self._held(position.state):
+            lines.append(f"    [{held}] in hand")
+        return "\n".join(lines)
 
     def scene(self, position: Played) -> Scene | None:
         if not (size := self._size):
             return None
+        if self._rules.piece_letters:
+            return self._scene_of_pieces(position, size)
         initials = {
             player[0]: index for index, player in reversed([*enumerate(self._rules.players)])
         } | {".": FREE}
@@ -50,11 +61,30 @@ class GeneralView(BoardView[Played]):
                 owners[cells[0]] = owners[cells[1]] = player
                 links.append((cells[0], cells[1], player))
             state = child
-        moves = {
-            name: self._taken(position, name, child, size)
+        moves = self._places_of_moves(position, size)
+        return Scene(size, "cells", tuple(owners), tuple(links), moves, _are_steps(moves, size))
+
+    def _scene_of_pieces(self, position: Played, size: Size) -> Scene:
+        signs, held = self._signs(position.state, size), self._held(position.state)
+        dropped = {
+            name: Counter(held) - Counter(self._held(child.state))
             for name, child in self._rules.moves(position)
         }
-        return Scene(size, "cells", tuple(owners), tuple(links), moves)
+        return Scene(
+            size,
+            "cells",
+            owners=tuple(int(sign.islower()) if sign.isalpha() else FREE for sign in signs),
+            links=(),
+            moves=self._places_of_moves(position, size),
+            moves_pieces=True,
+            letters=tuple(sign.upper() if sign.isalpha() else "" for sign in signs),
+            hands=("".join(filter(str.isupper, held)), "".join(filter(str.islower, held)).upper()),
+            drops={name: min(pieces).upper() for name, pieces in dropped.items() if pieces},
+        )
+
+    def _places_of_moves(self, position: Played, size: Size) -> dict[str, tuple[int, ...]]:
+        moves = self._rules.moves(position)
+        return {name: self._taken(position, name, child, size) for name, child in moves}
 
     def planes(self, position: Played) -> Planes:
         """Each player has a plane for their cells, and one for their turn. Other filled cells come
@@ -65,10 +95,25 @@ class GeneralView(BoardView[Played]):
             return np.array([[bits]], np.float32)
         signs = np.array([*self._signs(position.state, self._size)])
         mover, planes = self._rules.mover(position), []
+        if self._rules.piece_letters:
+            return self._planes_of_pieces(signs, self._held(position.state), mover)
         for index, player in enumerate(self._rules.players):
             planes += [signs == player[0], np.full(len(signs), index == mover)]
         initials = [player[0] for player in self._rules.players]
         planes.append(~np.isin(signs, [".", *initials]))
+        return np.array(planes, np.float32).reshape(-1, *self._size)
+
+    def _planes_of_pieces(self, signs: Array, held: str, mover: int) -> Planes:
+        """Each player has a plane for each kind, one for each kind in hand, and one for their turn.
+
+        A plane for the hand has as many ones as the player holds such pieces.
+        """
+        assert self._size
+        letters, planes = self._rules.piece_letters, []
+        for player, own_letters in enumerate([letters.upper(), letters]):
+            planes += [signs == letter for letter in own_letters]
+            planes += [np.arange(len(signs)) < held.count(letter) for letter in own_letters]
+            planes.append(np.full(len(signs), player == mover))
         return np.array(planes, np.float32).reshape(-1, *self._size)
 
     def mirror_id(self, position: Played) -> str | None:
@@ -89,6 +134,12 @@ class GeneralView(BoardView[Played]):
             )
         return signs
 
+    def _held(self, state: int) -> str:
+        if not self._rules.piece_letters:
+            return ""
+        with self._checked.display:
+            return "".join(self._rules.user.hand_signs(state))
+
     def _changed(self, state: int, child: int, size: Size) -> tuple[int, ...]:
         pairs = zip(self._signs(state, size), self._signs(child, size), strict=True)
         return tuple(cell for cell, (before, after) in enumerate(pairs) if before != after)
@@ -101,3 +152,9 @@ class GeneralView(BoardView[Played]):
                 for row, col in (parse_square(end, size) for end in name.split("-"))
             )[:2]
         return self._changed(position.state, child.state, size)[:2]
+
+
+def _are_steps(moves: Mapping[str, tuple[int, ...]], size: Size) -> bool:
+    """Say whether some moves cannot be drawn as dominoes, which have no direction and lie flat."""
+    pairs = [(min(places), max(places)) for places in moves.values() if len(places) == 2]
+    return len(set(pairs)) < len(pairs) or not set(pairs) <= pair_directions(size).keys()

@@ -122,8 +122,9 @@ def answer(found: gridsolve.Answer, board: str) -> str:
     if found.grundy is not None:
         lines.append(f"Its Grundy value is {found.grundy}.")
     if found.moves:
-        moves = moves_by_value([(move.move, move.words) for move in found.moves])
-        lines += ["", *moves, "", _best_line(found)]
+        moves = [(move.move, move.words) for move in found.moves]
+        moves += [(move, "not settled") for move in found.open_moves or ()]
+        lines += ["", *moves_by_value(moves), "", _best_line(found)]
     if found.method != "table":
         lines.append(f"By {found.method}.")
     elif found.rests_on:

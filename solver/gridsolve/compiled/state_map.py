@@ -69,6 +69,12 @@ class StateMap:
         look_up({0: self.slots}, rows, np.zeros(len(rows), np.int64), words)
         return words
 
+    def words(self) -> Words:
+        """Return the words of all its states, in no order."""
+        held = self.slots[:, -1]
+        words: Words = held[held != 0] >> 1
+        return words
+
     def _grow(self) -> None:
         """Move the states to slots that have room for twice as many."""
         held = self.slots[self.slots[:, -1] != 0]

@@ -34,8 +34,10 @@ class Drawings:
 
     size: Size
     signs: str
-    """The signs of the game's diagrams, in lower case."""
+    """The signs of the game's diagrams. They are in lower case unless it `has_pieces`."""
     players: Sequence[str] = ()
+    has_pieces: bool = False
+    """Whether the case of a letter tells whose piece it is, and pieces may be in hand."""
 
     def row(self, line: str) -> Row | None:
         """Return the row, of any width, that a line shows, or None if it shows none."""
@@ -72,7 +74,10 @@ class Drawings:
         rows: list[Row] = []
         after: list[str] = []
         for line in lines:
-            if not after and (row := self.row(line) or self._mistyped_row(line)):
+            # A player's name may be a sign too, as `x` is.
+            if len(rows) == self.size.rows and line.strip().lower() in self.players:
+                after.append(line.strip())
+            elif not after and (row := self.row(line) or self._mistyped_row(line)):
                 rows.append(row)
                 after = [row.rest] if row.rest else []
             elif not self.is_frame(line, rows[-1] if rows else Row("", "", is_spaced=True)):

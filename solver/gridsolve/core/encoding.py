@@ -115,6 +115,8 @@ class Encoding(ABC, Generic[Position]):
     scope: Scope = WHOLE
     past_limit: str | None = None
     """Why this table cannot be built, if it cannot."""
+    has_cycles = False
+    """Whether moves may lead to any shard of the same layer. Its kernel is then a `CycleKernel`."""
 
     # Reading
 
@@ -177,7 +179,7 @@ class Encoding(ABC, Generic[Position]):
 
     @abstractmethod
     def layer(self, shard: int) -> int:
-        """Return a shard's layer. Moves lead to the same shard or to a higher layer."""
+        """Return a shard's layer. Moves lead to a higher one, to the same shard, or in a cycle."""
 
     def rank(self, shard: int) -> int:
         """Order shards so that moves lead upward, and those with the same needs lie close."""

@@ -35,6 +35,11 @@ class Game(ABC, Generic[Position]):
     @abstractmethod
     def __init__(self, id: GameId) -> None: ...
 
+    @property
+    def search_always_ends(self) -> bool:
+        """Whether `prove` settles every position, given the time. With cycles it may not."""
+        return self.can_prove and not self.rules.has_cycles
+
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.id,)
 

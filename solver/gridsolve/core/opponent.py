@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Generic, NamedTuple
 
+from gridsolve.core.kinds import DRAW
 from gridsolve.core.ruleset import Position, Ruleset
 from gridsolve.core.values import Bounds, Known, Value, ValueKind, is_exact, verdict_of
 
@@ -103,7 +104,8 @@ class Opponent(Generic[Position]):
     def _played_out(self, position: Position) -> Value:
         """Return the value that a position would have if one random game were forced."""
         *line, end = self.rules.playout(random.Random(), position)
-        value = self.rules.final_value(end)
+        was_broken_off = self.rules.has_cycles and self.rules.move_count(end)
+        value = (DRAW, 0) if was_broken_off else self.rules.final_value(end)
         for earlier in reversed(line):
             value = self.rules.value_from(earlier, [value])
         return value

@@ -18,6 +18,8 @@ from gridsolve.errors import BadInput
 
 Position = TypeVar("Position")
 
+LONG_GAME = 100
+"""Where positions repeat, random games are followed for so many plies."""
 _SAMPLE_GAMES, _SAMPLE_PLIES = 4, 40
 
 
@@ -30,6 +32,8 @@ class Ruleset(ABC, Generic[Position]):
     """The players who may begin, where the rules leave that open."""
     lists_moves = True
     """It is False on a grid so large that only the verdict of its start is known."""
+    has_cycles = False
+    """Whether a position can repeat. Endless play is then a draw."""
     names_positions = False
     """Whether a position has a name of its own, such as `3,5`, in place of a list of moves."""
     drawings: Drawings | None = None
@@ -98,7 +102,10 @@ class Ruleset(ABC, Generic[Position]):
 
     @property
     def most_plies(self) -> int:
-        """A length that no game exceeds. This one holds where no move can be made twice."""
+        """A length that no game exceeds. This one holds where no move can be made twice.
+
+        With cycles, it is where a program that needs an end should call the game a draw.
+        """
         return len(self.actions)
 
     @cached_property
@@ -120,10 +127,12 @@ class Ruleset(ABC, Generic[Position]):
         return self.moves(position)
 
     def playout(self, random: Random, start: Position | None = None) -> Iterator[Position]:
-        """Yield the positions of a random game."""
+        """Yield the positions of a random game. One that could be endless is broken off."""
         position = self.parse("") if start is None else start
         yield position
-        while moves := self.moves(position):
+        for _ in range(LONG_GAME) if self.has_cycles else itertools.count():
+            if not (moves := self.moves(position)):
+                return
             position = random.choice(moves)[1]
             yield position
 

@@ -1,5 +1,7 @@
 """Draws a scene as a small SVG picture, for notebooks."""
 
+from html import escape
+
 from gridsolve.core.size import column_name
 from gridsolve.core.view import BLOCKED, FREE, INK, PLAYER_COLOURS, Scene
 
@@ -28,10 +30,20 @@ def svg_of(scene: Scene) -> str:
         for place, owner in enumerate(scene.owners)
         if owner >= 0
     ]
+    pieces += [
+        _label(*centre(place), one, "white") for place, one in enumerate(scene.letters) if one
+    ]
     width, height = (cols + 1) * _SPACING, (rows + 1) * _SPACING
     labels = [
         _label(centre(col)[0], height - _SPACING // 2, column_name(col)) for col in range(cols)
     ]
+    # The pieces in hand stand beside the board, each player's in a column.
+    for player, hand in enumerate(scene.hands):
+        for number, letter in enumerate(hand):
+            x, y = width + _SPACING // 2, _SPACING * 3 // 4 * (number + 1)
+            pieces += [_disc(x, y, _RADII["cells"], _colour(player)), _label(x, y, letter, "white")]
+        if hand:
+            width += _SPACING
     labels += [_label(_SPACING // 2, centre(row * cols)[1], str(row + 1)) for row in range(rows)]
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
@@ -55,8 +67,8 @@ def _disc(x: int, y: int, radius: int, colour: str) -> str:
     return f'<circle cx="{x}" cy="{y}" r="{radius}" fill="{colour}"/>'
 
 
-def _label(x: int, y: int, text: str) -> str:
-    return f'<text x="{x}" y="{y}" dy="0.35em" fill="{INK}">{text}</text>'
+def _label(x: int, y: int, text: str, colour: str = INK) -> str:
+    return f'<text x="{x}" y="{y}" dy="0.35em" fill="{colour}">{escape(text)}</text>'
 
 
 def _colour(player: int) -> str:

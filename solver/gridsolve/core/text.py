@@ -9,13 +9,13 @@ from collections.abc import Sequence
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-def plain(text: str) -> str:
+def plain(text: str, keeps_case: bool = False) -> str:
     """Return text in lower case, with no full-width, invisible or typographic characters."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text)
         text = "".join(c for c in text if unicodedata.category(c) != "Cf")
         text = re.sub("[\u2010-\u2015\u2212]", "-", text)
-    return text.lower().strip()
+    return text.strip() if keeps_case else text.lower().strip()
 
 
 def quoted(text: str) -> str:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, Literal
 
 import numpy as np
@@ -28,6 +28,14 @@ class Scene:
     """Each segment or domino on the board: its two places and its player."""
     moves: Mapping[str, tuple[int, ...]]
     """The one or two places that each legal move takes."""
+    moves_pieces: bool = False
+    """Whether a move of two places carries a piece from the first to the second."""
+    letters: tuple[str, ...] = ()
+    """If pieces are of several kinds: for each place its piece's capital letter, or nothing."""
+    hands: tuple[str, ...] = ()
+    """In such a game: for each player the capital letters of the pieces that they hold."""
+    drops: Mapping[str, str] = field(default_factory=dict)
+    """The letter of the piece that a move takes from the hand, for each move that does."""
 
 
 class BoardView(ABC, Generic[Position]):

@@ -18,6 +18,7 @@ _WINNING = "#14663a"
 _DRAWING = "#5a6270"
 _LOSING = "#b3261e"
 _EMPTY = "#eceff3"
+_CENTRED: dict[str, Any] = {"ha": "center", "va": "center", "zorder": 4, "parse_math": False}
 _CAPTIONS = {
     "margin": "final margin, {0} minus {1}",
     "score": "final score, for {0}",
@@ -44,9 +45,10 @@ def figure_of(game: AnyGame, position: Any, answer: Answer) -> Figure:
     axes.set(xlim=(-0.55, cols - 0.45), ylim=(-0.55, rows - 0.45), aspect="equal", frame_on=False)
     axes.tick_params(length=0)
     turn = f"{answer.to_move.title()} to move. " if answer.to_move and answer.moves else ""
-    axes.set_title(
-        f"{game.rules.title} {game.id.size}\n{turn}{answer.words}.", fontsize=11, parse_math=False
-    )
+    hands = zip(game.rules.players, scene.hands, strict=False)
+    held = [f"{player.title()} holds {' '.join(hand)}." for player, hand in hands if hand]
+    title = [f"{game.rules.title} {game.id.size}", f"{turn}{answer.words}.", *held]
+    axes.set_title("\n".join(title), fontsize=11, parse_math=False)
     if answer.moves:
         caption = _CAPTIONS[measure].format(*map(str.title, game.rules.players))
         key = "Filled labels win, and open ones do not."
@@ -70,6 +72,8 @@ def _draw_board(axes: Axes, scene: Scene) -> None:
             axes.add_patch(Rectangle((x - 0.48, y - 0.48), 0.96, 0.96, color=fill, linewidth=0))
         if owner >= 0 or (scene.places == "dots" and owner == FREE):
             axes.add_patch(Circle((x, y), _radius(scene, owner), color=colour, zorder=3))
+    for place, letter in enumerate(scene.letters):
+        axes.text(*_xy(scene, place), letter, color="white", fontsize=16, **_CENTRED)
     for first, second, player in scene.links:
         ends = np.transpose([_xy(scene, first), _xy(scene, second)])
         width = 7 if scene.places == "dots" else 36
@@ -100,25 +104,24 @@ def _draw_move(axes: Axes, scene: Scene, move: Move, measure: str) -> None:
         return
     ends = np.array([_xy(scene, place) for place in places], float)
     colour = _colour_of(move)
-    axes.plot(*ends.T, "-" if move.wins else ":", color=colour, linewidth=1.2)
-    # Two slopes cross in the middle of a cell, so each has its label nearer its left end.
-    along = 0.3 if (ends[-1] != ends[0]).all() else 0.5
+    label = _label(move, measure)
     box = {
         "boxstyle": "round,pad=0.25",
         "facecolor": colour if move.wins else "white",
         "edgecolor": colour,
     }
-    style: dict[str, Any] = {
-        "ha": "center",
-        "va": "center",
-        "fontsize": 8,
-        "zorder": 4,
-        "parse_math": False,
-    }
-    x, y = ends[0] + along * (ends[-1] - ends[0])
-    axes.text(
-        x, y, _label(move, measure), color="white" if move.wins else colour, bbox=box, **style
-    )
+    if letter := scene.drops.get(move.move):  # Several kinds may be dropped on one cell.
+        kinds = sorted(set(scene.drops.values()))
+        x, y = ends[0] + (0, 0.2 * ((len(kinds) - 1) / 2 - kinds.index(letter)))
+        label = f"{letter} {label}"
+    elif scene.moves_pieces and (way := ends[-1] - ends[0]).any():
+        x, y = ends[0] + 0.36 * way / abs(way).max()  # This is the edge of its cell, on that side.
+    else:
+        axes.plot(*ends.T, "-" if move.wins else ":", color=colour, linewidth=1.2)
+        # Two slopes cross in the middle of a cell, so each has its label nearer its left end.
+        along = 0.3 if (ends[-1] != ends[0]).all() else 0.5
+        x, y = ends[0] + along * (ends[-1] - ends[0])
+    axes.text(x, y, label, color="white" if move.wins else colour, bbox=box, fontsize=8, **_CENTRED)
 
 
 def _label(move: Move, measure: str) -> str:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from random import Random
 from typing import Any, NamedTuple
 
-from gridsolve.core.ruleset import Ruleset
+from gridsolve.core.ruleset import LONG_GAME, Ruleset
 
 MOVES_PER_POSITION = 400
 LEAST_MOVES = 2_000_000
@@ -43,6 +43,8 @@ def choose(
     any earlier position of that ply. So every ply gets an equal share while it has positions left,
     and the rounds end only when there are none.
     """
+    if rules.has_cycles and plies.most is None:  # Or else one endless game might fill the sample.
+        plies = plies._replace(most=plies.least + LONG_GAME)
     most_moves = max(MOVES_PER_POSITION * count, LEAST_MOVES)
     sampler = _Sampler(rules, Random(seed), most_moves, plies)
     sampler.fill(count)

@@ -14,10 +14,12 @@ from gridsolve.core.game import Game
 from gridsolve.core.ids import WHOLE, GameFile, GameId, Scope
 from gridsolve.core.parameters import Parameter
 from gridsolve.core.source import Source
+from gridsolve.errors import BadInput
 from gridsolve.search.appraisals import Appraisal
 from gridsolve.search.general import depth
+from gridsolve.search.general.draws import note_if_few_follow
+from gridsolve.search.general.exhaustive_source import ExhaustiveSource
 from gridsolve.search.general.game import Appraiser
-from gridsolve.search.general.many_players import ExhaustiveSource
 from gridsolve.search.kept import KeptProofs
 from gridsolve.search.prover import Prover, refuse_certificate, with_written_position
 from gridsolve.search.proving import ProofRun
@@ -25,6 +27,9 @@ from gridsolve.search.results import Proof, Request
 from gridsolve.search.source import SearchSource
 from gridsolve.storage.place import Place
 from gridsolve.tables.general.encoding import best_of, encodings_of
+
+_SHARE_TO_SEE_ALL = 0.3
+"""Where positions repeat, a query first spends this share of its time on all that can follow."""
 
 
 class GeneralGame(Game[Played]):
@@ -43,19 +48,30 @@ class GeneralGame(Game[Played]):
         return parameters_of(name, file)
 
     def encodings(self, scope: Scope = WHOLE) -> Sequence[Encoding[Played]]:
+        if scope.depth is not None and self.rules.has_cycles:
+            raise BadInput(
+                f"--depth does not apply to {self.id.name}. Its positions repeat, "
+                "so a search may never settle those at the last depth."
+            )
         if scope.depth is not None and self.can_prove:
             return depth.encodings_of(self.rules, scope)
         self.refuse_scope(scope, ["start"])
         return encodings_of(self.rules, scope)
 
     def new_encoding(self, scope: Scope = WHOLE) -> Encoding[Played]:
-        if scope.depth is not None:
+        if scope.depth is not None and not self.rules.has_cycles:
             return depth.best_of(depth.encodings_of(self.rules, scope))
+        self.encodings(scope)  # This refuses a scope that the game lacks.
         return best_of(encodings_of(self.rules, scope))
 
     def sources(self, memory_bytes: int) -> list[Source[Played]]:
         if not self.can_prove:
             return [ExhaustiveSource(self.rules, memory_bytes)]
+        if self.rules.has_cycles:
+            return [
+                ExhaustiveSource(self.rules, memory_bytes // 2, _SHARE_TO_SEE_ALL),
+                SearchSource(self.rules, self._appraise, memory_bytes // 2),
+            ]
         return [SearchSource(self.rules, self._appraise, memory_bytes)]
 
     def proof_sources(self, place: Place) -> list[Source[Played]]:
@@ -70,6 +86,8 @@ class GeneralGame(Game[Played]):
         return with_written_position(self.rules, request)
 
     def prove(self, request: Request, run: ProofRun) -> Proof:
+        if self.rules.has_cycles:
+            note_if_few_follow(self.rules, self._appraise, request, run)
         return Prover(self, self._appraise, request, run).answer()
 
     def check_fast_paths(self, positions: Sequence[Played]) -> str | None:

@@ -24,7 +24,7 @@ class Guide:
     example: str = ""
     """A position as a user might type it."""
     signs: str = ""
-    """The signs of its diagrams: a free place, each player's, and last a missing place."""
+    """The signs of its diagrams: a free place, each player's, and any for a missing place."""
     board: Literal["piles", "queen", "columns"] | None = None
     """A board of its own, in place of the plain one for its scene."""
     start: Callable[[str], str] = lambda size: ""
@@ -157,6 +157,28 @@ GUIDES = {
         "A full board is a draw. The usual size is 6x7.",
         "2231",
         board="columns",
+    ),
+    "quixo": Guide(
+        "Quixo",
+        "3x3",
+        "X starts. Tap a blank cube on the rim or one of your own, and then an end of its row or "
+        "column, to push it in there with your mark. A full row, column or long diagonal wins.",
+        "A move that leaves a line of the opponent's loses, even if it makes one of your own too. "
+        "Endless play is a draw. The usual size is 5x5.",
+        "a1-c1 b3-b1",
+        signs=".XO",
+    ),
+    "dobutsu": Guide(
+        "Dobutsu shogi",
+        "4x3",
+        "Sente starts, from the bottom. Tap one of your animals, on the board or in your hand, and "
+        "then where it goes. Take the other lion, or bring yours safely to the far row.",
+        "Each animal takes one step. The lion L goes any way, the giraffe G along a row or a "
+        "column, the elephant E diagonally, and the chick C forward. A chick that steps to the far "
+        "row becomes a hen H, which goes any way but diagonally back. An animal that you capture "
+        "goes into your hand, a hen as a chick, and you may drop it on any free cell as a move. "
+        "A lion that can be taken must be. Endless play is a draw.",
+        "b2-b3 c4-b3",
     ),
 }
 """In the order of the menu. A built-in game that is missing here gets a plain guide."""

@@ -16,6 +16,8 @@ ENTRIES = {
     "domineering": BY_RULES,
     "cram": BY_RULES,
     "connect4": BY_RULES,
+    "quixo": BY_RULES,
+    "dobutsu": BY_RULES,
 }
 NAMES = tuple(ENTRIES)
 # A user's file of such a name gets a suffix. A name added here would orphan the tables of users'

@@ -62,6 +62,11 @@ def estimate_proof(target: Target, first: str | None, nodes: int, cores: int | N
     """Estimate a proof of the winner on so many nodes, each with these cores."""
     _check_machines(nodes, cores)
     game = provable_game(target)
+    if game.rules.has_cycles:
+        raise BadInput(
+            f"A proof of {game.id.name} cannot be estimated. Its positions repeat, "
+            "so the search has no end if it is a draw. Leave out --prove to plan its table."
+        )
     request = checked_request(game, Request(first=first))
     return plan_proof(game, request, nodes, cores or usable_cores())
 

@@ -151,7 +151,7 @@ class Export:
                 table.open()
             except NotSolved as error:
                 hint = "\n`--only positions` exports a sample that search values, with no table."
-                return NotSolved(f"{error}{hint}") if table.game.can_prove else error
+                return NotSolved(f"{error}{hint}") if table.game.search_always_ends else error
         return NotSolved(
             f"There is nothing to export in {self.place.data.path}. "
             "Solve something with `gridsolve solve GAME SIZE`."

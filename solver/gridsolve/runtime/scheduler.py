@@ -65,6 +65,11 @@ class Scheduler:
         self._losses: Counter[Hashable] = Counter()
         self.running = 0
 
+    @property
+    def most_running(self) -> int:
+        """How many jobs may be under way at once, with those that wait for a worker."""
+        return (1 + self._backlog) * self._runtime.workers()
+
     def run(
         self,
         take: Callable[[], Job | None],
@@ -79,7 +84,7 @@ class Scheduler:
         last_news = time.monotonic()
         patience = _QUIET_SECONDS
         while not is_over():
-            most = (1 + self._backlog) * self._runtime.workers()
+            most = self.most_running
             while self.running < most and (job := take()) is not None:
                 self._submit(job)
                 self.running += 1

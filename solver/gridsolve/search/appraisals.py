@@ -22,6 +22,8 @@ Position = TypeVar("Position")
 Appraise = Callable[[Position], "Appraisal"]
 """A game's way into the search: it returns a new appraisal of one of its positions."""
 
+LONGEST_SEARCHED_WIN = 1000
+"""Where positions repeat, a search looks for wins of up to about so many plies."""
 _TRIAL_NODES = (2_000, 8_000, 32_000, 128_000, 512_000)
 _FOR_SHORT_ENDINGS = 1 / 8
 """Unless the length is wanted too, questions about short endings get this share of those nodes."""
@@ -32,6 +34,8 @@ class Appraisal(ABC):
 
     winner_is_an_answer: ClassVar[bool]
     """Whether a query is answered once `find_winner` is done, though `find_value` is not."""
+    may_stay_open: ClassVar[bool] = False
+    """Whether no amount of search need settle it."""
     has_one_node: ClassVar[bool] = True
     """Whether the value of `node` alone says how good the position is for its mover."""
 
@@ -200,6 +204,24 @@ class ResultAppraisal(Appraisal):
         if not self._has_draws and self.window.upper == 0:
             self.window.tighten(upper=SOME_LOSS)
         return narrowing.names_result(self.window)
+
+
+class CyclicAppraisal(ResultAppraisal):
+    """A `WinLoss` in a game whose positions repeat.
+
+    The question who wins at any length would follow a cycle for ever. So this asks only about wins
+    within so many plies. It finds no draw unless every line ends, or the game's `bounds` show one.
+    """
+
+    may_stay_open = True
+
+    def __init__(self, game: SearchableGame, node: Node) -> None:
+        super().__init__(game, node, has_draws=True)
+
+    def find_winner(self, ask: Ask, wants_value: bool) -> bool:
+        """The length comes with the winner, since only a length leads to a move that wins."""
+        self._narrow(narrowing.short_endings(self.window, LONGEST_SEARCHED_WIN), ask)
+        return self._has_result() and self._narrow(narrowing.lengths(self.window), ask)
 
 
 class GrundyAppraisal(ResultAppraisal):

@@ -101,13 +101,13 @@ def upward(window: Window) -> Iterator[int]:
         yield window.lower + 1
 
 
-def short_endings(window: Window) -> Iterator[int]:
+def short_endings(window: Window, most_plies: int = SURE // 2) -> Iterator[int]:
     """Ask whether either player wins within ever more plies, until the result is known.
 
     Where there is a quick win, this finds it far sooner than asking who wins at any length.
     """
     plies = 1
-    while not names_result(window) and plies < SURE // 2:
+    while not names_result(window) and plies < most_plies:
         yield _wins_within(plies)
         yield _lasts_beyond(plies)
         plies = _longer(plies)

@@ -12,8 +12,8 @@ from gridsolve.core.game import Game
 from gridsolve.core.ruleset import Position, Ruleset
 from gridsolve.core.search_values import SURE
 from gridsolve.core.values import THE_MOVER, Value, Verdict
-from gridsolve.errors import BadInput
-from gridsolve.search.appraisals import Appraisal, Appraise
+from gridsolve.errors import BadInput, NotSolved
+from gridsolve.search.appraisals import LONGEST_SEARCHED_WIN, Appraisal, Appraise
 from gridsolve.search.narrowing import contradiction
 from gridsolve.search.proving import ProofRun
 from gridsolve.search.results import Proof, ProvedMove, Request
@@ -96,7 +96,12 @@ class Prover(Generic[Position]):
         after = f" after {move}" if move else ""
         self._run.question = f"the winner{after}"
         appraisal.recall_nodes(self._kept_bounds)
-        appraisal.find_winner(self._bound, wants_value=self._request.margin)
+        if not appraisal.find_winner(self._bound, wants_value=self._request.margin):
+            raise NotSolved(
+                f"Neither player wins within about {LONGEST_SEARCHED_WIN:,} plies{after}. "
+                "Where positions repeat, only a table shows a draw in a game this large. "
+                "Use `gridsolve solve`."
+            )
         if self._request.margin:
             self._run.question = f"the exact value{after}"
             appraisal.find_value(self._bound)

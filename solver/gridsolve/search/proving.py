@@ -94,8 +94,12 @@ class ProofRun:
     @property
     def table_bytes(self) -> int:
         """The size of the transposition table for a search in this process, beside the workers'."""
-        one_thread = Resources(1, self._resources.memory, ray=False)
-        return LEAST_TABLE_BYTES + min(64 * MB, allot(one_thread, _DEMAND).worker_bytes)
+        return LEAST_TABLE_BYTES + min(64 * MB, self.spare_bytes)
+
+    @property
+    def spare_bytes(self) -> int:
+        """The memory for work in this process, before the workers start."""
+        return allot(Resources(1, self._resources.memory, ray=False), _DEMAND).worker_bytes
 
     def count(self, nodes: int) -> None:
         """Count the nodes of a search in this process."""

@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Generic
 
+from gridsolve.core.kinds import DRAW
 from gridsolve.core.ruleset import Position, Ruleset
 from gridsolve.core.source import Source
 from gridsolve.core.values import Bounds, Known, Value, is_exact
@@ -136,7 +137,9 @@ class SearchSource(Source[Position], Generic[Position]):
         query = _Query(self._pools, deadline)
         self._ran_out_of_memory = False
         try:
-            if appraisals and appraisals[0].winner_is_an_answer:
+            if appraisals and appraisals[0].may_stay_open:
+                _find_short_wins(query, list(distinct.values()))
+            elif appraisals and appraisals[0].winner_is_an_answer:
                 _find_winners_then_lengths(query, list(distinct.values()))
             elif appraisals:
                 _find_points(query, list(distinct.values()))
@@ -153,7 +156,7 @@ class SearchSource(Source[Position], Generic[Position]):
     ) -> tuple[str, Position, Value] | None:
         """Return the first move in board order that keeps the value, as a table would."""
         own = self._appraise(position)
-        if not own.has_one_node:
+        if not own.has_one_node or (own.may_stay_open and value[0] == DRAW):
             return None
         own.recall(Bounds(value, value))
         step = Step.keeping(own.game, own.node, own.window.lower)
@@ -189,6 +192,26 @@ def _find_winners_then_lengths(query: _Query, appraisals: list[Appraisal]) -> No
     for find in (find_short_length, find_length):
         if open_ones := [one for one in appraisals if isinstance(one.known, Bounds)]:
             query.for_each(open_ones, find)
+
+
+def _find_short_wins(query: _Query, appraisals: list[Appraisal]) -> None:
+    """Any of these searches may be endless, so they take turns, with ever more nodes."""
+    open_ones = list(appraisals)
+    nodes = _NODES_FOR_SHORT_LENGTHS
+
+    def find(appraisal: Appraisal, searcher: Searcher) -> None:
+        last_node, ask = searcher.nodes + nodes, query.asking(searcher)
+
+        def ask_within_turn(node: Node, threshold: int, node_limit: float) -> int | None:
+            return ask(node, threshold, min(node_limit, last_node - searcher.nodes))
+
+        appraisal.find_value(ask_within_turn)
+        if searcher.nodes < last_node:  # More nodes would not help.
+            open_ones.remove(appraisal)
+
+    while open_ones and time.monotonic() < query.deadline:
+        query.for_each(list(open_ones), find)
+        nodes *= 2
 
 
 def _find_points(query: _Query, appraisals: list[Appraisal]) -> None:

@@ -1,7 +1,8 @@
 """Keeps parcels, the arrays that one task sends to another, while they are on their way.
 
 All that one task sends is one object, and each receiver reads only its own part of it. Parcels can
-be made again from the table, so none needs to outlive its run.
+be made again from the table, so none needs to outlive its run. Only those of checkpoints do, in a
+depot of their own.
 """
 
 from collections.abc import Iterable, Mapping
@@ -16,6 +17,10 @@ from gridsolve.errors import Unavailable
 from gridsolve.storage.objects.base import MAGIC, SUFFIX, Objects
 
 _ALIGNMENT = 8
+
+
+class LostParcel(Unavailable):
+    """A parcel is missing from its depot, or fails its checksum."""
 
 
 class Deposit(NamedTuple):
@@ -55,7 +60,7 @@ class Depot:
         name = self._object(deposit.name)
         data = self.objects.read(name, deposit.start, deposit.length)
         if data is None or xxhash.xxh3_64_intdigest(data) != deposit.checksum:
-            raise Unavailable(
+            raise LostParcel(
                 f"{self.objects.address}/{name}, which a worker has just written, is missing or "
                 "damaged. All committed work is kept: run the command again."
             )
@@ -65,6 +70,15 @@ class Depot:
             arrays.append(array.reshape(shape))
             start += array.nbytes + -array.nbytes % _ALIGNMENT
         return arrays
+
+    def put_note(self, name: str, record: bytes) -> None:
+        """Store a record about other objects, once those are sure to outlive a power cut."""
+        self.objects.settle(self.folder)
+        self.objects.write(self._object(name), [MAGIC, record])
+
+    def note(self, name: str) -> bytes:
+        """Return such a record, which is empty if it is gone."""
+        return (self.objects.read(self._object(name)) or b"").removeprefix(MAGIC)
 
     def delete(self, name: str) -> None:
         self.objects.delete(self._object(name))

@@ -2,6 +2,7 @@
 
 import errno
 import json
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple
 
 from gridsolve.errors import BadRecord
 from gridsolve.storage.codecs.blocks import Blocks, Buffer, record_seed
+from gridsolve.storage.depot import Depot
 from gridsolve.storage.directory import DataDirectory
 from gridsolve.storage.disk import removal
 from gridsolve.storage.disk.access import explaining_writes, require_writable
@@ -18,6 +20,7 @@ from gridsolve.storage.lmdb import lmdb_file
 from gridsolve.storage.lmdb.lmdb_file import FILE, Fields, Writer
 from gridsolve.storage.lmdb.pages import PageTree
 from gridsolve.storage.local_store import EXPORT_PENDING, LocalStore
+from gridsolve.storage.objects.folder import FolderObjects
 from gridsolve.storage.table import PROGRESS, SEAL, SETTINGS, SealedTable, seal, shard_records
 from gridsolve.storage.table_store import (
     NO_PROGRESS,
@@ -30,7 +33,9 @@ from gridsolve.storage.table_store import (
 )
 
 _REPLACEMENT = ".gridsolve-replacement"
+_CHECKPOINTS = ".gridsolve-checkpoints"
 _COMMIT_BYTES = 64 << 20
+_PROGRESS_SECONDS = 3
 
 Records = Mapping[bytes, Buffer | Fields]
 
@@ -66,6 +71,7 @@ class _LocalAccess(NamedTuple):
 class _LmdbWriter:
     def __init__(self, writer: Writer) -> None:
         self._writer = writer
+        self._last_commit_time = time.monotonic()
         with writer.snapshot() as snapshot:
             self.progress = snapshot.fields(PROGRESS)
 
@@ -74,10 +80,14 @@ class _LmdbWriter:
             return shard_records(snapshot, kind)
 
     def commit(self, records: Records, progress: Fields) -> None:
-        """Store a shard's blocks with its receipt in one transaction. That is the checkpoint."""
-        if records:
+        """Store a shard's blocks with its receipt in one transaction. That is the checkpoint.
+
+        Inside a layer with cycles there is progress and no record, which `status` should see too.
+        """
+        is_late = time.monotonic() > self._last_commit_time + _PROGRESS_SECONDS
+        if records or (is_late and progress["done"] != self.progress["done"]):
             self._writer.commit({**records, PROGRESS: progress})
-            self.progress = progress
+            self.progress, self._last_commit_time = progress, time.monotonic()
 
 
 class LmdbStore(LocalStore, TableStore):
@@ -99,6 +109,10 @@ class LmdbStore(LocalStore, TableStore):
 
     def worker_access(self, header: Fields) -> WorkerAccess:
         return _LocalAccess(str(self.folder.absolute()), self.is_sealed)
+
+    def checkpoints(self) -> Depot:
+        """They lie beside the file, since LMDB would never give their room back."""
+        return Depot(FolderObjects(str(self.folder.absolute())), _CHECKPOINTS)
 
     def room(self) -> Room:
         return Room(
@@ -195,6 +209,8 @@ class LmdbStore(LocalStore, TableStore):
             removal.discard(replacement.folder)
 
     def _discard_inner_folders(self) -> None:
+        self.checkpoints().clear()
+        self.replacement().checkpoints().clear()
         removal.discard(self.replacement().folder)
 
     def pending_export(self) -> Fields | None:

@@ -104,6 +104,10 @@ class TableStore(Store):
         """Return where workers on any machine can leave parcels, if the store has such a place."""
         return None
 
+    @abstractmethod
+    def checkpoints(self) -> "Depot":
+        """Return where an unfinished table keeps the checkpoints inside a layer that has cycles."""
+
     # Writing
 
     @abstractmethod

@@ -28,8 +28,8 @@ from gridsolve.storage.table import (
     shard_key,
     shard_records,
 )
-from gridsolve.tables.discovery import Discovery
-from gridsolve.tables.dispatch import Dispatcher, results_of
+from gridsolve.tables.discovery import discovery_for
+from gridsolve.tables.dispatch import Dispatcher, result_of
 from gridsolve.tables.location import TableLocation
 from gridsolve.tables.room import demand_of, runtime_for
 from gridsolve.tables.verify import verify_table
@@ -140,19 +140,21 @@ def _check_discovery(
         raise BadRecord(f"it lacks shard {min(lacking)}")
 
     def compare(batch: list[Done]) -> None:
-        for step, receipt, sent in map(results_of, batch):
-            if receipt["needs"] != discovered[step.shard]["needs"]:
-                raise BadRecord(f"shard {step.shard} leads to other shards")
-            discovery.finish(step, receipt, sent)
-            unreached.discard(step.shard)
-            meter.advance(discovered[step.shard]["rows"])
+        for result in map(result_of, batch):
+            if result.receipt:
+                shard = result.step.shard
+                if result.receipt["needs"] != discovered[shard]["needs"]:
+                    raise BadRecord(f"shard {shard} leads to other shards")
+                unreached.discard(shard)
+                meter.advance(discovered[shard]["rows"])
+            discovery.finish(result)
 
     demand = demand_of(encoding.estimate(), share=0.5)
     with runtime_for(location.data, resources, demand) as runtime:
         states = table.summary["states"]
         meter = Meter(report, location.name, "checking", states, nodes=runtime.nodes)
         dispatcher = Dispatcher(location, runtime, table.header)
-        discovery = Discovery(dispatcher, encoding, discovered, is_check=True)
+        discovery = discovery_for(dispatcher, encoding, discovered, is_check=True)
         with closing(dispatcher.post):
             dispatcher.scheduler.run(discovery.take, compare)
     if unreached:

@@ -7,15 +7,18 @@ from gridsolve.core.encoding import Forecast, SparseEncoding
 from gridsolve.runtime.scheduler import Job
 from gridsolve.storage.lmdb.lmdb_file import Fields
 from gridsolve.storage.table import KEYS, shard_key
-from gridsolve.tables.dispatch import Dispatcher, Step
+from gridsolve.tables.cycles.discovery import DiscoveryInWaves
+from gridsolve.tables.dispatch import Dispatcher, Step, StepResult
 from gridsolve.tables.frontiers import forward
-from gridsolve.tables.post import Posted
 
 _GROWTH_TO_FORECAST = 1.05
 
 
 class Discovery:
     """A shard gets its states from its parents' keys, or in a shuffled table from their parcels."""
+
+    states_under_way = 0
+    """The states that unfinished shards are known to have. Here each is found in one step."""
 
     def __init__(
         self,
@@ -44,6 +47,15 @@ class Discovery:
         runtime = dispatcher.runtime
         dispatcher.post.room = runtime.worker_bytes if runtime.shares_memory else 0
 
+    @property
+    def pending(self) -> set[int]:
+        """The shards that some move is known to reach, and that are not finished."""
+        return self.frontier.pending
+
+    @property
+    def is_over(self) -> bool:
+        return not self.pending
+
     def new_forecast(self) -> Forecast | None:
         """Forecast the whole table, if enough has been discovered since the last time."""
         is_due = self._rows_found > _GROWTH_TO_FORECAST * self._rows_at_forecast
@@ -56,7 +68,8 @@ class Discovery:
     def take(self) -> Job | None:
         if self._unsent:
             step = Step("resend", self._unsent.pop())
-            return self._dispatcher.job(step, [shard_key(KEYS, step.shard)], box=step)
+            mail = self._dispatcher.post.mail_from(step)
+            return self._dispatcher.job(step, [shard_key(KEYS, step.shard)], mail=mail)
         if self._resends_left or (shard := self.frontier.take()) is None:
             return None
         parents = self.frontier.parents.pop(shard, [])
@@ -74,10 +87,11 @@ class Discovery:
             [] if self._is_check else [KEYS],
             memory_bytes,
             rows=rows_read / max(1, len(parents)),  # A shard is about as large as its parents.
-            box=shard if is_shuffled else None,
+            mail=self._dispatcher.post.mail_from(shard) if is_shuffled else None,
         )
 
-    def finish(self, step: Step, receipt: Fields, sent: Mapping[int, Posted]) -> None:
+    def finish(self, result: StepResult) -> None:
+        step, receipt, sent, _ = result
         post = self._dispatcher.post
         if step.name == "resend":
             self._resends_left -= 1
@@ -89,3 +103,13 @@ class Discovery:
         post.accept(step.shard, sent, {shard: shard for shard in sent})
         for shard in sent.keys() - self.frontier.pending:
             post.discard(shard)  # An earlier run has discovered that one.
+
+
+def discovery_for(
+    dispatcher: Dispatcher,
+    encoding: SparseEncoding[Any],
+    finished: Mapping[int, Fields],
+    is_check: bool = False,
+) -> Discovery | DiscoveryInWaves:
+    kind = DiscoveryInWaves if encoding.has_cycles else Discovery
+    return kind(dispatcher, encoding, finished, is_check)

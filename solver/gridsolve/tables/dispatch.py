@@ -1,6 +1,6 @@
 """Makes the jobs for the steps on one table, so that they suit what the workers can reach."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from gridsolve.runtime.base import Done, Runtime
@@ -11,7 +11,7 @@ from gridsolve.storage.lmdb.lmdb_file import Fields
 from gridsolve.storage.objects.folder import FolderObjects
 from gridsolve.storage.table import shard_key
 from gridsolve.tables.location import TableLocation
-from gridsolve.tables.post import Post, Posted
+from gridsolve.tables.post import Mail, Post, Posted
 from gridsolve.tables.steps import Context, Recipe, run_shuffle_step, run_step
 
 _LEAST_SECONDS = 0.002
@@ -27,9 +27,19 @@ class Step(NamedTuple):
     """For the step `answer`: the layer whose questions it answers. For a gate: its number."""
 
 
+class StepResult(NamedTuple):
+    step: Step
+    receipt: Fields
+    """It is empty if the step stores nothing."""
+    sent: Mapping[int, Posted]
+    report: Fields
+    """What a step inside a layer with cycles tells the driver."""
+
+
 class Dispatcher:
     def __init__(self, location: TableLocation, runtime: Runtime, header: Fields) -> None:
         self.encoding = location.encoding
+        self.store = location.store
         self.runtime = runtime
         estimate = location.encoding.estimate()
         self._seconds_per_row = estimate.cpu_seconds / estimate.states / _STEPS_PER_SHARD
@@ -41,12 +51,13 @@ class Dispatcher:
         # Workers on other machines can leave parcels only in a shared store.
         shared_depot = None if runtime.is_local else location.store.depot()
         scratch = FolderObjects(str(runtime.scratch), is_durable=False)
-        self.post = Post(shared_depot or Depot(scratch, "parcels"), sees_table, self.context.run)
+        depot = shared_depot or Depot(scratch, "parcels")
+        self.post = Post(depot, sees_table, self.context.run, lambda: self.scheduler.most_running)
 
         def read(key: bytes) -> bytes:
             return bytes(access.read(key))
 
-        self.scheduler = Scheduler(runtime, None if sees_table else read)
+        self.scheduler: Scheduler = Scheduler(runtime, None if sees_table else read)
 
     def job(
         self,
@@ -55,31 +66,27 @@ class Dispatcher:
         output_kinds: Sequence[bytes] = (),
         memory_bytes: float = 0,
         rows: float = 0,
-        box: Hashable | None = None,
+        mail: Mail | None = None,
+        arguments: Sequence[object] = (),
     ) -> Job:
         """Return a job that reads these records, and writes some of its shard's.
 
         `rows` is the number of rows that the job works on, from which its time is estimated.
-        With `box`, the job is a step of the shuffle, and gets the parcels in that box.
+        With `mail`, the job is a step of the shuffle, which may take further `arguments`.
         """
-        arguments = self.context, step.name, step.shard, inputs
+        usual = self.context, step.name, step.shard, inputs
         sent = [] if self.context.access else inputs
         outputs = [shard_key(kind, step.shard) for kind in output_kinds]
         seconds = _LEAST_SECONDS + rows * self._seconds_per_row
-        if box is None:
-            return Job(step, run_step, arguments, memory_bytes, sent, outputs, seconds)
-        with_mail = (*arguments, self.post.mail_from(box))
+        if mail is None:
+            return Job(step, run_step, usual, memory_bytes, sent, outputs, seconds)
+        with_mail = (*usual, mail, arguments)
         return Job(step, run_shuffle_step, with_mail, memory_bytes, sent, outputs, seconds)
 
 
-def results_of(done: Done) -> tuple[Step, Fields, Mapping[int, Posted]]:
-    """Return a finished step, its receipt, and the parcels that it sent.
-
-    The receipt is empty if the step stores nothing.
-    """
+def result_of(done: Done) -> StepResult:
     job: Job = done.tag
     assert isinstance(job.tag, Step)
     if job.task is run_shuffle_step:
-        receipt, sent = done.result
-        return job.tag, receipt, sent
-    return job.tag, done.result, {}
+        return StepResult(job.tag, *done.result)
+    return StepResult(job.tag, done.result, {}, {})

@@ -196,5 +196,9 @@ def parallelism(
     """
     chains: dict[int, float] = {}
     for shard in sorted(needs, key=encoding.rank, reverse=True):
-        chains[shard] = work[shard] + max(map(chains.__getitem__, needs[shard]), default=0)
+        waited_for = needs[shard]
+        if encoding.has_cycles:  # The shards of one layer work side by side.
+            layer = encoding.layer(shard)
+            waited_for = [need for need in waited_for if encoding.layer(need) != layer]
+        chains[shard] = work[shard] + max(map(chains.__getitem__, waited_for), default=0)
     return sum(work.values()) / (max(chains.values()) or 1)

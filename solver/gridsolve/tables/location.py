@@ -265,7 +265,9 @@ class TableLocation:
     def how_to_solve(self) -> str:
         """Return the command that makes this table, or else why none would work here."""
         encoding = self.encoding
-        if self.game.can_prove and (encoding.past_limit or encoding.rough_states() > _HUGE_STATES):
+        if self.game.search_always_ends and (
+            encoding.past_limit or encoding.rough_states() > _HUGE_STATES
+        ):
             disk = format_bytes(encoding.estimate().table_bytes)
             return (
                 f"Its table would take about {disk}; search instead with {self.command('prove')}."

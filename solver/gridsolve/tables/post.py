@@ -8,7 +8,7 @@ If the workers cannot reach the depot, the driver puts them there and takes them
 import itertools
 import secrets
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -35,9 +35,11 @@ class Mail(NamedTuple):
     received: Mapping[int, Posted]
     room: int
     """Parcels that take more memory than this should be made small, and deposited."""
-    depot: Depot | None
+    inbox: Depot | None
+    """Where the parcels lie that it has received as deposits."""
+    outbox: Depot | None
     name: str
-    """The name under which the parcels that the task sends go into the depot."""
+    """The depot and the name for the parcels that the task deposits."""
 
     def opened(self) -> Parcels:
         """Return the parcels that were received, reading those that lie in the depot."""
@@ -45,27 +47,30 @@ class Mail(NamedTuple):
         def fetch(parcel: Posted) -> Parcel:
             if not isinstance(parcel, Deposit):
                 return parcel
-            assert self.depot
-            return self.depot.get(parcel)
+            assert self.inbox
+            return self.inbox.get(parcel)
 
-        if not (self.depot and self.depot.objects.is_remote):
+        if not (self.inbox and self.inbox.objects.is_remote):
             return {sender: fetch(parcel) for sender, parcel in self.received.items()}
         with ThreadPoolExecutor(_READS_AT_ONCE) as pool:
             return dict(zip(self.received, pool.map(fetch, self.received.values()), strict=True))
 
     def sent(self, parcels: Parcels, are_large: bool) -> Mapping[int, Posted]:
         """Return what the task gives the driver for its parcels."""
-        if not (self.depot and are_large):
+        if not (self.outbox and are_large):
             return parcels
         # A task that runs twice may order its parcels otherwise, so each attempt has its own name.
-        return self.depot.put(f"{self.name}-{secrets.token_hex(4)}", parcels)
+        return self.outbox.put(f"{self.name}-{secrets.token_hex(4)}", parcels)
 
 
 class Post:
     """The driver's side of the shuffle."""
 
-    def __init__(self, depot: Depot, workers_reach_depot: bool, run: int) -> None:
+    def __init__(
+        self, depot: Depot, workers_reach_depot: bool, run: int, tasks_at_once: Callable[[], int]
+    ) -> None:
         self._depot = depot
+        self._tasks_at_once = tasks_at_once
         self._workers_reach_depot = workers_reach_depot
         self._prefix = f"{run:016x}-"
         self._numbers = itertools.count()
@@ -78,15 +83,19 @@ class Post:
         self.room = 0
         """The memory that the driver may fill with parcels."""
 
-    def mail_from(self, box: Hashable) -> Mail:
-        """Return the mail of the task that empties a box. The box stays full until `discard`."""
-        room = max(SMALL_BYTES, self.room - self._held_bytes)
-        mail = Mail(self._boxes.get(box, {}), room, self._depot, self._new_name())
+    def mail_from(self, box: Hashable, *other_boxes: Hashable) -> Mail:
+        """Return the mail of a task that reads these boxes. They stay full until `discard`."""
+        received = dict(self._boxes.get(box, {}))
+        for other in other_boxes:
+            received |= self._boxes.get(other, {})
+        # What a task sends mostly takes the place of what it has received.
+        room = bytes_of(received) + (self.room - self._held_bytes) // max(1, self._tasks_at_once())
+        mail = Mail(received, max(SMALL_BYTES, room), self._depot, self._depot, self._new_name())
         if self._workers_reach_depot:
             return mail
         parcels = mail.opened()
         self._travelling_bytes[box] = bytes_of(parcels)
-        return Mail(parcels, SMALL_BYTES, None, "")
+        return Mail(parcels, SMALL_BYTES, None, None, "")
 
     @property
     def is_congested(self) -> bool:
@@ -106,6 +115,10 @@ class Post:
             if isinstance(parcel, Deposit):
                 self._unread[parcel.name] += 1
                 self._has_used_depot = True
+
+    def move(self, box: Hashable, empty_box: Hashable) -> None:
+        if box in self._boxes:
+            self._boxes[empty_box] = self._boxes.pop(box)
 
     def discard(self, box: Hashable) -> None:
         """Forget the parcels of a task that has finished."""

@@ -38,6 +38,7 @@ def repair_table(
     _solve_replacement(location, resources, settings, report)
     with location.explaining_damage():
         store.take_replacement()
+    store.checkpoints().clear()
     return True
 
 

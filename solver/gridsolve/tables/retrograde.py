@@ -15,13 +15,16 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 from gridsolve.core.encoding import SparseEncoding
 from gridsolve.runtime.scheduler import Job
 from gridsolve.storage.table import KEYS, VALUES, shard_key
-from gridsolve.tables.dispatch import Dispatcher, Step
+from gridsolve.tables.cycles.retrograde import RetrogradeInRounds
+from gridsolve.tables.dispatch import Dispatcher, Step, StepResult
 from gridsolve.tables.frontiers import Backward
-from gridsolve.tables.post import Posted
 from gridsolve.tables.shards import inputs_for, solved_kinds
 
 
 class Retrograde:
+    states_under_way = 0
+    """The states that unfinished shards have settled. Here a shard settles all of them at once."""
+
     def __init__(
         self,
         dispatcher: Dispatcher,
@@ -65,9 +68,11 @@ class Retrograde:
         if name == "answer":
             inputs.append(shard_key(VALUES, shard))
         output_kinds = [VALUES] if name == "solve" else []
-        return self._dispatcher.job(step, inputs, output_kinds, rows=rows, box=step)
+        mail = self._dispatcher.post.mail_from(step)
+        return self._dispatcher.job(step, inputs, output_kinds, rows=rows, mail=mail)
 
-    def finish(self, step: Step, sent: Mapping[int, Posted]) -> None:
+    def finish(self, result: StepResult) -> None:
+        step, sent = result.step, result.sent
         boxes: dict[int, Hashable] = {shard: Step("solve", shard) for shard in sent}
         if step.name == "ask":  # Its one parcel for itself says what to do with the answers.
             layer = self._encoding.layer(step.shard)
@@ -123,3 +128,14 @@ class Retrograde:
             gate = self._gates[key] = Step("gate", shards[0], len(self._gates))
             self._waits_for[gate] = [Step(name, shard, layer) for shard in shards]
         return [self._gates[key]]
+
+
+def retrograde_for(
+    dispatcher: Dispatcher,
+    needs: Mapping[int, Sequence[int]],
+    rows: Mapping[int, int],
+    todo: Collection[int],
+) -> Retrograde | RetrogradeInRounds:
+    if dispatcher.encoding.has_cycles:
+        return RetrogradeInRounds(dispatcher, rows, todo)
+    return Retrograde(dispatcher, needs, rows, todo)

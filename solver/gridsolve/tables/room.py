@@ -62,7 +62,8 @@ def check_room(
         needed += estimate.parcel_bytes
     if needed > free and not force:
         place = store.arguments[-1] if store.arguments else location.data.path
-        instead = f" {location.command('prove')} needs no table." if location.game.can_prove else ""
+        can_search = location.game.search_always_ends
+        instead = f" {location.command('prove')} needs no table." if can_search else ""
         raise Unavailable(
             f"{location.name} needs about {format_bytes(needed)} of disk, and {place} has "
             f"{format_bytes(free)} free. Nothing was changed. "

@@ -1,11 +1,12 @@
 """What workers do for a table whose shards exchange parcels, through its `ShuffleKernel`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 
-from gridsolve.core.kernel import Parcels, ShuffleKernel
+from gridsolve.core.kernel import Keys, Parcels, ShuffleKernel
 from gridsolve.errors import BadRecord, MissingState
 from gridsolve.storage.codecs import packing
 from gridsolve.storage.codecs.blocks import Buffer
@@ -20,6 +21,7 @@ class Outcome(NamedTuple):
     sent: dict[int, Posted]
     receipt: Fields | None = None
     records: dict[bytes, Buffer] | None = None
+    report: Fields | None = None
 
 
 class ShuffleTask:
@@ -38,16 +40,15 @@ class ShuffleTask:
     def discover(self) -> Outcome:
         """Gather a shard's states from its parcels, and send their children on."""
         keys, children = self._kernel.gather(self._shard, self._mail.opened().values())
-        record, rows = packing.pack_keys(self._own.seed(KEYS), keys, self._encoding.layout)
-        receipt = {"rows": rows, "needs": sorted(children)}
-        return Outcome(self._send_children(children), receipt, {self._own.key(KEYS): record})
+        receipt, records = self._discovered_records(keys, sorted(children))
+        return Outcome(self._send_children(children), receipt, records)
 
     def rediscover(self) -> Outcome:
         """Hold a shard's stored keys against those that its parents send."""
         keys, children = self._kernel.gather(self._shard, self._mail.opened().values())
-        if not all(map(np.array_equal, keys, self._own.keys())):
-            raise BadRecord(f"shard {self._shard} holds other states than play reaches")
-        return Outcome(self._send_children(children), {"needs": sorted(children)})
+        self._require_stored(keys)
+        receipt = {"needs": sorted(children)}
+        return Outcome(self._send_children(children), receipt)
 
     def resend(self) -> Outcome:
         """Send the children of a shard that an earlier run has discovered."""
@@ -59,15 +60,30 @@ class ShuffleTask:
 
     def answer(self) -> Outcome:
         """Answer the questions that one layer has for a solved shard."""
-        try:
+        with self._explaining_missing_states():
             return Outcome(self._send(self._kernel.answer(self._own, self._mail.opened())))
-        except MissingState:
-            raise BadRecord(f"a move leads to a state that shard {self._shard} lacks") from None
 
     def solve(self) -> Outcome:
         """Find a shard's values from the answers to its questions."""
         solution = self._kernel.back_up(self._shard, self._mail.opened())
         return Outcome({}, *solved_records(self._encoding, self._own, self._own.keys(), solution))
+
+    def _discovered_records(
+        self, keys: Keys, needs: list[int]
+    ) -> tuple[Fields, dict[bytes, Buffer]]:
+        record, rows = packing.pack_keys(self._own.seed(KEYS), keys, self._encoding.layout)
+        return {"rows": rows, "needs": needs}, {self._own.key(KEYS): record}
+
+    def _require_stored(self, keys: Keys) -> None:
+        if not all(map(np.array_equal, keys, self._own.keys())):
+            raise BadRecord(f"shard {self._shard} holds other states than play reaches")
+
+    @contextmanager
+    def _explaining_missing_states(self) -> Iterator[None]:
+        try:
+            yield
+        except MissingState:
+            raise BadRecord(f"a move leads to a state that shard {self._shard} lacks") from None
 
     def _send(self, parcels: Parcels) -> dict[int, Posted]:
         return dict(self._mail.sent(parcels, bytes_of(parcels) > self._mail.room))

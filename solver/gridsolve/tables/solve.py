@@ -19,12 +19,11 @@ from gridsolve.runtime.scheduler import Job
 from gridsolve.storage.lmdb.lmdb_file import Fields
 from gridsolve.storage.table import DISCOVERED, SOLVED, SUMMARY, shard_key
 from gridsolve.storage.table_store import TableWriter
-from gridsolve.tables.discovery import Discovery
-from gridsolve.tables.dispatch import Dispatcher, Step, results_of
+from gridsolve.tables.discovery import discovery_for
+from gridsolve.tables.dispatch import Dispatcher, Step, StepResult, result_of
 from gridsolve.tables.frontiers import parallelism
 from gridsolve.tables.location import TableLocation
-from gridsolve.tables.post import Posted
-from gridsolve.tables.retrograde import Retrograde
+from gridsolve.tables.retrograde import retrograde_for
 from gridsolve.tables.room import demand_of, forget_shards, runtime_for, second_opinion
 from gridsolve.tables.shards import needs_of, rows_of
 from gridsolve.version import __version__
@@ -145,7 +144,7 @@ class Solve:
         self._writer.commit({SUMMARY: summary}, self._writer.progress)
 
     def _discover(self, encoding: SparseEncoding[Any]) -> None:
-        discovery = Discovery(self._dispatcher, encoding, self._discovered)
+        discovery = discovery_for(self._dispatcher, encoding, self._discovered)
         meter = self._meter("discovering", encoding.estimate().states, self._discovered)
 
         def revise_total() -> None:
@@ -169,20 +168,21 @@ class Solve:
         for earlier_receipt in self._discovered.values():
             share_needs(earlier_receipt)
 
-        def finish(step: Step, receipt: Fields, sent: Mapping[int, Posted]) -> None:
-            share_needs(receipt)
-            discovery.finish(step, receipt, sent)
+        def finish(result: StepResult) -> int:
+            share_needs(result.receipt)
+            discovery.finish(result)
             revise_total()
+            return discovery.states_under_way
 
         def known() -> list[int]:
-            return [*self._discovered, *discovery.frontier.pending]
+            return [*self._discovered, *discovery.pending]
 
         commit = self._committer(meter, DISCOVERED, self._discovered, finish, known)
-        if discovery.frontier.pending:
+        if discovery.pending:
             revise_total()
         # The sideline's jobs need not hold up the next phase.
         self._dispatcher.scheduler.run(
-            self._or_sideline(discovery.take), commit, lambda: not discovery.frontier.pending
+            self._or_sideline(discovery.take), commit, lambda: discovery.is_over
         )
 
     def _solve(self, needs: Mapping[int, list[int]], rows: Mapping[int, int]) -> None:
@@ -191,14 +191,17 @@ class Solve:
             sideline.plan(needs, rows)
             for shard, receipt in self._solved.items():
                 sideline.note_solved(shard, receipt)
-        retrograde = Retrograde(self._dispatcher, needs, rows, needs.keys() - self._solved.keys())
+        retrograde = retrograde_for(
+            self._dispatcher, needs, rows, needs.keys() - self._solved.keys()
+        )
 
-        def finish(step: Step, receipt: Fields, sent: Mapping[int, Posted]) -> None:
-            retrograde.finish(step, sent)
-            if sideline and receipt:
-                sideline.note_solved(step.shard, receipt)
+        def finish(result: StepResult) -> int:
+            retrograde.finish(result)
+            if sideline and result.receipt:
+                sideline.note_solved(result.step.shard, result.receipt)
             if len(self._solved) == len(needs):
                 self._sideline_may_start = False  # The table should be sealed without more delay.
+            return retrograde.states_under_way
 
         meter = self._meter("solving", sum(rows.values()), self._solved)
         commit = self._committer(meter, SOLVED, self._solved, finish, needs.keys)
@@ -234,26 +237,32 @@ class Solve:
         meter: Meter,
         kind: bytes,
         finished: dict[int, Fields],
-        finish: Callable[[Step, Fields, Mapping[int, Posted]], None],
+        finish: Callable[[StepResult], int],
         known: Callable[[], Collection[int]],
     ) -> Callable[[list[Done]], None]:
-        """Return the function that stores finished tasks, and releases what waited for them."""
+        """Return the function that stores finished tasks, and releases what waited for them.
+
+        `finish` hears of each step, and returns how many states of unfinished shards are done.
+        """
         layer = functools.cache(self._encoding.layer)
+        in_finished_shards, under_way = meter.done, 0
 
         def commit(batch: list[Done]) -> None:
+            nonlocal in_finished_shards, under_way
             self._count_worker_seconds(len(batch))
             records: dict[bytes, Any] = {}
-            rows = 0
             for done in batch:
                 if self._sideline and not isinstance(done.tag.tag, Step):
                     self._sideline.finish(done)
                     continue
-                step, receipt, sent = results_of(done)
-                if receipt:
+                result = result_of(done)
+                if receipt := result.receipt:
+                    shard = result.step.shard
                     records.update(zip(done.tag.outputs, done.outputs, strict=bool(done.outputs)))
-                    records[shard_key(kind, step.shard)] = finished[step.shard] = receipt
-                    rows += receipt["rows"]
-                finish(step, receipt, sent)
+                    records[shard_key(kind, shard)] = finished[shard] = receipt
+                    in_finished_shards += receipt["rows"]
+                under_way = finish(result)
+            rows = in_finished_shards + under_way - meter.done
             progress = {
                 "phase": meter.phase,
                 "done": meter.done + rows,

@@ -2,6 +2,7 @@
 
 import functools
 import pickle
+import pkgutil
 import secrets
 import socket
 import time
@@ -29,6 +30,8 @@ Read = Callable[[bytes], Buffer]
 Result = TypeVar("Result")
 
 _RECEIPTS = {"discover": DISCOVERED, "solve": SOLVED}
+_SHUFFLE_STEPS = "gridsolve.tables.shuffle_tasks:ShuffleTask"
+_CYCLE_STEPS = "gridsolve.tables.cycles.tasks:CycleTask"
 _FETCHED_SHARE, _FETCHES_AT_ONCE = 0.3, 8
 _fetched = ArrayCache()
 
@@ -141,9 +144,10 @@ def run_shuffle_step(
     shard: int,
     keys: Sequence[bytes],
     mail: Mail,
+    arguments: Sequence[object],
     sent: Sequence[Buffer],
-) -> tuple[tuple[Fields, Mapping[int, Posted]], Sequence[Buffer]]:
-    """Do as `run_step` does for a step of `tables.shuffle_tasks`, and return its parcels too.
+) -> tuple[tuple[Fields, Mapping[int, Posted], Fields], Sequence[Buffer]]:
+    """Do as `run_step` does for a step that sends parcels. Return those and its report too.
 
     It runs even if another driver has done the same step, since this run needs the parcels.
     """
@@ -151,14 +155,15 @@ def run_shuffle_step(
     if context.access:
         context.access.require_visible()
     worker.log("GRIDSOLVE_TASK_LOG", name, shard)
-    tasks = import_module("gridsolve.tables.shuffle_tasks")
-    task = tasks.ShuffleTask(context, shard, keys, reader_for(context, keys, sent), mail)
-    parcels, receipt, records = getattr(task, name)()
+    encoding, _ = import_module("gridsolve.tables.tasks").load(context)
+    steps = pkgutil.resolve_name(_CYCLE_STEPS if encoding.has_cycles else _SHUFFLE_STEPS)
+    task = steps(context, shard, keys, reader_for(context, keys, sent), mail)
+    parcels, receipt, records, report = getattr(task, name)(*arguments)
     outputs = [*(records or {}).values()]
     if records and context.access:
         outputs = context.access.keep(shard_key(_RECEIPTS[name], shard), receipt, records)
     worker.log("GRIDSOLVE_TASK_TIMES", name, shard, time.thread_time() - started)
-    return (receipt or {}, parcels), outputs
+    return (receipt or {}, parcels, report or {}), outputs
 
 
 def forget_fetched() -> None:

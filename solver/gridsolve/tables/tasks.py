@@ -124,7 +124,9 @@ def check(
     if wrong := kernel.contradictions(shard, stored):
         raise BadRecord(f"{wrong:,} of the values in shard {shard} contradict the formula")
     if again:
-        solution = _solve(kernel, shard, own_keys, needs)
+        # With cycles, some children are in the shard itself. The check still suffices, since only
+        # the true values agree with their children's in both the result and the plies.
+        solution = _solve(kernel, shard, own_keys, [*needs, own] if encoding.has_cycles else needs)
         if not all(map(np.array_equal, stored, solution.values)):
             raise BadRecord(f"a value in shard {shard} disagrees with the values of its children")
         carry = _carry(own, solution)

@@ -124,7 +124,8 @@ def _check_shards(
     again = not dense or len(chosen) == len(needs)
     carries: dict[bytes, bytes] = {}
     users = Counter(need for some in needs.values() for need in some)
-    frontier = Backward(encoding.rank, needs if again else {}, chosen)
+    # Shards with cycles would wait for each other for ever.
+    frontier = Backward(encoding.rank, needs if again and not encoding.has_cycles else {}, chosen)
 
     def take() -> Job | None:
         if (shard := frontier.take()) is None:
@@ -164,3 +165,5 @@ def _check_shards(
         Scheduler(
             runtime, None if sees_inputs else lambda key: carries.get(key) or table.get(key)
         ).run(take, compare)
+    if meter.done != rows:  # The scheduler stops as soon as no shard is ready.
+        raise BadRecord("some of its shards wait for each other, and so cannot be checked")

@@ -22,7 +22,7 @@ def described(found: Assessment) -> dict[str, Any]:
     scene = view.scene(asked.position) if rules.lists_moves else None
 
     def option(move: str) -> dict[str, Any]:
-        places = {"places": scene.moves.get(move)} if scene else {}
+        places = {"places": scene.moves.get(move), "drop": scene.drops.get(move)} if scene else {}
         after = {"move": move, "position": rules.format(found.children[move])}
         return after | places | _verdict_fields(found, found.moves[move], of_move=True)
 
@@ -71,6 +71,9 @@ def _scene_fields(scene: Scene) -> dict[str, Any]:
         **scene.size._asdict(),
         "owners": scene.owners,
         "links": scene.links,
+        "moves_pieces": scene.moves_pieces or None,
+        "letters": scene.letters or None,
+        "hands": scene.hands or None,
     }
 
 

@@ -53,6 +53,9 @@ class Answer(Verdict):
     to_move: str | None = None
     method: str = Field(description="`table`, `formula`, `cuts` or `search`.")
     moves: list[Move] = Field(description="Best first. Empty when the game is over.")
+    open_moves: list[str] | None = Field(
+        None, description="Where positions repeat: the moves that search has left open in a win."
+    )
     best_line: list[str] = Field(
         description="Best play to the end, for 200 moves or while the time lasts."
     )
@@ -114,6 +117,7 @@ class Option(Known):
     move: str
     position: str = Field(description="After it.")
     places: list[int] | None = Field(None, description="Those that it takes.")
+    drop: str | None = Field(None, description="The letter of a piece that it takes from the hand.")
 
 
 class Scene(BaseModel):
@@ -125,6 +129,15 @@ class Scene(BaseModel):
     )
     links: list[list[int]] = Field(
         description="Each segment or domino: its two places and its player."
+    )
+    moves_pieces: bool | None = Field(
+        None, description="True if a move carries a piece from its first place to its second."
+    )
+    letters: list[str] | None = Field(
+        None, description="For each place the kind of its piece, if there are several kinds."
+    )
+    hands: list[str] | None = Field(
+        None, description="For each player the letters of the pieces that they hold."
     )
 
 

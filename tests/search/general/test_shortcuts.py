@@ -201,6 +201,7 @@ def test_true_shortcuts_change_no_value(name, may_compile, keeps_plies, tmp_path
     assert ("searched as Python" in caplog.text) != may_compile
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "options"), [case for case in CASES if len(GAMES[case[0]]["players"]) < 3], ids=str
 )

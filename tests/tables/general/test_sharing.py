@@ -15,7 +15,7 @@ TICTACTOE = ROOT / "examples" / "tictactoe.py"
 def test_a_solve_that_may_keep_nothing_gives_the_same_table(tmp_path, monkeypatch):
     whole = gridsolve.solve("cram", "4x5", grundy=True, data=tmp_path / "a", export=False)
     monkeypatch.setattr(kernel, "private_bytes", lambda: 2000)
-    monkeypatch.setattr(kernel, "_MOVES_AT_ONCE", 1)
+    monkeypatch.setattr(kernel, "MOVES_AT_ONCE", 1)
     monkeypatch.setattr(kernel, "_EXITS_PER_STATE", 1)
     assert (
         gridsolve.solve("cram", "4x5", grundy=True, encoding=3, data=tmp_path, export=False).digest

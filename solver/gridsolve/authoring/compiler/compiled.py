@@ -169,6 +169,7 @@ def methods_of(rules: CheckedRules, bits: int) -> entries.Methods:
         bits=min(rules.bits, bits - 1),
         players=len(rules.players),
         passes_turn=rules.passes_turn,
+        has_cycles=rules.has_cycles,
         canonical_keeps_mover=rules.overrides("canonical") and value_depends_on_mover,
         ending_range=rules.final_range,
     )

@@ -32,6 +32,7 @@ class Methods:
     bits: int
     players: int
     passes_turn: bool
+    has_cycles: bool
     canonical_keeps_mover: bool
     ending_range: tuple[int, int]
 
@@ -64,7 +65,7 @@ def checked_child(game: Methods, given: int, mover: int, depth: int) -> tuple[in
     ):
         raise ValueError
     child_depth = depth_of(game, child)
-    if child_depth <= depth:
+    if child_depth < depth or (child_depth == depth and not game.has_cycles):
         raise ValueError
     return child, child_depth
 

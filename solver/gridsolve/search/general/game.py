@@ -14,7 +14,13 @@ from gridsolve.authoring.shortcuts import Shortcuts
 from gridsolve.authoring.states import MOST_BITS, to_ints
 from gridsolve.core.ids import GameId
 from gridsolve.core.kinds import WinLoss
-from gridsolve.search.appraisals import Appraisal, GrundyAppraisal, ResultAppraisal, ScoreAppraisal
+from gridsolve.search.appraisals import (
+    Appraisal,
+    CyclicAppraisal,
+    GrundyAppraisal,
+    ResultAppraisal,
+    ScoreAppraisal,
+)
 from gridsolve.search.general.node import RulesNode
 
 if TYPE_CHECKING:
@@ -69,6 +75,8 @@ class Appraiser:
         if not isinstance(kind, WinLoss):
             return ScoreAppraisal(self._game, RulesNode(canonical, checked.mover(canonical)))
         node = RulesNode(canonical)
+        if checked.has_cycles:
+            return CyclicAppraisal(self._game, node)
         if self._rules.valuation.options.grundy:
             return GrundyAppraisal(self._game, node, self._tries_short_endings)
         return ResultAppraisal(self._game, node, kind.draws, self._tries_short_endings)

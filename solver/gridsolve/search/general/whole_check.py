@@ -53,8 +53,12 @@ def _every_state(checked: CheckedRules) -> Iterator[tuple[list[int], set[int]]]:
     with checked.guard:
         for root, depth in zip(roots, checked.depths(roots), strict=True):
             waiting[depth].add(root)
+    seen_at_depth, last_depth = set[int](), -1
     while waiting:
-        states = sorted(waiting.pop(min(waiting)))
+        if (least := min(waiting)) != last_depth:  # With cycles, a depth comes up several times.
+            seen_at_depth, last_depth = set(), least
+        states = sorted(waiting.pop(least) - seen_at_depth)
+        seen_at_depth.update(states)
         for expansion in expander_of(checked).each(to_rows(states, checked.words), _MOVES_AT_ONCE):
             children = to_ints(expansion.children)
             for child, depth in zip(children, expansion.depths.tolist(), strict=True):

@@ -8,8 +8,9 @@
                  settings, progress, export-pending     replaced as a run goes on
                  replacement/      the same again, while a repair solves the whole table afresh
                  parcels/          what tasks send each other during a run, as depot.py writes it
+                 checkpoints/      likewise, how far a layer with cycles has got
 
-All but the parcels are | MAGIC | length of the fields | fields, with their checksum | record |.
+All but those two are | MAGIC | length of the fields | fields, with their checksum | record |.
 """
 
 import functools
@@ -28,7 +29,7 @@ from gridsolve.storage.lmdb.lmdb_file import Fields
 from gridsolve.storage.objects.base import MAGIC, SUFFIX, Objects
 from gridsolve.storage.table import CARRY, DISCOVERED, KEYS, SOLVED, VALUES, shard_key
 
-TABLES, REPLACEMENT, PARCELS = "shards", "replacement", "parcels"
+TABLES, REPLACEMENT, PARCELS, CHECKPOINTS = "shards", "replacement", "parcels", "checkpoints"
 HEADER, RECEIPTS, SEAL, SETTINGS, PROGRESS, EXPORT_PENDING = NOTES = (
     b"header", b"receipts", b"seal", b"settings", b"progress", b"export-pending",
 )  # fmt: skip

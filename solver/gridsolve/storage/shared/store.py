@@ -136,6 +136,9 @@ class SharedStore(TableStore):
     def depot(self) -> Depot:
         return Depot(self._objects, f"{self._table.folder}/{layout.PARCELS}")
 
+    def checkpoints(self) -> Depot:
+        return Depot(self._objects, f"{self._table.folder}/{layout.CHECKPOINTS}")
+
     def room(self) -> Room:
         return self._objects.room()
 
@@ -227,6 +230,7 @@ class SharedStore(TableStore):
         if (replacement := self.replacement()).exists:
             replacement.delete()
         self.depot().clear()
+        self.checkpoints().clear()
         # The header goes last, so that a kill leaves an unfinished table.
         self._delete([SEAL], shards, set(layout.NOTES) - {HEADER}, [HEADER])
         self._settle()

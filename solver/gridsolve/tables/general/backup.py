@@ -6,6 +6,7 @@ that a loss is 0, a draw 1 and a win 2.
 
 import numpy as np
 
+from gridsolve.authoring.expansion import Expansion
 from gridsolve.authoring.valuation import (
     BY_MEX,
     BY_PODIUM,
@@ -35,6 +36,16 @@ def back_up(backing: Backing, ends: Words, movers: Words, endings: Words, childr
     most_moves = int(np.diff(ends, prepend=0).max(initial=0)) if backing.rule == BY_MEX else 0
     reached_from = np.full(most_moves + 2, -1, np.int64)
     _back_up(backing, ends, movers, endings, children, reached_from, words)
+    return words
+
+
+def final_words(backing: Backing, expansion: Expansion, otherwise: int) -> Words:
+    """Return the word of each state that has no moves, and `otherwise` for the rest."""
+    has_ended = np.diff(expansion.ends, prepend=0) == 0
+    no_moves = np.zeros(np.count_nonzero(has_ended), np.int64)
+    words = np.full(len(has_ended), otherwise, np.int64)
+    movers, endings = expansion.movers[has_ended], expansion.endings[has_ended]
+    words[has_ended] = back_up(backing, no_moves, movers, endings, no_moves)
     return words
 
 

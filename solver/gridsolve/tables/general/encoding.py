@@ -7,16 +7,18 @@ those: each version doubles it. All versions have the same rows, and so the same
 import math
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
+from gridsolve.authoring.census import Census
 from gridsolve.authoring.checked import GROUPS
 from gridsolve.authoring.expander import expander_of
 from gridsolve.authoring.expansion import places_of
 from gridsolve.authoring.forecast import forecast
 from gridsolve.authoring.ruleset import GeneralRuleset, Played
-from gridsolve.authoring.sampling import Census, Survey, survey_of
+from gridsolve.authoring.sampling import Survey, survey_of
 from gridsolve.authoring.shortcut_checks import check_shortcuts
 from gridsolve.authoring.states import KEY_BITS, Partition, rows_in, state_columns, to_keys
 from gridsolve.core.amounts import MB
@@ -31,6 +33,10 @@ _FIRST_SHARED_VERSION = 3
 _WORTH_SHARING_STATES = 40_000
 """A depth with fewer states than this stays in one shard."""
 _SHARD_STATES = 300_000
+# With cycles, each round costs the square of the shards of a depth. So there are only as many as
+# the root of its states divided by this, unless a shard would then have more than so many moves.
+_STATES_PER_SQUARED_SHARD = 60_000
+_MOST_SHARD_MOVES = 32_000_000
 _TOO_DEEP_TO_SPLIT = 1 << 32
 """A shard's number is its depth times the shards of a depth, and must not overflow."""
 
@@ -47,6 +53,11 @@ _KEPT_GROUPS = 6
 _PACKED_CHILD_BYTES = 2
 _QUESTION_BYTES = 20
 """A move's question and its answer take ten bytes, and two layers may be under way."""
+
+# With cycles, all the moves of a depth are sent at once, and many are kept through its rounds.
+_CYCLE_BYTES_PER_MOVE = 12
+_CYCLE_TASK_BYTES_PER_MOVE, _CYCLE_TASK_BYTES_PER_STATE = 30, 80
+_CYCLE_MOVE_SECONDS = 40e-9
 
 _LEAST_SHUFFLED = 100_000
 """Needs with fewer states than this are always read whole."""
@@ -67,6 +78,7 @@ class GeneralEncoding(SparseEncoding[Played]):
         self.survey = survey
         self.version = version
         self.checked = checked = rules.checked
+        self.has_cycles = checked.has_cycles
         self.layout = Layout(rules.valuation.columns, checked.words)
         by_group = checked.overrides("shard_group")
         # The top two bits of a state that is too wide for a key go into the number of its shard.
@@ -130,9 +142,10 @@ class GeneralEncoding(SparseEncoding[Played]):
         return is_hashed and census.moves <= _MOST_SHUFFLED_MOVES * census.states
 
     def kernel(self) -> ShuffleKernel:
+        from gridsolve.tables.general.cycle_kernel import GeneralCycleKernel
         from gridsolve.tables.general.kernel import GeneralKernel
 
-        return GeneralKernel(self)
+        return GeneralCycleKernel(self) if self.has_cycles else GeneralKernel(self)
 
     def rough_states(self) -> float:
         self._check_shortcuts()
@@ -187,7 +200,7 @@ class GeneralEncoding(SparseEncoding[Played]):
         parcel_bytes_of_a_move = (
             _QUESTION_BYTES if self._may_shuffle(census) else _PACKED_CHILD_BYTES
         )
-        return Estimate(
+        estimate = Estimate(
             states=states,
             task_bytes=shard_bytes + min(_TASK_BYTES, 100 * moves),
             cpu_seconds=words * (moves * move_seconds + states * _STATE_SECONDS),
@@ -199,6 +212,21 @@ class GeneralEncoding(SparseEncoding[Played]):
             shards=min(states, shards * census.deepest),
             parcel_bytes=words * parcel_bytes_of_a_move * widest * moves / states,
             prefers_threads=is_compiled,
+        )
+        if not self.has_cycles:
+            return estimate
+        moves_of_widest = widest * moves / states
+        in_parcels = words * _CYCLE_BYTES_PER_MOVE * (moves_of_widest + widest)
+        in_tasks = (
+            _CYCLE_TASK_BYTES_PER_MOVE * moves_of_widest + _CYCLE_TASK_BYTES_PER_STATE * widest
+        )
+        return replace(
+            estimate,
+            task_bytes=words * in_tasks / shards + min(_TASK_BYTES, 100 * moves),
+            cpu_seconds=estimate.cpu_seconds + moves * _CYCLE_MOVE_SECONDS,
+            kept_bytes_per_state=max(kept, in_parcels) / states,
+            shards=min(states, shards * (census.deepest + 1)),
+            parcel_bytes=in_parcels,
         )
 
     def name_keys(self, shard: int, classes: Words, marks: Words) -> dict[str, Array]:
@@ -228,6 +256,10 @@ def best_of(encodings: Sequence[GeneralEncoding]) -> GeneralEncoding:
     if widest < _WORTH_SHARING_STATES:
         return first
     least = _FIRST_SHARED_VERSION if first.partition.parts == 1 else 1
-    wanted = 1 + round(math.log2(widest / _SHARD_STATES))
-    version = min(max(least, wanted), _LAST_VERSION)
+    shards = widest / _SHARD_STATES
+    if first.has_cycles:
+        moves = widest * first.survey.rough.moves / first.survey.rough.states
+        few = max(math.sqrt(widest / _STATES_PER_SQUARED_SHARD), moves / _MOST_SHARD_MOVES)
+        shards = min(shards, few)
+    version = min(max(least, 1 + round(math.log2(shards))), _LAST_VERSION)
     return encodings[version - 1]

@@ -27,7 +27,7 @@ from gridsolve.tables.general.routing import numbered, routes_of, scatter, shard
 if TYPE_CHECKING:
     from gridsolve.tables.general.encoding import GeneralEncoding
 
-_MOVES_AT_ONCE, _MOVES_PER_STATE = 1 << 17, 4
+MOVES_AT_ONCE, _MOVES_PER_STATE = 1 << 17, 4
 # A shard with more exits than this for each of its states has repeats among them removed as it
 # goes.
 _EXITS_PER_STATE = 16
@@ -64,7 +64,7 @@ class GeneralKernel(ShuffleKernel):
     def gather(self, shard: int, arrivals: Iterable[Parcel]) -> tuple[Keys, Parcels]:
         arrived = [self._encoding.survey.roots[self._encoding.root_shards == shard]]
         arrived += [self._unpacked(shard, children) for (children,) in arrivals]
-        seen, exits = StateMap(self._words, sum(map(len, arrived)) * 2 // 3), _Exits(self._words)
+        seen, exits = StateMap(self._words, sum(map(len, arrived)) * 2 // 3), Exits(self._words)
         fresh, rounds = [rows.take(seen.put(rows), axis=0) for rows in arrived], []
         del arrived
         while fresh:  # Only a shard that spans several depths leads to itself.
@@ -80,7 +80,7 @@ class GeneralKernel(ShuffleKernel):
         return group_keys(*to_keys(rows)), exits.parcels()
 
     def children(self, shard: int, keys: Keys) -> Parcels:
-        rows, exits = self._rows(shard, keys), _Exits(self._words)
+        rows, exits = self._rows(shard, keys), Exits(self._words)
         for target, children in self._routes(rows):
             if target != shard:
                 exits.add(target, children, len(rows))
@@ -104,7 +104,7 @@ class GeneralKernel(ShuffleKernel):
         questions: dict[int, list[Words]] = defaultdict(list)
         numbers: dict[int, int] = {}
         counts, movers, endings, labels = [], [], [], []
-        for expansion in self._expander.each(self._rows(shard, keys), _MOVES_AT_ONCE):
+        for expansion in self._expander.each(self._rows(shard, keys), MOVES_AT_ONCE):
             targets = shards_of(self._partition, expansion)
             routes = routes_of(expansion.children, targets)
             for target, children in routes:
@@ -147,7 +147,7 @@ class GeneralKernel(ShuffleKernel):
         # The order alternates, so that each solve begins with the needs that are still unpacked.
         if next(self._solves) % 2 == 0:
             needs = needs[::-1]
-        if self._partition.span == 1:
+        if self._partition.span == 1 or self._rules.has_cycles:
             return Solution(
                 self._valuation.stored_of_words(self._solve(shard, rows, needs, held, {}))
             )
@@ -170,7 +170,7 @@ class GeneralKernel(ShuffleKernel):
         `held` has the hash maps of as many needs as memory allows, and the others take their turns.
         `own` has the map of the shard itself, if its states lead to each other.
         """
-        words, done, room = np.empty(len(rows), np.int64), 0, _MOVES_AT_ONCE
+        words, done, room = np.empty(len(rows), np.int64), 0, MOVES_AT_ONCE
         while done < len(rows):
             expansion = next(self._expander.each(rows[done:], room))
             shards = shards_of(self._partition, expansion)
@@ -187,7 +187,7 @@ class GeneralKernel(ShuffleKernel):
                 held.clear()
                 unsearched_own = {}
                 # The needs must take turns, so larger expansions save unpacking them again.
-                room = max(_MOVES_AT_ONCE, _MOVES_PER_STATE * len(rows))
+                room = max(MOVES_AT_ONCE, _MOVES_PER_STATE * len(rows))
             if found != len(children):
                 raise self._missing(shard, rows[done : done + len(expansion.ends)], expansion)
             words[done : done + len(expansion.ends)] = back_up(
@@ -204,14 +204,14 @@ class GeneralKernel(ShuffleKernel):
         """Return the error for a child that no need has. It may be the game's fault."""
         if shard in self._discovered and self._rules.id.file:
             return unrepeatable(self._rules)  # This very process has just discovered the shard.
-        expanded_again = list(self._expander.each(rows, _MOVES_AT_ONCE))
+        expanded_again = list(self._expander.each(rows, MOVES_AT_ONCE))
         if children_of(expanded_again) != children_of([expansion]):
             return unrepeatable(self._rules)
         return MissingState()
 
     def _routes(self, rows: Words) -> Iterator[tuple[int, Words]]:
         """Expand states, and yield their children with the shard that they fall in."""
-        for expansion in self._expander.each(rows, _MOVES_AT_ONCE):
+        for expansion in self._expander.each(rows, MOVES_AT_ONCE):
             self._encoding.require_room_for(expansion.depths)
             yield from routes_of(expansion.children, shards_of(self._partition, expansion))
 
@@ -245,7 +245,7 @@ def _bytes_of(maps: Mapping[int, Words]) -> int:
     return sum(slots.nbytes for slots in maps.values())
 
 
-class _Exits:
+class Exits:
     """The children that one shard has in each of the others."""
 
     def __init__(self, words: int) -> None:
@@ -254,7 +254,7 @@ class _Exits:
 
     def add(self, shard: int, children: Words, states: int) -> None:
         self._count += len(children)
-        if self._count > _EXITS_PER_STATE * states + _MOVES_AT_ONCE:
+        if self._count > _EXITS_PER_STATE * states + MOVES_AT_ONCE:
             children = children[self._seen.put(children)]
         if len(children):
             self._parts[shard].append(children)

@@ -5,8 +5,8 @@ import { byId, fill, html, range } from "./dom.js";
 
 /** Edits a copy of the answer's scene. `finish` is given the diagram, or null to leave things as they were. */
 export function setUp(game, answer, showBoard, finish) {
-  // The signs are those of a free place, of each player if the game tells them apart, and of a blocked place.
-  const owners = [FREE, ...range(game.signs.length - 2), BLOCKED];
+  // The signs are those of a free place, of each player if the game tells them apart, and of any blocked place.
+  const owners = [...game.signs].map((sign, at) => (sign === "#" ? BLOCKED : at ? at - 1 : FREE));
   const { rows, cols } = answer.scene;
   const scene = {
     ...answer.scene,

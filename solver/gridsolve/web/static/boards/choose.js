@@ -4,6 +4,7 @@ import { html } from "../dom.js";
 import { gridBoard } from "./grid.js";
 import { pilesBoard } from "./piles.js";
 import { ladyBoard } from "./squares.js";
+import { stepsBoard } from "./steps.js";
 
 const OWN = new Map(Object.entries({ piles: pilesBoard, queen: ladyBoard }));
 
@@ -12,6 +13,9 @@ export function boardOf(game, answer, choices, mover, play) {
   const { scene } = answer;
   if (OWN.has(game.board)) return OWN.get(game.board)({ ...answer, choices, play });
   const isDrawn = scene && answer.moves.every(({ places }) => places?.length === 1 || places?.length === 2);
+  if (isDrawn && scene.moves_pieces) {
+    return stepsBoard({ game, scene, name: [game.game, answer.size, answer.position].join(" "), choices, mover, play });
+  }
   const last = answer.previous === undefined ? null : scene?.links.at(-1);
   return isDrawn ? gridBoard({ game, scene, choices, mover, play, last }) : null;
 }

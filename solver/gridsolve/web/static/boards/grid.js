@@ -6,18 +6,31 @@ import { badge, target } from "./targets.js";
 
 export const [FREE, BLOCKED] = [-1, -2];
 
-const [STEP, HALF] = [100, 50];
+export const [STEP, HALF] = [100, 50];
 const [LEFT, TOP, RIGHT, BOTTOM] = [78, 52, 52, 78];
 const DOT_SHAPES = ["M-13 0a13 13 0 1 0 26 0a13 13 0 1 0 -26 0", "M-16 0L0 -16L16 0L0 16Z", "M0 -17L16 11H-16Z"];
+// A piece of shogi, which points the way that its player goes.
+const WEDGE = "M0 -42L29 -26L37 38H-37L-29 -26Z";
+const HAND_STEP = 64;
 
 const polygon = (...points) => `M${points.join("L")}Z`;
 
+const stone = (owner) => [
+  svg("circle", { class: `piece side-${owner}`, r: 38 }),
+  owner > 0 && svg("circle", { class: "ring", r: 17 }),
+];
+
+const wedge = (owner, letter) => [
+  svg("path", { class: `piece side-${owner}`, d: WEDGE, transform: `rotate(${180 * owner})` }),
+  svg("text", { class: "letter" }, letter),
+];
+
 const crowdedScale = (hint) => (hint?.text.length > 1 ? 0.66 : 1);
 
-class Layout {
+export class Layout {
   constructor(scene) {
     Object.assign(this, scene);
-    this.width = LEFT + (this.cols - 1) * STEP + RIGHT;
+    this.width = LEFT + (this.cols - 1) * STEP + RIGHT + (this.hands ? STEP : 0);
     this.height = TOP + (this.rows - 1) * STEP + BOTTOM;
   }
 
@@ -26,6 +39,22 @@ class Layout {
   at = (place, attributes, ...children) =>
     svg("g", { ...attributes, transform: `translate(${this.point(place)})` }, children);
   isSlope = ([first, second = first]) => this.point(first).every((at, axis) => at !== this.point(second)[axis]);
+
+  /** The hands are beside the board: the first player's from the bottom up, and the second's from the top down. */
+  pointInHand(player, letter) {
+    const offset = [...new Set(this.hands[player])].indexOf(letter) * HAND_STEP - 16;
+    return [LEFT + this.cols * STEP, player ? TOP + offset : TOP + (this.rows - 1) * STEP - offset];
+  }
+
+  handMarks() {
+    return (this.hands ?? []).map((hand, player) =>
+      [...new Set(hand)].map((letter) => {
+        const count = hand.split(letter).length - 1;
+        const transform = `translate(${this.pointInHand(player, letter)}) scale(${HAND_STEP / STEP})`;
+        return svg("g", { transform }, wedge(player, count > 1 ? `${count}${letter}` : letter));
+      }),
+    );
+  }
 
   line([first, second], kind) {
     const [[x1, y1], [x2, y2]] = [first, second].map(this.point);
@@ -60,8 +89,7 @@ class Layout {
         height: 96,
         rx: 8,
       }),
-      owner >= 0 && !linked && svg("circle", { class: `piece side-${owner}`, r: 38 }),
-      owner > 0 && !linked && svg("circle", { class: "ring", r: 17 }),
+      owner >= 0 && !linked && (this.letters ? wedge(owner, this.letters[place]) : stone(owner)),
     ];
   }
 
@@ -71,14 +99,16 @@ class Layout {
       const links = this.links.filter((link) => link[2] === player).map(([a, b]) => `${this.name(a)}-${this.name(b)}`);
       const linked = new Set(this.links.flatMap((link) => link.slice(0, 2)));
       const others = range(this.owners.length).filter((place) => this.owners[place] === player && !linked.has(place));
-      return `${side}: ${[...links, ...others.map(this.name)].join(", ") || "nothing"}.`;
+      const pieces = others.map((place) => (this.letters ? `${this.letters[place]} on ` : "") + this.name(place));
+      const held = [...(this.hands?.[player] ?? "")].map((letter) => `${letter} in hand`);
+      return `${side}: ${[...links, ...pieces, ...held].join(", ") || "nothing"}.`;
     });
     const blocked = range(this.owners.length).filter((place) => this.owners[place] === BLOCKED);
     const missing = blocked.length ? ` Blocked: ${blocked.map(this.name).join(", ")}.` : "";
     return `${this.rows} by ${this.cols} ${this.places}. ${holdings.join(" ")}${missing}`;
   }
 
-  draw(sides, { last, columnLabel = columnName, targets = [], covers = [] }) {
+  draw(sides, { last = null, columnLabel = columnName, targets, covers = [] }) {
     const marks = range(this.owners.length).map((place) => this.at(place, {}, this.mark(place)));
     const links = [
       last && this.line(last, `last side-${last[2]}`),
@@ -97,6 +127,7 @@ class Layout {
         { "aria-hidden": true },
         this.axes(columnLabel),
         this.places === "dots" ? [links, marks] : [marks, links],
+        this.handMarks(),
       ),
       targets,
       covers,

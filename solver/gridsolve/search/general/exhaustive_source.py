@@ -1,6 +1,7 @@
-"""Answers with no table for a game of three or more players, by solving from the position.
+"""Answers with no table, by solving all that follows from the position.
 
-Who wins among so many is no yes-or-no question, so the search does not take such a game.
+That serves where the search cannot. Who wins among three or more players is no yes-or-no question.
+And where positions repeat, nothing else shows a draw.
 """
 
 import threading
@@ -23,7 +24,8 @@ class ExhaustiveSource(Source[Played]):
     method = "search"
     searches = True
 
-    def __init__(self, rules: GeneralRuleset, memory_bytes: int) -> None:
+    def __init__(self, rules: GeneralRuleset, memory_bytes: int, share_of_time: float = 1) -> None:
+        self._share_of_time = share_of_time
         self._rules = rules
         self._memory_bytes = memory_bytes
         self._exhaustive: Exhaustive | None = None
@@ -32,6 +34,10 @@ class ExhaustiveSource(Source[Played]):
     @property
     def ran_out_of_memory(self) -> bool:
         return bool(self._exhaustive and self._exhaustive.ran_out_of_memory)
+
+    @property
+    def states_solved(self) -> int:
+        return self._exhaustive.states_solved if self._exhaustive else 0
 
     def prepare(self) -> None:
         from gridsolve.search.general.exhaustive import Exhaustive
@@ -55,7 +61,9 @@ class ExhaustiveSource(Source[Played]):
         self.prepare()
         assert self._exhaustive
         rows = self._rules.checked.canonical_rows([position.state for position in positions])
-        patience = min(max(0, deadline - time.monotonic()), threading.TIMEOUT_MAX)
+        now = time.monotonic()
+        deadline = now + self._share_of_time * (deadline - now)
+        patience = min(max(0, deadline - now), threading.TIMEOUT_MAX)
         if not self._busy.acquire(timeout=patience):
             return [None] * len(positions)
         try:
