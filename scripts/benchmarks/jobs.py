@@ -100,7 +100,7 @@ def _least_memory(trial: Trial, address: tuple[str, str]) -> str:
 def _counting_cpu() -> Iterator[Callable[[], float]]:
     def busy() -> float:
         times = psutil.cpu_times()
-        return times.user + times.system + times.softirq
+        return times.user + times.nice + times.system + times.softirq  # Ray's workers are nice.
 
     before = after = busy()
     yield lambda: after - before
