@@ -9,6 +9,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import threading
 from collections import Counter
 from collections.abc import Iterator
@@ -58,8 +59,9 @@ def _quixo(trial: Trial) -> None:
 
 def _gamesman(program: str, folder: Path) -> Measured:
     folder.mkdir()
-    # Its variant 1 is the board of 4x4.
-    return measure([program, "solve", "quixo", "1", "--quiet", "--data-path", folder])
+    # Its variant 1 is the board of 4x4. It fails on an absolute path.
+    path = os.path.relpath(folder, tempfile.gettempdir())
+    return measure([program, "solve", "quixo", "1", "--quiet", "--data-path", path])
 
 
 def _all_quixo_boards(trial: Trial) -> None:
@@ -67,7 +69,7 @@ def _all_quixo_boards(trial: Trial) -> None:
     file.write_text(_ALL_BOARDS)
     np.save(file.with_suffix(".npy"), _least_boards())
     catalog = trial.folder / "all-boards"
-    trial.now.gridsolve("solve --only states --out", catalog, file, "4x4")
+    trial.now.gridsolve("solve --out", catalog, file, "4x4")
     counts = Counter[tuple[int, int]]()
     for columns in _columns_in(catalog):
         images = np.sort(np.stack(_images(columns["state"])), axis=0)
