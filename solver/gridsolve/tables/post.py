@@ -13,12 +13,16 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from gridsolve.core.kernel import Parcel, Parcels
+from gridsolve.storage.codecs import heap
 from gridsolve.storage.depot import Deposit, Depot
 
 SMALL_BYTES = 1 << 16
 """A task that sends less than this never uses the depot."""
 _MOST_TRAVELLING_BYTES = 1 << 27
 _READS_AT_ONCE = 8
+_CROWDED_SHARE = 0.25
+_GAPS_SHARE = 0.03
+"""Once parcels take the first share of their room, the gaps that they leave may take the second."""
 
 Posted = Parcel | Deposit
 
@@ -80,6 +84,7 @@ class Post:
         self._travelling_bytes: dict[Hashable, int] = {}
         self._has_used_depot = False
         self._held_bytes = 0
+        self._gaps = heap.Gaps()
         self.room = 0
         """The memory that the driver may fill with parcels."""
 
@@ -125,6 +130,8 @@ class Post:
         self._travelling_bytes.pop(box, None)
         parcels = self._boxes.pop(box, {})
         self._held_bytes -= bytes_of(parcels)
+        if self._held_bytes > _CROWDED_SHARE * self.room:
+            self._gaps.add(bytes_of(parcels), _GAPS_SHARE * self.room)
         for parcel in parcels.values():
             if isinstance(parcel, Deposit):
                 self._unread[parcel.name] -= 1

@@ -7,15 +7,12 @@ from typing import Any, TypeVar
 
 from numpy.typing import NDArray
 
-from gridsolve.core.amounts import MB
 from gridsolve.storage.codecs import heap
 
 Arrays = TypeVar("Arrays", bound=Sequence[NDArray[Any]])
 
-# Evicted arrays leave gaps in the heap, which would grow to over a third of the cache and break the
-# memory budget. They are given back whenever the larger of these two amounts has been evicted.
 _GAPS_SHARE = 0.1
-_LEAST_GAPS_BYTES = 32 * MB
+"""The gaps that evicted arrays leave may take this share of the cache's size."""
 
 
 class ArrayCache:
@@ -23,7 +20,8 @@ class ArrayCache:
 
     def __init__(self) -> None:
         self._arrays: OrderedDict[object, Any] = OrderedDict()
-        self._bytes = self._evicted_bytes = 0
+        self._bytes = 0
+        self._gaps = heap.Gaps()
         self._lock = threading.Lock()
 
     def get(self, key: object, make: Callable[[], Arrays], most_bytes: int) -> Arrays:
@@ -43,13 +41,10 @@ class ArrayCache:
 
     def shrink(self, most_bytes: int) -> None:
         """Evict arrays until those that are left take less than `most_bytes`."""
+        evicted = 0
         with self._lock:
             while self._arrays and self._bytes >= most_bytes:
-                _, oldest = self._arrays.popitem(last=False)
-                evicted = sum(array.nbytes for array in oldest)
-                self._bytes -= evicted
-                self._evicted_bytes += evicted
-            if self._evicted_bytes < max(_LEAST_GAPS_BYTES, _GAPS_SHARE * most_bytes):
-                return
-            self._evicted_bytes = 0
-        heap.release_gaps()
+                size = sum(array.nbytes for array in self._arrays.popitem(last=False)[1])
+                self._bytes -= size
+                evicted += size
+        self._gaps.add(evicted, _GAPS_SHARE * most_bytes)
