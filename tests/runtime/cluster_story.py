@@ -55,6 +55,7 @@ with trial_cluster(hidden=data) as trial:
     shuffled = "solve", "cram", "4x5", "--encoding", "3", "--positions", "50", *address
     note("shuffle", start(*shuffled))
     note("shuffle in a store", start(*shuffled, *store, "--out", folder / "catalog"))
+    note("cycles", start("solve", "quixo", "3x3", "--encoding", "2", "--no-export", *address))
     trial.kill(second)
     run = start("solve", "straight", "4x5", "--no-export", *address)
     late = join_until_held("late", run)

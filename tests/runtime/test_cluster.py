@@ -58,6 +58,8 @@ def test_a_cluster_with_no_shared_disk_survives_its_faults(tmp_path, solved):
         assert seen[name]["result"].get("digest") == alone.digest, seen[name]
         assert data_files(tmp_path / catalog) == data_files(alone.exported_to)
     assert not list(tmp_path.glob("store/**/parcels"))
+    in_one_shard = gridsolve.solve("quixo", "3x3", export=False, data=tmp_path / "alone")
+    assert seen["cycles"]["result"].get("digest") == in_one_shard.digest, seen["cycles"]
     for fault, message in [
         ("unseen store", "does not see the table"),
         ("wrong token", "token"),
