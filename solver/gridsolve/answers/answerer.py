@@ -23,10 +23,11 @@ LONGEST_LINE = 200
 """The most moves that a best line has."""
 
 # Where positions repeat, these are the shares of the time for the position itself, and for its
-# other moves once one is known to keep a win. They are shares of an hour at most.
+# other moves once one is known to keep a win.
 _FOR_THE_POSITION = 0.7
 _FOR_OTHER_MOVES = 0.1
 _ENDLESS_SECONDS = 3600
+"""A longer budget, or one with no limit, counts as this long when those shares are taken."""
 
 
 @dataclass(frozen=True)

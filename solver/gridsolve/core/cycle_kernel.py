@@ -33,6 +33,11 @@ class Kept(enum.IntEnum):
 KeptParcels = Mapping[int, Parcel]
 
 
+def is_kept(address: int) -> bool:
+    """Say whether a parcel's address is one of `Kept`, and not a shard or a sender."""
+    return address < 0
+
+
 class Reply(NamedTuple):
     parcels: Parcels
     """Those that the shard sends, and those that it keeps in place of earlier ones."""

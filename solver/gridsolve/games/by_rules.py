@@ -48,20 +48,16 @@ class GeneralGame(Game[Played]):
         return parameters_of(name, file)
 
     def encodings(self, scope: Scope = WHOLE) -> Sequence[Encoding[Played]]:
-        if scope.depth is not None and self.rules.has_cycles:
-            raise BadInput(
-                f"--depth does not apply to {self.id.name}. Its positions repeat, "
-                "so a search may never settle those at the last depth."
-            )
+        self._refuse_depth_with_cycles(scope)
         if scope.depth is not None and self.can_prove:
             return depth.encodings_of(self.rules, scope)
         self.refuse_scope(scope, ["start"])
         return encodings_of(self.rules, scope)
 
     def new_encoding(self, scope: Scope = WHOLE) -> Encoding[Played]:
-        if scope.depth is not None and not self.rules.has_cycles:
+        self._refuse_depth_with_cycles(scope)
+        if scope.depth is not None:
             return depth.best_of(depth.encodings_of(self.rules, scope))
-        self.encodings(scope)  # This refuses a scope that the game lacks.
         return best_of(encodings_of(self.rules, scope))
 
     def sources(self, memory_bytes: int) -> list[Source[Played]]:
@@ -103,6 +99,13 @@ class GeneralGame(Game[Played]):
         expander.program()
         check_every_state(checked, self.id.options)
         return expander.obstacle
+
+    def _refuse_depth_with_cycles(self, scope: Scope) -> None:
+        if scope.depth is not None and self.rules.has_cycles:
+            raise BadInput(
+                f"--depth does not apply to {self.id.name}. Its positions repeat, "
+                "so a search may never settle those at the last depth."
+            )
 
     def _appraise(self, position: Played) -> Appraisal:
         check_shortcuts(self.rules.checked, self.id.options)

@@ -35,7 +35,7 @@ class Appraisal(ABC):
     winner_is_an_answer: ClassVar[bool]
     """Whether a query is answered once `find_winner` is done, though `find_value` is not."""
     may_stay_open: ClassVar[bool] = False
-    """Whether no amount of search need settle it."""
+    """Whether a search of it may never end, as that of a draw by repetition does."""
     has_one_node: ClassVar[bool] = True
     """Whether the value of `node` alone says how good the position is for its mover."""
 

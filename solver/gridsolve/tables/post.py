@@ -21,8 +21,9 @@ SMALL_BYTES = 1 << 16
 _MOST_TRAVELLING_BYTES = 1 << 27
 _READS_AT_ONCE = 8
 _CROWDED_SHARE = 0.25
+"""While parcels take less than this share of their room, gaps in the heap do no harm."""
 _GAPS_SHARE = 0.03
-"""Once parcels take the first share of their room, the gaps that they leave may take the second."""
+"""Above that, the gaps are given back each time that this share of the room has been freed."""
 
 Posted = Parcel | Deposit
 

@@ -50,15 +50,18 @@ class Lease:
         self._objects.delete(f"{self._folder}/{self._name}")
 
     def _is_held(self) -> bool:
-        self._has_lapsed |= not seems_alive(self._last_beat)
+        self._note_any_lapse()
         return not self._has_lapsed
+
+    def _note_any_lapse(self) -> None:
+        self._has_lapsed |= not seems_alive(self._last_beat)
 
     def _beat(self) -> None:
         beat = heartbeat()
         name = f"{self._folder}/{self._name}"
         self._objects.write(name, [json.dumps(beat).encode()], replace=True)
         # If the earlier beat grew too old while this one was on its way, another may have come in.
-        self._is_held()
+        self._note_any_lapse()
         self._last_beat = beat
 
     def _is_alive(self, name: str) -> bool:

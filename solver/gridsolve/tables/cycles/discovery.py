@@ -4,10 +4,10 @@ In each *wave*, every shard that was sent children adds those that are new to it
 on. A layer is finished when a wave sends nothing into it.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from gridsolve.core.cycle_kernel import Kept
+from gridsolve.core.cycle_kernel import Kept, is_kept
 from gridsolve.core.encoding import Forecast, SparseEncoding
 from gridsolve.storage.lmdb.lmdb_file import Fields
 from gridsolve.storage.table import KEYS
@@ -22,7 +22,7 @@ _REDISCOVER = StepKind("rediscover", [Kept.STATES], reads=[KEYS])
 
 
 class DiscoveryInWaves(Stages):
-    """It takes and offers what `tables.discovery.Discovery` does."""
+    """It stands in for `tables.discovery.Discovery`, with the same arguments and members."""
 
     def __init__(
         self,
@@ -54,7 +54,7 @@ class DiscoveryInWaves(Stages):
             yield from self._discover_layer(min(map(self._encoding.layer, self.pending)))
 
     def _discover_layer(self, layer: int) -> Iterator[Stage]:
-        def within_layer(shards: Any) -> set[int]:
+        def within_layer(shards: Iterable[int]) -> set[int]:
             return {shard for shard in shards if self._encoding.layer(shard) == layer}
 
         wave = 0
@@ -87,7 +87,7 @@ class DiscoveryInWaves(Stages):
             self.states_under_way -= self._found.pop(shard)
             self._finished.add(shard)
             self.pending.remove(shard)
-        targets = {target for target in result.sent if target >= 0}
+        targets = {target for target in result.sent if not is_kept(target)}
         self._drop_arrivals(targets & self._finished)  # An earlier run has discovered those.
         self.pending |= targets - self._finished
 

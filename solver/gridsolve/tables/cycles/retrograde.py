@@ -37,7 +37,7 @@ _SOLVE = StepKind("solve", _SO_FAR, reads=[KEYS], writes=[VALUES])
 
 
 class RetrogradeInRounds(Stages):
-    """It takes and offers what `tables.retrograde.Retrograde` does."""
+    """It stands in for `tables.retrograde.Retrograde`. `todo` are the shards that are unsolved."""
 
     def __init__(
         self, dispatcher: Dispatcher, rows: Mapping[int, int], todo: Collection[int]

@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from gridsolve.core.cycle_kernel import Kept
+from gridsolve.core.cycle_kernel import Kept, is_kept
 from gridsolve.runtime.scheduler import Job
 from gridsolve.storage.depot import Deposit
 from gridsolve.storage.table import shard_key
@@ -19,7 +19,6 @@ from gridsolve.tables.cycles.checkpoints import Checkpoint, Checkpoints
 from gridsolve.tables.dispatch import Dispatcher, Step, StepResult
 from gridsolve.tables.post import Mail
 
-_KEPT = frozenset(map(int, Kept))
 _log = logging.getLogger("gridsolve")
 
 
@@ -110,7 +109,7 @@ class Stages(ABC):
         step, sent = result.step, result.sent
         self._running -= 1
         self._post.discard(step)
-        for address in sent.keys() & _KEPT:
+        for address in filter(is_kept, sent):
             if address == Kept.CHECKPOINT:
                 part = self._checkpoints.stored(step.shard, self._round_to_save, sent[address])
                 self._parts[step.shard] = part
@@ -119,7 +118,7 @@ class Stages(ABC):
                 self._post.discard(box)
                 self._post.accept(address, {address: sent[address]}, {address: box})
                 self._keeping.add(box)
-        to_shards = {shard: parcel for shard, parcel in sent.items() if shard not in _KEPT}
+        to_shards = {shard: parcel for shard, parcel in sent.items() if not is_kept(shard)}
         # One shard may send several parcels to another before that runs.
         self._post.accept(next(self._senders), to_shards, {shard: shard for shard in to_shards})
         self._addressed.update(to_shards)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from gridsolve.core.cycle_kernel import CycleKernel, Kept, KeptParcels, Reply
+from gridsolve.core.cycle_kernel import CycleKernel, Kept, KeptParcels, Reply, is_kept
 from gridsolve.core.kernel import Parcel
 from gridsolve.storage.depot import LostParcel
 from gridsolve.tables.post import Posted, bytes_of
@@ -88,14 +88,14 @@ class CycleTask(ShuffleTask):
     def _opened(self) -> tuple[KeptParcels, list[Parcel]]:
         """Return the parcels that the shard has kept, and those that have arrived."""
         opened = self._mail.opened()
-        kept = {address: parcel for address, parcel in opened.items() if address < 0}
-        return kept, [parcel for address, parcel in opened.items() if address >= 0]
+        kept = {address: parcel for address, parcel in opened.items() if is_kept(address)}
+        return kept, [parcel for address, parcel in opened.items() if not is_kept(address)]
 
     def _replying(self, reply: Reply, are_children: bool = False) -> Outcome:
         """Send a step's parcels. A kept one outlives the rest, so it goes first and by itself."""
         parcels = reply.parcels
         sent: dict[int, Posted] = {}
-        for address in [address for address in parcels if address < 0]:
+        for address in list(filter(is_kept, parcels)):
             posted = self._send({address: parcels.pop(address)})
             self._mail = self._mail._replace(room=max(0, self._mail.room - bytes_of(posted)))
             sent |= posted

@@ -11,14 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from gridsolve.authoring.expansion import Expansion
-from gridsolve.authoring.probing import unrepeatable
 from gridsolve.authoring.states import distinct, in_key_order, to_keys
 from gridsolve.authoring.valuation import PLIES_SHIFT
 from gridsolve.compiled.state_map import MISSING, StateMap
 from gridsolve.core.arrays import Array, Words
 from gridsolve.core.cycle_kernel import CycleKernel, Kept, KeptParcels, Reply
 from gridsolve.core.kernel import Keys, Parcel, Parcels, Solution, Stored, group_keys
-from gridsolve.errors import BadInput, MissingState
+from gridsolve.errors import BadInput
 from gridsolve.storage.codecs import packing
 from gridsolve.tables.general import rounds
 from gridsolve.tables.general.backup import final_words
@@ -103,7 +102,7 @@ class GeneralCycleKernel(GeneralKernel, CycleKernel):
 
     def spread_again(self, shard: int, kept: KeptParcels) -> Reply:
         rows, (newest,), needs = kept[Kept.STATES]
-        # The children in later layers have waited in parcels ever since they were found.
+        # Children in later layers wait in parcels until this layer ends, so all of them were lost.
         layer = self._encoding.layer
         leaves_layer = any(layer(need) != layer(shard) for need in needs.tolist())
         senders = rows if leaves_layer else rows[len(rows) - newest :]
@@ -222,10 +221,7 @@ class GeneralCycleKernel(GeneralKernel, CycleKernel):
         """Give the moves to a linker, which labels each shard by its place among the askers."""
         parcels: Parcels = {}
         for label, (asker, children, parents) in enumerate(moves):
-            its_codes = codes.get(children)
-            if its_codes.min() == MISSING:
-                is_games_fault = shard in self._discovered and self._rules.id.file
-                raise unrepeatable(self._rules) if is_games_fault else MissingState()
+            its_codes = self._words_of_children(shard, codes, children)
             if len(news := linker.add(label, parents, its_codes)):
                 parcels[int(asker[0])] = [news]
         return parcels

@@ -120,14 +120,18 @@ class GeneralKernel(ShuffleKernel):
 
     def answer(self, solved: Stored, questions: Parcels) -> Parcels:
         values = self._index(solved)
-        answers: Parcels = {}
-        for asker, (children,) in questions.items():
-            words = values.get(children)
-            if words.min() == MISSING:
-                is_games_fault = solved.shard in self._discovered and self._rules.id.file
-                raise unrepeatable(self._rules) if is_games_fault else MissingState()
-            answers[asker] = [_narrowed(words)]
-        return answers
+        return {
+            asker: [_narrowed(self._words_of_children(solved.shard, values, children))]
+            for asker, (children,) in questions.items()
+        }
+
+    def _words_of_children(self, shard: int, states: StateMap, children: Words) -> Words:
+        """Look up some children in the map of their shard, which must have them all."""
+        words = states.get(children)
+        if words.min() == MISSING:
+            is_games_fault = shard in self._discovered and self._rules.id.file
+            raise unrepeatable(self._rules) if is_games_fault else MissingState()
+        return words
 
     def back_up(self, shard: int, answers: Parcels) -> Solution:
         asked = _AskedMoves(*(array.astype(np.int64) for array in answers[shard]))
