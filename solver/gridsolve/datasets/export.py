@@ -6,7 +6,7 @@ stages the others, and publishes them all at once.
 
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +21,7 @@ from gridsolve.datasets.catalog import Catalog
 from gridsolve.datasets.manifest import DATASETS, Entry, File, key_of, key_of_outcome
 from gridsolve.datasets.positions import Sample
 from gridsolve.datasets.schemas import ONE_ROW, OUTCOMES, POSITIONS, outcome_row
-from gridsolve.datasets.staging import Staged, Staging
+from gridsolve.datasets.staging import Staged, Staging, in_groups
 from gridsolve.errors import BadInput
 from gridsolve.games.abilities import SafeSquares, TwoPiles
 from gridsolve.runtime.budget import Resources
@@ -30,7 +30,6 @@ from gridsolve.runtime.shares import PROCESS_BYTES
 from gridsolve.storage.table import Table
 from gridsolve.tables.location import TableLocation
 
-Item = TypeVar("Item")
 WriteFiles = Callable[[Table, Collection[str]], Mapping[str, Sequence[Staged]]]
 """Stages the files of some of the datasets `states` and `positions`, and returns them."""
 
@@ -237,17 +236,12 @@ def _stage_searched(
         meter.advance(done_after - meter.done)  # An earlier run's checkpoint took no searches.
         return staged
 
-    checkpoints = [checkpoint(part) for part in _in_groups(chosen, _SEARCHES_PER_CHECKPOINT)]
+    checkpoints = [checkpoint(part) for part in in_groups(chosen, _SEARCHES_PER_CHECKPOINT)]
 
     def joined() -> Iterator[pa.Table]:
-        for group in _in_groups(checkpoints, _CHECKPOINTS_PER_GROUP):
-            yield pa.concat_tables(staging.joined(group, POSITIONS))
+        return staging.joined(checkpoints, _CHECKPOINTS_PER_GROUP, POSITIONS)
 
     return staging.write([recipe, sample], positions.schema_of(key, sample, grundy), joined)
-
-
-def _in_groups(items: list[Item], length: int) -> Iterator[list[Item]]:
-    return (items[start : start + length] for start in range(0, len(items), length))
 
 
 def _stage_pairs(staging: Staging, squares: SafeSquares, recipe: object) -> Staged:

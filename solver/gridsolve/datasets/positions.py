@@ -4,7 +4,9 @@ Unlike `states`, it needs no decoding, so it suits people and machine learning. 
 a table, or from searches.
 """
 
+import itertools
 import json
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -18,7 +20,14 @@ from gridsolve.datasets.schemas import POSITIONS
 from gridsolve.errors import BadInput
 
 SAMPLE_METADATA = b"gridsolve"
-_MOVES_PER_BATCH = 20_000
+_MOVES_PER_SLICE = 1200
+_SLICES_PER_BATCH = 50
+"""One lookup values this many slices of a sample at most, and they make one row group."""
+_MOVES_PER_BATCH = _MOVES_PER_SLICE * _SLICES_PER_BATCH
+_ROWS_AS_OBJECTS = 200
+"""So many rows at a time are Python objects, which take far more memory than Arrow's columns."""
+_STATES_OF_A_LARGE_TABLE = 500_000_000
+_WANTED_PARTS = 128
 _ROW_WEIGHT = 4
 """A row's own columns take about as much memory as this many moves."""
 
@@ -53,9 +62,25 @@ def schema_of(key: SolutionId, sample: Sample, grundy: bool) -> pa.Schema:
     return POSITIONS.with_metadata(POSITIONS.metadata | {SAMPLE_METADATA: json.dumps(about)})
 
 
-def rows_in_a_part(first_moves: int) -> int:
-    """Return how many positions one task values, in a game that starts with so many moves."""
-    return max(1, _MOVES_PER_BATCH // (_ROW_WEIGHT + first_moves))
+def rows_in_a_slice(first_moves: int) -> int:
+    """Return the fewest positions that a task values, in a game that starts with so many moves."""
+    return max(1, _MOVES_PER_SLICE // (_ROW_WEIGHT + first_moves))
+
+
+def slices_in_a_part(slices: int, states: int) -> int:
+    """Return how many slices of a sample one task values, from a table of so many states.
+
+    In a small table, lookups meet the same blocks again and again, so few parts unpack the least.
+    In a large one nearly each has a block of its own, and many parts keep many workers busy.
+    """
+    if states < _STATES_OF_A_LARGE_TABLE:
+        return _SLICES_PER_BATCH
+    return min(max(1, math.ceil(slices / _WANTED_PARTS)), _SLICES_PER_BATCH)
+
+
+def parts_in_a_group(slices_in_a_part: int) -> int:
+    """Return how many parts are joined into one row group of the finished file."""
+    return _SLICES_PER_BATCH // slices_in_a_part
 
 
 def no_games_so_long(name: object, sample: Sample) -> BadInput:
@@ -101,11 +126,14 @@ def _table(game: AnyGame, look_up: LookUp, rows: Sequence[_Row]) -> pa.Table:
     children = [child for row in rows for _, child in row.moves]
     values = iter(look_up(positions + children))
     own = [next(values) for _ in rows]
-    described = [
+    described = (
         _valued(game, row, value, [next(values) for _ in row.moves])
         for row, value in zip(rows, own, strict=True)
-    ]
-    return pa.Table.from_pylist(described, POSITIONS)
+    )
+    tables = []
+    while some := list(itertools.islice(described, _ROWS_AS_OBJECTS)):
+        tables.append(pa.Table.from_pylist(some, POSITIONS))
+    return pa.concat_tables(tables)
 
 
 def _valued(game: AnyGame, row: _Row, value: Value, children: Sequence[Value]) -> dict[str, Any]:

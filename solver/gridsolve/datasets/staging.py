@@ -8,10 +8,10 @@ contents, and then the SHA-256 of those contents.
 import hashlib
 import json
 import secrets
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -19,6 +19,13 @@ import pyarrow.parquet as pq
 from gridsolve.datasets.homes.base import PART, STAGED, Home
 from gridsolve.datasets.manifest import COLUMNS, File
 from gridsolve.version import __version__
+
+Item = TypeVar("Item")
+
+
+def in_groups(items: list[Item], length: int) -> Iterator[list[Item]]:
+    """Yield the items in order, `length` at a time. The last group may be shorter."""
+    return (items[start : start + length] for start in range(0, len(items), length))
 
 
 class Staged(NamedTuple):
@@ -135,11 +142,14 @@ class Staging:
             self.home.stage(copy, file.read())
         return copy
 
-    def joined(self, parts: Iterable[Staged], schema: pa.Schema) -> Iterable[pa.Table]:
-        """Yield the rows of each of some staged files."""
-        for part in parts:
-            with self.home.open(part.name) as file:
-                yield pq.ParquetFile(file).read(use_threads=False).cast(schema)
+    def joined(self, parts: list[Staged], length: int, schema: pa.Schema) -> Iterator[pa.Table]:
+        """Yield the rows of some staged files, those of `length` files at a time."""
+        for group in in_groups(parts, length):
+            yield pa.concat_tables(self._read(part).cast(schema) for part in group)
+
+    def _read(self, staged: Staged) -> pa.Table:
+        with self.home.open(staged.name) as file:
+            return pq.ParquetFile(file).read(use_threads=False)
 
     def close_if_empty(self) -> None:
         """Remove the folder, unless it holds work that the next run can use."""

@@ -20,12 +20,13 @@ from gridsolve.errors import BadRecord
 from gridsolve.storage.shard_rows import Rows, records_of
 
 BYTES_PER_UNPACKED_ROW = 40
-SECONDS_PER_ROW = 100e-9
+SECONDS_PER_ROW = 70e-9
 # One worker writes each file, so there should be many. But a manifest must list them all.
 _WANTED_FILES = 2000
 _LEAST_ROWS_PER_FILE = 4_000_000
 _MOST_ROWS_PER_FILE = 32_000_000
 _ROWS_PER_GROUP = 1 << 19
+_ROWS_PER_PAGE = 1 << 16
 _METADATA = b"gridsolve"
 
 
@@ -74,17 +75,22 @@ def schema_of(
     fields = [
         pa.field(name, pa.from_numpy_dtype(kind), nullable=False) for name, kind in types.items()
     ]
-    # Keys are sorted, so the differences between them are small.
     wide_keys = [name for name, kind in keys.items() if kind.itemsize > 1]
-    # Where a key has two words, the second falls back with each new class. Such keys, and columns
-    # that never change, are quicker to write as they are, and zstd makes them as small.
-    plain = ["encoding", "shard", *(wide_keys if encoding.layout.subset_bits else [])]
-    deltas = [name for name in wide_keys if name not in plain]
+    # A column that never changes is quickest to write as it is, and zstd makes it tiny.
+    plain = ["encoding", "shard"]
+    if encoding.layout.subset_bits:
+        # The second word of a key falls back with each new class, so it has no small differences.
+        # The columns of bytes have, and those are written nearly twice as fast as a dictionary.
+        plain += wide_keys
+        deltas = [name for name in types if name not in plain]
+    else:
+        deltas = wide_keys  # Keys are sorted, so the differences between them are small.
     options = {
         "use_dictionary": [name for name in types if name not in deltas + plain],
         "column_encoding": dict.fromkeys(deltas, "DELTA_BINARY_PACKED"),
         "write_statistics": ["shard", wide_keys[0]],
-        "write_batch_size": 8192,
+        "write_batch_size": _ROWS_PER_PAGE // 2,
+        "max_rows_per_page": _ROWS_PER_PAGE,
     }
     return pa.schema(fields, {_METADATA: json.dumps({"shards": shards})}), options
 

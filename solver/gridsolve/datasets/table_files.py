@@ -16,7 +16,7 @@ from gridsolve.datasets.homes.base import Home
 from gridsolve.datasets.manifest import key_of
 from gridsolve.datasets.positions import Sample
 from gridsolve.datasets.schemas import POSITIONS
-from gridsolve.datasets.staging import Slot, Staged, Staging
+from gridsolve.datasets.staging import Slot, Staged, Staging, in_groups
 from gridsolve.errors import CannotAccess, Unavailable
 from gridsolve.runtime.base import Done
 from gridsolve.runtime.progress import Meter, Report
@@ -68,7 +68,11 @@ class TableFiles:
         """For each file of `states`, how many of its shards are not solved."""
         self._digests: dict[int, int] = {}
         self._table_digest = ""
-        self._parts: list[bytes] | None = None
+        self._table_states = 0
+        self._slices: list[bytes] | None = None
+        """The chosen sample, in order."""
+        self._parts: list[list[bytes]] = []
+        """The slices that each task values."""
         self._staged: dict[_Piece, Staged] = {}
 
     # During the solve
@@ -117,6 +121,7 @@ class TableFiles:
             piece: one for piece, one in self._staged.items() if one.name in staging.names
         }
         self._table_digest = table.summary["digest"]
+        self._table_states = table.summary["states"]
         self._ready.clear()
         if "states" in datasets:
             self._plan_from(table)
@@ -151,16 +156,17 @@ class TableFiles:
         self._digests = {shard: receipt["digest"] for shard, receipt in solved.items()}
 
     def _queue_positions(self, dispatcher: Dispatcher) -> None:
-        if self._parts is None:
+        if self._slices is None:
             self._ready.appendleft(_Piece("choose"))
             return
-        if self._sample.rows and not self._parts:
+        if self._sample.rows and not self._slices:
             raise positions.no_games_so_long(self._location.name, self._sample)
+        length = positions.slices_in_a_part(len(self._slices), self._table_states)
+        self._parts = list(in_groups(self._slices, length))
         pieces = [_Piece("positions", number) for number in range(len(self._parts))]
         if dispatcher.context.access:
-            self._ready.extendleft(
-                pieces
-            )  # They run as Python, so they overlap well with the rest.
+            # They run as Python, so they overlap well with the rest.
+            self._ready.extendleft(pieces)
         else:
             self._ready.extend(pieces)  # The driver does them, once the workers have the rest.
 
@@ -195,12 +201,13 @@ class TableFiles:
         dispatcher.scheduler.run(take, commit)
 
     def _join_positions(self) -> Staged:
-        assert self._staging and self._parts is not None
+        assert self._staging
         staging, id = self._staging, self._location.id
         parts = [self._staged[_Piece("positions", number)] for number in range(len(self._parts))]
         schema = positions.schema_of(key_of(id), self._sample, id.options.grundy)
         recipe = [self._sample, [part.sha256 for part in parts]]
-        return staging.write(recipe, schema, lambda: staging.joined(parts, POSITIONS))
+        length = positions.parts_in_a_group(len(self._parts[0])) if parts else 1
+        return staging.write(recipe, schema, lambda: staging.joined(parts, length, POSITIONS))
 
     # Both
 
@@ -214,11 +221,10 @@ class TableFiles:
                 piece, tasks.choose_positions, (recipe, self._sample, self._plies), memory_bytes
             )
         if piece.kind == "positions":
-            assert self._parts
-            contents = [self._table_digest, self._sample, piece.number]
+            part = self._parts[piece.number]
+            contents = [self._table_digest, self._sample, piece.number, len(self._parts)]
             slot = self._slot(dispatcher, contents, is_elsewhere=context.access is not None)
             opener = location.store.opener()
-            part = self._parts[piece.number]
             return Job(
                 piece,
                 tasks.write_positions,
@@ -245,7 +251,7 @@ class TableFiles:
     def _accept(self, done: Done) -> None:
         piece = _piece_of(done)
         if piece.kind == "choose":
-            self._parts = done.result
+            self._slices = done.result
         else:
             assert self._staging
             self._staged[piece] = self._staging.accept(done.result)

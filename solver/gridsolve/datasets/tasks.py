@@ -15,6 +15,7 @@ from gridsolve.datasets.schemas import POSITIONS
 from gridsolve.datasets.staging import Slot, Written
 from gridsolve.errors import CannotAccess, Unavailable
 from gridsolve.runtime import worker
+from gridsolve.storage.codecs import heap
 from gridsolve.storage.codecs.blocks import Buffer
 from gridsolve.storage.shard_rows import read_rows
 from gridsolve.storage.table import Table
@@ -34,6 +35,7 @@ def write_states(
     started = time.thread_time()
     if context.access:
         context.access.require_visible()
+    heap.reuse_freed_arrays()
     _, encoding = context.recipe.opened()
     schema, options = states.schema_of(encoding, shards)
 
@@ -60,13 +62,13 @@ def try_to_write_states(*arguments: Any) -> tuple[Written | None, Sequence[Buffe
 def choose_positions(
     recipe: Recipe, sample: Sample, plies: sampling.Plies, sent: Sequence[Buffer]
 ) -> tuple[list[bytes], Sequence[Buffer]]:
-    """Choose a sample, and return it in parts, each of which is pickled."""
+    """Choose a sample, and return it in slices, each of which is pickled."""
     started = time.thread_time()
     rules = recipe.opened()[0].rules
     chosen = list(sampling.choose(rules, sample.rows, sample.seed, plies))
-    length = positions.rows_in_a_part(rules.move_count(rules.parse(plies.start)))
-    parts = [chosen[start : start + length] for start in range(0, len(chosen), length)]
-    pickled = [pickle.dumps(part) for part in parts]
+    length = positions.rows_in_a_slice(rules.move_count(rules.parse(plies.start)))
+    slices = [chosen[start : start + length] for start in range(0, len(chosen), length)]
+    pickled = [pickle.dumps(one) for one in slices]
     worker.log("GRIDSOLVE_TASK_TIMES", "choose", 0, time.thread_time() - started)
     return pickled, NOTHING
 
@@ -75,18 +77,27 @@ def write_positions(
     context: Context,
     open_table: Callable[[], Table],
     number: int,
-    part: bytes,
+    slices: Sequence[bytes],
     slot: Slot,
     sent: Sequence[Buffer],
 ) -> tuple[Written, Sequence[Buffer]]:
-    """Write one part of a sample, with the table's values."""
+    """Write one part of a sample, which is some of its slices, with the table's values."""
     started = time.thread_time()
     game, encoding = context.recipe.opened()
-    table = functools.cache(open_table)
+
+    @functools.cache
+    def table() -> Table:
+        opened = open_table()
+        opened.prepare_for_many_lookups()
+        return opened
 
     def look_up(asked: Sequence[Any]) -> list[Value]:
         return [*map(tuple, encoding.values(asked, table().read).tolist())]
 
-    written = slot.fill(POSITIONS, lambda: positions.looked_up(game, pickle.loads(part), look_up))
+    def batches() -> Iterator[pa.Table]:
+        chosen = (row for pickled in slices for row in pickle.loads(pickled))
+        return positions.looked_up(game, chosen, look_up)
+
+    written = slot.fill(POSITIONS, batches)
     worker.log("GRIDSOLVE_TASK_TIMES", "positions", number, time.thread_time() - started)
     return written, NOTHING

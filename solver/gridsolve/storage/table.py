@@ -96,6 +96,10 @@ class Table(ABC):
     def snapshot(self, readahead: bool = False) -> AbstractContextManager[RecordReader]:
         """Open the records for reading. Set `readahead` if whole records will be read."""
 
+    def prepare_for_many_lookups(self) -> None:
+        """Unpack blocks with compiled code from now on. Loading that repays a few hundred."""
+        self._lookup = Lookup(may_load_numba=True)
+
     def get(self, key: bytes) -> bytes:
         with self.snapshot(readahead=True) as snapshot:
             return bytes(snapshot.view(key))

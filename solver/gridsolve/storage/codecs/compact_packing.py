@@ -20,6 +20,7 @@ from gridsolve.storage.codecs.compact import (
     HEAD_BYTES,
     KEYS_PER_BLOCK,
     MORE,
+    MOST_SUBSET_BITS,
     ROW_CODES,
     STREAMS,
 )
@@ -87,14 +88,38 @@ def unpack_values(
         start = block * KEYS_PER_BLOCK
         codes = _codes(keys.marks[start : start + KEYS_PER_BLOCK], subset_bits)
         first, second = (column[row : row + rows] for column in columns)
-        raw = blocks.raw(block)
-        lengths = raw[:HEAD_BYTES].view("<u4").astype(np.int64)
-        lengths[:STREAMS] *= 2  # A pair in a list takes two bytes.
-        cursors = HEAD_BYTES + np.cumsum(lengths) - lengths
-        pairs = np.empty(rows, np.uint16)
-        if len(codes) != rows or not _read_values(codes, raw, cursors, pairs, first, second):
-            raise BadRecord("a block of values does not fit its keys")
+        _unpack_block(blocks.raw(block), codes, first, second)
         row += rows
+
+
+def read_keys(blocks: Blocks, block: int, subset_bits: int) -> tuple[Words, Words]:
+    """Return the class and the marks of each key in one block."""
+    count = blocks.index.item(block, ITEMS)
+    keys = Keys(np.empty(count, np.int64), np.empty(count + 1, np.int64), np.empty(count, np.int64))
+    class_count = append_keys(blocks, block, subset_bits, keys, 0, 0)
+    if class_count < 0:
+        raise BadRecord("a block of keys is malformed")
+    keys.starts[class_count] = count
+    lengths = np.diff(keys.starts[: class_count + 1])
+    return np.repeat(keys.classes[:class_count], lengths), keys.marks
+
+
+def read_values(blocks: Blocks, block: int, subsets: Array) -> list[Array]:
+    """Return the two columns of one block, given the subset bits of its keys."""
+    first, second = np.empty((2, blocks.index.item(block, ITEMS)), np.int8)
+    codes = _codes(subsets.astype(np.int64), MOST_SUBSET_BITS)
+    _unpack_block(blocks.raw(block), codes, first, second)
+    return [first, second]
+
+
+def _unpack_block(raw: Array, codes: Array, first: Array, second: Array) -> None:
+    """Fill the two columns from a block of values whose rows have these codes."""
+    lengths = raw[:HEAD_BYTES].view("<u4").astype(np.int64)
+    lengths[:STREAMS] *= 2  # A pair in a list takes two bytes.
+    cursors = HEAD_BYTES + np.cumsum(lengths) - lengths
+    pairs = np.empty(len(first), np.uint16)
+    if len(codes) != len(first) or not _read_values(codes, raw, cursors, pairs, first, second):
+        raise BadRecord("a block of values does not fit its keys")
 
 
 def _value_parts(codes: Array, first: Array, second: Array) -> list[Array]:

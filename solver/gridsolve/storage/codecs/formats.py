@@ -148,7 +148,22 @@ class CompactFormat(BlockFormat):
         return compact.read_values(values.raw(part.block), part.subsets)
 
 
-def format_of(layout: Layout) -> BlockFormat:
+class CompiledCompactFormat(CompactFormat):
+    """Format 2 with single blocks read by compiled code too, which is three times as quick."""
+
+    def read_keys(self, keys: Blocks, block: int) -> tuple[Words, Words]:
+        from gridsolve.storage.codecs import compact_packing
+
+        return compact_packing.read_keys(keys, block, self._layout.subset_bits)
+
+    def _read_values(self, values: Blocks, part: FoundKeys) -> list[Array]:
+        from gridsolve.storage.codecs import compact_packing
+
+        return compact_packing.read_values(values, part.block, part.subsets)
+
+
+def format_of(layout: Layout, may_load_numba: bool = False) -> BlockFormat:
+    """Return a layout's format. `may_load_numba` is about the reading of single blocks."""
     if layout.format == 1:
         return PlanesFormat(layout)
-    return CompactFormat(layout)
+    return CompiledCompactFormat(layout) if may_load_numba else CompactFormat(layout)

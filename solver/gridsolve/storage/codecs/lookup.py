@@ -1,7 +1,7 @@
 """Finds the values of single states in a shard, unpacking only the blocks that hold them.
 
-A key stands for one state, and so one row, for each subset of its low bits, the subset bits. This
-module uses NumPy alone, so that a query does not wait for Numba to load.
+A key stands for one state, and so one row, for each subset of its low bits, the subset bits. By
+default a lookup uses NumPy alone, so that a query does not wait for Numba to load.
 """
 
 from collections.abc import Iterator
@@ -37,7 +37,8 @@ _SUBSET_RANK = _subset_ranks()
 class Lookup:
     """Reads states of one table, and caches the latest blocks. Threads may share it."""
 
-    def __init__(self) -> None:
+    def __init__(self, may_load_numba: bool = False) -> None:
+        self._may_load_numba = may_load_numba
         self._recent = ArrayCache()
 
     def read(
@@ -58,7 +59,7 @@ class Lookup:
             located = PlanesFormat(layout).locate_rows(values, np.arange(len(marks)), marks)
         else:
             found = self._find_keys(layout, shard, keys, classes, marks)
-            located = format_of(layout).locate_values(keys, values, found)
+            located = format_of(layout, self._may_load_numba).locate_values(keys, values, found)
 
         columns = [np.empty(len(marks), np.int64) for _ in layout.columns]
         for block, asked, rows, read in located:
@@ -83,7 +84,7 @@ class Lookup:
             raise MissingState("a state is missing")
 
         for block, asked in groups(containing):
-            unpack = partial(_searchable_keys, layout, keys, block)
+            unpack = partial(self._searchable_keys, layout, keys, block)
             stored, first_rows, subsets = self._recent.get(
                 ("keys", shard, block), unpack, _CACHE_BYTES
             )
@@ -95,11 +96,10 @@ class Lookup:
                 raise MissingState("a state is missing")
             yield FoundKeys(block, asked, first_rows[places] + ranks, subsets)
 
-
-def _searchable_keys(layout: Layout, keys: Blocks, block: int) -> list[Array]:
-    """Return a block's keys as strings, the first row of each in it, and their subset bits."""
-    classes, marks = format_of(layout).read_keys(keys, block)
-    subsets = marks.astype(np.uint8) & ((1 << layout.subset_bits) - 1)
-    row_counts = 1 << np.bitwise_count(subsets)
-    first_rows = np.cumsum(row_counts, dtype=np.int32) - row_counts
-    return [as_strings([classes, marks]), first_rows, subsets]
+    def _searchable_keys(self, layout: Layout, keys: Blocks, block: int) -> list[Array]:
+        """Return a block's keys as strings, the first row of each in it, and their subset bits."""
+        classes, marks = format_of(layout, self._may_load_numba).read_keys(keys, block)
+        subsets = marks.astype(np.uint8) & ((1 << layout.subset_bits) - 1)
+        row_counts = 1 << np.bitwise_count(subsets)
+        first_rows = np.cumsum(row_counts, dtype=np.int32) - row_counts
+        return [as_strings([classes, marks]), first_rows, subsets]

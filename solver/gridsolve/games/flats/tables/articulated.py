@@ -227,12 +227,17 @@ class ArticulatedCodec(StateCodec):
         return EncodedStates(shards, classes, marks, banked, transposed, any_switches(*switches))
 
     def name_keys(self, classes: Words, marks: Words) -> dict[str, Array]:
-        compensation = marks >> SWITCH_BITS if self.compensation_in_marks else classes
+        # Cutting words down to bytes first leaves an eighth as much to read.
+        low_marks = marks.astype(np.int8)
+        if self.compensation_in_marks:
+            compensation = low_marks >> SWITCH_BITS
+        else:
+            compensation = classes.astype(np.int8)
         return {
             "free": classes >> 1,
-            "compensation": (compensation & 1).astype(np.int8),
+            "compensation": compensation & 1,
             self._reach_column: (marks.view(np.uint64) >> self.subset_bits).view(np.int64),
-            "switches": (marks & SWITCHES).astype(np.int8),
+            "switches": low_marks & SWITCHES,
         }
 
     def pack_keys(self, columns: Mapping[str, Array]) -> tuple[Words, Words]:

@@ -243,7 +243,7 @@ class StraightCodec(StateCodec):
         return {
             "flats": classes,
             "steeps": marks >> SWITCH_BITS,
-            "switches": (marks & SWITCHES).astype(np.int8),
+            "switches": marks.astype(np.int8) & SWITCHES,
         }
 
     def pack_keys(self, columns: Mapping[str, Array]) -> tuple[Words, Words]:
