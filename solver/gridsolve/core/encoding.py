@@ -232,10 +232,11 @@ class SparseEncoding(Encoding[Position]):
         """
         return None
 
-    def gains_by_shuffle(self, rows: int, needed_rows: int, processes: int, room: int) -> bool:
+    def gains_by_shuffle(self, rows: int, needed_rows: int, rows_to_read: int, room: int) -> bool:
         """Say whether a layer should ask for its children's values, and not read all its needs.
 
-        So many processes would each read them, and each worker has `room` bytes to keep them.
+        Each worker has `room` bytes to keep the needs. If they fit, the workers together would
+        still have to read `rows_to_read`, since they have some of them from the layer before.
         """
         return False
 

@@ -5,6 +5,7 @@ be made again from the table, so none needs to outlive its run. Only those of ch
 depot of their own.
 """
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -66,7 +67,7 @@ class Depot:
             )
         arrays, start, writable = [], 0, bytearray(data)  # Numba compiles anew for read-only ones.
         for kind, shape in deposit.arrays:
-            array = np.frombuffer(writable, kind, int(np.prod(shape)), start)
+            array = np.frombuffer(writable, kind, math.prod(shape), start)
             arrays.append(array.reshape(shape))
             start += array.nbytes + -array.nbytes % _ALIGNMENT
         return arrays

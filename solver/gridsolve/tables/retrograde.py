@@ -87,16 +87,19 @@ class Retrograde:
         deepest_first = sorted(todo, key=encoding.layer, reverse=True)
         last_layer: list[int] = []
         layer_before_that: list[int] = []
+        kept: set[int] = set()  # The needs that the workers last read whole.
         for layer, group in itertools.groupby(deepest_first, encoding.layer):
             shards = list(group)
             needed = {need for shard in shards for need in self._needs[shard]}
             own_rows = sum(map(self._rows.__getitem__, shards))
             needed_rows = sum(map(self._rows.__getitem__, needed))
             processes = 1 if runtime.shares_memory else min(runtime.workers(), len(shards))
-            if encoding.gains_by_shuffle(own_rows, needed_rows, processes, runtime.private_bytes):
+            to_read = processes * sum(map(self._rows.__getitem__, needed - kept))
+            if encoding.gains_by_shuffle(own_rows, needed_rows, to_read, runtime.private_bytes):
                 # Questions need no values. But they take room, so they run only one layer ahead.
                 self._plan_shuffle(layer, shards, needed, after=layer_before_that)
             else:
+                kept = needed
                 for shard in shards:
                     solved_needs = self._gate("solve", self._needs[shard])
                     self._waits_for[Step("solve", shard)] = solved_needs

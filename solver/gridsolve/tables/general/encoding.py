@@ -37,6 +37,10 @@ _SHARD_STATES = 300_000
 # the root of its states divided by this, unless a shard would then have more than so many moves.
 _STATES_PER_SQUARED_SHARD = 60_000
 _MOST_SHARD_MOVES = 32_000_000
+# Without cycles, each shard sends a parcel to each shard of every depth that its moves reach. A
+# depth should have so many states for each of those parcels, unless its shards would be too large.
+_STATES_PER_PARCEL = 8000
+_MOST_SHARD_STATES = 2_000_000
 _TOO_DEEP_TO_SPLIT = 1 << 32
 """A shard's number is its depth times the shards of a depth, and must not overflow."""
 
@@ -130,11 +134,11 @@ class GeneralEncoding(SparseEncoding[Played]):
     def layer(self, shard: int) -> int:
         return shard // self.partition.per_layer
 
-    def gains_by_shuffle(self, rows: int, needed_rows: int, processes: int, room: int) -> bool:
+    def gains_by_shuffle(self, rows: int, needed_rows: int, rows_to_read: int, room: int) -> bool:
         if needed_rows < _LEAST_SHUFFLED or not self._may_shuffle(self.survey.careful):
             return False
         index_bytes = needed_rows * _INDEX_BYTES_PER_WORD * (self.checked.words + 1)
-        return index_bytes > room // 2 or processes * needed_rows > _READS_PER_SHUFFLE * rows
+        return index_bytes > room // 2 or rows_to_read > _READS_PER_SHUFFLE * rows
 
     def _may_shuffle(self, census: Census) -> bool:
         """A game's own groups have few needs. With many moves, reading the needs hardly counts."""
@@ -256,10 +260,14 @@ def best_of(encodings: Sequence[GeneralEncoding]) -> GeneralEncoding:
     if widest < _WORTH_SHARING_STATES:
         return first
     least = _FIRST_SHARED_VERSION if first.partition.parts == 1 else 1
-    shards = widest / _SHARD_STATES
     if first.has_cycles:
         moves = widest * first.survey.rough.moves / first.survey.rough.states
         few = max(math.sqrt(widest / _STATES_PER_SQUARED_SHARD), moves / _MOST_SHARD_MOVES)
-        shards = min(shards, few)
+    else:
+        depths_reached = max((len(into) for _, into in first.survey.rough.branching), default=1)
+        few = max(
+            math.sqrt(widest / _STATES_PER_PARCEL / depths_reached), widest / _MOST_SHARD_STATES
+        )
+    shards = min(widest / _SHARD_STATES, few)
     version = min(max(least, 1 + round(math.log2(shards))), _LAST_VERSION)
     return encodings[version - 1]

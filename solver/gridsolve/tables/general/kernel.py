@@ -15,7 +15,7 @@ from gridsolve.authoring.expander import expander_of
 from gridsolve.authoring.expansion import Expansion, by_depth, places_of
 from gridsolve.authoring.probing import children_of, unrepeatable
 from gridsolve.authoring.states import in_key_order, to_keys
-from gridsolve.compiled.state_map import MISSING, StateMap, look_up
+from gridsolve.compiled.state_map import StateMap, look_up
 from gridsolve.core.arrays import Array, Words
 from gridsolve.core.kernel import Keys, Parcel, Parcels, ShuffleKernel, Solution, Stored, group_keys
 from gridsolve.errors import MissingState
@@ -119,16 +119,16 @@ class GeneralKernel(ShuffleKernel):
         return parcels | {shard: _AskedMoves(np.array([*numbers], np.int64), *columns)}
 
     def answer(self, solved: Stored, questions: Parcels) -> Parcels:
-        values = self._index(solved)
+        slots = self._slots(solved)
         return {
-            asker: [_narrowed(self._words_of_children(solved.shard, values, children))]
+            asker: [_narrowed(self._words_of_children(solved.shard, slots, children))]
             for asker, (children,) in questions.items()
         }
 
-    def _words_of_children(self, shard: int, states: StateMap, children: Words) -> Words:
+    def _words_of_children(self, shard: int, slots: Words, children: Words) -> Words:
         """Look up some children in the map of their shard, which must have them all."""
-        words = states.get(children)
-        if words.min() == MISSING:
+        words = np.empty(len(children), np.int64)
+        if look_up({0: slots}, children, np.zeros(len(children), np.int64), words) < len(words):
             is_games_fault = shard in self._discovered and self._rules.id.file
             raise unrepeatable(self._rules) if is_games_fault else MissingState()
         return words
