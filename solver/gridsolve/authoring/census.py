@@ -30,6 +30,11 @@ class Census(NamedTuple):
     branching: Branching = ()
     """Where the moves of the sample led. It is empty unless a game with no cycles was sampled."""
 
+    @property
+    def depths_reached(self) -> int:
+        """The most depths that the moves from one depth lead into, as far as is known."""
+        return max((len(moves_into) for _, moves_into in self.branching), default=0) or 1
+
 
 class Arrivals(Generic[Note]):
     """The children that wait at each depth. Each batch of them has a note."""

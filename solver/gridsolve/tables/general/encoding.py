@@ -190,6 +190,8 @@ class GeneralEncoding(SparseEncoding[Played]):
         widest = min(states, census.widest * self.partition.span)
         shards = census.groups if self.partition.by_group else self.partition.parts
         kept = widest * words * (_KEPT_BYTES_PER_STATE + 8 * min(moves / states, 16))
+        needed_at_once = min(states, widest * census.depths_reached)
+        kept = max(kept, needed_at_once * words * _KEPT_BYTES_PER_STATE)
         is_compiled = expander.is_compiled
         if is_compiled:
             move_seconds = _COMPILED_SECONDS
@@ -264,10 +266,8 @@ def best_of(encodings: Sequence[GeneralEncoding]) -> GeneralEncoding:
         moves = widest * first.survey.rough.moves / first.survey.rough.states
         few = max(math.sqrt(widest / _STATES_PER_SQUARED_SHARD), moves / _MOST_SHARD_MOVES)
     else:
-        depths_reached = max((len(into) for _, into in first.survey.rough.branching), default=1)
-        few = max(
-            math.sqrt(widest / _STATES_PER_PARCEL / depths_reached), widest / _MOST_SHARD_STATES
-        )
+        states_per_parcel = _STATES_PER_PARCEL * first.survey.rough.depths_reached
+        few = max(math.sqrt(widest / states_per_parcel), widest / _MOST_SHARD_STATES)
     shards = min(widest / _SHARD_STATES, few)
     version = min(max(least, 1 + round(math.log2(shards))), _LAST_VERSION)
     return encodings[version - 1]
