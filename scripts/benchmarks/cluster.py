@@ -18,6 +18,7 @@ from benchmarks.harness import Trial
 GRID, LONG_GRID = "articulated 5x5", "articulated 5x6"
 CORES = 16, 64, 256, 1000
 _ROUND_TRIPS = 500
+_MEMORY = "12GB"
 
 
 def run(trial: Trial) -> None:
@@ -127,6 +128,7 @@ def measured_solve(game: str, size: str, store: str, times: str, kind: str) -> d
         data=f"{times}.data",
         out=f"{store}.catalog",
         progress=mark,
+        memory=_MEMORY,
         **where,
     )
     first, *others = Path(times).read_text().splitlines()

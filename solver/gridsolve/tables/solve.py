@@ -16,6 +16,7 @@ from gridsolve.runtime.base import Done, Runtime
 from gridsolve.runtime.budget import Resources
 from gridsolve.runtime.progress import Meter, Report
 from gridsolve.runtime.scheduler import Job
+from gridsolve.storage.codecs import heap
 from gridsolve.storage.lmdb.lmdb_file import Fields
 from gridsolve.storage.table import DISCOVERED, SOLVED, SUMMARY, shard_key
 from gridsolve.storage.table_store import TableWriter
@@ -129,6 +130,7 @@ class Solve:
         """The time of all the runs so far, times the workers that had something to do."""
         self._last_commit_time = time.monotonic()
 
+    @heap.collecting_rarely()
     def run(self) -> None:
         if isinstance(self._encoding, SparseEncoding):
             self._discover(self._encoding)

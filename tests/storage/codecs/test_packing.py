@@ -48,11 +48,11 @@ def test_any_shard_comes_back_whole_both_ways(format, subset_bits, keys, classes
         (Blocks(1, packed_keys), Blocks(2, packed_values)),
         each_row(keys, subset_bits, rows),
     )
-    assert all(
-        map(np.array_equal, Lookup().read(layout, 0, *blocks, row_classes, row_marks), values)
-    )
-    with pytest.raises(MissingState):
-        Lookup().read(layout, 0, *blocks, row_classes[-1:], row_marks[-1:] ^ 1 << 50)
+    for lookup in (Lookup(), Lookup(may_load_numba=True)):
+        found = lookup.read(layout, 0, *blocks, row_classes, row_marks)
+        assert all(map(np.array_equal, found, values))
+        with pytest.raises(MissingState):
+            lookup.read(layout, 0, *blocks, row_classes[-1:], row_marks[-1:] ^ 1 << 50)
 
 
 def test_values_with_other_keys_are_refused():

@@ -1,12 +1,29 @@
-"""Tunes glibc's allocator for large arrays. With another C library, these do nothing."""
+"""Tunes how memory is freed: by Python's collector, and by glibc's allocator for large arrays.
+
+With another C library, the functions for the allocator do nothing.
+"""
 
 import ctypes
-from contextlib import suppress
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 # These are the numbers of two options of `mallopt`, from malloc.h.
 _M_TRIM_THRESHOLD = -1
 _M_MMAP_THRESHOLD = -3
 _LEAST_GAPS_BYTES = 32_000_000
+_YOUNG_COLLECTIONS_PER_FULL = 1000
+
+
+@contextmanager
+def collecting_rarely() -> Iterator[None]:
+    """Make full collections rare. Each walks through all that a driver knows of every shard."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(*thresholds[:2], _YOUNG_COLLECTIONS_PER_FULL)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def reuse_freed_arrays() -> None:

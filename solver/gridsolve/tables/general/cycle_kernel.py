@@ -221,7 +221,7 @@ class GeneralCycleKernel(GeneralKernel, CycleKernel):
         """Give the moves to a linker, which labels each shard by its place among the askers."""
         parcels: Parcels = {}
         for label, (asker, children, parents) in enumerate(moves):
-            its_codes = self._words_of_children(shard, codes, children)
+            its_codes = self._words_of_children(shard, codes.slots, children)
             if len(news := linker.add(label, parents, its_codes)):
                 parcels[int(asker[0])] = [news]
         return parcels
