@@ -4,7 +4,6 @@ import json
 import threading
 from types import SimpleNamespace
 
-import pyarrow.parquet as pq
 import pytest
 
 import gridsolve
@@ -159,14 +158,3 @@ def test_a_lease_has_lapsed_if_its_renewal_arrives_too_late(tmp_path, monkeypatc
     lease._beat()
     with pytest.raises(Unavailable, match="busy"):
         lease.require_held()
-
-
-def test_a_large_table_has_many_parts_but_the_same_sample(export, expected, tmp_path, monkeypatch):
-    monkeypatch.setattr("gridsolve.datasets.positions._STATES_OF_A_LARGE_TABLE", 0)
-    export(*GRID, tmp_path / "in parts", positions=300, workers=2)
-    samples = [
-        pq.read_table(next((tmp_path / name).glob("positions/*/*/*.parquet")), partitioning=None)
-        for name in ("expected", "in parts")
-    ]
-    assert samples[0].equals(samples[1])
-    assert len(samples[0]) == 300

@@ -3,7 +3,8 @@ on a virtual clock.
 
 The driver's code really runs, and its CPU time moves the clock. Workers are as fast as the measured
 one, on nodes of 16, and the store is as fast as the measured one however many use it. Starting Ray,
-compiling and writing the seal are left out.
+compiling and writing the seal are left out. The parts of the sample of positions depend on the
+number of workers, so those really run, and take the CPU time that they are then measured to.
 """
 
 import heapq
@@ -73,7 +74,8 @@ def simulated_seconds(
         Solve(location, writer, cluster, None, export.files).run()
         export.finish(None, cluster)
         cluster.count_the_drivers_time()
-    assert cluster.tasks == len(times), "the times are of another run"
+    of_the_table = {step for step in times if step[0] != "positions"}
+    assert cluster.replayed == of_the_table, "the times are of another run"
     return cluster.driver_clock
 
 
@@ -111,7 +113,9 @@ class _Cluster(Runtime):
     def __init__(
         self, times: Mapping[Step, float], results: _Results, cores: int, costs: CallCosts
     ) -> None:
-        self._times, self._results, self._cores, self._costs = times, results, cores, costs
+        self._times, self._results, self._cores, self._costs = dict(times), results, cores, costs
+        self.replayed: set[Step] = set()
+        self._parts: dict[Step, Any] = {}
         self.driver_clock = self._relay_clock = self.tasks = 0
         self._events: list[tuple[float, int, Callable[[], None]]] = []
         self._order = itertools.count()
@@ -147,7 +151,15 @@ class _Cluster(Runtime):
         pickle.dumps((task, arguments))  # for the time that it takes
         self.tasks += 1
         self._jobs[self.tasks] = tag
-        self._unsent.append(Call(self.tasks, self._results.step_of(tag), [], memory_bytes, seconds))
+        step = self._results.step_of(tag)
+        self._unsent.append(Call(self.tasks, step, [], memory_bytes, seconds))
+        if step[0] == "positions":
+            began = time.thread_time()
+            self._parts[step] = self._results.of(tag)
+            self._times[step] = time.thread_time() - began
+            self._resumed += self._times[step]  # That was a worker's time, and not the driver's.
+        else:
+            self.replayed.add(step)
 
     def collect(self) -> list[Done | Lost]:
         self.count_the_drivers_time()
@@ -161,7 +173,10 @@ class _Cluster(Runtime):
         ended: list[Ended] = self._replies[:]
         self._replies.clear()
         jobs = [self._jobs.pop(number) for number, _ in ended]
-        finished: list[Done | Lost] = [Done(job, self._results.of(job), []) for job in jobs]
+        finished: list[Done | Lost] = [
+            Done(job, self._parts.get(self._results.step_of(job)) or self._results.of(job), [])
+            for job in jobs
+        ]
         self._resumed = time.thread_time()
         return finished
 

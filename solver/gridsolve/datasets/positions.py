@@ -6,7 +6,6 @@ a table, or from searches.
 
 import itertools
 import json
-import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -26,8 +25,6 @@ _SLICES_PER_BATCH = 50
 _MOVES_PER_BATCH = _MOVES_PER_SLICE * _SLICES_PER_BATCH
 _ROWS_AS_OBJECTS = 200
 """So many rows at a time are Python objects, which take far more memory than Arrow's columns."""
-_STATES_OF_A_LARGE_TABLE = 500_000_000
-_WANTED_PARTS = 128
 _ROW_WEIGHT = 4
 """A row's own columns take about as much memory as this many moves."""
 
@@ -67,15 +64,14 @@ def rows_in_a_slice(first_moves: int) -> int:
     return max(1, _MOVES_PER_SLICE // (_ROW_WEIGHT + first_moves))
 
 
-def slices_in_a_part(slices: int, states: int) -> int:
-    """Return how many slices of a sample one task values, from a table of so many states.
+def slices_in_a_part(slices: int, workers: int) -> int:
+    """Return how many slices of a sample one task values.
 
-    In a small table, lookups meet the same blocks again and again, so few parts unpack the least.
-    In a large one nearly each has a block of its own, and many parts keep many workers busy.
+    Lookups meet the same blocks again and again, so a few long parts unpack the least. But each
+    worker should get one. Whole parts make a row group, so the file is the same however it is cut.
     """
-    if states < _STATES_OF_A_LARGE_TABLE:
-        return _SLICES_PER_BATCH
-    return min(max(1, math.ceil(slices / _WANTED_PARTS)), _SLICES_PER_BATCH)
+    lengths = (one for one in range(1, _SLICES_PER_BATCH + 1) if _SLICES_PER_BATCH % one == 0)
+    return max((one for one in lengths if one * (workers - 1) < slices), default=1)
 
 
 def parts_in_a_group(slices_in_a_part: int) -> int:

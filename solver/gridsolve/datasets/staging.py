@@ -145,7 +145,8 @@ class Staging:
     def joined(self, parts: list[Staged], length: int, schema: pa.Schema) -> Iterator[pa.Table]:
         """Yield the rows of some staged files, those of `length` files at a time."""
         for group in in_groups(parts, length):
-            yield pa.concat_tables(self._read(part).cast(schema) for part in group)
+            # A writer may end a page where a chunk ends, so the chunks are made one.
+            yield pa.concat_tables(self._read(one).cast(schema) for one in group).combine_chunks()
 
     def _read(self, staged: Staged) -> pa.Table:
         with self.home.open(staged.name) as file:

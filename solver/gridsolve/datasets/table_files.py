@@ -68,11 +68,11 @@ class TableFiles:
         """For each file of `states`, how many of its shards are not solved."""
         self._digests: dict[int, int] = {}
         self._table_digest = ""
-        self._table_states = 0
         self._slices: list[bytes] | None = None
         """The chosen sample, in order."""
         self._parts: list[list[bytes]] = []
         """The slices that each task values."""
+        self._part_length = 1
         self._staged: dict[_Piece, Staged] = {}
 
     # During the solve
@@ -121,7 +121,6 @@ class TableFiles:
             piece: one for piece, one in self._staged.items() if one.name in staging.names
         }
         self._table_digest = table.summary["digest"]
-        self._table_states = table.summary["states"]
         self._ready.clear()
         if "states" in datasets:
             self._plan_from(table)
@@ -161,8 +160,10 @@ class TableFiles:
             return
         if self._sample.rows and not self._slices:
             raise positions.no_games_so_long(self._location.name, self._sample)
-        length = positions.slices_in_a_part(len(self._slices), self._table_states)
-        self._parts = list(in_groups(self._slices, length))
+        self._part_length = positions.slices_in_a_part(
+            len(self._slices), dispatcher.runtime.workers()
+        )
+        self._parts = list(in_groups(self._slices, self._part_length))
         pieces = [_Piece("positions", number) for number in range(len(self._parts))]
         if dispatcher.context.access:
             # They run as Python, so they overlap well with the rest.
@@ -206,7 +207,7 @@ class TableFiles:
         parts = [self._staged[_Piece("positions", number)] for number in range(len(self._parts))]
         schema = positions.schema_of(key_of(id), self._sample, id.options.grundy)
         recipe = [self._sample, [part.sha256 for part in parts]]
-        length = positions.parts_in_a_group(len(self._parts[0])) if parts else 1
+        length = positions.parts_in_a_group(self._part_length)
         return staging.write(recipe, schema, lambda: staging.joined(parts, length, POSITIONS))
 
     # Both
@@ -222,7 +223,7 @@ class TableFiles:
             )
         if piece.kind == "positions":
             part = self._parts[piece.number]
-            contents = [self._table_digest, self._sample, piece.number, len(self._parts)]
+            contents = [self._table_digest, self._sample, piece.number, self._part_length]
             slot = self._slot(dispatcher, contents, is_elsewhere=context.access is not None)
             opener = location.store.opener()
             return Job(
