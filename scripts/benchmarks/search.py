@@ -25,12 +25,3 @@ def run(trial: Trial) -> None:
             trial.say(f"  on Ray: {on_ray}, {on_ray['nodes']:,} nodes")
     for line in ["straight 5x1000000", "straight 1000000x5"]:
         trial.say(f"prove {line}, by cuts: {trial.now.gridsolve(f'prove {line}')}")
-    for grid in ["articulated 5x5", "straight 6x6", *SMALL_GRIDS * trial.full]:
-        file = trial.folder / "certificate.txt"
-        written = trial.now.gridsolve(f"prove {grid} --certificate", file)
-        checked = trial.now.python(
-            trial.now.source.parent / "scripts" / "check_certificate.py", file
-        )
-        lines = len(file.read_text().splitlines())
-        times = f"written in {written.seconds:.1f} s, checked in {checked.seconds:.1f} s"
-        trial.say(f"certificate of {grid}: {lines:,} lines, {times}")

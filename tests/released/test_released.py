@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import gridsolve
-from gridsolve.games.flats.search import checker
+from gridsolve.games.flats.checker.checking import Options, check
 from tests.released.test_programs import fields_like
 from tests.web.support import Server, accepted
 
@@ -92,7 +92,7 @@ def test_store(stored):
 @since_the_first
 def test_certificates(stored):
     claims = [
-        checker.check(file.read_bytes().splitlines())
+        check(file.read_text(), Options()).claim
         for file in sorted(stored[0].glob("certificates/*"))
     ]
     assert claims == ["articulated 4x4: Flats wins.", "straight 4x4: Flats wins."]

@@ -50,7 +50,8 @@ def prove(
     resume it.
 
     Straight and Articulated are searched up to 128 dots, and longer grids are cut into pieces. For
-    those two games, `certificate` is a file to write, from which anyone can check the winner.
+    those two games, `certificate` is a file to write, from which anyone can check the winner, or
+    with `margin` the margin. That needs a C compiler.
 
     Raises NotSolved if no cuts settle a long grid, and Damaged if the kept proofs are damaged.
 

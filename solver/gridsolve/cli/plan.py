@@ -9,7 +9,7 @@ import gridsolve
 from gridsolve.cli import options, render
 from gridsolve.cli.terminal import Terminal
 from gridsolve.core.amounts import MB, format_bytes
-from gridsolve.core.parameters import read_assignments
+from gridsolve.core.parameters import read_assignments, with_params
 from gridsolve.core.text import aligned, counted
 
 _BOTTLENECKS = {
@@ -76,7 +76,7 @@ def _ranged(planned: object, field: str, in_words: Callable[[Any], str]) -> str:
 
 
 def _name_of(planned: "gridsolve.Plan | gridsolve.ProofPlan") -> str:
-    return f"{planned.game} {planned.size}{render.with_params(planned.params)}"
+    return f"{planned.game} {planned.size}{with_params(planned.params)}"
 
 
 def _time_in_words(planned: "gridsolve.Plan | gridsolve.ProofPlan") -> str:

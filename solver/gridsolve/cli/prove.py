@@ -45,7 +45,8 @@ def prove(
     certificate: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", help="Also write a proof of the winner that anyone can check."
+            metavar="FILE",
+            help="Also write a proof that anyone can check: of the winner, or of --margin.",
         ),
     ] = None,
     first: options.First = None,

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from gridsolve.core.parameters import Parameter, assignments
+from gridsolve.core.parameters import with_params
 from gridsolve.core.text import counted
 from gridsolve.search.results import Proof, ProvedMove
 
@@ -39,11 +39,6 @@ def amount(number: float) -> str:
 def listed(moves: Sequence[str], most: int) -> str:
     rest = f" ... and {len(moves) - most:,} more" if len(moves) > most else ""
     return " ".join(moves[:most]) + rest
-
-
-def with_params(params: Mapping[str, Parameter] | None) -> str:
-    """Return the words that follow a size if the game has parameters."""
-    return "".join(f" {one}" for one in assignments(params))
 
 
 def which_table(table: gridsolve.Solved | gridsolve.Published) -> str:
@@ -88,9 +83,7 @@ def _proof_in_words(proof: Proof) -> str:
     if proof.size is None:
         moves = [f"  Leave {one.move}" for one in proof.moves or ()]
         return "\n".join([f"{proof.words}, by the golden ratio.", *moves])
-    after = f" after {proof.position}" if proof.position else ""
-    play = " misère" if proof.misere else ""
-    lines = [f"{proof.game} {proof.size}{with_params(proof.params)}{play}{after}: {proof.words}."]
+    lines = [proof.headline]
     if proof.starter:
         lines.append(f"  {proof.starter.title()} moves first.")
     if proof.grundy is not None:

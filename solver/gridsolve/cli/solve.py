@@ -9,7 +9,7 @@ import gridsolve
 from gridsolve.cli import options, render
 from gridsolve.cli.terminal import Terminal
 from gridsolve.core.ids import Options, Scope, Target
-from gridsolve.core.parameters import read_assignments, read_params
+from gridsolve.core.parameters import read_assignments, read_params, with_params
 from gridsolve.core.paths import expanded
 from gridsolve.core.text import counted
 from gridsolve.errors import BadInput
@@ -225,7 +225,7 @@ def check(
 
 def _verification_in_words(passed: "gridsolve.Verification") -> str:
     return (
-        f"{passed.game} {passed.size}{render.with_params(passed.params)} is sound, "
+        f"{passed.game} {passed.size}{with_params(passed.params)} is sound, "
         f"with digest {passed.digest}.\n"
         "  Checked every checksum, "
         f"the values of {passed.states_checked:,} of {counted(passed.states, 'state')}, "
@@ -236,7 +236,7 @@ def _verification_in_words(passed: "gridsolve.Verification") -> str:
 
 def _conformance_in_words(passed: "gridsolve.Conformance") -> str:
     return (
-        f"{passed.game} {passed.size}{render.with_params(passed.params)} conforms: "
+        f"{passed.game} {passed.size}{with_params(passed.params)} conforms: "
         f"{counted(passed.states, 'state')} solved, and "
         f"{counted(passed.positions, 'position')} checked, "
         f"{passed.by_brute_force:,} of them by brute force."

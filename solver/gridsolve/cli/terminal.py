@@ -32,6 +32,8 @@ class Terminal:
         self._logged = time.monotonic() - _LOG_SECONDS + 2
         self._nodes_logged, self._nodes = 0.0, set[str]()
         self._lock = threading.Lock()
+        self._verdict: str | None = None
+        """The first line of the next result, if that has been printed ahead of the rest."""
 
     def __enter__(self) -> Self:
         return self
@@ -44,7 +46,9 @@ class Terminal:
         if self._as_json:
             print(json.dumps(gridsolve.to_json(result)), flush=True)
         else:
-            print(in_words if isinstance(in_words, str) else in_words(result), flush=True)
+            text = in_words if isinstance(in_words, str) else in_words(result)
+            print(text.removeprefix(f"{self._verdict}\n") if self._verdict else text, flush=True)
+        self._verdict = None
 
     def print_all(
         self, results: Sequence[Result], in_words: Callable[[Sequence[Result]], str]
@@ -57,7 +61,7 @@ class Terminal:
 
     def remark(self, text: str) -> None:
         self._clear()
-        print(text, file=sys.stderr if self._as_json else sys.stdout)
+        print(text, file=sys.stderr if self._as_json else sys.stdout, flush=True)
 
     def progress(self, report: "gridsolve.Progress") -> None:
         """Show a live display on a terminal, and elsewhere a line now and then.
@@ -66,6 +70,9 @@ class Terminal:
         """
         Terminal.has_seen_progress = True
         with self._lock, suppress(OSError):
+            if report.verdict and not self._verdict:
+                self._verdict = report.verdict
+                self.remark(report.verdict)
             if sys.stderr.isatty():
                 self._draw(report)
             elif time.monotonic() - self._logged > _LOG_SECONDS:
@@ -134,7 +141,7 @@ def _bar_of(done: int, known: int) -> str:
 def _progress_in_words(report: "gridsolve.Progress") -> str:
     show = format_bytes if report.unit == "bytes" else render.amount
     unit = "" if report.unit == "bytes" else f" {report.unit}"
-    about = "about " if report.phase in ("discovering", "proving") else ""
+    about = "about " if report.phase in ("discovering", "proving", "writing") else ""
     total = f" of {about}{show(report.total)}" if report.total else ""
     parts = [f"{show(report.done)}{total}{unit}"]
     if report.layers:

@@ -135,3 +135,8 @@ def _as_text(value: Parameter) -> str:
     if isinstance(value, tuple):
         return ",".join(map(str, value))
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def with_params(params: Mapping[str, Parameter] | None) -> str:
+    """Return the words that follow a size if the game has parameters."""
+    return "".join(f" {one}" for one in assignments(params))

@@ -59,7 +59,7 @@ def run_proof(
     report: Report | None,
 ) -> Proof:
     request = checked_request(game, request)
-    with proof_run(place, game, resources, _Pace(str(game.id), report).note) as run:
+    with proof_run(place, game, resources, _Pace(str(game.id), report).note, report) as run:
         return run.answer(request)
 
 

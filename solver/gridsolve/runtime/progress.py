@@ -15,7 +15,8 @@ class Progress:
     name: str
     """What is worked on, such as `articulated 5x5`."""
     phase: str
-    """discovering, solving, reading, checking, copying, exporting, downloading, loading or proving.
+    """discovering, solving, reading, checking, copying, exporting, downloading, loading, proving or
+    writing.
     """
     done: int
     total: int
@@ -29,6 +30,8 @@ class Progress:
     """What each machine is doing, if the job runs on a cluster."""
     question: str | None = None
     """In a proof: what is being found now, such as `the winner` or `a winning move`."""
+    verdict: str | None = None
+    """While a certificate is written and checked: what has been proved, as a sentence."""
 
 
 Report = Callable[[Progress], None]

@@ -11,14 +11,16 @@ from gridsolve.core.game import AnyGame
 from gridsolve.core.source import Source
 from gridsolve.errors import BadInput, NotSolved
 from gridsolve.runtime.base import NodeActivity, Runtime
-from gridsolve.runtime.budget import Demand, Resources, allot, started
+from gridsolve.runtime.budget import Allotment, Demand, Resources, allot, started
+from gridsolve.runtime.progress import Meter, Progress, Report
 from gridsolve.search.exchange import Exchange
 from gridsolve.search.outcomes import with_proof
 from gridsolve.search.results import Proof, Request
 from gridsolve.search.searcher import Node, SearchableGame
-from gridsolve.search.splitting import Splitter, StartWorkers
+from gridsolve.search.splitting import Splitter
 from gridsolve.search.tasks import LEAST_TABLE_BYTES
-from gridsolve.storage.ledger import Ledger
+from gridsolve.storage.ledger import Cost, Ledger
+from gridsolve.storage.lmdb.lmdb_file import Fields
 from gridsolve.storage.place import Place
 from gridsolve.storage.proofs import Proofs
 
@@ -58,6 +60,14 @@ class Provable(Protocol):
         """Return sources that answer from what `prove` has kept in a place."""
 
 
+@runtime_checkable
+class Certifiable(Protocol):
+    """What the entry of a game must have if its `check_request` accepts a certificate."""
+
+    def certify(self, request: Request, proof: Proof, run: "ProofRun") -> None:
+        """Write the certificate of what has been proved, and have it checked."""
+
+
 class ProofRun:
     """Answers requests about one grid. The workers start when a question first needs them."""
 
@@ -68,20 +78,24 @@ class ProofRun:
         ledger: Ledger,
         exchange: Exchange,
         resources: Resources,
-        start_workers: StartWorkers,
+        workers: "_Workers",
         on_progress: OnProgress,
+        report: Report | None,
     ):
         assert isinstance(game, Provable)
         self._prove = game.prove
         self._place = place
         self._game = game
         self._resources = resources
+        self._workers = workers
         self._on_progress = on_progress
+        self._report_on_certificate = report
+        self._verdict: str | None = None
         self._nodes_before = ledger.progress["nodes"]
         self._has_begun = False
         self._exchange = exchange
         self.ledger = ledger
-        self.splitter = Splitter(ledger, exchange, start_workers, self._report)
+        self.splitter = Splitter(ledger, exchange, workers.start, self._report)
         self.question = ""
         """What is being found now, in words. A prover sets this as it goes."""
         self.insists_on_ray = resources.insists_on_ray
@@ -100,6 +114,24 @@ class ProofRun:
     def spare_bytes(self) -> int:
         """The memory for work in this process, before the workers start."""
         return allot(Resources(1, self._resources.memory, ray=False), _DEMAND).worker_bytes
+
+    @property
+    def local_allotment(self) -> Allotment:
+        """The threads and the memory for work in this process, once the workers have stopped."""
+        # With a cluster, --workers counts the cores of all its machines.
+        threads = None if self._resources.cluster else self._resources.workers
+        return allot(Resources(threads, self._resources.memory, ray=False), _DEMAND)
+
+    def meter_of_certificate(self, phase: str, total: int, done: int) -> Meter:
+        """Return a meter for the steps of a certificate. Its reports carry the verdict."""
+
+        def report(progress: Progress) -> None:
+            if self._report_on_certificate:
+                self._report_on_certificate(
+                    dataclasses.replace(progress, question="the certificate", verdict=self._verdict)
+                )
+
+        return Meter(report, str(self._game.id), phase, total, done, "steps")
 
     def count(self, nodes: int) -> None:
         """Count the nodes of a search in this process."""
@@ -140,24 +172,51 @@ class ProofRun:
         if not self._has_begun:
             self.ledger.commit()
             self._has_begun = True
-        try:
+        without_request = settings | {"questions": others}
+        with self._ending_if_hopeless(without_request):
             proof = self._prove(request, self)
-        except (BadInput, NotSolved):  # Asking again would end the same.
-            self.ledger.end_account()
-            self.ledger.note_settings(settings | {"questions": others})
-            self.ledger.commit()
-            raise
         cost = self.ledger.end_account()
         if is_resumed:
             proof = dataclasses.replace(
                 proof, nodes_of_all_runs=cost.nodes, seconds_of_all_runs=cost.seconds
             )
-        self.ledger.note_settings(settings | {"questions": others})
-        if outcome := with_proof(self.ledger.outcome, request, proof, cost):
-            self.ledger.note_outcome(outcome)
+        self._note_outcome(request, proof, cost)
+        if request.certificate:
+            with self._ending_if_hopeless(without_request):
+                proof = self._certified(request, proof)
+        self.ledger.note_settings(without_request)
         self.ledger.commit()
         self._discard_entries_if_done()
         return proof
+
+    def _certified(self, request: Request, proof: Proof) -> Proof:
+        """Write a proof's certificate. That takes longer, so the verdict is kept and told first."""
+        self.ledger.commit()
+        self._verdict = proof.headline
+        self.meter_of_certificate("writing", 0, 0).advance(0)
+        self.splitter.forget_workers()
+        self._workers.stop()  # The certificate needs their memory.
+        assert isinstance(self._game, Certifiable)
+        self._game.certify(request, proof, self)
+        proof = dataclasses.replace(proof, certificate=request.certificate)
+        self._note_outcome(request, proof, Cost(0, 0))
+        return proof
+
+    def _note_outcome(self, request: Request, proof: Proof, cost: Cost) -> None:
+        if outcome := with_proof(self.ledger.outcome, request, proof, cost):
+            self.ledger.note_outcome(outcome)
+
+    @contextmanager
+    def _ending_if_hopeless(self, settings_without_request: Fields) -> Iterator[None]:
+        """Take the request off the record after an error with which asking again would end too."""
+        try:
+            yield
+        except (BadInput, NotSolved):
+            if self.ledger.has_account:
+                self.ledger.end_account()
+            self.ledger.note_settings(settings_without_request)
+            self.ledger.commit()
+            raise
 
     def _report(self, share: float) -> None:
         self._on_progress(Standing(self.nodes, self.question, share, self.splitter.machines))
@@ -167,25 +226,42 @@ class ProofRun:
             self._exchange.discard_saved()
 
 
+class _Workers:
+    """Starts the workers of a run, and stops them."""
+
+    def __init__(self, place: Place, resources: Resources) -> None:
+        self._place = place
+        self._resources = resources
+        self.running = ExitStack()
+
+    def start(self, searched: SearchableGame) -> Runtime:
+        # The workers of a machine are threads, on Ray too, so that they share their tables.
+        # But threads would take turns at a game that runs as Python.
+        as_processes = self._resources.insists_on_ray and not searched.is_compiled
+        demand = dataclasses.replace(_DEMAND, in_one_process=not as_processes)
+        # With a shared store, the data directory need not be writable.
+        data = self.running.enter_context(self._place.data.or_temporary())
+        scratch = self.running.enter_context(data.scratch())
+        return self.running.enter_context(started(self._resources, demand, scratch))
+
+    def stop(self) -> None:
+        self.running.close()
+
+
 @contextmanager
 def proof_run(
-    place: Place, game: AnyGame, resources: Resources, on_progress: OnProgress
+    place: Place,
+    game: AnyGame,
+    resources: Resources,
+    on_progress: OnProgress,
+    report: Report | None = None,
 ) -> Iterator[ProofRun]:
-    """Lock a grid's proofs, and give a run that adds to them."""
+    """Lock a grid's proofs, and give a run that adds to them.
+
+    `on_progress` hears how the search goes, and `report` how a certificate does.
+    """
     allot(resources, _DEMAND)  # This refuses too small a budget before anything is written.
-    proofs = Proofs.of(place, game)
-    with proofs.writing() as ledger, ExitStack() as stack:
-
-        def start_workers(searched: SearchableGame) -> Runtime:
-            # The workers of a machine are threads, on Ray too, so that they share their tables.
-            # But threads would take turns at a game that runs as Python.
-            as_processes = resources.insists_on_ray and not searched.is_compiled
-            demand = dataclasses.replace(_DEMAND, in_one_process=not as_processes)
-            # With a shared store, the data directory need not be writable.
-            data = stack.enter_context(place.data.or_temporary())
-            scratch = stack.enter_context(data.scratch())
-            return stack.enter_context(started(resources, demand, scratch))
-
-        yield ProofRun(
-            place, game, ledger, Exchange(proofs.store), resources, start_workers, on_progress
-        )
+    proofs, workers = Proofs.of(place, game), _Workers(place, resources)
+    with proofs.writing() as ledger, workers.running:
+        exchange = Exchange(proofs.store)
+        yield ProofRun(place, game, ledger, exchange, resources, workers, on_progress, report)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from gridsolve.core.parameters import Parameter
+from gridsolve.core.parameters import Parameter, with_params
 from gridsolve.core.source import Piece
 
 
@@ -71,3 +71,10 @@ class Proof:
     """If the proof was resumed: those of this call and of the earlier runs together."""
     seconds_of_all_runs: float | None = field(default=None, compare=False)
     params: dict[str, Parameter] | None = field(default=None, hash=False)
+
+    @property
+    def headline(self) -> str:
+        """What was proved of which position, as one sentence."""
+        play = " misère" if self.misere else ""
+        after = f" after {self.position}" if self.position else ""
+        return f"{self.game} {self.size}{with_params(self.params)}{play}{after}: {self.words}."

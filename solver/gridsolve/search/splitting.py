@@ -87,6 +87,10 @@ class Splitter:
         """What each machine of a cluster is doing, once the workers have started."""
         return self._workers[0].nodes() if self._workers else ()
 
+    def forget_workers(self) -> None:
+        """Let go of workers that are about to be stopped, and so of their tables."""
+        self._workers = None
+
     def bound(
         self, game: SearchableGame, node: Node, threshold: int, node_limit: float = math.inf
     ) -> int | None:

@@ -208,6 +208,12 @@ def record(table: Words, key: Key, lower: int, upper: int, nodes: int) -> None:
     _merge(table, key, lower, upper, _effort_of(nodes), 0)
 
 
+@kernel
+def record_one(table: Words, key: Words, lower: int, upper: int, nodes: int) -> None:
+    """Do as `record` does, for Python."""
+    record(table, key, lower, upper, nodes)
+
+
 @inline
 def _merge(table: Words, key: Key, lower: int, upper: int, effort: int, sent: int) -> None:
     entry, header, packed, found = _find(table, bucket_of(table, key), key)

@@ -1,7 +1,7 @@
 """The records of a grid's proofs: what is known of each position, and how questions were split."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
@@ -96,6 +96,12 @@ class Ledger:
     def bounds(self, key: bytes) -> ValueBounds:
         return _bounds_in(self._record(key))
 
+    def all_bounds(self) -> Iterator[tuple[bytes, ValueBounds]]:
+        """Yield the key and the bounds of each position, as of the last commit."""
+        with self._writer.snapshot() as snapshot:
+            for key, record in snapshot.each(_POSITION):
+                yield key.removeprefix(_POSITION), _bounds_in(record)
+
     def recall(self, keys: Sequence[bytes], threshold: int) -> list[Noted]:
         """Return what is noted of the question whether each position's value is at least this."""
         with self._writer.snapshot() as snapshot:
@@ -140,6 +146,10 @@ class Ledger:
             request, self.progress["nodes"] - nodes, time.monotonic() - seconds
         )
         return bool(nodes)
+
+    @property
+    def has_account(self) -> bool:
+        return self._account is not None
 
     def end_account(self) -> Cost:
         """Return what the request has cost in all runs, and forget it."""

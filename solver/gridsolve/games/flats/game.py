@@ -113,5 +113,10 @@ class FlatsAndSteeps(Game[Board]):
             return prover.prove(self, self._appraiser.of, request, run)
         return Prover(self, self._appraiser.of, request, run).answer()
 
+    def certify(self, request: Request, proof: Proof, run: ProofRun) -> None:
+        from gridsolve.games.flats.certificates.certifying import certify
+
+        certify(self.rules, request, proof, run)
+
     def opponent(self) -> Opponent[Board]:
         return super().opponent() if self.rules.misere else FlatsOpponent(self.rules)

@@ -38,6 +38,7 @@ from gridsolve.search.stack import (
     ROW,
     SUBTREE_NODES,
 )
+from gridsolve.search.transpositions import bucket_of, look_up
 
 Setup = tuple[Words, Weights]
 
@@ -174,3 +175,37 @@ def root_kernel_for(rules: PotRules) -> Callable[[Setup, Words, int], tuple[int,
         return gain, pot, share, rank
 
     return prepare_root
+
+
+@functools.cache
+def glance_kernel_for(rules: PotRules) -> Callable[[Setup, Words, Words, Words, bool, Words], None]:
+    """Return the kernel that says what is known and guessed of many states, with no search."""
+    geometry_of = rules.geometry_of
+    pot_of = rules.pot
+    guess = ordering_for(rules).guess
+    key_words = 1 + 3 * rules.mask_words
+
+    @kernel
+    def glance(
+        setup: Setup, table: Words, keys: Words, needs: Words, are_movers: bool, found: Words
+    ) -> None:
+        """Fill the columns of `found` with the fields of `shares.Glances`.
+
+        `needs` are the movers' own, or else their opponents'.
+        """
+        geometry = geometry_of(setup[0])
+        for index in range(len(needs)):
+            state = load_state(geometry.dots, keys, index * key_words)
+            pot = pot_of(geometry, state)
+            need = needs[index] if are_movers else pot - needs[index] + 1
+            key = key_of(state)
+            lower, upper = look_up(table, bucket_of(table, key), key)
+            share, _, rank = guess(geometry, setup[1], state, pot, need)
+            found[0, index] = pot
+            found[1, index] = need
+            found[2, index] = max(lower, 0)
+            found[3, index] = min(upper, pot)
+            found[4, index] = share
+            found[5, index] = rank
+
+    return glance

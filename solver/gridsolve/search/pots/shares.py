@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gridsolve.compiled.wide import to_words
+from gridsolve.core.arrays import Array, Words
 from gridsolve.search.null_window import NullWindowSearch, Problem
-from gridsolve.search.pots.hooks import root_kernel_for
+from gridsolve.search.pots.hooks import glance_kernel_for, root_kernel_for
 from gridsolve.search.pots.network import POINT
 from gridsolve.search.pots.state import PotRules, State
 from gridsolve.search.tables import Tables
@@ -24,6 +25,35 @@ class Root(NamedTuple):
     """The mover's estimated share, in units of 1 / POINT."""
     rank: int
     """Among the successors of one position, the one of least rank is best searched first."""
+
+
+class Glances(NamedTuple):
+    """What is known and guessed of many states without a search. Each array has a row for each."""
+
+    keys: Words
+    pots: Words
+    needs: Words
+    """What the mover needs."""
+    lowers: Words
+    uppers: Words
+    """These two are bounds on the mover's share."""
+    shares: Words
+    ranks: Words
+    """These two are as in a `Root`."""
+
+    @property
+    def succeed(self) -> Array:
+        """Whether each mover is known to reach their need."""
+        return self.lowers >= self.needs
+
+    @property
+    def fail(self) -> Array:
+        """Whether each mover is known to miss it."""
+        return self.uppers < self.needs
+
+    def root(self, index: int) -> Root:
+        pot, share, rank = (column.item(index) for column in (self.pots, self.shares, self.ranks))
+        return Root(self.keys[index].tolist(), 0, pot, share, rank)
 
 
 class ShareSearch(NullWindowSearch):
@@ -43,6 +73,14 @@ class ShareSearch(NullWindowSearch):
         words = np.array(numbers, np.int64)
         gain, pot, share, rank = self._prepare_root(self.problem.setup, words, need)
         return Root(words.tolist(), gain, pot, share, rank)
+
+    def glance(self, keys: Words, needs: Words, are_movers: bool) -> Glances:
+        """Look at the states whose keys are these rows. `needs` are theirs, or their opponents'."""
+        found = np.empty((len(Glances._fields) - 1, len(keys)), np.int64)
+        table = self.tables.arrays.transpositions
+        glance = glance_kernel_for(self.rules)
+        glance(self.problem.setup, table, keys.ravel(), needs, are_movers, found)
+        return Glances(keys, *found)
 
     def share_bound(
         self, root: Root, need: int, node_limit: float = math.inf, deadline: float = math.inf

@@ -66,3 +66,16 @@ class GridGame(NamedTuple):
         if self.holes:
             key += self.holes.to_bytes(width, "big")
         return key
+
+    def node_with_key(self, key: bytes) -> Node | None:
+        """Return a node that has this key in the ledger, or None if it is of other holes."""
+        width = 8 if self.size.cells <= 64 else 16
+        masks, (compensation, mover), holes = (
+            key[: 2 * width],
+            key[2 * width :][:2],
+            key[2 * width + 2 :],
+        )
+        if int.from_bytes(holes, "big") != self.holes:
+            return None
+        flats, steeps = divmod(int.from_bytes(masks, "big"), 1 << (8 * width))
+        return Node(flats, steeps, bool(compensation), mover)

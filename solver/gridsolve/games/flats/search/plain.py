@@ -1,12 +1,12 @@
-"""A search in plain Python, on the rules of the certificate checker.
+"""A search in plain Python, on the rules that check certificates of format 1.
 
 It finishes a tiny proof sooner than the compiled search could even be loaded.
 """
 
 from collections.abc import Hashable
 
-from gridsolve.games.flats.search import checker
-from gridsolve.games.flats.search.checker import FLATS, Position, rival_of
+from gridsolve.games.flats.checker import format_1
+from gridsolve.games.flats.checker.format_1 import FLATS, Position, rival_of
 from gridsolve.games.flats.search.grid_game import GridGame
 from gridsolve.games.flats.search.node import Node
 
@@ -32,7 +32,7 @@ class PlainSearch:
     """A depth-first search. Flats's goal is to reach a margin, and Steeps's is to prevent that."""
 
     def __init__(self, game: GridGame) -> None:
-        self._rules = checker.rules_for(game.articulated, *game.size)
+        self._rules = format_1.rules_for(game.articulated, *game.size)
         self._known: dict[Hashable, bool] = {}
         self.nodes = 0
 
@@ -52,12 +52,12 @@ class PlainSearch:
         need = self._summary(position, player, margin).need
         return need - self._rules.sure_points(position, player, moves_first)
 
-    def _summary(self, position: Position, player: int, margin: int) -> checker.Summary:
+    def _summary(self, position: Position, player: int, margin: int) -> format_1.Summary:
         """Return the checker's summary, with the need for this margin in place of that for 1."""
         in_play, need = self._rules.summary(position, player)
         if player == FLATS:
-            return checker.Summary(in_play, need + (margin - 1))
-        return checker.Summary(in_play, need - (margin - 1))
+            return format_1.Summary(in_play, need + (margin - 1))
+        return format_1.Summary(in_play, need - (margin - 1))
 
     def _succeeds(self, position: Position, mover: int, margin: int) -> bool:
         """Return whether the mover achieves their goal."""

@@ -1,16 +1,15 @@
 """Answers a request of `prove` about one position of Straight or Articulated.
 
 The empty board of a long grid is tried by cuts first. All else is proved as any game is, except
-that a tiny grid needs no compiled search, and that a certificate may be written.
+that a tiny grid needs no compiled search.
 """
-
-from dataclasses import replace
-from pathlib import Path
 
 from gridsolve.core.game import Game
 from gridsolve.core.source import Piece
-from gridsolve.errors import BadInput, NotSolved
+from gridsolve.errors import BadInput, NotSolved, Unavailable
 from gridsolve.games.flats.board import FLATS, Board
+from gridsolve.games.flats.checker import walking
+from gridsolve.games.flats.checker.errors import CannotCheck
 from gridsolve.games.flats.rules import FlatsRules
 from gridsolve.games.flats.search import cuts
 from gridsolve.games.flats.search.grid_game import GridGame
@@ -27,37 +26,31 @@ from gridsolve.search.searcher import Step
 def check_request(rules: FlatsRules, request: Request) -> Request:
     """Return the request with its position as the game writes it, or raise BadInput."""
     request = with_written_position(rules, request)
-    asks_for_more_than_winner = request != Request(request.position)
-    if rules.size.cells > MAX_DOTS and asks_for_more_than_winner:
+    if rules.size.cells > MAX_DOTS and not _asks_who_wins_empty_grid(request):
         raise BadInput(
             f"{rules.size} has {rules.size.cells:,} dots. Past {MAX_DOTS}, "
-            "cuts give the winner alone: no margin, list of moves or certificate."
+            "cuts give the winner alone: no margin or list of moves."
         )
-    if request.certificate and rules.parse(request.position).setup.text:
-        raise BadInput(
-            "A certificate starts from the empty grid or from moves, not from a diagram."
-        )
+    if request.certificate:
+        try:
+            walking.built()
+        except CannotCheck as error:
+            raise Unavailable(str(error)) from None
     return request
 
 
+def _asks_who_wins_empty_grid(request: Request) -> bool:
+    return request == Request(certificate=request.certificate)
+
+
 def prove(game: Game[Board], appraise: Appraise[Board], request: Request, run: ProofRun) -> Proof:
-    """Prove what a checked request asks for, and write its certificate if it names one."""
+    """Prove what a checked request asks for."""
     rules = game.rules
     assert isinstance(rules, FlatsRules)
-    asks_who_wins_empty_grid = request == Request()
-    if asks_who_wins_empty_grid and cuts.may_settle(rules) and (proof := _by_cuts(game, run)):
+    may_cut = _asks_who_wins_empty_grid(request) and cuts.may_settle(rules)
+    if may_cut and (proof := _by_cuts(game, run)):
         return proof
-    proof = _PlainFirstProver(game, appraise, request, run).answer()
-    if request.certificate:
-        from gridsolve.games.flats.search.certificate import write_certificate
-
-        run.question = "the certificate"
-        board = rules.parse(request.position)
-        searcher = GridGame.of(board).searcher(run.table_bytes)
-        winner = board.mover if proof.wins else 1 - board.mover
-        write_certificate(Path(request.certificate), board, winner, searcher, run.count)
-        proof = replace(proof, nodes=run.nodes, certificate=request.certificate)
-    return proof
+    return _PlainFirstProver(game, appraise, request, run).answer()
 
 
 def _by_cuts(game: Game[Board], run: ProofRun) -> Proof | None:

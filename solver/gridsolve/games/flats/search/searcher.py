@@ -6,7 +6,10 @@ of the mover's share of the pot. This module translates between the two.
 
 import copy
 import math
+from collections.abc import Iterable
 from typing import NamedTuple, Self
+
+import numpy as np
 
 from gridsolve.core.size import Size
 from gridsolve.games.flats.search.node import Node
@@ -17,7 +20,13 @@ from gridsolve.search.pots.pruning import Pruning
 from gridsolve.search.pots.shares import Root, ShareSearch
 from gridsolve.search.searcher import Outlook, Searcher
 from gridsolve.search.tables import Tables
-from gridsolve.search.transpositions import SMALL_LIMIT
+from gridsolve.search.transpositions import SMALL_LIMIT, record_one
+from gridsolve.storage.ledger import ValueBounds
+
+_NODES_OF_THE_LEARNT = 1 << 30
+"""An entry from elsewhere counts as so costly that no other takes its place."""
+_ENTRIES_FOR_THE_LEARNT = 8
+"""The tables grow as if by so many entries for each, so that those seldom meet in a bucket."""
 
 
 class _Translation(NamedTuple):
@@ -94,6 +103,20 @@ class GridSearcher(Searcher):
         need = translation.need_for(threshold)
         share = self.search.share_bound(translation.root, need, node_limit, deadline)
         return None if share is None else translation.margin_for(share)
+
+    def learn(self, proved: Iterable[tuple[Node, ValueBounds]]) -> None:
+        """Enter bounds on the margins of some nodes in the transposition table, to stay there."""
+        for node, margins in proved:
+            translation = self._translate(node)
+            worst, best = margins if node.mover == FLATS else reversed(margins)
+            lower = 0 if worst is None else max(0, translation.share_for(worst))
+            upper = translation.root.pot
+            if best is not None:
+                upper = min(upper, translation.share_for(best))
+            key = np.array(translation.root.key, np.int64)
+            tables = self.search.tables
+            record_one(tables.arrays.transpositions, key, lower, upper, _NODES_OF_THE_LEARNT)
+            tables.count(_ENTRIES_FOR_THE_LEARNT)
 
     def outlook(self, node: Node) -> Outlook:
         translation = self._translate(node)

@@ -1,14 +1,11 @@
-"""Checks a certificate of who wins Flats and Steeps: python check_certificate.py FILE
-
-This file needs Python 3.10 or later and nothing else, and takes no code from the solver whose
-results it checks. docs/guides/certificates.md gives the format of a certificate.
+"""Checks a certificate of format 1, in plain Python. docs/guides/certificates.md gives the format.
 
 A certificate names a position and its winner, and then lists steps. A step gives a position with
 the winner to move, and a winning move. The checker plays that move and tries the loser's replies.
 Each reply must be won by counting (lemma 5) or by an earlier step, so no argument can be circular.
 After the last step, the position that was named must be won in the same way.
 
-Besides the rules of the game, the checker trusts six lemmas. The code names each where it is used.
+Besides the rules of the game, this file trusts six lemmas, which it numbers in its own way.
 
 Lemma 1: points decide. Let a player who cannot move wait. The game then divides a fixed number of
     points, in a way that depends only on who owns which dots. In Straight each segment is a point,
@@ -44,11 +41,11 @@ segment's two dots, or WAIT.
 import hashlib
 import re
 import string
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Iterator
-from pathlib import Path
 from typing import NamedTuple
+
+from .errors import Refused
 
 FORMAT = "gridsolve certificate 1"
 MOST_DOTS = 128
@@ -57,10 +54,6 @@ FLATS = 0
 STEEPS = 1
 PLAYERS = ("flats", "steeps")
 WAIT = 0
-
-
-class Refused(Exception):
-    """The certificate does not prove its claim."""
 
 
 class Position(NamedTuple):
@@ -485,26 +478,25 @@ class Strategy:
 class LineReader:
     """Reads a certificate's lines, counting them and keeping their checksum."""
 
-    def __init__(self, lines: Iterable[bytes]) -> None:
+    def __init__(self, lines: Iterable[str]) -> None:
         self._lines = iter(lines)
         self._digest = hashlib.sha256()
         self.line_number = 0
 
     def read(self, pattern: str, expected: str) -> re.Match[str]:
         """Match the next line against a pattern. If that fails, raise Refused with `expected`."""
-        line = next(self._lines, b"")
+        text = next(self._lines, "")
         self.line_number += 1
-        text = line.decode("utf-8-sig", "replace").strip()
         match = re.fullmatch(pattern, text)
         if match is None:
-            raise Refused(f"expected {expected}" if line else "the file is cut short")
+            raise Refused(f"expected {expected}" if text else "the file is cut short")
         if not text.startswith("end"):
             self._digest.update(f"{text}\n".encode())
         return match
 
     def check_end(self, checksum: str) -> None:
         """Refuse a wrong checksum, or more text. This catches accidents, and no proof needs it."""
-        if checksum != self._digest.hexdigest() or any(line.strip() for line in self._lines):
+        if checksum != self._digest.hexdigest() or any(self._lines):
             raise Refused("the file was altered: its checksum is wrong, or it goes on past the end")
 
 
@@ -549,7 +541,7 @@ def check_steps(reader: LineReader, strategy: Strategy) -> str:
         strategy.check_step(line["diagram"].split("/"), line["sign"] == "+", move)
 
 
-def check(lines: Iterable[bytes]) -> str:
+def check(lines: Iterable[str]) -> str:
     """Return the claim that the lines of a certificate prove, or raise Refused."""
     reader = LineReader(lines)
     try:
@@ -569,19 +561,3 @@ def check(lines: Iterable[bytes]) -> str:
     if played:
         return f"{game} after {' '.join(played)}: {winner.title()} wins."
     return f"{game}: {winner.title()} wins."
-
-
-def main() -> None:
-    """Print the claim of the file that is named, or exit with the reason for refusing it."""
-    if len(sys.argv) != 2:
-        sys.exit(__doc__.splitlines()[0])
-    try:
-        with Path(sys.argv[1]).open("rb") as file:
-            # A file splits only at line feeds, and a line may also end in a carriage return.
-            print(check(line for chunk in file for line in chunk.splitlines(keepends=True)))
-    except (Refused, OSError) as error:
-        sys.exit(f"Refused: {error}")
-
-
-if __name__ == "__main__":
-    main()
