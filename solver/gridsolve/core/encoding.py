@@ -224,6 +224,8 @@ class SparseEncoding(Encoding[Position]):
 
     is_shuffled = False
     """Whether its kernel is a `ShuffleKernel`. Otherwise it is a `SparseKernel`."""
+    can_forecast = False
+    """Whether it overrides `forecast`, whose arguments take the driver some time to make."""
 
     def forecast(self, rows: Mapping[int, int], pending: Collection[int]) -> Forecast | None:
         """Improve on the `estimate`, from the rows of each discovered shard, if that is possible.

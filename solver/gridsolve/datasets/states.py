@@ -1,7 +1,7 @@
 """The `states` dataset: a whole table as Parquet, and back.
 
-Rows come shard by shard, in the table's own order, and no row group or file splits its rows by any
-other rule than the table's. So the same table always gives the same files.
+Rows come layer by layer and shard by shard, and row groups and files are cut by the number of rows
+alone. So the same table always gives the same files.
 """
 
 import itertools
@@ -48,12 +48,16 @@ class StoredShard(NamedTuple):
 def split_into_files(
     encoding: AnyEncoding, needs: Mapping[int, Sequence[int]], rows: Mapping[int, int]
 ) -> list[list[ListedShard]]:
-    """Return the shards of each file. A shard is never split, however large it is."""
+    """Return the shards of each file. A shard is never split, however large it is.
+
+    They go by layers, so that most files can be written while the first layers are being solved.
+    """
     even_share = sum(rows.values()) // _WANTED_FILES
     most_rows = min(max(even_share, _LEAST_ROWS_PER_FILE), _MOST_ROWS_PER_FILE)
     files: list[list[ListedShard]] = [[]]
     rows_in_file = 0
-    for shard, its_rows in sorted(rows.items()):
+    for shard in sorted(rows, key=lambda shard: (encoding.layer(shard), shard)):
+        its_rows = rows[shard]
         if rows_in_file and rows_in_file + its_rows > most_rows:
             files.append([])
             rows_in_file = 0

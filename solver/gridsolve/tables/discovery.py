@@ -59,7 +59,7 @@ class Discovery:
     def new_forecast(self) -> Forecast | None:
         """Forecast the whole table, if enough has been discovered since the last time."""
         is_due = self._rows_found > _GROWTH_TO_FORECAST * self._rows_at_forecast
-        if self.frontier.pending and not is_due:
+        if not self._encoding.can_forecast or (self.frontier.pending and not is_due):
             return None
         self._rows_at_forecast = self._rows_found
         rows = {shard: receipt["rows"] for shard, receipt in self._receipts.items()}

@@ -20,8 +20,12 @@ from gridsolve.runtime.shares import Share
 from gridsolve.runtime.worker import BUNDLE_SECONDS
 from gridsolve.version import fingerprint
 
-_MESSAGE_SECONDS = 0.001
-"""About how long the relay takes to send one bundle and to receive its outcomes."""
+_SECONDS_FOR_EACH_WORKER = 0.00025
+"""A bundle may last so long for each worker that is to be fed.
+
+The relay takes about three times that over a bundle. But a longer one holds up the tasks that wait
+for its first, and in the simulation of hundreds of cores that costs more than it saves.
+"""
 _LONGEST_BUNDLE = 32
 _PLENTIFUL_SECONDS = 0.2
 """While every worker has calls waiting, a bundle may last this long in any case."""
@@ -359,7 +363,7 @@ class Pool:
         """
         queue, workers = self._queue, len(self._workers)
         to_feed = min(workers, workers - len(self._idle) + len(queue))
-        most_seconds = min(_MESSAGE_SECONDS * to_feed, BUNDLE_SECONDS)
+        most_seconds = min(_SECONDS_FOR_EACH_WORKER * to_feed, BUNDLE_SECONDS)
         fair_share = min(len(queue) // workers, _LONGEST_BUNDLE)
         calls = [queue.popleft()]
         seconds = calls[0].seconds

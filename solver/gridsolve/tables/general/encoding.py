@@ -75,6 +75,7 @@ _INDEX_BYTES_PER_WORD = 16
 class GeneralEncoding(SparseEncoding[Played]):
     rules: GeneralRuleset
     is_shuffled = True
+    can_forecast = True
 
     def __init__(self, rules: GeneralRuleset, scope: Scope, survey: Survey, version: int) -> None:
         self.rules = rules
