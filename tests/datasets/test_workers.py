@@ -26,7 +26,7 @@ OUT = "s3://bucket/my catalog"
 def _small_files(monkeypatch):
     monkeypatch.setattr(states, "_MOST_ROWS_PER_FILE", 1000)
     monkeypatch.setattr("gridsolve.datasets.positions._MOVES_PER_SLICE", 100)
-    monkeypatch.setattr("gridsolve.datasets.positions._SLICES_PER_BATCH", 10)
+    monkeypatch.setattr("gridsolve.datasets.positions._SLICES_PER_GROUP", 10)
 
 
 def data_files(manifest):

@@ -65,9 +65,7 @@ class StateMap:
 
     def get(self, rows: Words) -> Words:
         """Return the word of each row's state, or MISSING for a state that is not there."""
-        words = np.full(len(rows), MISSING, np.int64)
-        look_up({0: self.slots}, rows, np.zeros(len(rows), np.int64), words)
-        return words
+        return words_in(self.slots, rows)
 
     def words(self) -> Words:
         """Return the words of all its states, in no order."""
@@ -104,6 +102,13 @@ def _zeros(rows: int, width: int) -> Words:
     aligned = words[bytes_to_boundary // _WORD_BYTES :]
     whole_rows = length // row_bytes
     return aligned[: whole_rows * width].reshape(-1, width)
+
+
+def words_in(slots: Words, rows: Words) -> Words:
+    """Do as `StateMap.get` does, for a map of which only the slots were kept."""
+    words = np.full(len(rows), MISSING, np.int64)
+    look_up({0: slots}, rows, np.zeros(len(rows), np.int64), words)
+    return words
 
 
 def look_up(slots: Mapping[int, Words], rows: Words, shards: Words, words: Words) -> int:

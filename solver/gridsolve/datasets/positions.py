@@ -2,6 +2,9 @@
 
 Unlike `states`, it needs no decoding, so it suits people and machine learning. The values come from
 a table, or from searches.
+
+A sample is cut into *slices* of a few dozen positions. One task values a *part*, which is some
+slices, and the parts are then joined into the row groups of one file.
 """
 
 import itertools
@@ -20,9 +23,9 @@ from gridsolve.errors import BadInput
 
 SAMPLE_METADATA = b"gridsolve"
 _MOVES_PER_SLICE = 1200
-_SLICES_PER_BATCH = 50
-"""One lookup values this many slices of a sample at most, and they make one row group."""
-_MOVES_PER_BATCH = _MOVES_PER_SLICE * _SLICES_PER_BATCH
+_SLICES_PER_GROUP = 50
+_MOVES_PER_BATCH = _MOVES_PER_SLICE * _SLICES_PER_GROUP
+"""One lookup values about so many moves."""
 _ROWS_AS_OBJECTS = 200
 """So many rows at a time are Python objects, which take far more memory than Arrow's columns."""
 _ROW_WEIGHT = 4
@@ -70,13 +73,13 @@ def slices_in_a_part(slices: int, workers: int) -> int:
     Lookups meet the same blocks again and again, so a few long parts unpack the least. But each
     worker should get one. Whole parts make a row group, so the file is the same however it is cut.
     """
-    lengths = (one for one in range(1, _SLICES_PER_BATCH + 1) if _SLICES_PER_BATCH % one == 0)
+    lengths = (one for one in range(1, _SLICES_PER_GROUP + 1) if _SLICES_PER_GROUP % one == 0)
     return max((one for one in lengths if one * (workers - 1) < slices), default=1)
 
 
 def parts_in_a_group(slices_in_a_part: int) -> int:
     """Return how many parts are joined into one row group of the finished file."""
-    return _SLICES_PER_BATCH // slices_in_a_part
+    return _SLICES_PER_GROUP // slices_in_a_part
 
 
 def no_games_so_long(name: object, sample: Sample) -> BadInput:

@@ -84,7 +84,7 @@ def schema_of(
     plain = ["encoding", "shard"]
     if encoding.layout.subset_bits:
         # The second word of a key falls back with each new class, so it has no small differences.
-        # The columns of bytes have, and those are written nearly twice as fast as a dictionary.
+        # The columns of bytes are written nearly twice as fast by differences as by a dictionary.
         plain += wide_keys
         deltas = [name for name in types if name not in plain]
     else:

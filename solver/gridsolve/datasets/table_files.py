@@ -160,9 +160,9 @@ class TableFiles:
             return
         if self._sample.rows and not self._slices:
             raise positions.no_games_so_long(self._location.name, self._sample)
-        self._part_length = positions.slices_in_a_part(
-            len(self._slices), dispatcher.runtime.workers()
-        )
+        # Workers that cannot read the table leave all the parts to the driver.
+        workers = dispatcher.runtime.workers() if dispatcher.context.access else 1
+        self._part_length = positions.slices_in_a_part(len(self._slices), workers)
         self._parts = list(in_groups(self._slices, self._part_length))
         pieces = [_Piece("positions", number) for number in range(len(self._parts))]
         if dispatcher.context.access:

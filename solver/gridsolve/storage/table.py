@@ -97,7 +97,10 @@ class Table(ABC):
         """Open the records for reading. Set `readahead` if whole records will be read."""
 
     def prepare_for_many_lookups(self) -> None:
-        """Unpack blocks with compiled code from now on. Loading that repays a few hundred."""
+        """Unpack blocks with compiled code from now on.
+
+        Loading that code takes about as long as it saves on a few hundred blocks.
+        """
         self._lookup = Lookup(may_load_numba=True)
 
     def get(self, key: bytes) -> bytes:

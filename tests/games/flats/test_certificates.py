@@ -112,6 +112,31 @@ def test_a_stopped_certificate_resumes(phase, data, file, monkeypatch):
     assert 0 < sum(asked) < steps - 100 if phase == "writing" else not asked
 
 
+def test_a_draft_of_the_winner_serves_the_margin_too(data, file, monkeypatch):
+    def stopping(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(writer, "_check", stopping)
+        gridsolve.prove("straight", 5, certificate=file, data=data)
+    heroes, fill = [], writer._Writer._fill
+    monkeypatch.setattr(
+        writer._Writer, "_fill", lambda *given: heroes.append(given[1].hero) or fill(*given)
+    )
+    gridsolve.prove("straight", 5, margin=True, certificate=file, data=data)
+    assert (heroes, conclusion_of(file).claim[-3:]) == ([1], "+1.")
+
+
+def test_wrong_steps_never_become_the_file(data, file, monkeypatch):
+    monkeypatch.setattr(writer, "SECONDS_BETWEEN_DRAFTS", 0)
+    with monkeypatch.context() as patch, pytest.raises(gridsolve.Damaged, match="refused"):
+        patch.setattr(Oracle, "moves_for", lambda _, walk, indices: bytes(len(indices)))
+        gridsolve.prove("straight", 5, certificate=file, data=data)
+    assert [path.name for path in file.parent.iterdir()] == ["proof.txt.refused"]
+    assert not gridsolve.outcomes("straight", data=data, published=False)[0].certified
+    assert gridsolve.prove("straight", 5, certificate=file, data=data).certificate
+
+
 def test_the_winner_is_printed_first_and_once(cli, data, file):
     lines = cli("prove", "straight", 4, "--certificate", file, "--data", data).stdout.splitlines()
     assert lines[0] == "straight 4x4: Flats wins."

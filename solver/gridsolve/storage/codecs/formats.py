@@ -163,7 +163,7 @@ class CompiledCompactFormat(CompactFormat):
 
 
 def format_of(layout: Layout, may_load_numba: bool = False) -> BlockFormat:
-    """Return a layout's format. `may_load_numba` is about the reading of single blocks."""
+    """Return a layout's format. With `may_load_numba`, compiled code reads single blocks too."""
     if layout.format == 1:
         return PlanesFormat(layout)
     return CompiledCompactFormat(layout) if may_load_numba else CompactFormat(layout)

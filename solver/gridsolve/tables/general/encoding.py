@@ -40,7 +40,7 @@ _MOST_SHARD_MOVES = 32_000_000
 # Without cycles, each shard sends a parcel to each shard of every depth that its moves reach. A
 # depth should have so many states for each of those parcels, unless its shards would be too large.
 _STATES_PER_PARCEL = 8000
-_MOST_SHARD_STATES = 2_000_000
+_MOST_SHARD_STATES = 1_000_000
 _TOO_DEEP_TO_SPLIT = 1 << 32
 """A shard's number is its depth times the shards of a depth, and must not overflow."""
 

@@ -15,7 +15,7 @@ from gridsolve.authoring.expander import expander_of
 from gridsolve.authoring.expansion import Expansion, by_depth, places_of
 from gridsolve.authoring.probing import children_of, unrepeatable
 from gridsolve.authoring.states import in_key_order, to_keys
-from gridsolve.compiled.state_map import StateMap, look_up
+from gridsolve.compiled.state_map import MISSING, StateMap, look_up, words_in
 from gridsolve.core.arrays import Array, Words
 from gridsolve.core.kernel import Keys, Parcel, Parcels, ShuffleKernel, Solution, Stored, group_keys
 from gridsolve.errors import MissingState
@@ -127,8 +127,8 @@ class GeneralKernel(ShuffleKernel):
 
     def _words_of_children(self, shard: int, slots: Words, children: Words) -> Words:
         """Look up some children in the map of their shard, which must have them all."""
-        words = np.empty(len(children), np.int64)
-        if look_up({0: slots}, children, np.zeros(len(children), np.int64), words) < len(words):
+        words = words_in(slots, children)
+        if words.min() == MISSING:
             is_games_fault = shard in self._discovered and self._rules.id.file
             raise unrepeatable(self._rules) if is_games_fault else MissingState()
         return words

@@ -83,7 +83,8 @@ def test_a_stopped_check_goes_on_from_a_whole_checkpoint(
     options = Options(
         2, checkpoints=folder, on_progress=lambda *both: shares.append(both[0] / both[1])
     )
-    assert check(text, options).claim + "\n" == CLAIMS["margin"]
+    conclusion = check(text, options)
+    assert (conclusion.claim + "\n", conclusion.is_resumed) == (CLAIMS["margin"], not damage)
     assert shares[0] < 0.1 if damage else shares[0] > 0.7
     assert shares[-1] == 1
     assert not any(folder.iterdir())

@@ -42,17 +42,14 @@ class Draft:
     def __init__(self, file: Path, stage: str) -> None:
         self._path = file.with_name(f".{file.name[:200]}.{stage}")
 
-    def parts_for(self, outline: Certificate) -> list[Part] | None:
-        """Return the parts that were saved, unless they are damaged or are for another outline."""
+    def moves_for(self, outline: Certificate) -> list[bytes | None]:
+        """Return the saved moves of each of an outline's parts, or None where there are none."""
+        saved: dict[Part, bytes] = {}
         with suppress(OSError, Refused):
-            saved = reading.read(reading.lines_of(self.text()))
-            without_moves = [part._replace(moves=b"") for part in saved.parts]
-            if saved._replace(parts=without_moves) == outline:
-                return saved.parts
-        return None
-
-    def text(self) -> str:
-        return self._path.read_text("ascii", "replace")
+            draft = reading.read(reading.lines_of(self._path.read_text("ascii", "replace")))
+            if draft._replace(claim="", parts=[]) == outline._replace(claim="", parts=[]):
+                saved = {part._replace(moves=b""): part.moves for part in draft.parts}
+        return [saved.get(part) for part in outline.parts]
 
     def save(self, text: str) -> None:
         folder = self._path.parent
@@ -62,6 +59,11 @@ class Draft:
     def move_to(self, file: Path) -> None:
         with explaining_writes(file.parent):
             removal.move(self._path, file)
+
+    def set_aside(self, file: Path) -> None:
+        """Keep the draft, if there is one, where no run will go on from it."""
+        if self._path.exists():
+            removal.move(self._path, file, _is_certificate)
 
     def remove(self) -> None:
         removal.remove_file(self._path, _is_certificate)

@@ -45,20 +45,21 @@ def write_certificate(file: Path, outline: Certificate, workshop: Workshop) -> c
 
     A call that was stopped leaves a draft, from which the next one goes on.
     """
-    unchecked = Draft(file, "unchecked")
+    unfinished, unchecked = Draft(file, "unfinished"), Draft(file, "unchecked")
     try:
-        if unchecked.parts_for(outline) is None:
-            unfinished = Draft(file, "unfinished")
-            unchecked.save(text_of(_Writer(outline, unfinished, workshop).finished()))
-            unfinished.remove()
-        conclusion = _check(unchecked.text(), workshop)
+        finished = _Writer(outline, unfinished, workshop).finished(unchecked.moves_for(outline))
+        unchecked.save(text := text_of(finished))
+        unfinished.remove()
+        conclusion = _check(text, workshop)
     except CannotCheck as error:
         raise Unavailable(str(error)) from None
     except Refused as error:
-        for stage in ("unfinished", "unchecked"):
-            Draft(file, stage).remove()
+        evidence = file.with_name(f"{file.name[:200]}.refused")
+        for draft in (unfinished, unchecked):
+            draft.set_aside(evidence)
         raise Damaged(
-            f"The checker refused the certificate ({error}). This is a fault of gridsolve."
+            f"The checker refused the certificate ({error}). This is a fault of gridsolve. "
+            f"Any steps that were saved are in {evidence}."
         ) from None
     unchecked.move_to(file)
     return conclusion
@@ -87,19 +88,21 @@ class _Writer:
         self._outline = outline
         self._draft = draft
         self._workshop = workshop
-        self._moves = [bytearray(part.moves) for part in draft.parts_for(outline) or outline.parts]
+        self._moves = [bytearray(moves or b"") for moves in draft.moves_for(outline)]
         self._meter = workshop.meter_for("writing", 0, 0)
         self._steps_before_search = 0
         """The steps that were done when the present part's search began."""
         self._last_saved = time.monotonic()
 
-    def finished(self) -> Certificate:
+    def finished(self, whole_moves: list[bytes | None]) -> Certificate:
+        """Return the certificate. A part whose whole moves are given needs no walk."""
         its_boards = checking.conclusion_of(self._outline).boards
         try:
-            for part, board, moves in zip(
-                self._outline.parts, its_boards, self._moves, strict=True
-            ):
-                self._fill(part, board, moves)
+            for number, part in enumerate(self._outline.parts):
+                if (moves := whole_moves[number]) is None:
+                    self._fill(part, its_boards[number], self._moves[number])
+                else:
+                    self._moves[number][:] = moves
         except (KeyboardInterrupt, MemoryError):
             self._save()
             raise
@@ -123,7 +126,7 @@ class _Writer:
 
     def _pay_layer(self, walk: Walk, oracle: Oracle, moves: bytearray, paid: int) -> None:
         """Pay the debts that are due, whose moves begin after the first `paid`."""
-        if paid + walk.due > MOST_STEPS:
+        if self._meter.done + walk.due > MOST_STEPS:
             raise NotSolved(
                 f"The winner is proved, but a certificate needs more than {MOST_STEPS:,} steps."
             )

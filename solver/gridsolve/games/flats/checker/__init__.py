@@ -12,6 +12,7 @@ To audit it, read in this order:
     checking.py     joins those, and has each part's points verified.
     walking.py      builds walk.c, and feeds it the moves of a part.
     walk.c          is the proof itself.
+    checkpoints.py  lets a stopped check go on. Only a check that says it was resumed rests on it.
 
-checkpoints.py only lets a stopped check go on. format_1.py checks the earlier format on its own.
+format_1.py checks the earlier format on its own.
 """

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from .checking import Options, check
-from .errors import CannotCheck, Refused
+from .errors import Refused
 
 _SECONDS_BETWEEN_REPORTS = 10
 
@@ -32,13 +32,15 @@ def main() -> None:
     except Refused as error:
         # The reason may quote the file, whose control characters must not reach a terminal.
         parser.exit(1, f"Refused: {str(error).encode('unicode_escape').decode()}\n")
-    except (CannotCheck, OSError) as error:
-        parser.exit(2, f"Not checked: {error}\n")
     except MemoryError:
         parser.exit(2, "Not checked: there is too little memory.\n")
+    except Exception as error:  # Uncaught, it would exit with 1, which means a refusal.
+        parser.exit(2, f"Not checked: {error}\n")
     except KeyboardInterrupt:
         kept = f" A long check goes on from its checkpoint in {checkpoints}." if checkpoints else ""
         parser.exit(130, f"Stopped.{kept}\n")
+    if conclusion.is_resumed:
+        print(f"This check went on from a checkpoint in {checkpoints}.", file=sys.stderr)
     print(conclusion.claim)
     if conclusion.cut:
         print(conclusion.cut.family_in_words())

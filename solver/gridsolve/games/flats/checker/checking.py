@@ -14,13 +14,13 @@ from .walking import Walk
 
 
 class Options(NamedTuple):
-    """How a check runs. None of this can change its outcome."""
+    """How a check runs."""
 
     threads: int = 1
     cache_bytes: int = 2_000_000_000
     """The most that the cache of solved regions may grow to."""
     checkpoints: Path | None = None
-    """A folder that nobody else can write. With it, a stopped check goes on where it was."""
+    """A folder that nobody else can write. A checkpoint there is believed, and gone on from."""
     on_progress: Callable[[int, int], None] = lambda done, total: None
     """It is told the steps that are checked, and all the steps."""
 
@@ -33,6 +33,8 @@ class Conclusion(NamedTuple):
     """The position of each part."""
     cut: Cut | None = None
     """With cuts, this knows all the other lengths that are won."""
+    is_resumed: bool = False
+    """Whether some of the check was done by an earlier run."""
 
 
 def check(text: str, options: Options) -> Conclusion:
@@ -46,15 +48,16 @@ def check(text: str, options: Options) -> Conclusion:
     if conclusion.claim != certificate.claim:
         raise Refused(f"it does not state the claim that its parts make: {conclusion.claim}")
     checkpoint = Checkpoint(options.checkpoints, lines[-1]) if options.checkpoints else None
+    resumed = checkpoint.place() if checkpoint else None
     try:
-        _check_parts(certificate.parts, conclusion.boards, options, checkpoint)
+        _check_parts(certificate.parts, conclusion.boards, options, checkpoint, resumed)
     except Refused:
         if checkpoint:
             checkpoint.remove()
         raise
     if checkpoint:
         checkpoint.remove()
-    return conclusion
+    return conclusion._replace(is_resumed=resumed is not None)
 
 
 def conclusion_of(certificate: Certificate) -> Conclusion:
@@ -78,9 +81,12 @@ def conclusion_of(certificate: Certificate) -> Conclusion:
 
 
 def _check_parts(
-    parts: list[Part], boards: list[Board], options: Options, checkpoint: Checkpoint | None
+    parts: list[Part],
+    boards: list[Board],
+    options: Options,
+    checkpoint: Checkpoint | None,
+    resumed: Place | None,
 ) -> None:
-    resumed = checkpoint.place() if checkpoint else None
     total = sum(len(part.moves) for part in parts)
     for number, (part, board) in enumerate(zip(parts, boards, strict=True)):
         if resumed and number < resumed.part:

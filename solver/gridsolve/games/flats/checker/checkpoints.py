@@ -1,10 +1,11 @@
 """Saves the debts of a long check now and then, so that a stopped one can go on.
 
 A checkpoint is believed. So it lies in a folder of the user's own, never beside the certificate,
-and its name is a digest of both the certificate and walk.c.
+and its name is a digest of both the certificate and this checker.
 """
 
 import hashlib
+import os
 import struct
 import time
 from collections.abc import Iterator
@@ -30,10 +31,12 @@ class Place(NamedTuple):
 
 
 class Checkpoint:
-    """The one checkpoint of a certificate. If it cannot be written or read, only time is lost."""
+    """The one checkpoint of a certificate. One that is absent or damaged only costs time."""
 
     def __init__(self, folder: Path, certificate_digest: str) -> None:
-        name = hashlib.sha256(certificate_digest.encode() + SOURCE.read_bytes()).hexdigest()
+        sources = [SOURCE, *sorted(SOURCE.parent.glob("*.py"))]
+        checker = b"".join(source.read_bytes() for source in sources)
+        name = hashlib.sha256(certificate_digest.encode() + checker).hexdigest()
         self.file = folder / f"{name}.checkpoint"
         self._draft = folder / f"{name}.draft"
         self._last_time = time.monotonic()
@@ -41,6 +44,8 @@ class Checkpoint:
     def place(self) -> Place | None:
         """Return where an earlier check got to, if it left a whole checkpoint."""
         with suppress(OSError, struct.error), self.file.open("rb") as file:
+            if os.fstat(file.fileno()).st_uid != os.getuid():
+                return None
             stored_digest, *numbers = _HEAD.unpack(file.read(_HEAD.size))
             digest = _digest_of(place := Place(*numbers))
             for chunk in _chunks_of(file):

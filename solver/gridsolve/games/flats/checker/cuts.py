@@ -1,7 +1,7 @@
 """Lemmas 10 and 11: who wins a long grid, given the points that are sure in some pieces of it.
 
 The cutter is the player whose segments run along the grid. A tall grid is turned by a quarter, so
-that here the grid is always wide and the cutter is always Flats, who then moves second.
+that here the grid is always wide and the cutter is always Flats. On a turned one, Steeps begins.
 
 A piece has one of three roles. Flats moves first in the `opening` piece, and second in an `end` or
 an `inner` one. In Articulated, Steeps owns an added column beyond each cut of a piece. An inner

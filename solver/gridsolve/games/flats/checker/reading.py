@@ -11,6 +11,7 @@ from .errors import Refused
 FORMAT = "gridsolve certificate 2"
 PLAYERS = ("flats", "steeps")
 MOST_STEPS = 2_000_000_000
+_MOST_PARTS = 1000
 _MOST_XZ_BYTES = 1 << 28
 
 _NUMBER = "[0-9]{1,10}"
@@ -70,12 +71,12 @@ def read(lines: list[str]) -> Certificate:
     game, rows, cols = reader.take(_GAME, "the game").groups()
     place = reader.take("(cuts)|position(.*)", "the position, or `cuts`")
     position = None if place[1] else " ".join(place[2].split())
-    parts = []
-    while reader.has_next("part .*"):
-        parts.append(_read_part(reader))
+    parts: list[Part] = []
+    while reader.has_next("part .*") and len(parts) < _MOST_PARTS:
+        parts.append(_read_part(reader, MOST_STEPS - sum(len(part.moves) for part in parts)))
 
     # This catches accidents. A false proof with a correct digest is still refused.
-    digest = reader.take("end ([0-9a-f]{64})", "a part, or the end")[1]
+    digest = reader.take("end ([0-9a-f]{64})", f"the end, or one of up to {_MOST_PARTS} parts")[1]
     if reader.number < len(lines) or digest != digest_of(lines[:-1]):
         raise reader.refusal(
             "the file was altered: its digest is wrong, or it goes on past its end"
@@ -83,15 +84,15 @@ def read(lines: list[str]) -> Certificate:
     return Certificate(claim, game, int(rows), int(cols), position, parts)
 
 
-def _read_part(reader: "_Reader") -> Part:
+def _read_part(reader: "_Reader", most_steps: int) -> Part:
     head = reader.take(_PART, "a part, with its points, its regions and its steps")
     encoded = []
     while reader.has_next(_BASE_64):
         encoded.append(reader.take(_BASE_64, "moves")[0])
 
     steps = int(head["steps"])
-    if steps > MOST_STEPS:
-        raise reader.refusal(f"a part may have at most {MOST_STEPS:,} steps")
+    if steps > most_steps:
+        raise reader.refusal(f"a certificate may have at most {MOST_STEPS:,} steps")
     try:
         packed = base64.b64decode("".join(encoded), validate=True)
         moves = lzma.LZMADecompressor(memlimit=_MOST_XZ_BYTES).decompress(packed, steps + 1)

@@ -708,11 +708,12 @@ static int compare_debts(const void *one, const void *another) {
     return order ? order : a->banked - b->banked;
 }
 
-/* Move the solved regions to a cache four times as large, if this one is crowded and that fits. */
+/* Move the solved regions to a cache up to four times as large, if this one is crowded. */
 static void enlarge_cache(Walk *walk) {
     Cache *cache = &walk->cache;
-    size_t size = 4 * cache->size < walk->largest_cache ? 4 * cache->size : walk->largest_cache;
-    if (cache->additions < cache->size / 2 || size <= cache->size) return;
+    if (cache->additions < cache->size / 2 || 2 * cache->size >= walk->largest_cache) return;
+    size_t room = walk->largest_cache - cache->size; /* For a moment, both caches are there. */
+    size_t size = 4 * cache->size < room ? 4 * cache->size : room;
     Cache larger = {calloc(size, sizeof(Entry)), size, 0};
     if (!larger.entries) return;
     for (Entry *entry = cache->entries; entry < cache->entries + cache->size; entry++) {

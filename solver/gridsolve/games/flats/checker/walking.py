@@ -45,17 +45,17 @@ def built(source: Path = SOURCE) -> ctypes.CDLL:
 
     Each process does that anew, so what runs is always what was read.
     """
-    compiler = shlex.split(os.environ.get("CC") or "cc")
     options = ["-std=gnu11", "-O2", "-shared", "-fPIC", "-pthread", f"-I{SOURCE.parent}"]
     if platform.machine() == "x86_64":
         options.append("-mpopcnt")
     with tempfile.TemporaryDirectory(prefix="gridsolve-checker-") as folder:
         file = Path(folder, "walk.so")
         try:
+            compiler = shlex.split(os.environ.get("CC") or "cc")
             command = [*compiler, *options, "-o", str(file), str(source)]
             subprocess.run(command, check=True, capture_output=True, text=True)
             library = ctypes.CDLL(str(file))
-        except (OSError, subprocess.CalledProcessError) as error:
+        except (OSError, ValueError, subprocess.CalledProcessError) as error:
             raise CannotCheck(
                 "Certificates need a C compiler: install gcc or clang, or name one in CC. "
                 f"Building the checker failed: {getattr(error, 'stderr', error)}".strip()
