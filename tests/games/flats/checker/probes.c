@@ -19,3 +19,5 @@ int by_regions(Walk *walk, const Position *position, int backwards) {
 int in_play(const Walk *walk, const Position *position) {
     return points_in_play(&walk->game, position);
 }
+
+int banked_in_first_due(const Walk *walk) { return walk->due.debts[0].banked; }

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import random
+import struct
 
 import pytest
 
@@ -101,6 +102,36 @@ def test_lemma_2_owning_more_never_hurts(articulated):
         assert slow.value(node._replace(mover=0)) >= slow.value(node._replace(mover=1))
 
 
+def minimax(probe, hero, position, still_to_come):
+    """Return the hero's points by the checker's own moves."""
+    mover, banked = mover_and_banked(position)
+    key = hero, position[:-4]
+    if key not in still_to_come:
+        values = [banked]
+        if probe.ask("in_play", position):
+            values = [minimax(probe, hero, one, still_to_come) for one in probe.turns(position)]
+        still_to_come[key] = (max if mover == hero else min)(values) - banked
+    return banked + still_to_come[key]
+
+
+@pytest.mark.parametrize("banked", [(1, 5), (5, 1)])
+def test_lemma_3_keeps_the_harder_of_two_debts(banked):
+    with Probe(Board(True, 3, 3), 0) as probe:
+        for points in banked:
+            probe.restore(probe.start[:-4] + struct.pack("i", points))
+        assert probe.next_layer()
+        assert (probe.due, probe.call("banked_in_first_due")) == (1, 1)
+
+
+@both_games
+@pytest.mark.parametrize("hole", range(5))
+def test_lemma_6_keeps_the_value_of_an_opening_with_a_hole(articulated, hole):
+    slow = Slow(Size(2, 4), articulated, 1 << hole)
+    for node, hero in itertools.product([slow.start, *slow.successors(slow.start)], (0, 1)):
+        with Probe(board_of(slow, node, 1 << hole), hero) as probe:
+            assert minimax(probe, hero, probe.start, {}) == true_points(slow, node, hero)
+
+
 @both_games
 @on_grids
 def test_lemmas_3_to_6_keep_the_value(size, holes, articulated):
@@ -109,19 +140,9 @@ def test_lemmas_3_to_6_keep_the_value(size, holes, articulated):
     Each value is kept under what is in play alone.
     """
     still_to_come = {}
-
-    def value(probe, hero, position):
-        mover, banked = mover_and_banked(position)
-        key = hero, position[:-4]
-        if key not in still_to_come:
-            values = [banked]
-            if probe.ask("in_play", position):
-                values = [value(probe, hero, after) for after in probe.turns(position)]
-            still_to_come[key] = (max if mover == hero else min)(values) - banked
-        return banked + still_to_come[key]
-
     for probe, hero, truth in probes(size, holes, articulated):
-        assert value(probe, hero, probe.start) - mover_and_banked(probe.start)[1] == truth
+        points = minimax(probe, hero, probe.start, still_to_come)
+        assert points - mover_and_banked(probe.start)[1] == truth
 
 
 @both_games
