@@ -51,6 +51,7 @@ _PYTHON_SECONDS = 5e-6
 _STATE_SECONDS = 120e-9
 
 _TASK_BYTES_PER_STATE = 250
+_WILD_UNCERTAINTY = 10
 _TASK_BYTES = 40 * MB
 _KEPT_BYTES_PER_STATE = 80
 _KEPT_GROUPS = 6
@@ -203,6 +204,9 @@ class GeneralEncoding(SparseEncoding[Played]):
         if self.partition.by_group:
             kept *= min(1, _KEPT_GROUPS / shards)
         shard_bytes = _TASK_BYTES_PER_STATE * words * widest / shards
+        if census.uncertainty > _WILD_UNCERTAINTY:
+            # A solve is refused if its tasks do not fit, and so wild a guess is no ground for that.
+            shard_bytes /= math.sqrt(census.uncertainty)
         columns = len(self.layout.columns)
         parcel_bytes_of_a_move = (
             _QUESTION_BYTES if self._may_shuffle(census) else _PACKED_CHILD_BYTES
