@@ -152,3 +152,9 @@ def test_a_long_grid_has_no_table_and_no_picture(data, tmp_path):
     ):
         with pytest.raises(gridsolve.BadInput, match="only the winner"):
             refused()
+
+
+@pytest.mark.slow
+def test_a_small_piece_is_tried_though_the_network_underrates_it(data):
+    pieces = gridsolve.prove("straight", "7x103", data=data).pieces
+    assert {piece.size for piece in pieces} <= {"7x7", "7x8", "7x9"}

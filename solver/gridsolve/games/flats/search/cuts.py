@@ -30,7 +30,7 @@ _DOTS_OF_ROUNDS = 12, 24, 36, 48, 64, MOST_PIECE_DOTS
 """Larger pieces are considered only once the smaller ones leave no hope."""
 _LONGEST_ARTICULATED_PIECE = 19
 """Longer ones take minutes to hours."""
-_DOUBT = {STRAIGHT: 0.75, ARTICULATED: 2.25}
+_DOUBT = {STRAIGHT: 1.25, ARTICULATED: 2.25}
 """No piece is asked for a margin that is more than this above its estimate. The network
 underrates the cutter in narrow pieces of Articulated."""
 _MOST_MODESTY = 2
