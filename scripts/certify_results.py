@@ -63,10 +63,10 @@ def main(
             if proof.winner != row.winner:
                 raise SystemExit(f"{proof.headline} That is not the published winner.")
         print(f"{row.game} {row.size} has passed: {file.stat().st_size:,} bytes", flush=True)
+        publish_smallest(folder, results / "certificates")
         if not row.certified:
             with updating(home_at(results)) as catalog:
                 export_outcome(catalog, replace(row, certified=True))
-    publish_smallest(folder, results / "certificates")
 
 
 def rows_of(results: Path) -> Iterator[Outcome]:
@@ -80,7 +80,7 @@ def rows_of(results: Path) -> Iterator[Outcome]:
 
 def effort_of(row: Outcome) -> float:
     """Order the grids roughly by their cost. Articulated is the harder game."""
-    dots = 64 if row.method == "cuts" else Size(*sides_of(row.size)).cells
+    dots = 50 if row.method == "cuts" else Size(*sides_of(row.size)).cells
     return dots * (1.4 if row.game == "articulated" else 1)
 
 

@@ -1,9 +1,12 @@
 """results/ is what gridsolve computes."""
 
+import pytest
+
 import gridsolve
 from gridsolve.datasets import card
 from gridsolve.datasets.homes import home_at
 from gridsolve.datasets.manifest import parse_manifest
+from gridsolve.games.flats.checker.checking import Options, check
 from tests.conftest import ROOT
 
 RESULTS = ROOT / "results"
@@ -63,3 +66,21 @@ def test_every_grid_has_its_winner_and_up_to_42_dots_its_margin(data):
 def test_a_new_install_downloads_from_the_shipped_catalog(data):
     gridsolve.download("articulated", 4, data=data)
     assert gridsolve.open_table("articulated", 4, data=data, solve_tiny=False).query().margin == 1
+
+
+@pytest.mark.parametrize("most_bytes", [20_000, pytest.param(300_000, marks=pytest.mark.slow)])
+def test_the_certificates_prove_the_published_winners(most_bytes, data):
+    """Every file must state a marked row, and the smaller ones are checked in full."""
+    rows = {
+        f"{game} {row.size}: {row.winner.title()} wins.": row
+        for game in ("straight", "articulated")
+        for row in gridsolve.outcomes(game, data=data)
+    }
+    files = sorted((RESULTS / "certificates").glob("*.txt"))
+    assert len(files) > 100
+    for file in files:
+        text = file.read_text()
+        claim = text.splitlines()[1].removeprefix("claim ")
+        assert rows[claim].certified
+        if len(text) < most_bytes:
+            assert check(text, Options(threads=2)).claim == claim
