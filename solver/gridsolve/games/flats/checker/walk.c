@@ -6,7 +6,7 @@
  * which chooses a move. Each reply to that move must then be secured by a bound, or else it becomes
  * a new debt. The claim is proved when no debt is left.
  *
- * No argument can be circular, since a new debt has fewer points in play than the one that was paid.
+ * No argument can be circular, since a new debt has fewer points in play than the old one.
  * So the debts are kept in layers by those points, and the layers are paid from the highest down.
  * The debts of a layer do not depend on each other, so that many threads can pay them at once.
  *
@@ -23,9 +23,9 @@
 
 /* ---- 1. The grid ---------------------------------------------------------------------------- */
 
-/* A set of dots, in which the dot of a row and a column is bit `row * cols + col`. A set of segments
- * holds the left or lower dot of each, and so needs a direction too. A direction has the number of
- * the player who draws that way. */
+/* A set of dots, in which the dot of a row and a column is bit `row * cols + col`. A set of
+ * segments holds the left or lower dot of each, and so needs a direction too. A direction has the
+ * number of the player who draws that way. */
 typedef unsigned __int128 Mask;
 
 enum { FLATS, STEEPS };
@@ -366,7 +366,7 @@ static int list_turns(const Game *game, const Position *position, Position after
 /* Disjoint sets of points, each of which the hero could take with one move. */
 typedef struct {
     int of_worth[LARGEST_SWITCH + 1]; /* How many there are of each worth. None is worth more. */
-    int double_spoils; /* How often a move of the rival's can spoil two. Others spoil at most one. */
+    int double_spoils; /* How often a move of the rival's can spoil two, and not just one. */
 } Prizes;
 
 /* A prize is what a segment spoils, and what that makes safe. No two have a crosser in common. */
