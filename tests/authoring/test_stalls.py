@@ -84,3 +84,24 @@ def test_a_signal_ends_a_game_that_holds_pythons_lock(tmp_path):
         (-signal.SIGKILL, "Killed:"),
         (143, "Stopped."),
     ]
+
+
+LOOKING_AMID_GARBAGE = """
+import gc, threading
+from gridsolve.authoring import stalls
+
+for threshold in range(1, 40):
+    gc.collect()
+    garbage = [threading.local()]
+    garbage.append(garbage)
+    del garbage
+    gc.set_threshold(threshold)
+    (lambda: stalls._look({}))()
+    gc.set_threshold(700)
+print("ended")
+"""
+
+
+def test_a_garbage_collection_does_not_hang_the_watch():
+    command = [sys.executable, "-c", LOOKING_AMID_GARBAGE]
+    assert subprocess.check_output(command, text=True, timeout=120) == "ended\n"

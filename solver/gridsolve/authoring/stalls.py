@@ -7,6 +7,7 @@ call, which may fill a cache.
 
 import ctypes
 import functools
+import gc
 import logging
 import sys
 import threading
@@ -73,10 +74,25 @@ def _watch() -> None:
         calls = _look(calls)
 
 
+def _innermost_frames() -> dict[int, FrameType]:
+    """Return the frame that each thread is in.
+
+    Python holds its lock on the list of threads while it makes these. Some versions may begin a
+    garbage collection meanwhile, and then hang if that frees a `threading.local`.
+    """
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return sys._current_frames()
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
 def _look(calls_before: dict[int, _Call]) -> dict[int, _Call]:
     """Return the call that each thread is in, and deal with those that have lasted too long."""
     calls = {}
-    for thread, innermost in sys._current_frames().items():
+    for thread, innermost in _innermost_frames().items():
         own_frames = [
             frame for frame, _ in traceback.walk_stack(innermost) if SOURCE in frame.f_globals
         ]
