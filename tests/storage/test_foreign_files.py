@@ -12,6 +12,7 @@ import pytest
 
 import gridsolve
 from gridsolve.storage.disk import removal
+from gridsolve.storage.objects.folder import FolderObjects
 from tests.support.interrupting import interrupted
 
 GRID = "straight", "3x4"
@@ -235,4 +236,13 @@ def test_one_module_owns_every_removal():
         for call in ast.walk(ast.parse(file.read_bytes()))
         if isinstance(call, ast.Call) and removes_or_replaces(call)
     }
-    assert {file for file, _ in found} == {"storage/disk/removal.py"}, sorted(found)
+    # The checker may use no code of the solver's, and removes only its own checkpoint.
+    allowed = {"storage/disk/removal.py", "games/flats/checker/checkpoints.py"}
+    assert {file for file, _ in found} == allowed, sorted(found)
+
+
+def test_a_late_task_does_not_make_a_scratch_folder_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("GRIDSOLVE_STORE_SECONDS", "0")
+    with pytest.raises(gridsolve.Unavailable):
+        FolderObjects(str(tmp_path / "gone"), is_durable=False).write("parcels/one", [b""])
+    assert not (tmp_path / "gone").exists()

@@ -29,7 +29,10 @@ class FolderObjects(Objects):
     """The files under one folder."""
 
     def __init__(self, address: str, is_durable: bool = True) -> None:
-        """Without `is_durable`, writing is quicker, but a power cut may spoil an object."""
+        """Without `is_durable`, it is a job's scratch folder, which must exist.
+
+        Writing is then quicker, but a power cut may spoil an object.
+        """
         self.address = address
         self._is_durable = is_durable
         self._root = expanded(address)
@@ -64,7 +67,8 @@ class FolderObjects(Objects):
     def write(self, name: str, parts: Sequence[Buffer], replace: bool = False) -> None:
         path = self._root / name
         draft = path.with_name(f".{secrets.token_hex(8)}{_DRAFT}")
-        path.parent.mkdir(parents=True, exist_ok=True)
+        # A task may outlive its stopped job, and must not make the job's scratch folder again.
+        path.parent.mkdir(parents=self._is_durable, exist_ok=True)
         try:
             with draft.open("xb") as file:
                 file.writelines(parts)  # type: ignore[arg-type]
