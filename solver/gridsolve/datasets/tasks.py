@@ -12,7 +12,7 @@ from gridsolve.core.values import Value
 from gridsolve.datasets import positions, sampling, states
 from gridsolve.datasets.positions import Sample
 from gridsolve.datasets.schemas import POSITIONS
-from gridsolve.datasets.staging import Slot, Written
+from gridsolve.datasets.staging import Slot, Written, in_groups
 from gridsolve.errors import CannotAccess, Unavailable
 from gridsolve.runtime import worker
 from gridsolve.storage.codecs import heap
@@ -67,8 +67,7 @@ def choose_positions(
     rules = recipe.opened()[0].rules
     chosen = list(sampling.choose(rules, sample.rows, sample.seed, plies))
     length = positions.rows_in_a_slice(rules.move_count(rules.parse(plies.start)))
-    slices = [chosen[start : start + length] for start in range(0, len(chosen), length)]
-    pickled = [pickle.dumps(one) for one in slices]
+    pickled = [pickle.dumps(one) for one in in_groups(chosen, length)]
     worker.log("GRIDSOLVE_TASK_TIMES", "choose", 0, time.thread_time() - started)
     return pickled, NOTHING
 
