@@ -7,8 +7,10 @@
 
 results/certificates gets the smallest files, as many as fit in 10 MB. The long grids of one side
 and one orientation share a certificate, which has the pieces for all their lengths.
+results/families.json lists the lengths that each of those proves.
 """
 
+import json
 import shutil
 from collections.abc import Iterator
 from dataclasses import replace
@@ -23,6 +25,7 @@ from gridsolve.core.size import Size
 from gridsolve.datasets.catalog import updating
 from gridsolve.datasets.export import export_outcome
 from gridsolve.datasets.homes import home_at
+from gridsolve.datasets.sources import FAMILIES
 from gridsolve.games.flats.certificates.parts import outline_of_cut
 from gridsolve.games.flats.certificates.writer import Workshop, write_certificate
 from gridsolve.games.flats.checker.checking import Conclusion, Options, check
@@ -52,12 +55,12 @@ def main(
         file = folder / f"{name_of(row)}.txt"
         if file.exists():
             conclusion = check(file.read_text(), Options(host.usable_cores()))
-            require_winner(row, conclusion)
+            accept(row, conclusion, results)
         elif (row.search_nodes or 0) > most_nodes:
             print(f"{row.game} {row.size} is left out.")
             continue
         elif row.method == "cuts":
-            require_winner(row, certify_family(row, file, data, memory))
+            accept(row, certify_family(row, file, data, memory), results)
         else:
             proof = gridsolve.prove(row.game, row.size, certificate=file, data=data, memory=memory)
             if proof.winner != row.winner:
@@ -85,10 +88,12 @@ def effort_of(row: Outcome) -> float:
 
 
 def name_of(row: Outcome) -> str:
+    return f"{row.game}-{family_of(row) if row.method == 'cuts' else row.size}"
+
+
+def family_of(row: Outcome) -> str:
     rows, cols = sides_of(row.size)
-    if row.method != "cuts":
-        return f"{row.game}-{row.size}"
-    return f"{row.game}-{rows}xN" if cols >= rows else f"{row.game}-Nx{cols}"
+    return f"{rows}xN" if cols >= rows else f"Nx{cols}"
 
 
 def certify_family(row: Outcome, file: Path, data: Path, memory: str | None) -> Conclusion:
@@ -105,9 +110,15 @@ def certify_family(row: Outcome, file: Path, data: Path, memory: str | None) -> 
     return write_certificate(file, outline_of_cut(VARIANTS[row.game], size, pieces), workshop)
 
 
-def require_winner(row: Outcome, conclusion: Conclusion) -> None:
+def accept(row: Outcome, conclusion: Conclusion, results: Path) -> None:
+    """Stop unless a certificate proves the published winner. List its family, if it has one."""
     if conclusion.claim != f"{row.game} {row.size}: {(row.winner or '').title()} wins.":
         raise SystemExit(f"{conclusion.claim} That is not the published row of {row.size}.")
+    if conclusion.cut:
+        file = results / FAMILIES
+        families = json.loads(file.read_text()) if file.exists() else {}
+        families.setdefault(row.game, {})[family_of(row)] = conclusion.cut.family_in_words()
+        file.write_text(json.dumps(families, indent=2, sort_keys=True) + "\n")
 
 
 def publish_smallest(folder: Path, published: Path) -> None:

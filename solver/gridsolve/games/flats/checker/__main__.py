@@ -43,7 +43,7 @@ def main() -> None:
         print(f"This check went on from a checkpoint in {checkpoints}.", file=sys.stderr)
     print(conclusion.claim)
     if conclusion.cut:
-        print(conclusion.cut.family_in_words())
+        print(f"By the same pieces, {conclusion.cut.family_in_words()}")
 
 
 def _cores() -> int:

@@ -76,7 +76,7 @@ class Cut:
     def family_in_words(self) -> str:
         """Say which grids the pieces win."""
         size = f"{self.side}xN" if self.is_wide else f"Nx{self.side}"
-        opening = f"By the same pieces, {self.winner} wins {self.game} {size}"
+        opening = f"{self.winner} wins {self.game} {size}"
         first = max(set(range(LONGEST_ADDED_UP + 1)) - self._won) + 1
         if self.period and first + self.period <= LONGEST_ADDED_UP:
             shorter = [length for length in sorted(self._won) if length < first]
