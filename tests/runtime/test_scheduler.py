@@ -134,6 +134,19 @@ def test_the_rate_follows_a_cluster_that_grows(monkeypatch):
     assert (reports[-1].rate, reports[-1].seconds_left) == (10, 700)
 
 
+def test_a_slow_beginning_that_is_forgotten_promises_no_days(monkeypatch):
+    clock, reports = SimpleNamespace(now=1, monotonic=lambda: clock.now), []
+    monkeypatch.setattr(progress, "time", clock)
+    meter = progress.Meter(reports.append, "straight 9x9", "writing", 100_010)
+    for amount in [1] * 10 + [1000] * 10:
+        clock.now += 10
+        meter.advance(amount)
+        if amount == 1:
+            meter.forget_rate()
+    assert max(report.seconds_left or 0 for report in reports) < 1000
+    assert reports[-1].seconds_left == 900
+
+
 def test_a_long_silence_is_reported(monkeypatch, caplog):
     runtime, clock = OneAtATime(), itertools.count(0, 400)
     silences, collect = [[], []], runtime.collect

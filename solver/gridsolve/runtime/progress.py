@@ -110,6 +110,11 @@ class Meter:
             )
         )
 
+    def forget_rate(self) -> None:
+        """Leave the work so far out of the time left, since it says nothing of the rest."""
+        self._recent = deque([(time.monotonic(), self.done)])
+        self._reports = 0
+
     def _rate(self, now: float) -> float:
         """Return the units done per second in the recent window, after moving that up to `now`."""
         recent = self._recent  # pairs of a time and what was done by then, the oldest first

@@ -27,6 +27,8 @@ _SHARE_OF_THE_CACHE = 0.25
 _STEPS_PER_NODE = 0.33
 _LEAST_OVERRUN = 1.03
 """The estimate of all the steps stays at least this many times those that are done."""
+_SHARE_OF_SLOW_STEPS = 0.02
+"""The first steps need most of the search, and each takes thousands of times what later ones do."""
 
 
 class Workshop(NamedTuple):
@@ -156,6 +158,8 @@ class _Writer:
         expected = self._steps_before_search + _STEPS_PER_NODE * oracle.nodes
         meter.total = int(max(expected, _LEAST_OVERRUN * (meter.done + steps)))
         meter.advance(steps)
+        if meter.done < _SHARE_OF_SLOW_STEPS * meter.total:
+            meter.forget_rate()
 
     def _searcher_for(self, board: boards.Board, part: Part) -> GridSearcher:
         size, holes = size_and_holes(board)
