@@ -24,5 +24,8 @@ class Chomp(gridsolve.Rules):
     def depth(self, state: int) -> int:
         return len(self.squares) - state.bit_count()
 
+    def cell_signs(self, state: int) -> str:
+        return "".join("#."[state >> bit & 1] for bit in range(len(self.squares)))
+
     def _spared_by(self, row: int, col: int) -> int:
         return sum(1 << bit for bit, (r, c) in enumerate(self.squares) if r < row or c < col)

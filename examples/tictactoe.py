@@ -51,6 +51,17 @@ class TicTacToe(gridsolve.Rules):
             for cell in range(self.cells)
         )
 
+    def final_words(self, state: int) -> str:
+        last_mover = self.players[1 - self.to_move(state)].upper()
+        return f"{last_mover} has three in a line." if self._is_won(state) else "The board is full."
+
+    def final_cells(self, state: int) -> list[int]:
+        lines = [line for line in self.lines if self._last_movers_cells(state) & line == line]
+        return [cell for cell in range(self.cells) if any(line >> cell & 1 for line in lines)]
+
     def _is_won(self, state: int) -> bool:
-        last_mover = state >> (1 - self.to_move(state)) * self.cells
-        return any(last_mover & line == line for line in self.lines)
+        cells = self._last_movers_cells(state)
+        return any(cells & line == line for line in self.lines)
+
+    def _last_movers_cells(self, state: int) -> int:
+        return state >> (1 - self.to_move(state)) * self.cells

@@ -37,3 +37,28 @@ def expect_on_first_screen(page, *selectors):
     assert page.evaluate("scrollY") == 0
     for selector in selectors:
         expect(page.locator(selector).first).to_be_in_viewport(ratio=0.99)
+
+
+def settled(page):
+    """The board, once it is the visitor's turn or the game is over."""
+    expect(page.locator("#board")).to_have_attribute("aria-busy", "false")
+    return page.locator("#board")
+
+
+def move(page, name):
+    press(settled(page).locator(f'[data-move="{name}"]'))
+
+
+def position(page):
+    settled(page)
+    return page.input_value("#position")
+
+
+def type_in(page, field, text):
+    page.fill(field, text)
+    page.press(field, "Enter")
+    settled(page)
+
+
+def verdict(page):
+    return expect(page.locator("#verdict"))

@@ -58,7 +58,8 @@ class Server:
 
     def __init__(self, data, port=0, options=(), prefix=(), **limits):
         self.data, self._log = data, tempfile.TemporaryFile("a+")  # noqa: SIM115
-        command = ["-m", "gridsolve", "serve", "--json", "--data", data, "--port", port, *options]
+        command = ["-m", "gridsolve", "serve", "--json", "--data", data, "--port", port]
+        command += ["--no-precompile", *options]
         command = ["-c", _WITH_LIMITS, data, port, json.dumps(limits)] if limits else command
         command = [*prefix, sys.executable, *map(str, command)]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=self._log)

@@ -279,5 +279,5 @@ def test_every_route_is_in_the_manual(server):
     manual = (ROOT / "docs/guides/web.md").read_text() + (ROOT / "docs/guides/arena.md").read_text()
     paths = server.http.get("/openapi.json").json()["paths"]
     routes = [f"`{method.upper()} {path}" for path in paths for method in paths[path]]
-    assert len(routes) == 17
+    assert len(routes) == 20
     assert [route for route in routes if route not in manual] == []

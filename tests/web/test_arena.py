@@ -334,3 +334,43 @@ def test_a_game_with_parameters_follows_them_to_its_rematch(server):
     flats = accepted(server.post(f"games/{seat['id']}/join", name="first"))
     assert "a3-b3" not in accepted(server.move(flats, "a1-b1"))["legal_moves"]
     assert "no parameter 'k'" in refused(server.post("games", name="me", set=["k=3"]), 400)
+
+
+def test_a_rematch_of_a_game_whose_rematch_has_ended_is_a_new_game(server):
+    first = server.open("serial", opponent="random")
+    ids = [first["id"]]
+    for _ in range(3):
+        accepted(server.post(f"games/{ids[-1]}/resign", first))
+        rematch = accepted(server.post(f"games/{first['id']}/rematch", first))
+        assert (rematch["status"], rematch["rematch_of"]) == ("playing", ids[-1])
+        assert server.game(first)["rematch"] == rematch["id"] not in ids
+        ids.append(rematch["id"])
+
+
+def test_a_token_finds_the_game_that_it_opened(server):
+    def seat_of(token):
+        return server.http.get("/api/seat", headers={"Authorization": f"Bearer {token}"})
+
+    opened = server.open("forgetful", side="steeps")
+    found = accepted(seat_of(opened["token"]))
+    assert (found["id"], found["side"]) == (opened["id"], "steeps")
+    refused(seat_of("x" * 20), 404)
+
+
+def test_a_search_for_a_name_overlooks_accents(server):
+    seat = server.open("José Straße")
+    for typed in ("jose", "JOSÉ", "strasse"):
+        assert [one["id"] for one in accepted(server.get("games", search=typed))["games"]] == [
+            seat["id"]
+        ]
+
+
+def test_a_game_that_nobody_joined_says_so(serve, stocked):
+    server = serve(stocked, waiting_seconds=2)
+    seat = server.open()
+    response = server.get(f"games/{seat['id']}", after=0)
+    if response.is_success:  # On a busy machine, the game may be gone before the poll begins.
+        game = response.json()
+        assert (game["status"], game["reason"]) == ("cancelled", None)
+        assert game["ending"] == "Nobody joined in time."
+    assert "nobody joined" in refused(server.get(f"games/{seat['id']}"), 404)

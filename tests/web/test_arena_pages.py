@@ -222,3 +222,92 @@ def test_a_game_in_the_browser_outlives_a_restart(visit, serve, stocked):
     target(page, "a3-a4").click()
     expect(page.locator("#problem")).to_be_hidden()
     assert second.game(flats, after=2)["position"] == "b2-c2 a3-a4"
+
+
+def test_offline_a_move_is_seen_waiting_and_a_resignation_is_not_dropped(visit, server):
+    steeps = server.open(side="steeps")
+    page = visit(f"/arena/{steeps['id']}")
+    join(page, "offline")
+    expect(page.locator("h1")).to_have_text("Your move")
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.context.set_offline(True)
+    target(page, "b2-c2").click()
+    expect(page.locator("#board .unsent")).to_have_count(1)
+    page.click("#resign")
+    expect(page.locator("#unsent")).to_have_text(
+        re.compile("move b2-c2 is not.*resignation is not")
+    )
+    page.context.set_offline(False)
+    expect(page.locator("h1")).to_have_text("You lost")
+    expect(page.locator("#unsent")).to_be_hidden()
+    ended = server.game(steeps)
+    assert (ended["position"], ended["reason"]) == ("b2-c2", "resigned")
+
+
+def test_a_game_whose_answer_never_came_is_found_again(visit, server):
+    page = visit("/arena")
+
+    def swallow(route):
+        route.fetch()
+        route.abort()
+
+    page.route(re.compile("/api/games$"), swallow)
+    page.fill("#name", "unanswered")
+    page.click("#open")
+    expect(page.locator("#refusal")).to_have_text("The server is not answering.")
+    later = visit("/arena", beside=page)
+    page.close()
+    later.locator("#own").get_by_text("Return").click()
+    expect(later.locator("#detail")).to_contain_text("Send this page's link")
+    expect(later.locator("#cancel")).to_be_visible()
+
+
+def test_a_refused_join_is_not_among_ones_own_games(visit, server):
+    host = server.open("namesake")
+    page = visit(f"/arena/{host['id']}")
+    join(page, "namesake")
+    expect(page.locator("#problem")).to_contain_text("Another seat has that name")
+    page.goto("/arena")
+    expect(page.locator("#waiting li").first).to_be_visible()
+    expect(page.locator("#own-card")).to_be_hidden()
+    page.fill("#name", "Perfect")
+    page.click("#open")
+    expect(page.locator("#refusal")).to_have_text("Name: That name belongs to a built-in player.")
+
+
+def test_the_link_of_a_rematch_lets_the_invited_player_accept(visit, server):
+    host = server.open("inviter")
+    page = visit(f"/arena/{host['id']}")
+    join(page, "invited")
+    expect(page.locator("#detail")).to_contain_text("You play Steeps")
+    accepted(server.post(f"games/{host['id']}/resign", host))
+    rematch = accepted(server.post(f"games/{host['id']}/rematch", host))
+    link = visit(f"/arena/{rematch['id']}", beside=page)
+    page.close()
+    link.reload()
+    expect(link.locator("h1")).to_have_text("You are offered a rematch")
+    link.click("#accept")
+    expect(link.locator("h1")).to_have_text("Your move")
+
+
+def test_a_waiting_game_warns_of_its_end_and_gives_the_reason(visit):
+    page = visit("/arena")
+    open_game(page, "patient")
+    expect(page.locator("#expiry")).to_have_text(re.compile(r"cancelled in (10|\d):\d\d"))
+    page.click("#cancel")
+    expect(page.locator("#detail")).to_contain_text("A player cancelled it.")
+
+
+def test_a_loss_among_three_names_the_winner_and_says_why_it_does_not_count(visit):
+    page = visit("/arena")
+    page.fill("#name", "idle")
+    page.fill("#seconds", "1")
+    page.select_option("#game", "slopes")
+    for menu in ("#opponent", "#second-opponent"):
+        page.select_option(menu, "random")
+    page.click("#open")
+    expect(page.locator("h1")).to_have_text("You lost")
+    expect(page.locator("#detail")).to_contain_text(
+        "Flats ran out of time. Slopes won. It does not count in the standings, because the loser "
+        "ran out of time before their first move."
+    )

@@ -12,34 +12,13 @@ from tests.web.pages import (
     check_accessibility,
     expect_on_first_screen,
     join_dots,
-    press,
+    move,
+    position,
+    settled,
+    type_in,
+    verdict,
 )
 from tests.web.support import ROOT, accepted
-
-
-def settled(page):
-    """The board, once it is the visitor's turn or the game is over."""
-    expect(page.locator("#board")).to_have_attribute("aria-busy", "false")
-    return page.locator("#board")
-
-
-def move(page, name):
-    press(settled(page).locator(f'[data-move="{name}"]'))
-
-
-def position(page):
-    settled(page)
-    return page.input_value("#position")
-
-
-def type_in(page, field, text):
-    page.fill(field, text)
-    page.press(field, "Enter")
-    settled(page)
-
-
-def verdict(page):
-    return expect(page.locator("#verdict"))
 
 
 def play_out(page, prefer):
@@ -105,14 +84,17 @@ def test_values_arrive_while_the_board_can_be_played(visit):
     verdict(page).to_contain_text("margin")
 
 
-def test_the_board_does_not_wait_for_a_solve(visit, server):
+def test_the_board_does_not_wait_for_a_solve_and_the_wait_is_explained(visit, server):
     directory = DataDirectory(server.data)
     with directory.locked(directory.tables / "domineering-2x4"):
         page = visit("/?game=domineering&size=2x4&position=a1-a2")
-        verdict(page).to_have_text("The winner is not known yet")
+        expect(page.locator(".status #preparing")).to_contain_text(
+            re.compile("The table of Domineering 2x4 is being solved.*only once")
+        )
         move(page, "c1-d1")
         assert position(page) == "a1-a2 c1-d1"
-    verdict(page).to_contain_text("Horizontal wins")
+    expect(page.locator("#preparing")).to_be_hidden()
+    verdict(page).to_contain_text("Horizontal wins in")
 
 
 def test_connect_four_and_cram(visit):
@@ -127,30 +109,17 @@ def test_connect_four_and_cram(visit):
     check_accessibility(page)
 
 
-def test_a_users_game_is_a_list_of_moves(visit, serve, stocked):
-    server = serve(stocked, options=["--game", ROOT / "examples/chomp.py", "--size", "2x2"])
+def test_a_game_without_cells_is_a_list_of_moves(visit, serve, stocked, tmp_path):
+    file = tmp_path / "chomp.py"
+    file.write_text((ROOT / "examples/chomp.py").read_text().replace("cell_signs", "unused"))
+    server = serve(stocked, options=["--game", file, "--size", "2x2"])
     page = visit(server.url)
     expect(page.locator("#summary")).to_contain_text("a move eats a square")
     verdict(page).to_have_text("You can win in 3 moves")
-    page.click('[data-listed="b2"]')
+    page.click('#board [data-listed="b2"]')
     expect(page.locator("#detail")).to_contain_text("Player 2 played")
-    page.click("[data-listed]")
+    page.click("#board [data-listed]")
     verdict(page).to_have_text("You won")
-
-
-@both_sizes
-def test_setting_up_a_position(visit, screen):
-    page = visit("/?game=articulated&size=2x3", **screen)
-    settled(page)
-    page.click("#edit")
-    for dot in ("a1", "c2", "c2", "a2", "a2", "a2"):
-        move(page, dot)
-    page.select_option("#mover", "steeps")
-    page.check("#spent")
-    check_accessibility(page)
-    page.click("#done")
-    assert position(page) == "#.S/F.. steeps spent"
-    move(visit(page.url), "c1-c2")
 
 
 def test_back_and_undo_take_moves_back(visit):
@@ -233,6 +202,7 @@ def test_hints_mark_every_move_in_text_and_can_be_turned_off(visit, server):
     page.reload()
     expect(settled(page).locator(".target")).to_have_count(len(moves))
     expect(page.locator("main .wins, main .loses")).to_have_count(0)
+    expect(page.locator("#detail")).not_to_contain_text("With best play")
 
 
 def test_a_game_by_keyboard_alone(visit):
@@ -289,24 +259,6 @@ def test_the_page_says_why_it_has_no_answer(visit):
     expect(page.locator("h1")).to_have_text("There is no such page")
 
 
-@both_sizes
-def test_winners_say_what_they_rest_on_and_open_their_grids(visit, screen):
-    page = visit("/winners", **screen)
-    expect(page.get_by_text("Loading…")).to_have_count(0)
-    expect(page.locator("#straight").get_by_label("4x4: Flats wins, margin +2")).to_contain_text(
-        "table"
-    )
-    expect(page.locator("#wythoff")).not_to_contain_text("in 1 move")
-    expect(page.locator("#wythoff a", has_text="3,5")).to_be_visible()
-    check_accessibility(page)
-    proved = page.locator("#articulated").get_by_label(
-        re.compile("^7x7: Steeps wins.*(search|checked)")
-    )
-    proved.click()
-    expect(settled(page).locator(".target")).to_have_count(42)
-    verdict(page).to_contain_text("Steeps wins")
-
-
 def test_the_animation_finds_the_safe_squares_and_keeps_its_place(visit):
     page = visit("/safe-squares", **PHONE)
     expect(page.locator(".mark")).to_have_count(1)
@@ -333,6 +285,9 @@ def test_the_rules_and_the_api_have_pages(visit, server):
     expect(page.locator("summary > code")).to_have_text(
         [f"{verb.upper()} {path}" for path in paths for verb in paths[path]]
     )
+    expect(page.locator("#notation")).to_contain_text(".S../.S../.FF./...# flats")
+    page.get_by_text("POST /api/query").click()
+    expect(page.locator("details[open] pre")).to_contain_text(f"curl '{server.url}/api/query'")
     check_accessibility(page)
     page.goto("/rules")
     expect(page.locator("#slopes")).to_contain_text("gridsolve's own")
@@ -384,3 +339,78 @@ def test_quixo_shows_hints_on_its_cubes_and_is_won_by_keyboard(visit):
         page.locator("#board .target.wins").first.press("Enter")
         page.locator("#board .goal.wins").first.press("Enter")
     verdict(page).to_have_text("You won")
+
+
+def test_the_list_of_three_players_has_the_order_of_a_query(visit, server):
+    page = visit("/?game=slopes&size=4x4&position=a1-b1+b2-b3")
+    expect(page.locator("#moves-title")).to_have_text("Moves, best first")
+    listed = page.locator("#moves button").evaluate_all("all => all.map(one => one.dataset.listed)")
+    moves = accepted(server.query("slopes", "4x4", "a1-b1 b2-b3"))["moves"]
+    assert listed == [one["move"] for one in moves] and listed[:2] == ["a3-b4", "b4-c3"]
+
+
+def test_the_page_says_who_began(visit):
+    page = visit("/?game=domineering&size=3x3&position=a1-b1")
+    expect(page.locator("#first")).to_have_value("horizontal")
+    expect(page.locator("#summary")).not_to_contain_text("Vertical starts")
+    page.click("#undo")
+    expect(page.locator("#detail")).to_contain_text("Horizontal to move")
+    assert position(page) == ""
+
+
+def test_a_grid_too_long_to_play_does_not_invite_to_play(visit):
+    page = visit("/rules")
+    page.route(re.compile("/preparation"), lambda route: None)
+    page.goto("/?game=straight&size=5x100")
+    expect(page.locator("#detail")).to_have_text("This grid is too large to play here.")
+    expect(page.locator("#progress")).to_have_text("Searching for the winner.")
+
+
+def test_the_winning_moves_that_are_counted_are_said_to_be_somebodys(visit):
+    page = visit("/rules")
+    page.route(re.compile("/reply"), lambda route: None)
+    page.goto("/?game=straight&size=4x4&position=b2-c2&opponent=strong")
+    verdict(page).to_contain_text("You can win")
+    expect(page.locator("#detail")).to_have_text("The computer is thinking…")
+    page.select_option("#opponent", "")
+    expect(page.locator("#detail")).to_contain_text("none of Steeps's 8 moves wins")
+    expect(page.locator("#legend")).to_contain_text("a margin of 0 is a win for Steeps")
+
+
+def test_connect_four_marks_its_last_stone_and_its_line(visit):
+    page = visit("/?game=connect4&size=4x4&position=1+2+1+2+1+2")
+    expect(page.locator(".latest")).to_have_count(1)
+    expect(page.locator(".deciding")).to_have_count(0)
+    move(page, "1")
+    expect(page.locator("#board svg")).to_have_attribute(
+        "aria-label", re.compile("Last move: a4. Decided by: a1, a2, a3, a4.$")
+    )
+    expect(page.locator(".cell.deciding")).to_have_count(4)
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "game=articulated&size=6x6",
+        "game=straight&size=7x7",
+        "game=diagonal&size=3x4&position=a1-b1+d2-d3",
+        "game=lady&size=16x16",
+    ],
+)
+def test_hints_can_be_read_on_a_phone(visit, address):
+    page = visit(f"/?{address}", **PHONE)
+    expect(page.locator("#board .badge.empty")).to_have_count(0)
+    sizes = (
+        settled(page)
+        .locator(".badge text")
+        .evaluate_all("all => all.map(one => 16 * one.getScreenCTM().a)")
+    )
+    assert min(sizes) >= 11
+    check_accessibility(page)
+
+
+def test_the_navigation_stays_on_the_screen_with_large_text(visit):
+    page = visit("/rules", **PHONE)
+    page.evaluate("document.documentElement.style.fontSize = '200%'")
+    for link in page.locator("header nav a").all():
+        expect(link).to_be_in_viewport(ratio=0.99)

@@ -65,6 +65,7 @@ class _Inquiry:
         self.sources: list[Source[Any]] = []
         """Those that have added something, in order."""
         self.deadline: float | None = None
+        self.is_for_hints = False
 
     def open_indices(self) -> list[int]:
         return [index for index, known in enumerate(self.known) if not is_exact(known)]
@@ -139,6 +140,22 @@ class Answerer:
         for inquiry in inquiries:
             yield self._conclude(inquiry, budget, with_moves)
 
+    def prepare(self) -> None:
+        """Compile or load the searches, which their first use would otherwise do."""
+        for source in self._searches:
+            source.prepare()
+
+    def hints(self, family: Sequence[Any], known: Sequence[Known], budget: Budget) -> list[Known]:
+        """Add to what is known of a position and of some that follow it by one move.
+
+        Who wins is found first, for the likeliest moves before the others.
+        """
+        inquiry = _Inquiry(family[0], [("", child) for child in family[1:]])
+        inquiry.known, inquiry.is_for_hints = list(known), True
+        self._ask(self._lookups, [inquiry])
+        self._search(inquiry, budget)
+        return inquiry.known
+
     def known(self, positions: Sequence[Any], budget: Budget) -> list[Known]:
         """Return whatever the sources can say of some positions, which share the budget."""
         if not positions:
@@ -165,7 +182,10 @@ class Answerer:
                 return
             positions = [inquiry.family[index] for inquiry, index in asked]
             known_so_far = [inquiry.known[index] for inquiry, index in asked]
-            replies = source.assess(positions, known_so_far, deadline)
+            if inquiries[0].is_for_hints:
+                replies = source.survey(inquiries[0].position, positions, known_so_far, deadline)
+            else:
+                replies = source.assess(positions, known_so_far, deadline)
             for (inquiry, index), reply in zip(asked, replies, strict=True):
                 if reply is not None:
                     inquiry.known[index] = reply

@@ -42,10 +42,24 @@ class Ranking:
             for name, child in zip(names, children, strict=True)
             if child is not None and is_settled(kind, child)
         ]
-        settled.sort(key=lambda move: self._rank(move[1]), reverse=True)
+        settled.sort(key=lambda move: self.rank(move[1]), reverse=True)
         return tuple(
             Move(name, **vars(verdict_of(kind, mover, child, True))) for name, child in settled
         )
+
+    def rank(self, child: Value | Bounds) -> tuple[Preference, Preference]:
+        """Return the key by which a move is sorted.
+
+        Where lengths are open, a win goes by the longest that it may take, and a loss by the
+        longest that it may last. So a move that is known to lose at once comes last.
+        """
+        if not isinstance(child, Bounds):
+            exact = self.preference(child)
+            return exact, exact
+        worst, best = map(self.preference, self._extremes(child))
+        if verdict_of(self._kind, self._mover, child, True).wins:
+            return worst, best
+        return best, worst
 
     def is_surely_best(self, index: int, own: Known, children: Sequence[Known]) -> bool:
         """Say whether the move that is ranked first is known to be as good as any other."""
@@ -80,20 +94,6 @@ class Ranking:
         # A column that all the moves decide together, as a Grundy value is, must be the same.
         rest = {value[self._kind.deciding :] for value in (least, most, own_least, own_most)}
         return len(rest) == 1
-
-    def _rank(self, child: Value | Bounds) -> tuple[Preference, Preference]:
-        """Return the key by which a move is sorted.
-
-        Where lengths are open, a win goes by the longest that it may take, and a loss by the
-        longest that it may last. So a move that is known to lose at once comes last.
-        """
-        if not isinstance(child, Bounds):
-            exact = self.preference(child)
-            return exact, exact
-        worst, best = map(self.preference, self._extremes(child))
-        if verdict_of(self._kind, self._mover, child, True).wins:
-            return worst, best
-        return best, worst
 
     def _extremes(self, known: Known) -> tuple[Value, Value]:
         """Return the worst and the best that a value may be for the player to move."""

@@ -87,6 +87,10 @@ class Rules(ABC):
         """Return the index of the winner among three or more, if not whoever moved last."""
         raise NotImplementedError
 
+    def final_words(self, state: int) -> str:
+        """Say in a sentence why the game is over, for the explorer. It goes with any ending."""
+        raise NotImplementedError
+
     # Notation. By default a position is the moves so far.
 
     def move_words(self, text: str) -> list[str]:
@@ -149,6 +153,10 @@ class Rules(ABC):
         That is `.` for a free cell, a player's initial for one of theirs, and `#` for any other.
         """
         raise NotImplementedError
+
+    def final_cells(self, state: int) -> Iterable[int]:
+        """Return the numbers of the cells that ended the game, which the explorer marks."""
+        return ()
 
     def from_diagram(self, signs: str, mover: int) -> int:
         """Return the state that has these signs in its cells, and this player to move.

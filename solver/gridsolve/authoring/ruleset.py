@@ -4,16 +4,16 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from gridsolve.authoring.actions import actions_of
-from gridsolve.authoring.checked import CheckedRules
+from gridsolve.authoring.checked import ENDINGS, SCORE, CheckedRules
 from gridsolve.authoring.probing import longest_game
 from gridsolve.authoring.valuation import Valuation
 from gridsolve.core.diagrams import Diagram, read_diagram, write_diagram
 from gridsolve.core.drawings import Drawings
 from gridsolve.core.ids import Options
 from gridsolve.core.notation import illegal_move
-from gridsolve.core.ruleset import Ruleset
+from gridsolve.core.ruleset import Ruleset, Trace
 from gridsolve.core.size import Size, parse_size
-from gridsolve.core.text import plain, quoted
+from gridsolve.core.text import plain, quoted, signed
 from gridsolve.core.values import Value
 from gridsolve.errors import BadInput
 
@@ -44,6 +44,7 @@ class GeneralRuleset(Ruleset[Played]):
         self.size: Size | None = parse_size(checked.id.size) if "x" in checked.id.size else None
         self.has_cycles = checked.has_cycles
         self.names_positions = checked.overrides("parse")
+        self.diagram_needs_mover = self.user.diagram_needs_mover
         self.piece_letters = "".join(self.user.diagram_pieces)
         if self.piece_letters and len(self.players) != 2:
             raise BadInput(f"{self.name} has `diagram_pieces`, so it must name its two `players`.")
@@ -92,6 +93,25 @@ class GeneralRuleset(Ruleset[Played]):
             for name, child in self.checked.moves(position.state)
         ]
 
+    def retrace(self, position: Played) -> Trace[Played]:
+        moves = position.moves.split()
+        positions = [position._replace(state=position.origin, moves="")]
+        for move in moves:
+            positions.append(self.after(positions[-1], move))
+        return Trace(positions, moves)
+
+    def why_over(self, position: Played, mover: str) -> str:
+        checked = self.checked
+        if checked.overrides("final_words"):
+            with checked.display:
+                return str(self.user.final_words(position.state))
+        if not any(map(checked.overrides, ENDINGS)):
+            return super().why_over(position, mover)
+        # A game with an ending of its own may stop while its board seems to have room for moves.
+        if checked.ending == SCORE:
+            return f"The final score is {signed(checked.final(position.state))}."
+        return "The game is over."
+
     def list_actions(self) -> tuple[str, ...]:
         return actions_of(self.checked)
 
@@ -129,7 +149,7 @@ class GeneralRuleset(Ruleset[Played]):
                 raise BadInput(f"The diagram is not a position: {error}") from None
             (state,) = self.checked.states([state], "from_diagram", bits)
         mover = diagram.mover or 0
-        if self.players and not self.user.diagram_needs_mover:
+        if self.players and not self.diagram_needs_mover:
             mover = self.checked.mover(state)
             if diagram.mover not in (None, mover):
                 raise BadInput(
@@ -143,7 +163,7 @@ class GeneralRuleset(Ruleset[Played]):
     def _diagram(self, text: str) -> Diagram | None:
         if not self.drawings:
             return None
-        diagram = read_diagram(text, self.drawings, self.user.diagram_needs_mover)
+        diagram = read_diagram(text, self.drawings, self.diagram_needs_mover)
         if diagram and self._x_is_filled:
             return diagram._replace(signs=diagram.signs.replace("x", "#"))
         return diagram

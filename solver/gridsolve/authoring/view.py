@@ -1,8 +1,10 @@
 """How a position of a game written against `Rules` looks."""
 
+import itertools
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from gridsolve.authoring.ruleset import GeneralRuleset, Played
 from gridsolve.authoring.states import to_ints
 from gridsolve.core.arrays import Array
 from gridsolve.core.notation import pair_directions
+from gridsolve.core.ruleset import Trace
 from gridsolve.core.size import Size, column_name, parse_square
 from gridsolve.core.view import BLOCKED, FREE, BoardView, Planes, Scene
 from gridsolve.errors import BadInput
@@ -42,27 +45,55 @@ class GeneralView(BoardView[Played]):
     def scene(self, position: Played) -> Scene | None:
         if not (size := self._size):
             return None
+        trace = self._rules.retrace(position)
         if self._rules.piece_letters:
-            return self._scene_of_pieces(position, size)
-        initials = {
-            player[0]: index for index, player in reversed([*enumerate(self._rules.players)])
-        } | {".": FREE}
-        owners = [initials.get(sign, BLOCKED) for sign in self._signs(position.state, size)]
+            scene = self._scene_of_pieces(position, size)
+        else:
+            scene = self._scene_of_stones(trace, size)
+        if trace.moves:
+            last = self._taken(trace.positions[-2], trace.moves[-1], position, size)
+            scene = replace(scene, last=last)
+        if not scene.moves:
+            scene = replace(scene, deciding=self._final_cells(position.state, size))
+        return scene
+
+    def diagram_signs(self, position: Played) -> dict[str, int]:
+        if not (self._size and self._rules.drawings):
+            return {}
+        if letters := self._rules.piece_letters:
+            return {".": FREE} | dict.fromkeys(letters.upper(), 0) | dict.fromkeys(letters, 1)
+        owners = {".": FREE} | self._players_by_initial() | {"#": BLOCKED}
+        taken = self._rules.user.diagram_signs
+        return {sign.upper(): owner for sign, owner in owners.items() if sign in taken}
+
+    def _scene_of_stones(self, trace: Trace[Played], size: Size) -> Scene:
+        """Describe a board of stones or dominoes. Nameless players count from the first move."""
+        position = trace.positions[-1]
+        by_sign = self._players_by_initial() | {".": FREE}
+        owners = [by_sign.get(sign, BLOCKED) for sign in self._signs(position.state, size)]
         # A state may forget who filled a cell, and which two lie under one piece. The moves still
         # say.
-        links, state = [], position.origin
-        for ply, name in enumerate(position.moves.split()):
-            child = {str(its_name): child for its_name, child in self._checked.moves(state)}.get(
-                name, state
-            )
-            player = self._checked.mover(state) if self._rules.players else ply % 2
-            cells = self._changed(state, child, size)
-            if len(cells) == 2 and all(owners[cell] == BLOCKED for cell in cells):
+        links = []
+        for ply, (before, after) in enumerate(itertools.pairwise(trace.positions)):
+            cells = self._changed(before.state, after.state, size)
+            is_domino = len(cells) == len(self._taken(before, trace.moves[ply], after, size)) == 2
+            if is_domino and all(owners[cell] == BLOCKED for cell in cells):
+                player = self._rules.mover(before) if self._rules.players else ply % 2
                 owners[cells[0]] = owners[cells[1]] = player
                 links.append((cells[0], cells[1], player))
-            state = child
         moves = self._places_of_moves(position, size)
-        return Scene(size, "cells", tuple(owners), tuple(links), moves, _are_steps(moves, size))
+        are_steps = _are_steps(moves, owners, size)
+        return Scene(size, "cells", tuple(owners), tuple(links), moves, are_steps)
+
+    def _players_by_initial(self) -> dict[str, int]:
+        initials = [player[0] for player in self._rules.players]
+        return {initial: initials.index(initial) for initial in initials}
+
+    def _final_cells(self, state: int, size: Size) -> tuple[int, ...]:
+        with self._checked.display:
+            cells = self._rules.user.final_cells(state)
+            rule = f"A cell is an int from 0 to {size.cells - 1}."
+            return tuple(self._checked.integers(cells, "final_cells", 0, size.cells - 1, rule))
 
     def _scene_of_pieces(self, position: Played, size: Size) -> Scene:
         signs, held = self._signs(position.state, size), self._held(position.state)
@@ -154,7 +185,9 @@ class GeneralView(BoardView[Played]):
         return self._changed(position.state, child.state, size)[:2]
 
 
-def _are_steps(moves: Mapping[str, tuple[int, ...]], size: Size) -> bool:
-    """Say whether some moves cannot be drawn as dominoes, which have no direction and lie flat."""
+def _are_steps(moves: Mapping[str, tuple[int, ...]], owners: Sequence[int], size: Size) -> bool:
+    """Say whether some moves are not dominoes, which have no direction and lie on free cells."""
     pairs = [(min(places), max(places)) for places in moves.values() if len(places) == 2]
+    if any(owners[cell] != FREE for pair in pairs for cell in pair):
+        return True
     return len(set(pairs)) < len(pairs) or not set(pairs) <= pair_directions(size).keys()

@@ -23,6 +23,9 @@ _Hosts = Annotated[
         help="A name to answer to, such as a proxy's. May be repeated.",
     ),
 ]
+_Precompile = Annotated[
+    bool, typer.Option(help="Compile every game in the background, before anyone needs it.")
+]
 
 
 def serve(
@@ -31,6 +34,7 @@ def serve(
     game: _Files = None,
     size: _Size = None,
     allow_host: _Hosts = None,
+    precompile: _Precompile = True,
     data: options.Data = None,
     json: options.Json = False,
 ) -> None:
@@ -48,4 +52,5 @@ def serve(
         announce,
         served=ServedGames(game or (), size),
         allowed_hosts=allow_host or (),
+        precompile=precompile,
     )

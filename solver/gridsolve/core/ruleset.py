@@ -8,6 +8,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 from random import Random
 from typing import Generic, TypeVar
@@ -21,6 +22,15 @@ Position = TypeVar("Position")
 LONG_GAME = 100
 """Where positions repeat, random games are followed for so many plies."""
 _SAMPLE_GAMES, _SAMPLE_PLIES = 4, 40
+
+
+@dataclass(frozen=True)
+class Trace(Generic[Position]):
+    """The way to a position, as far as its text tells it."""
+
+    positions: Sequence[Position]
+    """The start or the diagram where the text begins, and then the position after each move."""
+    moves: Sequence[str] = ()
 
 
 class Ruleset(ABC, Generic[Position]):
@@ -38,6 +48,8 @@ class Ruleset(ABC, Generic[Position]):
     """Whether a position has a name of its own, such as `3,5`, in place of a list of moves."""
     drawings: Drawings | None = None
     """How its boards are read, if it takes diagrams."""
+    diagram_needs_mover = True
+    """It is False if the signs of a diagram tell who is to move."""
     keywords: tuple[str, ...] = ()
     """Words other than moves and players that may change what a position means."""
 
@@ -91,6 +103,24 @@ class Ruleset(ABC, Generic[Position]):
     def after(self, position: Position, move: str) -> Position:
         """Return the position after a move that is among the `move_names`."""
         return dict(self.moves(position))[move]
+
+    def move_between(self, position: Position, other: Position) -> str | None:
+        """Return the name of a move that leads from one position to the other, if there is one."""
+        wanted = self.identity(other)
+        leading = (name for name, child in self.moves(position) if self.identity(child) == wanted)
+        return next(leading, None)
+
+    def retrace(self, position: Position) -> Trace[Position]:
+        """Return the moves that a position's text lists, with the positions on their way."""
+        return Trace([position])
+
+    def fresh_start(self, position: Position) -> Position:
+        """Return where a new game begins on the board of this position, which may have holes."""
+        return self.parse("")
+
+    def why_over(self, position: Position, mover: str) -> str:
+        """Say in a sentence why a position has no moves. `mover` is what its player is called."""
+        return f"{mover} has no move left."
 
     @abstractmethod
     def list_actions(self) -> tuple[str, ...]:

@@ -77,6 +77,19 @@ class Source(ABC, Generic[Position]):
         unless it is None.
         """
 
+    def survey(
+        self,
+        parent: Position,
+        positions: Sequence[Position],
+        known: Sequence[Known],
+        deadline: float,
+    ) -> list[Known]:
+        """Assess for a player who waits for hints, and cares more who wins than by how much.
+
+        Each of the `positions` is `parent`, or follows it by one move.
+        """
+        return self.assess(positions, known, deadline)
+
     def best_move(
         self, position: Position, value: Value, deadline: float
     ) -> tuple[str, Position, Value] | None:

@@ -36,6 +36,10 @@ class Scene:
     """In such a game: for each player the capital letters of the pieces that they hold."""
     drops: Mapping[str, str] = field(default_factory=dict)
     """The letter of the piece that a move takes from the hand, for each move that does."""
+    last: tuple[int, ...] = ()
+    """The places that the last move took, if the position tells it."""
+    deciding: tuple[int, ...] = ()
+    """The places that ended the game, such as those of a winning line."""
 
 
 class BoardView(ABC, Generic[Position]):
@@ -49,6 +53,17 @@ class BoardView(ABC, Generic[Position]):
     def notes(self, position: Position) -> list[str]:
         """Say what matters in a position and does not show on its board."""
         return []
+
+    def explanations(self, position: Position) -> list[str]:
+        """Explain to a newcomer what a position shows, and the game's summary leaves out."""
+        return []
+
+    def diagram_signs(self, position: Position) -> dict[str, int]:
+        """Return each sign of this game's diagrams with its owner in a scene, the free one first.
+
+        There are none if it takes no diagrams.
+        """
+        return {}
 
     def features(self, position: Position) -> dict[str, Any]:
         """Return the position as numbers, for the `positions` dataset."""

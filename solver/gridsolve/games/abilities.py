@@ -50,4 +50,9 @@ class PilesFormula(ABC):
 
     @classmethod
     @abstractmethod
+    def first_safe_pairs(cls, count: int) -> list[tuple[int, int]]:
+        """Return the least piles from which the player to move loses, each the smaller first."""
+
+    @classmethod
+    @abstractmethod
     def prove_piles(cls, piles: str | tuple[int, int]) -> Proof: ...

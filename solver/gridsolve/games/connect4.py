@@ -91,6 +91,22 @@ class ConnectFour(gridsolve.Rules):
     def final_result(self, state: int) -> int:
         return LOSS if self._has_line(self._stones(state)[1]) else DRAW
 
+    def final_words(self, state: int) -> str:
+        if self.final_result(state) == DRAW:
+            return "The board is full."
+        return f"{self.players[1 - self.to_move(state)].title()} has {self._line_in_words()}."
+
+    def final_cells(self, state: int) -> Iterator[int]:
+        """Yield the cells of each line that the last stone made."""
+        _, stones = self._stones(state)
+        for step in self.steps:
+            firsts = stones & self._followed_by(stones, step, self.line - 1)
+            for first in range(self.places):
+                if (firsts >> first) & 1:
+                    for place in range(first, first + self.line * step, step):
+                        col, row = divmod(place, self.height)
+                        yield row * self.cols + col
+
     def canonical(self, state: int) -> int:
         """Return the lesser of a state and its mirror image."""
         mirrored = state

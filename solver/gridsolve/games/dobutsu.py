@@ -113,6 +113,14 @@ class Dobutsu(gridsolve.Rules):
         ]
         return steps + [f"{LETTERS[kind]}@{square}" for kind in DROPPED_KINDS for square in SQUARES]
 
+    def final_words(self, state: int) -> str:
+        loser, winner = self.players[self.to_move(state)], self.players[1 - self.to_move(state)]
+        if state & TAKEN:
+            return f"{winner.title()} has taken the lion."
+        if any(_piece_at(state, cell) == LION + OPPONENTS for cell in range(COLS)):
+            return f"{winner.title()}'s lion has reached the far row safely."
+        return f"{loser.title()} has no move left."
+
     def canonical(self, state: int) -> int:
         """Return the lesser of two mirror images, with Sente to move in the mover's place.
 

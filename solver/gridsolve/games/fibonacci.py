@@ -47,6 +47,9 @@ class FibonacciNim(gridsolve.Rules):
     def depth(self, state: int) -> int:
         return self.pile - (state >> PILE_SHIFT)
 
+    def final_words(self, state: int) -> str:
+        return "No stone may be taken." if state >> PILE_SHIFT else "The last stone is taken."
+
     def parse(self, text: str) -> int:
         match = re.fullmatch(r"([0-9]{1,18})(?:\s*[,;]\s*|\s+)([0-9]{1,18})", text.strip("() "))
         if not match:

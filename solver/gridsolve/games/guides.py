@@ -7,7 +7,7 @@ from typing import Literal
 
 from gridsolve.core.game import AnyGame
 from gridsolve.core.size import parse_size, square_name
-from gridsolve.games.flats.definitions import VARIANTS
+from gridsolve.games.flats.definitions import COMPENSATION_IN_WORDS, VARIANTS
 
 _LONGEST_EMPTY_SIDE = 2000
 
@@ -23,12 +23,12 @@ class Guide:
     details: str = ""
     example: str = ""
     """A position as a user might type it."""
-    signs: str = ""
-    """The signs of its diagrams: a free place, each player's, and any for a missing place."""
-    board: Literal["piles", "queen", "columns"] | None = None
+    board: Literal["pile", "piles", "queen", "columns"] | None = None
     """A board of its own, in place of the plain one for its scene."""
     start: Callable[[str], str] = lambda size: ""
     """A position worth playing from, for a size."""
+    sizes_by_formula: str | None = None
+    """The range of sizes whose winners are listed though nobody has solved them."""
 
 
 def _unequal_piles(size: str) -> str:
@@ -54,10 +54,6 @@ _OWNING = (
     "A segment's two dots become its player's, and no other player may touch them. No"
     " segment is drawn twice."
 )
-_COMPENSATION = (
-    "Once a game, Steeps may draw a flat that is attached to nothing: the "
-    "compensation for moving second."
-)
 _CROSSING = "Two slopes may cross, since they share no dot."
 _PODIUM = (
     "Best play means that each player would most like to win, and least like to be "
@@ -67,15 +63,15 @@ _OURS = (
     "Shasha's column suggests this variant and gives no rules for it, so these are gridsolve's own."
 )
 _DOMINOES = "Tap between two empty cells to cover them with a domino."
-_DOTS = Guide("", "4x4", "", example="b2-c2 a3-a4", signs=".FS#")
-_THREE_DOTS = replace(_DOTS, example="b2-c2 a3-a4 c3-d4", signs=".FSD#")
+_DOTS = Guide("", "4x4", "", example="b2-c2 a3-a4")
+_THREE_DOTS = replace(_DOTS, example="b2-c2 a3-a4 c3-d4")
 
 GUIDES = {
     "articulated": replace(
         _DOTS,
         name="Articulated",
         summary=f"{_TWO} From a dot of your own, go either way. {_DRAW} {_STUCK}",
-        details=f"{_OWNING} {_COMPENSATION}",
+        details=f"{_OWNING} {COMPENSATION_IN_WORDS}",
     ),
     "straight": replace(
         _DOTS, name="Straight", summary=f"{_TWO} {_DRAW} {_STUCK}", details=_OWNING
@@ -86,7 +82,7 @@ GUIDES = {
         size="3x4",
         example="a1-b1 d2-d3 b1-c2",
         summary=f"{_TWO} From a dot of your own, go any way, diagonals too. {_DRAW} {_STUCK}",
-        details=f"{_OWNING} {_CROSSING} {_COMPENSATION} {_OURS}",
+        details=f"{_OWNING} {_CROSSING} {COMPENSATION_IN_WORDS} {_OURS}",
     ),
     "slopes": replace(
         _THREE_DOTS,
@@ -112,6 +108,7 @@ GUIDES = {
         "e6",
         board="queen",
         start=_queen_placed_if_vast,
+        sizes_by_formula="2..10x2..10",
     ),
     "wythoff": Guide(
         "Wythoff's Nim",
@@ -128,18 +125,18 @@ GUIDES = {
         "Fibonacci Nim",
         "20",
         "Player 1 starts, and may take any number of stones but not all. "
-        "After that, choose at most twice the last "
-        "take. Whoever takes the last stone wins.",
+        "After that, take at most twice the last take. Tap a stone to take the number on it. "
+        "Whoever takes the last stone wins.",
         "A position is the pile and the most that may be taken.",
         "10,4",
+        board="pile",
     ),
     "domineering": Guide(
         "Domineering",
         "4x4",
-        "Vertical starts and lays upright dominoes; Horizontal lays flat ones. "
+        "Vertical lays upright dominoes and Horizontal flat ones. You choose who starts. "
         f"{_DOMINOES} {_STUCK}",
         example="a1-a2 c3-d3",
-        signs=".#",
     ),
     "cram": Guide(
         "Cram",
@@ -147,7 +144,6 @@ GUIDES = {
         f"Player 1 starts. {_DOMINOES} {_STUCK}",
         "Both players may lay a domino either way.",
         "a1-a2 c3-d3",
-        signs=".#",
     ),
     "connect4": Guide(
         "Connect Four",
@@ -166,7 +162,6 @@ GUIDES = {
         "A move that leaves a line of the opponent's loses, even if it makes one of your own too. "
         "Endless play is a draw. The usual size is 5x5.",
         "a1-c1 b3-b1",
-        signs=".XO",
     ),
     "dobutsu": Guide(
         "Dobutsu shogi",
@@ -191,6 +186,8 @@ ARENA_SIDES = tuple(dict.fromkeys(side for name in IN_ARENA for side in VARIANTS
 def plain_guide(game: AnyGame) -> Guide:
     """Make a guide for a game that has none. Its file's docstring is taken for its rules."""
     file, starter = game.id.file, (*game.rules.players, "player 1")[0].title()
+    if len(game.rules.starters) > 1:
+        starter = "You choose who"
     paragraphs = (file and ast.get_docstring(ast.parse(file.path.read_bytes()))) or ""
     first, _, rest = paragraphs.partition("\n\n")
     return Guide(

@@ -82,6 +82,17 @@ class Quixo(gridsolve.Rules):
     def final_result(self, state: int) -> int:
         return WIN if self._has_line(state & self.board) else LOSS
 
+    def final_words(self, state: int) -> str:
+        own, other = self.players[self.to_move(state)], self.players[1 - self.to_move(state)]
+        if self.final_result(state) == WIN:
+            return f"{other.title()} has completed a line of {own.title()}'s."
+        return f"{other.title()} has a line."
+
+    def final_cells(self, state: int) -> list[int]:
+        winners = state if self.final_result(state) == WIN else state >> self.cells
+        lines = [line for line in self.lines if winners & line == line]
+        return [cell for cell in range(self.cells) if any((line >> cell) & 1 for line in lines)]
+
     def canonical(self, state: int) -> int:
         """Return the least of the eight mirror images, with X to move in the mover's place."""
         cubes = state & (self.turn - 1)

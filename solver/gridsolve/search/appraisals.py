@@ -38,6 +38,8 @@ class Appraisal(ABC):
     """Whether a search of it may never end, as that of a draw by repetition does."""
     has_one_node: ClassVar[bool] = True
     """Whether the value of `node` alone says how good the position is for its mover."""
+    par = SOME_WIN
+    """The threshold at which the value of `node` turns from one player's win to the other's."""
 
     def __init__(self, game: SearchableGame, node: Node, window: Window) -> None:
         self.game = game
@@ -94,7 +96,7 @@ class _PointsAppraisal(Appraisal):
 
     def __init__(self, game: SearchableGame, node: Node, window: Window, par: int) -> None:
         super().__init__(game, node, window)
-        self._par = par
+        self.par = par
         self._guess = par
 
     @property
@@ -122,17 +124,17 @@ class _PointsAppraisal(Appraisal):
 
     @property
     def question(self) -> tuple[object, ...]:
-        return *super().question, self._par
+        return *super().question, self.par
 
 
 class MarginAppraisal(_PointsAppraisal):
     """A `Margin`: below par, the second player wins."""
 
     def value_at(self, number: int) -> Value:
-        return number, int(number < self._par)
+        return number, int(number < self.par)
 
     def find_winner(self, ask: Ask, wants_value: bool) -> bool:
-        return self._narrow([self._par], ask)
+        return self._narrow([self.par], ask)
 
 
 class ScoreAppraisal(_PointsAppraisal):

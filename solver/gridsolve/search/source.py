@@ -32,6 +32,8 @@ _FOR_LENGTHS = 0.25
 """Once the winners are known, the plies get this fraction of the time that is left. They can cost a
 hundred times more."""
 _NODES_FOR_SHORT_LENGTHS = 1_000
+_NODES_FOR_PLAIN_WINNERS = 200
+"""A survey first gives each question so many nodes, which show the moves that plainly lose."""
 
 
 class _Query:
@@ -123,6 +125,42 @@ class SearchSource(Source[Position], Generic[Position]):
     def assess(
         self, positions: Sequence[Position], known: Sequence[Known], deadline: float
     ) -> list[Known]:
+        return self._found_by(_find_values, positions, known, deadline)
+
+    def survey(
+        self,
+        parent: Position,
+        positions: Sequence[Position],
+        known: Sequence[Known],
+        deadline: float,
+    ) -> list[Known]:
+        """Find all the winners before any exact value, and those of the likeliest moves first."""
+
+        def search(query: _Query, appraisals: list[Appraisal]) -> None:
+            appraisals = self._likeliest_first(self._appraise(parent), appraisals)
+            if not appraisals[0].may_stay_open:
+                _find_winners(query, appraisals)
+            _find_values(query, appraisals)
+
+        return self._found_by(search, positions, known, deadline)
+
+    def _likeliest_first(self, parent: Appraisal, appraisals: list[Appraisal]) -> list[Appraisal]:
+        """Put the parent first, and then its children in the order that its search would try."""
+        if len(appraisals) == 1 or not parent.has_one_node:
+            return appraisals
+        game = parent.game
+        with self._pools.of(game).borrowed() as searcher:
+            nodes = [parent.node, *searcher.children(parent.node, parent.par)]
+        places = {game.key(node): place for place, node in enumerate(nodes)}
+        return sorted(appraisals, key=lambda one: places.get(game.key(one.node), len(nodes)))
+
+    def _found_by(
+        self,
+        search: Callable[[_Query, list[Appraisal]], None],
+        positions: Sequence[Position],
+        known: Sequence[Known],
+        deadline: float,
+    ) -> list[Known]:
         """Search the positions side by side, and mirror images only once."""
         distinct: dict[object, Appraisal] = {}
         appraisals = []
@@ -137,12 +175,8 @@ class SearchSource(Source[Position], Generic[Position]):
         query = _Query(self._pools, deadline)
         self._ran_out_of_memory = False
         try:
-            if appraisals and appraisals[0].may_stay_open:
-                _find_short_wins(query, list(distinct.values()))
-            elif appraisals and appraisals[0].winner_is_an_answer:
-                _find_winners_then_lengths(query, list(distinct.values()))
-            elif appraisals:
-                _find_points(query, list(distinct.values()))
+            if distinct:
+                search(query, list(distinct.values()))
         except LineTooLong:
             self._ran_out_of_memory = True
         found = [appraisal.known for appraisal in appraisals]
@@ -174,6 +208,32 @@ class SearchSource(Source[Position], Generic[Position]):
                         return None
                     return name, child, appraisal.value_at(bound)
         return None
+
+
+def _find_values(query: _Query, appraisals: list[Appraisal]) -> None:
+    if appraisals[0].may_stay_open:
+        _find_short_wins(query, appraisals)
+    elif appraisals[0].winner_is_an_answer:
+        _find_winners_then_lengths(query, appraisals)
+    else:
+        _find_points(query, appraisals)
+
+
+def _find_winners(query: _Query, appraisals: list[Appraisal]) -> None:
+    """Find the winners that are plain to see, and then the others in turn."""
+    open_ones = []
+
+    def glance(appraisal: Appraisal, searcher: Searcher) -> None:
+        appraisal.expect(searcher.outlook(appraisal.node))
+        ask = query.asking(searcher, most_nodes=_NODES_FOR_PLAIN_WINNERS)
+        if not appraisal.find_winner(ask, wants_value=True):
+            open_ones.append(appraisal)
+
+    def find(appraisal: Appraisal, searcher: Searcher) -> None:
+        appraisal.find_winner(query.asking(searcher), wants_value=True)
+
+    query.for_each(appraisals, glance)
+    query.for_each([one for one in appraisals if one in open_ones], find)
 
 
 def _find_winners_then_lengths(query: _Query, appraisals: list[Appraisal]) -> None:

@@ -6,80 +6,24 @@ remembered, so that a page which asks again gets further.
 
 import asyncio
 import functools
-from collections import OrderedDict
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import gridsolve
 from gridsolve.answers.answerer import LOOKUP_ONLY
-from gridsolve.answers.positions import parse_position
 from gridsolve.core.opponent import Choice, proved_choice
-from gridsolve.core.ruleset import Ruleset
-from gridsolve.core.values import Bounds, Known, is_exact
-from gridsolve.errors import BadInput, Damaged, NotSolved
+from gridsolve.core.values import is_exact
+from gridsolve.errors import BadInput, Damaged, GridsolveError, NotSolved
 from gridsolve.web import jobs
+from gridsolve.web.assessments import Assessment, Findings, GridPosition
+from gridsolve.web.batches import Batch
 from gridsolve.web.grids import Grids, OpenGrid
 from gridsolve.web.limits import Limits
 from gridsolve.web.refusals import Refusal
 from gridsolve.web.workers import Workers
 
 Result = TypeVar("Result")
-
-
-@dataclass
-class GridPosition:
-    """A position on a grid, in the text by which a client names it.
-
-    Its properties parse and count, which takes time. So their first use is left to a thread, and
-    not made on the event loop.
-    """
-
-    grid: OpenGrid
-    text: str
-    first: str | None = None
-
-    @property
-    def rules(self) -> Ruleset[Any]:
-        return self.grid.answerer.game.rules
-
-    @functools.cached_property
-    def position(self) -> Any:
-        return parse_position(self.grid.answerer.game, self.text, self.first)
-
-    @functools.cached_property
-    def mover(self) -> int:
-        return self.rules.mover(self.position)
-
-    @functools.cached_property
-    def move_count(self) -> int:
-        """The number of moves. It is also 0 on a grid so vast that its rules list none."""
-        return self.rules.move_count(self.position) if self.rules.lists_moves else 0
-
-
-@dataclass
-class Assessment:
-    """What is known of a position and of the moves that are listed."""
-
-    asked: GridPosition
-    children: dict[str, Any]
-    """The position after each listed move."""
-    value: Known
-    moves: dict[str, Known]
-
-    def is_settled(self, known: Known) -> bool:
-        """Return whether `known` says enough that no more search is wanted."""
-        if isinstance(known, Bounds):
-            return self.asked.rules.kind.settles(known)
-        return known is not None
-
-    @property
-    def open_moves(self) -> tuple[str, ...]:
-        return tuple(move for move, known in self.moves.items() if not self.is_settled(known))
-
-    @property
-    def is_complete(self) -> bool:
-        return self.is_settled(self.value) and not self.open_moves
 
 
 class Answers:
@@ -91,7 +35,7 @@ class Answers:
     def __init__(self, grids: Grids, limits: Limits) -> None:
         self.grids = grids
         self._limits = limits
-        self._remembered: OrderedDict[Hashable, Known] = OrderedDict()
+        self._findings = Findings(limits.remembered_values)
         make_pool = functools.partial(
             Workers,
             at_once=limits.searches,
@@ -132,6 +76,24 @@ class Answers:
             if looked_up is None:
                 raise
             return looked_up
+
+    async def query_many(
+        self, grid: OpenGrid, texts: Sequence[str], first: str | None, client: str, seconds: float
+    ) -> list["gridsolve.Answer | GridsolveError"]:
+        """Return an answer or an error for each text. Their searches share the `seconds`."""
+        start = GridPosition(await self.grids.with_tiny_table(grid), "", first)
+        batch = await self._in_thread(
+            start, lambda asked: Batch(asked.grid.answerer, texts, first, self._limits)
+        )
+        if seconds and batch.open_texts and start.grid.answerer.can_search:
+            spec = start.grid.spec
+            job = functools.partial(jobs.query_many, spec, batch.open_texts, first, seconds)
+            batch.fill_in(await self._searchers.run(client, seconds, job))
+        return batch.results()
+
+    async def prepare_search(self, grid: OpenGrid, client: str) -> None:
+        """Have a worker compile or load what it needs to search a grid."""
+        await self._searchers.run(client, 0, functools.partial(jobs.prepare, grid.spec))
 
     async def look_up(self, asked: GridPosition, with_moves: bool = True) -> Assessment:
         """Return what is known already, with no search and no solve."""
@@ -184,14 +146,24 @@ class Answers:
         job = functools.partial(
             jobs.choose, found.asked.grid.spec, asked.text, asked.first, seconds
         )
-        return await self._players.run(client, seconds, job)
+        choice, known_after = await self._players.run(client, seconds, job)
+        # A move that was proved to win must not lead to a position whose winner is open.
+        if choice.move in found.children:
+            self._findings.keep(known_after, found.asked, found.children[choice.move])
+        return choice
 
     async def _search(
         self, grid: OpenGrid, unsettled: Sequence[Assessment], client: str, seconds: float
     ) -> None:
         """Have a worker search these positions and their open moves, and remember what it finds."""
         families = [
-            jobs.Family(one.asked.text, one.asked.first, one.open_moves) for one in unsettled
+            jobs.Family(
+                one.asked.text,
+                one.asked.first,
+                one.open_moves,
+                [one.value, *(one.moves[move] for move in one.open_moves)],
+            )
+            for one in unsettled
         ]
         job = functools.partial(jobs.assess, grid.spec, families, seconds)
         results = await self._searchers.run(client, seconds, job)
@@ -199,7 +171,7 @@ class Answers:
         for one, values in zip(unsettled, results, strict=False):
             family = [one.asked.position, *(one.children[move] for move in one.open_moves)]
             for position, known in zip(family, values, strict=True):
-                self._remember(_cache_key(one.asked, position), known)
+                self._findings.keep(known, one.asked, position)
 
     async def _in_thread(
         self, asked: GridPosition, work: Callable[[GridPosition], Result]
@@ -221,7 +193,7 @@ class Answers:
         family = [asked.position, *children.values()]
         looked_up = asked.grid.answerer.known(family, LOOKUP_ONLY)
         value, *moves = (
-            known if is_exact(known) else self._remembered.get(_cache_key(asked, position), known)
+            known if is_exact(known) else self._findings.added_to(known, asked, position)
             for position, known in zip(family, looked_up, strict=True)
         )
         # If every move's value is exact, they give the position's own, and check a stored one.
@@ -248,23 +220,12 @@ class Answers:
         listing = rules.moves if has_all else rules.likely_moves
         return dict(listing(asked.position)[:most])
 
-    def _remember(self, key: Hashable, known: Known) -> None:
-        """Keep a search's finding unless an exact one is kept, and forget the oldest if full."""
-        if known is not None and not is_exact(self._remembered.get(key)):
-            self._remembered[key] = known
-            if len(self._remembered) > self._limits.remembered_values:
-                self._remembered.popitem(last=False)
-
     def _too_many_moves(self, asked: GridPosition) -> BadInput:
         return BadInput(
             f"This position has {asked.move_count:,} moves, "
             f"and the server lists up to {self._limits.listed_moves:,}. "
             "`gridsolve query` has no such limit."
         )
-
-
-def _cache_key(asked: GridPosition, position: Any) -> Hashable:
-    return asked.grid.spec, asked.rules.format(position), asked.rules.mover(position)
 
 
 def _answer_by_lookup(asked: GridPosition) -> tuple["gridsolve.Answer", bool]:

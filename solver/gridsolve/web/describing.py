@@ -1,67 +1,121 @@
 """Turns a position, with what is known of it, into the JSON that a page draws."""
 
-from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
-import gridsolve
+from gridsolve.answers.ranking import Ranking
 from gridsolve.core.plain_data import to_json
+from gridsolve.core.ruleset import Ruleset
 from gridsolve.core.values import Bounds, Known, verdict_of
 from gridsolve.core.view import Scene
-from gridsolve.errors import BadInput
-from gridsolve.web.answers import Assessment, GridPosition
+from gridsolve.web.assessments import Assessment
+from gridsolve.web.forecasts import Forecast
 from gridsolve.web.schemas import Verdict
+from gridsolve.web.turns import Turns, side_names
 
-_MOST_MOVES_RETRACED = 1000
+_WORST_FIRST = "loses", "draws", None, "wins"
+"""The outcomes of moves. One that is open may still win."""
 
 
-def described(found: Assessment) -> dict[str, Any]:
+def described(found: Assessment, turns: Turns, forecast: Forecast) -> dict[str, Any]:
     """Return the fields of `schemas.Position`."""
     asked = found.asked
-    rules = found.asked.rules
-    view = found.asked.grid.answerer.game.view
-    scene = view.scene(asked.position) if rules.lists_moves else None
-
-    def option(move: str) -> dict[str, Any]:
-        places = {"places": scene.moves.get(move), "drop": scene.drops.get(move)} if scene else {}
-        after = {"move": move, "position": rules.format(found.children[move])}
-        return after | places | _verdict_fields(found, found.moves[move], of_move=True)
-
+    rules, game = asked.rules, asked.grid.answerer.game
+    scene = game.view.scene(asked.position) if rules.lists_moves else None
+    if scene and not rules.players and turns.movers[0] == 1:
+        scene = _with_sides_swapped(scene)
+    is_over = rules.lists_moves and not asked.move_count
+    mover_name = side_names(rules)[turns.mover]
     fields = {
-        "size": asked.grid.answerer.game.id.size,
+        "size": game.id.size,
         "position": rules.format(asked.position),
-        "previous": _previous_position(asked),
+        **_fields_of_the_past(rules, turns),
         "to_move": rules.to_move(asked.position),
+        "mover": turns.mover,
         **_verdict_fields(found, found.value),
+        **_fields_of_the_forecast(rules, turns, forecast),
+        "ending": rules.why_over(asked.position, mover_name) if is_over else None,
         "complete": found.is_complete,
         "move_count": asked.move_count if rules.lists_moves else None,
-        "moves": [option(move) for move in found.moves],
+        "moves": _options(found, turns, forecast, scene),
         "scene": _scene_fields(scene) if scene else None,
-        "text": None if scene else view.draw(asked.position),
-        "notes": view.notes(asked.position),
+        "text": None if scene else game.view.draw(asked.position),
+        "notes": game.view.notes(asked.position),
+        "explanations": game.view.explanations(asked.position),
     }
     return dict(to_json(fields))
 
 
-def with_outcome(start: dict[str, Any], outcome: "gridsolve.Outcome") -> dict[str, Any]:
-    """Return the description of a start position, with what a published result adds to it.
-
-    Such a result may say more than a short search can, and the pages must agree.
-    """
-    verdict = {
-        name: value for name, value in to_json(outcome).items() if name in Verdict.model_fields
+def _fields_of_the_past(rules: Ruleset[Any], turns: Turns) -> dict[str, Any]:
+    positions = turns.trace.positions
+    fresh = rules.fresh_start(positions[-1])
+    fields: dict[str, Any] = {
+        "new_game": "" if rules.names_positions else rules.format(fresh),
+        "starter": rules.to_move(positions[0]) if len(rules.starters) > 1 else None,
     }
-
-    def marked(option: dict[str, Any]) -> dict[str, Any]:
-        wins = option["move"] in outcome.winning_moves
-        if wins or outcome.moves_complete:
-            return {"wins": wins} | option
-        return option
-
-    fields = start | verdict | {"moves": [marked(option) for option in start["moves"]]}
-    says_more_than_winner = verdict.keys() - {"wins", "winner"}
-    if says_more_than_winner:
-        return dict(to_json(fields | {"settled": True, "bounds": None}))
+    if len(positions) > 1:
+        fields |= {"previous": rules.format(positions[-2]), "previous_mover": turns.movers[-2]}
     return fields
+
+
+def _fields_of_the_forecast(
+    rules: Ruleset[Any], turns: Turns, forecast: Forecast
+) -> dict[str, Any]:
+    """Return who wins, and whatever else a published result says."""
+    fields: dict[str, Any] = {}
+    if forecast.published_verdict:
+        published = to_json(forecast.published_verdict)
+        fields = {name: published[name] for name in Verdict.model_fields if name in published}
+        if fields.keys() - {"wins", "winner"}:
+            fields |= {"settled": True, "bounds": None}
+    if forecast.winner is not None:
+        fields["winning_side"] = forecast.winner
+        fields["wins"] = forecast.winner == turns.mover
+        fields["winner"] = rules.players[forecast.winner] if rules.players else None
+    return fields
+
+
+def _options(
+    found: Assessment, turns: Turns, forecast: Forecast, scene: Scene | None
+) -> list[dict[str, Any]]:
+    """Return the fields of `schemas.Option` for each listed move."""
+    rules = found.asked.rules
+    ranking = Ranking(rules, found.asked.position)
+
+    def goodness(move: str) -> tuple[object, ...]:
+        known = found.moves[move]
+        return _WORST_FIRST.index(forecast.moves[move]), () if known is None else ranking.rank(
+            known
+        )
+
+    best_first = sorted(found.moves, key=goodness, reverse=True)
+    ranks = {move: rank for rank, move in enumerate(best_first)}
+
+    def option(move: str) -> dict[str, Any]:
+        child, outcome = found.children[move], forecast.moves[move]
+        fields = {
+            "move": move,
+            "position": rules.format(child),
+            "next_mover": turns.mover_in(child),
+            "rank": ranks[move],
+            **_verdict_fields(found, found.moves[move], of_move=True),
+        }
+        if outcome:
+            fields |= {"outcome": outcome, "wins": outcome == "wins"}
+        if scene:
+            fields |= {"places": scene.moves.get(move), "drop": scene.drops.get(move)}
+        return fields
+
+    return [option(move) for move in found.moves]
+
+
+def _with_sides_swapped(scene: Scene) -> Scene:
+    """Return the scene of a game without names, as it is if Player 2 made its first move."""
+    return replace(
+        scene,
+        owners=tuple(1 - owner if owner >= 0 else owner for owner in scene.owners),
+        links=tuple((first, second, 1 - player) for first, second, player in scene.links),
+    )
 
 
 def _scene_fields(scene: Scene) -> dict[str, Any]:
@@ -74,6 +128,8 @@ def _scene_fields(scene: Scene) -> dict[str, Any]:
         "moves_pieces": scene.moves_pieces or None,
         "letters": scene.letters or None,
         "hands": scene.hands or None,
+        "last": scene.last,
+        "deciding": scene.deciding,
     }
 
 
@@ -90,27 +146,3 @@ def _verdict_fields(found: Assessment, known: Known, of_move: bool = False) -> d
         **to_json(verdict_of(kind, found.asked.mover, known, of_move)),
         "bounds": bounds,
     }
-
-
-def _previous_position(asked: GridPosition) -> str | None:
-    """Return the text of the position before the last move, if this position's text tells it.
-
-    That is a list of moves less its last word, or less its last digit where moves are written
-    without spaces. It counts only if one of its moves does lead here.
-    """
-    rules = asked.rules
-    text = rules.format(asked.position)
-    if not text:
-        return None
-    candidates = [text.rpartition(" ")[0]]
-    if text.isdecimal():
-        candidates.append(text[:-1])
-    identity = rules.identity(asked.position)
-    for shorter in candidates:
-        with suppress(BadInput):
-            earlier = rules.parse(shorter, asked.first)
-            if rules.format(earlier) != shorter or rules.move_count(earlier) > _MOST_MOVES_RETRACED:
-                continue
-            if any(rules.identity(child) == identity for _, child in rules.moves(earlier)):
-                return shorter
-    return None

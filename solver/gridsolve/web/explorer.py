@@ -1,35 +1,51 @@
-"""The explorer's routes, which answer about games and positions.
+"""The explorer's routes, which answer about positions.
 
 A route's docstring is published as its description in /openapi.json.
 """
 
 import asyncio
-import functools
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import JSONResponse
 
+import gridsolve
 from gridsolve.core.parameters import read_params
 from gridsolve.core.plain_data import to_json
-from gridsolve.errors import BadInput
-from gridsolve.games.guides import IN_ARENA
-from gridsolve.games.registry import default_params, formula_of, open_game
+from gridsolve.errors import BadInput, GridsolveError, OutOfTime
+from gridsolve.games.registry import formula_of
 from gridsolve.web import schemas
-from gridsolve.web.answers import Answers, GridPosition
+from gridsolve.web.answers import Answers
+from gridsolve.web.assessments import GridPosition
 from gridsolve.web.connections import address_of, while_connected
-from gridsolve.web.describing import described, with_outcome
+from gridsolve.web.exploring import shown
 from gridsolve.web.grids import GridName
-from gridsolve.web.refusals import documented
-from gridsolve.web.schemas import Seconds, Set
+from gridsolve.web.limits import LONGEST_POLL_SECONDS
+from gridsolve.web.preparing import Preparations
+from gridsolve.web.private_paths import PrivatePaths
+from gridsolve.web.refusals import documented, reason_for
+from gridsolve.web.schemas import GameName, Seconds, Set
 from gridsolve.web.served import ServedGame, ServedGames
 
-GameName = Annotated[str, Query(description="One of those in `/api/rules`.")]
 Size = Annotated[str, Query(description="Rows by columns, such as 4x5.")]
 Position = Annotated[
     str, Query(description="`b2-c2 a3-a4`, a diagram, `3,5` or `e6`. Empty is the start.")
 ]
 First = Annotated[str | None, Query(description="Who begins, where the rules leave that open.")]
+Mover = Annotated[
+    int | None,
+    Query(ge=0, le=1, description="Who is to move, 0 or 1, where the position does not say."),
+]
+After = Annotated[
+    str | None,
+    Query(
+        description="Where positions have names, the one in which `mover` was to move. "
+        "If a move leads from there to `position`, the turn has passed."
+    ),
+]
+Wait = Annotated[
+    float, Query(ge=0, le=LONGEST_POLL_SECONDS, description="Seconds to wait for each step.")
+]
 
 _BAD = {400: "A bad game, size or position."}
 _BUSY = {
@@ -38,8 +54,9 @@ _BUSY = {
 }
 
 
-def explorer_routes(answers: Answers, served: ServedGames) -> APIRouter:
+def explorer_routes(answers: Answers, served: ServedGames, private: PrivatePaths) -> APIRouter:
     router = APIRouter(prefix="/api", tags=["Positions"])
+    preparations = Preparations(answers)
 
     async def position_on(
         game: ServedGame,
@@ -55,9 +72,11 @@ def explorer_routes(answers: Answers, served: ServedGames) -> APIRouter:
             first,
         )
 
-    @functools.cache
-    def all_rules() -> schemas.AllRules:
-        return schemas.AllRules(games=[_rules_of(game) for game in served.by_name.values()])
+    def batch_fields(result: "gridsolve.Answer | GridsolveError") -> Any:
+        if not isinstance(result, GridsolveError):
+            return to_json(result)
+        known = result.known if isinstance(result, OutOfTime) else {}
+        return to_json(known) | {"error": reason_for(result, private)}
 
     @router.get(
         "/query",
@@ -82,6 +101,23 @@ def explorer_routes(answers: Answers, served: ServedGames) -> APIRouter:
         answer = await while_connected(request, answering)
         return JSONResponse(to_json(answer))
 
+    @router.post(
+        "/query",
+        response_model=schemas.BatchAnswers,
+        responses=documented({400: "A bad game or size, or too many positions.", **_BUSY}),
+    )
+    async def query_many(request: Request, batch: schemas.Batch) -> JSONResponse:
+        """The answers for many positions of one grid. One that fails does not stop the rest."""
+        source, params = served.find(batch.game).source, read_params(batch.set)
+        grid = await answers.grids.open(GridName(source, str(batch.size), batch.misere, params))
+        answering = answers.query_many(
+            grid, batch.positions, batch.first, address_of(request), answers.allowed(batch.seconds)
+        )
+        results = await while_connected(request, answering)
+        return await asyncio.to_thread(
+            lambda: JSONResponse({"answers": [batch_fields(result) for result in results]})
+        )
+
     @router.get(
         "/position", response_model=schemas.Position, responses=documented({**_BAD, **_BUSY})
     )
@@ -93,8 +129,10 @@ def explorer_routes(answers: Answers, served: ServedGames) -> APIRouter:
         first: First = None,
         assigned: Set = None,
         seconds: Seconds = 0,
+        mover: Mover = None,
+        after: After = None,
     ) -> JSONResponse:
-        """The board, the moves, and whatever is known of them.
+        """The board, whose turn it is, the moves, and whatever is known of them.
 
         Each request searches on from the last.
         """
@@ -113,13 +151,7 @@ def explorer_routes(answers: Answers, served: ServedGames) -> APIRouter:
             asked = await position_on(chosen, roomier, position, first, assigned)
         assessing = answers.assess([asked], address_of(request), answers.allowed(seconds))
         (found,) = await while_connected(request, assessing)
-        shown = await asyncio.to_thread(described, found)
-        is_usual_start = not shown["position"] and not first
-        if is_usual_start and not shown["settled"]:
-            for outcome in await answers.grids.outcomes(chosen.source, read_params(assigned)):
-                if outcome.size == shown["size"]:
-                    shown = with_outcome(shown, outcome)
-        return JSONResponse(shown)
+        return JSONResponse(await shown(answers, found, mover, after))
 
     @router.get("/reply", responses=documented({**_BAD, **_BUSY}))
     async def reply(
@@ -136,36 +168,21 @@ def explorer_routes(answers: Answers, served: ServedGames) -> APIRouter:
         choice = await while_connected(request, choosing)
         return schemas.Reply(move=choice.move, basis="exact" if choice.exact else "estimate")
 
-    @router.get(
-        "/outcomes", response_model_exclude_none=True, responses=documented({400: "A bad game."})
-    )
-    async def outcomes(game: GameName, assigned: Set = None) -> schemas.Outcomes:
-        """Who wins each size, from the tables and proofs here and the results that ship with
-        gridsolve.
-        """
-        found = await answers.grids.outcomes(served.find(game).source, read_params(assigned))
-        return schemas.Outcomes(
-            outcomes=[schemas.Outcome.model_validate(to_json(one)) for one in found]
-        )
+    @router.get("/preparation", responses=documented({**_BAD, **_BUSY}))
+    async def preparation(
+        request: Request,
+        game: GameName,
+        size: Size,
+        position: Position = "",
+        first: First = None,
+        assigned: Set = None,
+        wait: Wait = 1,
+    ) -> schemas.Preparation:
+        """Solve or compile what a position needs, and say what is still being done.
 
-    @router.get("/rules", response_model_exclude_none=True, responses=documented({}))
-    def rules() -> schemas.AllRules:
-        """The games that this server has, and how each is played."""
-        return all_rules()
+        The other routes do that too, but in silence. Ask until `doing` is null.
+        """
+        asked = await position_on(served.find(game), size, position, first, assigned)
+        return schemas.Preparation(doing=await preparations.doing(asked, address_of(request), wait))
 
     return router
-
-
-def _rules_of(game: ServedGame) -> schemas.Rules:
-    guide = game.guide
-    rules = open_game(game.source, game.guide.size).rules
-    return schemas.Rules(
-        **{name: value for name, value in vars(guide).items() if name != "start"},
-        game=game.name,
-        title=rules.title,
-        players=list(rules.players),
-        starters=list(rules.starters),
-        measure=rules.kind.shown[0],
-        arena=game.name in IN_ARENA,
-        params=default_params(game.source),
-    )

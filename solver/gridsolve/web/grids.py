@@ -72,7 +72,7 @@ class Grids:
         self._limits = limits
         self._open: dict[GridName, tuple[float, OpenGrid]] = {}
         self._solves: dict[jobs.GridSpec, asyncio.Task[None]] = {}
-        self._outcomes: dict[tuple[str, Params], tuple[float, list[gridsolve.Outcome]]] = {}
+        self._outcomes: dict[Hashable, tuple[float, list[gridsolve.Outcome]]] = {}
         self._outcomes_lock = asyncio.Lock()
         self._estimate_lock = asyncio.Lock()
         self._solvers = Workers(
@@ -104,6 +104,10 @@ class Grids:
         grid = await self.open(name)
         return grid.spec.has_table or await self._may_solve(grid)
 
+    async def lacks_tiny_table(self, grid: OpenGrid) -> bool:
+        """Return whether `with_tiny_table` would have to wait for a solve."""
+        return not grid.spec.has_table and await self._may_solve(grid)
+
     async def with_tiny_table(self, grid: OpenGrid) -> OpenGrid:
         """Return the grid, after solving its table if that is due. Requests share one solve."""
         if grid.spec.has_table:
@@ -121,15 +125,18 @@ class Grids:
         await asyncio.shield(solve)
         return await self.reopen(grid)
 
-    async def outcomes(self, game: str, params: Params = ()) -> list["gridsolve.Outcome"]:
-        """Return who wins each size. That opens every table of the game, so requests share it."""
+    async def outcomes(
+        self, game: str, params: Params = (), sizes: str | None = None
+    ) -> list["gridsolve.Outcome"]:
+        """Return `gridsolve.outcomes`. That opens every table of the game, so requests share it."""
+        key = game, params, sizes
         async with self._outcomes_lock:
-            fresh_until, found = self._outcomes.get((game, params), (0, []))
+            fresh_until, found = self._outcomes.get(key, (0, []))
             if time.monotonic() > fresh_until:
                 found = await asyncio.to_thread(
-                    gridsolve.outcomes, game, params=dict(params), data=self._data
+                    gridsolve.outcomes, game, sizes, params=dict(params), data=self._data
                 )
-                self._outcomes[game, params] = time.monotonic() + _FRESH_SECONDS, found
+                self._outcomes[key] = time.monotonic() + _FRESH_SECONDS, found
                 if len(self._outcomes) > _MOST_OPEN:
                     del self._outcomes[next(iter(self._outcomes))]
             return found

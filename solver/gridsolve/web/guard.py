@@ -17,6 +17,7 @@ from gridsolve.core.text import quoted
 from gridsolve.web.limits import Limits
 from gridsolve.web.refusals import Refusal, response_for
 
+_BATCH_PATH = "/api/query"
 _HEADERS = [
     (
         b"content-security-policy",
@@ -88,16 +89,15 @@ class Guard:
         """
         limits = self._limits
         body = b""
+        most_bytes = limits.batch_bytes if scope["path"] == _BATCH_PATH else limits.body_bytes
         if len(scope["path"]) + len(scope["query_string"]) > limits.address_bytes:
             raise Refusal(414, f"An address may have at most {limits.address_bytes:,} bytes.")
         try:
             async with asyncio.timeout(limits.body_seconds):
                 while (message := await receive())["type"] == "http.request":
                     body += message.get("body", b"")
-                    if len(body) > limits.body_bytes:
-                        raise Refusal(
-                            413, f"A request body may have at most {limits.body_bytes:,} bytes."
-                        )
+                    if len(body) > most_bytes:
+                        raise Refusal(413, f"A request body may have at most {most_bytes:,} bytes.")
                     if not message.get("more_body"):
                         return {"type": "http.request", "body": body}
         except TimeoutError:

@@ -5,13 +5,13 @@ Positions travel as text, and each worker keeps the last few grids that it opene
 
 import functools
 import time
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gridsolve.answers.answerer import LOOKUP_ONLY, Answerer, Budget
 from gridsolve.answers.positions import parse_position
-from gridsolve.answers.results import Answer
+from gridsolve.answers.results import Answer, PartialAnswer
 from gridsolve.answers.sources import answerer_for
 from gridsolve.core.ids import Target
 from gridsolve.core.opponent import Choice, Opponent
@@ -20,6 +20,7 @@ from gridsolve.errors import Unavailable
 from gridsolve.storage.place import Place
 
 GRIDS_KEPT = 2
+_ROUNDS_OF_A_BATCH = 2
 
 
 class GridSpec(NamedTuple):
@@ -43,6 +44,8 @@ class Family(NamedTuple):
     position: str
     first: str | None
     moves: tuple[str, ...]
+    known: Sequence[Known]
+    """What the server knows already of the position, and then of each move."""
 
 
 def solve(spec: GridSpec) -> None:
@@ -57,36 +60,67 @@ def query(spec: GridSpec, position: str, first: str | None, seconds: float) -> A
     return answerer.answer(parse_position(answerer.game, position, first), Budget(seconds))
 
 
+def query_many(
+    spec: GridSpec, texts: Sequence[str], first: str | None, seconds: float
+) -> list[Answer | PartialAnswer]:
+    """Give each position an equal share of the time, and then the open ones what is left."""
+    answerer = _prepared(spec)
+    deadline = time.monotonic() + seconds
+    results: dict[int, Answer | PartialAnswer] = {}
+    for _ in range(_ROUNDS_OF_A_BATCH):
+        waiting = [
+            index for index in range(len(texts)) if not isinstance(results.get(index), Answer)
+        ]
+        for done, index in enumerate(waiting):
+            share = round(max(0, deadline - time.monotonic()) / (len(waiting) - done), 3)
+            if share or index not in results:
+                position = answerer.game.rules.parse(texts[index], first)
+                results[index] = answerer.attempt(position, Budget(share), best_line=False)
+    return [results[index] for index in range(len(texts))]
+
+
 def assess(spec: GridSpec, families: Sequence[Family], seconds: float) -> list[list[Known]]:
     """Search each family in turn, for as long as the time lasts."""
-    answerer = _prepared(spec, families[0].position, families[0].first)
+    answerer = _prepared(spec)
     rules = answerer.game.rules
     deadline = time.monotonic() + seconds
     found = []
-    for text, first, moves in families:
+    for text, first, moves, known in families:
         position = rules.parse(text, first)
         children = dict(rules.moves(position)) if moves else {}
         family = [position, *(children[move] for move in moves)]
-        found.append(answerer.known(family, Budget(max(0, deadline - time.monotonic()))))
+        found.append(answerer.hints(family, known, Budget(max(0, deadline - time.monotonic()))))
         if time.monotonic() > deadline and not all(map(is_exact, found[-1])):
             break
     return found
 
 
-def choose(spec: GridSpec, text: str, first: str | None, seconds: float) -> Choice:
-    """Choose the move of the player `strong`."""
-    answerer = _prepared(spec, text, first)
+def choose(spec: GridSpec, text: str, first: str | None, seconds: float) -> tuple[Choice, Known]:
+    """Choose the move of the player `strong`, and say what is known of the position after it."""
+    answerer = _prepared(spec)
+    rules = answerer.game.rules
+    found: dict[Hashable, Known] = {}
 
     def ask(positions: Sequence[Any], seconds: float) -> list[Known]:
-        return answerer.known(positions, Budget(seconds, search=seconds > 0))
+        values = answerer.known(positions, Budget(seconds, search=seconds > 0))
+        found.update(zip(map(rules.identity, positions), values, strict=True))
+        return values
 
-    return _opponent(spec).choose(answerer.game.rules.parse(text, first), ask, seconds)
+    position = rules.parse(text, first)
+    choice = _opponent(spec).choose(position, ask, seconds)
+    return choice, found[rules.identity(rules.after(position, choice.move))]
 
 
-def _prepared(spec: GridSpec, text: str, first: str | None) -> Answerer:
-    """Search for no time, which compiles, so that compiling is not charged to the job."""
+def prepare(spec: GridSpec) -> None:
+    """Compile or load all that a search of a grid needs, and that the player `strong` does."""
+    _prepared(spec)
+    _opponent(spec).prepare()
+
+
+def _prepared(spec: GridSpec) -> Answerer:
+    """Return a grid's answerer once it is compiled, so that the job's clock can start."""
     answerer = _answerer(spec)
-    answerer.known([answerer.game.rules.parse(text, first)], Budget(0))
+    answerer.prepare()
     return answerer
 
 

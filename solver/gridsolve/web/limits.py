@@ -8,16 +8,23 @@ LONGEST_ARENA_SIDE = 8
 LONGEST_MOVE_SECONDS = 3600
 LONGEST_POLL_SECONDS = 25
 LONGEST_LIST = 200
+LONGEST_BATCH = 100
+WORKERS_NICENESS = 10
+"""Searches and compiling give way to lookups."""
 
 
 @dataclass(frozen=True)
 class Limits:
     body_bytes: int = 4096
+    batch_bytes: int = 128 << 10
+    """The body of a batch of queries may be this long."""
     body_seconds: float = 10
     address_bytes: int = 4096
     connections: int = 800
     listed_moves: int = 6000
     """The most moves listed for one position. Wythoff's piles of 2,000 have that many."""
+    batch_moves: int = 60_000
+    """The most moves that the positions of one batch may have together."""
     queued_solves: int = 8
     tiny_tables: int = 200
     search_seconds: float = 10

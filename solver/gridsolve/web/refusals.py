@@ -1,6 +1,7 @@
 """How a request is turned down: a status, and a JSON body with one `error` sentence."""
 
 import logging
+import re
 from typing import Any
 
 from fastapi import FastAPI, Request
@@ -20,6 +21,17 @@ _HEADERS = {
     429: {"Retry-After": "2"},
     503: {"Retry-After": "2"},
 }
+
+# What gridsolve says of an option of its commands, and the same for a client of the server. Text
+# between backticks is a whole command, which stays as it is.
+_OPTIONS = {
+    "Allow more with --memory SIZE.": "The server allows a search no more memory.",
+    "--seconds N": "`seconds`",
+    "--no-search": "`seconds=0`",
+    "--first": "`first`",
+    "--misere": "`misere`",
+}
+_COMMAND_OR_OPTION = re.compile("|".join(["`[^`]*`", *map(re.escape, _OPTIONS)]))
 
 
 class Refusal(HTTPException):
@@ -60,13 +72,24 @@ def refusal_for(error: Exception) -> HTTPException:
     return Refusal(503, "The server cannot use its storage now. Its log says why.")
 
 
-def response_for(error: Exception, private: PrivatePaths | None = None) -> JSONResponse:
-    """Return the JSON response to an error, with the `private` paths taken out of its reason."""
-    refusal = refusal_for(error)
+def reason_for(error: Exception, private: PrivatePaths | None = None) -> str:
+    """Return an error's reason in a client's terms, with the `private` paths taken out."""
+    return _for_a_client(refusal_for(error), error, private)
+
+
+def _for_a_client(refusal: HTTPException, error: Exception, private: PrivatePaths | None) -> str:
     # The reason may quote JSON input, which can hold a lone surrogate that UTF-8 cannot.
     reason = refusal.detail.encode(errors="replace").decode()
-    if private and isinstance(error, GridsolveError):
-        reason = private.removed_from(reason)
+    if not isinstance(error, GridsolveError):
+        return reason
+    reason = _COMMAND_OR_OPTION.sub(lambda found: _OPTIONS.get(found[0], found[0]), reason)
+    return private.removed_from(reason) if private else reason
+
+
+def response_for(error: Exception, private: PrivatePaths | None = None) -> JSONResponse:
+    """Return the JSON response to an error."""
+    refusal = refusal_for(error)
+    reason = _for_a_client(refusal, error, private)
     known = {"known": to_json(error.known)} if isinstance(error, OutOfTime) else {}
     return JSONResponse({"error": reason} | known, refusal.status_code, refusal.headers)
 

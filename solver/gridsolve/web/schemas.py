@@ -1,4 +1,4 @@
-"""The JSON that the explorer's routes write.
+"""The JSON that the explorer's routes read and write.
 
 Fields that are unknown, or do not apply to a game, are left out. The descriptions are published in
 /openapi.json, as a class's docstring would be.
@@ -7,10 +7,13 @@ Fields that are unknown, or do not apply to a game, are left out. The descriptio
 from typing import Annotated, Literal
 
 from fastapi import Query
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from gridsolve.core.parameters import Parameter
+from gridsolve.core.textfiles import LONGEST_LINE
+from gridsolve.web.limits import LONGEST_BATCH
 
+GameName = Annotated[str, Query(description="One of those in `/api/rules`.")]
 Seconds = Annotated[
     float | None, Query(ge=0, description="Of search, at most the server's limit. 0 only looks up.")
 ]
@@ -20,6 +23,27 @@ Set = Annotated[
     list[str] | None,
     Query(alias="set", description="A parameter of the game, such as `line=5`. It may repeat."),
 ]
+
+
+class StrictRequest(BaseModel):
+    # A misspelt field would otherwise pass for its default.
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class Batch(StrictRequest):
+    game: str = Field(description="One of those in `/api/rules`.")
+    size: str | int = Field(description="Rows by columns, such as 4x5.")
+    # A limit on its length also makes pydantic refuse a text that UTF-8 cannot hold.
+    positions: list[Annotated[str, Field(max_length=LONGEST_LINE)]] = Field(
+        max_length=LONGEST_BATCH,
+        description=f"Up to {LONGEST_BATCH}. A label, such as a score, may follow each.",
+    )
+    first: str | None = Field(None, description="Who begins, where the rules leave that open.")
+    misere: bool = False
+    set: list[str] = Field([], description="Parameters of the game, such as `line=5`.")
+    seconds: float | None = Field(
+        None, ge=0, description="Of search for them all, at most the server's limit."
+    )
 
 
 class Verdict(BaseModel):
@@ -67,6 +91,19 @@ class Answer(Verdict):
     )
 
 
+class BatchAnswer(Answer):
+    best_line: list[str] | None = Field(None, description="A batch leaves it out.")  # type: ignore[assignment]
+    label: str | None = Field(None, description="What followed the position.")
+    error: str | None = Field(
+        None,
+        description="Why it is bad or unsettled. Only the fields that are known stand beside it.",
+    )
+
+
+class BatchAnswers(BaseModel):
+    answers: list[BatchAnswer] = Field(description="In the order of the positions.")
+
+
 class Outcome(Verdict):
     size: str
     method: str = Field(description="What it rests on: `table`, `search`, `formula` or `cuts`.")
@@ -74,13 +111,23 @@ class Outcome(Verdict):
         None, description="Whether a certificate has passed the independent checker."
     )
     starter: str | None = None
+    winning_side: int | None = Field(None, description="An index of the game's `sides`.")
     outcome_class: str | None = Field(
         None, description="Where either may begin: `first`, `second` or who always wins."
     )
 
 
+class Family(BaseModel):
+    size: str = Field(description="Such as `3xN`.")
+    words: str = Field(description="Who wins which lengths, as the independent checker concluded.")
+
+
 class Outcomes(BaseModel):
     outcomes: list[Outcome]
+    families: list[Family] = Field(description="Grids of any length that a certificate settles.")
+    safe_piles: list[str] | None = Field(
+        None, description="In a game of two piles: the first from which the player to move loses."
+    )
 
 
 class Rules(BaseModel):
@@ -91,12 +138,15 @@ class Rules(BaseModel):
     details: str
     size: str = Field(description="A good one to begin on.")
     players: list[str] = Field(description="In turn order. Empty where both have the same moves.")
+    sides: list[str] = Field(description="What the pages call each player, named or not.")
     starters: list[str] = Field(description="What `first` may be.")
     measure: str = Field(description="The field of a verdict that says most, such as `margin`.")
     example: str = Field(description="Of a position.")
     signs: str = Field(description="Of its diagrams. Empty if it has none.")
+    sign_owners: list[int] = Field(description="For each of the signs, its owner in a scene.")
+    diagram_needs_mover: bool = Field(description="False if the signs tell who is to move.")
     board: str | None = Field(
-        None, description="A board of its own: `piles`, `queen` or `columns`."
+        None, description="A board of its own: `pile`, `piles`, `queen` or `columns`."
     )
     arena: bool
     params: dict[str, Parameter] = Field(description="What `set` may change, with the defaults.")
@@ -116,6 +166,11 @@ class Known(Verdict):
 class Option(Known):
     move: str
     position: str = Field(description="After it.")
+    next_mover: int = Field(description="The `mover` after it.")
+    outcome: Literal["wins", "draws", "loses"] | None = Field(
+        None, description="For the player who makes it. It may be known before the move is settled."
+    )
+    rank: int = Field(description="Its place when the moves are put best first, from 0.")
     places: list[int] | None = Field(None, description="Those that it takes.")
     drop: str | None = Field(None, description="The letter of a piece that it takes from the hand.")
 
@@ -139,6 +194,8 @@ class Scene(BaseModel):
     hands: list[str] | None = Field(
         None, description="For each player the letters of the pieces that they hold."
     )
+    last: list[int] = Field(description="The places that the last move took, if that is known.")
+    deciding: list[int] = Field(description="The places that ended the game, such as a line's.")
 
 
 class Position(Known):
@@ -147,7 +204,15 @@ class Position(Known):
     previous: str | None = Field(
         None, description="The position before the last move, if its text tells."
     )
+    previous_mover: int | None = Field(None, description="The `mover` there.")
+    new_game: str = Field(description="The position of a new game with the same holes, if any.")
+    starter: str | None = Field(None, description="Who began, where the rules leave that open.")
     to_move: str | None = None
+    mover: int = Field(description="The player to move, as an index of the game's `sides`.")
+    winning_side: int | None = Field(
+        None, description="Who wins with best play, or has won, as such an index."
+    )
+    ending: str | None = Field(None, description="Why the game is over, if it is.")
     complete: bool = Field(
         description="Whether it and all its moves are settled. If not, ask again."
     )
@@ -160,6 +225,13 @@ class Position(Known):
     scene: Scene | None = None
     text: str | None = Field(None, description="A drawing, for a game with no scene.")
     notes: list[str]
+    explanations: list[str] = Field(description="What a newcomer needs to know to read it.")
+
+
+class Preparation(BaseModel):
+    doing: str | None = Field(
+        description="What the server is preparing, in words. Null once it is ready."
+    )
 
 
 class Reply(BaseModel):

@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import functools
 import socket
 import sys
 import tempfile
@@ -18,12 +19,16 @@ from gridsolve.core.text import quoted
 from gridsolve.errors import BadInput, CannotAccess, GridsolveError, Unavailable
 from gridsolve.storage.directory import DataDirectory
 from gridsolve.storage.disk.access import require_local_and_writable
-from gridsolve.web.answers import Answers, GridPosition
+from gridsolve.web.answers import Answers
 from gridsolve.web.arena.referee import Referee
 from gridsolve.web.arena.routes import arena_routes
 from gridsolve.web.arena.store import opened_store
+from gridsolve.web.assessments import GridPosition
+from gridsolve.web.compiling import compiling_in_background
 from gridsolve.web.connections import ACCEPTED_AT_ONCE, protocol_for
+from gridsolve.web.examples import with_examples
 from gridsolve.web.explorer import explorer_routes
+from gridsolve.web.games import game_routes
 from gridsolve.web.grids import GridName, Grids
 from gridsolve.web.guard import Guard, machine_names
 from gridsolve.web.limits import Limits
@@ -45,8 +50,12 @@ def run(
     limits: Limits | None = None,
     served: ServedGames | None = None,
     allowed_hosts: Sequence[str] = (),
+    precompile: bool = False,
 ) -> None:
-    """Serve until interrupted. `announce` is given the address once the socket listens."""
+    """Serve until interrupted. `announce` is given the address once the socket listens.
+
+    With `precompile`, the kernels of every game are compiled in the background from the start.
+    """
     limits = (limits or Limits()).within_open_files()
     served = served or ServedGames()
     if data is not None:
@@ -70,6 +79,9 @@ def run(
         hosts = [host, *allowed_hosts, *machine_names(address)]
         app.add_middleware(Guard, limits=limits, hosts=hosts)
         announce(f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}")
+        if precompile:
+            grids = [(game.source, game.guide.size) for game in served.by_name.values()]
+            stack.enter_context(compiling_in_background(grids))
         sys.setswitchinterval(_SWITCH_SECONDS)
         _Server(app, answers, referee, served, limits).run([listener])
 
@@ -88,10 +100,13 @@ def _build_app(
 ) -> FastAPI:
     # FastAPI's own docs pages load their scripts from another host.
     app = FastAPI(title="gridsolve", version=gridsolve.__version__, docs_url=None, redoc_url=None)
-    app.include_router(explorer_routes(answers, served))
+    app.include_router(explorer_routes(answers, served, private))
+    app.include_router(game_routes(answers.grids, served))
     app.include_router(arena_routes(referee, answers))
     answer_refusals(app, private)
     add_pages(app)
+    describe = app.openapi
+    app.openapi = functools.cache(lambda: with_examples(describe()))  # type: ignore[method-assign]
     return app
 
 
@@ -142,7 +157,7 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
     async def _warm(self) -> None:
-        """Solve the first page's grid now, so that its kernels compile before a visitor asks."""
+        """Solve the first page's grid now, so that the first visitor need not wait for it."""
         game = next(iter(self._served.by_name.values()))
         grids = self._answers.grids
         try:

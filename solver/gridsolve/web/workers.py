@@ -13,11 +13,10 @@ from typing import TypeVar
 
 import anyio.to_process
 
+from gridsolve.web.limits import WORKERS_NICENESS
 from gridsolve.web.refusals import Refusal, log
 
 Result = TypeVar("Result")
-
-_NICENESS = 10
 
 
 class Workers:
@@ -119,7 +118,7 @@ def _set_up_worker(server: int) -> None:
     """Prepare this worker process. The cache makes it happen only once."""
     # Ctrl-C reaches the whole process group, and the server ends its workers itself.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.nice(_NICENESS)
+    os.nice(WORKERS_NICENESS)
     threading.Thread(target=_exit_with_server, args=[server], daemon=True).start()
 
 

@@ -12,6 +12,11 @@ from gridsolve.core.notation import Direction
 
 FLATS, STEEPS, SLOPES = range(3)
 
+COMPENSATION_IN_WORDS = (
+    "Once a game, Steeps may draw a flat that is attached to nothing: the "
+    "compensation for moving second."
+)
+
 _FLAT = frozenset({Direction.FLAT})
 _STEEP = frozenset({Direction.STEEP})
 _SLOPE = frozenset({Direction.RISING, Direction.FALLING})

@@ -4,12 +4,13 @@ These work on the literal `Board`, and say how a game ends. With two players in 
 is the margin, which is Flats's segments minus Steeps's, and the winner.
 """
 
+import itertools
 from collections.abc import Hashable
 from functools import cached_property
 
 from gridsolve.core.kinds import WIN, Margin, Podium, WinLoss
 from gridsolve.core.notation import Pair
-from gridsolve.core.ruleset import Ruleset
+from gridsolve.core.ruleset import Ruleset, Trace
 from gridsolve.core.size import Size
 from gridsolve.core.values import Value
 from gridsolve.games.flats.board import SPENT, Board
@@ -54,6 +55,17 @@ class FlatsRules(Ruleset[Board]):
 
     def after(self, position: Board, move: str) -> Board:
         return position.after(self._segment_named[move])
+
+    def retrace(self, position: Board) -> Trace[Board]:
+        origin = self.start.parse(position.setup.text) if position.setup.text else self.start
+        boards = itertools.accumulate(position.segments, Board.after, initial=origin)
+        return Trace(list(boards), [position.names[segment] for segment in position.segments])
+
+    def fresh_start(self, position: Board) -> Board:
+        start = self.start
+        if not position.setup.holes:
+            return start
+        return start.set_up(start.dots, FLATS, start.compensation_left, position.setup.holes)
 
     def list_actions(self) -> tuple[str, ...]:
         return tuple(self._segment_named)

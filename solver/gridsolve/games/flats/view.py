@@ -8,9 +8,10 @@ import numpy as np
 
 from gridsolve.core.notation import Direction, Pair, pair_directions
 from gridsolve.core.size import Size, column_name
+from gridsolve.core.text import signed
 from gridsolve.core.view import BLOCKED, FREE, BoardView, Planes, Scene
 from gridsolve.games.flats.board import SIGNS, Board
-from gridsolve.games.flats.definitions import FLATS, SLOPES, STEEPS
+from gridsolve.games.flats.definitions import COMPENSATION_IN_WORDS, FLATS, SLOPES, STEEPS
 
 _DOT_SIGNS = {FREE: "·", BLOCKED: " ", **dict(enumerate(SIGNS))}
 _FLAT_LINES = {FREE: "   ", FLATS: "───", STEEPS: "═══", SLOPES: "┄┄┄"}
@@ -42,12 +43,28 @@ class FlatsView(BoardView[Board]):
     def scene(self, position: Board) -> Scene:
         links = tuple((*segment, player) for segment, player in position.drawn().items())
         moves = {position.names[segment]: segment for segment in position.legal_segments()}
-        return Scene(position.size, "dots", _owners(position), links, moves)
+        last = position.segments[-1] if position.segments else ()
+        return Scene(position.size, "dots", _owners(position), links, moves, last=last)
 
     def notes(self, position: Board) -> list[str]:
         if not position.variant.compensation:
             return []
         return ["Compensation left" if position.compensation_left else "Compensation spent"]
+
+    def explanations(self, position: Board) -> list[str]:
+        sentences = []
+        if position.variant.compensation:
+            sentences.append(COMPENSATION_IN_WORDS)
+        if position.setup.holes:
+            sentences.append("A missing dot is a hole, at which no segment may end.")
+        if position.setup.text and len(position.dots) == 2:
+            least = signed(position.winning_margin)
+            sentences.append(f"From this diagram, Flats wins with a margin of {least} or more.")
+        return sentences
+
+    def diagram_signs(self, position: Board) -> dict[str, int]:
+        owners = FREE, *range(len(position.dots)), BLOCKED
+        return dict(zip(position.drawings.signs.upper(), owners, strict=True))
 
     def features(self, position: Board) -> dict[str, Any]:
         drawn = position.drawn()

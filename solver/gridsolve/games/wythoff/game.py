@@ -78,6 +78,10 @@ class Wythoff(_OnWythoffsTables, PilesFormula):
         return WythoffRules(Size(side, side), grundy=False)
 
     @classmethod
+    def first_safe_pairs(cls, count: int) -> list[Piles]:
+        return [golden.safe_pair(index) for index in range(count)]
+
+    @classmethod
     def prove_piles(cls, piles: str | tuple[int, int]) -> Proof:
         return prove_wythoff(piles)
 

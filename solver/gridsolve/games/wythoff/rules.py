@@ -48,6 +48,17 @@ class WythoffRules(Ruleset[Piles]):
     def moves(self, position: Piles) -> list[tuple[str, Piles]]:
         return self._named(self.children(position))
 
+    def move_between(self, position: Piles, other: Piles) -> str | None:
+        if UNPLACED in (position, other):
+            return super().move_between(position, other)
+        first, second = position[0] - other[0], position[1] - other[1]
+        takes_some = min(first, second) >= 0 and first + second > 0
+        is_legal = takes_some and (first == second or 0 in (first, second))
+        return self.format(other) if is_legal else None
+
+    def why_over(self, position: Piles, mover: str) -> str:
+        return "The last stone is taken."
+
     def list_actions(self) -> tuple[str, ...]:
         self.require_small()
         every_pair = itertools.product(range(self.size.rows), range(self.size.cols))
@@ -121,6 +132,9 @@ class LadyRules(WythoffRules):
             return ""
         row, from_right = position
         return square_name(row, self.size.cols - 1 - from_right)
+
+    def why_over(self, position: Piles, mover: str) -> str:
+        return "The queen is in the corner."
 
     def likely_moves(self, position: Piles) -> list[tuple[str, Piles]]:
         return self.moves(position) if position == UNPLACED else super().likely_moves(position)

@@ -1,6 +1,7 @@
 """The finished games, and the standings and ratings that follow from them."""
 
 import itertools
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeVar
@@ -28,6 +29,8 @@ class History:
     def __init__(self) -> None:
         self.matches: dict[str, Match] = {}
         """By id, in the order in which they ended."""
+        self.before_rematch: dict[str, str] = {}
+        """The id of each finished game, by the id that its rematch has or would have."""
         self._records: dict[str, PlayerRecord] = {}
 
     def add(self, match: Match) -> None:
@@ -36,7 +39,8 @@ class History:
         A third player's record stays as it is.
         """
         self.matches[match.id] = match
-        if not match.is_rated:
+        self.before_rematch[match.rematch_id] = match.id
+        if match.why_unrated:
             return
         assert match.winner is not None and match.loser is not None
         names = (str(match.names[side]) for side in (match.winner, match.loser))
@@ -46,6 +50,12 @@ class History:
         winner.rating += points
         loser.losses += 1
         loser.rating -= points
+
+    def last_of_series(self, match: Match) -> Match:
+        """Follow a match to its rematch, and to the rematch of that, while those are finished."""
+        while rematch := self.matches.get(match.rematch_id):
+            match = rematch
+        return match
 
     def standings(self, order: Order) -> list[PlayerRecord]:
         """Return the players' records, the best first."""
@@ -68,7 +78,7 @@ class ListFilter:
         """Return whether a player's name passes both the exact `name` and the `search`."""
         if self.name not in (None, name):
             return False
-        return not self.search or plain(self.search) in plain(name or "")
+        return not self.search or _unaccented(self.search) in _unaccented(name or "")
 
     def matches(self, matches: Iterable[Match]) -> list[Match]:
         """Return the wanted page of the matches that pass this filter."""
@@ -85,3 +95,9 @@ class ListFilter:
 
     def _page(self, items: Iterator[Item]) -> Iterator[Item]:
         return itertools.islice(items, self.offset, self.offset + self.limit)
+
+
+def _unaccented(text: str) -> str:
+    """Return a text as a search compares it, so that "jose" finds "José"."""
+    letters = unicodedata.normalize("NFKD", plain(text).casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))

@@ -25,7 +25,7 @@ Status = Literal["waiting", "playing", "finished", "cancelled"]
 Reason = Literal["no_move", "time", "resigned"]
 Basis = Literal["exact", "estimate"]
 
-_ENDINGS = {"no_move": "had no move", "time": "ran out of time", "resigned": "resigned"}
+ENDINGS = {"no_move": "had no move", "time": "ran out of time", "resigned": "resigned"}
 _ID_DIGITS = 12
 
 
@@ -138,20 +138,29 @@ class Match:
         return None if self.winner is None else (self.winner + 1) % len(self.seats)
 
     @property
-    def is_rated(self) -> bool:
-        """Whether the game counts in the standings.
+    def ending(self) -> str | None:
+        """Why the game is over, in a sentence."""
+        if self.loser is not None:
+            return f"{self.sides[self.loser].title()} {ENDINGS[str(self.reason)]}."
+        if self.status != "cancelled":
+            return None
+        return "Nobody joined in time." if self.reason == "time" else "A player cancelled it."
 
-        It does not if a player beat themselves, if there was nothing to play, or if the loser
-        ran out of time before their first move.
-        """
-        if self.loser is None or self.names[self.loser] == self.names[self.loser - 1]:
-            return False
+    @property
+    def why_unrated(self) -> str | None:
+        """Why a finished game does not count in the standings, if it does not."""
+        if self.loser is None:
+            return None
         moves_played = len(self.basis)
-        if self.reason == "no_move":
-            return moves_played > 0
-        if self.reason == "time":
-            return moves_played > self.loser
-        return True
+        if self.names[self.loser] == self.names[self.loser - 1]:
+            cause = "its winner and its loser are the same player"
+        elif self.reason == "no_move" and not moves_played:
+            cause = "there was no move to play"
+        elif self.reason == "time" and moves_played <= self.loser:
+            cause = "the loser ran out of time before their first move"
+        else:
+            return None
+        return f"It does not count in the standings, because {cause}."
 
     @property
     def built_in_to_move(self) -> str | None:
@@ -246,7 +255,7 @@ class Match:
         """Return the match as lost by `side`. One that never began is cancelled instead."""
         self._require_open()
         if self.status == "waiting":
-            return self.cancelled()
+            return replace(self.cancelled(), reason=reason)
         return self._next()._lost_by(side, reason)
 
     def cancelled(self) -> "Match":
@@ -257,10 +266,7 @@ class Match:
 
     def _require_open(self) -> None:
         if self.loser is not None:
-            raise Refusal(
-                409,
-                f"The game is over: {self.sides[self.loser].title()} {_ENDINGS[str(self.reason)]}.",
-            )
+            raise Refusal(409, f"The game is over: {self.ending}")
         if not self.is_open:
             raise Refusal(409, "The game was cancelled.")
 

@@ -10,8 +10,9 @@ from typing import Any, Literal, get_args
 
 from gridsolve.core.ruleset import Ruleset
 from gridsolve.errors import NotSolved
-from gridsolve.web.answers import Answers, GridPosition
+from gridsolve.web.answers import Answers
 from gridsolve.web.arena.match import Basis, Match
+from gridsolve.web.assessments import GridPosition
 
 BuiltIn = Literal["perfect", "strong", "easy", "random"]
 BUILT_IN: tuple[BuiltIn, ...] = get_args(BuiltIn)

@@ -113,7 +113,10 @@ class Referee:
             return self._live[id].match
         if match := self.history.matches.get(id):
             return match
-        raise Refusal(404, "There is no such game. One that nobody joined is not kept.")
+        raise Refusal(
+            404,
+            "There is no such game. One that was cancelled, or that nobody joined, is not kept.",
+        )
 
     def read(self, id: str) -> Match:
         """Return a game, and take that as a sign of life from a player who makes no long polls."""

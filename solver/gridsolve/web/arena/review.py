@@ -2,9 +2,11 @@
 
 from gridsolve.core.opponent import keeps_value, wins
 from gridsolve.core.values import Known, verdict_of
-from gridsolve.web.answers import Answers, Assessment, GridPosition
+from gridsolve.web.answers import Answers
+from gridsolve.web.arena.headlines import headline_of
 from gridsolve.web.arena.match import Match
 from gridsolve.web.arena.schemas import Accuracy, Review, ReviewedMove
+from gridsolve.web.assessments import Assessment, GridPosition
 
 
 async def review_of(match: Match, answers: Answers, client: str, seconds: float) -> Review:
@@ -36,9 +38,22 @@ async def review_of(match: Match, answers: Answers, client: str, seconds: float)
         side: _accuracy([move for move in moves if move.side == side]) for side in match.sides
     }
     complete = all(move.best is not None and move.best_moves for move in moves)
+    headline = headline_of(match, moves, [_winner_of(found) for found in line])
     return Review(
-        moves=moves, decisive_move=_decisive(match, moves), complete=complete, **accuracies
+        moves=moves,
+        headline=headline.words,
+        headline_move=headline.move,
+        decisive_move=headline.move if headline.is_losers_fault else None,
+        complete=complete,
+        **accuracies,
     )
+
+
+def _winner_of(found: Assessment) -> str | None:
+    """Return who wins a position with best play, if that is known."""
+    if found.value is None:
+        return None
+    return verdict_of(found.asked.rules.kind, found.asked.mover, found.value).winner
 
 
 def _judged(before: Assessment, move: str, after: Known) -> ReviewedMove:
@@ -58,7 +73,7 @@ def _judged(before: Assessment, move: str, after: Known) -> ReviewedMove:
         threw_win=threw_win,
         best_moves=[
             name
-            for name, child in before.moves.items()
+            for name, child in (before.moves | {move: after}).items()
             if keeps_value(kind, mover, before.value, child)
         ],
     )
@@ -71,20 +86,6 @@ def _threw_win(won_before: bool | None, won_after: bool | None) -> bool | None:
     if won_before is None or won_after is None:
         return None
     return True
-
-
-def _decisive(match: Match, moves: list[ReviewedMove]) -> int | None:
-    """Return the number of the last move that threw a win away, if that is known.
-
-    If that move was the winner's, they won by time or resignation, and no move was decisive.
-    """
-    for number, move in reversed(list(enumerate(moves, 1))):
-        if move.threw_win is None:
-            return None
-        if move.threw_win:
-            is_winners_move = match.sides.index(move.side) == match.winner
-            return None if is_winners_move else number
-    return None
 
 
 def _accuracy(moves: list[ReviewedMove]) -> Accuracy:

@@ -47,7 +47,8 @@ _COPIED_FIELDS = (
     "version",
     "position",
     "seconds_per_move",
-    "reason",
+    "ending",
+    "why_unrated",
     "opened",
     "ended",
     "sides",
@@ -69,7 +70,7 @@ Count = Annotated[int, Query(ge=1, le=LONGEST_LIST, description="How many to lis
 Offset = Annotated[int, Query(ge=0, le=10**9, description="How many to pass over first.")]
 ExactName = Annotated[str | None, Query(description="Only this player.")]
 PartOfName = Annotated[
-    str | None, Query(description="Only names that contain this, in any letter case.")
+    str | None, Query(description="Only names that contain this, whatever their case and accents.")
 ]
 AfterVersion = Annotated[
     int | None, Query(description="Wait until the game's `version` is past this.")
@@ -94,10 +95,12 @@ def arena_routes(running: Referee | None, answers: Answers) -> APIRouter:
         return running
 
     def fields(match: Match) -> dict[str, Any]:
-        rematch = match.rematch_id if referee().is_open(match.rematch_id) else None
+        history = referee().history
+        rematch = history.last_of_series(match).rematch_id
         return _state_fields(match) | {
             "seconds_left": referee().seconds_left(match),
-            "rematch": rematch,
+            "rematch": rematch if referee().is_open(rematch) else None,
+            "rematch_of": history.before_rematch.get(match.id),
         }
 
     def state(match: Match) -> schemas.GameState:
@@ -122,8 +125,8 @@ def arena_routes(running: Referee | None, answers: Answers) -> APIRouter:
         match = _new_match(new, grid, token)
         if "perfect" in match.names and not await answers.grids.has_table(grid):
             raise NotSolved(
-                "The perfect player needs a table, and strong does not. "
-                f"See `gridsolve plan {grid}`."
+                f"The perfect player needs a table, and this server has none for {grid}. "
+                "Strong plays on every grid."
             )
         return seated(await referee().open(match), token)
 
@@ -174,6 +177,11 @@ def arena_routes(running: Referee | None, answers: Answers) -> APIRouter:
         side = None if joining.side is None else referee().find(id).side_named(joining.side)
         return seated(await referee().change(id, lambda match: match.joined(seat, side)), token)
 
+    @router.get("/seat", responses=documented({401: "No token.", **_NO_GAME}))
+    async def read_opened_seat(token: Token) -> schemas.SeatedGame:
+        """The game that was opened with a token, for one whose answer was lost."""
+        return seated(referee().find(id_from(token)), token)
+
     @router.get("/games/{id}/seat", responses=documented(_NO_SEAT))
     async def read_seat(id: str, token: Token) -> schemas.SeatedGame:
         """The game, with the side that a token holds."""
@@ -217,9 +225,9 @@ def arena_routes(running: Referee | None, answers: Answers) -> APIRouter:
     async def rematch(id: str, token: Token) -> schemas.SeatedGame:
         """Offer or accept a new game with the sides moved on by one.
 
-        Your token holds your seat there too.
+        Your token holds your seat there too. If that game has ended too, this is its rematch.
         """
-        offered = referee().find(id).rematch()
+        offered = referee().history.last_of_series(referee().find(id)).rematch()
         side = offered.side_of(token)
         await referee().open(offered.accepted(side))
         return seated(await referee().change(offered.id, lambda match: match.accepted(side)), token)
@@ -328,6 +336,7 @@ def _state_fields(match: Match) -> dict[str, Any]:
         "to_move": sides[turn.mover] if is_playing else None,
         "legal_moves": turn.legal_moves if is_playing else [],
         "compensation_left": turn.compensation_left,
+        "reason": None if match.loser is None else match.reason,
         "winner": None if match.winner is None else sides[match.winner],
         "loser": None if match.loser is None else sides[match.loser],
         "awaited": [sides[side] for side in match.awaited],

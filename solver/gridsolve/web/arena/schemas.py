@@ -7,13 +7,14 @@ import re
 import unicodedata
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model
+from pydantic import AfterValidator, BaseModel, Field, create_model
 
 from gridsolve.core.text import plain
 from gridsolve.games.guides import ARENA_SIDES, IN_ARENA
 from gridsolve.web.arena.match import Basis, Reason, Status
 from gridsolve.web.arena.players import BUILT_IN, BuiltIn
 from gridsolve.web.limits import LONGEST_ARENA_SIDE, LONGEST_MOVE_SECONDS, LONGEST_NAME
+from gridsolve.web.schemas import StrictRequest
 
 # Joiners shape Persian and Indic words and emoji, and tags make flags. Other invisible characters
 # only mislead.
@@ -53,12 +54,7 @@ OwnToken = Annotated[
 ]
 
 
-class _Request(BaseModel):
-    # A misspelt field would otherwise pass for its default.
-    model_config = ConfigDict(extra="forbid", strict=True)
-
-
-class NewGame(_Request):
+class NewGame(StrictRequest):
     name: Name
     game: str = Field(IN_ARENA[0], description="One that `/api/rules` marks with `arena`.")
     size: str = Field(
@@ -79,13 +75,13 @@ class NewGame(_Request):
     token: OwnToken = None
 
 
-class Joining(_Request):
+class Joining(StrictRequest):
     name: Name
     side: str | None = Field(None, description="By default the first that is free.")
     token: OwnToken = None
 
 
-class NewMove(_Request):
+class NewMove(StrictRequest):
     move: str = Field(description="One segment, such as `b2-c2`.")
 
 
@@ -120,6 +116,8 @@ class GameState(
     )
     winner: str | None
     reason: Reason | None = Field(description="Why the loser lost.")
+    ending: str | None = Field(description="Why the game is over or was cancelled, in a sentence.")
+    why_unrated: str | None = Field(description="Why it does not count in the standings, if so.")
     opened: int = Field(description="In Unix time.")
     ended: int | None
     sides: list[str] = Field(description="In turn order.")
@@ -134,6 +132,7 @@ class GameState(
     rematch: str | None = Field(
         description="The id of the rematch, while that is offered or being played."
     )
+    rematch_of: str | None = Field(description="The id of the game whose rematch this is.")
 
 
 class SeatedGame(GameState):
@@ -185,7 +184,9 @@ class Accuracy(BaseModel):
 
 class Review(_by_side(Accuracy, "Null for a side that the game lacks.")):  # type: ignore[misc]
     moves: list[ReviewedMove]
+    headline: str = Field(description="What decided the game, in a sentence.")
+    headline_move: int | None = Field(description="The move that it names, counted from 1.")
     decisive_move: int | None = Field(
-        description="Counted from 1: where a win was thrown away for good."
+        description="Counted from 1: where the loser threw a win away for good."
     )
     complete: bool = Field(description="If false, asking again searches further.")

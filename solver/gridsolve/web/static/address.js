@@ -8,21 +8,21 @@ const OPPONENTS = new Map(Object.entries({ strong: "strong", perfect: "strong", 
 export function readAddress() {
   const fields = new URLSearchParams(location.search || "opponent=strong");
   const game = (fields.get("game") ?? [...GAMES.keys()][0]).toLowerCase();
-  const side = (name) =>
-    Math.max(
-      0,
-      (GAMES.get(game)?.sides ?? []).findIndex((_, at) => `${at + 1}` === fields.get(name)),
-    );
+  const { sides = [], players = [] } = GAMES.get(game) ?? {};
+  function side(name) {
+    const found = sides.findIndex((_, at) => `${at + 1}` === fields.get(name));
+    return found < 0 ? null : found;
+  }
   return {
     game,
     size: fields.get("size") || (GAMES.get(game)?.size ?? ""),
     set: fields.getAll("set").filter(Boolean),
     position: fields.get("position") ?? "",
     first: fields.get("first") ?? "",
-    // A square or a pair of piles does not say whose turn it is.
-    turn: side("turn"),
+    // Where the players have no names, a diagram, a square or a pair of piles does not say whose turn it is.
+    turn: players.length ? null : side("turn"),
     opponent: OPPONENTS.get(fields.get("opponent")) ?? "",
-    you: side("you"),
+    you: side("you") ?? 0,
   };
 }
 
@@ -33,7 +33,7 @@ export const linkTo = ({ game, size, set, position, first, turn, opponent, you }
     set,
     position,
     first,
-    turn: turn && !GAMES.get(game).players.length && turn + 1,
+    turn: turn !== null && !GAMES.get(game)?.players.length && turn + 1,
     opponent,
-    you: opponent && you && you + 1,
+    you: you && you + 1,
   });

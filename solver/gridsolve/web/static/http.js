@@ -1,6 +1,6 @@
 // Calls to the server. A refusal becomes an error with its reason and status; no answer at all has status 0.
 
-import { pairsOf } from "./names.js";
+import { pairsOf, titled } from "./names.js";
 
 const RETRY_MS = 1500;
 
@@ -8,19 +8,23 @@ export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resol
 
 export const isTemporary = (error) => [0, 429, 503].includes(error.status);
 
+/** A reason may begin with the name of a field, such as `seconds_per_move:`. */
+const forPeople = (reason) => reason.replace(/^[a-z_]+(?=: )/, (field) => titled(field.replaceAll("_", " ")));
+
 async function call(address, options) {
   const response = await fetch(address, options).catch(() => null);
   const body = await response?.json().catch(() => null);
   options.signal?.throwIfAborted();
   if (response?.ok && body) return body;
-  throw Object.assign(new Error(body?.error ?? "The server is not answering."), { status: body ? response.status : 0 });
+  const reason = forPeople(body?.error ?? "The server is not answering.");
+  throw Object.assign(new Error(reason), { status: body ? response.status : 0 });
 }
 
 const bearing = (token) => token && { Authorization: `Bearer ${token}` };
 
 /** Chromium holds a request back while an equal one is under way, unless it is told not to cache. */
 export function get(path, parameters = {}, { token, signal } = {}) {
-  const given = pairsOf(parameters).filter(([, value]) => value !== "" && value !== undefined);
+  const given = pairsOf(parameters).filter(([, value]) => value !== "" && value !== undefined && value !== null);
   return call(`/api/${path}?${new URLSearchParams(given)}`, {
     headers: { ...bearing(token) },
     signal,

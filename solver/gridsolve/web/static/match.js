@@ -8,7 +8,6 @@ import { dateOf, nameLink } from "./listings.js";
 import { gridOf, movesOf, parseSquare, sidesOf, titled } from "./names.js";
 import { markOf } from "./review.js";
 
-const ENDINGS = { no_move: "has no move left", time: "ran out of time", resigned: "resigned" };
 const BASES = { exact: ", an exact move", estimate: ", by estimate" };
 
 const showBoard = boardHolder(byId("board"));
@@ -17,10 +16,12 @@ function headline(game, seat) {
   const name = (side) => html("bdi", {}, game[side]);
   if (game.status === "waiting") {
     const absent = game.awaited.filter((side) => game[side] !== null);
-    if (absent.length) return [["Waiting for ", name(absent[0])], "A rematch is offered."];
+    if (absent.includes(seat?.side)) return ["You are offered a rematch", `You would play ${titled(seat.side)}.`];
+    if (absent.length)
+      return [["Waiting for ", name(absent[0])], "A rematch is offered, to be accepted in the browser of the last game."];
     return ["Waiting for an opponent", seat ? "Send this page's link to a friend." : "A seat is free."];
   }
-  if (game.status === "cancelled") return ["This game was cancelled", "It never began."];
+  if (game.status === "cancelled") return ["This game was cancelled", game.ending];
   if (game.status === "playing") {
     const title = game.to_move === seat?.side ? "Your move" : [name(game.to_move), " to move"];
     const moves = movesOf(game.position);
@@ -28,7 +29,8 @@ function headline(game, seat) {
     return [title, (seat ? `You play ${titled(seat.side)}.` : "You are watching.") + last];
   }
   const own = seat && { [game.winner]: "You won", [game.loser]: "You lost" }[seat.side];
-  return [own || [name(game.winner), " won"], `${titled(game.loser)} ${ENDINGS[game.reason]}. ${dateOf(game)}.`];
+  const sentences = [game.ending, `${titled(game.winner)} won.`, game.why_unrated, `${dateOf(game)}.`];
+  return [own || [name(game.winner), " won"], sentences.filter(Boolean).join(" ")];
 }
 
 export function showHeadline(game, seat) {
@@ -39,7 +41,8 @@ export function showHeadline(game, seat) {
   say(byId("detail"), `${rules.name} ${gridOf(game)}. ${detail} `, pill);
   byId("verdict").className = `side-${game.sides.indexOf(game.winner ?? game.to_move)}`;
   document.title = `${byId("verdict").textContent} · gridsolve`;
-  byId("rules").textContent = `${rules.summary} ${rules.details}`;
+  byId("rules").textContent = rules.summary;
+  byId("details").textContent = rules.details;
 }
 
 export function showPlayers(game) {
@@ -53,8 +56,8 @@ export function showPlayers(game) {
   fill(byId("players"), game.sides.map(player));
 }
 
-/** The board after `count` moves. The arena's games all draw segments, in turn, from an empty grid. */
-export function showSegments(game, count, legalMoves, play) {
+/** The board after `count` moves, and any that is unsent. The arena's games all draw segments, from an empty grid. */
+export function showSegments(game, { count, legalMoves, unsentMove, play }) {
   const [rows, cols] = sidesOf(game.size);
   const placesOf = (move) =>
     move
@@ -66,12 +69,13 @@ export function showSegments(game, count, legalMoves, play) {
     .map((move, turn) => [...placesOf(move), turn % game.sides.length]);
   const owners = Array(rows * cols).fill(FREE);
   for (const [first, second, player] of links) owners[first] = owners[second] = player;
-  const scene = { places: "dots", rows, cols, owners, links };
+  const scene = { places: "dots", rows, cols, owners, links, last: links.at(-1)?.slice(0, 2) ?? [], deciding: [] };
   const choices = legalMoves.map((move) => ({ move, places: placesOf(move) }));
-  const mover = count % game.sides.length;
+  const mover = game.sides.indexOf(game.to_move);
+  const unsent = unsentMove && [...placesOf(unsentMove), mover];
   showBoard(
-    gridBoard({ game: GAMES.get(game.game), scene, choices, mover, play, last: links.at(-1) }),
-    `${count} ${choices.length}`,
+    gridBoard({ game: GAMES.get(game.game), scene, choices, mover, play, unsent }),
+    `${count} ${choices.length} ${unsentMove}`,
   );
 }
 

@@ -18,7 +18,8 @@ export function moveList(holder, play) {
           disabled,
           "data-listed": move,
           "aria-label": hint && `${move}: ${hint.spoken}`,
-          onclick: () => play(move),
+          // The second click of a double click would land on the next position's list.
+          onclick: (event) => event.detail > 1 || play(move),
         },
         move,
         hint && html("b", {}, hint.text, hint.winner && ` ${hint.winner}`),

@@ -2,7 +2,7 @@
 
 import { boardOf, plainBoard } from "./boards/choose.js";
 import { boardHolder } from "./boards/targets.js";
-import { byId, fill, html, say, withCode } from "./dom.js";
+import { byId, fill, html, say, showProblem, withCode } from "./dom.js";
 import { moveList } from "./moves.js";
 import { counted } from "./names.js";
 import { bestFirst, hintOf, legendOf, verdictOf } from "./verdict.js";
@@ -21,15 +21,21 @@ export function showNotice(title, message) {
   showStatus(title, withCode(message));
   showBoard(html("div", { class: "notice" }, html("p", {}, "Change the size or the position, or start a new game.")));
   byId("board").setAttribute("aria-busy", false);
-  byId("moves-card").hidden = byId("legend").hidden = byId("searching").hidden = true;
+  for (const id of ["moves-card", "legend", "searching", "release"]) byId(id).hidden = true;
+  showProblem(null);
 }
 
 /** `delay` says why the search is held up, and `resting` that it has stopped. */
 export function showProgress(answer, { delay, resting } = {}) {
-  const settled = `${answer.moves.filter((move) => move.settled).length} of ${counted(answer.moves.length, "move")} settled.`;
+  const { moves } = answer;
+  const decided = moves.filter((move) => move.outcome).length;
+  const counts = `${decided} of ${counted(moves.length, "move")} decided, and ${moves.filter((move) => move.settled).length} valued exactly.`;
+  const searching = moves.length
+    ? `Searching: ${counts} ${delay ?? "You can play meanwhile."}`
+    : `Searching for the winner. ${delay ?? ""}`;
   byId("searching").hidden = answer.complete;
   byId("searching").classList.toggle("spinning", !resting);
-  byId("progress").textContent = resting ? settled : `Searching: ${settled} ${delay ?? "You can play meanwhile."}`;
+  byId("progress").textContent = resting ? (moves.length ? counts : "The search has paused.") : searching;
   byId("verdict").classList.toggle("spinning", !resting && !answer.settled);
   byId("further").hidden = !resting;
 }
@@ -43,20 +49,21 @@ export function positionView(play) {
   }
   const [showBeside, showInBoard] = [byId("moves"), inBoard].map((holder) => moveList(holder, playListed));
 
-  return ({ game, answer, mover, you, waiting, replies }) => {
+  return ({ game, answer, you, waiting, resting, replies }) => {
     const hints = byId("hints").checked;
-    const { winner, headline, detail } = verdictOf(game, answer, mover, you);
+    const { headline, detail } = verdictOf(game, answer, { you, waiting, hints });
     const told = replies.map(({ side, move, basis }) => `${side} played ${move}${basis ? `, ${BASES[basis]}` : ""}. `);
     const notes = answer.notes.map((note) => [" ", html("span", { class: "pill" }, note)]);
-    showStatus(headline, [told, detail, notes], winner);
+    showStatus(headline, [told, detail, notes], answer.winning_side ?? null);
+    showProblem(null);
     document.title = `${game.name} ${answer.size}: ${headline} · gridsolve`;
 
     const choicesOf = (moves) => moves.map((move) => ({ ...move, hint: hints ? hintOf(game, move) : null }));
-    // Sorted only once all are known, so that none moves from under a finger.
-    const isSorted = hints && answer.complete;
-    const listed = choicesOf(isSorted ? answer.moves.toSorted(bestFirst(mover)) : answer.moves);
-    const key = [game.game, answer.size, answer.position, mover, waiting].join(" ");
-    const board = boardOf(game, answer, waiting ? [] : choicesOf(answer.moves), mover, play);
+    // Sorted only once the search rests, so that none moves from under a finger.
+    const isSorted = hints && (answer.complete || resting);
+    const listed = choicesOf(isSorted ? answer.moves.toSorted(bestFirst) : answer.moves);
+    const key = [game.game, answer.size, answer.position, answer.mover, waiting].join(" ");
+    const board = boardOf(game, answer, waiting ? [] : choicesOf(answer.moves), play);
     if (board) showBoard(board, key);
     else if (!inBoard.isConnected || inBoard.dataset.key !== key) showBoard(plainBoard(answer, inBoard));
     (board ? showBeside : showInBoard)(listed, key, waiting);

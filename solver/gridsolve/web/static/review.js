@@ -3,27 +3,31 @@
 import { byId, html } from "./dom.js";
 import { GAMES } from "./games.js";
 import { get, inLane, persistently } from "./http.js";
-import { counted, signed, titled } from "./names.js";
+import { counted, movesOf, signed, titled } from "./names.js";
+import { prepared } from "./preparing.js";
 import { measureInWords } from "./verdict.js";
 
 const SEARCH_SECONDS = [0, 1, 2, 4, 4, 8];
 
 /** Calls `show` with each fuller review. */
-export async function fetchReview(id, show) {
+export async function fetchReview({ id, game, size, set, position }, show) {
   function report(text, resting) {
     byId("progress").textContent = text;
     byId("reviewing").hidden = !text;
     byId("reviewing").classList.toggle("spinning", !resting);
     byId("further").hidden = !resting;
   }
-  let judged = "";
+  let [judged, firstOpen] = ["", ""];
   try {
     for (const seconds of SEARCH_SECONDS) {
       report(`Searching. ${judged}`);
+      if (seconds) await prepared({ game, size, set, position: firstOpen }, "search");
       const request = () => inLane("search", () => get(`games/${id}/review`, { seconds }));
       const review = await persistently(request, (error) => report(`${error.message} Trying again.`));
       show(review);
       if (review.complete) return report("");
+      const open = review.moves.findIndex((move) => move.best === null || !move.best_moves.length);
+      firstOpen = movesOf(position).slice(0, open).join(" ");
       judged = `${review.moves.filter((move) => move.best !== null).length} of ${counted(review.moves.length, "move")} judged.`;
     }
     report(judged, true);
@@ -35,17 +39,12 @@ export async function fetchReview(id, show) {
 /** As in chess: ?? threw a win away, and ? was not the best. */
 export const markOf = (move) => (move?.threw_win ? "??" : move?.best === false ? "?" : "");
 
-function summary(game, review, showMove) {
-  const number = review.decisive_move;
-  if (number === null) {
-    if (review.moves.some((move) => move.threw_win === null)) return "What decided this game is not known yet.";
-    return game.reason === "no_move"
-      ? `${titled(game.loser)} never had a winning position.`
-      : "No move decided this game.";
-  }
-  const { move, side } = review.moves[number - 1];
-  const link = html("button", { class: "link", onclick: () => showMove(number) }, `move ${number}, ${move}`);
-  return [`${titled(side)} threw the win away at `, link, "."];
+/** The server's headline, in which the move that it names is a link. */
+function summary({ headline, headline_move: number, moves }, showMove) {
+  if (number === null) return headline;
+  const named = `move ${number}, ${moves[number - 1].move}`;
+  const [before, after] = headline.split(named);
+  return [before, html("button", { class: "link", onclick: () => showMove(number) }, named), after];
 }
 
 function share(name, at, { moves, best }) {
@@ -76,7 +75,7 @@ function comment(game, move, number) {
 
 /** `shown` is how many moves are on the board. */
 export const reviewOf = (game, review, shown, showMove) => [
-  html("p", { id: "decisive", class: "caption" }, summary(game, review, showMove)),
+  html("p", { id: "decisive", class: "caption" }, summary(review, showMove)),
   game.sides.map((side, at) => share(game[side], at, review[side])),
   shown > 0 && html("p", { id: "comment", class: "note" }, comment(game, review.moves[shown - 1], shown)),
 ];

@@ -2,22 +2,21 @@
 
 import { html } from "../dom.js";
 import { gridBoard } from "./grid.js";
-import { pilesBoard } from "./piles.js";
+import { pileBoard, pilesBoard } from "./piles.js";
 import { ladyBoard } from "./squares.js";
 import { stepsBoard } from "./steps.js";
 
-const OWN = new Map(Object.entries({ piles: pilesBoard, queen: ladyBoard }));
+const OWN = new Map(Object.entries({ pile: pileBoard, piles: pilesBoard, queen: ladyBoard }));
 
 /** Null where there is only the list of moves to choose from. */
-export function boardOf(game, answer, choices, mover, play) {
-  const { scene } = answer;
+export function boardOf(game, answer, choices, play) {
+  const { scene, mover } = answer;
   if (OWN.has(game.board)) return OWN.get(game.board)({ ...answer, choices, play });
   const isDrawn = scene && answer.moves.every(({ places }) => places?.length === 1 || places?.length === 2);
   if (isDrawn && scene.moves_pieces) {
     return stepsBoard({ game, scene, name: [game.game, answer.size, answer.position].join(" "), choices, mover, play });
   }
-  const last = answer.previous === undefined ? null : scene?.links.at(-1);
-  return isDrawn ? gridBoard({ game, scene, choices, mover, play, last }) : null;
+  return isDrawn ? gridBoard({ game, scene, choices, mover, play }) : null;
 }
 
 export const plainBoard = ({ text, position }, list) =>

@@ -1,4 +1,4 @@
-// Wythoff's two piles. Choosing a stone takes it and all that come after it.
+// Piles of stones: one in Fibonacci Nim, and two in Wythoff's. Choosing a stone takes it and all that come after it.
 
 import { html, range } from "../dom.js";
 import { counted } from "../names.js";
@@ -6,24 +6,35 @@ import { target } from "./targets.js";
 
 const LARGEST_DRAWN_PILE = 60;
 
+/** `choiceFor` gives the move that takes so many stones, if there is one. */
+function pile({ kind, title, source, count, choiceFor, play }) {
+  const stones = range(count).map((index) => {
+    const taken = count - index;
+    const choice = choiceFor(taken);
+    return html(
+      "div",
+      choice ? target(choice, play, `Take ${taken} from ${source}`) : {},
+      html("span", { class: "stone" }, choice && taken),
+      html("span", { class: `hint tag ${choice?.hint?.kind ?? ""}` }, choice?.hint?.text),
+    );
+  });
+  return html("div", { class: `pile ${kind}` }, html("h2", {}, title), html("div", { class: "stones" }, stones));
+}
+
+export function pileBoard({ position, choices, play }) {
+  const [count, most] = position.split(",").map(Number);
+  if (count > LARGEST_DRAWN_PILE) return null;
+  const title = `${counted(count, "stone")}${most ? `, of which up to ${most} may be taken` : ""}`;
+  const choiceFor = (taken) => choices.find(({ move }) => move === `${taken}`);
+  return html("div", { class: "piles" }, pile({ kind: "one", title, source: "the pile", count, choiceFor, play }));
+}
+
 export function pilesBoard({ position, choices, play }) {
   const [a, b] = position.split(",").map(Number);
   if (Math.max(a, b) > LARGEST_DRAWN_PILE) return null;
   const byMove = new Map(choices.map((choice) => [choice.move, choice]));
-
-  function row(kind, title, source, count, leaves) {
-    const stones = range(count).map((index) => {
-      const taken = count - index;
-      const choice = byMove.get(leaves(taken).join(","));
-      return html(
-        "div",
-        choice ? target(choice, play, `Take ${taken} from ${source}`) : {},
-        html("span", { class: "stone" }, choice && taken),
-        html("span", { class: `hint tag ${choice?.hint?.kind ?? ""}` }, choice?.hint?.text),
-      );
-    });
-    return html("div", { class: `pile ${kind}` }, html("h2", {}, title), html("div", { class: "stones" }, stones));
-  }
+  const row = (kind, title, source, count, leaves) =>
+    pile({ kind, title, source, count, choiceFor: (taken) => byMove.get(leaves(taken).join(",")), play });
 
   return html(
     "div",

@@ -2,10 +2,11 @@
 
 import { range, svg } from "../dom.js";
 import { columnName, parseSquare, sidesOf } from "../names.js";
-import { badge, target } from "./targets.js";
+import { badge, legible, target } from "./targets.js";
 
 export const SQUARE = 60;
 export const LONGEST_DRAWN_SIDE = 40;
+const LEAST_UNIT_PX = 0.55;
 
 const STAR = "M0 -20L5.9 -8.1L19 -6.2L9.5 3.1L11.8 16.2L0 10L-11.8 16.2L-9.5 3.1L-19 -6.2L-5.9 -8.1Z";
 const CROWN = "M-15 11L-21 -13L-9 -2L0 -19L9 -2L21 -13L15 11ZM-15 15h30v5h-30Z";
@@ -47,5 +48,5 @@ export function ladyBoard({ size, position, choices, play }) {
   board.append(on(0, sidesOf(size)[1] - 1, {}, star()), ...choices.map(option));
   if (position)
     board.append(on(...parseSquare(position), {}, square("here"), svg("path", { class: "queen", d: CROWN })));
-  return board;
+  return legible(board, LEAST_UNIT_PX);
 }

@@ -8,7 +8,7 @@ import { badge, target } from "./targets.js";
 
 /**
  * @typedef {{ kind: string, text: string, spoken: string }} Hint
- * @typedef {{ move: string, places: number[], drop?: string, hint: Hint | null }} Choice
+ * @typedef {{ move: string, places: number[], drop?: string, rank: number, hint: Hint | null }} Choice
  * @typedef {object} Position
  * @property {{ sides: string[] }} game
  * @property {object} scene
@@ -37,7 +37,7 @@ export function stepsBoard(position) {
 /** @returns {SVGElement} */
 function draw() {
   const { game, scene, choices, play } = latest;
-  const layout = new Layout(scene);
+  const layout = new Layout(scene, game.sides);
   /** @param {Choice} choice */
   const pieceOf = (choice) => choice.drop ?? layout.name(choice.places[0]);
   const ofPicked = choices.filter((choice) => pieceOf(choice) === picked);
@@ -73,7 +73,7 @@ function draw() {
 
   const pieces = [...new Set(choices.map(pieceOf))].filter((piece) => !goals.has(piece));
   const targets = [...pieces.map(pieceTarget), ...ofPicked.map(goalTarget)];
-  const board = layout.draw(game.sides, { targets });
+  const board = layout.draw({ targets });
   board.classList.toggle("has-picked", picked !== null);
   return board;
 }
@@ -83,7 +83,7 @@ function draw() {
  * @param {Choice[]} moves
  */
 function bestHint(moves) {
-  const [best] = moves.filter(({ hint }) => hint).sort(bestFirst(latest.mover));
+  const [best] = moves.filter(({ hint }) => hint).sort(bestFirst);
   return best?.hint?.kind === "wins" || moves.every(({ hint }) => hint) ? best.hint : null;
 }
 

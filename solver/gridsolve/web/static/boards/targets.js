@@ -3,6 +3,8 @@
 import { fill, svg } from "../dom.js";
 
 const SAME_LINE_PX = 3;
+const [PHONE_BOARD_PX, LEAST_HINT_PX] = [320, 11.5];
+const HINT_UNITS = 16; // the size of a badge's font in boards.css
 
 /** The attributes of a move on a board. `choice` is { move, hint }, and `name` is what a screen reader says. */
 export const target = ({ move, hint }, play, name = move) => ({
@@ -16,13 +18,28 @@ export const target = ({ move, hint }, play, name = move) => ({
 
 /** Every target has one `.hint`, even if it is empty: values arrive in it, and the arrow keys steer by it. */
 export function badge(hint, x, y, scale = 1) {
-  const width = 14 + 10 * (hint?.text.length ?? 0);
-  return svg(
+  const width = 10 + 9 * (hint?.text.length ?? 0);
+  const node = svg(
     "g",
-    { class: `hint badge ${hint?.kind ?? "empty"}`, transform: `translate(${x} ${y}) scale(${scale})` },
-    svg("rect", { x: -width / 2, y: -14, width, height: 28, rx: 14 }),
+    { class: `hint badge ${hint?.kind ?? "empty"}`, transform: `translate(${x} ${y})` },
+    svg("rect", { x: -width / 2, y: -11, width, height: 22, rx: 11 }),
     hint && svg("text", {}, hint.text),
   );
+  node.style.setProperty("--scale", scale);
+  return node;
+}
+
+/**
+ * Returns a board whose hints can be read on a phone. There they grow as the board shrinks, until a unit of its drawing
+ * takes only `leastUnit` pixels. A board that is still too wide then scrolls.
+ */
+export function legible(board, leastUnit) {
+  const { width, height } = board.viewBox.baseVal;
+  const unit = Math.max(leastUnit, PHONE_BOARD_PX / Math.max(width, height));
+  board.style.setProperty("--least-width", `${leastUnit * width}px`);
+  board.style.setProperty("--least-height", `${leastUnit * height}px`);
+  board.style.setProperty("--least-scale", LEAST_HINT_PX / (HINT_UNITS * unit));
+  return board;
 }
 
 /**

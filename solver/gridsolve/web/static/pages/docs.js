@@ -50,7 +50,18 @@ function answerTables(title, schema) {
   ];
 }
 
-function route(path, method, { description, parameters = [], requestBody, responses, security }) {
+function curl(method, { security, "x-example": { address, body } }) {
+  return [
+    `curl '${location.origin}${address}'`,
+    security && "-H 'Authorization: Bearer TOKEN'",
+    body ? `--json '${JSON.stringify(body)}'` : method === "post" && "-X POST",
+  ]
+    .filter(Boolean)
+    .join(" \\\n  ");
+}
+
+function route(path, method, operation) {
+  const { description, parameters = [], requestBody, responses, security } = operation;
   const body = requestBody ? bodyOf(requestBody) : { properties: {} };
   const [[status, success], ...refusals] = Object.entries(responses);
   return html(
@@ -63,6 +74,8 @@ function route(path, method, { description, parameters = [], requestBody, respon
       html("p", { class: "note" }, withCode(description)),
     ),
     security && html("p", {}, withCode("Needs the header `Authorization: Bearer TOKEN`, with your seat's token.")),
+    html("h3", {}, "Example"),
+    html("pre", {}, curl(method, operation)),
     table(
       "Parameters",
       parameters.map(({ name, schema, required }) => inputRow(name, schema, required)),

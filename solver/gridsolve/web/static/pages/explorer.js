@@ -1,48 +1,51 @@
 // The explorer: follows the position in the address, searches for its values, and plays the computer's side.
 
 import { linkTo, readAddress } from "../address.js";
+import { chosenParameters, showControls, showEditing } from "../controls.js";
 import { byId, copiesLink, fill, html } from "../dom.js";
 import { GAMES } from "../games.js";
 import { get, inLane, persistently, sleep } from "../http.js";
 import { keep, recall } from "../memory.js";
-import { movesOf, titled } from "../names.js";
 import { positionView, showBoard, showNotice, showProgress, showStatus } from "../position.js";
+import { prepared } from "../preparing.js";
 import { setUp } from "../setup.js";
-import { marginInShort } from "../verdict.js";
 
 const REPLY_MS = 400;
 const EASY_SKILL = 0.3;
 const SEARCH_SECONDS = [0.5, 1, 1, 2, 2, 2, 3, 3, 4, 4, 8];
-const FRESH = { position: "", turn: 0 };
+const FRESH = { position: "", turn: null };
 
 const showPosition = positionView(play);
 const edited = new Set(); // fields with typed text, which nothing may overwrite until it is used
 let state = readAddress();
 let answer = null; // null while it is on its way
+let left = null; // the address's answer, while the board is about to leave it
+let editor = null; // null unless a position is being set up
 let visit = new AbortController(); // ends the work for an address when that is left
 
+/**
+ * An entry of the history has more than the address: the `trail` to undo along, the last `replies`, the move that was
+ * just `played`, whether the position was `typed` or set up, and whether the computer is `held` until it is told to move.
+ */
+const entry = () => ({ trail: [], replies: [], ...history.state });
+
 const game = () => GAMES.get(state.game);
-const computerMoves = () => Boolean(state.opponent) && mover() !== state.you && answer.move_count > 0;
+const isComputersTurn = (shown) => Boolean(state.opponent) && shown.mover !== state.you && shown.move_count > 0;
+const computerMoves = () => isComputersTurn(answer) && !entry().held;
+const typedSize = () => byId("size").value.trim();
+const hasNewSize = () => edited.has("size") && typedSize() !== "" && typedSize() !== state.size;
+
 function asked() {
   const { game, size, set, position, first } = state;
   return { game, size, set, position, first };
 }
 
-/** Besides the address, an entry of the history has the positions to undo to, the last replies, and `typed`. */
-const entry = () => ({ trail: [], replies: [], ...history.state });
+const positionWith = (changes, signal) => get("position", { ...asked(), mover: state.turn, ...changes }, { signal });
 
-function mover(shown = answer, turn = state.turn) {
-  if (shown.to_move) return game().players.indexOf(shown.to_move);
-  if (game().board || shown.previous === undefined) return turn;
-  return (shown.scene?.links.length || movesOf(shown.position).length) % 2;
-}
+// Going from one address to the next
 
-function after(move) {
-  return { position: answer.moves.find((one) => one.move === move).position, turn: 1 - mover() };
-}
-
-function go(changes, kept = {}) {
-  edited.clear();
+function go(changes, kept = {}, used = ["size", "position"]) {
+  for (const field of used) edited.delete(field);
   history.pushState(kept, "", linkTo({ ...state, ...changes }));
   load();
 }
@@ -50,11 +53,6 @@ function go(changes, kept = {}) {
 function amend(changes, kept = {}) {
   history.replaceState({ ...entry(), ...kept }, "", linkTo({ ...state, ...changes }));
   load();
-}
-
-function play(move) {
-  if (!answer || computerMoves()) return;
-  go(after(move), { trail: [...entry().trail, { position: state.position, turn: mover() }] });
 }
 
 /** Runs one task for the address in place of any other. */
@@ -66,161 +64,183 @@ async function begin(task) {
   } catch (error) {
     if (signal.aborted) return;
     if (error.status === undefined) throw error;
-    answer = null;
+    answer = left = null;
     showNotice("That cannot be shown", error.message);
   }
 }
 
+/** Makes the board take no move until the next answer, and returns the last one. */
+function leave() {
+  left = answer ?? left;
+  answer = null;
+  byId("board").setAttribute("aria-busy", true);
+  return left;
+}
+
+/** Asks for as long as it takes, and says so meanwhile. */
+function patiently(request, played) {
+  const kept = played ? ` Your move ${played} is kept, and the game goes on as soon as it does.` : "";
+  return persistently(request, (error) => showStatus("No answer yet", error.message + kept));
+}
+
+/** The answer to a request that the server may well refuse, or null if it does. */
+const unlessRefused = (request) =>
+  patiently(request).catch((error) => (error.status === 400 ? null : Promise.reject(error)));
+
 const load = () =>
   begin(async (signal) => {
-    [state, answer] = [readAddress(), null];
-    showControls();
+    leave();
+    [state, left, editor] = [readAddress(), null, null];
+    updateControls();
     if (!game()) return showNotice("There is no such game here", "Choose one from the menu.");
-    const request = () => get("position", asked(), { signal });
-    answer = await persistently(request, (error) => showStatus("No answer yet", error.message));
-    state = { ...state, size: answer.size };
-    showControls();
+    answer = await patiently(() => positionWith({}, signal), entry().played);
+    const first = answer.starter === game().starters[0] ? "" : (answer.starter ?? "");
+    state = { ...state, size: answer.size, first };
+    updateControls();
     show();
     await (computerMoves() ? reply(signal) : search(signal));
   });
 
+function updateControls() {
+  const canUndo = entry().trail.length > 0 || answer?.previous !== undefined;
+  showControls(game(), { ...state, position: answer?.position ?? state.position }, edited, canUndo);
+  showEditing(editor !== null);
+}
+
+function show({ resting = false } = {}) {
+  const you = state.opponent ? state.you : null;
+  showPosition({ game: game(), answer, you, waiting: computerMoves(), resting, replies: entry().replies });
+  byId("release").hidden = !isComputersTurn(answer) || computerMoves();
+}
+
+// Searching and playing
+
 async function search(signal) {
+  showProgress(answer);
+  if (answer.complete) return;
+  await prepared(asked(), "search", signal);
   for (const seconds of SEARCH_SECONDS) {
-    showProgress(answer);
-    if (answer.complete) return;
-    const request = () => inLane("search", () => get("position", { ...asked(), seconds }, { signal }));
+    const request = () => inLane("search", () => positionWith({ seconds }, signal));
     answer = await persistently(request, (error) => showProgress(answer, { delay: error.message }));
     show();
+    showProgress(answer);
+    if (answer.complete) return;
   }
+  show({ resting: true });
   showProgress(answer, { resting: true });
+}
+
+const placeAfter = ({ position, next_mover }) => ({ position, turn: next_mover });
+const trailWith = (shown) => [...entry().trail, { position: shown.position, turn: shown.mover, first: state.first }];
+
+function play(move) {
+  if (!answer || computerMoves()) return;
+  if (hasNewSize()) return resize();
+  go(placeAfter(answer.moves.find((one) => one.move === move)), { trail: trailWith(answer), played: move });
+}
+
+async function thoughtOfStrong(signal) {
+  if (!answer.complete) await prepared(asked(), "reply", signal);
+  const request = () => inLane("reply", () => get("reply", asked(), { signal }));
+  return persistently(request, (error) => showStatus("The computer is held up", error.message));
 }
 
 async function reply(signal) {
   byId("searching").hidden = true;
-  const request = () => inLane("reply", () => get("reply", asked(), { signal }));
   const thinks = state.opponent === "strong" || Math.random() < EASY_SKILL;
-  const [thought] = await Promise.all([
-    thinks && persistently(request, (error) => showStatus("The computer is held up", error.message)),
-    sleep(REPLY_MS),
-  ]);
+  const [thought] = await Promise.all([thinks && thoughtOfStrong(signal), sleep(REPLY_MS)]);
   signal.throwIfAborted();
-  const { move } = thought || answer.moves[Math.floor(Math.random() * answer.moves.length)];
-  const told = { side: game().sides[mover()], move, basis: state.opponent === "strong" && thought.basis };
+  const { moves, mover } = answer;
+  const chosen = moves.find(({ move }) => move === thought.move) ?? moves[Math.floor(Math.random() * moves.length)];
+  const told = { side: game().sides[mover], move: chosen.move, basis: state.opponent === "strong" && thought.basis };
   // The reply shares an entry with the move before it, so that Back undoes both.
-  amend(after(move), { replies: [...entry().replies, told].slice(1 - game().sides.length) });
+  amend(placeAfter(chosen), { replies: [...entry().replies, told].slice(1 - game().sides.length), played: null });
 }
 
-/** A position that came from a link has no trail, so its own text is retraced. */
+/** A position that came from a link has no trail, so its own text is retraced. The computer is held wherever it ends. */
 const undo = () =>
   begin(async (signal) => {
     const { trail } = entry();
-    if (trail.length) return go(trail.at(-1), { trail: trail.slice(0, -1) });
-    let [shown, turn] = [answer, mover()];
+    if (trail.length) return go(trail.at(-1), { trail: trail.slice(0, -1), held: true });
+    let shown = leave();
     do {
-      shown = await get("position", { ...asked(), position: shown.previous }, { signal });
-      turn = mover(shown, 1 - turn);
-    } while (state.opponent && turn !== state.you && shown.previous !== undefined);
-    go({ position: shown.position, turn });
+      const earlier = { position: shown.previous, mover: shown.previous_mover };
+      shown = await patiently(() => positionWith(earlier, signal));
+    } while (isComputersTurn(shown) && shown.previous !== undefined);
+    go({ position: shown.position, turn: shown.mover }, { held: true });
   });
 
-function show() {
-  const you = state.opponent ? state.you : null;
-  showPosition({ game: game(), answer, mover: mover(), you, waiting: computerMoves(), replies: entry().replies });
-}
+// Using what was typed or chosen
 
-function showControls() {
-  const options = (names, values) => names.map((name, at) => html("option", { value: values?.[at] ?? at }, name));
-  const { title = "Explore", summary, details, example, sides = [], starters = [], signs, board } = game() ?? {};
-  if (byId("title").textContent !== title) {
-    for (const [id, text] of Object.entries({
-      title,
-      summary,
-      rules: details,
-      measure: game() && marginInShort(game()),
-    }))
-      fill(byId(id), text);
-    fill(byId("you"), options(sides));
-    fill(byId("first"), options(starters.map(titled), ["", ...starters.slice(1)]));
-    byId("position").placeholder = example ? `such as ${example}` : "";
-    document.body.dataset.board = board ?? "";
-  }
-  showParameters();
-  const values = { ...state, position: answer?.position ?? state.position };
-  for (const id of ["game", "opponent", "you", "first", "size", "position"]) {
-    if (!edited.has(id)) byId(id).value = values[id];
-  }
-  byId("you").disabled = !state.opponent;
-  byId("first").parentElement.hidden = starters.length < 2;
-  byId("edit").hidden = !signs;
-  byId("board").setAttribute("aria-busy", true);
-  // Not `disabled`, which would drop the keyboard's place.
-  byId("undo").ariaDisabled = !entry().trail.length && answer?.previous === undefined;
-  showEditing(false);
-}
-
-/** Gives each parameter of the game a field, and says which differ from the rules as they are described. */
-function showParameters() {
-  const defaults = Object.entries(game()?.params ?? {});
-  if (byId("params").dataset.game !== state.game) {
-    byId("params").dataset.game = state.game;
-    fill(byId("params"), defaults.map(parameterField));
-  }
-  for (const [name, usual] of defaults) {
-    const given = state.set.find((one) => one.startsWith(`${name}=`));
-    byId(`set-${name}`).value = given?.slice(name.length + 1) ?? `${usual}`;
-  }
-  byId("params").hidden = !defaults.length;
-  byId("changed").hidden = !state.set.length;
-  byId("changed").textContent = `These rules are changed here, by ${state.set.join(" and ")}.`;
-}
-
-function parameterField([name, usual]) {
-  const id = `set-${name}`;
-  const field =
-    typeof usual === "boolean"
-      ? html("select", { id }, html("option", { value: "true" }, "Yes"), html("option", { value: "false" }, "No"))
-      : html("input", { id, maxlength: 1000, autocapitalize: "off", autocomplete: "off" });
-  return html("label", {}, titled(name.replaceAll("_", " ")), field);
-}
-
-/** Other parameters make another game, so it starts afresh. */
-function changeParameters() {
-  const set = Object.entries(game().params).flatMap(([name, usual]) => {
-    const typed = byId(`set-${name}`).value.trim();
-    return typed === `${usual}` ? [] : [`${name}=${typed}`];
+/** Another size is a new game, unless the position was given or is a pair of piles, and fits that size too. */
+const resize = (changes = {}) =>
+  begin(async (signal) => {
+    leave();
+    const size = typedSize();
+    const isLegal = (changed) => unlessRefused(() => positionWith(changed, signal));
+    // Where there is an error to show, the position stays, so that mending the error is all that it takes.
+    const hasError = !(await isLegal({})) || !(await isLegal({ size, position: "" }));
+    const isGiven = entry().typed || game()?.board === "piles";
+    const stays = hasError || (isGiven && (await isLegal({ size })));
+    go({ size, ...(stays ? {} : FRESH), ...changes }, stays ? entry() : {}, ["size"]);
   });
-  go({ ...FRESH, set, size: byId("size").value.trim() });
-}
 
-function showEditing(editing) {
-  byId("editing").hidden = !editing;
-  byId("playing").hidden = editing;
-}
-
-function edit() {
-  if (!answer?.scene) return;
-  visit.abort();
-  showEditing(true);
-  byId("moves-card").hidden = byId("searching").hidden = byId("legend").hidden = true;
-  showStatus("Setting up", `Tap one of the ${answer.scene.places} to change it, and again for the next choice.`);
-  byId("board").setAttribute("aria-busy", false);
-  byId("board").focus();
-  setUp(game(), answer, showBoard, (position) => {
-    byId("board").focus({ preventScroll: true });
-    if (position === null) load();
-    else go({ position, first: "", turn: state.you }, { typed: true });
+/** A typed position that follows by one move is that move, so the turn passes and the computer replies. */
+const goToTyped = (position) =>
+  begin(async (signal) => {
+    const [size, shown] = [typedSize(), leave()];
+    const typed = { size, position, first: "" };
+    const fromHere = shown && { ...typed, after: shown.position, mover: game().players.length ? null : shown.mover };
+    const reached = fromHere && (await unlessRefused(() => positionWith(fromHere, signal)));
+    if (reached && reached.previous === shown.position)
+      return go({ ...typed, turn: reached.mover }, { trail: trailWith(shown), typed: true });
+    go({ ...typed, turn: state.opponent && position ? state.you : null }, { typed: true, held: position !== "" });
   });
-}
 
 function submit(event) {
   event.preventDefault();
-  const [size, position] = [byId("size").value.trim(), byId("position").value.trim()];
-  if (position !== (answer?.position ?? state.position))
-    return go({ size, position, first: "", turn: state.opponent && position ? state.you : 0 }, { typed: true });
-  // Another size is a new game, unless the position was given, or means the same on every size.
-  const stays = size === state.size || entry().typed || !answer || game().board === "piles";
-  go(stays ? { size } : { size, ...FRESH }, stays ? entry() : {});
+  const position = byId("position").value.trim();
+  if (edited.has("position") && position !== (answer?.position ?? state.position)) goToTyped(position);
+  else useSize();
 }
+
+function useSize() {
+  if (editor && edited.has("size")) editor.resize(typedSize());
+  else if (hasNewSize()) resize();
+}
+
+/** Changes the opponent or the side. That leaves an edit as it is, and first puts a typed size to use. */
+function choose(changes) {
+  if (!editor) return hasNewSize() ? resize(changes) : amend(changes);
+  state = { ...state, ...changes };
+  history.replaceState(entry(), "", linkTo(state));
+  updateControls();
+}
+
+function restart() {
+  const position = hasNewSize() ? "" : (answer?.new_game ?? "");
+  go({ ...FRESH, size: typedSize(), position });
+}
+
+/** Where there is no position to begin from, as after an error, the edit begins from the start. */
+const edit = () =>
+  begin(async (signal) => {
+    const start = { size: typedSize(), position: "", first: "" };
+    const shown = (!hasNewSize() && leave()) || (await patiently(() => positionWith(start, signal)));
+    if (!shown.scene) return load();
+    answer = null;
+    editor = setUp(game(), shown, {
+      showBoard,
+      describe: (size, position) => positionWith({ size, position, first: "" }, signal),
+      finish(changes) {
+        byId("board").focus({ preventScroll: true });
+        if (changes) return go({ ...changes, first: "" }, { typed: true, held: true });
+        edited.delete("size");
+        load();
+      },
+    });
+    showEditing(true);
+  });
 
 const on = (id, type, handle) => byId(id).addEventListener(type, handle);
 
@@ -236,15 +256,21 @@ on("hints", "change", () => {
 on("game", "change", ({ target: { value } }) =>
   go({ ...FRESH, game: value, size: GAMES.get(value).size, set: [], first: "" }),
 );
-on("params", "change", changeParameters);
-on("opponent", "change", ({ target }) => amend({ opponent: target.value }));
-on("you", "change", ({ target }) => amend({ you: Number(target.value) }));
-on("first", "change", ({ target }) => go({ ...FRESH, first: target.value }));
+// Other parameters make another game, so it starts afresh.
+on("params", "change", () => go({ ...FRESH, set: chosenParameters(game()), size: typedSize() }));
+on("opponent", "change", ({ target }) => choose({ opponent: target.value }));
+on("you", "change", ({ target }) => choose({ you: Number(target.value) }));
+on("first", "change", ({ target }) => go({ ...FRESH, first: target.value, size: typedSize() }));
 for (const id of ["size", "position"]) on(id, "input", () => edited.add(id));
+on("size", "blur", useSize);
 on("setup", "submit", submit);
 on("undo", "click", () => byId("undo").ariaDisabled === "true" || undo());
-on("restart", "click", () => go({ ...FRESH, size: byId("size").value.trim() }));
-on("edit", "click", edit);
+on("restart", "click", restart);
+on("release", "click", () => {
+  byId("board").focus({ preventScroll: true });
+  if (answer) go({}, { trail: trailWith(answer) });
+});
+on("edit", "click", () => editor || edit());
 on("further", "click", () => {
   byId("board").focus({ preventScroll: true });
   begin(search);

@@ -5,10 +5,13 @@ import { get, isTemporary, persistently, pollIfRoom, post, sleep } from "../http
 import { showHeadline, showMoves, showPlayers, showSegments } from "../match.js";
 import { keep, recall } from "../memory.js";
 import { explorerLink, movesOf, titled } from "../names.js";
+import { prepared } from "../preparing.js";
 import { fetchReview, reviewOf } from "../review.js";
-import { keepToken, newToken, occupy, seatsIn } from "../seats.js";
+import { dropToken, keepToken, newToken, occupy, seatsIn } from "../seats.js";
 
 const [SHORT_POLL_MS, RETRY_MS, REMATCH_POLL_MS] = [600, 1500, 3000];
+const USUAL_ANSWER_MS = 700;
+const LOOKING_AHEAD = ["strong", "perfect"];
 
 const id = location.pathname.split("/").at(-1);
 let [seat, seats] = [null, []]; // this tab's, and all of this browser's
@@ -16,7 +19,8 @@ let game = null;
 let review = null;
 let deadline = null;
 let replayed = null; // how many moves the replay shows, or null for all
-let acting = false;
+let unsent = []; // the requests that have no answer yet, in order
+let sending = Promise.resolve();
 
 const isOpen = () => game.status === "waiting" || game.status === "playing";
 const shownCount = () => replayed ?? movesOf(game.position).length;
@@ -28,6 +32,10 @@ function accept(fresh) {
   game = fresh;
   showProblem(null);
   show();
+  // Its move may have to wait for the server to compile. That is only said here, so a failure does not matter.
+  const { size, set, position } = game;
+  if (LOOKING_AHEAD.includes(game[game.to_move]))
+    prepared({ game: game.game, size, set, position }, "reply").catch(() => {});
 }
 
 function sit(chosen) {
@@ -36,14 +44,33 @@ function sit(chosen) {
   if (game) show();
 }
 
-/** One request at a time, sent again while it gets no answer and the game stands still. All are safe to repeat. */
-async function act(action, body = {}) {
-  if (acting) return null;
-  acting = true;
-  const { version } = game;
+/**
+ * Sends a request after those before it, and returns its answer, or null if it is refused or is under way already.
+ * `target` is the id of the game that it goes to.
+ */
+function act(action, body = {}, target = id) {
+  const request = { action, body, target, version: game.version, isLate: false };
+  if (unsent.some((other) => other.action === action && other.version === request.version)) return null;
+  unsent.push(request);
+  show();
+  setTimeout(() => {
+    request.isLate = true;
+    showUnsent();
+  }, USUAL_ANSWER_MS);
+  sending = sending
+    .then(() => send(request))
+    .finally(() => {
+      unsent = unsent.filter((other) => other !== request);
+      show();
+    });
+  return sending;
+}
+
+/** A request is sent again while it gets no answer, and a move only while the game stands still. That is safe. */
+async function send({ action, body, target, version }) {
   try {
     const request = () =>
-      action === "moves" && game.version !== version ? game : post(`games/${id}/${action}`, body, seat?.token);
+      action === "moves" && game.version !== version ? game : post(`games/${target}/${action}`, body, seat?.token);
     const fresh = await persistently(request, (error) => showProblem(error.message));
     showProblem(null);
     if (fresh.id === id) accept(fresh);
@@ -54,14 +81,22 @@ async function act(action, body = {}) {
     // If the game has moved on, the page shows why the request came too late, or that its first copy did arrive.
     if (now.version === version || ["cancel", "join"].includes(action)) showProblem(error.message);
     return null;
-  } finally {
-    acting = false;
   }
+}
+
+const unsentMove = () => unsent.find(({ action, version }) => action === "moves" && version === game.version);
+
+function showUnsent() {
+  const resignation = unsent.find(({ action }) => action === "resign");
+  const late = [unsentMove()?.isLate && `move ${unsentMove().body.move}`, resignation?.isLate && "resignation"];
+  const sentence = (what) => `Your ${what} is not confirmed yet, and is sent again until it is. `;
+  byId("unsent").hidden = !late.some(Boolean) || !isOpen();
+  say(byId("unsent"), late.filter(Boolean).map(sentence));
 }
 
 async function join(event) {
   event.preventDefault();
-  if (acting) return;
+  if (unsent.length) return;
   const token = newToken();
   try {
     keepToken(id, token);
@@ -69,7 +104,7 @@ async function join(event) {
     return showProblem(error.message);
   }
   const joined = await act("join", { name: byId("name").value, token });
-  if (!joined) return;
+  if (!joined) return dropToken(id, token);
   keep("name", joined[joined.side]);
   sit(joined);
   byId("board").focus({ preventScroll: true });
@@ -88,9 +123,14 @@ function show() {
   showPlayers(game);
   showClock();
   byId("table").hidden = false;
-  showSegments(game, shownCount(), seat && game.to_move === seat.side ? game.legal_moves : [], (move) =>
-    act("moves", { move }),
-  );
+  const move = unsentMove()?.body.move;
+  showSegments(game, {
+    count: shownCount(),
+    legalMoves: seat && game.to_move === seat.side && !move ? game.legal_moves : [],
+    unsentMove: move,
+    play: (move) => act("moves", { move }),
+  });
+  showUnsent();
   showMoves(game, review, shownCount(), replay);
   const choice = (one) =>
     html("button", { onclick: () => sit(one) }, `Play ${titled(one.side)} here, as `, html("bdi", {}, game[one.side]));
@@ -99,6 +139,8 @@ function show() {
     join: hasFreeSeat && !seat,
     seats: !seat && isOpen() && seats.length > 0,
     live: isOpen(),
+    expiry: game.status === "waiting",
+    accept: seat && game.status === "waiting" && game.awaited.includes(seat.side),
     cancel: seat && game.status === "waiting",
     resign: seat && game.status === "playing",
     replay: game.status === "finished",
@@ -113,9 +155,10 @@ function show() {
 }
 
 function showClock() {
-  if (!byId("clock") || deadline === null) return;
+  const clock = byId(game?.status === "waiting" ? "waiting-clock" : "clock");
+  if (!clock || deadline === null) return;
   const seconds = Math.max(0, Math.ceil((deadline - performance.now()) / 1000));
-  fill(byId("clock"), `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`);
+  fill(clock, `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`);
 }
 
 function replay(count) {
@@ -129,6 +172,9 @@ async function nextState() {
   return changed ?? sleep(SHORT_POLL_MS).then(() => get(`games/${id}`, { ...asked, wait: 0 }));
 }
 
+/** A cancelled game is not kept, so a page that missed the moment has only its clock to go by. */
+const cancellation = () => (performance.now() >= deadline ? "Nobody joined in time." : "A player cancelled it.");
+
 async function follow() {
   let interrupted = false;
   while (!game || isOpen()) {
@@ -138,7 +184,8 @@ async function follow() {
       if (interrupted) showProblem(null);
       interrupted = false;
     } catch (error) {
-      if (error.status === 404 && game) return accept({ ...game, status: "cancelled", version: game.version + 1 });
+      if (error.status === 404 && game)
+        return accept({ ...game, status: "cancelled", ending: cancellation(), version: game.version + 1 });
       showProblem(error.message);
       if (!isTemporary(error)) return fill(byId("verdict"), "This game cannot be shown");
       interrupted = true;
@@ -154,7 +201,7 @@ async function follow() {
 }
 
 const loadReview = () =>
-  fetchReview(id, (fuller) => {
+  fetchReview(game, (fuller) => {
     review = fuller;
     show();
   });
@@ -166,6 +213,7 @@ byId("name").addEventListener("input", () => showProblem(null));
 on("cancel", () => act("cancel"));
 on("resign", () => confirm("Resign this game?") && act("resign"));
 on("rematch", rematch);
+on("accept", () => act("rematch", {}, game.rematch_of));
 on("further", loadReview);
 on("first", () => replay(0));
 on("back", () => replay(shownCount() - 1));
@@ -180,7 +228,8 @@ addEventListener("visibilitychange", () => game && !document.hidden && get(`game
 copiesLink(byId("share"));
 setInterval(showClock, 250);
 
-const held = await seatsIn(id);
+const first = await persistently(() => get(`games/${id}`)).catch(() => null);
+const held = await seatsIn(id, first?.rematch_of);
 seats = held.seats;
 if (held.own) sit(held.own);
 byId("name").value = seats.length ? "" : (recall("name") ?? "");

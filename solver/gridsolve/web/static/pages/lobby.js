@@ -5,7 +5,7 @@ import { GAMES } from "../games.js";
 import { get, post, sleep } from "../http.js";
 import { arenaOptions, gameList, standingsTable } from "../listings.js";
 import { keep, recall } from "../memory.js";
-import { forgetGame, keepToken, newToken, ownGames } from "../seats.js";
+import { forgetGame, forgetOpening, keepOpening, keepToken, newToken, ownGames, recoverOpenings } from "../seats.js";
 
 const [REFRESH_MS, RESEND_MS, MOST_SENDS] = [3000, 1000, 30];
 const LISTS = {
@@ -23,6 +23,7 @@ let sent = null; // the last request, whose token is used again if its answer ne
 
 /** A game for a friend is in no list, so its tab's closing would lose it. */
 async function showOwnGames() {
+  await recoverOpenings();
   const open = [];
   for (const id of ownGames()) {
     const game = await get(`games/${id}`).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
@@ -90,12 +91,15 @@ async function openGame(event) {
   if (JSON.stringify(fields) !== sent?.fields) sent = { fields: JSON.stringify(fields), token: newToken() };
   byId("open").ariaDisabled = true;
   try {
+    keepOpening(sent.token);
     const game = await send({ ...fields, token: sent.token });
     keepToken(game.id, game.token);
+    forgetOpening(game.token);
     keep("name", game[game.side]);
     sent = null;
     location.assign(`/arena/${game.id}`);
   } catch (error) {
+    if (error.status >= 400) forgetOpening(sent.token);
     showProblem(error.message, "refusal");
     byId("open").ariaDisabled = null;
   }
