@@ -1,12 +1,15 @@
 """results/ is what gridsolve computes."""
 
+import json
+
 import pytest
 
 import gridsolve
 from gridsolve.datasets import card
 from gridsolve.datasets.homes import home_at
 from gridsolve.datasets.manifest import parse_manifest
-from gridsolve.games.flats.checker.checking import Options, check
+from gridsolve.games.flats.checker import reading
+from gridsolve.games.flats.checker.checking import Options, check, conclusion_of
 from tests.conftest import ROOT
 
 RESULTS = ROOT / "results"
@@ -84,3 +87,12 @@ def test_the_certificates_prove_the_published_winners(most_bytes, data):
         assert rows[claim].certified
         if len(text) < most_bytes:
             assert check(text, Options(threads=2)).claim == claim
+
+
+def test_the_families_are_what_their_certificates_state():
+    stated = {}
+    for file in sorted((RESULTS / "certificates").glob("*N*.txt")):
+        game, size = file.stem.split("-")
+        cut = conclusion_of(reading.read(reading.lines_of(file.read_text()))).cut
+        stated.setdefault(game, {})[size] = cut.family_in_words()
+    assert json.loads((RESULTS / "families.json").read_text()) == stated

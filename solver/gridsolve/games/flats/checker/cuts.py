@@ -128,6 +128,16 @@ class Cut:
 
 
 def _listed(lengths: Sequence[int]) -> str:
-    listed = ", ".join(map(str, lengths[:_MOST_LISTED]))
-    others = len(lengths) - _MOST_LISTED
-    return f"{listed} and {others} more" if others > 0 else listed
+    """List some ascending lengths. Three or more in a row are written as a range."""
+    runs: list[list[int]] = []
+    for length in lengths:
+        if runs and runs[-1][-1] == length - 1:
+            runs[-1].append(length)
+        else:
+            runs.append([length])
+    listed = ", ".join(
+        f"{run[0]} to {run[-1]}" if len(run) > 2 else ", ".join(map(str, run))
+        for run in runs[:_MOST_LISTED]
+    )
+    others = sum(map(len, runs[_MOST_LISTED:]))
+    return f"{listed} and {others} more" if others else listed
