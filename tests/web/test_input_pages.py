@@ -176,3 +176,30 @@ def test_offline_a_move_is_said_to_be_kept(visit):
     expect(page.locator("#detail")).to_contain_text("Your move b2-c2 is kept")
     page.context.set_offline(False)
     expect(page.locator("#detail")).to_contain_text("Steeps to move")
+
+
+@pytest.mark.parametrize(
+    ("address", "typed", "words"),
+    [
+        ("game=cram&size=2x2&position=%23%23%2F..&turn=2&you=2", "##/.. a1-b1", "You won"),
+        ("game=lady&size=8x8", "b8", "The computer can win"),
+    ],
+)
+def test_a_move_typed_after_a_diagram_or_on_an_empty_board_is_yours(visit, address, typed, words):
+    page = visit(f"/?{address}&opponent=strong")
+    settled(page)
+    type_in(page, "#position", typed)
+    verdict(page).to_contain_text(words)
+
+
+def test_a_typed_size_goes_into_set_up_and_a_bad_one_is_not_passed_over(visit):
+    page = visit("/?game=straight&size=3x3&position=a2-b2")
+    settled(page)
+    page.fill("#size", "3x4")
+    page.click("#edit")
+    expect(page.locator("#board .target")).to_have_count(12)
+    page.fill("#size", "0x4")
+    page.click("#done")
+    expect(page.locator("#problem")).to_contain_text("is empty")
+    page.fill("#size", "3x4")
+    assert done(page) == "..../FF../.... steeps"

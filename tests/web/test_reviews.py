@@ -51,15 +51,15 @@ def check_headline(review, end, first_winner):
     for move, winner_before, winner_after in zip(moves, winners, after, strict=False):
         assert move["threw_win"] == (winner_before == move["side"] != winner_after)
         assert move["best"] == (move["move"] in move["best_moves"])
-    thrown = [
+    thrown_for_good = [
         number
         for number, move in enumerate(moves, 1)
-        if move["threw_win"] and move["side"] == loser
+        if move["threw_win"] and move["side"] == loser and loser not in winners[number:]
     ]
     assert headline.startswith(loser.title())
     assert ("never had a winning position" in headline) == (loser not in winners)
     assert ("resigned in a winning position" in headline) == (winners[-1] == loser)
-    assert review["decisive_move"] == (thrown[-1] if thrown and winners[-1] != loser else None)
+    assert review["decisive_move"] == next(iter(thrown_for_good), None)
     assert ("threw the win away" in headline) == (review["decisive_move"] is not None)
     if number := review["headline_move"]:
         assert f"move {number}, {moves[number - 1]['move']}" in headline
@@ -83,6 +83,13 @@ def test_a_win_thrown_away_among_three_is_not_denied(server):
     review = whole_review(server, finished(server, "slopes", "4x4", moves))
     assert review["headline"] == "Slopes threw the win away at move 3, c3-d4."
     assert review["decisive_move"] == 3
+
+
+def test_a_win_that_came_back_was_not_thrown_away_for_good(server):
+    moves = ["c3-d3", "a2-a3", "b3-c2", "c1-d1", "a1-a2", "b1-c2"]
+    review = whole_review(server, finished(server, "slopes", "3x4", moves))
+    assert review["moves"][0]["threw_win"] and review["decisive_move"] is None
+    assert review["headline"] == "Flats stood to win until Slopes's move 3, b3-c2."
 
 
 def test_the_review_of_a_grid_with_no_table_completes(server):

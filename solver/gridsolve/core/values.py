@@ -123,19 +123,6 @@ class ValueKind(ABC):
         return low.words if low == high else shared_part(low, high).words
 
 
-def tightest(kind: ValueKind, one: Known, other: Known) -> Known:
-    """Return all that two findings about one position say together."""
-    if not isinstance(one, Bounds) or not isinstance(other, Bounds):
-        return one if is_exact(one) or other is None else other
-    # Whatever the kind, a player's preference puts its values in a line.
-    in_line = functools.partial(kind.preference, 0)
-    low = max(min(one, key=in_line), min(other, key=in_line), key=in_line)
-    high = min(max(one, key=in_line), max(other, key=in_line), key=in_line)
-    if low == high:
-        return low
-    return Bounds(low, high) if in_line(one.low) < in_line(one.high) else Bounds(high, low)
-
-
 @functools.lru_cache(maxsize=1 << 16)
 def verdict_of(
     kind: ValueKind, mover: int, known: Value | Bounds, of_move: bool = False

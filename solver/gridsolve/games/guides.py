@@ -186,13 +186,12 @@ ARENA_SIDES = tuple(dict.fromkeys(side for name in IN_ARENA for side in VARIANTS
 def plain_guide(game: AnyGame) -> Guide:
     """Make a guide for a game that has none. Its file's docstring is taken for its rules."""
     file, starter = game.id.file, (*game.rules.players, "player 1")[0].title()
-    if len(game.rules.starters) > 1:
-        starter = "You choose who"
+    who_starts = "You choose who starts." if len(game.rules.starters) > 1 else f"{starter} starts."
     paragraphs = (file and ast.get_docstring(ast.parse(file.path.read_bytes()))) or ""
     first, _, rest = paragraphs.partition("\n\n")
     return Guide(
         game.rules.title,
         game.id.size,
-        f"{first} {starter} starts. Tap a move to play it.".strip(),
+        f"{first} {who_starts} Tap a move to play it.".strip(),
         rest,
     )

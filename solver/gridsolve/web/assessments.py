@@ -9,7 +9,7 @@ from typing import Any
 from gridsolve.answers.positions import parse_position
 from gridsolve.answers.ranking import is_settled
 from gridsolve.core.ruleset import Ruleset
-from gridsolve.core.values import Known, tightest
+from gridsolve.core.values import Bounds, Known, ValueKind, is_exact
 from gridsolve.web.grids import OpenGrid
 
 
@@ -75,7 +75,7 @@ class Findings:
 
     def added_to(self, known: Known, asked: GridPosition, position: Any) -> Known:
         """Return what is known of a position on the same grid, together with what was found."""
-        return tightest(asked.rules.kind, known, self._known.get(_key(asked, position)))
+        return _tightest(asked.rules.kind, known, self._known.get(_key(asked, position)))
 
     def keep(self, known: Known, asked: GridPosition, position: Any) -> None:
         """Add a finding. Each worker has tables of its own, so a later one may say less."""
@@ -83,6 +83,20 @@ class Findings:
             self._known[_key(asked, position)] = self.added_to(known, asked, position)
             if len(self._known) > self._most:
                 self._known.popitem(last=False)
+
+
+def _tightest(kind: ValueKind, one: Known, other: Known) -> Known:
+    """Return all that two findings about one position say together."""
+    if not isinstance(one, Bounds) or not isinstance(other, Bounds):
+        return one if is_exact(one) or other is None else other
+    # A player's preference puts the values in a line. Grundy values would not fit that, but the
+    # site shows none.
+    in_line = functools.partial(kind.preference, 0)
+    low = max(min(one, key=in_line), min(other, key=in_line), key=in_line)
+    high = min(max(one, key=in_line), max(other, key=in_line), key=in_line)
+    if low == high:
+        return low
+    return Bounds(low, high) if in_line(one.low) < in_line(one.high) else Bounds(high, low)
 
 
 def _key(asked: GridPosition, position: Any) -> Hashable:

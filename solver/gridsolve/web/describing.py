@@ -9,7 +9,7 @@ from gridsolve.core.ruleset import Ruleset
 from gridsolve.core.values import Bounds, Known, verdict_of
 from gridsolve.core.view import Scene
 from gridsolve.web.assessments import Assessment
-from gridsolve.web.forecasts import Forecast
+from gridsolve.web.forecasts import Forecast, outcome_of
 from gridsolve.web.schemas import Verdict
 from gridsolve.web.turns import Turns, side_names
 
@@ -32,7 +32,7 @@ def described(found: Assessment, turns: Turns, forecast: Forecast) -> dict[str, 
         **_fields_of_the_past(rules, turns),
         "to_move": rules.to_move(asked.position),
         "mover": turns.mover,
-        **_verdict_fields(found, found.value),
+        **_verdict_fields(found, found.value, is_decided=forecast.winner is not None),
         **_fields_of_the_forecast(rules, turns, forecast),
         "ending": rules.why_over(asked.position, mover_name) if is_over else None,
         "complete": found.is_complete,
@@ -66,7 +66,8 @@ def _fields_of_the_forecast(
     if forecast.published_verdict:
         published = to_json(forecast.published_verdict)
         fields = {name: published[name] for name in Verdict.model_fields if name in published}
-        if fields.keys() - {"wins", "winner"}:
+        has_exact_value = bool(fields.keys() - {"wins", "winner"})
+        if has_exact_value:
             fields |= {"settled": True, "bounds": None}
     if forecast.winner is not None:
         fields["winning_side"] = forecast.winner
@@ -83,10 +84,12 @@ def _options(
     ranking = Ranking(rules, found.asked.position)
 
     def goodness(move: str) -> tuple[object, ...]:
+        """The outcome counts first. Among moves with the same, one with no value comes last."""
+        by_outcome = _WORST_FIRST.index(forecast.moves[move])
         known = found.moves[move]
-        return _WORST_FIRST.index(forecast.moves[move]), () if known is None else ranking.rank(
-            known
-        )
+        if known is None:
+            return (by_outcome,)
+        return by_outcome, ranking.rank(known)
 
     best_first = sorted(found.moves, key=goodness, reverse=True)
     ranks = {move: rank for rank, move in enumerate(best_first)}
@@ -98,7 +101,7 @@ def _options(
             "position": rules.format(child),
             "next_mover": turns.mover_in(child),
             "rank": ranks[move],
-            **_verdict_fields(found, found.moves[move], of_move=True),
+            **_verdict_fields(found, found.moves[move], is_decided=bool(outcome), of_move=True),
         }
         if outcome:
             fields |= {"outcome": outcome, "wins": outcome == "wins"}
@@ -133,11 +136,16 @@ def _scene_fields(scene: Scene) -> dict[str, Any]:
     }
 
 
-def _verdict_fields(found: Assessment, known: Known, of_move: bool = False) -> dict[str, Any]:
-    """Return the fields of `schemas.Known`, for the position or for one of its moves."""
+def _verdict_fields(
+    found: Assessment, known: Known, is_decided: bool, of_move: bool = False
+) -> dict[str, Any]:
+    """Return the fields of `schemas.Known`, for the position or for one of its moves.
+
+    Where the forecast has decided the winner, bounds that leave that open would only mislead.
+    """
     kind = found.asked.rules.kind
     fields = {"settled": found.is_settled(known)}
-    if known is None:
+    if known is None or (is_decided and not outcome_of(kind, found.asked.mover, known, of_move)):
         return fields
     has_span = isinstance(known, Bounds) and kind.shown[0] in ("margin", "score")
     bounds = sorted(end[0] for end in known) if has_span else None  # type: ignore[index]

@@ -39,7 +39,7 @@ Mover = Annotated[
 After = Annotated[
     str | None,
     Query(
-        description="Where positions have names, the one in which `mover` was to move. "
+        description="An earlier position, or `start`, in which `mover` was to move. "
         "If a move leads from there to `position`, the turn has passed."
     ),
 ]

@@ -37,13 +37,17 @@ async def shown(
 
 def _turns_to(asked: GridPosition, mover: int | None, after: str | None) -> Turns:
     rules = asked.rules
-    if after is not None and rules.names_positions:
-        # It may be of another size, if this position needed a larger one.
-        with suppress(BadInput):
-            earlier = parse_position(asked.grid.answerer.game, after, asked.first)
-            if move := rules.move_between(earlier, asked.position):
-                return Turns(rules, Trace([earlier, asked.position], [move]), 1 - (mover or 0))
-    return Turns(rules, rules.retrace(asked.position), mover)
+    trace = rules.retrace(asked.position)
+    if after is None:
+        return Turns(rules, trace, mover)
+    # The earlier position may not fit this grid, if the later one needed another size.
+    with suppress(BadInput):
+        earlier = parse_position(asked.grid.answerer.game, after, asked.first)
+        if move := rules.move_between(earlier, asked.position):
+            if rules.names_positions:
+                trace = Trace([earlier, asked.position], [move])
+            return Turns(rules, trace, 1 - (mover or 0))
+    return Turns(rules, trace, mover)
 
 
 def _before(asked: GridPosition, turns: Turns) -> GridPosition:

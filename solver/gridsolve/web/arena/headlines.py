@@ -33,20 +33,15 @@ def headline_of(
     if winners[-1] == loser:
         return Headline(f"{name} {ENDINGS[str(match.reason)]} in a winning position.")
 
-    latest_first = list(enumerate(moves, 1))[::-1]
-    for number, move in latest_first:
-        if move.side == loser and move.threw_win is None:
-            return _NOT_KNOWN
-        if move.side == loser and move.threw_win:
-            words = f"{name} threw the win away at move {number}, {move.move}."
-            return Headline(words, number, is_losers_fault=True)
-    for number, move in latest_first:
+    # Find the last position in which the loser stood to win.
+    for number, move in reversed(list(enumerate(moves, 1))):
         winner_before = winners[number - 1]
         if winner_before is None:
             return _NOT_KNOWN
-        if winner_before == loser:
-            other = move.side.title()
-            return Headline(
-                f"{name} stood to win until {other}'s move {number}, {move.move}.", number
-            )
+        if winner_before != loser:
+            continue
+        named = f"move {number}, {move.move}"
+        if move.side == loser:
+            return Headline(f"{name} threw the win away at {named}.", number, is_losers_fault=True)
+        return Headline(f"{name} stood to win until {move.side.title()}'s {named}.", number)
     return Headline(f"{name} never had a winning position.")

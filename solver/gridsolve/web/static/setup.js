@@ -97,23 +97,29 @@ export function setUp(game, shown, { showBoard, describe, finish }) {
     check();
   }
 
-  /** The places keep their names, so the board grows and shrinks at the top and on the right. */
+  /** Returns whether the size is legal. The places keep their names, so the board changes at the top and on the right. */
   async function resize(typed) {
     try {
       const start = await describe(typed, "");
-      if (start.size === size) return;
-      if (!start.scene) return showProblem("That grid is too large to set up.");
-      const { rows, cols } = start.scene;
-      const kept = (row, col) => (col < scene.cols && signs[row * scene.cols + col]) || game.signs[0];
-      signs = range(rows).flatMap((row) => range(cols).map((col) => kept(row, col)));
-      [size, scene, links] = [start.size, start.scene, []];
+      if (!start.scene) {
+        showProblem("That grid is too large to set up.");
+        return false;
+      }
+      if (start.size !== size) {
+        const { rows, cols } = start.scene;
+        const kept = (row, col) => (col < scene.cols && signs[row * scene.cols + col]) || game.signs[0];
+        signs = range(rows).flatMap((row) => range(cols).map((col) => kept(row, col)));
+        [size, scene, links] = [start.size, start.scene, []];
+      }
       await check();
+      return true;
     } catch (error) {
       if (error.status !== undefined) showProblem(error.message);
+      return false;
     }
   }
 
-  let resizing = null;
+  let resizeAgain = () => true; // a size that was refused, or whose answer is not here yet, must not be passed over
   showFields(game, shown);
   const untouched = edit();
   for (const id of ["mover", "spent", "hand"]) byId(id).oninput = check;
@@ -123,11 +129,16 @@ export function setUp(game, shown, { showBoard, describe, finish }) {
     check();
   };
   byId("done").onclick = async () => {
-    await resizing;
-    if (await check()) finish(isEditStill(untouched) ? null : edit());
+    if ((await resizeAgain()) && (await check())) finish(isEditStill(untouched) ? null : edit());
   };
   byId("abandon").onclick = () => finish(null);
   draw();
-  byId("board").focus();
-  return { resize: (typed) => (resizing = resize(typed)) };
+  byId("board").focus({ preventScroll: true });
+  byId("verdict").scrollIntoView({ block: "nearest" });
+  return {
+    resize(typed) {
+      resizeAgain = () => resize(typed);
+      resize(typed);
+    },
+  };
 }

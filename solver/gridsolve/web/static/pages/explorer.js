@@ -190,7 +190,8 @@ const goToTyped = (position) =>
   begin(async (signal) => {
     const [size, shown] = [typedSize(), leave()];
     const typed = { size, position, first: "" };
-    const fromHere = shown && { ...typed, after: shown.position, mover: game().players.length ? null : shown.mover };
+    const mover = game()?.players.length ? null : shown?.mover;
+    const fromHere = shown && { ...typed, after: shown.position || "start", mover };
     const reached = fromHere && (await unlessRefused(() => positionWith(fromHere, signal)));
     if (reached && reached.previous === shown.position)
       return go({ ...typed, turn: reached.mover }, { trail: trailWith(shown), typed: true });
@@ -226,9 +227,9 @@ function restart() {
 const edit = () =>
   begin(async (signal) => {
     const start = { size: typedSize(), position: "", first: "" };
-    const shown = (!hasNewSize() && leave()) || (await patiently(() => positionWith(start, signal)));
+    const present = leave() ?? (await unlessRefused(() => positionWith({}, signal)));
+    const shown = present ?? (await patiently(() => positionWith(start, signal)));
     if (!shown.scene) return load();
-    answer = null;
     editor = setUp(game(), shown, {
       showBoard,
       describe: (size, position) => positionWith({ size, position, first: "" }, signal),
@@ -240,6 +241,7 @@ const edit = () =>
       },
     });
     showEditing(true);
+    useSize();
   });
 
 const on = (id, type, handle) => byId(id).addEventListener(type, handle);
@@ -262,7 +264,7 @@ on("opponent", "change", ({ target }) => choose({ opponent: target.value }));
 on("you", "change", ({ target }) => choose({ you: Number(target.value) }));
 on("first", "change", ({ target }) => go({ ...FRESH, first: target.value, size: typedSize() }));
 for (const id of ["size", "position"]) on(id, "input", () => edited.add(id));
-on("size", "blur", useSize);
+on("size", "blur", () => document.hasFocus() && useSize()); // but not for a glance at another window
 on("setup", "submit", submit);
 on("undo", "click", () => byId("undo").ariaDisabled === "true" || undo());
 on("restart", "click", restart);
@@ -273,7 +275,7 @@ on("release", "click", () => {
 on("edit", "click", () => editor || edit());
 on("further", "click", () => {
   byId("board").focus({ preventScroll: true });
-  begin(search);
+  if (answer) begin(search);
 });
 copiesLink(byId("share"));
 addEventListener("popstate", () => {

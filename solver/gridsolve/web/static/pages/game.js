@@ -228,7 +228,8 @@ addEventListener("visibilitychange", () => game && !document.hidden && get(`game
 copiesLink(byId("share"));
 setInterval(showClock, 250);
 
-const first = await persistently(() => get(`games/${id}`)).catch(() => null);
+const tellOfDelay = (error) => showProblem(error.message);
+const first = await persistently(() => get(`games/${id}`), tellOfDelay).catch(() => null);
 const held = await seatsIn(id, first?.rematch_of);
 seats = held.seats;
 if (held.own) sit(held.own);
