@@ -54,14 +54,14 @@ def run(trial: Trial) -> None:
 
 
 def _seconds_until_hints(tree: Tree, pause: float) -> float:
-    """Start a server, and after a pause ask as the explorer does, until every move has a hint."""
+    """Start a server, and after a pause ask as the explorer does, until each move has its value."""
     with _serving(tree) as client:
         time.sleep(pause)
         began = time.perf_counter()
         seconds = 0.0
         while True:
             response = client.get("/api/position", params=_FIRST_POSITION | {"seconds": seconds})
-            if all("wins" in move for move in response.raise_for_status().json()["moves"]):
+            if response.raise_for_status().json()["complete"]:
                 return time.perf_counter() - began
             seconds = 0.5
 

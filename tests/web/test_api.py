@@ -281,3 +281,13 @@ def test_every_route_is_in_the_manual(server):
     routes = [f"`{method.upper()} {path}" for path in paths for method in paths[path]]
     assert len(routes) == 20
     assert [route for route in routes if route not in manual] == []
+
+
+def test_best_lines_that_run_together_are_those_of_a_fresh_start(server):
+    """The server keeps the steps that it has looked up, and a new query in Python has none."""
+    line = accepted(server.query("straight", "4x4"))["best_line"]
+    transposed = [line[2], line[1], line[0]]
+    for moves in (line[:1], line[:4], transposed, line[:1]):
+        position = " ".join(moves)
+        fresh = gridsolve.query("straight", "4x4", position, data=server.data)
+        assert accepted(server.query("straight", "4x4", position)) == gridsolve.to_json(fresh)

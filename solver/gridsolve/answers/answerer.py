@@ -6,7 +6,7 @@ take no time. Searches come last, and share one deadline.
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -21,6 +21,7 @@ from gridsolve.errors import BadInput
 DEFAULT_SECONDS = 10.0
 LONGEST_LINE = 200
 """The most moves that a best line has."""
+_MOST_STEPS_KEPT = 4096
 
 # Where positions repeat, these are the shares of the time for the position itself, and for its
 # other moves once one is known to keep a win.
@@ -104,6 +105,8 @@ class Answerer:
         self._advice = advice
         self._lookups = [source for source in sources if not source.searches]
         self._searches = [source for source in sources if source.searches]
+        self._steps_looked_up: dict[Hashable, _Step] = {}
+        """By a position's identity. Best lines run together, and each step costs a lookup."""
 
     @property
     def can_search(self) -> bool:
@@ -366,6 +369,9 @@ class Answerer:
         self, position: Any, value: Value, budget: Budget, deadline: float | None
     ) -> tuple[_Step | None, float | None]:
         """Find a move that keeps a position's value. Also return the deadline, once one is set."""
+        identity = self._rules.identity(position)
+        if step := self._steps_looked_up.get(identity):
+            return step, deadline
         # The likely moves are few, and one of them is usually best.
         for list_moves in (self._rules.likely_moves, self._rules.moves):
             inquiry = _Inquiry(position, list_moves(position))
@@ -375,6 +381,9 @@ class Answerer:
                 return None, deadline
             self._ask(self._lookups, [inquiry])
             if step := self._keeping(inquiry, value):
+                if len(self._steps_looked_up) >= _MOST_STEPS_KEPT:
+                    self._steps_looked_up.clear()
+                self._steps_looked_up[identity] = step
                 return step, deadline
         if not budget.search:
             return None, deadline
