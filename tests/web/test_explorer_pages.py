@@ -399,11 +399,10 @@ def test_connect_four_marks_its_last_stone_and_its_line(visit):
 )
 def test_hints_can_be_read_on_a_phone(visit, address):
     page = visit(f"/?{address}", **PHONE)
-    expect(page.locator("#board .badge.empty")).to_have_count(0)
-    sizes = (
-        settled(page)
-        .locator(".badge text")
-        .evaluate_all("all => all.map(one => 16 * one.getScreenCTM().a)")
+    board = settled(page)
+    expect(board.locator(".badge.empty")).to_have_count(0)
+    sizes = board.locator(".badge text").evaluate_all(
+        "all => all.map(one => 16 * one.getScreenCTM().a)"
     )
     assert min(sizes) >= 11
     check_accessibility(page)

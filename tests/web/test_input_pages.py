@@ -65,6 +65,18 @@ def test_an_unchanged_board_stays_and_a_changed_one_shows_what_it_implies(visit)
     assert done(page) == ".S../.SFF/.FF./.SSF flats spent"
 
 
+def test_an_answer_does_not_overwrite_a_parameter_that_is_being_typed(visit):
+    page, held = visit("/rules"), []
+    page.route(re.compile("/api/position"), lambda route: held.append(route), times=1)
+    with page.expect_request(re.compile("/api/position")):
+        page.goto("/?game=connect4&size=3x4")
+    page.fill("#set-line", "2")
+    held[0].continue_()
+    settled(page)
+    page.press("#set-line", "Enter")
+    expect(page.locator("#changed")).to_contain_text("line=2")
+
+
 def test_the_menus_and_the_size_keep_an_edit(visit):
     page = visit("/?game=straight&size=3x3")
     begin_to_set_up(page)

@@ -105,6 +105,11 @@ def test_a_preparation_ends_and_a_solved_position_needs_none(server):
     eventually(lambda: doing("8x6", "a1-b1") is None)
 
 
+@pytest.mark.parametrize(("game", "size"), [("straight", "4x200"), ("articulated", "200x3")])
+def test_a_grid_too_long_to_play_is_prepared_for_its_cuts(game, size, server):
+    eventually(lambda: accepted(server.get("preparation", game=game, size=size))["doing"] is None)
+
+
 def test_the_background_compiler_leaves_nothing_behind_when_the_server_is_killed(
     serve, stocked, tmp_path
 ):

@@ -54,6 +54,8 @@ def test_on_a_phone_the_row_numbers_stay_and_back_returns_to_the_place(visit):
     cell.scroll_into_view_if_needed()
     expect(page.locator('#straight th[scope="row"]', has_text="5")).to_be_in_viewport()
     cell.click()
+    settled(page)
+    expect(page.locator("#searching")).to_be_hidden()
     verdict(page).to_have_text("Flats wins")
     page.go_back()
     expect(cell).to_be_in_viewport()

@@ -35,7 +35,8 @@ class FlatsOpponent(Opponent[Board]):
         self._estimator = functools.lru_cache(2)(self._new_estimator)
 
     def prepare(self) -> None:
-        self._estimator(0)
+        if self.rules.lists_moves:  # A longer grid cannot be played, and has no estimate.
+            self._estimator(0)
 
     def ranked(self, position: Board, deadline: float) -> list[str]:
         """Rank the moves one deep whatever the deadline, then the best few deeper until it."""

@@ -40,7 +40,12 @@ export function showControls(game, choices, edited, canUndo) {
     part("title").dataset.game = choices.game;
     introduce(game);
   }
-  showParameters(game, choices.set);
+  // The fields are filled only when the rules change, so that an answer does not overwrite what is being typed.
+  const rules = JSON.stringify([choices.game, choices.set]);
+  if (part("params").dataset.rules !== rules) {
+    part("params").dataset.rules = rules;
+    showParameters(game, choices.set);
+  }
   for (const id of FIELDS) if (!edited.has(id)) field(id).value = String(choices[id]);
   field("you").disabled = !choices.opponent;
   // Not `disabled`, which would drop the keyboard's place.
