@@ -24,11 +24,12 @@ from gridsolve.answers.outcomes import Outcome, sides_of
 from gridsolve.core.size import Size
 from gridsolve.datasets.catalog import updating
 from gridsolve.datasets.export import export_outcome
+from gridsolve.datasets.families import FAMILIES
 from gridsolve.datasets.homes import home_at
-from gridsolve.datasets.sources import FAMILIES
 from gridsolve.games.flats.certificates.parts import outline_of_cut
 from gridsolve.games.flats.certificates.writer import Workshop, write_certificate
 from gridsolve.games.flats.checker.checking import Conclusion, Options, check
+from gridsolve.games.flats.checker.cuts import LONGEST_ADDED_UP, Cut
 from gridsolve.games.flats.definitions import VARIANTS
 from gridsolve.runtime import host
 from gridsolve.runtime.budget import Resources
@@ -117,8 +118,23 @@ def accept(row: Outcome, conclusion: Conclusion, results: Path) -> None:
     if conclusion.cut:
         file = results / FAMILIES
         families = json.loads(file.read_text()) if file.exists() else {}
-        families.setdefault(row.game, {})[family_of(row)] = conclusion.cut.family_in_words()
+        families.setdefault(row.game, {})[family_of(row)] = family_fields(conclusion.cut)
         file.write_text(json.dumps(families, indent=2, sort_keys=True) + "\n")
+
+
+def family_fields(cut: Cut) -> dict[str, object]:
+    """Return the fields of a `Family`, all but its size."""
+    unsettled = [length for length in range(LONGEST_ADDED_UP + 1) if not cut.wins(length)]
+    all_from = max(unsettled) + 1
+    # One piece can be added again and again, so a run of its length goes on for ever.
+    if not cut.period or all_from + cut.period > LONGEST_ADDED_UP:
+        raise SystemExit(f"{cut.family_in_words()} That leaves gaps without end.")
+    return {
+        "winner": cut.winner.lower(),
+        "all_from": all_from,
+        "shorter": [length for length in range(all_from) if cut.wins(length)],
+        "words": cut.family_in_words(),
+    }
 
 
 def publish_smallest(folder: Path, published: Path) -> None:

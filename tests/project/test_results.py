@@ -1,15 +1,16 @@
 """results/ is what gridsolve computes."""
 
-import json
-
 import pytest
 
 import gridsolve
+from gridsolve.core import ids
 from gridsolve.datasets import card
+from gridsolve.datasets.families import outcome_by_family, shipped_families
 from gridsolve.datasets.homes import home_at
 from gridsolve.datasets.manifest import parse_manifest
 from gridsolve.games.flats.checker import reading
 from gridsolve.games.flats.checker.checking import Options, check, conclusion_of
+from gridsolve.games.registry import open_game
 from tests.conftest import ROOT
 
 RESULTS = ROOT / "results"
@@ -90,9 +91,26 @@ def test_the_certificates_prove_the_published_winners(most_bytes, data):
 
 
 def test_the_families_are_what_their_certificates_state():
-    stated = {}
-    for file in sorted((RESULTS / "certificates").glob("*N*.txt")):
-        game, size = file.stem.split("-")
-        cut = conclusion_of(reading.read(reading.lines_of(file.read_text()))).cut
-        stated.setdefault(game, {})[size] = cut.family_in_words()
-    assert json.loads((RESULTS / "families.json").read_text()) == stated
+    cuts = {
+        file.stem: conclusion_of(reading.read(reading.lines_of(file.read_text()))).cut
+        for file in (RESULTS / "certificates").glob("*N*.txt")
+    }
+    for game in ("straight", "articulated"):
+        for family in shipped_families(game):
+            cut = cuts.pop(f"{game}-{family.size}")
+            assert (family.winner, family.words) == (cut.winner.lower(), cut.family_in_words())
+            for length in [*range(1, 300), 10**6]:
+                assert family.settles(family.size.replace("N", str(length))) == cut.wins(length)
+    assert not cuts
+
+
+def test_the_families_agree_with_the_winners_of_single_grids(data):
+    compared = 0
+    for game in ("straight", "articulated"):
+        for row in gridsolve.outcomes(game, data=data):
+            if by_family := outcome_by_family(open_game(game, row.size)):
+                assert (by_family.wins, by_family.winner) == (row.wins, row.winner), row
+                compared += 1
+    assert compared > 40
+    for options in (ids.Options(misere=True), ids.Options(params=(("compensation", False),))):
+        assert outcome_by_family(open_game("articulated", "21x3", options)) is None

@@ -361,7 +361,7 @@ def test_the_page_says_who_began(visit):
 def test_a_grid_too_long_to_play_does_not_invite_to_play(visit):
     page = visit("/rules")
     page.route(re.compile("/preparation"), lambda route: None)
-    page.goto("/?game=straight&size=5x100")
+    page.goto("/?game=straight&size=19x7")
     expect(page.locator("#detail")).to_have_text("This grid is too large to play here.")
     expect(page.locator("#progress")).to_have_text("Searching for the winner.")
 
@@ -408,8 +408,10 @@ def test_hints_can_be_read_on_a_phone(visit, address):
     check_accessibility(page)
 
 
-def test_the_navigation_stays_on_the_screen_with_large_text(visit):
-    page = visit("/rules", **PHONE)
+def test_the_navigation_and_the_menus_stay_on_the_screen_with_large_text(visit):
+    page = visit("/?game=straight&size=4x4", **PHONE)
+    settled(page)
     page.evaluate("document.documentElement.style.fontSize = '200%'")
-    for link in page.locator("header nav a").all():
-        expect(link).to_be_in_viewport(ratio=0.99)
+    for control in page.locator("header nav a, .toolbar label").all():
+        expect(control).to_be_in_viewport(ratio=0.99)
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["viewport"]["width"]

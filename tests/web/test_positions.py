@@ -53,6 +53,17 @@ def test_a_published_win_stays_a_win_after_the_winning_move_and_its_reply(server
     assert "winning_side" not in server.position("straight", "9x9", "a1-b1")
 
 
+def test_a_grid_of_a_certified_family_has_its_winner_with_no_search(server):
+    playable = server.position("straight", "16x7")
+    assert (playable["winner"], playable["complete"]) == ("steeps", False)
+    assert set(outcomes_of(playable).values()) == {"loses"}
+    assert server.position("straight", "16x7", "a1-b1")["winner"] == "steeps"
+    too_long = server.position("articulated", "3x1000")
+    assert (too_long["winner"], too_long["complete"]) == ("flats", True)
+    assert "winner" not in server.position("straight", "15x7")
+    assert "winner" not in server.position("articulated", "21x3", set="compensation=false")
+
+
 def test_an_exact_reply_leads_to_a_known_winner(server):
     asked = {"game": "straight", "size": "6x6", "position": "a1-b1 c3-c4 a6-b6 e3-e4 e1-f1"}
     reply = eventually(

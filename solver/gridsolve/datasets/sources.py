@@ -4,7 +4,6 @@ A transfer that breaks is tried again from where it stopped, and each file is ch
 length and the SHA-256 that the manifest lists.
 """
 
-import json
 import logging
 import math
 import os
@@ -24,7 +23,6 @@ from gridsolve.storage.objects.base import Broken, Missing, ReadableObjects
 from gridsolve.storage.objects.folder import FolderObjects
 from gridsolve.storage.place import open_objects
 
-FAMILIES = "families.json"
 ATTEMPTS = 5
 FIRST_PAUSE_SECONDS = 0.25
 LONGEST_WAIT_SECONDS = 600
@@ -52,12 +50,6 @@ def shipped_outcomes() -> list[Outcome]:
         for entry in entries
         if entry.outcome and not entry.source
     ]
-
-
-def shipped_families(game: str) -> dict[str, str]:
-    """Return what the checker has concluded of a game's long grids, by a size such as `3xN`."""
-    families: dict[str, dict[str, str]] = json.loads((shipped_catalog() / FAMILIES).read_bytes())
-    return families.get(game, {})
 
 
 class Source:

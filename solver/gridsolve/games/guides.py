@@ -113,7 +113,7 @@ GUIDES = {
     "wythoff": Guide(
         "Wythoff's Nim",
         "8x8",
-        "Player 1 starts. Tap a stone to take any number from one pile, "
+        "Player 1 starts. Take any number of stones from one pile, "
         "or the same number from both. "
         "Whoever takes the last stone wins.",
         "A move is named by the piles that it leaves.",
@@ -125,7 +125,7 @@ GUIDES = {
         "Fibonacci Nim",
         "20",
         "Player 1 starts, and may take any number of stones but not all. "
-        "After that, take at most twice the last take. Tap a stone to take the number on it. "
+        "After that, take at most twice the last take. "
         "Whoever takes the last stone wins.",
         "A position is the pile and the most that may be taken.",
         "10,4",

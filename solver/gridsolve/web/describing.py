@@ -43,6 +43,9 @@ def described(found: Assessment, turns: Turns, forecast: Forecast) -> dict[str, 
         "notes": game.view.notes(asked.position),
         "explanations": game.view.explanations(asked.position),
     }
+    if not rules.lists_moves and forecast.winner is not None:
+        # The winner is all that a search of such a grid could tell.
+        fields |= {"settled": True, "complete": True}
     return dict(to_json(fields))
 
 

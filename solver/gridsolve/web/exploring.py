@@ -8,6 +8,7 @@ from typing import Any
 import gridsolve
 from gridsolve.answers.positions import parse_position
 from gridsolve.core.ruleset import Trace
+from gridsolve.datasets.families import outcome_by_family
 from gridsolve.errors import BadInput
 from gridsolve.web.answers import Answers
 from gridsolve.web.assessments import Assessment, GridPosition
@@ -68,4 +69,6 @@ async def _published_result(
     if rules.identity(trace.positions[0]) != rules.identity(rules.parse("")):
         return None
     outcomes = await answers.grids.outcomes(grid.name.game, grid.name.params)
-    return next((one for one in outcomes if one.size == grid.answerer.game.id.size), None)
+    game = grid.answerer.game
+    listed = next((one for one in outcomes if one.size == game.id.size), None)
+    return listed or outcome_by_family(game)

@@ -11,7 +11,7 @@ import gridsolve
 from gridsolve.answers.outcomes import sides_of
 from gridsolve.core.parameters import read_params
 from gridsolve.core.plain_data import to_json
-from gridsolve.datasets.sources import shipped_families
+from gridsolve.datasets.families import shipped_families
 from gridsolve.games.guides import IN_ARENA
 from gridsolve.games.registry import default_params, formula_of, open_game, params_of
 from gridsolve.web import schemas
@@ -44,12 +44,12 @@ def game_routes(grids: Grids, served: ServedGames) -> APIRouter:
             found = found + await grids.outcomes(chosen.source, params, sizes)
         players = next(one.players for one in all_rules().games if one.game == chosen.name)
         by_size = {one.size: _outcome_fields(one, players) for one in found}
-        families = {} if params_of(chosen.source, params) else shipped_families(chosen.source)
+        families = () if params_of(chosen.source, params) else shipped_families(chosen.source)
         formula = formula_of(chosen.source)
         pairs = formula.first_safe_pairs(_SAFE_PAIRS_LISTED) if formula else []
         return schemas.Outcomes(
             outcomes=[by_size[size] for size in sorted(by_size, key=sides_of)],
-            families=[schemas.Family(size=size, words=words) for size, words in families.items()],
+            families=[schemas.Family(size=one.size, words=one.words) for one in families],
             safe_piles=[f"{smaller},{larger}" for smaller, larger in pairs] or None,
         )
 

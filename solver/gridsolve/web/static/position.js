@@ -17,9 +17,11 @@ export function showStatus(headline, detail, winner = null) {
   say(byId("detail"), detail);
 }
 
+const notice = (text) => html("div", { class: "notice" }, html("p", {}, text));
+
 export function showNotice(title, message) {
   showStatus(title, withCode(message));
-  showBoard(html("div", { class: "notice" }, html("p", {}, "Change the size or the position, or start a new game.")));
+  showBoard(notice("Change the size or the position, or start a new game."));
   byId("board").setAttribute("aria-busy", false);
   for (const id of ["moves-card", "legend", "searching", "release"]) byId(id).hidden = true;
   showProblem(null);
@@ -28,8 +30,10 @@ export function showNotice(title, message) {
 /** `delay` says why the search is held up, and `resting` that it has stopped. */
 export function showProgress(answer, { delay, resting } = {}) {
   const { moves } = answer;
-  const decided = moves.filter((move) => move.outcome).length;
-  const counts = `${decided} of ${counted(moves.length, "move")} decided, and ${moves.filter((move) => move.settled).length} valued exactly.`;
+  const decided = moves.filter((move) => move.outcome);
+  const unvalued = decided.filter((move) => !move.settled).length;
+  const remark = unvalued ? `, ${unvalued} of them with no exact value yet` : "";
+  const counts = `${decided.length} of ${counted(moves.length, "move")} decided${remark}.`;
   const searching = moves.length
     ? `Searching: ${counts} ${delay ?? "You can play meanwhile."}`
     : `Searching for the winner. ${delay ?? ""}`;
@@ -64,7 +68,9 @@ export function positionView(play) {
     const listed = choicesOf(isSorted ? answer.moves.toSorted(bestFirst) : answer.moves);
     const key = [game.game, answer.size, answer.position, answer.mover, waiting].join(" ");
     const board = boardOf(game, answer, waiting ? [] : choicesOf(answer.moves), play);
-    if (board) showBoard(board, key);
+    const isPlayable = answer.move_count !== undefined;
+    if (!isPlayable) showBoard(notice("Choose a smaller size to get a board."));
+    else if (board) showBoard(board, key);
     else if (!inBoard.isConnected || inBoard.dataset.key !== key) showBoard(plainBoard(answer, inBoard));
     (board ? showBeside : showInBoard)(listed, key, waiting);
     byId("board").setAttribute("aria-busy", waiting);
@@ -72,7 +78,7 @@ export function positionView(play) {
     byId("moves-title").textContent = isSorted ? "Moves, best first" : "Moves";
 
     const unlisted = answer.moves.length < answer.move_count;
-    byId("legend").hidden = false;
+    byId("legend").hidden = !isPlayable;
     fill(
       byId("legend"),
       unlisted &&

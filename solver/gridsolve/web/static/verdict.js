@@ -49,6 +49,7 @@ function turnInWords(side, isYours, you, waiting) {
 
 function winningMovesInWords({ moves }, whose) {
   const winning = moves.filter((move) => move.outcome === "wins").length;
+  if (moves.length === 1) return `With best play, ${whose} only move ${winning ? "wins" : "does not win"}.`;
   return `With best play, ${winning || "none"} of ${whose} ${counted(moves.length, "move")} ${winning > 1 ? "win" : "wins"}.`;
 }
 
@@ -87,7 +88,7 @@ export const marginInShort = ({ measure, sides: [first, second] }) =>
 export function legendOf(game, answer, hints, isDrawn) {
   const draws = answer.moves.some(isDraw) ? ", = draws" : "";
   return [
-    isDrawn && game.board === "piles" && "Choose a stone to take the number on it.",
+    isDrawn && ["pile", "piles"].includes(game.board) && "Choose a stone to take the number on it.",
     hints && `✓ wins${draws} and ✗ loses, for whoever plays it.`,
     ...answer.explanations,
     measureInWords(game),
