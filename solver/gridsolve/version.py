@@ -2,7 +2,7 @@ import functools
 import hashlib
 from pathlib import Path
 
-__version__ = "1.1.0"
+__version__ = "1.2.0"
 
 
 @functools.cache

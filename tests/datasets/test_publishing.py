@@ -109,7 +109,7 @@ def test_a_damaged_page_is_noticed(export, catalog):
             pq.read_table(path, page_checksum_verification=True)
 
 
-@pytest.fixture(params=["1.0.0", "1.1.0", "today"])
+@pytest.fixture(params=["1.0.0", "1.1.0", "1.2.0", "today"])
 def written(request, export, catalog, tmp_path):
     """A catalog as each release wrote it."""
     if request.param == "today":

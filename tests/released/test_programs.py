@@ -17,6 +17,7 @@ import gridsolve
 from gridsolve.cli.app import app
 from tests.conftest import ROOT
 from tests.released.interface import interface
+from tests.released.promised import fields_like
 
 MOVED_MODULES = {
     "gridsolve.games.general.rules": "gridsolve",
@@ -79,15 +80,6 @@ def test_an_import_of_a_private_module_is_explained(tmp_path):
     (tmp_path / "copied.py").write_text("from gridsolve.games.general.rules import Rules")
     with pytest.raises(gridsolve.BadInput, match=r"line 1: .*`from gridsolve import Rules`"):
         gridsolve.query(tmp_path / "copied.py", 3)
-
-
-def fields_like(old, new):
-    """The part of some JSON that an older release also had."""
-    if isinstance(old, dict):
-        return {field: fields_like(old[field], new[field]) for field in old if field in new}
-    if isinstance(old, list) and len(old) == len(new):
-        return [*map(fields_like, old, new)]
-    return new
 
 
 @pytest.mark.parametrize("with_its_data", [True, False])

@@ -12,13 +12,21 @@ import pytest
 
 import gridsolve
 from gridsolve.games.flats.checker.checking import Options, check
-from tests.released.test_programs import fields_like
+from tests.released.promised import fields_like
 from tests.web.support import Server, accepted
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
+CLAIMS_OF_1_1 = {
+    "articulated.txt": "articulated 4x4: Flats wins.",
+    "straight.txt": "straight 4x4: Flats wins.",
+}
 # The first release had no store or certificates, and its arena is in tests/web.
 since_the_first = pytest.mark.parametrize(
     "stored", ARCHIVES[1:], ids=lambda path: path.name, indirect=True
+)
+# Earlier samples have one finished proof, and none in a store.
+since_1_2 = pytest.mark.parametrize(
+    "stored", ARCHIVES[2:], ids=lambda path: path.name, indirect=True
 )
 every_release = pytest.mark.parametrize(
     "stored", ARCHIVES, ids=lambda path: path.name, indirect=True
@@ -44,8 +52,21 @@ def assert_answers(tables, **where):
 
 
 def assert_resumes(results, **where):
-    resumed = [*map(gridsolve.to_json, gridsolve.resume(**where, ray=False))]
-    assert fields_like(results, resumed) == results
+    def by_grid(found):
+        return sorted(found, key=lambda result: (result["game"], result["size"]))
+
+    expected = by_grid(results)
+    resumed = by_grid(map(gridsolve.to_json, gridsolve.resume(**where, ray=False)))
+    assert fields_like(expected, resumed) == expected
+
+
+def assert_proved_with_no_search(proofs, **where):
+    assert proofs
+    for stored in proofs:
+        expected = stored["proof"]
+        proof = gridsolve.prove(expected["game"], expected["size"], **stored["options"], **where)
+        assert fields_like(expected, gridsolve.to_json(proof)) == expected
+        assert proof.nodes == 0, expected
 
 
 @every_release
@@ -60,6 +81,13 @@ def test_interrupted_runs_and_proofs(stored):
     folder, expected = stored
     assert_resumes(expected["resumed"], data=folder / "data")
     assert gridsolve.prove("straight", "5x7", margin=True, data=folder / "data").nodes == 0
+
+
+@since_1_2
+def test_finished_proofs(stored):
+    folder, expected = stored
+    assert_proved_with_no_search(expected["proofs"], data=folder / "data")
+    assert_proved_with_no_search(expected["store"]["proofs"], store=str(folder / "store"))
 
 
 @every_release
@@ -91,11 +119,12 @@ def test_store(stored):
 
 @since_the_first
 def test_certificates(stored):
-    claims = [
-        check(file.read_text(), Options()).claim
-        for file in sorted(stored[0].glob("certificates/*"))
-    ]
-    assert claims == ["articulated 4x4: Flats wins.", "straight 4x4: Flats wins."]
+    folder, expected = stored
+    claims = {
+        file.name: check(file.read_text(), Options()).claim
+        for file in folder.glob("certificates/*")
+    }
+    assert claims == expected.get("certificates", CLAIMS_OF_1_1)
 
 
 @since_the_first
