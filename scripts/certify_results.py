@@ -126,9 +126,10 @@ def family_fields(cut: Cut) -> dict[str, object]:
     """Return the fields of a `Family`, all but its size."""
     unsettled = [length for length in range(LONGEST_ADDED_UP + 1) if not cut.wins(length)]
     all_from = max(unsettled) + 1
-    # One piece can be added again and again, so a run of its length goes on for ever.
+    # A piece of `period` columns can be added to any grid that is won. So once that many lengths
+    # in a row are won, all longer ones are too.
     if not cut.period or all_from + cut.period > LONGEST_ADDED_UP:
-        raise SystemExit(f"{cut.family_in_words()} That leaves gaps without end.")
+        raise SystemExit(f"{cut.family_in_words()} That is not every N from some length on.")
     return {
         "winner": cut.winner.lower(),
         "all_from": all_from,

@@ -20,8 +20,9 @@ def of_nobody(member):
 
 
 if __name__ == "__main__":
-    for fill, place in ((stored_data, HERE), (programs, HERE / "programs")):
-        with tempfile.TemporaryDirectory() as folder:
-            fill(Path(folder))
+    with tempfile.TemporaryDirectory() as stored, tempfile.TemporaryDirectory() as written:
+        stored_data(Path(stored))
+        programs(Path(written))
+        for folder, place in ((stored, HERE), (written, HERE / "programs")):
             with tarfile.open(place / f"{gridsolve.__version__}.tar.xz", "x:xz") as archive:
                 archive.add(folder, ".", filter=of_nobody)

@@ -30,9 +30,8 @@ def programs(folder):
     shutil.copytree(
         ROOT / "examples", folder / "games", ignore=shutil.ignore_patterns("arena", "__pycache__")
     )
-    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/reference/api.md").read_text(), re.S)[
-        1
-    ]
+    manual = (ROOT / "docs/reference/api.md").read_text()
+    example = re.search(r"```python\n(.*?)```", manual, re.S)[1]
     (folder / "api_example.py").write_text(example)
     (folder / "interface.json").write_text(json.dumps(interface(), indent=1))
     printed = {}

@@ -16,6 +16,7 @@ UNPROMISED = {
 
 
 def promised(fields):
+    """Only the top level is filtered, so the moves of an answer keep their names."""
     return {name: value for name, value in fields.items() if name not in UNPROMISED}
 
 

@@ -43,6 +43,7 @@ INTERRUPTED = [
     ("slopes", "4x4", None, 3),
     ("straight", "4x5", 2, 1),
 ]
+# After so many tasks, it is in the middle of a depth, and has a checkpoint.
 INTERRUPTED_WITH_CYCLES = "quixo", "3x3", 2, 160
 # Each is a game, a size, and the question.
 PROOFS = [
@@ -82,7 +83,7 @@ def finished_table(game, size, options, position, **where):
 
 
 def interrupted_table(game, size, encoding, tasks, **where):
-    """What it must resume to is taken from a calm solve. With cycles, it leaves a checkpoint."""
+    """What it must resume to is taken from an uninterrupted solve."""
     with mock.patch.multiple(checkpoints, LEAST_SECONDS=0, WORK_PER_CHECKPOINT=0):
         stop_after(tasks, game, size, encoding=encoding, workers=1, **where)
     with tempfile.TemporaryDirectory() as calm:

@@ -13,6 +13,7 @@ import pytest
 import gridsolve
 from gridsolve.games.flats.checker.checking import Options, check
 from tests.released.promised import fields_like
+from tests.support.interrupting import steps_of_a_run
 from tests.web.support import Server, accepted
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))
@@ -20,17 +21,16 @@ CLAIMS_OF_1_1 = {
     "articulated.txt": "articulated 4x4: Flats wins.",
     "straight.txt": "straight 4x4: Flats wins.",
 }
-# The first release had no store or certificates, and its arena is in tests/web.
-since_the_first = pytest.mark.parametrize(
-    "stored", ARCHIVES[1:], ids=lambda path: path.name, indirect=True
-)
-# Earlier samples have one finished proof, and none in a store.
-since_1_2 = pytest.mark.parametrize(
-    "stored", ARCHIVES[2:], ids=lambda path: path.name, indirect=True
-)
-every_release = pytest.mark.parametrize(
-    "stored", ARCHIVES, ids=lambda path: path.name, indirect=True
-)
+
+
+def since(version):
+    """Runs a test on the samples of this release and of each later one."""
+    archives = [path for path in ARCHIVES if version_of(path) >= version]
+    return pytest.mark.parametrize("stored", archives, ids=lambda path: path.name, indirect=True)
+
+
+def version_of(archive):
+    return tuple(map(int, archive.name.removesuffix(".tar.xz").split(".")))
 
 
 @pytest.fixture
@@ -69,28 +69,38 @@ def assert_proved_with_no_search(proofs, **where):
         assert proof.nodes == 0, expected
 
 
-@every_release
+@since((1, 0))
 def test_tables(stored):
     folder, expected = stored
     assert len(expected["tables"]) >= 5
     assert_answers(expected["tables"], data=folder / "data")
 
 
-@every_release
+@since((1, 0))
 def test_interrupted_runs_and_proofs(stored):
     folder, expected = stored
     assert_resumes(expected["resumed"], data=folder / "data")
     assert gridsolve.prove("straight", "5x7", margin=True, data=folder / "data").nodes == 0
 
 
-@since_1_2
+@since((1, 2))
+def test_a_resumed_run_builds_on_the_stored_work(stored, monkeypatch):
+    store = str(stored[0] / "store")
+    (proof,) = gridsolve.resume("straight", "7x7", store=store, ray=False)
+    assert proof.nodes_of_all_runs > proof.nodes
+    steps = steps_of_a_run(monkeypatch)
+    gridsolve.resume("quixo", "3x3", store=store, ray=False)
+    assert {"restore_states", "restore_values"} & {*steps}
+
+
+@since((1, 2))
 def test_finished_proofs(stored):
     folder, expected = stored
     assert_proved_with_no_search(expected["proofs"], data=folder / "data")
     assert_proved_with_no_search(expected["store"]["proofs"], store=str(folder / "store"))
 
 
-@every_release
+@since((1, 0))
 def test_catalog(stored):
     folder, expected = stored
     for table in expected["tables"]:
@@ -110,14 +120,14 @@ def test_catalog(stored):
     assert len(gridsolve.published(folder / "catalog")) == entries + 1 > len(expected["tables"])
 
 
-@since_the_first
+@since((1, 1))
 def test_store(stored):
     folder, expected = stored
     assert_answers(expected["store"]["tables"], store=str(folder / "store"))
     assert_resumes(expected["store"]["resumed"], store=str(folder / "store"))
 
 
-@since_the_first
+@since((1, 1))
 def test_certificates(stored):
     folder, expected = stored
     claims = {
@@ -127,8 +137,9 @@ def test_certificates(stored):
     assert claims == expected.get("certificates", CLAIMS_OF_1_1)
 
 
-@since_the_first
+@since((1, 1))
 def test_arena(stored, data):
+    """The first release's arena is in tests/web."""
     folder, expected = stored
     games = expected["arena"]["games"]
     shutil.copytree(folder / "arena", data / "arena")

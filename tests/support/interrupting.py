@@ -51,3 +51,15 @@ def stop_proof(*grid, nodes, **options):
 
     with pytest.raises(KeyboardInterrupt):
         gridsolve.prove(*grid, workers=1, progress=stop, **options)
+
+
+def steps_of_a_run(monkeypatch):
+    """Return a list that gets the name of each step."""
+    names, submit = [], Scheduler._submit
+
+    def noting(scheduler, job):
+        names.append(job.tag.name)
+        submit(scheduler, job)
+
+    monkeypatch.setattr(Scheduler, "_submit", noting)
+    return names

@@ -21,7 +21,7 @@ from gridsolve.errors import BadInput
 DEFAULT_SECONDS = 10.0
 LONGEST_LINE = 200
 """The most moves that a best line has."""
-_MOST_STEPS_KEPT = 4096
+_MOST_STEPS_KEPT = 1024
 
 # Where positions repeat, these are the shares of the time for the position itself, and for its
 # other moves once one is known to keep a win.
@@ -106,7 +106,11 @@ class Answerer:
         self._lookups = [source for source in sources if not source.searches]
         self._searches = [source for source in sources if source.searches]
         self._steps_looked_up: dict[Hashable, _Step] = {}
-        """By a position's identity. Best lines run together, and each step costs a lookup."""
+        """A best move for each of some positions, by their identities.
+
+        The best lines of different queries soon reach the same positions, and each step would cost
+        a lookup of every move.
+        """
 
     @property
     def can_search(self) -> bool:

@@ -4,7 +4,7 @@ import functools
 import json
 from dataclasses import dataclass
 
-from gridsolve.answers.outcomes import Outcome, outcome_of_verdict
+from gridsolve.answers.outcomes import Outcome, outcome_of_verdict, sides_of
 from gridsolve.core.game import AnyGame
 from gridsolve.core.ids import Options
 from gridsolve.core.values import Verdict
@@ -28,11 +28,9 @@ class Family:
     """The same, as the checker says it."""
 
     def settles(self, size: str) -> bool:
-        return any(
-            size == self.size.replace("N", side)
-            and (int(side) >= self.all_from or int(side) in self.shorter)
-            for side in size.split("x")
-        )
+        rows, cols = sides_of(size)
+        length = {f"{rows}xN": cols, f"Nx{cols}": rows}.get(self.size)
+        return length is not None and (length >= self.all_from or length in self.shorter)
 
 
 @functools.cache

@@ -44,7 +44,7 @@ def described(found: Assessment, turns: Turns, forecast: Forecast) -> dict[str, 
         "explanations": game.view.explanations(asked.position),
     }
     if not rules.lists_moves and forecast.winner is not None:
-        # The winner is all that a search of such a grid could tell.
+        # On a grid too long to play, a search could add nothing to the winner.
         fields |= {"settled": True, "complete": True}
     return dict(to_json(fields))
 

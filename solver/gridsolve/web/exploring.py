@@ -62,9 +62,9 @@ def _before(asked: GridPosition, turns: Turns) -> GridPosition:
 async def _published_result(
     answers: Answers, asked: GridPosition, trace: Trace[Any]
 ) -> "gridsolve.Outcome | None":
-    """Return the result of the grid, if the trace is a short one from its usual start."""
+    """Return the grid's result in normal play, if the trace is a short one from its usual start."""
     rules, grid = asked.rules, asked.grid
-    if len(trace.moves) > _PLIES_OF_A_PUBLISHED_RESULT:
+    if grid.name.misere or len(trace.moves) > _PLIES_OF_A_PUBLISHED_RESULT:
         return None
     if rules.identity(trace.positions[0]) != rules.identity(rules.parse("")):
         return None

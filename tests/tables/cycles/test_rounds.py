@@ -12,7 +12,7 @@ from gridsolve.tables import post
 from gridsolve.tables.cycles import checkpoints, retrograde
 from gridsolve.tables.general import cycle_kernel
 from tests.support.cyclic_graphs import GAMES, graph_file, plain_values, rules_of, table_values
-from tests.support.interrupting import stop_after
+from tests.support.interrupting import steps_of_a_run, stop_after
 
 PLAIN = {"export": False, "ray": False}
 SEEDS = range(1, 7)
@@ -48,18 +48,6 @@ def check_every_state(file, seed, misere=False, **place):
 
 def encoding_for(name, number):
     return 1 if name in ("groups", "joined_depths") else 1 + number % 4
-
-
-def steps_of_a_run(monkeypatch):
-    """Return a list that gets the name of each step."""
-    names, submit = [], Scheduler._submit
-
-    def noting(scheduler, job):
-        names.append(job.tag.name)
-        submit(scheduler, job)
-
-    monkeypatch.setattr(Scheduler, "_submit", noting)
-    return names
 
 
 @pytest.mark.parametrize("name", GAMES)
