@@ -29,7 +29,7 @@ from gridsolve.datasets.homes import home_at
 from gridsolve.games.flats.certificates.parts import outline_of_cut
 from gridsolve.games.flats.certificates.writer import Workshop, write_certificate
 from gridsolve.games.flats.checker.checking import Conclusion, Options, check
-from gridsolve.games.flats.checker.cuts import LONGEST_ADDED_UP, Cut
+from gridsolve.games.flats.checker.cuts import Cut
 from gridsolve.games.flats.definitions import VARIANTS
 from gridsolve.runtime import host
 from gridsolve.runtime.budget import Resources
@@ -124,11 +124,8 @@ def accept(row: Outcome, conclusion: Conclusion, results: Path) -> None:
 
 def family_fields(cut: Cut) -> dict[str, object]:
     """Return the fields of a `Family`, all but its size."""
-    unsettled = [length for length in range(LONGEST_ADDED_UP + 1) if not cut.wins(length)]
-    all_from = max(unsettled) + 1
-    # A piece of `period` columns can be added to any grid that is won. So once that many lengths
-    # in a row are won, all longer ones are too.
-    if not cut.period or all_from + cut.period > LONGEST_ADDED_UP:
+    all_from = cut.all_from()
+    if all_from is None:
         raise SystemExit(f"{cut.family_in_words()} That is not every N from some length on.")
     return {
         "winner": cut.winner.lower(),

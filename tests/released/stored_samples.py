@@ -86,8 +86,8 @@ def interrupted_table(game, size, encoding, tasks, **where):
     """What it must resume to is taken from an uninterrupted solve."""
     with mock.patch.multiple(checkpoints, LEAST_SECONDS=0, WORK_PER_CHECKPOINT=0):
         stop_after(tasks, game, size, encoding=encoding, workers=1, **where)
-    with tempfile.TemporaryDirectory() as calm:
-        solved = gridsolve.solve(game, size, encoding=encoding, data=calm, export=False)
+    with tempfile.TemporaryDirectory() as uninterrupted:
+        solved = gridsolve.solve(game, size, encoding=encoding, data=uninterrupted, export=False)
     return promised(gridsolve.to_json(solved))
 
 
@@ -100,8 +100,8 @@ def interrupted_proof(game, size, nodes, **where):
     with mock.patch.object(splitting, "NODES_PER_TASK", 200):
         stop_proof(game, size, nodes=nodes, **where)
     assert gridsolve.status(game, size, **where)[0].state == "interrupted"
-    with tempfile.TemporaryDirectory() as calm:
-        return promised(gridsolve.to_json(gridsolve.prove(game, size, data=calm)))
+    with tempfile.TemporaryDirectory() as uninterrupted:
+        return promised(gridsolve.to_json(gridsolve.prove(game, size, data=uninterrupted)))
 
 
 def data_directory(data, catalog):

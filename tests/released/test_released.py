@@ -52,12 +52,8 @@ def assert_answers(tables, **where):
 
 
 def assert_resumes(results, **where):
-    def by_grid(found):
-        return sorted(found, key=lambda result: (result["game"], result["size"]))
-
-    expected = by_grid(results)
-    resumed = by_grid(map(gridsolve.to_json, gridsolve.resume(**where, ray=False)))
-    assert fields_like(expected, resumed) == expected
+    resumed = [*map(gridsolve.to_json, gridsolve.resume(**where, ray=False))]
+    assert fields_like(results, resumed) == results
 
 
 def assert_proved_with_no_search(proofs, **where):

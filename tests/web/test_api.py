@@ -283,7 +283,7 @@ def test_every_route_is_in_the_manual(server):
     assert [route for route in routes if route not in manual] == []
 
 
-def test_best_lines_that_run_together_are_those_of_a_fresh_start(server):
+def test_a_best_line_is_the_same_after_other_queries_have_met_its_positions(server):
     """The server keeps the steps that it has looked up, and a new query in Python has none."""
     line = accepted(server.query("straight", "4x4"))["best_line"]
     transposed = [line[2], line[1], line[0]]

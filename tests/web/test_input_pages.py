@@ -14,6 +14,7 @@ from tests.web.pages import (
     type_in,
     verdict,
 )
+from tests.web.support import eventually
 
 
 def begin_to_set_up(page):
@@ -68,9 +69,10 @@ def test_an_unchanged_board_stays_and_a_changed_one_shows_what_it_implies(visit)
 def test_an_answer_does_not_overwrite_a_parameter_that_is_being_typed(visit):
     page, held = visit("/rules"), []
     page.route(re.compile("/api/position"), lambda route: held.append(route), times=1)
-    with page.expect_request(re.compile("/api/position")):
-        page.goto("/?game=connect4&size=3x4")
+    page.goto("/?game=connect4&size=3x4")
     page.fill("#set-line", "2")
+    # Playwright calls a route's handler only while it waits for something.
+    eventually(lambda: page.wait_for_timeout(10) or held)
     held[0].continue_()
     settled(page)
     page.press("#set-line", "Enter")

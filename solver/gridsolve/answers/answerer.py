@@ -22,6 +22,7 @@ DEFAULT_SECONDS = 10.0
 LONGEST_LINE = 200
 """The most moves that a best line has."""
 _MOST_STEPS_KEPT = 1024
+"""The most steps of best lines that an answerer remembers. Each may take kilobytes."""
 
 # Where positions repeat, these are the shares of the time for the position itself, and for its
 # other moves once one is known to keep a win.

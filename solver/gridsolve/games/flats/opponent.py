@@ -35,7 +35,8 @@ class FlatsOpponent(Opponent[Board]):
         self._estimator = functools.lru_cache(2)(self._new_estimator)
 
     def prepare(self) -> None:
-        if self.rules.lists_moves:  # A longer grid cannot be played, and has no estimate.
+        # A grid that is too long to list its moves cannot be played, and has no estimate.
+        if self.rules.lists_moves:
             self._estimator(0)
 
     def ranked(self, position: Board, deadline: float) -> list[str]:

@@ -73,12 +73,20 @@ class Cut:
             raise Refused("its pieces do not add up to a win")
         return f"{self.winner} wins."
 
+    def all_from(self) -> int | None:
+        """Return the length from which on every grid is won, if there is one."""
+        first = max(set(range(LONGEST_ADDED_UP + 1)) - self._won) + 1
+        # A piece of `period` columns can be added to any grid that is won. So once that many
+        # lengths in a row are won, all longer ones are too.
+        if self.period and first + self.period <= LONGEST_ADDED_UP:
+            return first
+        return None
+
     def family_in_words(self) -> str:
         """Say which grids the pieces win."""
         size = f"{self.side}xN" if self.is_wide else f"Nx{self.side}"
         opening = f"{self.winner} wins {self.game} {size}"
-        first = max(set(range(LONGEST_ADDED_UP + 1)) - self._won) + 1
-        if self.period and first + self.period <= LONGEST_ADDED_UP:
+        if first := self.all_from():
             shorter = [length for length in sorted(self._won) if length < first]
             also = f", and for N = {_listed(shorter)}" if shorter else ""
             return f"{opening} for every N from {first} on{also}."
