@@ -55,6 +55,8 @@ def position(page):
 
 
 def type_in(page, field, text):
+    """An answer that is still on its way would fill the field just after its text was selected."""
+    settled(page)
     page.fill(field, text)
     page.press(field, "Enter")
     settled(page)
