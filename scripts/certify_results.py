@@ -130,7 +130,7 @@ def family_fields(cut: Cut) -> dict[str, object]:
     return {
         "winner": cut.winner.lower(),
         "all_from": all_from,
-        "shorter": [length for length in range(all_from) if cut.wins(length)],
+        "shorter": cut.won_below(all_from),
         "words": cut.family_in_words(),
     }
 

@@ -43,7 +43,7 @@ INTERRUPTED = [
     ("slopes", "4x4", None, 3),
     ("straight", "4x5", 2, 1),
 ]
-# After so many tasks, it is in the middle of a depth, and has a checkpoint.
+# After 160 tasks, this solve is in the middle of a depth, and has a checkpoint.
 INTERRUPTED_WITH_CYCLES = "quixo", "3x3", 2, 160
 # Each is a game, a size, and the question.
 PROOFS = [

@@ -55,7 +55,7 @@ def position(page):
 
 
 def type_in(page, field, text):
-    """An answer that is still on its way would fill the field just after its text was selected."""
+    # Wait first, or a late answer could refill the field after `fill` has selected its old text.
     settled(page)
     page.fill(field, text)
     page.press(field, "Enter")

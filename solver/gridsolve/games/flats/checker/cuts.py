@@ -74,7 +74,7 @@ class Cut:
         return f"{self.winner} wins."
 
     def all_from(self) -> int | None:
-        """Return the length from which on every grid is won, if there is one."""
+        """Return the least length that is won along with all longer ones, if there is one."""
         first = max(set(range(LONGEST_ADDED_UP + 1)) - self._won) + 1
         # A piece of `period` columns can be added to any grid that is won. So once that many
         # lengths in a row are won, all longer ones are too.
@@ -82,12 +82,16 @@ class Cut:
             return first
         return None
 
+    def won_below(self, limit: int) -> list[int]:
+        """Return the lengths below a limit that the pieces win, in ascending order."""
+        return [length for length in range(limit) if self.wins(length)]
+
     def family_in_words(self) -> str:
         """Say which grids the pieces win."""
         size = f"{self.side}xN" if self.is_wide else f"Nx{self.side}"
         opening = f"{self.winner} wins {self.game} {size}"
         if first := self.all_from():
-            shorter = [length for length in sorted(self._won) if length < first]
+            shorter = self.won_below(first)
             also = f", and for N = {_listed(shorter)}" if shorter else ""
             return f"{opening} for every N from {first} on{also}."
         if self.period:
