@@ -278,6 +278,11 @@ on("further", "click", () => {
   if (answer) begin(search);
 });
 copiesLink(byId("share"));
+// Following this link would add an entry to the history, and the reload for that would drop a move or an edit.
+document.querySelector(".skip").addEventListener("click", (event) => {
+  event.preventDefault();
+  byId("game").focus();
+});
 addEventListener("popstate", () => {
   edited.clear();
   load();
