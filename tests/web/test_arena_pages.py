@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.web.pages import (
@@ -13,6 +14,8 @@ from tests.web.pages import (
     press,
 )
 from tests.web.support import accepted
+
+pytestmark = pytest.mark.slow
 
 MARKUP = "<img src=x onerror=alert(1)>"
 

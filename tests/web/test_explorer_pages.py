@@ -20,6 +20,8 @@ from tests.web.pages import (
 )
 from tests.web.support import ROOT, accepted
 
+pytestmark = pytest.mark.slow
+
 
 def play_out(page, prefer):
     """By keyboard, moves with this hint where there is one."""
@@ -348,7 +350,6 @@ def test_a_piece_moves_by_two_taps_and_is_dropped_from_the_hand(visit, screen):
     expect(page.locator("#position")).to_have_value("b2-b3 c4-b3 c@a2")
 
 
-@pytest.mark.slow
 def test_quixo_shows_hints_on_its_cubes_and_is_won_by_keyboard(visit):
     page = visit("/?game=quixo&size=3x3&opponent=strong")
     verdict(page).to_have_text("You can win in 7 moves")

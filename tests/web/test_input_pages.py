@@ -16,6 +16,8 @@ from tests.web.pages import (
 )
 from tests.web.support import eventually
 
+pytestmark = pytest.mark.slow
+
 
 def begin_to_set_up(page):
     settled(page)
