@@ -210,10 +210,12 @@ def test_hints_mark_every_move_in_text_and_can_be_turned_off(visit, server):
 def test_a_game_by_keyboard_alone(visit):
     page = visit("/?game=straight&opponent=strong")
     settled(page)
+    # The first tab stop is the link "Skip to the content".
     for key in ("Tab", "Enter"):
         page.keyboard.press(key)
     expect(page.locator("#game")).to_be_focused()
-    for _ in ("size", "opponent", "board"):
+    # The board comes after the size and the opponent.
+    for _ in range(3):
         page.keyboard.press("Tab")
     expect(page.locator(":focus")).to_have_attribute("data-move", "a4-b4")
     for key in ("ArrowDown", "ArrowRight", "Enter"):
@@ -222,28 +224,6 @@ def test_a_game_by_keyboard_alone(visit):
     while settled(page).locator(".target").count():
         page.keyboard.press("Space")
     verdict(page).to_have_text(re.compile("You (won|lost)"))
-
-
-def test_skipping_to_the_content_keeps_typed_text_and_the_way_back(visit):
-    page = visit("/?game=straight")
-    move(page, "b3-c3")
-    assert position(page) == "b3-c3"
-    page.fill("#position", "a1-b1")
-    page.press(".skip", "Enter")
-    settled(page)
-    assert page.input_value("#position") == "a1-b1"
-    page.go_back()
-    expect(page.locator("#position")).to_have_value("")
-
-
-def test_skipping_to_the_content_keeps_an_edit(visit):
-    page = visit("/?game=straight")
-    settled(page)
-    page.click("#edit")
-    expect(page.locator("#editing")).to_be_visible()
-    page.press(".skip", "Enter")
-    settled(page)
-    expect(page.locator("#editing")).to_be_visible()
 
 
 @pytest.mark.parametrize(

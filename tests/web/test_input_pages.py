@@ -106,6 +106,27 @@ def test_the_menus_and_the_size_keep_an_edit(visit):
     expect(page.locator("#position")).to_have_value("..../.F../.... flats")
 
 
+def test_skipping_to_the_content_keeps_typed_text_and_the_way_back(visit):
+    page = visit("/?game=straight")
+    move(page, "b3-c3")
+    assert position(page) == "b3-c3"
+    page.fill("#position", "a1-b1")
+    page.press(".skip", "Enter")
+    settled(page)
+    assert page.input_value("#position") == "a1-b1"
+    page.go_back()
+    expect(page.locator("#position")).to_have_value("")
+
+
+def test_skipping_to_the_content_keeps_an_edit(visit):
+    page = visit("/?game=straight")
+    begin_to_set_up(page)
+    expect(page.locator("#editing")).to_be_visible()
+    page.press(".skip", "Enter")
+    settled(page)
+    expect(page.locator("#editing")).to_be_visible()
+
+
 def test_an_illegal_edit_is_explained_and_kept(visit):
     page = visit("/?game=connect4&size=4x4&position=9")
     verdict(page).to_have_text("That cannot be shown")

@@ -278,7 +278,8 @@ on("further", "click", () => {
   if (answer) begin(search);
 });
 copiesLink(byId("share"));
-// Following this link would add an entry to the history, and the reload for that would drop a move or an edit.
+// "Skip to the content" only moves the focus. Following it as a link would fire `popstate`, which loads the position
+// again and so drops typed text, a board being set up, or a move played meanwhile.
 document.querySelector(".skip").addEventListener("click", (event) => {
   event.preventDefault();
   byId("game").focus();
